@@ -1,0 +1,1 @@
+"""What judges were asked outside the chain, and what they answered."""

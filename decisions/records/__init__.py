@@ -1,0 +1,1 @@
+"""Decision records: their canonical form, hashes, withholding and checks."""

@@ -1,0 +1,1 @@
+"""The chain, and what happens on it."""

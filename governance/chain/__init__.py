@@ -1,0 +1,1 @@
+"""Networks, RPC, the contract interface, calls, signing and safe fetching. No database."""

@@ -1,0 +1,1 @@
+"""The mirror of the chain, and the tables that no rebuild touches."""

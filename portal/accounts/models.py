@@ -1,0 +1,8 @@
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+
+
+class User(AbstractUser):
+    """Someone signed in: a wallet, which has an address, or a member of staff, who has a password."""
+
+    address = models.CharField(max_length=42, unique=True, null=True, blank=True, help_text="In lower case.")

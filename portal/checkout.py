@@ -1,0 +1,59 @@
+"""Commands that exist only in a checkout. They start other programs, and never Django."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+IS_CHECKOUT = (ROOT / "manage.py").exists() and (ROOT / "pyproject.toml").exists()
+
+
+def _tool(name: str, *arguments: str) -> int:
+    return subprocess.call([Path(sys.executable).parent / name, *arguments], cwd=ROOT)
+
+
+def _test(arguments: list[str]) -> int:
+    some_tests_are_named = any((ROOT / argument.partition("::")[0]).exists() for argument in arguments)
+    spread = [] if some_tests_are_named else ["-n", str(min(os.cpu_count() or 1, 4)), "--dist", "loadfile"]
+    return _tool("python", "-m", "pytest", *spread, *arguments)
+
+
+def _lint(arguments: list[str]) -> int:
+    checks = [
+        ("ruff", "check", *arguments),
+        ("ruff", "format", "--check"),
+        ("mypy",),
+        ("lint-imports",),
+        ("python", "manage.py", "makemigrations", "--check", "--dry-run", "--settings", "tests.settings"),
+    ]
+    return int(any([_tool(*check) for check in checks]))  # noqa: C419 - every check reports
+
+
+def _bench(arguments: list[str]) -> int:
+    return _tool("python", "-m", "benchmarks", *arguments)
+
+
+def _lock(arguments: list[str]) -> int:
+    """Regenerate both requirements files from pyproject.toml, with the same versions in each."""
+    resolve = ("pip", "compile", "pyproject.toml", "--quiet", "--universal", "--python-version", "3.11")
+    resolve_plainly = (*resolve, "--no-header", "--no-annotate", *arguments)
+    return _tool("uv", *resolve_plainly, "--group", "dev", "-o", "requirements-dev.txt") or _tool(
+        "uv", *resolve_plainly, "-c", "requirements-dev.txt", "-o", "requirements.txt"
+    )
+
+
+COMMANDS: dict[str, Callable[[list[str]], int]] = {
+    "test": _test,
+    "lint": _lint,
+    "bench": _bench,
+    "lock": _lock,
+}
+
+
+def run(command: str, arguments: list[str]) -> int:
+    if not IS_CHECKOUT:
+        print(f"`{command}` works only in a checkout of the source.", file=sys.stderr)
+        return 2
+    return COMMANDS[command](arguments)

@@ -1,0 +1,7 @@
+"""Settings, one module a topic. `docs/configuration.md` lists the environment variables."""
+
+from portal.settings.core import *
+from portal.settings.judges import *
+from portal.settings.network import *
+from portal.settings.queue import *
+from portal.settings.web import *

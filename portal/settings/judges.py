@@ -1,0 +1,1 @@
+"""Jev, and the generative models."""

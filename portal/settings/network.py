@@ -1,0 +1,7 @@
+"""Which chain this install follows, and where it is reached."""
+
+from portal.settings.environment import NETWORK as NETWORK
+from portal.settings.environment import env
+
+RPC_URL = env.str("RPC_URL", "")
+PORTAL_URL = (env.str("PORTAL_URL", "") or "http://127.0.0.1:8000").rstrip("/")

@@ -1,0 +1,1 @@
+"""Celery. Messages only wake workers: what is due lives in the database."""

@@ -1,0 +1,4 @@
+"""Serving pages."""
+
+ROOT_URLCONF = "portal.urls"
+STATIC_URL = "/static/"

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import pytest
+
+# Every module of tests/fixtures/ offers its fixtures to all tests.
+pytest_plugins = [
+    f"tests.fixtures.{file.stem}" for file in sorted(Path(__file__).parent.glob("fixtures/[a-z]*.py"))
+]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--whole", action="store_true", help="also run the whole-product and browser tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--whole"):
+        return
+    for item in items:
+        if item.get_closest_marker("whole") or item.get_closest_marker("browser"):
+            item.add_marker(pytest.mark.skip(reason="starts the whole product or a browser: add --whole"))
