@@ -1,0 +1,1 @@
+"""The practice network: a local chain, judge, wallet and sample history."""
