@@ -1,0 +1,1 @@
+"""Tables that an operator brings: reading them, keeping versions, and checking their quality."""
