@@ -1,0 +1,42 @@
+"""The outbox. Nothing here points into the mirror, so no reorg or rebuild loses or repeats an alert."""
+
+from django.db import models
+from django.utils import timezone
+
+
+class Severity(models.TextChoices):
+    INFO = "info"
+    WARNING = "warning"
+    CRITICAL = "critical"
+
+
+class Alert(models.Model):
+    key = models.TextField(unique=True)
+    severity = models.CharField(max_length=8, choices=Severity)
+    title = models.TextField()
+    body = models.TextField()
+    link = models.TextField(blank=True)
+    raised_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # The sender makes the deliveries, since the process that raises an alert need not know the channels.
+    routed = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(routed=False), name="alert_unrouted")]
+
+
+class AlertDelivery(models.Model):
+    """One alert on its way to one channel."""
+
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="deliveries")
+    # A channel's URL is a secret, so only its service and a short fingerprint are kept.
+    channel = models.CharField(max_length=64)
+    attempts = models.PositiveIntegerField(default=0)
+    # The time of the next try. While a sender is at work on it, the end of that sender's lease.
+    due_at = models.DateTimeField(default=timezone.now)
+    sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["alert", "channel"], name="one_delivery_a_channel")]
+        indexes = [
+            models.Index(fields=["channel", "due_at"], condition=models.Q(sent_at=None), name="delivery_due")
+        ]
