@@ -3,6 +3,7 @@
 from portal.settings.alerts import *
 from portal.settings.core import *
 from portal.settings.judges import *
+from portal.settings.logs import *
 from portal.settings.network import *
 from portal.settings.queue import *
 from portal.settings.web import *

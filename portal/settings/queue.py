@@ -1,1 +1,36 @@
 """Celery. Messages only wake workers: what is due lives in the database."""
+
+from typing import Any
+
+from portal.settings.environment import DATA_DIR, env
+
+# Each queue has its own worker, so that slow code or a long evaluation delays no other decision.
+QUEUE_THREADS = {
+    "brain": env.int("QUEUE_BRAIN_THREADS", 32),
+    "sandbox": env.int("QUEUE_SANDBOX_THREADS", 2),
+    "background": env.int("QUEUE_BACKGROUND_THREADS", 8),
+}
+
+BROKER_DIR = DATA_DIR / "broker"
+CELERY_BROKER_URL = env.str("BROKER_URL", "") or "filesystem://"
+if CELERY_BROKER_URL == "filesystem://":
+    CELERY_BROKER_TRANSPORT = "portal.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"folder": str(BROKER_DIR)}
+    # With a limit, a worker on a polled broker that has reached it sleeps for two seconds.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
+else:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 10}
+
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_TASK_DEFAULT_QUEUE = "brain"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_POOL = "threads"
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_DISABLE_RATE_LIMITS = True
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
+CELERY_WORKER_REDIRECT_STDOUTS = False
+
+CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
+# Give each entry `"options": {"expires": ...}`, so that ticks do not pile up behind busy workers.
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}

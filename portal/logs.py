@@ -1,0 +1,65 @@
+"""Log lines, plain or JSON, that never show the secret part of a configured URL."""
+
+import json
+import logging
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from decisions.text import reveal
+
+# A shorter part, such as the path `/rpc`, is no key, and hiding it would garble other lines.
+SHORTEST_SECRET = 8
+_STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
+
+
+def secret_parts(urls: Iterable[str]) -> list[str]:
+    """Libraries quote URLs whole and in pieces, so each piece is hidden on its own, the longest first."""
+    secrets = set()
+    for url in map(urlsplit, urls):
+        if url.password:
+            secrets.add(f":{url.password}@")
+        parts = [url.username, url.password, url.query]
+        if url.scheme.startswith(("http", "ws")):
+            parts.append(url.path.strip("/"))
+        secrets.update(part for part in parts if part and len(part) >= SHORTEST_SECRET)
+    return sorted(secrets, key=len, reverse=True)
+
+
+class PlainFormatter(logging.Formatter):
+    def __init__(self, secret_urls: Iterable[str] = ()) -> None:
+        super().__init__()
+        self.secrets = secret_parts(secret_urls)
+
+    def hide(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, "[hidden]")
+        return text
+
+    def text(self, record: logging.LogRecord) -> str:
+        trace = f"\n{self.formatException(record.exc_info)}" if record.exc_info else ""
+        return self.hide(record.getMessage() + trace)
+
+    def format(self, record: logging.LogRecord) -> str:
+        when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(record.created))
+        # Later lines are indented, so that outside text cannot pass for a line of its own.
+        lines = "\n    ".join(reveal(line) for line in self.text(record).split("\n"))
+        return f"{when} {record.levelname} {record.name}: {lines}"
+
+
+class JsonFormatter(PlainFormatter):
+    def format(self, record: logging.LogRecord) -> str:
+        extra = {
+            name: self.hide(value) if isinstance(value, str) else value
+            for name, value in vars(record).items()
+            if name not in _STANDARD_FIELDS and isinstance(value, str | int | float)
+        }
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "process": record.process,
+            "message": self.text(record),
+        }
+        return json.dumps(extra | line)
