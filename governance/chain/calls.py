@@ -1,0 +1,84 @@
+"""Calls to the contracts, and their encoding."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from governance.chain.abi import INTERFACES, Member, Param
+
+# eth_abi takes a quarter of a second to import, so it is imported on first use: most commands never need it.
+
+
+class Undecodable(ValueError):
+    """The bytes are not an encoding of the expected types."""
+
+
+def _to_abi(param: Param, value: Any) -> Any:
+    if param.fields:
+        members = [value[field.name] for field in param.fields] if isinstance(value, Mapping) else value
+        return tuple(_to_abi(field, member) for field, member in zip(param.fields, members, strict=True))
+    if param.type.startswith("bytes") and isinstance(value, str):
+        return bytes.fromhex(value.removeprefix("0x"))
+    if param.type == "string" and isinstance(value, str):
+        return value.encode()
+    return value
+
+
+def _from_abi(param: Param, value: Any) -> Any:
+    if param.fields:
+        return {field.name: _from_abi(field, item) for field, item in zip(param.fields, value, strict=True)}
+    if param.type == "bytes32[]":
+        return ["0x" + item.hex() for item in value]
+    if param.type in ("bytes32", "bytes4"):
+        return "0x" + value.hex()
+    return value.lower() if param.type == "address" else value
+
+
+def _wire_types(params: Sequence[Param]) -> list[str]:
+    # A string on chain is any bytes, and need not be UTF-8.
+    return [param.type.replace("string", "bytes") for param in params]
+
+
+def encode_values(params: Sequence[Param], values: Sequence[Any]) -> bytes:
+    from eth_abi.abi import encode
+
+    return encode(_wire_types(params), [_to_abi(*pair) for pair in zip(params, values, strict=True)])
+
+
+def decode_values(params: Sequence[Param], data: bytes) -> tuple[Any, ...]:
+    """Values in the forms that events have. Trailing bytes are ignored: re-encode to test for exactness."""
+    from eth_abi.abi import decode
+    from eth_abi.exceptions import DecodingError
+
+    try:
+        values = decode(_wire_types(params), data)
+    except (DecodingError, OverflowError) as error:
+        raise Undecodable(str(error)) from error
+    return tuple(_from_abi(*pair) for pair in zip(params, values, strict=True))
+
+
+@dataclass(frozen=True)
+class Call:
+    to: str
+    function: Member
+    args: tuple[Any, ...] = ()
+
+    @cached_property
+    def data(self) -> bytes:
+        return bytes.fromhex(self.function.selector[2:]) + encode_values(self.function.inputs, self.args)
+
+    def decode_result(self, data: bytes) -> Any:
+        values = decode_values(self.function.outputs, data)
+        return values[0] if len(values) == 1 else values
+
+
+@dataclass(frozen=True)
+class Contract:
+    """A deployed contract: `board.call("finalize", 7)`. A struct is passed as a dict or a sequence."""
+
+    name: str
+    address: str
+
+    def call(self, function: str, *args: Any) -> Call:
+        return Call(self.address, INTERFACES[self.name].functions[function], args)

@@ -1,0 +1,234 @@
+"""A network: its chain, its contract sets and who runs its brain. Read from a network file."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from django.conf import settings
+
+from governance.chain import abi
+from governance.chain.calls import Contract
+from governance.chain.identifiers import change_subject, task_subject
+from governance.chain.units import UnitError, checksum, parse_address
+
+BUILT_IN = Path(__file__).with_name("networks")
+_REQUIRED = (abi.BOARD, abi.LOG, abi.REGISTRY, abi.EXECUTOR)
+_OPTIONAL = (abi.STAKING, abi.BONDS, abi.GATE)
+
+
+class NetworkError(ValueError):
+    """A network file is missing or wrong, or its node is not the chain that it names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Contracts:
+    """One contract set. Old sets have no staking, bonds or gate: ask `has` before using those."""
+
+    chain_id: int
+    release: str
+    from_block: int
+    addresses: Mapping[str, str]
+    """By contract name, with the set's `BRAIN` token if it has one."""
+
+    def has(self, name: str) -> bool:
+        return name in self.addresses
+
+    def contract(self, name: str) -> Contract:
+        return Contract(abi.TOKEN if name == "BRAIN" else name, self.addresses[name])
+
+    @cached_property
+    def names(self) -> dict[str, str]:
+        """The names of the set's own contracts, by address."""
+        return {address: name for name, address in self.addresses.items() if name != "BRAIN"}
+
+    @property
+    def board(self) -> Contract:
+        return self.contract(abi.BOARD)
+
+    @property
+    def log(self) -> Contract:
+        return self.contract(abi.LOG)
+
+    @property
+    def registry(self) -> Contract:
+        return self.contract(abi.REGISTRY)
+
+    @property
+    def executor(self) -> Contract:
+        return self.contract(abi.EXECUTOR)
+
+    @property
+    def staking(self) -> Contract:
+        return self.contract(abi.STAKING)
+
+    @property
+    def bonds(self) -> Contract:
+        return self.contract(abi.BONDS)
+
+    @property
+    def gate(self) -> Contract:
+        return self.contract(abi.GATE)
+
+    @property
+    def brain_token(self) -> Contract:
+        return self.contract("BRAIN")
+
+    def is_at_least(self, major: int, minor: int) -> bool:
+        """Before 3.4 a veto bars only the exact call. Before 3.5 only events and counts can be relied on."""
+        return tuple(int(part) for part in self.release.split(".")[:2]) >= (major, minor)
+
+    def task_subject(self, task: int) -> str:
+        return task_subject(self.chain_id, self.addresses[abi.BOARD], task)
+
+    def change_subject(self, target: str, data: bytes) -> str:
+        return change_subject(self.chain_id, self.addresses[abi.EXECUTOR], target, data)
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    name: str
+    chain_id: int
+    rpc: str
+    """A public RPC URL, fit to show, or empty. This install reads through `RPC_URL` when that is set."""
+    brain: str
+    """The base URL of the brain, which takes results and serves records."""
+    usdg: str
+    sets: tuple[Contracts, ...]
+    """The active set first."""
+    floors: Mapping[str, Any] = field(default_factory=dict)
+    confirmations: int = 1
+    """Blocks that must follow an event before the brain acts on it or work is revealed."""
+    operated: bool = False
+    """Whether this install is the brain. Otherwise it only watches."""
+    practice: bool = False
+    skips: bool = False
+    """Whether the node's clock can be moved on, so that its pending block tells the time."""
+    trusted_origins: tuple[str, ...] = ()
+    """Origins that may be fetched although they are not public `https`, as in `http://127.0.0.1:8000`."""
+    accounts: Mapping[str, str] = field(default_factory=dict)
+    """On the practice network, the node's unlocked accounts by role."""
+    explorer: str = ""
+
+    @property
+    def active(self) -> Contracts:
+        return self.sets[0]
+
+    @property
+    def usdg_token(self) -> Contract:
+        return Contract(abi.TOKEN, self.usdg)
+
+    def set_of(self, address: str) -> Contracts | None:
+        """The set that one of its contracts belongs to."""
+        return next((contracts for contracts in self.sets if address in contracts.names), None)
+
+    def as_file(self) -> dict[str, Any]:
+        """The network file. `parse_network` reads it back."""
+        sets = [
+            _SetFile(
+                each.release, each.from_block, {name: checksum(at) for name, at in each.addresses.items()}
+            )
+            for each in self.sets
+        ]
+        own = {name: getattr(self, name) for name in _NetworkFile.__struct_fields__}
+        accounts = {role: checksum(address) for role, address in self.accounts.items()}
+        file = _NetworkFile(**own | {"usdg": checksum(self.usdg), "sets": sets, "accounts": accounts})
+        return dict(msgspec.json.decode(msgspec.json.encode(file)))
+
+    def save(self, path: Path) -> None:
+        draft = path.with_name(f"{path.name}.new")
+        draft.write_text(json.dumps(self.as_file(), indent=2) + "\n")
+        draft.replace(path)
+
+
+class _SetFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    release: str
+    from_block: int
+    contracts: dict[str, str]
+
+
+class _NetworkFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    name: str = ""
+    chain_id: int
+    rpc: str = ""
+    brain: str = ""
+    usdg: str = msgspec.field(name="USDG")
+    sets: list[_SetFile]
+    floors: dict[str, Any] = {}
+    confirmations: int = 1
+    operated: bool = False
+    practice: bool = False
+    skips: bool = False
+    trusted_origins: tuple[str, ...] = ()
+    accounts: dict[str, str] = {}
+    explorer: str = ""
+
+
+def _address(label: str, text: str) -> str:
+    try:
+        return parse_address(text)
+    except UnitError as error:
+        raise NetworkError(f"{label}: {error}") from error
+
+
+def _contracts(chain_id: int, file: _SetFile) -> Contracts:
+    if missing := [name for name in _REQUIRED if name not in file.contracts]:
+        raise NetworkError(f"The set {file.release} has no {missing[0]}.")
+    if unknown := file.contracts.keys() - {*_REQUIRED, *_OPTIONAL, "BRAIN"}:
+        raise NetworkError(f"The set {file.release} names a contract that is not known: {min(unknown)}.")
+    if not all(part.isdecimal() for part in (*file.release.split("."), "")[:2]):
+        raise NetworkError(f"A release is written like 3.6.0, and not {file.release}.")
+    addresses = {name: _address(name, address) for name, address in file.contracts.items()}
+    return Contracts(chain_id, file.release, file.from_block, addresses)
+
+
+def parse_network(document: object, name: str = "network") -> Network:
+    try:
+        file = msgspec.convert(document, _NetworkFile)
+    except msgspec.ValidationError as error:
+        raise NetworkError(f"The network file is wrong: {error}.") from error
+    sets = tuple(_contracts(file.chain_id, each) for each in file.sets)
+    addresses = [address for each in sets for address in each.names]
+    if not sets or len(addresses) != len(set(addresses)):
+        raise NetworkError("A network needs at least one contract set, and no two may share a contract.")
+    if file.confirmations < 0:
+        raise NetworkError("`confirmations` cannot be negative.")
+    read = {
+        "name": file.name or name,
+        "brain": file.brain.rstrip("/"),
+        "usdg": _address("USDG", file.usdg),
+        "sets": sets,
+        "floors": file.floors or {"preset": "brainchain"},
+        "accounts": {role: _address(role, address) for role, address in file.accounts.items()},
+    }
+    return Network(**msgspec.structs.asdict(file) | read)
+
+
+@lru_cache(maxsize=8)
+def _read(path: Path, version: tuple[int, int]) -> Network:
+    try:
+        return parse_network(json.loads(path.read_bytes()), path.stem)
+    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        raise NetworkError(f"{path} is not JSON: {error}.") from error
+
+
+def load_network(name_or_file: str) -> Network:
+    if name_or_file == "practice":
+        path = settings.DATA_DIR / "network.json"
+        missing = f"There is no practice network in {settings.DATA_DIR}. Start one with `up`, or give --data."
+    else:
+        built_in = name_or_file in ("mainnet", "testnet")
+        path = BUILT_IN / f"{name_or_file}.json" if built_in else Path(name_or_file)
+        missing = f"{name_or_file} is not practice, mainnet, testnet or a network file."
+    try:
+        status = path.stat()
+        return _read(path, (status.st_mtime_ns, status.st_ino))
+    except OSError as error:
+        raise NetworkError(missing) from error
+
+
+def current_network() -> Network:
+    return load_network(str(settings.NETWORK))

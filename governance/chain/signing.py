@@ -1,0 +1,109 @@
+"""Keys, and transactions signed with them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from decisions.keccak import keccak_hex
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, Receipt, Sendable
+from governance.chain.units import checksum
+
+# eth_account takes half a second to import, so only a process that opens a key imports it.
+
+
+class KeystoreError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class RawCall:
+    """Calldata that is not one of the interface's calls. With no `to`, it deploys a contract."""
+
+    to: str | None
+    data: bytes = b""
+
+
+@dataclass(frozen=True)
+class Signed:
+    raw: bytes
+
+    @property
+    def hash(self) -> str:
+        return keccak_hex(self.raw)
+
+
+class Signer:
+    def __init__(self, private_key: str | bytes) -> None:
+        from eth_account import Account
+
+        self._account = Account.from_key(private_key)
+        self.address: str = self._account.address.lower()
+
+    def __repr__(self) -> str:
+        return f"<Signer {self.address}>"
+
+    @classmethod
+    def from_keystore(cls, path: Path | str, password: str) -> "Signer":
+        from eth_account import Account
+
+        try:
+            keystore = json.loads(Path(path).read_bytes())
+        except OSError as error:
+            raise KeystoreError(f"Cannot read the keystore {path}: {error.strerror}.") from None
+        except ValueError:
+            raise KeystoreError(f"{path} is not an encrypted JSON keystore.") from None
+        try:
+            return cls(Account.decrypt(keystore, password))
+        except (ValueError, KeyError, TypeError, AttributeError, NotImplementedError):
+            raise KeystoreError(f"The password is wrong, or {path} is not an encrypted keystore.") from None
+
+    def sign_message(self, text: str) -> str:
+        """An EIP-191 signature, in hex."""
+        from eth_account.messages import encode_defunct
+
+        return "0x" + bytes(self._account.sign_message(encode_defunct(text=text)).signature).hex()
+
+    def sign(self, call: Sendable, *, chain_id: int, nonce: int, gas: int, gas_price: int) -> Signed:
+        """A legacy transaction, which every EVM chain takes."""
+        fields = {"chainId": chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "data": call.data}
+        destination = {"to": checksum(call.to)} if call.to else {}
+        return Signed(bytes(self._account.sign_transaction(fields | destination).raw_transaction))
+
+    def prepare(self, node: Node, chain_id: int, call: Sendable) -> Signed:
+        """Simulate the call, and sign it as this key's next transaction. Raises `Revert`."""
+        node.simulate(call, self.address)
+        return self.sign(
+            call,
+            chain_id=chain_id,
+            nonce=node.nonce(self.address, "pending"),
+            gas=node.gas_limits([call], self.address)[0],
+            gas_price=offered_price(node.gas_price()),
+        )
+
+    def transact(self, node: Node, chain_id: int, call: Sendable) -> Receipt:
+        """Send one call and wait for it, for a command that is its key's only sender. Raises `Revert`."""
+        signed = self.prepare(node, chain_id, call)
+        node.send_raw(signed.raw)
+        receipt = node.wait_for(signed.hash)
+        if not receipt.succeeded:
+            node.simulate(call, self.address)
+            raise Revert(b"")
+        return receipt
+
+
+def offered_price(gas_price: int) -> int:
+    """A quarter above the node's price, which outlasts two full blocks of rising base fee."""
+    return gas_price * 5 // 4 + 1
+
+
+def recover_signer(text: str, signature: str) -> str | None:
+    """Who signed the text under EIP-191, or None if that is no signature."""
+    from eth_account import Account
+    from eth_account.messages import encode_defunct
+    from eth_keys.exceptions import BadSignature, ValidationError
+
+    try:
+        return str(Account.recover_message(encode_defunct(text=text), signature=signature)).lower()
+    except (ValueError, IndexError, BadSignature, ValidationError):
+        return None
