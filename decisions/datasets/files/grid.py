@@ -1,12 +1,17 @@
 """From a grid of cells, as a person laid it out, to named rows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 from decisions.datasets.files.rows import MAX_COLUMNS, Row, UnreadableFile, column_name, refuse_repeats
 
 HEAD_LINES = 50
+
+_DECORATION = re.compile(r"-+|={3,}|```\w*")
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-\d.,\s]*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +30,7 @@ def filled_lines(grid: Iterable[Sequence[str]]) -> Iterator[Line]:
         cells = [cell if "\n" in cell.strip() else cell.strip() for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
-        if cells:
+        if cells and not all(_DECORATION.fullmatch(cell) for cell in cells if cell):
             yield Line(number, cells)
 
 
@@ -49,7 +54,7 @@ def _is_title(lines: Sequence[Line]) -> bool:
 
 def _gap_follows(lines: Sequence[Line]) -> bool:
     """Whether an empty row sets this line apart from a block below, in a file that is not double-spaced."""
-    steps = [after.number - before.number for before, after in zip(lines[:5], lines[1:6], strict=False)]
+    steps = [after.number - before.number for before, after in pairwise(lines[:6])]
     return any(step > 1 for step in steps[:3]) and steps[-1] == 1
 
 
@@ -60,7 +65,7 @@ def named_rows(lines: Iterator[Line]) -> Iterator[Row]:
     header, *below = head[header_index(head) :]
     columns = _columns(header, below)
     for line in chain(below, lines):
-        if line.cells == header.cells:
+        if line.cells == header.cells or _is_total(line):
             continue
         for index, cell in enumerate(line.cells):
             if cell and index not in columns:
@@ -71,6 +76,12 @@ def named_rows(lines: Iterator[Line]) -> Iterator[Row]:
                 )
         width = len(line.cells)
         yield Row(line.number, {name: line.cells[i] if i < width else "" for i, name in columns.items()})
+
+
+def _is_total(line: Line) -> bool:
+    """A spreadsheet's sums: the word Total, then only figures, with gaps under the columns of text."""
+    label, *rest = line.cells
+    return bool(_TOTAL.fullmatch(label)) and "" in rest and all(map(_FIGURE.fullmatch, rest))
 
 
 def _columns(header: Line, below: Sequence[Line]) -> dict[int, str]:
