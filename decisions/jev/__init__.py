@@ -1,0 +1,1 @@
+"""The one client for System One, the API through which Jev is asked."""

@@ -1,0 +1,25 @@
+"""Basis points: every probability becomes a whole number before it is added or compared."""
+
+import math
+
+CERTAIN = 10_000
+
+
+def to_bps(probability: float) -> int:
+    """Halves round up. The nudge keeps a half that binary floats hold just short, such as 0.00015, a half."""
+    return math.floor(probability * CERTAIN + 0.5 + 1e-9)
+
+
+def from_bps(bps: int) -> float:
+    """The number as a record writes it. Never compute with this."""
+    return bps / CERTAIN
+
+
+def divide(dividend: int, divisor: int) -> int:
+    """Whole-number division with halves rounded up."""
+    return (2 * dividend + divisor) // (2 * divisor)
+
+
+def percent(bps: int) -> str:
+    """As in `70%` or `88.5%`."""
+    return f"{bps / 100:g}%"

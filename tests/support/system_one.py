@@ -1,0 +1,146 @@
+"""A scripted System One server on loopback.
+
+    jev.answer({"adopt": 0.9, "keep": 0.1})     every question that has these options, from now on
+    jev.answer([0.1, 0.2, 0.7])                 every score of three levels, lowest first
+    jev.answer("pay")                           90% on this option wherever it is offered
+    jev.answer(0.8, name="grounded")            a noul, here only the question of this name
+    jev.answer(lambda state, question: ...)     any of the above, or None to pass; `state` is parsed
+    jev.fail(529, times=2)                      the next two requests
+    jev.delay = 0.3
+    jev.requests, jev.states, jev.headers       what arrived
+
+The latest rule that suits a question answers it. With none, 90% goes to the first option, the best level or yes.
+"""
+
+import json
+import threading
+from collections import deque
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+MODEL = "jev-1.14.0"
+
+
+def options_of(question):
+    criteria = question["criteria"]
+    return list(criteria) if question["type"] == "choice" else [str(level) for level in range(len(criteria))]
+
+
+def wire_answer(question, script=None):
+    """The answer as Jev would send it, or None if the script does not suit the question."""
+    if question["type"] == "noul":
+        script = 0.9 if script is None else script
+        return {"type": "noul", "noul": script} if isinstance(script, int | float) else None
+    options = options_of(question)
+    if script is None:
+        script = options[0 if question["type"] == "choice" else -1]
+    if isinstance(script, str) and script in options:
+        script = {
+            option: 0.9 if option == script else round(0.1 / (len(options) - 1), 4) for option in options
+        }
+    if isinstance(script, list | tuple) and len(script) == len(options):
+        script = dict(zip(options, script, strict=True))
+    if not isinstance(script, dict) or not script.keys() <= set(options):
+        return None
+    probabilities = {option: script.get(option, 0) for option in options}
+    top, n = max(options, key=probabilities.get), len(options)
+    if question["type"] == "choice":
+        confidence = (probabilities[top] - 1 / n) / (1 - 1 / n)
+        fields = {"choice": top}
+    else:
+        spread = sum(p * abs(int(level) - int(top)) for level, p in probabilities.items())
+        confidence = 1 - spread / (sum(abs(level - (n - 1) / 2) for level in range(n)) / n)
+        fields = {
+            "score": round(sum(int(level) * p for level, p in probabilities.items()), 2),
+            "legend": dict(zip(options, question["criteria"], strict=True)),
+        }
+    confidence = round(max(0, confidence), 2)
+    return {"type": question["type"], "confidence": confidence, "probabilities": probabilities, **fields}
+
+
+class ScriptedSystemOne:
+    def __init__(self):
+        self.requests, self.headers = [], []
+        self.model = MODEL
+        self.usage = {"input_tokens": 100, "output_tokens": 10}
+        self.delay = 0
+        self._rules, self._replies = [], deque()
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.script = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1/systemone"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def states(self):
+        return [json.loads(request["state"]) for request in self.requests]
+
+    def answer(self, script, name=None):
+        self._rules.append((name, script))
+
+    def fail(self, status, body=None, headers=None, times=1):
+        """Send this instead of an answer. With status 200, the body is the whole reply."""
+        self._replies.extend(
+            [(status, {"detail": "scripted"} if body is None else body, headers or {})] * times
+        )
+
+    def recover(self):
+        """Forget the failures still to come, and end the pause that follows a refused key."""
+        from decisions.jev import endpoints, pacing
+
+        self._replies.clear()
+        if endpoint := endpoints.configured_endpoint():
+            pacing.pause(endpoint, "", seconds=0)
+
+    def close(self):
+        if not self._closed.is_set():
+            self._closed.set()
+            self._server.shutdown()
+            self._server.server_close()
+
+    def respond(self, request, headers):
+        with self._lock:
+            self.requests.append(request)
+            self.headers.append(headers)
+            number, scripted = len(self.requests), self._replies.popleft() if self._replies else None
+        self._closed.wait(self.delay)
+        if scripted:
+            return scripted
+        answers = {name: self._answer(request, name) for name in request["questions"]}
+        reply = {"model": self.model, "answers": answers, "usage": self.usage}
+        return 200, reply, {"x-typesafe-request-id": f"req-{number}"}
+
+    def _answer(self, request, name):
+        question = request["questions"][name]
+        for only, rule in reversed(self._rules):
+            if only in (None, name):
+                script = rule(json.loads(request["state"]), question) if callable(rule) else rule
+                if script is not None and (answer := wire_answer(question, script)):
+                    return answer
+        return wire_answer(question)
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        received = {name.lower(): value for name, value in self.headers.items()}
+        status, body, headers = self.server.script.respond(request, received)
+        data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
+        try:
+            self.send_response(status)
+            for name, value in {
+                "content-type": "application/json",
+                "content-length": len(data),
+                **headers,
+            }.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+        except ConnectionError:
+            pass  # The client ran out of time, as the test meant it to.
+
+    def log_message(self, *args):
+        pass
