@@ -1,0 +1,186 @@
+"""Every function that a change may call, with its fields and the bounds that the contract itself sets."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from governance.chain.abi import BOARD, EXECUTOR, REGISTRY
+from governance.chain.identifiers import ZERO_ADDRESS, worker_address
+from governance.chain.units import UnitError
+from governance.constitution.values import DAY, HOUR, Unit
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    noun: str
+    unit: Unit
+    bits: int = 256
+    least: int = 0
+    most: int | None = None
+    # False for what a call is about, such as the worker, and for a payment: neither has a value before.
+    is_setting: bool = True
+
+    @property
+    def label(self) -> str:
+        return self.noun[0].upper() + self.noun[1:]
+
+    def refusal(self, value: Any) -> str:
+        """Why the contract would not take this value, or nothing."""
+        if not self.unit.is_number:
+            return ""
+        most = 2**self.bits - 1 if self.most is None else self.most
+        if value < self.least:
+            return f"The contract needs the {self.noun} to be at least {self.unit.show(self.least)}."
+        if value > most:
+            return f"The contract needs the {self.noun} to be at most {self.unit.show(most)}."
+        return ""
+
+    def parse(self, typed: str) -> Any:
+        """The value that a person typed. Raises UnitError, with a sentence for them."""
+        value = self.unit.parse(typed)
+        if refusal := self.refusal(value):
+            raise UnitError(refusal)
+        return value
+
+
+@dataclass(frozen=True)
+class Setter:
+    contract: str
+    name: str
+    label: str
+    fields: tuple[Field, ...]
+    # The key of `live` that holds these fields together. Without one, each has a getter of its own name.
+    group: str = ""
+    # What the contract demands of several fields at once: a test, and the sentence for failing it.
+    demands: tuple[tuple[Callable[[Values], bool], str], ...] = ()
+
+    def field(self, name: str) -> Field:
+        return next(field for field in self.fields if field.name == name)
+
+    def refusals(self, values: Values) -> tuple[str, ...]:
+        """Each reason why the contract would revert on these values, whatever its state."""
+        alone = (field.refusal(values[field.name]) for field in self.fields)
+        together = (sentence for holds, sentence in self.demands if not holds(values))
+        return (*filter(None, alone), *together)
+
+
+SET_CONFIG = Setter(
+    BOARD,
+    "setConfig",
+    "Task rules",
+    (
+        Field("hireThresholdBps", "hire threshold", Unit.PERCENT, most=10_000),
+        Field("gradeThresholdBps", "grade threshold", Unit.PERCENT, most=10_000),
+        Field("ruleThresholdBps", "ruling threshold", Unit.PERCENT, most=10_000),
+        Field("minDuration", "shortest task duration", Unit.DURATION, least=1, most=30 * DAY),
+        Field("maxDuration", "longest task duration", Unit.DURATION, least=1, most=30 * DAY),
+        Field("gradeWindow", "grade window", Unit.DURATION, least=1, most=7 * DAY),
+        Field("disputeWindow", "dispute window", Unit.DURATION, least=1, most=7 * DAY),
+        Field("ruleWindow", "ruling window", Unit.DURATION, least=1, most=7 * DAY),
+        Field("minBounty", "minimum bounty", Unit.USDG, bits=128, least=1),
+    ),
+    group="config",
+    demands=(
+        (
+            lambda new: new["minDuration"] < new["maxDuration"],
+            "The contract needs the shortest task duration to be below the longest.",
+        ),
+    ),
+)
+SET_APPEAL_CONFIG = Setter(
+    BOARD,
+    "setAppealConfig",
+    "Appeal terms",
+    (
+        Field("window", "appeal window", Unit.DURATION, most=7 * DAY),
+        Field("bondBps", "appeal bond", Unit.PERCENT, most=10_000),
+    ),
+    group="appealConfig",
+    demands=(
+        (
+            lambda new: new["bondBps"] > 0 or new["window"] == 0,
+            "The contract needs an appeal bond above 0% while there is an appeal window.",
+        ),
+    ),
+)
+SET_FEE = Setter(
+    BOARD,
+    "setFee",
+    "Fee",
+    (Field("feeBps", "fee", Unit.PERCENT, most=1_000), Field("feeRouter", "fee recipient", Unit.ADDRESS)),
+    demands=(
+        (
+            lambda new: new["feeBps"] == 0 or new["feeRouter"] != ZERO_ADDRESS,
+            "The contract needs a recipient for a fee.",
+        ),
+    ),
+)
+SET_PAUSED = Setter(BOARD, "setPaused", "Pause", (Field("paused", "board is paused", Unit.YES_NO),))
+SET_WORKER_ALLOWED = Setter(
+    BOARD,
+    "setWorkerAllowed",
+    "A worker's permission",
+    (
+        Field("account", "worker", Unit.ADDRESS, is_setting=False),
+        Field("allowed", "allowed to take tasks", Unit.YES_NO),
+    ),
+    group="worker",
+)
+SET_MODEL = Setter(
+    REGISTRY,
+    "setModel",
+    "A house model",
+    (
+        Field("id", "model", Unit.MODEL, is_setting=False),
+        Field("account", "model's account", Unit.ADDRESS),
+        Field("price", "price per task", Unit.USDG, bits=128),
+        Field("active", "can be hired", Unit.YES_NO),
+    ),
+    group="model",
+    demands=(
+        (lambda new: new["account"] != ZERO_ADDRESS, "The contract needs an account for the model."),
+        (
+            lambda new: worker_address(new["id"]) is None,
+            "The contract keeps ids shaped like an address for staked workers.",
+        ),
+    ),
+)
+SET_PARAMETERS = Setter(
+    EXECUTOR,
+    "setParameters",
+    "Changes and house tasks",
+    (
+        Field("changeThresholdBps", "change threshold", Unit.PERCENT, least=5_000, most=10_000),
+        Field("timelock", "timelock", Unit.DURATION, least=HOUR, most=30 * DAY),
+        Field("houseTasksPerDay", "number of house tasks a day", Unit.COUNT, bits=32),
+        Field("maxHouseBounty", "largest house bounty", Unit.USDG, bits=128),
+        Field("houseSpendPerDay", "daily house spend", Unit.USDG, bits=128),
+    ),
+    demands=(
+        (
+            lambda new: new["maxHouseBounty"] <= new["houseSpendPerDay"],
+            "The contract needs the largest house bounty to be at most the daily house spend.",
+        ),
+    ),
+)
+TRANSFER = Setter(
+    EXECUTOR,
+    "transfer",
+    "A payment from the treasury",
+    (
+        Field("to", "recipient", Unit.ADDRESS, is_setting=False),
+        Field("amount", "treasury transfer", Unit.USDG, is_setting=False),
+    ),
+    demands=((lambda new: new["to"] != ZERO_ADDRESS, "The contract needs a recipient."),),
+)
+
+SETTERS = {
+    setter.name: setter
+    for setter in (
+        *(SET_CONFIG, SET_APPEAL_CONFIG, SET_FEE, SET_PAUSED, SET_WORKER_ALLOWED),
+        *(SET_MODEL, SET_PARAMETERS, TRANSFER),
+    )
+}
