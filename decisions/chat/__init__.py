@@ -1,0 +1,1 @@
+"""The one client for generative models, over the OpenAI-compatible chat API."""

@@ -1,0 +1,114 @@
+"""A scripted OpenAI-compatible server on loopback."""
+
+import json
+import threading
+from collections import deque
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+SERVED_MODEL = "scripted-chat-1"
+
+
+@dataclass
+class Response:
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    # Sends blanks until the server closes, as a provider does to keep a slow request alive.
+    drips: bool = False
+
+
+def says(text, *, cost=0.001, finish="stop", model=SERVED_MODEL, tool_calls=None):
+    """A completion. `text` that is no string is sent as JSON, and `cost=None` leaves the cost out."""
+    content = text if text is None or isinstance(text, str) else json.dumps(text)
+    usage = {"prompt_tokens": 100, "completion_tokens": 10} | ({} if cost is None else {"cost": cost})
+    message = {"role": "assistant", "content": content, "tool_calls": tool_calls}
+    choice = {"index": 0, "message": message, "finish_reason": finish}
+    return Response({"id": "chat-1", "model": model, "choices": [choice], "usage": usage})
+
+
+def calls(name, arguments, **options):
+    """A completion that calls one tool."""
+    function = {"name": name, "arguments": arguments if isinstance(arguments, str) else json.dumps(arguments)}
+    call = {"id": f"call-{name}", "type": "function", "function": function}
+    return says(None, finish="tool_calls", tool_calls=[call], **options)
+
+
+def fails(status, message="no", headers=None):
+    return Response({"error": {"message": message, "code": status}}, status, headers or {"retry-after": "0"})
+
+
+def hangs():
+    return Response("", drips=True)
+
+
+def asked(request):
+    """The `state` and `questions` that a request put to the generative judge."""
+    return json.loads(request["messages"][-1]["content"])
+
+
+def resolves(choice, reason="Because of the evidence.", **options):
+    """The generative judge's reply to a cascade: one option for all, or a dict or function by question name."""
+
+    def reply(request):
+        pick = choice.get if isinstance(choice, dict) else choice if callable(choice) else lambda _: choice
+        answers = {name: {"reason": reason, "choice": pick(name)} for name in asked(request)["questions"]}
+        return says(answers, **options)
+
+    return reply
+
+
+class ScriptedChat:
+    """Replies come from `script`, in order, and then from `always`.
+
+    A reply is a `Response`, anything that `says` takes, or a function from the request's body to either.
+    """
+
+    def __init__(self):
+        self.requests = []
+        self.headers = []
+        self.always = fails(400, "no reply was scripted")
+        self._replies = deque()
+        self._lock = threading.Lock()
+        self.closed = threading.Event()
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.chat = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def script(self, *replies):
+        self._replies.extend(replies)
+
+    def close(self):
+        self.closed.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def respond(self, request, headers):
+        with self._lock:
+            self.requests.append(request)
+            self.headers.append(headers)
+            reply = self._replies.popleft() if self._replies else self.always
+        if callable(reply):
+            reply = reply(request)
+        return reply if isinstance(reply, Response) else says(reply)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        chat = self.server.chat
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        reply = chat.respond(request, headers) if self.path == "/v1/chat/completions" else fails(404)
+        with suppress(ConnectionError):
+            self.send_response(reply.status)
+            for name, value in {"content-type": "application/json", **reply.headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            while reply.drips and not chat.closed.wait(0.02):
+                self.wfile.write(b" ")
+            self.wfile.write((reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode())
+
+    def log_message(self, *args):
+        pass
