@@ -31,6 +31,7 @@ CELERY_WORKER_DISABLE_RATE_LIMITS = True
 CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 
-CELERY_BEAT_SCHEDULE_FILENAME = str(DATA_DIR / "beat-schedule")
+# Kept in memory: a schedule file would hold nothing that matters, and kill -9 can corrupt it.
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 # Give each entry `"options": {"expires": ...}`, so that ticks do not pile up behind busy workers.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
