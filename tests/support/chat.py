@@ -49,7 +49,7 @@ def asked(request):
 
 
 def resolves(choice, reason="Because of the evidence.", **options):
-    """The generative judge's reply to a cascade: one option for all, or a dict or function by question name."""
+    """The generative judge's reply to a cascade: one option for all, or a dict or function by name."""
 
     def reply(request):
         pick = choice.get if isinstance(choice, dict) else choice if callable(choice) else lambda _: choice
