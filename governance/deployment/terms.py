@@ -1,0 +1,82 @@
+"""What a new contract set starts with: its settings, its roles and its money."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from governance.chain.identifiers import ZERO_ADDRESS
+from governance.constitution.values import DAY, HOUR, USDG
+
+BRAIN = 10**18
+TEST_TIMELOCK = 2 * HOUR
+HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 300_000, "deepseek": 100_000}
+
+
+@dataclass(frozen=True)
+class Terms:
+    """In basis points, seconds and base units."""
+
+    hire_threshold_bps: int = 1_500
+    grade_threshold_bps: int = 7_000
+    rule_threshold_bps: int = 7_000
+    min_duration: int = HOUR // 2
+    max_duration: int = 3 * DAY
+    grade_window: int = 6 * HOUR
+    dispute_window: int = 6 * HOUR
+    rule_window: int = 6 * HOUR
+    min_bounty: int = USDG
+    appeal_window: int = DAY
+    appeal_bond_bps: int = 2_500
+    fee_bps: int = 300
+    change_threshold_bps: int = 6_000
+    timelock: int = 2 * DAY
+    house_tasks_per_day: int = 5
+    max_house_bounty: int = 2 * USDG
+    house_spend_per_day: int = 10 * USDG
+    min_stake: int = 500 * BRAIN
+    cooldown: int = 3 * DAY
+    slash_bps: int = 2_000
+    bond: int = 100 * BRAIN
+    decide_within: int = 7 * DAY
+
+    @property
+    def config(self) -> tuple[int, ...]:
+        """The board's `Config`."""
+        return (
+            *(self.hire_threshold_bps, self.grade_threshold_bps, self.rule_threshold_bps),
+            *(self.min_duration, self.max_duration),
+            *(self.grade_window, self.dispute_window, self.rule_window),
+            self.min_bounty,
+        )
+
+    @property
+    def appeal_config(self) -> tuple[int, int]:
+        return self.appeal_window, self.appeal_bond_bps
+
+    @property
+    def parameters(self) -> tuple[int, ...]:
+        """The arguments of the executor's `setParameters`."""
+        house = (self.house_tasks_per_day, self.max_house_bounty, self.house_spend_per_day)
+        return self.change_threshold_bps, self.timelock, *house
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blueprint:
+    brain: str
+    admin: str
+    guardian: str
+    """The gate's `safe`."""
+    watcher: str = ZERO_ADDRESS
+    usdg: str | None = None
+    """None deploys a practice token, as it does for `brain_token`."""
+    brain_token: str | None = None
+    fee_recipient: str | None = None
+    """None is the executor, which holds the house treasury."""
+    house_models: Mapping[str, str] = field(default_factory=dict)
+    """Each model's account, by its name in `HOUSE_PRICES`."""
+    workers: tuple[str, ...] = ()
+    """Allowed from the start. They still have to stake."""
+    treasury: int = 0
+    """USDG that the deployer gives the executor."""
+    gas_money: Mapping[str, int] = field(default_factory=dict)
+    """Wei that the deployer gives each of these accounts."""
+    terms: Terms = Terms()

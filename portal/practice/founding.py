@@ -1,0 +1,52 @@
+"""Puts the practice network's contracts on a fresh anvil, and gives its accounts their money."""
+
+from dataclasses import replace
+
+from governance.chain.network import Network
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, Receipt, Sendable
+from governance.constitution.values import USDG
+from governance.deployment.rollout import roll_out
+from governance.deployment.terms import BRAIN, TEST_TIMELOCK, Blueprint, Terms
+from portal.practice import accounts, anvil
+
+PURSE = 10_000
+"""What each role, sample worker and sample poster holds of each token."""
+
+BLUEPRINT = Blueprint(
+    brain=accounts.BRAIN.address,
+    admin=accounts.ADMIN.address,
+    guardian=accounts.GUARDIAN.address,
+    watcher=accounts.WATCHER.address,
+    house_models={model.name: model.address for model in accounts.HOUSE_MODELS},
+    treasury=1_000 * USDG,
+    terms=Terms(timelock=TEST_TIMELOCK),
+)
+
+
+def found_network(rpc_url: str, portal_url: str) -> Network:
+    """The caller saves the network file. `portal_url` is where this install serves records."""
+    node = Node(rpc_url, skips=True)
+
+    def send(call: Sendable) -> Receipt:
+        receipt = node.wait_for(node.send_unlocked(call, accounts.DEPLOYER.address))
+        if not receipt.succeeded:
+            raise Revert(b"")
+        return receipt
+
+    network = roll_out(BLUEPRINT, anvil.CHAIN_ID, lambda _step, transaction: send(transaction))
+    for account in (*accounts.ROLES, *accounts.SAMPLE_WORKERS, *accounts.SAMPLE_POSTERS):
+        send(network.usdg_token.call("transfer", account.address, PURSE * USDG))
+        send(network.active.brain_token.call("transfer", account.address, PURSE * BRAIN))
+    return replace(
+        network,
+        name="practice",
+        rpc=rpc_url,
+        brain=portal_url,
+        floors={"preset": "ours-test"},
+        confirmations=0,
+        practice=True,
+        skips=True,
+        trusted_origins=(portal_url,),
+        accounts={role.name: role.address for role in accounts.ROLES},
+    )

@@ -1,0 +1,320 @@
+"""Drives the contracts on a real anvil, as any account.
+
+    task = market.post()                          # open
+    market.hire(task, "claude")                   # or a worker's address
+    market.submit(task, "the work")
+    market.grade(task, yes=False)
+    market.skip(7 * HOUR)
+    market.send(market.board.call("finalize", task), market.poster)
+
+Accounts are lower-case addresses. A refused call raises `Revert`, whose `name` is the contract's error.
+"""
+
+import base64
+import itertools
+import json
+import time
+from contextlib import contextmanager
+from dataclasses import replace
+
+from decisions.keccak import keccak_hex
+from governance.chain.calls import Call
+from governance.chain.identifiers import NO, YES, model_id, worker_address
+from governance.chain.logs import decode_event
+from governance.chain.rpc import Node
+from governance.chain.signing import RawCall
+from governance.constitution.values import DAY, HOUR, USDG
+from governance.deployment.rollout import roll_out
+from governance.deployment.terms import BRAIN
+from portal.practice import accounts
+from portal.practice.founding import BLUEPRINT, PURSE
+
+__all__ = ["BRAIN", "BRIEF", "CHANGE", "DAY", "GRADE", "HIRE", "HOUR", "RULING", "USDG", "Market", "data_uri"]
+
+HIRE, GRADE, RULING, CHANGE = 1, 2, 3, 4
+BRIEF = {
+    "title": "Name a prime",
+    "brief": "Name a prime number between 10 and 20.",
+    "levels": ["A prime in the range", "A number in the range", "Anything else"],
+    "passIndex": 0,
+}
+PROPOSAL = {"title": "A change", "rationale": "It serves the market."}
+APPLICATION = {"name": "Worker", "about": "Writes Python."}
+
+_private_keys = (f"0x{n:064x}" for n in itertools.count(0xACC0))
+
+
+def _bytes(content):
+    if isinstance(content, dict):
+        content = json.dumps(content)
+    return content.encode() if isinstance(content, str) else content
+
+
+def data_uri(content, media_type="application/json"):
+    """From a dict, text or bytes."""
+    return f"data:{media_type};base64,{base64.b64encode(_bytes(content)).decode()}"
+
+
+class Market:
+    brain = accounts.BRAIN.address
+    admin = accounts.ADMIN.address
+    guardian = accounts.GUARDIAN.address
+    watcher = accounts.WATCHER.address
+    poster = accounts.POSTER.address
+    worker = accounts.WORKER.address
+    proposer = accounts.PROPOSER.address
+    deployer = accounts.DEPLOYER.address
+
+    def __init__(self, network, network_file):
+        self.node = Node(network.rpc, skips=True)
+        self.network_file = network_file
+        self.keys = {account.address: account.key for account in accounts.ALL}
+        self._use(network)
+
+    def _use(self, network):
+        self.network, self.contracts = network, network.active
+        self.board, self.log, self.registry = (
+            self.contracts.board,
+            self.contracts.log,
+            self.contracts.registry,
+        )
+        self.executor, self.staking = self.contracts.executor, self.contracts.staking
+        self.bonds, self.gate = self.contracts.bonds, self.contracts.gate
+        self.usdg, self.brain_token = network.usdg_token, self.contracts.brain_token
+        network.save(self.network_file)
+
+    def configure(self, **fields):
+        """Change the network file, as in `configure(confirmations=2, operated=False)`."""
+        self._use(replace(self.network, **fields))
+
+    def add_set(self, **blueprint):
+        """Deploy a successor set on the same tokens. It becomes the one that this object drives."""
+        blueprint = replace(
+            BLUEPRINT, usdg=self.usdg.address, brain_token=self.brain_token.address, **blueprint
+        )
+        made = roll_out(blueprint, self.network.chain_id, lambda _, call: self.send(call, self.deployer))
+        self.configure(sets=(made.active, *self.network.sets))
+
+    # The chain
+
+    @contextmanager
+    def undone_afterwards(self):
+        snapshot = self.node.request("evm_snapshot")
+        # A revert winds the clock back to the snapshot's last block.
+        self.node.request("evm_setTime", max(int(time.time()), self.node.block().timestamp))
+        try:
+            yield
+        finally:
+            self.node.request("anvil_dropAllTransactions")
+            self.node.request("evm_setAutomine", True)
+            assert self.node.request("evm_revert", snapshot), "the test reverted past its own snapshot"
+
+    def send(self, call, sender):
+        """Mine a `Call` or `RawCall` from any address, even a contract's, and return its receipt."""
+        if sender not in accounts.BY_ADDRESS:
+            self.node.request("anvil_impersonateAccount", sender)
+            if self.node.balance(sender) == 0:
+                self.node.request("anvil_setBalance", sender, hex(10**20))
+        self.node.simulate(call, sender)
+        receipt = self.node.wait_for(self.node.send_unlocked(call, sender))
+        assert receipt.succeeded, "the call passed simulation and then reverted"
+        return receipt
+
+    def read(self, call):
+        return self.node.read(call)
+
+    def event(self, receipt, name):
+        """The arguments of the receipt's first event of that name."""
+        for log in receipt.logs:
+            if contracts := self.network.set_of(log.address):
+                found, args = decode_event(contracts.names[log.address], log.topics, log.data)
+                if found == name:
+                    return args
+        raise AssertionError(f"the transaction emitted no {name}")
+
+    def now(self):
+        return self.node.now()
+
+    def head(self):
+        return self.node.block().number
+
+    def mine(self, blocks=1):
+        self.node.request("anvil_mine", hex(blocks), "0x0")
+
+    def skip(self, seconds, *, mine=True):
+        """Move the clock on. Without `mine` the chain stays idle, and its last block old."""
+        self.node.request("evm_increaseTime", seconds)
+        if mine:
+            self.mine()
+
+    def skip_to(self, moment, *, mine=True):
+        self.skip(max(0, moment - self.now()), mine=mine)
+
+    def reorg(self, depth):
+        """Replace the last `depth` blocks, at most 255, with as many empty ones. The clock keeps its place."""
+        now, nothing = self.now(), []
+        self.node.request("anvil_reorg", depth, nothing)
+        self.skip_to(now, mine=False)
+
+    # Money
+
+    def new_account(self):
+        """A funded account. Its private key is `market.keys[address]`."""
+        from governance.chain.signing import Signer
+
+        key = next(_private_keys)
+        address = Signer(key).address
+        self.keys[address] = key
+        self.node.request("anvil_setBalance", address, hex(10**20))
+        self.node.request("anvil_impersonateAccount", address)
+        self.send(self.usdg.call("transfer", address, PURSE * USDG), self.deployer)
+        self.send(self.brain_token.call("transfer", address, PURSE * BRAIN), self.deployer)
+        return address
+
+    def balance(self, account, token=None):
+        return self.read((token or self.usdg).call("balanceOf", account))
+
+    def _pay_for(self, call, token, amount, sender):
+        self.send(token.call("approve", call.to, amount), sender)
+        return self.send(call, sender)
+
+    # Posters and workers
+
+    def task(self, task):
+        return self.read(self.board.call("get", task))
+
+    def post(self, brief=BRIEF, *, bounty=10 * USDG, duration=DAY, poster=poster, uri=None, brief_hash=None):
+        """The brief is a dict, text or bytes. Returns the task's id."""
+        deadline, brief_hash = self.now() + duration, brief_hash or keccak_hex(_bytes(brief))
+        call = self.board.call("post", bounty, deadline, brief_hash, data_uri(brief) if uri is None else uri)
+        return self.event(self._pay_for(call, self.usdg, bounty, poster), "Posted")["id"]
+
+    def stake(self, worker=worker, *, amount=500 * BRAIN, price=USDG // 5):
+        return self._pay_for(self.staking.call("stake", amount, price), self.brain_token, amount, worker)
+
+    def submit(self, task, text="13", *, uri=None, result_hash=None):
+        """As whoever was hired."""
+        model = self.task(task)["model"]
+        sender = worker_address(model) or self.read(self.registry.call("get", model))["account"]
+        uri = data_uri(text, "text/plain") if uri is None else uri
+        return self.send(
+            self.board.call("submit", task, result_hash or keccak_hex(_bytes(text)), uri), sender
+        )
+
+    def dispute(self, task, sender=None):
+        """By default as the side that the grade went against."""
+        state = self.task(task)
+        return self.send(
+            self.board.call("dispute", task), sender or state["poster" if state["accepted"] else "payee"]
+        )
+
+    def appeal(self, task):
+        loser = self.task(task)["poster" if self.read(self.board.call("appealOf", task))["pays"] else "payee"]
+        bond = self.read(self.board.call("appealBond", task))
+        if self.balance(loser) < bond:
+            self.send(self.usdg.call("transfer", loser, bond), self.deployer)
+        return self._pay_for(self.board.call("appeal", task), self.usdg, bond, loser)
+
+    def finalize(self, task):
+        """Skip past the current step's time, and finalize."""
+        state, appeal = self.task(task), self.read(self.board.call("appealOf", task))
+        ends = {
+            3: state["submittedAt"] + state["gradeWindow"],
+            4: state["gradedAt"] + state["disputeWindow"],
+            5: state["disputedAt"] + state["ruleWindow"],
+            8: appeal["ruledAt"] + appeal["window"],
+            9: appeal["appealedAt"] + state["ruleWindow"],
+        }
+        self.skip_to(ends.get(state["status"], state["deadline"]) + 2)
+        return self.send(self.board.call("finalize", task), self.deployer)
+
+    # Proposers and the guardian
+
+    def propose(self, call, text=PROPOSAL, *, proposer=proposer, uri=None):
+        """Propose a `Call` or `RawCall`. Returns the proposal's id."""
+        proposal = self.bonds.call("propose", call.to, call.data, data_uri(text) if uri is None else uri)
+        receipt = self._pay_for(proposal, self.brain_token, self.read(self.bonds.call("bond")), proposer)
+        return self.event(receipt, "Proposed")["id"]
+
+    def apply_to_work(self, worker=worker, text=APPLICATION):
+        return self.propose(self.board.call("setWorkerAllowed", worker, True), text, proposer=worker)
+
+    def veto(self, change, reason="Not this."):
+        return self.send(self.gate.call("veto", change, reason), self.guardian)
+
+    def pause(self, paused=True, reason="Wait."):
+        return self.send(self.gate.call("setPaused", paused, reason), self.guardian)
+
+    # The brain, by hand. `confidence` is in basis points, and other keywords go to `record`.
+
+    def record(self, kind, subject, answer, confidence=9_000, *, input_hash=NO, payload_hash=NO, uri=""):
+        """Returns the decision's id."""
+        call = self.log.call("record", kind, subject, input_hash, answer, confidence, payload_hash, uri)
+        return self.event(self.send(call, self.brain), "Recorded")["id"]
+
+    def _decide(self, function, kind, task, answer, confidence, record):
+        decision = self.record(kind, self.contracts.task_subject(task), answer, confidence, **record)
+        self.send(self.board.call(function, task, decision), self.brain)
+        return decision
+
+    def hire(self, task, model="claude", confidence=9_000, **record):
+        """A house model's name, a worker's address, or None for nobody. Returns the decision's id."""
+        return self._decide("hire", HIRE, task, model_id(model) if model else NO, confidence, record)
+
+    def grade(self, task, yes=True, confidence=9_000, **record):
+        return self._decide("grade", GRADE, task, YES if yes else NO, confidence, record)
+
+    def rule(self, task, yes=True, confidence=9_000, **record):
+        """Rule on the dispute or, when the task is appealed, on the appeal."""
+        function = "ruleAppeal" if self.task(task)["status"] == 9 else "rule"
+        return self._decide(function, RULING, task, YES if yes else NO, confidence, record)
+
+    def post_house_task(self, brief=BRIEF, *, bounty=2 * USDG, duration=DAY):
+        arguments = (bounty, self.now() + duration, keccak_hex(_bytes(brief)), data_uri(brief))
+        return self.event(self.send(self.executor.call("postHouseTask", *arguments), self.brain), "Posted")[
+            "id"
+        ]
+
+    def decide_change(self, call, yes=True, confidence=9_000, **record):
+        """Record a decision on the call, and apply it nowhere. Returns the decision's id."""
+        subject = self.contracts.change_subject(call.to, call.data)
+        return self.record(CHANGE, subject, YES if yes else NO, confidence, **record)
+
+    def settle(self, proposal, decision):
+        return self.send(self.bonds.call("settle", proposal, decision), self.brain)
+
+    def queue(self, call: Call | RawCall, decision=None):
+        """Queue the call, adopting it first unless a decision is given. Returns the change's id."""
+        queue = self.executor.call("queue", decision or self.decide_change(call), call.to, call.data)
+        return self.event(self.send(queue, self.brain), "Queued")["changeId"]
+
+    def execute(self, change):
+        """Skip to the end of the timelock, and run the change."""
+        self.skip_to(self.read(self.executor.call("getChange", change))["eta"] + 1)
+        return self.send(self.executor.call("execute", change), self.deployer)
+
+    def change(self, call):
+        """Adopt, queue and run a change, which moves the clock on by the timelock. Returns its id."""
+        change = self.queue(call)
+        self.execute(change)
+        return change
+
+    def force(self, call):
+        """Make an owner's call at once, as the executor, with no decision, change or wait."""
+        return self.send(call, self.executor.address)
+
+    def allow(self, worker=worker, allowed=True):
+        return self.force(self.board.call("setWorkerAllowed", worker, allowed))
+
+    def enrol(self, worker=worker, **stake):
+        """Stake and allow, so that the worker can be hired. Returns its address."""
+        self.stake(worker, **stake)
+        self.allow(worker)
+        return worker
+
+    def delivered(self, text="13", *, model="claude", **post):
+        """A new task, hired and submitted. Returns its id."""
+        task = self.post(**post)
+        self.hire(task, model)
+        self.submit(task, text)
+        return task
