@@ -27,7 +27,7 @@ def ask(
 ) -> Outcome:
     """Ask the configured judge, or `endpoint`. Safe to call from many threads.
 
-    `budget` is in seconds, and covers pacing and every try. Only load and invalid answers are tried again: the
+    `budget` is in seconds, for pacing and every try. Only load and invalid answers are tried again: the
     first valid answer stands. A `binding` ask, one that the chain will act on, goes before advisory ones.
     """
     started = time.monotonic()

@@ -9,7 +9,7 @@
     jev.delay = 0.3
     jev.requests, jev.states, jev.headers       what arrived
 
-The latest rule that suits a question answers it. With none, 90% goes to the first option, the best level or yes.
+The latest rule that suits a question answers it. With none, the first option, best level or yes gets 90%.
 """
 
 import json

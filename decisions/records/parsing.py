@@ -1,0 +1,85 @@
+"""JSON that anyone may have written, read so that nothing done with it later can fail."""
+
+import json
+import math
+from typing import Any
+
+from decisions.text import well_formed
+
+MAX_RECORD_BYTES = 4 * 1024 * 1024
+MAX_DEPTH = 32
+# A real record has a few hundred. Four megabytes of empty lists would take a hundred to hold.
+MAX_VALUES = 50_000
+
+
+class UnreadableRecord(ValueError):
+    """The message names the cause, and quotes nothing."""
+
+
+def parse_record(payload: bytes) -> dict[str, Any]:
+    if len(payload) > MAX_RECORD_BYTES:
+        raise UnreadableRecord(f"The record is larger than {MAX_RECORD_BYTES // 2**20} MB.")
+    try:
+        return parse_object(payload.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UnreadableRecord("The record is not UTF-8 text.") from None
+
+
+def parse_object(text: str) -> dict[str, Any]:
+    try:
+        value = json.loads(
+            text, object_pairs_hook=_object, parse_int=_integer, parse_float=_finite, parse_constant=_finite
+        )
+    except json.JSONDecodeError as error:
+        raise UnreadableRecord(
+            f"The record is not JSON (line {error.lineno}, column {error.colno})."
+        ) from None
+    except RecursionError:
+        raise UnreadableRecord("The record is nested too deeply.") from None
+    if not isinstance(value, dict):
+        raise UnreadableRecord("The record is not a JSON object.")
+    _check_size(value)
+    return value
+
+
+def printable(value: Any) -> Any:
+    """A copy with no lone surrogate, which no page or terminal could be sent."""
+    if isinstance(value, str):
+        return value if value.isascii() else well_formed(value)
+    if isinstance(value, dict):
+        return {printable(key): printable(item) for key, item in value.items()}
+    return list(map(printable, value)) if isinstance(value, list) else value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        # Two readers could each see another value under the one hash.
+        raise UnreadableRecord("The record names a field twice.")
+    return fields
+
+
+def _integer(text: str) -> int | float:
+    # JavaScript, in which records are hashed, has only floats.
+    number = _finite(text)
+    return int(number) if abs(number) < 2**53 else number
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise UnreadableRecord("The record holds a number that JSON cannot.")
+    return number
+
+
+def _check_size(value: object) -> None:
+    level, seen = [value], 0
+    for _ in range(MAX_DEPTH):
+        containers = (item for item in level if isinstance(item, dict | list))
+        level = [
+            child for item in containers for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if (seen := seen + len(level)) > MAX_VALUES:
+            raise UnreadableRecord(f"The record holds more than {MAX_VALUES:,} values.")
+        if not level:
+            return
+    raise UnreadableRecord("The record is nested too deeply.")

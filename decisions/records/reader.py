@@ -1,0 +1,244 @@
+"""Any brain's record, typed. A field that is absent or of the wrong type reads as empty or None."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from decisions.jev.endpoints import PRACTICE_MODEL
+from decisions.jev.points import to_bps
+from decisions.questions.change import CODE
+from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
+from decisions.records.parsing import UnreadableRecord, parse_object, parse_record, printable
+from decisions.records.withheld import MARKER
+
+_RECEIPTS = ("versions", "receipt", "payments")
+
+
+@dataclass(frozen=True)
+class Member:
+    """One judge's part in a decision."""
+
+    model: str
+    # In basis points. Empty unless every one is a number from 0 to 1.
+    probabilities: Mapping[str, int]
+    # Its paid probability, as the record states it.
+    paid_bps: int | None
+
+
+@dataclass(frozen=True)
+class Panel:
+    rule: str
+    # Each rule's value, as the record states it.
+    rules: Mapping[str, int]
+    # The members after the second.
+    judges: tuple[Member, ...]
+    weights: tuple[float, ...]
+    missing: tuple[str, ...]
+    # What a yes needs while a member is missing.
+    bar_bps: int | None
+
+
+@dataclass(frozen=True)
+class Record:
+    # None when the kind is unknown.
+    topic: Topic | None
+    kind: str
+    subject: str
+    model: str
+    answer: str
+    confidence_bps: int | None
+    question_type: str
+    instructions: str
+    # Each option's description, in the order asked where the record gives it. A grade's are "0" upwards.
+    options: Mapping[str, str]
+    probabilities: Mapping[str, int]
+    state_text: str
+    state: Mapping[str, Any]
+    pass_from: int | None
+    # `checks`, `shape`, `key` and `quotes`, where the record has them.
+    tests: Mapping[str, str]
+    second: Member | None
+    panel: Panel | None
+    shadow: Member | None
+    as_of_block: int | None
+    excluded: Mapping[str, str]
+    # Enclave and payment receipts, by where they stand in the record. They are shown and never checked.
+    receipts: Mapping[str, Any]
+    # The whole record, safe to print.
+    fields: Mapping[str, Any]
+    # The whole record as it was hashed, which may hold lone surrogates.
+    exact: Mapping[str, Any]
+
+    @property
+    def yes(self) -> bool | None:
+        """None for a hire, and for an answer that the question does not have."""
+        words = YES_AND_NO.get(self.topic, ()) if self.topic else ()
+        return self.answer == words[0] if self.answer in words else None
+
+    @property
+    def first(self) -> Member:
+        """Jev's part, or that of the judge in its place."""
+        return Member(self.model, self.probabilities, _bps(self.fields.get("jevPaid")))
+
+    @property
+    def others(self) -> tuple[Member, ...]:
+        """The judges after Jev that have a say."""
+        return (*([self.second] if self.second else ()), *(self.panel.judges if self.panel else ()))
+
+    @property
+    def jev_is_missing(self) -> bool:
+        return bool(self.panel and self.panel.missing) and self.fields.get("probabilities") == {}
+
+    @property
+    def failed_tests(self) -> tuple[str, ...]:
+        return tuple(name for name, outcome in self.tests.items() if outcome == "failed")
+
+    @property
+    def by_code(self) -> bool:
+        return self.fields.get("decidedBy") == CODE
+
+    @property
+    def by_practice_judge(self) -> bool:
+        return self.model == PRACTICE_MODEL
+
+    @property
+    def looks_withheld(self) -> bool:
+        """Only the chain can say whether it may be: a worker can deliver the marker itself."""
+        return bool(self.topic and self.topic.judges_work) and self.state.get("result") == MARKER
+
+    @property
+    def result(self) -> str:
+        return _text(self.state.get("result"))
+
+    @property
+    def brief(self) -> str:
+        return _text(_object(self.state.get("task")).get("brief"))
+
+    @property
+    def call(self) -> Mapping[str, Any]:
+        return _object(self.state.get("call"))
+
+    @property
+    def constitution_version(self) -> int | None:
+        return _whole(_object(self.state.get("constitution")).get("version"))
+
+    @property
+    def constitution_rules(self) -> tuple[str, ...]:
+        return _texts(_object(self.state.get("constitution")).get("rules"))
+
+
+def read_record(payload: bytes) -> Record:
+    """Raises UnreadableRecord for what is too large, too deep or no JSON object, and nothing else."""
+    exact = parse_record(payload)
+    fields = printable(exact)
+    request = _object(fields.get("request"))
+    question = _object(_object(request.get("questions")).get(NAME))
+    options = _options(question.get("criteria"), _texts(fields.get("optionOrder")))
+    state_text = _text(request.get("state"))
+    return Record(
+        topic=_topic(fields.get("kind"), options),
+        kind=_text(fields.get("kind")),
+        subject=_text(fields.get("subject")),
+        model=_text(fields.get("model")),
+        answer=_text(fields.get("answer")),
+        confidence_bps=_bps(fields.get("confidence")),
+        question_type=_text(question.get("type")),
+        instructions=_text(question.get("instructions")),
+        options=options,
+        probabilities=_probabilities(fields.get("probabilities")),
+        state_text=state_text,
+        state=_state(state_text),
+        pass_from=_whole(fields.get("passFrom")),
+        tests={name: _text(fields[name]) for name in TESTS if name in fields},
+        second=_member(fields["second"]) if fields.get("second") is not None else None,
+        panel=_panel(_object(fields["panel"])) if fields.get("panel") is not None else None,
+        shadow=_member(fields["shadow"]) if fields.get("shadow") is not None else None,
+        as_of_block=_whole(fields.get("asOfBlock")),
+        excluded={name: _text(reason) for name, reason in _object(fields.get("excluded")).items()},
+        receipts=_receipts(fields),
+        fields=fields,
+        exact=exact,
+    )
+
+
+def _topic(kind: object, options: Mapping[str, str]) -> Topic | None:
+    if kind == "change" and "allow" in options:
+        return Topic.APPLICATION
+    return next((topic for topic in Topic if topic.kind == kind), None)
+
+
+def _options(criteria: object, order: tuple[str, ...]) -> dict[str, str]:
+    if isinstance(criteria, list):
+        return {str(level): _text(text) for level, text in enumerate(criteria)}
+    described = _object(criteria)
+    return {name: _text(described[name]) for name in (order if set(order) == described.keys() else described)}
+
+
+def _state(text: str) -> dict[str, Any]:
+    try:
+        return _object(printable(parse_object(text)))
+    except UnreadableRecord:
+        return {}
+
+
+def _member(value: object) -> Member:
+    fields = _object(value)
+    return Member(
+        _text(fields.get("model")), _probabilities(fields.get("probabilities")), _bps(fields.get("paid"))
+    )
+
+
+def _panel(fields: Mapping[str, Any]) -> Panel:
+    degraded, weights = _object(fields.get("degraded")), _list(fields.get("weights"))
+    return Panel(
+        rule=_text(fields.get("rule")),
+        rules=_probabilities(fields.get("rules")),
+        judges=tuple(map(_member, _list(fields.get("judges")))),
+        weights=tuple(weights)
+        if all(type(weight) in (int, float) and weight >= 0 for weight in weights)
+        else (),
+        missing=_texts(degraded.get("missing")),
+        bar_bps=_bps(degraded.get("bar")),
+    )
+
+
+def _receipts(fields: Mapping[str, Any]) -> dict[str, Any]:
+    judges = _list(_object(fields.get("panel")).get("judges"))
+    members = {name: fields.get(name) for name in ("second", "shadow")}
+    members |= {f"panel.judges.{index}": judge for index, judge in enumerate(judges)}
+    signed = {
+        f"{name}.receipt": member["receipt"]
+        for name, member in members.items()
+        if "receipt" in _object(member)
+    }
+    return {name: fields[name] for name in _RECEIPTS if name in fields} | signed
+
+
+def _probabilities(value: object) -> dict[str, int]:
+    given = _object(value)
+    valid = {name: bps for name, number in given.items() if (bps := _bps(number)) is not None}
+    return valid if len(valid) == len(given) else {}
+
+
+def _bps(value: Any) -> int | None:
+    return to_bps(value) if type(value) in (int, float) and 0 <= value <= 1 + 1e-9 else None
+
+
+def _whole(value: object) -> int | None:
+    return value if type(value) is int and value >= 0 else None
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(item for item in _list(value) if isinstance(item, str))
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
