@@ -1,4 +1,106 @@
-"""Serving pages."""
+"""Serving pages. Whatever depends on the public address follows from PORTAL_URL."""
+
+import hashlib
+from importlib.metadata import version
+from urllib.parse import urlsplit
+
+from django.contrib.messages import constants as levels
+
+from portal.settings.core import DEBUG
+from portal.settings.environment import ASSETS_DIR
+from portal.settings.network import PORTAL_URL
 
 ROOT_URLCONF = "portal.urls"
-STATIC_URL = "/static/"
+WSGI_APPLICATION = "portal.wsgi.application"
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    # Above WhiteNoise, so that static files are compressed too and need no build step.
+    "django.middleware.gzip.GZipMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "portal.pages.navigation.navigation",
+            ],
+            "builtins": [
+                "django.templatetags.static",
+                "template_partials.templatetags.partials",
+                "portal.templatetags.components",
+                "portal.templatetags.texts",
+                "portal.templatetags.times",
+                "portal.templatetags.values",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "portal.pages.forms.FormRenderer"
+CSRF_FAILURE_VIEW = "portal.pages.errors.csrf_failure"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+MESSAGE_TAGS = {
+    levels.INFO: "tone-info",
+    levels.SUCCESS: "tone-good",
+    levels.WARNING: "tone-warn",
+    levels.ERROR: "tone-bad",
+}
+
+# The address of every static file changes when any of them does, so browsers may keep them for good.
+STATICFILES_DIRS = [ASSETS_DIR / "static"]
+_files = [file.read_bytes() for file in sorted(STATICFILES_DIRS[0].rglob("*")) if file.is_file()]
+_fingerprint = hashlib.sha256(b"\0".join([version("django-htmx").encode(), *_files])).hexdigest()[:10]
+STATIC_URL = f"/static/{_fingerprint}/"
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 86_400
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "img-src": ["'self'", "data:"],  # wallets announce their icons as data: URIs
+        "connect-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+
+# JSON can spend six bytes on each byte of a 100,000-byte result. Uploaded files are not counted here.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
+DATA_UPLOAD_MAX_NUMBER_FILES = 4
+
+_address = urlsplit(PORTAL_URL)
+_host = _address.hostname or ""
+_https = _address.scheme == "https"
+ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [f"{_address.scheme}://{_address.netloc}"]
+
+# Browsers share cookies between the ports of a host, so two installs would sign each other's readers out.
+_cookie = f"{'__Host-' * _https}portal{_address.port or ''}"
+SESSION_COOKIE_NAME = f"{_cookie}-session"
+CSRF_COOKIE_NAME = f"{_cookie}-csrf"
+CSRF_COOKIE_HTTPONLY = True
+
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _https
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
+SECURE_REDIRECT_EXEMPT = ["^health$"]
+SECURE_HSTS_SECONDS = 365 * 86_400 if _https else 0
+# HSTS for subdomains, and preloading, would bind other sites of the operator's.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

@@ -1,0 +1,64 @@
+"""Components whose markup is too easy to get wrong by hand. The rest are plain classes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import template
+from django.forms import BaseForm
+from django.template import Context
+from django.utils.html import format_html
+
+from portal.pages.paging import Page
+
+register = template.Library()
+
+
+@register.simple_tag
+def badge(label: object, tone: str = "neutral") -> str:
+    return format_html('<span class="badge tone-{}">{}</span>', tone, label)
+
+
+@register.inclusion_tag("components/bar.html")
+def bar(
+    label: str, value: int, threshold: int | None = None, tone: str = "", threshold_label: str = "needs"
+) -> dict[str, object]:
+    """A probability in basis points. Against a threshold, its default tone says whether it gets there."""
+    if not tone:
+        tone = "info" if threshold is None else "good" if value >= threshold else "bad"
+    return {
+        "label": label,
+        "value": value,
+        "threshold": threshold,
+        "tone": tone,
+        "threshold_label": threshold_label,
+    }
+
+
+@register.inclusion_tag("components/before_after.html")
+def before_after(rows: Iterable[object]) -> dict[str, object]:
+    """Each row has a `label`, a `before` and an `after`, already in human units."""
+    return {"rows": rows}
+
+
+@register.inclusion_tag("components/filters.html", takes_context=True)
+def filters(context: Context, form: BaseForm, target: str = "results") -> dict[str, object]:
+    return {"form": form, "target": target, "path": context["request"].path}
+
+
+@register.inclusion_tag("components/pager.html")
+def pager(
+    page: Page[Any], previous: str = "Newer", next: str = "Older", target: str = "main", label: str = "Pages"
+) -> dict[str, object]:
+    return {"page": page, "previous": previous, "next": next, "target": target, "label": label}
+
+
+@register.simple_tag(takes_context=True)
+def live(context: Context, element_id: str, every: int = 5) -> str:
+    """The attributes, `id` among them, of an element that refreshes itself from the page's own address."""
+    return format_html(
+        'id="{0}" data-live hx-get="{1}" hx-trigger="every {2}s, refresh from:body" '
+        'hx-select="#{0}" hx-swap="outerHTML"',
+        element_id,
+        context["request"].get_full_path(),
+        every,
+    )
