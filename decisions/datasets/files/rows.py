@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
+from decisions.datasets.errors import DatasetError
 from decisions.text import HIDDEN
 
 MAX_BYTES = 100 * 10**6
@@ -16,7 +17,7 @@ MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
 
 
-class UnreadableFile(ValueError):
+class UnreadableFile(DatasetError):
     """The message names the cause and, where there is one, the line."""
 
 

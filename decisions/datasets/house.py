@@ -1,0 +1,100 @@
+"""A dataset of briefs and answer keys, as a source of house tasks."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+
+from django.db.models import Max
+
+from decisions.datasets.errors import DatasetError
+from decisions.datasets.exact import Finding, comparable
+from decisions.datasets.files import Row
+from decisions.datasets.versions import columns_of, newest_versions, rows_of
+from decisions.documents.brief import MAX_TITLE, Brief, BriefError
+from decisions.models import DatasetVersion, HouseRowUse
+from decisions.text import cut, storable
+
+LEVELS = ("Gives the correct answer", "Gives a wrong answer, or none")
+
+
+@dataclass(frozen=True)
+class HouseRow:
+    brief: Brief
+    answer_key: str = field(repr=False)
+    dataset: str
+    source_row: int
+
+
+def supply_house_tasks(version: DatasetVersion) -> Finding:
+    """Mark the dataset as a source. Returns the rows that will be skipped, and why."""
+    columns_of(version, ["brief", "answer_key"])
+    skipped = Finding()
+    for row in rows_of(version):
+        try:
+            _brief(row)
+        except BriefError as error:
+            skipped.add(row, str(error))
+    if skipped.rows == version.row_count:
+        first = skipped.examples[0]
+        raise DatasetError(f"No row can be posted as a task. Row {first.source_row}: {first.detail}")
+    version.dataset.supplies_house_tasks = True
+    version.dataset.save(update_fields=["supplies_house_tasks"])
+    return skipped
+
+
+def stop_supplying(version: DatasetVersion) -> None:
+    version.dataset.supplies_house_tasks = False
+    version.dataset.save(update_fields=["supplies_house_tasks"])
+
+
+def take_house_row() -> HouseRow | None:
+    """A brief that no caller has had, from any version of any dataset, or None when they have run out."""
+    for version in newest_versions().filter(dataset__supplies_house_tasks=True):
+        position = HouseRowUse.objects.filter(version=version).aggregate(at=Max("source_row"))["at"]
+        for row in rows_of(version, after=position or 0):
+            try:
+                brief = _brief(row)
+            except BriefError:
+                continue
+            _, unused = HouseRowUse.objects.get_or_create(
+                digest=hashlib.sha256(comparable(brief.text).encode()).hexdigest(),
+                defaults={"version": version, "source_row": row.source_row},
+            )
+            if unused:
+                return HouseRow(brief, _key(row), version.dataset.name, row.source_row)
+    return None
+
+
+def _key(row: Row) -> str:
+    return storable(row.text("answer_key").strip())
+
+
+def _brief(row: Row) -> Brief:
+    text = row.text("brief").strip()
+    title = row.text("title").strip() or cut(text.partition("\n")[0], MAX_TITLE)
+    if not text or not _key(row):
+        raise BriefError("The brief or its answer key is empty.")
+    brief = Brief(title, text, _levels(row), _pass_index(row))
+    brief.encode()
+    if brief.answer_key:
+        raise BriefError("The brief holds an answer key, which posting it would publish.")
+    return brief
+
+
+def _levels(row: Row) -> tuple[str, ...]:
+    """A JSON list, or one level on each line."""
+    text = row.text("levels").strip()
+    if not text.startswith("["):
+        return tuple(line.strip() for line in text.splitlines() if line.strip()) or LEVELS
+    try:
+        return tuple(map(str, json.loads(text)))
+    except (ValueError, RecursionError):
+        raise BriefError("The levels are not a JSON list.") from None
+
+
+def _pass_index(row: Row) -> int:
+    typed = row.text("pass_index") or row.text("pass") or "0"
+    try:
+        return int(typed.strip().removesuffix(".0"))
+    except ValueError:
+        raise BriefError("The lowest paid level is not a whole number.") from None
