@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -14,5 +15,168 @@ class Migration(migrations.Migration):
                 ("answer", models.BinaryField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
+        ),
+        migrations.CreateModel(
+            name="Dataset",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=80, unique=True)),
+                ("context", models.TextField(blank=True)),
+                ("supplies_house_tasks", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="OrgOptOut",
+            fields=[
+                ("org", models.CharField(max_length=200, primary_key=True, serialize=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PointMode",
+            fields=[
+                ("point", models.CharField(max_length=60, primary_key=True, serialize=False)),
+                ("mode", models.CharField(max_length=10)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DatasetMessage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("exchange", models.TextField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="messages",
+                        to="decisions.dataset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DatasetVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField(null=True)),
+                ("digest", models.CharField(max_length=64)),
+                ("file_name", models.CharField(max_length=255)),
+                ("columns", models.JSONField()),
+                ("row_count", models.PositiveIntegerField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="decisions.dataset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DatasetRow",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("source_row", models.PositiveIntegerField()),
+                ("data", models.TextField()),
+                (
+                    "version",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="rows",
+                        to="decisions.datasetversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="HouseRowUse",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("source_row", models.PositiveIntegerField()),
+                ("used_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "version",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        to="decisions.datasetversion",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PointDecision",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("ts", models.DateTimeField()),
+                ("point", models.CharField(max_length=60)),
+                ("org", models.CharField(max_length=200)),
+                ("repo", models.CharField(max_length=200)),
+                ("issue", models.BigIntegerField()),
+                ("mode", models.CharField(max_length=10)),
+                ("options", models.JSONField()),
+                ("pick", models.CharField(blank=True, max_length=200)),
+                ("confidence", models.PositiveSmallIntegerField(null=True)),
+                ("latency_ms", models.PositiveIntegerField()),
+                ("miss", models.CharField(blank=True, max_length=20)),
+                ("did", models.CharField(max_length=10)),
+                ("rule", models.CharField(max_length=200)),
+                ("action", models.CharField(max_length=200)),
+                ("grade_at", models.DateTimeField(null=True)),
+                ("progressed", models.BooleanField(null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["repo", "issue"], name="point_decision_task"),
+                    models.Index(fields=["point", "-id"], name="point_decision_latest"),
+                    models.Index(
+                        condition=models.Q(("grade_at__isnull", False)),
+                        fields=["grade_at"],
+                        name="point_decision_due",
+                    ),
+                ],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="datasetversion",
+            constraint=models.UniqueConstraint(fields=("dataset", "number"), name="dataset_version_number"),
+        ),
+        migrations.AddConstraint(
+            model_name="datasetrow",
+            constraint=models.UniqueConstraint(fields=("version", "source_row"), name="dataset_row_source"),
+        ),
+        migrations.AddIndex(
+            model_name="houserowuse",
+            index=models.Index(fields=["version", "source_row"], name="house_row_position"),
         ),
     ]
