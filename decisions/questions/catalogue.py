@@ -70,8 +70,8 @@ CATALOGUE = (
         {"task.brief": _BRIEF, **_RESULT, "reference": "The answer key, on a house task"},
         wording.grade(),
         {"0": "<the brief's lowest level>", "…": "…", "n - 1": "<the brief's best level>"},
-        "The probabilities of the paid levels are added up. From 50% the work is accepted, with that sum as the "
-        "confidence. Below it the work is rejected, with 100% less the sum." + _REFUSED,
+        "The probabilities of the paid levels are added up. From 50% the work is accepted, with that sum "
+        "as the confidence. Below it the work is rejected, with 100% less the sum." + _REFUSED,
         "1 for accept, 0 for reject.",
         (Addition("At the end, on a house task", wording.REFERENCE), *_RUN),
     ),

@@ -28,7 +28,7 @@ def grade_question(
 def ruling_question(
     brief: Brief, result: str, evidence: Evidence = _NO_EVIDENCE, *, by_poster: bool, accepted: bool
 ) -> Question:
-    """`by_poster` says who opened the dispute, and `accepted` how the work was graded. An appeal asks the same."""
+    """`by_poster` says who disputed, and `accepted` how the work was graded. An appeal asks the same."""
     task = {"brief": brief.full_text, "levels": brief.levels, "paidLevels": brief.paid_levels}
     instructions = wording.ruling(by_poster=by_poster, accepted=accepted, **_notes(evidence))
     choice = Choice(instructions, wording.RULING_OPTIONS)

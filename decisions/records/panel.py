@@ -5,15 +5,19 @@ from fractions import Fraction
 from itertools import combinations, islice
 
 from decisions.questions import confidence
-from decisions.records.reader import Panel, Record
+from decisions.records.reader import Member, Panel, Record
 
 MAX_MEMBERS = 32
 _MAX_SEATINGS = 256
 
 
+def members_with_a_say(record: Record) -> tuple[Member, ...]:
+    return record.others if record.jev_is_missing else (record.first, *record.others)
+
+
 def members_paid(record: Record, paid_options: Sequence[str]) -> list[tuple[str, int]] | None:
     """The model and paid probability of each judge with a say. None if one's probabilities cannot give it."""
-    members = record.others if record.jev_is_missing else (record.first, *record.others)
+    members = members_with_a_say(record)
     if not 0 < len(members) <= MAX_MEMBERS:
         return None
     if any(member.probabilities.keys() != record.options.keys() for member in members):

@@ -111,6 +111,7 @@ def _by_paid_probability(record: Record, topic: Topic, options: tuple[str, ...])
     bar = panel.bar_of(record)
     yes, bps = confidence.yes_or_no(paid, bar)
     needed = percent(bar) + ("" if bar == confidence.EVEN else ", the bar while a judge is missing")
-    text = f"That is {'at least' if yes else 'under'} {needed}, so the answer is “{topic.word(yes)}”, with confidence"
+    side = "at least" if yes else "under"
+    text = f"That is {side} {needed}, so the answer is “{topic.word(yes)}”, with confidence"
     steps.append(Step(text, bps, "" if yes else f"100% - {percent(paid)}"))
     return Working(topic.word(yes), tuple(steps))
