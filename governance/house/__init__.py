@@ -1,0 +1,1 @@
+"""House models, and the tasks that the house posts for new workers."""
