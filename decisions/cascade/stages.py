@@ -1,4 +1,4 @@
-"""The two stages of a cascade. Each looks in the cache, asks its judge for the rest, and stores what it got."""
+"""The two stages of a cascade. Each reads the cache, asks its judge for the rest, and stores the answers."""
 
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -30,8 +30,8 @@ _FALLBACKS = {
     Cause.PACING_DOWN: Fallback.NO_CAPACITY,
 }
 _TASK = (
-    "You are a careful judge. Answer each of the `questions` about the state, by its own instructions. For each "
-    'question\'s name, give {"reason": one or two sentences, "choice": the name of one of its options}.'
+    "You are a careful judge. Answer each of the `questions` about the state, by its own instructions. "
+    'Under each name, give {"reason": one or two sentences, "choice": the name of one of its options}.'
 )
 _Answer = TypeVar("_Answer")
 _Miss = TypeVar("_Miss")

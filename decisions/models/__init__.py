@@ -1,6 +1,7 @@
 """What judges were asked outside the chain, and what they answered."""
 
 from decisions.models import cascade as cascade
+from decisions.models import evaluators as evaluators
 from decisions.models.datasets import Dataset as Dataset
 from decisions.models.datasets import DatasetMessage as DatasetMessage
 from decisions.models.datasets import DatasetRow as DatasetRow

@@ -1,0 +1,78 @@
+"""Running an evaluator on a sample, once for each identity."""
+
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+
+from decisions.cascade.policy import Backend
+from decisions.chat.providers import default_provider
+from decisions.evaluators.checks import behaviour, checklist
+from decisions.evaluators.claims import check_claims
+from decisions.evaluators.findings import Findings, tally
+from decisions.evaluators.rubric import KINDS_WITH_ITEMS, Kind, Rubric
+from decisions.evaluators.sample import Sample
+from decisions.jev.endpoints import configured_endpoint
+from decisions.keccak import keccak_hex
+from decisions.models.evaluators import Score, Snapshot
+from decisions.records.canonical import canonical
+
+_METHODS = {
+    Kind.CHECKLIST: checklist,
+    Kind.BEHAVIOUR: behaviour,
+    Kind.CLAIMS: check_claims,
+    Kind.GROUNDING: check_claims,
+}
+
+
+def run_evaluator(snapshot: Snapshot, given: object) -> Score:
+    """The score of a sample. Raises `Refused`. Call it outside any database transaction.
+
+    A complete score stands, and is returned again at no cost. After an incomplete one, only the gaps are asked.
+    """
+    started = time.monotonic()
+    rubric = Rubric.stored(snapshot.evaluator.kind, snapshot.config)
+    sample = Sample.read(rubric.kind, given)
+    identity = _identity(snapshot, rubric, sample)
+    earlier = Score.objects.filter(identity=identity).order_by("-complete", "-id").first()
+    if earlier and earlier.complete:
+        return earlier
+    if earlier and earlier.details["items"] and rubric.kind not in KINDS_WITH_ITEMS:
+        sample = replace(sample, claims=tuple(item["text"] for item in earlier.details["items"]))
+    findings = _METHODS[rubric.kind](rubric, sample)
+    batch = replace(findings.batch, latency_ms=round((time.monotonic() - started) * 1000))
+    outcome, value, summary = tally(findings.items, rubric.pass_mark_bps)
+    try:
+        with transaction.atomic():
+            return snapshot.scores.create(
+                identity=identity,
+                sample=sample.text,
+                outcome=outcome,
+                value_bps=value,
+                complete=findings.complete,
+                details={
+                    "summary": f"{summary} {findings.gap}".strip(),
+                    "items": _items(findings),
+                    "_decision": batch.provenance(),
+                },
+                cost_nano_usd=batch.cost_nano_usd,
+            )
+    except IntegrityError:
+        # Another run of the same identity finished first.
+        return Score.objects.get(identity=identity, complete=True)
+
+
+def _identity(snapshot: Snapshot, rubric: Rubric, sample: Sample) -> str:
+    """The judges count too, or a practice judge's score would stand once a real key is set."""
+    first = configured_endpoint(rubric.policy.release) if rubric.policy.backend is Backend.JEV else None
+    second = default_provider()
+    judges = [first and first.provider, second and second.name, settings.CHAT_JUDGE_MODEL]
+    return keccak_hex(
+        canonical([snapshot.evaluator.name, snapshot.version, rubric.as_json(), judges, sample.text])
+    )
+
+
+def _items(findings: Findings) -> list[dict[str, Any]]:
+    return [asdict(item) | asdict(findings.batch.answers[item.name]) for item in findings.items]
