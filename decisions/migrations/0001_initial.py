@@ -17,6 +17,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Capability",
+            fields=[
+                ("brief_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("code", "Code"),
+                            ("extraction", "Data extraction"),
+                            ("maths", "Maths and logic"),
+                            ("writing", "Writing"),
+                            ("summary", "Summaries"),
+                            ("translation", "Translation"),
+                            ("research", "Research and analysis"),
+                            ("other", "Other"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("decision", models.JSONField()),
+                ("asked_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -32,6 +57,31 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Evaluator",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.SlugField(max_length=64, unique=True)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("checklist", "Binary checklist"),
+                            ("claims", "Proportional claim scoring"),
+                            ("grounding", "Grounding"),
+                            ("behaviour", "Behaviour steps"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
             name="OrgOptOut",
             fields=[
                 ("org", models.CharField(max_length=200, primary_key=True, serialize=False)),
@@ -42,6 +92,22 @@ class Migration(migrations.Migration):
             fields=[
                 ("point", models.CharField(max_length=60, primary_key=True, serialize=False)),
                 ("mode", models.CharField(max_length=10)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Report",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("title", models.CharField(max_length=120)),
+                ("figures", models.JSONField()),
+                ("cases", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("published_at", models.DateTimeField(db_index=True, null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -167,6 +233,61 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="Snapshot",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.PositiveIntegerField()),
+                ("config", models.JSONField()),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "evaluator",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="snapshots",
+                        to="decisions.evaluator",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("identity", models.CharField(db_index=True, max_length=66)),
+                ("sample", models.TextField()),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[("passed", "Passed"), ("failed", "Failed"), ("unjudged", "Unjudged")],
+                        max_length=8,
+                    ),
+                ),
+                ("value_bps", models.PositiveSmallIntegerField(null=True)),
+                ("complete", models.BooleanField()),
+                ("details", models.JSONField()),
+                ("cost_nano_usd", models.BigIntegerField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "snapshot",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="scores",
+                        to="decisions.snapshot",
+                    ),
+                ),
+            ],
+        ),
         migrations.AddConstraint(
             model_name="datasetversion",
             constraint=models.UniqueConstraint(fields=("dataset", "number"), name="dataset_version_number"),
@@ -178,5 +299,19 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="houserowuse",
             index=models.Index(fields=["version", "source_row"], name="house_row_position"),
+        ),
+        migrations.AddConstraint(
+            model_name="snapshot",
+            constraint=models.UniqueConstraint(
+                fields=("evaluator", "version"), name="one_snapshot_a_version"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="score",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("complete", True)),
+                fields=("identity",),
+                name="one_complete_score_an_identity",
+            ),
         ),
     ]
