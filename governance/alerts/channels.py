@@ -18,7 +18,7 @@ _NOTIFY_TYPES = {
 }
 
 # Apprise's own messages quote parts of the URL, which is a secret.
-logging.getLogger("apprise").propagate = False
+logging.getLogger("apprise").disabled = True
 
 
 class Channel:

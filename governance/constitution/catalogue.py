@@ -128,6 +128,7 @@ SET_WORKER_ALLOWED = Setter(
         Field("allowed", "allowed to take tasks", Unit.YES_NO),
     ),
     group="worker",
+    demands=((lambda new: new["account"] != ZERO_ADDRESS, "The contract needs the worker's address."),),
 )
 SET_MODEL = Setter(
     REGISTRY,

@@ -14,7 +14,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from governance.chain.network import Contracts, Network
-from governance.chain.reverts import Revert
 from governance.chain.rpc import Node
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Setter
@@ -39,7 +38,8 @@ def read_live(
 ) -> dict[str, Any]:
     """The request's `live`, with numbers and addresses in the forms that its `call` has."""
     setter = call.setter
-    if setter is None:
+    # Sets before 3.5 lack some getters, and have shorter structs.
+    if setter is None or not contracts.is_at_least(3, 5):
         return {}
     contract = contracts.contract(setter.contract)
     if setter is catalogue.TRANSFER:
@@ -55,11 +55,7 @@ def read_live(
     else:
         getters = [setter.group] if setter.group else [field.name for field in setter.fields]
         reads = {getter: contract.call(getter) for getter in getters}
-    try:
-        values = node.read_all(list(reads.values()), block)
-    except Revert:
-        # Sets before 3.5 lack some getters.
-        return {}
+    values = node.read_all(list(reads.values()), block)
     return {
         key: state_form(read.function.outputs[0], value)
         for (key, read), value in zip(reads.items(), values, strict=True)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from decisions.jev.points import CERTAIN, from_bps
+from decisions.questions.confidence import hire_confidence
+from decisions.questions.question import NAME
 from governance.constitution.floors import Floors
 from portal.practice.judge.facts import Finding, find
 
@@ -17,7 +19,7 @@ def answer(
 ) -> dict[str, Any]:
     if question["type"] == "noul":
         return {"type": "noul", "noul": 0.5}
-    finding = find(state, question, floors) if name == "decision" else None
+    finding = find(state, question, floors) if name == NAME else None
     if question["type"] == "choice":
         return _choice(list(question["criteria"]), finding)
     return _score(question["criteria"], finding)
@@ -38,11 +40,10 @@ def _spread(options: list[str], finding: Finding | None, rivals: list[str]) -> d
 
 def _choice(options: list[str], finding: Finding | None) -> dict[str, Any]:
     spread = _spread(options, finding, rivals=options)
-    choice, count = max(spread, key=spread.__getitem__), len(options)
     return {
         "type": "choice",
-        "choice": choice,
-        "confidence": from_bps((spread[choice] * count - CERTAIN) // (count - 1)),
+        "choice": max(spread, key=spread.__getitem__),
+        "confidence": from_bps(hire_confidence(spread)),
         "probabilities": {option: from_bps(bps) for option, bps in spread.items()},
     }
 

@@ -8,6 +8,8 @@ from decimal import Decimal
 from typing import Any
 
 from decisions.documents.brief import Brief
+from decisions.documents.fences import fences
+from decisions.questions.question import NAME
 from decisions.sandbox import answer_key
 from governance.chain.calls import Undecodable
 from governance.constitution.decoding import call_from_state
@@ -39,8 +41,8 @@ def brief_needs_key(brief: Brief, *, has_answer_key: bool = False) -> bool:
 
 def request_needs_key(request: Mapping[str, Any]) -> bool:
     """Whether a grade or ruling, given as a record's `request`, whole or withheld, held no fact to go by."""
-    state, question = parse_state(request.get("state")), _part(_part(request, "questions"), "decision")
-    if "result" not in state or _part(state, "execution").get("checks") in ("passed", "failed"):
+    state, question = parse_state(request.get("state")), _part(_part(request, "questions"), NAME)
+    if "result" not in state or _checks_passed(state) is not None:
         return False
     return question.get("type") != "score" or "reference" not in state
 
@@ -82,7 +84,13 @@ def _part(facts: Mapping[str, Any], name: str) -> Mapping[str, Any]:
 
 
 def _checks_passed(state: Mapping[str, Any]) -> bool | None:
-    return {"passed": True, "failed": False}.get(str(_part(state, "execution").get("checks")))
+    if outcome := _part(state, "execution").get("checks"):
+        return bool(outcome == "passed")
+    # Work with no Python in it has no run, and so fails any checks that its brief has.
+    _title, _, text = str(_part(state, "task").get("brief")).partition("\n\n")
+    return (
+        False if any(each.label == "python checks" and each.body.strip() for each in fences(text)) else None
+    )
 
 
 def _work_is_right(state: Mapping[str, Any]) -> bool | None:

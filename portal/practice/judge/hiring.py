@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 
-_NEWCOMER_NOTE = "house tasks are where new workers earn a track record"
-_PROVEN_FROM = 3
+from decisions.questions import wording
+from decisions.questions.hire import is_proven
+
 _LINE = re.compile(
     r": ([0-9][0-9,]{0,60}(?:\.[0-9]{1,18})?) USDG per task, "
     r"([0-9]{1,18}) accepted, ([0-9]{1,18}) refunded, ([0-9]{1,18}) disputes? lost$"
@@ -24,8 +25,7 @@ class Candidate:
 
     @property
     def is_newcomer(self) -> bool:
-        proven = self.accepted >= _PROVEN_FROM and self.accepted > self.refunded
-        return self.option.startswith("0x") and not proven
+        return self.option.startswith("0x") and not is_proven(self.accepted, self.refunded)
 
     @property
     def merit(self) -> tuple[Fraction, Decimal]:
@@ -43,7 +43,7 @@ def best_candidate(options: Mapping[str, object], instructions: str) -> str | No
         price, *counts = line.groups()
         candidates.append(Candidate(option, Decimal(price.replace(",", "")), *map(int, counts)))
     newcomers = [candidate for candidate in candidates if candidate.is_newcomer]
-    if newcomers and _NEWCOMER_NOTE in instructions:
+    if newcomers and wording.NEW_WORKERS in instructions:
         # Counting refunds too keeps one careless worker from taking every house task.
         return min(newcomers, key=lambda each: each.accepted + each.refunded).option
     if len({candidate.merit for candidate in candidates}) == 1:
