@@ -21,7 +21,8 @@ MOST_WAITING = 5_000
 
 class Channel(virtual.Channel):
     def _folder(self, queue: str) -> Path:
-        return Path(self.connection.client.transport_options["folder"]) / queue
+        transport: Any = self.connection
+        return Path(transport.client.transport_options["folder"], queue)
 
     def _waiting(self, queue: str) -> list[str]:
         try:
@@ -61,3 +62,7 @@ class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "filesystem"
     polling_interval = 0.02
+
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
+        # A worker notices that it should stop only between two calls, and asks for two seconds each time.
+        super().drain_events(connection, timeout=min(timeout or 0.2, 0.2))

@@ -68,8 +68,12 @@ def _fetch(destination: Path) -> None:
         binary.replace(destination)
 
 
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
+def free_port(preferred: int = 0) -> int:
+    try:
+        probe = socket.create_server(("127.0.0.1", preferred))
+    except OSError:
+        probe = socket.create_server(("127.0.0.1", 0))
+    with probe:
         return int(probe.getsockname()[1])
 
 

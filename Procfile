@@ -1,0 +1,7 @@
+release: python manage.py migrate --no-input
+web: gunicorn portal.wsgi --threads 16 --no-control-socket --bind 0.0.0.0:${PORT:-8000}
+follow: python manage.py follow
+brain: celery --app portal worker --queues brain --concurrency 32
+sandbox: celery --app portal worker --queues sandbox --concurrency 2
+background: celery --app portal worker --queues background --concurrency 8
+beat: celery --app portal beat

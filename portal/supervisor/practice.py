@@ -1,0 +1,101 @@
+"""Brings up the practice network: its chain, its contracts and its judge."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+
+from django.conf import settings
+
+from governance.chain.network import load_network
+from portal.practice import anvil
+from portal.practice.founding import found_network
+from portal.practice.journal import Journal
+from portal.practice.judge.server import PracticeJudge
+from portal.practice.node import DurableNode
+from portal.supervisor.children import Children
+from portal.supervisor.environment import Environment
+from portal.supervisor.folder import progress
+
+logger = logging.getLogger(__name__)
+
+# A chain's clock only goes forward, so the sample history needs a genesis this far in the past.
+HISTORY_SECONDS = 30 * 86_400
+
+
+@dataclass(frozen=True)
+class Practice:
+    node: DurableNode
+    is_new: bool
+    empty: bool
+
+    def populate(self, children: Children, environment: Environment) -> None:
+        """The last step before `Ready:`, with the web server, the follower and the brain running.
+
+        Unless `empty`, the sample history belongs here: once, while `is_new` and the clock is still in the
+        past, through `children.run`. So do the practice workers, through `children.start`.
+        """
+        # A first start that was interrupted keeps the history that it had made, and also comes to the present.
+        self.node.skip_to(int(time.time()))
+
+
+@contextmanager
+def practice_judge(environment: Environment) -> Iterator[None]:
+    """Points the children at the practice judge, and away from any other chain."""
+    if settings.RPC_URL:
+        logger.warning("RPC_URL is ignored: the practice network runs its own chain.")
+    with PracticeJudge() as judge:
+        environment.exported |= {"PRACTICE_JUDGE_URL": judge.url, "RPC_URL": ""}
+        yield
+
+
+@contextmanager
+def practice_chain(
+    children: Children, environment: Environment, portal_url: str, *, empty: bool
+) -> Iterator[Practice]:
+    with closing(Journal(settings.DATA_DIR / "chain.sqlite3")) as journal:
+        # Nothing has seen a chain whose contracts were never finished, so it is simply begun again.
+        is_new = not journal.fact("founded")
+        if is_new:
+            journal.clear()
+            journal.note(genesis_time=int(time.time()) - (0 if empty else HISTORY_SECONDS))
+        # Wallets remember a chain's RPC URL, so the port is kept while it is free.
+        node = DurableNode(journal, anvil.free_port(preferred=journal.fact("port") or 0))
+        journal.note(port=node.port)
+
+        chain = children.start("The practice chain", node.command(), environment.for_child())
+        children.wait_until(lambda: anvil.is_listening(node.port))
+        if is_new:
+            _found(node, portal_url)
+        else:
+            _resume(node, portal_url)
+
+        with node.saving() as saver:
+            children.watch(saver)
+            try:
+                yield Practice(node, is_new, empty)
+            finally:
+                # The last save must come after the last transaction.
+                children.stop(but=[chain])
+
+
+def _found(node: DurableNode, portal_url: str) -> None:
+    progress("Deploying the contracts")
+    found_network(node.url, portal_url).save(settings.DATA_DIR / "network.json")
+    node.save()
+    node.journal.note(founded=1)
+
+
+def _resume(node: DurableNode, portal_url: str) -> None:
+    network = load_network("practice")
+    progress(f"Restoring {node.journal.height():,} blocks of the practice chain")
+    if not node.restore():
+        logger.warning(
+            "The practice chain came back with other block hashes. Only signed transactions are kept, "
+            "and not what was set through the node's own methods, such as anvil_setBalance."
+        )
+    # URIs already on the chain name the addresses that the portal had before.
+    origins = tuple(dict.fromkeys([portal_url, *network.trusted_origins]))
+    moved = replace(network, rpc=node.url, brain=portal_url, trusted_origins=origins)
+    moved.save(settings.DATA_DIR / "network.json")
