@@ -2,7 +2,9 @@
 
 from decisions.models import cascade as cascade
 from decisions.models import evaluators as evaluators
+from decisions.models.datasets import AuditBatch as AuditBatch
 from decisions.models.datasets import Dataset as Dataset
+from decisions.models.datasets import DatasetAudit as DatasetAudit
 from decisions.models.datasets import DatasetMessage as DatasetMessage
 from decisions.models.datasets import DatasetRow as DatasetRow
 from decisions.models.datasets import DatasetVersion as DatasetVersion

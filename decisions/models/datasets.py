@@ -71,4 +71,40 @@ class DatasetMessage(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="messages")
     # The user's message, then the model's and its tools', as JSON text in the chat API's form.
     exchange = models.TextField()
+    failed = models.BooleanField(default=False)
+    cost_nano_usd = models.BigIntegerField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class DatasetAudit(models.Model):
+    """One set of semantic questions put to one version, and how far it has come."""
+
+    version = models.ForeignKey(DatasetVersion, models.CASCADE, related_name="audits", db_index=False)
+    # A hash of the contract and the judges: whatever would make saved results wrong to reuse.
+    key = models.CharField(max_length=64)
+    contract = models.JSONField()
+    judge = models.CharField(max_length=200)
+    # Goes up with every write, so that one prepared from an older state is refused.
+    revision = models.PositiveIntegerField(default=0)
+    tallies = models.JSONField(default=dict)
+    # Set from before a batch is sent until it is saved. Found set, it marks a request of unknown cost.
+    in_flight = models.BooleanField(default=False)
+    batches_billed = models.PositiveIntegerField(default=0)
+    known_cost_nano_usd = models.BigIntegerField(default=0)
+    unknown_costs = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "key"], name="dataset_audit_key")]
+
+
+class AuditBatch(Immutable):
+    """One request's results and provenance, and its line in the bill."""
+
+    audit = models.ForeignKey(DatasetAudit, models.CASCADE, related_name="batches")
+    billing_id = models.CharField(max_length=200, unique=True)
+    question = models.CharField(max_length=40)
+    results = models.JSONField()
+    provenance = models.JSONField(null=True)
+    cost_nano_usd = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,91 @@
+"""Running a semantic check, up to 200 rows a call."""
+
+import heapq
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from filelock import FileLock, Timeout
+
+from decisions.cascade.batch import Batch, Fallback, Source
+from decisions.cascade.decide import decide
+from decisions.datasets.errors import CheckRunning, DatasetError
+from decisions.datasets.semantic.audits import begin_batch, open_audit, save_batch, tallies
+from decisions.datasets.semantic.contract import Contract, parse_contract
+from decisions.datasets.semantic.packing import Pack, packs
+from decisions.datasets.semantic.summaries import Summary, summarise
+from decisions.datasets.versions import rows_of
+from decisions.jev.outcomes import Cause
+from decisions.models import DatasetAudit, DatasetVersion
+
+MAX_ROWS_A_CALL = 200
+
+Progress = Callable[[Summary], None]
+
+
+def check_semantic_quality(
+    version: DatasetVersion,
+    questions: object,
+    *,
+    policy: object = None,
+    max_rows: int = MAX_ROWS_A_CALL,
+    progress: Progress | None = None,
+) -> Summary:
+    """Check the next rows that have no saved result. `questions` and `policy` are JSON, as a user gave it.
+
+    Call it again with the same arguments until the summary is `complete` or says why it `stopped`, and outside
+    any transaction. Raises `DatasetError`.
+    """
+    if not 1 <= max_rows <= MAX_ROWS_A_CALL:
+        raise DatasetError(f"A call checks 1 to {MAX_ROWS_A_CALL} rows.")
+    contract = parse_contract(version, questions, policy)
+    audit = open_audit(version, contract)
+    with _alone(audit):
+        audit = version.audits.get(pk=audit.pk)
+        for pack in _next_packs(audit, contract, max_rows):
+            begin_batch(audit)
+            batch = decide(pack.request, contract.policy) if pack.request else None
+            if batch and (outage := _outage(batch)):
+                save_batch(audit, pack.question.name, [], batch)
+                return summarise(audit, stopped=outage)
+            save_batch(audit, pack.question.name, pack.results(batch), batch)
+            if progress:
+                progress(summarise(audit))
+    return summarise(audit)
+
+
+@contextmanager
+def _alone(audit: DatasetAudit) -> Iterator[None]:
+    """A lock and not a lease, because it dies with its process and a killed check can resume at once.
+
+    Between machines that share no data folder, the audit's revision stops the slower of two.
+    """
+    lock = FileLock(settings.DATA_DIR / "locks" / f"dataset-audit-{audit.pk}")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise CheckRunning("This check is already running.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _next_packs(audit: DatasetAudit, contract: Contract, max_rows: int) -> Iterator[Pack]:
+    done = {name: tally.last_row for name, tally in tallies(audit).items()}
+    window = list(rows_of(audit.version, after=min(done.values()), limit=max_rows))
+    by_question = [
+        packs(question, contract.context, [row for row in window if row.source_row > done[question.name]])
+        for question in contract.questions
+    ]
+    return heapq.merge(*by_question, key=lambda pack: pack.rows[0].source_row)
+
+
+def _outage(batch: Batch) -> str:
+    """Why nobody answered, unless the rows themselves are the cause. After an outage they are asked again."""
+    answers = list(batch.answers.values())
+    answered = batch.decided or any(answer.source is not Source.UNKNOWN for answer in answers)
+    about_the_text = answers[0].fallback is Fallback.OVERSIZED_EVIDENCE or any(
+        usage.error in (Cause.TOO_LONG, Cause.FIREWALL) for usage in batch.usage
+    )
+    return "" if answered or about_the_text else answers[0].explanation
