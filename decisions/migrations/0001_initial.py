@@ -57,6 +57,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DatasetAudit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=64)),
+                ("contract", models.JSONField()),
+                ("judge", models.CharField(max_length=200)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("tallies", models.JSONField(default=dict)),
+                ("in_flight", models.BooleanField(default=False)),
+                ("batches_billed", models.PositiveIntegerField(default=0)),
+                ("known_cost_nano_usd", models.BigIntegerField(default=0)),
+                ("unknown_costs", models.PositiveIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Evaluator",
             fields=[
                 (
@@ -111,6 +132,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="AuditBatch",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("billing_id", models.CharField(max_length=200, unique=True)),
+                ("question", models.CharField(max_length=40)),
+                ("results", models.JSONField()),
+                ("provenance", models.JSONField(null=True)),
+                ("cost_nano_usd", models.BigIntegerField(null=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "audit",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="batches",
+                        to="decisions.datasetaudit",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="DatasetMessage",
             fields=[
                 (
@@ -120,6 +169,8 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("exchange", models.TextField()),
+                ("failed", models.BooleanField(default=False)),
+                ("cost_nano_usd", models.BigIntegerField(null=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",
@@ -177,6 +228,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="datasetaudit",
+            name="version",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="audits",
+                to="decisions.datasetversion",
+            ),
         ),
         migrations.CreateModel(
             name="HouseRowUse",
@@ -295,6 +356,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="datasetrow",
             constraint=models.UniqueConstraint(fields=("version", "source_row"), name="dataset_row_source"),
+        ),
+        migrations.AddConstraint(
+            model_name="datasetaudit",
+            constraint=models.UniqueConstraint(fields=("version", "key"), name="dataset_audit_key"),
         ),
         migrations.AddIndex(
             model_name="houserowuse",
