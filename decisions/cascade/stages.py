@@ -76,8 +76,7 @@ def ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> Sta
 def ask_generative(request: Request, *, cached: bool) -> Stage[Generated, str]:
     provider = default_provider()
     if provider is None:
-        why = chat.Failure(chat.Cause.NOT_CONFIGURED, 0).message
-        return Stage(misses=dict.fromkeys(request.questions, why))
+        return Stage(misses=dict.fromkeys(request.questions, chat.Cause.NOT_CONFIGURED.message))
     cache = Cache(Generated, request, provider.url, settings.CHAT_JUDGE_MODEL, enabled=cached)
     known = cache.read()
     stage = Stage[Generated, str](known, frozenset(known))
@@ -105,7 +104,7 @@ def chat_usage(outcome: chat.Outcome) -> Usage:
 
 def why_unanswered(outcome: chat.Outcome) -> str:
     """For a failure, or a reply that did not hold what was asked for."""
-    return (outcome if isinstance(outcome, chat.Failure) else chat.Failure(chat.Cause.INVALID, 0)).message
+    return (outcome if isinstance(outcome, chat.Failure) else chat.Cause.INVALID).message
 
 
 def _decided(answer: Answer, model: str) -> Decided:

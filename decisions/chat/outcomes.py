@@ -20,6 +20,10 @@ class Cause(StrEnum):
     TIMEOUT = "timeout"
     INVALID = "invalid"
 
+    @property
+    def message(self) -> str:
+        return f"{_EXPLANATIONS[self]}."
+
 
 _EXPLANATIONS = {
     Cause.NOT_CONFIGURED: "No generative model is configured: set OPENROUTER_API_KEY or CHAT_URL",
@@ -100,7 +104,7 @@ class Failure:
     @property
     def message(self) -> str:
         """Our own words only. A provider's message may quote the input, which may be withheld work."""
-        return _EXPLANATIONS[self.cause] + (f" (HTTP {self.status})." if self.status else ".")
+        return f"{_EXPLANATIONS[self.cause]} (HTTP {self.status})." if self.status else self.cause.message
 
 
 Outcome = Reply | Failure

@@ -20,8 +20,8 @@ _OPTIONS = {
     "supported": "The evidence states the claim, or plainly implies it",
 }
 _EXTRACTION_TASK = (
-    'List the factual claims that the state\'s `output` makes, as {"claims": [...]}. Each is one sentence that '
-    f"can be checked by itself. Cover the whole output in at most {MAX_CLAIMS} claims, and do not judge them."
+    'List the factual claims that the state\'s `output` makes, as {"claims": [...]}. Each is a sentence that '
+    f"can be checked by itself. Cover the whole output in at most {MAX_CLAIMS} claims. Do not judge them."
 )
 _CLAIMS_SCHEMA = judge.object_schema({"claims": {"type": "array", "items": {"type": "string"}}})
 

@@ -30,7 +30,7 @@ _METHODS = {
 def run_evaluator(snapshot: Snapshot, given: object) -> Score:
     """The score of a sample. Raises `Refused`. Call it outside any database transaction.
 
-    A complete score stands, and is returned again at no cost. After an incomplete one, only the gaps are asked.
+    A complete score stands, and comes back at no cost. After an incomplete one, only the gaps are asked.
     """
     started = time.monotonic()
     rubric = Rubric.stored(snapshot.evaluator.kind, snapshot.config)
