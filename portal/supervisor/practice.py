@@ -36,7 +36,7 @@ class Practice:
         Unless `empty`, the sample history belongs here: once, while `is_new` and the clock is still in the
         past, through `children.run`. So do the practice workers, through `children.start`.
         """
-        # A first start that was interrupted keeps the history that it had made, and also comes to the present.
+        # An interrupted first start keeps the history that it had made, and also comes to the present.
         self.node.skip_to(int(time.time()))
 
 
