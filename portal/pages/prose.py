@@ -1,9 +1,10 @@
-"""Outside Markdown as HTML that can neither run, load nor hide anything."""
+"""Outside Markdown as HTML that runs nothing, loads nothing and disguises no link."""
 
 import re
 import time
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -16,9 +17,11 @@ from markdown_it.token import Token
 
 from decisions.text import HIDDEN, reveal
 
-PARSE_SECONDS = 0.15
+PARSE_SECONDS = 0.2
 MAX_NESTING = 20
 TOP_HEADING = 3  # below the page's h1 and the h2 of the section that holds the text
+# With the image rule off, an image parses as this mark and then a link.
+_IMAGE_MARK = re.compile(r"(?<!\S)!\Z")
 
 
 class _TooIntricate(Exception):
@@ -68,8 +71,10 @@ def _html(content: str) -> Token:
 
 def _with_hosts(tokens: Sequence[Token]) -> Iterator[Token]:
     note = ""
-    for token in tokens:
-        if token.type == "link_open":
+    for token, following in pairwise([*tokens, _html("")]):
+        if token.type == "text" and following.type == "link_open":
+            token.content = _IMAGE_MARK.sub("Image: ", token.content)
+        elif token.type == "link_open":
             url, title = str(token.attrs["href"]), token.attrs.get("title")
             token.attrs = {"href": url, "rel": "nofollow noopener noreferrer ugc"}
             note = format_html(' <span class="link-host">({})</span>', _host(url))
@@ -102,13 +107,30 @@ def _fitted(tokens: Sequence[Token]) -> Iterator[Token]:
             yield _html("</div>")
 
 
+def _parse(text: str) -> list[Token]:
+    tokens = _parser.parse(text, {"deadline": time.thread_time() + PARSE_SECONDS})
+    lines = re.split(r"\r\n?|\n", text)
+    columns = 0
+    for token in tokens:
+        if token.type == "table_open":
+            columns = 0
+        elif token.type == "th_open":
+            columns += 1
+        elif token.type == "tr_open" and columns and token.map:
+            # The parser drops the cells of a row that has more of them than its header.
+            row = lines[token.map[0]].strip("> \t").removeprefix("|")
+            if "".join(re.split(r"(?<!\\)\|", row)[columns:]).strip():
+                raise _TooIntricate
+    return tokens
+
+
 @lru_cache(maxsize=64)
 def render_markdown(text: str) -> SafeString:
     try:
-        tokens = _parser.parse(text, {"deadline": time.thread_time() + PARSE_SECONDS})
+        tokens = _parse(text)
     except _TooIntricate:
         return format_html(
-            '<div class="prose"><p class="muted small">This is too intricate to format, so it is shown as typed.</p>'
+            '<div class="prose"><p class="muted small">Too intricate to format, so shown as typed.</p>'
             "<pre>{}</pre></div>",
             mark_hidden(escape(text)),
         )

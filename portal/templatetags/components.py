@@ -57,8 +57,9 @@ def live(context: Context, element_id: str, every: int = 5) -> str:
     """The attributes, `id` among them, of an element that refreshes itself from the page's own address."""
     return format_html(
         'id="{0}" data-live hx-get="{1}" hx-trigger="every {2}s, refresh from:body" '
-        'hx-select="#{0}" hx-swap="outerHTML"',
+        'hx-select="#{0}" hx-swap="outerHTML" hx-headers="{3}"',
         element_id,
         context["request"].get_full_path(),
         every,
+        '{"X-Live": "1"}',
     )

@@ -35,7 +35,7 @@ def pretty_json(value: object) -> str:
 
 @register.simple_tag
 def code(text: object, label: str = "code") -> str:
-    """A block of text with a copy button, which copies what is shown: a paste can hold no hidden character."""
+    """A block of text whose button copies what is shown, so that a paste holds no hidden character."""
     return format_html(
         '<div class="code"><pre tabindex="0"><code>{}</code></pre>'
         '<button type="button" class="copy needs-script" aria-label="Copy {}"></button></div>',

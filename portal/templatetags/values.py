@@ -50,8 +50,8 @@ def _hex(value: str, shown: str, href: str | None, copy: bool, noun: str) -> str
     if href:
         html = format_html('<a href="{}">{}</a>', href, html)
     if copy:
-        button = '{}<button type="button" class="copy needs-script" data-copy="{}" aria-label="Copy {} {}"></button>'
-        html = format_html(button, html, value, noun, shown)
+        button = '<button type="button" class="copy needs-script" data-copy="{}" aria-label="{}"></button>'
+        html += format_html(button, value, f"Copy {noun} {shown}")
     return format_html('<span class="hex{}">{}</span>', " whole" if shown == value else "", html)
 
 
