@@ -1,12 +1,10 @@
 """One request over the wire, and what it cost."""
 
 import json
-import os
 import re
 import time
 from dataclasses import replace
 from decimal import Decimal
-from functools import cache
 from typing import Any
 
 import httpx
@@ -16,27 +14,26 @@ from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider
 from decisions.jev.outcomes import Attempt, Cause, Failure, Outcome, Reply
 from decisions.jev.refusals import classify
 from decisions.jev.request import Request
+from decisions.transport import BAD_SETTINGS, NOT_SENT, post
 
 NANO_USD_PER_INPUT_TOKEN = 42
-_MAX_REPLY_BYTES = 4_000_000
 _NAME = re.compile(r"[\w~@+:./ -]{1,128}", re.ASCII)
-_NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
-_BAD_SETTINGS = (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError)
 
 
 def exchange(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
     """The outcome of one attempt. The deadline is on the monotonic clock."""
     started = time.monotonic()
+    sent = json.dumps({"model": endpoint.model, **request.as_json()}, ensure_ascii=False)
     outcome: Outcome
     # An exception's own text is left out, since it may hold the URL or the key.
     try:
-        response, body = _post(request, endpoint, deadline)
-    except _BAD_SETTINGS:
+        response, body = post(endpoint.url, endpoint.key, sent.encode(), deadline)
+    except BAD_SETTINGS:
         outcome, attempt = (
             Failure(Cause.OUR_REQUEST, "Jev's URL or key is malformed."),
             Attempt(0, cost_nano_usd=0),
         )
-    except _NOT_SENT:
+    except NOT_SENT:
         outcome, attempt = Failure(Cause.LOAD, "Jev could not be reached."), Attempt(0, cost_nano_usd=0)
     except httpx.TimeoutException:
         outcome, attempt = Failure(Cause.LOAD, "Jev did not answer in time."), Attempt(0)
@@ -52,35 +49,6 @@ def exchange(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
     cause = outcome.cause if isinstance(outcome, Failure) else None
     latency = round((time.monotonic() - started) * 1000)
     return replace(outcome, attempts=(replace(attempt, latency_ms=latency, cause=cause),))
-
-
-@cache
-def _pool(process: int) -> httpx.Client:
-    """One for each process, so that a forked worker never shares its parent's sockets."""
-    return httpx.Client(
-        limits=httpx.Limits(max_connections=None, max_keepalive_connections=64),
-        # A proxy from the environment cannot reach a judge on this machine.
-        mounts={"all://127.0.0.1": None, "all://localhost": None},
-    )
-
-
-def _post(request: Request, endpoint: Endpoint, deadline: float) -> tuple[httpx.Response, bytes]:
-    with _pool(os.getpid()).stream(
-        "POST",
-        endpoint.url,
-        json={"model": endpoint.model, **request.as_json()},
-        headers={"authorization": f"Bearer {endpoint.key}"} if endpoint.key else {},
-        timeout=max(deadline - time.monotonic(), 0.001),
-    ) as response:
-        body = bytearray()
-        for chunk in response.iter_bytes():
-            body += chunk
-            if len(body) > _MAX_REPLY_BYTES:
-                raise httpx.ReadError("The reply is too large.")
-            # httpx times each read by itself, so a reply that trickles would never time out.
-            if time.monotonic() > deadline:
-                raise httpx.ReadTimeout("The budget is spent.")
-        return response, bytes(body)
 
 
 def _json_object(body: bytes) -> dict[str, Any]:
@@ -105,7 +73,7 @@ def _reply(request: Request, fields: dict[str, Any], provider: Provider) -> Outc
 def _accounted(response: httpx.Response, fields: dict[str, Any], provider: Provider) -> Attempt:
     usage = fields["usage"] if isinstance(fields.get("usage"), dict) else {}
     input_tokens, billed = _count(usage.get("input_tokens")), usage.get("cost")
-    if type(billed) in (int, float) and 0 <= billed < 1_000_000:
+    if isinstance(billed, int | float) and not isinstance(billed, bool) and 0 <= billed < 1_000_000:
         cost = round(Decimal(str(billed)).scaleb(9))
     elif provider is Provider.TYPESAFE and input_tokens is not None:
         cost = input_tokens * NANO_USD_PER_INPUT_TOKEN

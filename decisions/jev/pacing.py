@@ -80,7 +80,7 @@ def _in_file(name: str, change: Callable[[Usage, int], _T]) -> _T:
 def _in_redis(name: str, change: Callable[[Usage, int], _T]) -> _T:
     from redis import RedisError
 
-    def attempt(pipe: Any) -> _T:
+    def attempt(pipe: Any) -> Any:
         # Redis's own clock, since those of several machines may differ.
         usage, (seconds, microseconds) = _decoded(pipe.get(name) or b""), pipe.time()
         result = change(usage, seconds * 1000 + microseconds // 1000)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 
 from decisions.jev.outcomes import Cause, Failure
@@ -32,14 +32,14 @@ def classify(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    readings = (
+    readings: tuple[Callable[[], float], ...] = (
         lambda: float(headers["retry-after-ms"]) / 1000,
         lambda: float(headers["retry-after"]),
         lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
     )
     for read in readings:
         try:
-            seconds: float = read()  # type: ignore[no-untyped-call]
+            seconds = read()
         except (KeyError, ValueError, OverflowError):
             continue
         if math.isfinite(seconds):

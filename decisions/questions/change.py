@@ -9,7 +9,7 @@ from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.jev.points import CERTAIN
 from decisions.jev.request import Choice, Request
 from decisions.questions import wording
-from decisions.questions.figures import amount, checksummed, usdg
+from decisions.questions.figures import checksum, decimal_text, usdg
 from decisions.questions.question import NAME, Conclusion, Question, Topic
 
 # The `model` of a record that no judge answered.
@@ -40,14 +40,15 @@ def application_question(
     decimals: int,
 ) -> Question:
     """`token` and `decimals` are the symbol and decimals of the token that is staked."""
+    staked, minimum = decimal_text(stake, decimals), decimal_text(minimum_stake, decimals)
     facts = {
         "call": {
-            "target": checksummed(board),
+            "target": checksum(board),
             "function": "setWorkerAllowed",
-            "args": [checksummed(worker), True],
+            "args": [checksum(worker), True],
         },
         "live": {
-            "stake": f"{amount(stake, decimals)} {token} (minimum {amount(minimum_stake, decimals)})",
+            "stake": f"{staked} {token} (minimum {minimum})",
             "price": f"{usdg(price)} USDG per task",
             "eligibility": wording.ELIGIBILITY,
         },

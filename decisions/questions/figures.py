@@ -1,25 +1,26 @@
 """Amounts and addresses as a request writes them."""
 
+from functools import lru_cache
+
 from decisions.keccak import keccak
 
 USDG_DECIMALS = 6
 
 
-def amount(units: int, decimals: int, *, places: int = 0) -> str:
-    """Exact, with at least `places` decimals."""
-    whole, fraction = divmod(units, 10**decimals)
-    digits = f"{fraction:0{decimals}d}".rstrip("0").ljust(places, "0")
-    return f"{whole}.{digits}" if digits else str(whole)
+def decimal_text(units: int, decimals: int, *, at_least: int = 0, grouped: bool = False) -> str:
+    """The exact value, with no trailing zero past `at_least` decimals."""
+    whole, fraction = divmod(abs(units), 10**decimals)
+    digits = f"{fraction:0{decimals}}".rstrip("0").ljust(at_least, "0")
+    return f"{'-' * (units < 0)}{whole:{',' * grouped}}{'.' * bool(digits)}{digits}"
 
 
 def usdg(units: int) -> str:
-    return amount(units, USDG_DECIMALS, places=2)
+    return decimal_text(units, USDG_DECIMALS, at_least=2)
 
 
-def checksummed(address: str) -> str:
-    """EIP-55."""
+@lru_cache(maxsize=4096)
+def checksum(address: str) -> str:
+    """The EIP-55 form."""
     digits = address[2:].lower()
-    marks = keccak(digits.encode()).hex()
-    return "0x" + "".join(
-        digit.upper() if mark >= "8" else digit for digit, mark in zip(digits, marks, strict=False)
-    )
+    pairs = zip(digits, keccak(digits.encode()).hex(), strict=False)
+    return "0x" + "".join(digit.upper() if nibble >= "8" else digit for digit, nibble in pairs)

@@ -7,7 +7,7 @@ from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText
 from decisions.jev.request import Choice, Request
 from decisions.questions import wording
-from decisions.questions.figures import checksummed, usdg
+from decisions.questions.figures import checksum, usdg
 from decisions.questions.question import NAME, Question, Topic
 
 PROVEN_FROM = 3
@@ -49,7 +49,7 @@ class Offer:
 
 def option_of(name: str) -> str:
     """A model's name or a worker's address as a request and a record write it."""
-    return checksummed(name) if name.startswith("0x") else name
+    return checksum(name) if name.startswith("0x") else name
 
 
 def hire_question(

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from decisions.text import well_formed
@@ -10,6 +11,7 @@ MAX_RECORD_BYTES = 4 * 1024 * 1024
 MAX_DEPTH = 32
 # A real record has a few hundred. Four megabytes of empty lists would take a hundred to hold.
 MAX_VALUES = 50_000
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 
 
 class UnreadableRecord(ValueError):
@@ -26,6 +28,8 @@ def parse_record(payload: bytes) -> dict[str, Any]:
 
 
 def parse_object(text: str) -> dict[str, Any]:
+    if _punctuation(text) > MAX_VALUES and _too_many_values(text):
+        raise UnreadableRecord(f"The record holds more than {MAX_VALUES:,} values.")
     try:
         value = json.loads(
             text, object_pairs_hook=_object, parse_int=_integer, parse_float=_finite, parse_constant=_finite
@@ -38,7 +42,7 @@ def parse_object(text: str) -> dict[str, Any]:
         raise UnreadableRecord("The record is nested too deeply.") from None
     if not isinstance(value, dict):
         raise UnreadableRecord("The record is not a JSON object.")
-    _check_size(value)
+    _check_depth(value)
     return value
 
 
@@ -49,6 +53,15 @@ def printable(value: Any) -> Any:
     if isinstance(value, dict):
         return {printable(key): printable(item) for key, item in value.items()}
     return list(map(printable, value)) if isinstance(value, list) else value
+
+
+def _punctuation(text: str) -> int:
+    return sum(map(text.count, ",[{"))
+
+
+def _too_many_values(text: str) -> bool:
+    outside_strings, strings = _STRING.subn("", text, count=2 * MAX_VALUES)
+    return strings == 2 * MAX_VALUES or _punctuation(outside_strings) > MAX_VALUES
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -71,15 +84,13 @@ def _finite(text: str) -> float:
     return number
 
 
-def _check_size(value: object) -> None:
-    level, seen = [value], 0
+def _check_depth(value: object) -> None:
+    level = [value]
     for _ in range(MAX_DEPTH):
         containers = (item for item in level if isinstance(item, dict | list))
         level = [
             child for item in containers for child in (item.values() if isinstance(item, dict) else item)
         ]
-        if (seen := seen + len(level)) > MAX_VALUES:
-            raise UnreadableRecord(f"The record holds more than {MAX_VALUES:,} values.")
         if not level:
             return
     raise UnreadableRecord("The record is nested too deeply.")

@@ -72,8 +72,9 @@ class Record:
     @property
     def yes(self) -> bool | None:
         """None for a hire, and for an answer that the question does not have."""
-        words = YES_AND_NO.get(self.topic, ()) if self.topic else ()
-        return self.answer == words[0] if self.answer in words else None
+        if self.topic is None or self.answer not in YES_AND_NO.get(self.topic, ()):
+            return None
+        return self.answer == self.topic.word(True)
 
     @property
     def first(self) -> Member:
@@ -204,7 +205,7 @@ def _panel(fields: Mapping[str, Any]) -> Panel:
 
 def _receipts(fields: Mapping[str, Any]) -> dict[str, Any]:
     judges = _list(_object(fields.get("panel")).get("judges"))
-    members = {name: fields.get(name) for name in ("second", "shadow")}
+    members = {name: fields[name] for name in ("second", "shadow") if name in fields}
     members |= {f"panel.judges.{index}": judge for index, judge in enumerate(judges)}
     signed = {
         f"{name}.receipt": member["receipt"]

@@ -1,0 +1,105 @@
+import multiprocessing
+import random
+import shutil
+import subprocess
+import tempfile
+import time
+
+import pytest
+
+from decisions.jev import pacing
+from decisions.jev.allowance import Limits, Usage
+from decisions.jev.client import ask
+from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.outcomes import Cause, Reply
+from decisions.jev.request import Noul, Request
+
+REQUEST = Request.about({}, {"q": Noul("Is it?")})
+
+
+@pytest.fixture
+def redis_server(settings):
+    import redis
+
+    if not shutil.which("redis-server"):
+        pytest.skip("redis-server is not installed")
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["redis-server", "--port", "0", "--unixsocket", f"{folder}/socket", "--save", ""]
+        with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as server:
+            try:
+                settings.CACHE_URL = f"unix://{folder}/socket"
+                while server.poll() is None:
+                    try:
+                        redis.Redis.from_url(settings.CACHE_URL).ping()
+                        break
+                    except redis.ConnectionError:
+                        time.sleep(0.01)
+                yield server
+            finally:
+                server.kill()
+
+
+def test_no_window_ever_holds_more_than_its_limit():
+    chance, usage, now, sent = random.Random(1), Usage(), 0, []
+    for _ in range(3_000):
+        now += chance.randrange(300)
+        tokens = chance.randrange(1, 700)
+        if not usage.take(now, tokens, Limits(100, 1_000), binding=chance.random() < 0.5):
+            sent.append((now, tokens))
+    assert max(sum(start <= at < start + 60_000 for at, _ in sent) for start, _ in sent) == 100
+    assert 900 < max(sum(n for at, n in sent if start <= at < start + 1_000) for start, _ in sent) <= 1_000
+
+
+def test_advisory_asks_leave_room_for_binding_ones():
+    usage, limits = Usage(), Limits(8, 1_000)
+    assert [usage.take(0, 1, limits, binding=False) for _ in range(7)] == [0] * 6 + [60_000]
+    assert [usage.take(0, 1, limits, binding=True) for _ in range(3)] == [0, 0, 60_000]
+
+
+def test_advisory_asks_yield_to_a_binding_one_that_waits():
+    usage, limits = Usage(), Limits(100, 1_000)
+    usage.take(0, 500, limits, binding=False)
+    wait = usage.take(0, 900, limits, binding=True)
+    assert usage.take(wait, 1, limits, binding=False) > 0
+    assert usage.take(wait, 900, limits, binding=True) == 0
+
+
+def test_a_request_above_a_seconds_allowance_goes_alone_and_is_paid_off():
+    usage, limits = Usage(), Limits(100, 1_000)
+    assert usage.take(0, 3_000, limits, binding=True) == 0
+    assert usage.take(0, 1, limits, binding=True) == 3_000
+
+
+def test_an_ask_waits_for_room_within_its_budget(jev, settings):
+    settings.JEV_TOKENS_PER_SECOND = 400
+    assert [type(ask(REQUEST, binding=True)) for _ in range(2)] == [Reply, Reply]
+
+
+def test_with_no_room_in_its_budget_an_ask_sends_nothing(jev, settings):
+    settings.JEV_REQUESTS_PER_MINUTE = 1
+    ask(REQUEST)
+    failure = ask(REQUEST, budget=1)
+    assert (failure.cause, failure.cost_nano_usd, len(jev.requests)) == (Cause.NO_CAPACITY, 0, 1)
+    assert 1 < failure.retry_after <= 61
+
+
+def admitted(tries):
+    return sum(pacing.admit(configured_endpoint(), 1, binding=True) is None for _ in range(tries))
+
+
+@pytest.mark.parametrize("store", ["file", "redis"])
+def test_processes_share_one_allowance(jev, settings, request, store):
+    if store == "redis":
+        request.getfixturevalue("redis_server")
+    jev.close()
+    settings.JEV_REQUESTS_PER_MINUTE = 50
+    with multiprocessing.get_context("fork").Pool(3) as processes:
+        assert sum(processes.map(admitted, [30] * 3)) == 50
+
+
+def test_losing_redis_stops_asks_and_never_bypasses_the_limit(jev, redis_server):
+    assert isinstance(ask(REQUEST), Reply)
+    redis_server.kill()
+    redis_server.wait()
+    assert [ask(REQUEST, binding=binding).cause for binding in (True, False)] == [Cause.PACING_DOWN] * 2
+    assert len(jev.requests) == 1
