@@ -33,8 +33,8 @@ TOOLS = (
     ),
     Tool(
         "check_semantic_quality",
-        f"Judge task alignment, input evidence or answer support for the next {MAX_ROWS_A_CALL} rows. It costs "
-        "money. To continue an unfinished check, repeat its questions exactly.",
+        f"Judge task alignment, input evidence or answer support for the next {MAX_ROWS_A_CALL} rows. "
+        "It costs money. To continue an unfinished check, repeat its questions exactly.",
         {"type": "object", "properties": {"questions": QUESTIONS_SCHEMA}, "required": ["questions"]},
     ),
 )

@@ -8,9 +8,11 @@ from itertools import chain, islice, pairwise
 from decisions.datasets.files.rows import MAX_COLUMNS, Row, UnreadableFile, column_name, refuse_repeats
 
 HEAD_LINES = 50
+MAX_HEADING = 120
 
 _DECORATION = re.compile(r"-+|={3,}|```\w*")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
 _FIGURE = re.compile(r"[-\d.,\s]*")
 
 
@@ -42,6 +44,8 @@ def header_index(head: Sequence[Line]) -> int:
 def _is_title(lines: Sequence[Line]) -> bool:
     line, below = lines[0], lines[1:]
     wider = sum(other.filled > line.filled for other in below)
+    if line.cells[0] == "" and all(len(other.cells) <= len(line.cells) for other in below):
+        return False  # A header over an unnamed index column.
     if line.filled == 1:
         return wider * 2 >= len(below) or (wider > 0 and _gap_follows(lines))
     if line.cells[0].startswith("#") and wider * 2 >= len(below):
@@ -87,6 +91,12 @@ def _is_total(line: Line) -> bool:
 def _columns(header: Line, below: Sequence[Line]) -> dict[int, str]:
     if len(header.cells) > MAX_COLUMNS:
         raise UnreadableFile(f"Row {header.number} has more columns than the limit of {MAX_COLUMNS}.")
+    for cell in header.cells:
+        if len(cell) > MAX_HEADING or _NUMBER.fullmatch(cell):
+            raise UnreadableFile(
+                f'Row {header.number} should name the columns, but "{cell[:40]}" looks like data. '
+                "Add a header row with a short name for every column."
+            )
     used = {index for line in below for index, cell in enumerate(line.cells) if cell}
     columns = {
         index: column_name(cell) or f"column_{index + 1}"

@@ -25,7 +25,7 @@ def json_rows(file: IO[bytes]) -> Iterator[Row]:
         first = True
         for number, raw in enumerate(text, 1):
             line = raw.strip().lstrip("\ufeff")  # Files that were joined keep their byte-order marks.
-            if not line:
+            if not line or line.startswith(("```", "#", "//")):
                 continue
             if first and line.startswith("["):
                 for place, item in enumerate(_parse(line + "\n" + text.read(), number), 1):

@@ -33,8 +33,8 @@ def check_semantic_quality(
 ) -> Summary:
     """Check the next rows that have no saved result. `questions` and `policy` are JSON, as a user gave it.
 
-    Call it again with the same arguments until the summary is `complete` or says why it `stopped`, and outside
-    any transaction. Raises `DatasetError`.
+    Call it again with the same arguments until the summary is `complete` or says why it `stopped`, and
+    outside any transaction. Raises `DatasetError`.
     """
     if not 1 <= max_rows <= MAX_ROWS_A_CALL:
         raise DatasetError(f"A call checks 1 to {MAX_ROWS_A_CALL} rows.")

@@ -126,6 +126,6 @@ def _usual_wording(name: str, kind: Kind | None, version: DatasetVersion) -> str
         raise DatasetError(f'"{name}" needs a question, or one of the kinds {", ".join(Kind)}.')
     if kind is Kind.TASK_ALIGNMENT and not version.dataset.context:
         raise DatasetError(
-            "Task alignment needs to know the task. Give the dataset a context, or word the question yourself."
+            "Task alignment needs to know the task. Give the dataset a context, or word the question."
         )
     return WORDING[kind]

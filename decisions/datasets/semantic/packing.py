@@ -38,7 +38,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Pack:
-    """One question about some rows. The judge sees only that question's columns, so evidence stays independent."""
+    """One question about some rows. Only its own columns are sent, so evidence stays independent."""
 
     question: Question
     rows: Sequence[Row]

@@ -68,6 +68,10 @@ def test_a_row_of_sums_is_not_data_but_a_task_called_total_is():
     assert rows == [{"title": "Total", "brief": "Add them up", "bounty": "2"}]
 
 
+def test_an_unnamed_index_column_does_not_hide_the_header():
+    assert values(",brief\n0,One\n") == [{"column_1": "0", "brief": "One"}]
+
+
 def test_one_column_of_prose_is_not_split():
     assert values("brief\nOne; two\nThree | four\nFive\n") == [
         {"brief": text} for text in ("One; two", "Three | four", "Five")
@@ -94,6 +98,7 @@ def test_one_of_several_tables_must_be_named():
         ("a.csv", 'a,b\n1,2\n"3,4\n5,6\n', "line 3 has a quote"),
         ("a.csv", "Brief,brief\n1,2\n", '"brief" twice'),
         ("a.csv", "a,b\n", "no rows"),
+        ("a.csv", "One and one,2\nTwo and two,4\n", "Add a header row"),
         ("a.csv", "a,b\né,2\n".encode("cp1252"), "not UTF-8"),
         ("a.jsonl", '{"a": 1}\n{"a": \n', "Line 2 is not JSON"),
         ("a.jsonl", '{"a": 1}\n7\n', "Line 2 is not a JSON object"),

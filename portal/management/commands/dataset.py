@@ -1,0 +1,211 @@
+import json
+from argparse import ArgumentParser
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+
+from decisions.datasets import house, versions
+from decisions.datasets.agent import message_dataset_agent
+from decisions.datasets.errors import DatasetError
+from decisions.datasets.exact import check_exact
+from decisions.datasets.files import read_path
+from decisions.datasets.inspection import describe, inspect
+from decisions.datasets.semantic.checking import check_semantic_quality
+from decisions.datasets.semantic.contract import Kind
+from decisions.datasets.semantic.summaries import Summary, all_results, recent_summaries
+from decisions.datasets.wording import finding_lines, summary_lines, title
+from decisions.documents.brief import MAX_TEXT
+from decisions.models import DatasetVersion
+from portal.management.base import BadInput, NegativeResult, PortalCommand
+
+Options = dict[str, Any]
+
+
+def _names(typed: str) -> list[str]:
+    return [name for name in typed.split(",") if name.strip()]
+
+
+class Command(PortalCommand):
+    help = "Import datasets as immutable versions, and check their quality."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True)
+
+        def action(name: str, purpose: str, *, named: bool = True) -> ArgumentParser:
+            sub = actions.add_parser(name, help=purpose, description=purpose)
+            if named:
+                sub.add_argument("name", metavar="NAME", help="a dataset, or one of its versions as NAME@2")
+            self.add_json_option(sub)
+            return sub
+
+        sub = action("import", "store a CSV, JSON Lines or xlsx file as a new version", named=False)
+        sub.add_argument("file", metavar="FILE")
+        sub.add_argument("--name", default="", help="the dataset (default: the file's name)")
+        sub.add_argument("--sheet", default="", help="which sheet of a workbook")
+        sub.add_argument("--dry-run", action="store_true", help="read the file and store nothing")
+        action("list", "list the datasets", named=False)
+        action("show", "show a version's columns, first rows and semantic checks")
+        action("context", "say what the data is for, for semantic checks").add_argument(
+            "text", metavar="TEXT"
+        )
+        sub = action("check", "find empty, duplicate and overlong rows, or with --evidence ask a judge")
+        sub.add_argument("--columns", type=_names, default=[], metavar="A,B", help="default: all")
+        sub.add_argument("--max-length", type=int, default=MAX_TEXT, metavar="N")
+        sub.add_argument(
+            "--evidence", type=_names, metavar="A,B", help="the columns that the judge relies on"
+        )
+        sub.add_argument("--answer", type=_names, metavar="A,B", help="the columns that it tests")
+        sub.add_argument("--kind", help=f"one of {', '.join(Kind)}")
+        sub.add_argument("--ask", metavar="TEXT", help="your own yes-or-no question, where yes is good")
+        sub.add_argument("--questions", metavar="FILE", help="several named questions, as JSON")
+        action("results", "print every result of the version's semantic checks as JSON Lines")
+        action("chat", "send a message to the dataset's agent").add_argument("message", metavar="MESSAGE")
+        sub = action("house", "use its briefs and answer keys as house tasks")
+        sub.add_argument("switch", choices=["on", "off"])
+        action("delete", "delete a dataset, with all its versions and checks")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            if options.get("dry_run"):
+                self.preview(options)
+                return
+            _ensure_tables()
+            getattr(self, f"do_{options['action']}")(options)
+        except DatasetError as error:
+            raise BadInput(str(error)) from error
+
+    def report(self, options: Options, value: object, *lines: str) -> None:
+        if options["json"]:
+            self.say_json(value)
+        else:
+            self.say("\n".join(lines))
+
+    def preview(self, options: Options) -> None:
+        rows = partial(read_path, options["file"], sheet=options["sheet"])
+        # Read to the end first, so that a bad line gives a message and not half a document.
+        columns: dict[str, Any] = {}
+        count = 0
+        for row in rows():
+            columns |= row.values
+            count += 1
+        if not options["json"]:
+            self.say(f"Read {count:,} rows, with the columns {', '.join(columns)}. Nothing was stored.")
+            return
+        self.stdout.write('{"rows": [')
+        for number, row in enumerate(rows(), 1):
+            self.stdout.write(f"  {json.dumps(row.values)}{',' if number < count else ''}")
+        self.stdout.write("]}")
+
+    def do_import(self, options: Options) -> None:
+        rows = read_path(options["file"], sheet=options["sheet"])
+        imported = versions.import_rows(rows, options["file"], name=options["name"])
+        line = f"{'Stored' if imported.created else 'Unchanged'}: {title(imported.version)}"
+        self.report(options, {**describe(imported.version), "created": imported.created}, line)
+
+    def do_list(self, options: Options) -> None:
+        newest = list(versions.newest_versions())
+        lines = list(map(title, newest)) or ["There are no datasets. Add one with `dataset import FILE`."]
+        self.report(options, list(map(describe, newest)), *lines)
+
+    def do_show(self, options: Options) -> None:
+        version = _version(options)
+        seen = inspect(version)
+        lines = [title(version), *filter(None, [version.dataset.context])]
+        lines += [f"  row {row['source_row']}: {row['values']}" for row in seen["sample"]]
+        lines += [line for summary in recent_summaries(version) for line in summary_lines(summary)]
+        self.report(options, seen, *lines)
+
+    def do_context(self, options: Options) -> None:
+        version = _version(options)
+        versions.set_context(version.dataset, options["text"])
+        self.report(
+            options, describe(version), "Saved. Semantic checks will start afresh under this context."
+        )
+
+    def do_check(self, options: Options) -> None:
+        version = _version(options)
+        if any(options[name] for name in ("evidence", "answer", "kind", "ask", "questions")):
+            self.check_meaning(version, options)
+            return
+        found = check_exact(version, options["columns"], options["max_length"])
+        findings = {"Empty": found.empty, "Duplicate": found.duplicate, "Too long": found.too_long}
+        lines = [line for label, finding in findings.items() for line in finding_lines(label, finding)]
+        self.report(options, asdict(found), f"Checked {found.rows:,} rows.", *lines)
+        if not found.clean:
+            raise NegativeResult("Some rows did not pass.")
+
+    def check_meaning(self, version: DatasetVersion, options: Options) -> None:
+        def progress(summary: Summary) -> None:
+            self.stderr.write(f"{summary.checked:,} of {summary.rows:,} rows checked", style_func=str)
+
+        questions = _questions(options)
+        while True:
+            summary = check_semantic_quality(version, questions, progress=progress)
+            if summary.complete or summary.stopped:
+                break
+        self.report(options, summary.as_json(), *summary_lines(summary))
+        if summary.stopped:
+            raise NegativeResult(f"{summary.stopped} Run the same command to continue.")
+        if any(tally.passed < summary.rows for tally in summary.questions.values()):
+            raise NegativeResult("Some rows did not pass.")
+
+    def do_results(self, options: Options) -> None:
+        for audit in _version(options).audits.order_by("id"):
+            for result in all_results(audit):
+                self.stdout.write(json.dumps({"audit": audit.pk, **result}))
+
+    def do_chat(self, options: Options) -> None:
+        turn = message_dataset_agent(_version(options), options["message"])
+        if turn.failed:
+            raise NegativeResult(turn.reply)
+        self.report(options, asdict(turn), turn.reply)
+
+    def do_house(self, options: Options) -> None:
+        version = _version(options)
+        if options["switch"] == "off":
+            house.stop_supplying(version)
+            self.report(options, describe(version), title(version))
+            return
+        skipped = house.supply_house_tasks(version)
+        value = {**describe(version), "skipped": asdict(skipped)}
+        self.report(options, value, title(version), *finding_lines("Skipped", skipped))
+
+    def do_delete(self, options: Options) -> None:
+        if "@" in options["name"]:
+            raise BadInput("A single version cannot be deleted. Name the dataset to delete all of it.")
+        dataset = _version(options).dataset
+        dataset.delete()
+        self.report(options, {"deleted": dataset.name}, f"Deleted {dataset.name}.")
+
+
+def _ensure_tables() -> None:
+    """A dataset may be imported before the portal has ever been started."""
+    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if DatasetVersion._meta.db_table not in connection.introspection.table_names():
+        call_command("migrate", verbosity=0, interactive=False)
+
+
+def _version(options: Options) -> DatasetVersion:
+    name, _, number = options["name"].partition("@")
+    if number and not number.isdecimal():
+        raise BadInput(f'A version is a number, as in "{name}@2".')
+    return versions.find_version(name, int(number) if number else None)
+
+
+def _questions(options: Options) -> object:
+    if options["questions"]:
+        return [row.values for row in read_path(options["questions"])]
+    usual = Kind.ANSWER_SUPPORT if options["answer"] else Kind.INPUT_EVIDENCE
+    return [
+        {
+            "name": options["kind"] or ("question" if options["ask"] else usual.value),
+            "kind": options["kind"],
+            "question": options["ask"],
+            "evidence_columns": options["evidence"] or [],
+            "answer_columns": options["answer"],
+        }
+    ]
