@@ -13,10 +13,14 @@ def error_page(request: HttpRequest, status: int, heading: str, explanation: str
     return HttpResponse(render_to_string("error.html", context), status=status)
 
 
+def too_large(request: HttpRequest, limit: int) -> HttpResponse:
+    remedy = f"This request may hold {limit:,} bytes. Go back and send less."
+    return error_page(request, 413, "That is too much to send", remedy)
+
+
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, RequestDataTooBig):
-        limit = f"A request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes. Go back and send less."
-        return error_page(request, 413, "That is too much to send", limit)
+        return too_large(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE)
     if isinstance(exception, DisallowedHost):
         remedy = "It answers only at its public address, which its operator sets in PORTAL_URL."
         return error_page(request, 400, "The portal is not at this address", remedy)

@@ -19,6 +19,7 @@ MIDDLEWARE = [
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "portal.pages.uploads.limit_uploads",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -85,6 +86,7 @@ CONTENT_SECURITY_POLICY = {
 # JSON can spend six bytes on each byte of a 100,000-byte result. Uploaded files are not counted here.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 1_000_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 4
+UPLOAD_MAX_SIZE = 110_000_000  # the largest dataset, and the form around it
 
 _address = urlsplit(PORTAL_URL)
 _host = _address.hostname or ""

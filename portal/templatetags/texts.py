@@ -14,7 +14,7 @@ register = template.Library()
 @register.filter
 def outside(text: object) -> str:
     """Inline text, with hidden characters spelled out and its direction kept from the text around it."""
-    return format_html("<bdi>{}</bdi>", mark_hidden(conditional_escape("" if text is None else text)))
+    return format_html("<bdi>{}</bdi>", mark_hidden(conditional_escape("" if text is None else str(text))))
 
 
 @register.filter

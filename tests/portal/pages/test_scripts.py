@@ -19,7 +19,9 @@ PAGE = """{% extends "error.html" %}{% block content %}
     <details class="fold" id="group-{{ group.pk }}"><summary>{{ group.name }}</summary><p>Inside</p></details>
   {% endfor %}
   <input aria-label="Reason">
-  {% for tone in tones %}<p class="notice tone-{{ tone }}">{% badge tone tone %} <a href="/">Link</a></p>{% endfor %}
+  {% for tone in tones %}
+    <p class="notice tone-{{ tone }}">{% badge tone tone %} <a href="/">Link</a></p>
+  {% endfor %}
   {% bar "Passes" 6200 threshold=7000 %}
   {% pager page %}
 </div>{% endblock %}"""

@@ -62,6 +62,12 @@ def test_the_largest_result_fits_in_a_request_and_more_is_refused_by_name(client
     assert "1,000,000 bytes" in refusal.text
 
 
+def test_an_endless_upload_is_refused_before_it_is_read(client):
+    refusal = client.post("/tasks/", {"name": "rows"}, CONTENT_LENGTH=str(10**12))
+    assert refusal.status_code == 413
+    assert "110,000,000 bytes" in refusal.text
+
+
 def test_script_and_style_are_compressed_cacheable_and_within_budget(client, db):
     assets = re.findall(r'"(/static/\w{10}/[^"]+\.(?:css|js))"', client.get("/nowhere/").text)
     responses = [client.get(asset, headers={"accept-encoding": "gzip"}) for asset in assets]
