@@ -1,0 +1,102 @@
+"""A labelled set: deliveries, each with its brief and the grade that it deserves."""
+
+import json
+import re
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from decisions.datasets.files import Row, UnreadableFile, column_name
+from decisions.documents.brief import Brief, BriefError
+from decisions.documents.fences import fenced
+from decisions.keccak import keccak_hex
+from decisions.records.canonical import canonical
+from decisions.text import storable, well_formed
+
+MAX_CASES = 5_000
+MAX_RESULT_BYTES = 100_000
+UNLABELLED = "unlabelled"
+
+_EXPECTED = {
+    **dict.fromkeys(("accept", "accepted", "pay", "paid", "pass", "yes", "true", "1"), True),
+    **dict.fromkeys(("reject", "rejected", "refund", "refunded", "fail", "no", "false", "0"), False),
+}
+# A spreadsheet may write a whole number with decimals.
+_WHOLE = re.compile(r"(\d{1,3})(?:[.,]0+)?", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    kind: str
+    brief: Brief
+    result: str
+    reference: str | None
+    deserves_pay: bool
+
+
+def read_cases(rows: Iterable[Row]) -> list[Case]:
+    """Raises `UnreadableFile`, naming the row. Columns that are not ours are ignored."""
+    cases = []
+    for row in islice(rows, MAX_CASES + 1):
+        try:
+            cases.append(_case(row))
+        except BriefError as error:
+            raise UnreadableFile(f"Row {row.source_row}: {error}") from None
+    if len(cases) > MAX_CASES:
+        raise UnreadableFile(f"There are more cases than the limit of {MAX_CASES:,}.")
+    return cases
+
+
+def set_hash(cases: Iterable[Case]) -> str:
+    """The same for the same cases, so that two reports can show that they measured one frozen set."""
+    return keccak_hex("".join(keccak_hex(canonical(asdict(case))) for case in cases).encode())
+
+
+def _case(row: Row) -> Case:
+    for column in ("brief", "levels", "result", "expected"):
+        if not row.text(column).strip():
+            raise BriefError(f'"{column}" is missing or empty.')
+    expected = _EXPECTED.get(row.text("expected").strip().lower())
+    if expected is None:
+        raise BriefError(f'"expected" is "{row.text("expected")[:40]}"; it must be accept or reject.')
+    result = well_formed(row.text("result"))
+    if len(result.encode()) > MAX_RESULT_BYTES:
+        raise BriefError(f"The result is longer than the limit of {MAX_RESULT_BYTES:,} bytes.")
+    return Case(
+        id=storable(_first(row, "id")[:120]) or f"row {row.source_row}",
+        kind=storable(column_name(_first(row, "kind", "flaw"))[:60]).replace("_", "-") or UNLABELLED,
+        brief=_brief(row),
+        result=result,
+        reference=_first(row, "reference") or None,
+        deserves_pay=expected,
+    )
+
+
+def _brief(row: Row) -> Brief:
+    tests = [("python checks", row.text("checks")), ("json schema", row.text("schema"))]
+    text = "\n\n".join([row.text("brief").rstrip(), *(fenced(*test) for test in tests if test[1].strip())])
+    levels = _levels(row.text("levels").strip())
+    fields = {"title": _first(row, "title"), "brief": text, "levels": levels, "passIndex": _pass(row, levels)}
+    return Brief.parse(well_formed(json.dumps(fields, ensure_ascii=False)).encode())
+
+
+def _levels(text: str) -> list[object]:
+    if not text.startswith("["):
+        return [line.strip() for line in text.splitlines() if line.strip()]
+    try:
+        return list(json.loads(text))
+    except (ValueError, RecursionError):
+        raise BriefError('"levels" must be a JSON list, or one level a line.') from None
+
+
+def _pass(row: Row, levels: list[object]) -> int:
+    given = _first(row, "pass", "pass_index", "passindex") or ("0" if len(levels) <= 2 else "")
+    whole = _WHOLE.fullmatch(given)
+    if not whole:
+        raise BriefError('"pass" must be the lowest paid level, counted from 0 for the best.')
+    return int(whole[1])
+
+
+def _first(row: Row, *columns: str) -> str:
+    return next(filter(None, (row.text(column).strip() for column in columns)), "")

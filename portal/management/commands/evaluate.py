@@ -1,0 +1,111 @@
+from argparse import ArgumentParser
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from decisions.datasets.files import UnreadableFile, read_path
+from decisions.evaluators.quality import reports, summary
+from decisions.evaluators.quality.cases import Case, read_cases
+from decisions.evaluators.quality.judges import Judge
+from decisions.evaluators.rubric import Refused
+from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.points import to_bps
+from decisions.sandbox.limits import SandboxFailure
+from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.database import ensure_database
+from portal.practice.judge.server import PracticeJudge
+
+
+def percentage(text: str) -> int:
+    """70%, 70 and 0.7 are the same, since no threshold is below a half."""
+    number = float(text.strip().removesuffix("%").replace(",", "."))
+    if not 0 <= number <= 100:
+        raise ValueError(text)
+    return to_bps(number / 100 if number > 1 or "%" in text else number)
+
+
+class Command(PortalCommand):
+    help = "Grade a labelled set of deliveries with each judge, and report how often it is wrong."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", metavar="FILE", type=Path, help="CSV, JSON Lines or xlsx")
+        parser.add_argument(
+            "--judge",
+            action="extend",
+            nargs="+",
+            type=str.lower,
+            choices=[judge.value for judge in Judge],
+            default=[],
+            help="default: every judge that is configured",
+        )
+        parser.add_argument(
+            "--threshold",
+            type=percentage,
+            default=reports.DEFAULT_THRESHOLD_BPS,
+            help="the confidence from which work is paid (default: 70%%)",
+        )
+        parser.add_argument("--sheet", default="", help="the sheet of a workbook")
+        parser.add_argument("--title", help="the report's title (default: the file's name)")
+        parser.add_argument(
+            "--publish", action="store_true", help="show the report on the Judge quality page"
+        )
+        parser.add_argument("--dry-run", action="store_true", help="describe the set, and ask nobody")
+        self.add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            cases = read_cases(read_path(options["file"], sheet=options["sheet"]))
+            if options["dry_run"]:
+                described = reports.describe(cases)
+                self._show(options, described, summary.set_lines(described))
+            else:
+                self._evaluate(cases, options)
+        except (UnreadableFile, Refused) as error:
+            raise BadInput(str(error)) from None
+        except SandboxFailure as error:
+            raise NegativeResult(f"{error} No judge was asked.") from None
+
+    def _evaluate(self, cases: list[Case], options: dict[str, Any]) -> None:
+        def progress(done: int) -> None:
+            if done % 50 == 0:
+                self.stderr.write(f"Graded {done:,} of {len(cases):,}", style_func=str)
+
+        ensure_database()
+        with _practice_judge_if_needed():
+            report = reports.evaluate(
+                cases,
+                [Judge(name) for name in options["judge"]],
+                title=options["title"] or options["file"].name,
+                threshold_bps=options["threshold"],
+                progress=progress,
+            )
+        silent = [judge["label"] for judge in report.figures["judges"] if not judge["answered"]["count"]]
+        if options["publish"] and not silent:
+            reports.publish(report)
+        stored = f"Stored as report {report.pk}, {'' if report.published_at else 'not '}published."
+        self._show(options, reports.public_json(report), [*summary.report_lines(report.figures), "", stored])
+        if silent:
+            raise NegativeResult(f"{silent[0]} answered no case.")
+
+    def _show(self, options: dict[str, Any], value: object, lines: Iterable[str]) -> None:
+        if options["json"]:
+            self.say_json(value)
+        else:
+            self.say("\n".join(lines))
+
+
+@contextmanager
+def _practice_judge_if_needed() -> Iterator[None]:
+    """With no key, measure the judge that `up` would use."""
+    if settings.NETWORK != "practice" or configured_endpoint():
+        yield
+        return
+    with PracticeJudge() as judge:
+        settings.PRACTICE_JUDGE_URL = judge.url
+        try:
+            yield
+        finally:
+            settings.PRACTICE_JUDGE_URL = ""
