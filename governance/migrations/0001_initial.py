@@ -2,6 +2,9 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import governance.models.fields
+import governance.models.sets
+
 
 class Migration(migrations.Migration):
     initial = True
@@ -9,6 +12,153 @@ class Migration(migrations.Migration):
     dependencies = []
 
     operations = [
+        migrations.CreateModel(
+            name="Ask",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("subject", models.CharField(max_length=66)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("hire", "Hire"),
+                            ("grade", "Grade"),
+                            ("ruling", "Ruling"),
+                            ("appeal", "Appeal"),
+                            ("change", "Change"),
+                            ("application", "Application"),
+                        ],
+                        max_length=11,
+                    ),
+                ),
+                ("round", models.IntegerField(default=1)),
+                (
+                    "judged",
+                    models.CharField(
+                        help_text="The hash of what is judged, since a subject does not commit to it.",
+                        max_length=66,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("input_hash", models.CharField(blank=True, max_length=66)),
+                ("answer", models.CharField(blank=True, max_length=66)),
+                ("confidence_bps", models.IntegerField(null=True)),
+                ("answered_at", models.DateTimeField(null=True)),
+                ("reserves_task", models.BigIntegerField(null=True)),
+                ("stopped", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Checkpoint",
+            fields=[
+                ("block", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("hash", models.CharField(max_length=66)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Constitution",
+            fields=[
+                ("hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("version", models.BigIntegerField()),
+                ("rules_json", models.BinaryField()),
+                ("first_used_at", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ContractSet",
+            fields=[
+                ("number", models.PositiveSmallIntegerField(primary_key=True, serialize=False)),
+                ("chain_id", governance.models.fields.Uint256Field()),
+                ("board", models.CharField(max_length=42)),
+                ("initial_settings", models.JSONField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Cursor",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("version", models.BigIntegerField(default=0)),
+                ("block", models.BigIntegerField(default=-1)),
+                ("block_hash", models.CharField(blank=True, max_length=66)),
+                ("head", models.BigIntegerField(default=0)),
+                ("head_time", models.BigIntegerField(default=0)),
+                ("clock_offset", models.BigIntegerField(default=0)),
+                ("current_at", models.BigIntegerField(default=0)),
+                ("problem", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Examination",
+            fields=[
+                (
+                    "key",
+                    models.CharField(
+                        help_text="The hash of the task's subject, brief and result.",
+                        max_length=66,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("evidence", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Record",
+            fields=[
+                ("payload_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("body", models.BinaryField()),
+                ("withheld", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Settings",
+            fields=[
+                ("set_number", models.PositiveSmallIntegerField(primary_key=True, serialize=False)),
+                ("values", models.JSONField(default=dict)),
+            ],
+            options={
+                "verbose_name_plural": "settings",
+            },
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.CreateModel(
+            name="StoredBrief",
+            fields=[
+                ("hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("body", models.BinaryField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Total",
+            fields=[
+                ("name", models.CharField(max_length=16, primary_key=True, serialize=False)),
+                ("value", governance.models.fields.Uint256Field(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TrackRecord",
+            fields=[
+                ("model", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("accepted", models.IntegerField(default=0)),
+                ("refunded", models.IntegerField(default=0)),
+                ("disputes_lost", models.IntegerField(default=0)),
+                (
+                    "ungraded",
+                    models.IntegerField(default=0, help_text="Hired or delivered, and not yet graded."),
+                ),
+                ("earned", governance.models.fields.Uint256Field(default=0)),
+            ],
+        ),
         migrations.CreateModel(
             name="Alert",
             fields=[
@@ -37,6 +187,488 @@ class Migration(migrations.Migration):
                     models.Index(condition=models.Q(("routed", False)), fields=["id"], name="alert_unrouted")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Attempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("provider", models.CharField(max_length=16)),
+                ("latency_ms", models.IntegerField()),
+                ("input_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                (
+                    "cost_usd",
+                    models.CharField(
+                        blank=True, help_text="An exact decimal. Empty means unknown.", max_length=40
+                    ),
+                ),
+                ("fault", models.CharField(blank=True, max_length=24)),
+                ("message", models.TextField(blank=True)),
+                (
+                    "ask",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="attempts",
+                        to="governance.ask",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="ask",
+            name="contract_set",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, to="governance.contractset"
+            ),
+        ),
+        migrations.CreateModel(
+            name="Duty",
+            fields=[
+                ("about", models.CharField(max_length=80, primary_key=True, serialize=False)),
+                ("queue", models.CharField(default="brain", max_length=16)),
+                ("version", models.BigIntegerField(default=0)),
+                ("due_at", models.BigIntegerField(default=0)),
+                ("deadline", models.BigIntegerField(default=0)),
+                ("retry_at", models.FloatField(default=0)),
+                ("leased_until", models.FloatField(default=0)),
+                ("retries", models.IntegerField(default=0)),
+                (
+                    "note",
+                    models.TextField(blank=True, help_text="What it waits for, in words fit for the public."),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "duties",
+                "indexes": [models.Index(fields=["due_at"], name="duty_due")],
+            },
+        ),
+        migrations.CreateModel(
+            name="Event",
+            fields=[
+                (
+                    "id",
+                    models.BigIntegerField(
+                        help_text="Its position: the block, then the log index.",
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("set_number", models.PositiveSmallIntegerField()),
+                ("contract", models.CharField(max_length=16)),
+                (
+                    "name",
+                    models.CharField(
+                        blank=True, help_text="Empty for an event that we do not know.", max_length=32
+                    ),
+                ),
+                ("about", models.CharField(blank=True, max_length=80)),
+                ("timestamp", models.BigIntegerField()),
+                ("transaction_hash", models.CharField(max_length=66)),
+                ("topics", models.TextField(blank=True)),
+                ("data", models.BinaryField()),
+            ],
+            options={
+                "indexes": [models.Index(fields=["about", "id"], name="event_about")],
+            },
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Motion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("target", models.CharField(max_length=42)),
+                ("data", models.BinaryField()),
+                ("uri", models.TextField(help_text="Its text, in the form that a bonded proposal has.")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "contract_set",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, to="governance.contractset"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Proposal",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("first_event", models.BigIntegerField()),
+                ("proposer", models.CharField(max_length=42)),
+                ("target", models.CharField(max_length=42)),
+                ("data", models.BinaryField()),
+                ("subject", models.CharField(max_length=66)),
+                ("is_application", models.BooleanField()),
+                (
+                    "title",
+                    models.TextField(
+                        blank=True, help_text="The proposer's own title, or the applicant's name."
+                    ),
+                ),
+                ("bond", governance.models.fields.Uint256Field()),
+                ("threshold_bps", models.IntegerField()),
+                ("created_at", models.BigIntegerField()),
+                ("deadline", governance.models.fields.Uint256Field()),
+                (
+                    "state",
+                    models.SmallIntegerField(
+                        choices=[(1, "Open"), (2, "Returned"), (3, "Burned")], default=1
+                    ),
+                ),
+                (
+                    "expired",
+                    models.BooleanField(
+                        default=False, help_text="Its bond came back because nothing was decided."
+                    ),
+                ),
+                ("closed_event", models.BigIntegerField(null=True)),
+                ("closed_at", models.BigIntegerField(null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["is_application", "id"], name="proposal_kind"),
+                    models.Index(fields=["state", "id"], name="proposal_state"),
+                    models.Index(fields=["proposer", "id"], name="proposal_proposer"),
+                    models.Index(fields=["subject"], name="proposal_subject"),
+                ],
+            },
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.AddField(
+            model_name="ask",
+            name="record",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="ask",
+                to="governance.record",
+            ),
+        ),
+        migrations.CreateModel(
+            name="Result",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("task_number", models.BigIntegerField()),
+                ("brief_hash", models.CharField(max_length=66)),
+                ("model", models.CharField(max_length=66)),
+                ("hash", models.CharField(max_length=66)),
+                ("body", models.BinaryField()),
+                ("stored_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "contract_set",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="governance.contractset",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Task",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("first_event", models.BigIntegerField()),
+                ("subject", models.CharField(max_length=66)),
+                (
+                    "status",
+                    models.SmallIntegerField(
+                        choices=[
+                            (1, "Open"),
+                            (2, "Hired"),
+                            (3, "Submitted"),
+                            (4, "Graded"),
+                            (5, "Disputed"),
+                            (6, "Paid"),
+                            (7, "Refunded"),
+                            (8, "Ruled"),
+                            (9, "Appealed"),
+                        ]
+                    ),
+                ),
+                ("poster", models.CharField(max_length=42)),
+                ("house", models.BooleanField()),
+                ("bounty", governance.models.fields.Uint256Field()),
+                ("deadline", governance.models.fields.Uint256Field()),
+                ("brief_hash", models.CharField(max_length=66)),
+                ("title", models.TextField(null=True)),
+                ("posted_at", models.BigIntegerField()),
+                ("hire_threshold_bps", models.IntegerField()),
+                ("grade_threshold_bps", models.IntegerField()),
+                ("rule_threshold_bps", models.IntegerField()),
+                ("grade_window", models.BigIntegerField()),
+                ("dispute_window", models.BigIntegerField()),
+                ("rule_window", models.BigIntegerField()),
+                ("appeal_window", models.BigIntegerField()),
+                ("appeal_bond_bps", models.IntegerField()),
+                ("fee_bps", models.IntegerField()),
+                ("fee_recipient", models.CharField(max_length=42)),
+                ("holds", models.IntegerField(default=0)),
+                ("held_at", models.BigIntegerField(null=True)),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True, help_text="Who was hired, and is credited with the task.", max_length=66
+                    ),
+                ),
+                ("hired_at", models.BigIntegerField(null=True)),
+                ("deliverer", models.CharField(blank=True, max_length=42)),
+                ("result_hash", models.CharField(blank=True, max_length=66)),
+                ("submitted_event", models.BigIntegerField(null=True)),
+                ("submitted_at", models.BigIntegerField(null=True)),
+                ("accepted", models.BooleanField(null=True)),
+                ("graded_at", models.BigIntegerField(null=True)),
+                ("disputed_by_model", models.BooleanField(null=True)),
+                ("disputed_at", models.BigIntegerField(null=True)),
+                ("ruling_pays", models.BooleanField(null=True)),
+                ("ruling_confident", models.BooleanField(null=True)),
+                ("ruled_at", models.BigIntegerField(null=True)),
+                ("appellant", models.CharField(blank=True, max_length=42)),
+                ("appeal_bond", governance.models.fields.Uint256Field(default=0)),
+                ("appealed_at", models.BigIntegerField(null=True)),
+                ("fee", governance.models.fields.Uint256Field(default=0)),
+                (
+                    "refund_reason",
+                    models.SmallIntegerField(
+                        choices=[
+                            (0, "Not Hired"),
+                            (1, "Not Delivered"),
+                            (2, "Not Graded"),
+                            (3, "Rejected"),
+                            (4, "Ruled For The Poster"),
+                        ],
+                        null=True,
+                    ),
+                ),
+                ("revealed_event", models.BigIntegerField(null=True)),
+                ("revealed_at", models.BigIntegerField(null=True)),
+                ("last_event", models.BigIntegerField()),
+                ("changed_at", models.BigIntegerField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["status", "id"], name="task_status"),
+                    models.Index(fields=["poster", "id"], name="task_poster"),
+                    models.Index(fields=["model", "id"], name="task_model"),
+                    models.Index(fields=["subject"], name="task_subject"),
+                    models.Index(condition=models.Q(("house", True)), fields=["id"], name="task_house"),
+                    models.Index(condition=models.Q(("title", None)), fields=["id"], name="task_untitled"),
+                ],
+            },
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("first_event", models.BigIntegerField()),
+                (
+                    "kind",
+                    models.SmallIntegerField(
+                        choices=[(1, "Hire"), (2, "Grade"), (3, "Ruling"), (4, "Change")]
+                    ),
+                ),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("hire", "Hire"),
+                            ("grade", "Grade"),
+                            ("ruling", "Ruling"),
+                            ("appeal", "Appeal"),
+                            ("change", "Change"),
+                            ("application", "Application"),
+                        ],
+                        max_length=11,
+                    ),
+                ),
+                ("subject", models.CharField(max_length=66)),
+                ("input_hash", models.CharField(max_length=66)),
+                ("answer", models.CharField(max_length=66)),
+                ("confidence_bps", models.IntegerField()),
+                ("payload_hash", models.CharField(max_length=66)),
+                ("recorded_at", models.BigIntegerField()),
+                ("threshold_bps", models.IntegerField(default=0)),
+                (
+                    "outcome",
+                    models.CharField(
+                        choices=[
+                            ("not-applied", "Not applied"),
+                            ("hired", "Hired"),
+                            ("held", "Held"),
+                            ("accepted", "Accepted"),
+                            ("rejected", "Rejected"),
+                            ("pay", "For the worker"),
+                            ("refund", "For the poster"),
+                            ("unsure", "Unsure"),
+                            ("adopted", "Adopted"),
+                            ("kept", "Kept"),
+                            ("allowed", "Allowed"),
+                            ("refused", "Refused"),
+                        ],
+                        default="not-applied",
+                        max_length=11,
+                    ),
+                ),
+                ("applied_event", models.BigIntegerField(help_text="For a decision on a task.", null=True)),
+                ("verdict", models.CharField(blank=True, max_length=10)),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="decisions",
+                        to="governance.proposal",
+                    ),
+                ),
+                (
+                    "task",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="decisions",
+                        to="governance.task",
+                    ),
+                ),
+            ],
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.CreateModel(
+            name="Transaction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sender", models.CharField(max_length=42)),
+                ("about", models.CharField(help_text="The duty to wake when it is over.", max_length=80)),
+                (
+                    "purpose",
+                    models.CharField(help_text="The same for every try at the same call.", max_length=66),
+                ),
+                ("to", models.CharField(max_length=42)),
+                ("data", models.BinaryField()),
+                ("function", models.CharField(max_length=32)),
+                ("conditions", models.JSONField(default=list)),
+                ("not_after", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "progress",
+                    models.CharField(
+                        choices=[
+                            ("wanted", "Wanted"),
+                            ("signed", "Signed"),
+                            ("mined", "Mined"),
+                            ("failed", "Refused or reverted"),
+                            ("obsolete", "Obsolete"),
+                        ],
+                        default="wanted",
+                        max_length=8,
+                    ),
+                ),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("error", models.CharField(blank=True, max_length=32)),
+                ("cause", models.TextField(blank=True)),
+                (
+                    "decision_number",
+                    models.BigIntegerField(help_text="From the receipt of a `record`.", null=True),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["purpose"], name="transaction_purpose"),
+                    models.Index(fields=["about"], name="transaction_about"),
+                    models.Index(fields=["progress", "sender"], name="transaction_progress"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Broadcast",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sender", models.CharField(max_length=42)),
+                ("nonce", models.BigIntegerField()),
+                (
+                    "replaces",
+                    models.IntegerField(default=0, help_text="How many came before it at this nonce."),
+                ),
+                ("filler", models.BooleanField(default=False)),
+                ("gas", models.BigIntegerField()),
+                ("gas_price", governance.models.fields.Uint256Field()),
+                ("raw", models.BinaryField()),
+                ("hash", models.CharField(max_length=66)),
+                ("sent_at", models.DateTimeField(null=True)),
+                (
+                    "transaction",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="broadcasts",
+                        to="governance.transaction",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("id", models.CharField(max_length=72, primary_key=True, serialize=False)),
+                ("set_number", models.PositiveSmallIntegerField()),
+                ("house", models.BooleanField()),
+                ("account", models.CharField(max_length=42)),
+                ("price", governance.models.fields.Uint256Field(default=0)),
+                (
+                    "allowed",
+                    models.BooleanField(default=False, help_text="For a house model, that it is active."),
+                ),
+                ("staked", governance.models.fields.Uint256Field(default=0)),
+                ("unstaking", governance.models.fields.Uint256Field(default=0)),
+                ("unlocks_at", governance.models.fields.Uint256Field(default=0)),
+                ("slashed", governance.models.fields.Uint256Field(default=0)),
+                (
+                    "held",
+                    models.IntegerField(
+                        default=0, help_text="Unsettled tasks that keep its stake from leaving."
+                    ),
+                ),
+                ("first_event", models.BigIntegerField()),
+                (
+                    "record",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="workers",
+                        to="governance.trackrecord",
+                    ),
+                ),
+            ],
+            bases=(governance.models.sets.InSet, models.Model),
         ),
         migrations.CreateModel(
             name="AlertDelivery",
@@ -72,5 +704,126 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(fields=("alert", "channel"), name="one_delivery_a_channel")
                 ],
             },
+        ),
+        migrations.CreateModel(
+            name="Change",
+            fields=[
+                ("id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("first_event", models.BigIntegerField()),
+                ("target", models.CharField(max_length=42)),
+                ("selector", models.CharField(max_length=10)),
+                ("data", models.BinaryField()),
+                ("queued_at", models.BigIntegerField()),
+                ("eta", governance.models.fields.Uint256Field()),
+                ("executed_at", models.BigIntegerField(null=True)),
+                ("vetoed_event", models.BigIntegerField(null=True)),
+                ("vetoed_at", models.BigIntegerField(null=True)),
+                ("vetoed_by", models.CharField(blank=True, max_length=42)),
+                ("veto_reason", models.TextField(blank=True)),
+                ("subject", models.CharField(max_length=66)),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="changes",
+                        to="governance.decision",
+                    ),
+                ),
+                (
+                    "proposal",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="changes",
+                        to="governance.proposal",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["decision"], name="change_decision"),
+                    models.Index(fields=["proposal"], name="change_proposal"),
+                    models.Index(fields=["subject"], name="change_subject"),
+                    models.Index(
+                        condition=models.Q(("executed_at", None), ("vetoed_at", None)),
+                        fields=["eta"],
+                        name="change_due",
+                    ),
+                    models.Index(
+                        condition=models.Q(("vetoed_at__isnull", False)), fields=["id"], name="change_vetoed"
+                    ),
+                ],
+            },
+            bases=(governance.models.sets.InSet, models.Model),
+        ),
+        migrations.AddIndex(
+            model_name="ask",
+            index=models.Index(
+                condition=models.Q(("reserves_task__isnull", False)),
+                fields=["reserves_task"],
+                name="ask_reserves",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="ask",
+            constraint=models.UniqueConstraint(
+                fields=("subject", "stage", "judged", "round"), name="one_question"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="result",
+            index=models.Index(fields=["hash"], name="result_hash"),
+        ),
+        migrations.AddConstraint(
+            model_name="result",
+            constraint=models.UniqueConstraint(
+                fields=("contract_set", "task_number", "brief_hash", "model", "hash"), name="result_once"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["task"], name="decision_task"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("proposal__isnull", False)), fields=["proposal"], name="decision_on"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(condition=models.Q(("kind", 4)), fields=["subject"], name="decision_call"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["payload_hash"], name="decision_payload"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["stage", "id"], name="decision_stage"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["outcome", "id"], name="decision_outcome"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["verdict", "id"], name="decision_verdict"),
+        ),
+        migrations.AddConstraint(
+            model_name="broadcast",
+            constraint=models.UniqueConstraint(fields=("sender", "nonce", "replaces"), name="nonce_once"),
+        ),
+        migrations.AddIndex(
+            model_name="worker",
+            index=models.Index(fields=["set_number", "first_event"], name="worker_order"),
+        ),
+        migrations.AddIndex(
+            model_name="worker",
+            index=models.Index(fields=["record"], name="worker_record"),
         ),
     ]
