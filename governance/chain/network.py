@@ -121,6 +121,13 @@ class Network:
     def usdg_token(self) -> Contract:
         return Contract(abi.TOKEN, self.usdg)
 
+    def number_of(self, contracts: Contracts) -> int:
+        """Sets are numbered from 1, oldest first, so a set keeps its number when another succeeds it."""
+        return len(self.sets) - [each.board for each in self.sets].index(contracts.board)
+
+    def numbered(self, number: int) -> Contracts:
+        return self.sets[len(self.sets) - number]
+
     def set_of(self, address: str) -> Contracts | None:
         """The set that one of its contracts belongs to."""
         return next((contracts for contracts in self.sets if address in contracts.names), None)

@@ -48,7 +48,6 @@ class Block:
     hash: str
     timestamp: int
     base_fee: int | None
-    bloom: int
 
 
 class Receipt(msgspec.Struct, rename="camel"):
@@ -81,7 +80,6 @@ def _block(header: dict[str, Any]) -> Block:
         hash=header["hash"],
         timestamp=int(header["timestamp"], 16),
         base_fee=int(base_fee, 16) if base_fee else None,
-        bloom=int(header.get("logsBloom") or "0x0", 16),
     )
 
 

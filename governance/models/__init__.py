@@ -1,4 +1,31 @@
-"""The mirror of the chain, and the tables that no rebuild touches."""
+"""The mirror of the chain, and the tables that no rebuild touches.
+
+The mirror is `Event` and what is derived from it: tasks, workers, proposals, changes, decisions, settings and
+totals. Every other table holds what the chain cannot give back, and has no foreign key into the mirror.
+"""
 
 from governance.models.alerts import Alert as Alert
 from governance.models.alerts import AlertDelivery as AlertDelivery
+from governance.models.archive import Constitution as Constitution
+from governance.models.archive import Examination as Examination
+from governance.models.archive import Record as Record
+from governance.models.archive import Result as Result
+from governance.models.archive import StoredBrief as StoredBrief
+from governance.models.asks import Ask as Ask
+from governance.models.asks import Attempt as Attempt
+from governance.models.asks import Motion as Motion
+from governance.models.changes import Change as Change
+from governance.models.decisions import Decision as Decision
+from governance.models.duties import Duty as Duty
+from governance.models.events import Checkpoint as Checkpoint
+from governance.models.events import Cursor as Cursor
+from governance.models.events import Event as Event
+from governance.models.proposals import Proposal as Proposal
+from governance.models.sets import ContractSet as ContractSet
+from governance.models.settings import Settings as Settings
+from governance.models.settings import Total as Total
+from governance.models.tasks import Task as Task
+from governance.models.transactions import Broadcast as Broadcast
+from governance.models.transactions import Transaction as Transaction
+from governance.models.workers import TrackRecord as TrackRecord
+from governance.models.workers import Worker as Worker

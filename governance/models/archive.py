@@ -1,0 +1,63 @@
+"""Texts that the chain knows only by their hash, stored as the bytes that were hashed.
+
+Read results and records through `governance.archive`, which knows who may see them.
+"""
+
+from django.db import models
+from django.utils import timezone
+
+from governance.models.fields import hash_field
+from governance.models.sets import ContractSet
+
+
+class StoredBrief(models.Model):
+    """A brief fetched from an https address. One in a data URI is read from its event."""
+
+    hash = hash_field(primary_key=True)
+    body = models.BinaryField()
+
+
+class Result(models.Model):
+    """Work that was uploaded or fetched for one task. After a reorg the number may be another task's."""
+
+    contract_set = models.ForeignKey(ContractSet, models.PROTECT, db_index=False)
+    task_number = models.BigIntegerField()
+    brief_hash = hash_field()
+    model = hash_field()
+    hash = hash_field()
+    body = models.BinaryField()
+    stored_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["contract_set", "task_number", "brief_hash", "model", "hash"], name="result_once"
+            )
+        ]
+        indexes = [models.Index(fields=["hash"], name="result_hash")]
+
+
+class Examination(models.Model):
+    """What the sandbox and the exact checks found. A task's grade, ruling and appeal all see the same run."""
+
+    key = hash_field(primary_key=True, help_text="The hash of the task's subject, brief and result.")
+    evidence = models.BinaryField()
+
+
+class Record(models.Model):
+    """A decision's record: ours, or a copy from another brain."""
+
+    payload_hash = hash_field(primary_key=True)
+    body = models.BinaryField()
+    # Another brain served its withheld form, which does not hash to `payload_hash`.
+    withheld = models.BooleanField(default=False)
+
+
+class Constitution(models.Model):
+    """One version of the rules, known by their hash. It never changes once used."""
+
+    hash = hash_field(primary_key=True)
+    version = models.BigIntegerField()
+    rules_json = models.BinaryField()
+    # Chain time.
+    first_used_at = models.BigIntegerField()

@@ -1,0 +1,69 @@
+"""What our brain asked, and what it was told. No reorg or rebuild touches these."""
+
+from django.db import models
+from django.utils import timezone
+
+from governance.models.archive import Record
+from governance.models.decisions import Stage
+from governance.models.fields import address_field, hash_field
+from governance.models.sets import ContractSet
+
+
+class Ask(models.Model):
+    """One question, which gets one answer. It is known by its subject, stage, round and what is judged."""
+
+    contract_set = models.ForeignKey(ContractSet, models.PROTECT, db_index=False)
+    subject = hash_field()
+    stage = models.CharField(max_length=11, choices=Stage)
+    # Which hire round, or which proposal of that call. The operator's own proposals count down from -1.
+    round = models.IntegerField(default=1)
+    judged = hash_field(help_text="The hash of what is judged, since a subject does not commit to it.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    # The first valid answer. It is stored before anything is signed.
+    record = models.OneToOneField(Record, models.PROTECT, null=True, related_name="ask")
+    input_hash = hash_field(blank=True)
+    answer = hash_field(blank=True)
+    confidence_bps = models.IntegerField(null=True)
+    answered_at = models.DateTimeField(null=True)
+
+    # For a hire: the task that holds a place with the chosen worker until the board has hired it.
+    reserves_task = models.BigIntegerField(null=True)
+    # Why the brain went no further, for good: Jev cannot read the question, the choice can no longer be
+    # hired, or an adopted call may not be queued.
+    stopped = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject", "stage", "judged", "round"], name="one_question")
+        ]
+        indexes = [
+            models.Index(
+                fields=["reserves_task"], condition=models.Q(reserves_task__isnull=False), name="ask_reserves"
+            )
+        ]
+
+
+class Attempt(models.Model):
+    """One request to the judge."""
+
+    ask = models.ForeignKey(Ask, models.CASCADE, related_name="attempts")
+    at = models.DateTimeField(default=timezone.now)
+    provider = models.CharField(max_length=16)
+    latency_ms = models.IntegerField()
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cost_usd = models.CharField(max_length=40, blank=True, help_text="An exact decimal. Empty means unknown.")
+    # Both are empty for the attempt that answered. Neither ever holds text from the request.
+    fault = models.CharField(max_length=24, blank=True)
+    message = models.TextField(blank=True)
+
+
+class Motion(models.Model):
+    """A change that the operator proposes, with no bond."""
+
+    contract_set = models.ForeignKey(ContractSet, models.PROTECT)
+    target = address_field()
+    data = models.BinaryField()
+    uri = models.TextField(help_text="Its text, in the form that a bonded proposal has.")
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,111 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import models
+
+from governance.models.decisions import Decision
+from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
+from governance.models.proposals import Proposal
+from governance.models.sets import Numbered
+from governance.models.settings import Settings
+
+GRACE_PERIOD = 14 * 86_400
+
+
+class ChangeState(models.TextChoices):
+    QUEUED = "queued"
+    READY = "ready", "Ready to run"
+    EXECUTED = "executed", "Run"
+    VETOED = "vetoed"
+    EXPIRED = "expired"
+
+
+class Change(Numbered):
+    """A call behind the timelock. No event says that it expired, so its state depends on the time."""
+
+    KIND = "change"
+
+    decision = models.ForeignKey(Decision, related_name="changes", **LOOSE)
+    proposal = models.ForeignKey(Proposal, null=True, related_name="changes", **LOOSE)
+    target = address_field()
+    selector = models.CharField(max_length=10)
+    data = models.BinaryField()
+    queued_at = models.BigIntegerField()
+    eta = Uint256Field()
+    executed_at = models.BigIntegerField(null=True)
+    vetoed_event = models.BigIntegerField(null=True)
+    vetoed_at = models.BigIntegerField(null=True)
+    # Known when the veto came through the gate.
+    vetoed_by = address_field(blank=True)
+    veto_reason = models.TextField(blank=True)
+    subject = hash_field()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["decision"], name="change_decision"),
+            models.Index(fields=["proposal"], name="change_proposal"),
+            models.Index(fields=["subject"], name="change_subject"),
+            models.Index(
+                fields=["eta"], condition=models.Q(executed_at=None, vetoed_at=None), name="change_due"
+            ),
+            models.Index(fields=["id"], condition=models.Q(vetoed_at__isnull=False), name="change_vetoed"),
+        ]
+
+    @staticmethod
+    def in_state(state: str, now: int) -> models.Q:
+        if state in (ChangeState.EXECUTED, ChangeState.VETOED):
+            return models.Q(**{f"{state}_at__isnull": False})
+        if state == ChangeState.EXPIRED:
+            return models.Q(executed_at=None, vetoed_at=None, eta__lt=max(now - GRACE_PERIOD, 0))
+        return Change.pending(now) & (
+            models.Q(eta__gt=now) if state == ChangeState.QUEUED else models.Q(eta__lte=now)
+        )
+
+    @staticmethod
+    def pending(now: int) -> models.Q:
+        """Changes that may yet run, and can be vetoed."""
+        return models.Q(executed_at=None, vetoed_at=None, eta__gte=max(now - GRACE_PERIOD, 0))
+
+    @property
+    def expires_at(self) -> int:
+        """The last second in which it can run."""
+        return self.eta + GRACE_PERIOD
+
+    @property
+    def function_key(self) -> str:
+        return f"{self.target}:{self.selector}"
+
+    def state(self, now: int) -> ChangeState:
+        if self.executed_at is not None:
+            return ChangeState.EXECUTED
+        if self.vetoed_at is not None:
+            return ChangeState.VETOED
+        if now > self.expires_at:
+            return ChangeState.EXPIRED
+        return ChangeState.READY if now >= self.eta else ChangeState.QUEUED
+
+    def released_at(self, settings: Mapping[str, Any]) -> int | None:
+        """When the admin last cleared a veto on its function, if that was after it was queued."""
+        event, at = settings.get("cleared", {}).get(self.function_key, (0, None))
+        return at if event > self.first_event else None
+
+    def keeper_runs_at(self, settings: Mapping[str, Any]) -> int:
+        """Our keeper gives a released change a fresh timelock. Anyone else may run it from its eta."""
+        released_at = self.released_at(settings)
+        return self.eta if released_at is None else max(self.eta, released_at + int(settings["timelock"]))
+
+
+def shutting_vetoes(set_number: int) -> list[Change]:
+    """The vetoed changes whose veto the admin has not cleared, oldest first."""
+    cleared = Settings.of(set_number).get("cleared", {})
+    vetoed = Change.objects.filter(Change.of_set(set_number), vetoed_at__isnull=False).order_by("id")
+    return [change for change in vetoed if change.vetoed_event > cleared.get(change.function_key, (0,))[0]]
+
+
+def veto_that_shuts(set_number: int, target: str, data: bytes) -> Change | None:
+    """The vetoed change that keeps this call from being queued or run."""
+    for change in shutting_vetoes(set_number):
+        compared = 4 if change.contracts.is_at_least(3, 4) else None
+        if change.target == target and change.data[:compared] == data[:compared]:
+            return change
+    return None

@@ -1,0 +1,54 @@
+"""Due work. A duty says that something needs a look, and the look finds out what to do."""
+
+import time
+from collections.abc import Iterable
+
+from django.db import connection, models
+
+from governance.models.fields import LAST_TIME
+
+
+class Duty(models.Model):
+    # What to look at: a row's `about`, as in `task:<id>`, or `sender:<address>`.
+    about = models.CharField(max_length=80, primary_key=True)
+    queue = models.CharField(max_length=16, default="brain")
+    # Raised by every wake, so that a look which began earlier cannot put the duty back to sleep.
+    version = models.BigIntegerField(default=0)
+    # In chain time: when it is next due, and the deadline that orders due work.
+    due_at = models.BigIntegerField(default=0)
+    deadline = models.BigIntegerField(default=0)
+    # By the plain clock: no look before the first, and the second is the end of a worker's lease.
+    retry_at = models.FloatField(default=0)
+    leased_until = models.FloatField(default=0)
+    retries = models.IntegerField(default=0)
+    note = models.TextField(blank=True, help_text="What it waits for, in words fit for the public.")
+
+    class Meta:
+        verbose_name_plural = "duties"
+        indexes = [models.Index(fields=["due_at"], name="duty_due")]
+
+    @staticmethod
+    def due(now: int) -> models.Q:
+        clock = time.time()
+        return models.Q(due_at__lte=now, retry_at__lte=clock, leased_until__lte=clock)
+
+    @classmethod
+    def wake(cls, duties: Iterable[tuple[str, int]]) -> None:
+        """Make each `(about, deadline)` due at once, whether or not it exists or is being looked at."""
+        table = cls._meta.db_table
+        with connection.cursor() as cursor:
+            # In one order, so that two callers never wait for each other's rows.
+            cursor.executemany(
+                f"INSERT INTO {table} (about, deadline, queue, version, due_at, retry_at, leased_until, retries,"
+                " note) VALUES (%s, %s, 'brain', 0, 0, 0, 0, 0, '') ON CONFLICT (about) DO UPDATE SET"
+                f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0, retry_at = 0",
+                sorted((about, min(deadline, LAST_TIME)) for about, deadline in duties),
+            )
+
+    @classmethod
+    def wake_all(cls) -> None:
+        cls.wake(cls.objects.values_list("about", "deadline"))
+
+    @classmethod
+    def note_on(cls, about: str) -> str:
+        return cls.objects.filter(about=about).values_list("note", flat=True).first() or ""

@@ -1,0 +1,93 @@
+"""The stored events, from which the rest of the mirror is derived, and how far they have been read."""
+
+import time
+from functools import cached_property
+
+from django.db import models
+
+from governance.chain.logs import Args, decode_event
+from governance.chain.network import current_network
+from governance.models.fields import hash_field
+from governance.models.sets import InSet
+
+LOG_INDEX_BITS = 22
+BEHIND_AFTER = 30
+# Where blocks come only with transactions, confirmations may never come, so quiet time counts for them too.
+SECONDS_FOR_A_CONFIRMATION = 15
+
+
+def position(block: int, log_index: int = 0) -> int:
+    return block << LOG_INDEX_BITS | log_index
+
+
+def block_of(event_position: int) -> int:
+    return event_position >> LOG_INDEX_BITS
+
+
+class Event(InSet, models.Model):
+    id = models.BigIntegerField(primary_key=True, help_text="Its position: the block, then the log index.")
+    set_number = models.PositiveSmallIntegerField()
+    contract = models.CharField(max_length=16)
+    name = models.CharField(max_length=32, blank=True, help_text="Empty for an event that we do not know.")
+    # The one row whose history this is part of: `task:<id>`, `worker:<id>`, `settings:<set>` and so on.
+    about = models.CharField(max_length=80, blank=True)
+    timestamp = models.BigIntegerField()
+    transaction_hash = hash_field()
+    topics = models.TextField(blank=True)
+    data = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["about", "id"], name="event_about")]
+
+    @property
+    def block(self) -> int:
+        return block_of(self.id)
+
+    @cached_property
+    def args(self) -> Args:
+        return decode_event(self.contract, self.topics.split(), "0x" + self.data.hex())[1]
+
+    def text(self, argument: str) -> str:
+        """A string argument. On chain it is any bytes, so it may hold NUL and U+FFFD."""
+        raw: bytes = self.args[argument]
+        return raw.decode(errors="replace")
+
+
+class Checkpoint(models.Model):
+    """A block at which the mirror stopped. After a reorg it goes back to the last one still on the chain."""
+
+    block = models.BigIntegerField(primary_key=True)
+    hash = hash_field()
+
+
+class Cursor(models.Model):
+    """One row: how far the mirror has read, and the chain's clock."""
+
+    # Raised by each write to the mirror, with a conditional UPDATE, so that two writers never interleave.
+    version = models.BigIntegerField(default=0)
+    block = models.BigIntegerField(default=-1)
+    block_hash = hash_field(blank=True)
+    head = models.BigIntegerField(default=0)
+    head_time = models.BigIntegerField(default=0)
+    clock_offset = models.BigIntegerField(default=0)
+    # By the plain clock: when the mirror was last seen to hold everything that the node had.
+    current_at = models.BigIntegerField(default=0)
+    problem = models.TextField(blank=True)
+
+    @classmethod
+    def load(cls) -> "Cursor":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @property
+    def now(self) -> int:
+        """Chain time, which every deadline is compared with."""
+        return max(self.head_time, int(time.time()) + self.clock_offset)
+
+    @property
+    def is_behind(self) -> bool:
+        return time.time() - self.current_at > BEHIND_AFTER
+
+    def has_confirmed(self, event_position: int, timestamp: int) -> bool:
+        needed = current_network().confirmations
+        quiet = (self.current_at + self.clock_offset - timestamp) // SECONDS_FOR_A_CONFIRMATION
+        return max(self.block - block_of(event_position), quiet) >= needed

@@ -1,0 +1,36 @@
+"""Each set's live settings, and the network's totals."""
+
+from typing import Any
+
+from django.db import models
+
+from governance.chain.network import current_network
+from governance.models.fields import Uint256Field
+from governance.models.sets import InSet
+
+
+class Settings(InSet, models.Model):
+    """`values` is keyed by getter name, as in `values["config"]["gradeWindow"]` and `values["timelock"]`.
+
+    The seats are `brain`, `admin`, `guardian`, `safe` and `watcher`. `cleared` holds the position and time of
+    the last `clearVeto` on each `<target>:<selector>`. On an old set, a key may be missing.
+    """
+
+    set_number = models.PositiveSmallIntegerField(primary_key=True)
+    values = models.JSONField(default=dict)
+
+    class Meta:
+        verbose_name_plural = "settings"
+
+    @classmethod
+    def of(cls, set_number: int | None = None) -> dict[str, Any]:
+        """The values of that set, or of the active one."""
+        row = cls.objects.filter(pk=set_number or len(current_network().sets)).first()
+        return row.values if row else {}
+
+
+class Total(models.Model):
+    """A running sum over every task: `status:<n>` counts them, and `escrow`, `paid` and `fees` are USDG."""
+
+    name = models.CharField(max_length=16, primary_key=True)
+    value = Uint256Field(default=0)

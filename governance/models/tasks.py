@@ -1,0 +1,146 @@
+from functools import cached_property
+
+from django.db import models
+
+from governance.models.events import Event
+from governance.models.fields import Uint256Field, address_field, hash_field
+from governance.models.sets import Numbered
+
+
+class Status(models.IntegerChoices):
+    OPEN = 1
+    HIRED = 2
+    SUBMITTED = 3
+    GRADED = 4
+    DISPUTED = 5
+    PAID = 6
+    REFUNDED = 7
+    RULED = 8
+    APPEALED = 9
+
+
+class RefundReason(models.IntegerChoices):
+    NOT_HIRED = 0
+    NOT_DELIVERED = 1
+    NOT_GRADED = 2
+    REJECTED = 3
+    RULED_FOR_THE_POSTER = 4
+
+
+SETTLED = (Status.PAID, Status.REFUNDED)
+UNSETTLED = tuple(status for status in Status if status not in SETTLED)
+UNGRADED = (Status.HIRED, Status.SUBMITTED)
+
+
+class Task(Numbered):
+    """A market task. Times are chain times, and a step's fields are null or empty until it happens."""
+
+    KIND = "task"
+
+    subject = hash_field()
+    status = models.SmallIntegerField(choices=Status)
+    poster = address_field()
+    house = models.BooleanField()
+    bounty = Uint256Field()
+    deadline = Uint256Field()
+    brief_hash = hash_field()
+    # Null until a brief at an https address has been fetched. Empty if the brief is unreadable.
+    title = models.TextField(null=True)  # noqa: DJ001
+    posted_at = models.BigIntegerField()
+
+    # The terms frozen at posting. Each is 0 on an old set that never announced it.
+    hire_threshold_bps = models.IntegerField()
+    grade_threshold_bps = models.IntegerField()
+    rule_threshold_bps = models.IntegerField()
+    grade_window = models.BigIntegerField()
+    dispute_window = models.BigIntegerField()
+    rule_window = models.BigIntegerField()
+    appeal_window = models.BigIntegerField()
+    appeal_bond_bps = models.IntegerField()
+    fee_bps = models.IntegerField()
+    fee_recipient = address_field()
+
+    holds = models.IntegerField(default=0)
+    held_at = models.BigIntegerField(null=True)
+    model = hash_field(blank=True, help_text="Who was hired, and is credited with the task.")
+    hired_at = models.BigIntegerField(null=True)
+
+    # The model's account when it delivered. A live board may pay through a service instead.
+    deliverer = address_field(blank=True)
+    result_hash = hash_field(blank=True)
+    submitted_event = models.BigIntegerField(null=True)
+    submitted_at = models.BigIntegerField(null=True)
+
+    accepted = models.BooleanField(null=True)
+    graded_at = models.BigIntegerField(null=True)
+    disputed_by_model = models.BooleanField(null=True)
+    disputed_at = models.BigIntegerField(null=True)
+    # The ruling, or the one that overturned it on appeal.
+    ruling_pays = models.BooleanField(null=True)
+    ruling_confident = models.BooleanField(null=True)
+    ruled_at = models.BigIntegerField(null=True)
+    appellant = address_field(blank=True)
+    appeal_bond = Uint256Field(default=0)
+    appealed_at = models.BigIntegerField(null=True)
+
+    fee = Uint256Field(default=0)
+    refund_reason = models.SmallIntegerField(choices=RefundReason, null=True)
+
+    # The event that made the work public. Null while it is private.
+    revealed_event = models.BigIntegerField(null=True)
+    revealed_at = models.BigIntegerField(null=True)
+    # The latest event. On a settled task, the one that settled it.
+    last_event = models.BigIntegerField()
+    changed_at = models.BigIntegerField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "id"], name="task_status"),
+            models.Index(fields=["poster", "id"], name="task_poster"),
+            models.Index(fields=["model", "id"], name="task_model"),
+            models.Index(fields=["subject"], name="task_subject"),
+            models.Index(fields=["id"], condition=models.Q(house=True), name="task_house"),
+            models.Index(fields=["id"], condition=models.Q(title=None), name="task_untitled"),
+        ]
+
+    @property
+    def is_settled(self) -> bool:
+        return self.status in SETTLED
+
+    @property
+    def step_ends_at(self) -> int | None:
+        """The last second of the current step. From the next one, anyone can finalize."""
+        if self.status in (Status.OPEN, Status.HIRED):
+            return self.deadline
+        started_at, window = {
+            Status.SUBMITTED: (self.submitted_at, self.grade_window),
+            Status.GRADED: (self.graded_at, self.dispute_window),
+            Status.DISPUTED: (self.disputed_at, self.rule_window),
+            Status.RULED: (self.ruled_at, self.appeal_window),
+            Status.APPEALED: (self.appealed_at, self.rule_window),
+        }.get(Status(self.status), (None, 0))
+        return None if started_at is None else started_at + window
+
+    @property
+    def payout(self) -> int:
+        """What the worker gets if it is paid."""
+        return self.bounty - self.bounty * self.fee_bps // 10_000
+
+    @property
+    def bond_to_appeal(self) -> int:
+        return self.bounty * self.appeal_bond_bps // 10_000
+
+    @property
+    def lost_dispute(self) -> bool:
+        """A ruling refunded the poster, after the worker disputed or the poster disputed an acceptance."""
+        ruled_out = self.status == Status.REFUNDED and self.ruled_at is not None
+        return ruled_out and bool(self.disputed_by_model or self.accepted)
+
+    @cached_property
+    def brief_uri(self) -> str:
+        return Event.objects.get(id=self.first_event).text("briefURI")
+
+    @cached_property
+    def result_uri(self) -> str:
+        """A data URI holds the work itself, so this is shown only where the result is."""
+        return Event.objects.get(id=self.submitted_event).text("resultURI") if self.submitted_event else ""
