@@ -1,0 +1,68 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from decisions.documents import result
+from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
+from decisions.jev import size
+from decisions.questions.work import grade_question
+from decisions.sandbox.build import is_built
+from decisions.sandbox.examine import SandboxFailure, brief_defect, examine
+from decisions.text import reveal
+from portal.management.base import BadInput, NegativeResult, PortalCommand
+
+
+class Command(PortalCommand):
+    help = "Run a result through the sandbox, and print what Jev would be asked to grade. Asks nobody."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--brief", required=True, metavar="FILE", help="the brief, as JSON")
+        parser.add_argument("--result", required=True, metavar="FILE", help="the work, as UTF-8 text")
+        self.add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            brief = Brief.parse(_read(options["brief"], MAX_READ_BYTES))
+            text = result.decode(_read(options["result"], result.MAX_BYTES))
+        except (BriefError, result.ResultError) as error:
+            raise BadInput(str(error)) from None
+        if not is_built() and (brief.python_checks or result.python_code(text)):
+            self.stderr.write("Building the sandbox, which is done once and takes up to a minute...")
+        try:
+            evidence, defect = examine(brief, text), brief_defect(brief)
+        except SandboxFailure as failure:
+            raise BadInput(f"{failure} This says nothing about the work.") from None
+        request = grade_question(brief, text, evidence).request
+        report = {
+            "request": request.as_json(),
+            "inputHash": request.input_hash,
+            "checks": evidence.checks,
+            "shape": evidence.shape,
+        }
+        if options["json"]:
+            self.say_json(report)
+        else:
+            self.say(f"checks: {evidence.checks or 'none'}\nshape: {evidence.shape or 'none'}")
+            if run := evidence.execution:
+                self.say("\n".join(filter(None, (f"run: {run.outcome}", run.error))))
+            self.say(f"inputHash: {report['inputHash']}")
+            self.say(f"request: {json.dumps(report['request'], indent=2, ensure_ascii=False)}")
+        for warning in (
+            defect and f"Nobody would be hired. {defect}",
+            brief.javascript_checks and "The brief's JavaScript checks were not run.",
+            not size.fits(request) and "This may be too long for Jev to read, and would then not be graded.",
+        ):
+            if warning:
+                self.stderr.write(reveal(warning))
+        if evidence.refused:
+            raise NegativeResult("This work would be refused, whatever Jev says.")
+
+
+def _read(name: str, limit: int) -> bytes:
+    """One byte past the limit is enough to refuse a file of any size."""
+    try:
+        with Path(name).open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {name}: {error.strerror}.") from None
