@@ -1,0 +1,75 @@
+"""Talking to a portal: finding its network, uploading a result, and submitting that on chain."""
+
+from typing import Any
+
+import httpx
+
+from decisions.documents import result
+from governance.chain.network import Contracts, Network, NetworkError, parse_network
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node
+from governance.chain.signing import Signer, offered_price
+
+_TIMEOUT = 30
+_FINAL_STATUSES = (400, 403, 409, 413)
+
+
+class Unavailable(Exception):
+    """Worth trying again."""
+
+
+class Undeliverable(Exception):
+    """Trying again cannot help, so the task is given up."""
+
+
+def _request(method: str, url: str, body: object = None) -> tuple[int, dict[str, Any]]:
+    try:
+        response = httpx.request(method, url, json=body, timeout=_TIMEOUT)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise Unavailable(f"The portal did not answer ({type(error).__name__}).") from None
+    try:
+        reply = response.json()
+    except ValueError:
+        reply = None
+    return response.status_code, reply if isinstance(reply, dict) else {}
+
+
+def find_network(portal: str) -> Network:
+    """Raises `Unavailable`, or `NetworkError` when what answers is not a portal."""
+    status, reply = _request("GET", f"{portal}/api/v1/network/")
+    if status == 429 or status >= 500:
+        raise Unavailable(f"The portal answered HTTP {status}.")
+    if status != 200 or "network" not in reply:
+        raise NetworkError(f"{portal} does not describe a network at /api/v1/network/ (HTTP {status}).")
+    return parse_network({**reply["network"], "rpc": reply.get("rpc") or reply["network"].get("rpc", "")})
+
+
+def upload(brain: str, signer: Signer, contracts: Contracts, task_id: int, text: str) -> str:
+    """Hand the text to the brain at that base URL, and return the URI to submit. Harmless to repeat."""
+    text_hash = result.result_hash(text)
+    message = result.upload_message(contracts.chain_id, contracts.board.address, task_id, text_hash)
+    body = {"task": str(task_id), "text": text, "signature": signer.sign_message(message)}
+    status, reply = _request("POST", f"{brain}/results", body)
+    if status in _FINAL_STATUSES:
+        raise Undeliverable(f"The upload was refused with HTTP {status}: {str(reply.get('error'))[:300]}")
+    if status // 100 != 2:
+        raise Unavailable(f"The upload was answered with HTTP {status}.")
+    if not isinstance(reply.get("uri"), str) or str(reply.get("hash")).lower() != text_hash:
+        raise Unavailable("The reply to the upload does not name the text that was sent.")
+    return str(reply["uri"])
+
+
+def submit(node: Node, signer: Signer, contracts: Contracts, task_id: int, text: str, uri: str) -> None:
+    """Submit and wait for the receipt. Raises `Revert` or `NodeError`. One call at a time for each key.
+
+    The nonce is the first that is not mined, and is read before the simulation. So a repeat after a crash or a
+    lost reply either is refused by the simulation or competes with the earlier try for one place.
+    """
+    call = contracts.board.call("submit", task_id, result.result_hash(text), uri)
+    nonce = node.nonce(signer.address)
+    node.simulate(call, signer.address)
+    gas, price = node.gas_limits([call], signer.address)[0], offered_price(node.gas_price())
+    signed = signer.sign(call, chain_id=contracts.chain_id, nonce=nonce, gas=gas, gas_price=price)
+    node.send_raw(signed.raw)
+    if not node.wait_for(signed.hash, _TIMEOUT).succeeded:
+        raise Revert(b"")

@@ -1,0 +1,121 @@
+"""Getting a result's text out of a program."""
+
+import contextlib
+import os
+import re
+import selectors
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from decisions.documents import result
+from decisions.documents.brief import Brief
+
+_SECRET_NAME = re.compile(
+    "KEY|PASSW|PASSPHRASE|SECRET|TOKEN|MNEMONIC|SEED|CREDENTIAL|AUTH|_PASS$|_PWD$|_URLS?$", re.IGNORECASE
+)
+# A private key, or a URL with a password, under any name.
+_SECRET_VALUE = re.compile(r"^(0x)?[0-9a-fA-F]{64}$|://[^/@\s]*:[^/@\s]*@")
+
+
+@dataclass(frozen=True)
+class Assignment:
+    board: str
+    task_id: int
+    brief: Brief
+    seconds_left: Callable[[], float]
+    """Until the text must be ready, which leaves time to deliver it before the task's deadline."""
+
+
+Producer = Callable[[Assignment], str]
+"""Gives the text to deliver, or raises `NotProduced`."""
+
+
+class NotProduced(Exception):
+    """The message never quotes the program's output."""
+
+    def __init__(self, kind: Literal["failed", "stalled"], message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def instructions(brief: Brief) -> str:
+    """What a worker is given: the brief as Jev reads it, and the levels that it is graded on."""
+    levels = (
+        f"{number + 1}. {level} ({'paid' if number <= brief.pass_index else 'not paid'})"
+        for number, level in enumerate(brief.levels)
+    )
+    return "\n".join([brief.full_text.rstrip(), "", "Quality levels, best first:", *levels, ""])
+
+
+def without_secrets(environment: Mapping[str, str], keep: Collection[str] = ()) -> dict[str, str]:
+    """A brief is a stranger's text, and may talk a program into printing its environment."""
+    return {
+        name: value
+        for name, value in environment.items()
+        if name in keep or not (_SECRET_NAME.search(name) or _SECRET_VALUE.search(value))
+    }
+
+
+@dataclass(frozen=True)
+class Program:
+    """A `Producer` that gives the brief to a command on standard input, and takes its standard output."""
+
+    command: Sequence[str]
+    environment: Mapping[str, str]
+    stop: threading.Event = field(default_factory=threading.Event)
+
+    def __call__(self, assignment: Assignment) -> str:
+        return self.run(instructions(assignment.brief), assignment.seconds_left())
+
+    def run(self, prompt: str, seconds: float) -> str:
+        with tempfile.TemporaryFile() as given:
+            given.write(prompt.encode())
+            given.seek(0)
+            try:
+                child = subprocess.Popen(
+                    self.command,
+                    stdin=given,
+                    stdout=subprocess.PIPE,
+                    env=self.environment,
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise NotProduced("failed", f"The command could not start: {error.strerror}.") from None
+        with child:
+            try:
+                output = self._read(child, seconds)
+            finally:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(child.pid, signal.SIGKILL)
+        if child.returncode and len(output) <= result.MAX_BYTES:
+            raise NotProduced("failed", f"The command exited with status {child.returncode}.")
+        try:
+            return result.decode(output if output.strip() else b"")
+        except result.ResultError as error:
+            raise NotProduced("failed", str(error)) from None
+
+    def _read(self, child: subprocess.Popen[bytes], seconds: float) -> bytes:
+        """Until the command exits or has printed too much. Something it left running may hold the pipe."""
+        assert child.stdout
+        deadline, output = time.monotonic() + seconds, bytearray()
+        with selectors.DefaultSelector() as selector:
+            selector.register(child.stdout, selectors.EVENT_READ)
+            while len(output) <= result.MAX_BYTES:
+                if self.stop.is_set() or time.monotonic() > deadline:
+                    raise NotProduced("stalled", "The command was stopped before it had finished.")
+                exited = child.poll() is not None
+                ready = selector.select(0 if exited else 0.1)
+                if ready and (data := os.read(child.stdout.fileno(), 65536)):
+                    output += data
+                elif exited:
+                    break
+                elif ready:
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        child.wait(0.1)
+        return bytes(output)

@@ -1,0 +1,70 @@
+"""What a worker remembers between runs, in one file that is replaced whole."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+
+class StateError(Exception):
+    pass
+
+
+class Hire(msgspec.Struct):
+    board: str
+    task_id: int
+    block: int
+    posting: str = ""
+    """The brief's hash and the time of posting. After a reorg, the same id may be another task."""
+    text: str | None = None
+    given_up: bool = False
+    reported: str = ""
+
+
+class Notice(msgspec.Struct, frozen=True):
+    title: str
+    body: str = ""
+
+
+class State(msgspec.Struct):
+    scanned: tuple[int, str] | None = None
+    """The number and hash of the last block searched for hires."""
+    hires: dict[str, Hire] = {}
+    unsent: list[Notice] = []
+
+
+class StateFolder:
+    """Held by one process at a time, since two would each produce a result."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "state.json"
+        self._owner = FileLock(folder / "lock", thread_local=False)
+        self._writing = threading.RLock()
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._owner.acquire(blocking=False)
+            saved = self._file.read_bytes() if self._file.exists() else b"{}"
+            self.state = msgspec.json.decode(saved, type=State)
+        except Timeout:
+            raise StateError(f"Another worker is running on {folder}.") from None
+        except (OSError, msgspec.DecodeError) as error:
+            self.close()
+            raise StateError(f"The state in {folder} cannot be used: {error}.") from None
+
+    @contextmanager
+    def changing(self) -> Iterator[State]:
+        with self._writing:
+            yield self.state
+            draft = self._file.with_suffix(".new")
+            with draft.open("wb") as file:
+                file.write(msgspec.json.encode(self.state))
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(self._file)
+
+    def close(self) -> None:
+        self._owner.release()
