@@ -32,7 +32,7 @@ def parse_object(text: str) -> dict[str, Any]:
         raise UnreadableRecord(f"The record holds more than {MAX_VALUES:,} values.")
     try:
         value = json.loads(
-            text, object_pairs_hook=_object, parse_int=_integer, parse_float=_finite, parse_constant=_finite
+            text, object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=_number
         )
     except json.JSONDecodeError as error:
         raise UnreadableRecord(
@@ -72,16 +72,11 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return fields
 
 
-def _integer(text: str) -> int | float:
-    # JavaScript, in which records are hashed, has only floats.
-    number = _finite(text)
-    return int(number) if abs(number) < 2**53 else number
-
-
-def _finite(text: str) -> float:
+def _number(text: str) -> int | float:
+    """As JavaScript, in which records are hashed, reads it: 1.0 is 1, and a large integer is a float."""
     if not math.isfinite(number := float(text)):
         raise UnreadableRecord("The record holds a number that JSON cannot.")
-    return number
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _check_depth(value: object) -> None:

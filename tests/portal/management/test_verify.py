@@ -38,7 +38,11 @@ def test_a_mismatch_exits_with_one_and_still_prints_its_json(verify):
 
 
 def test_a_copy_saved_by_an_editor_matches_a_hash_typed_in_capitals(verify):
-    saved = json.dumps(json.loads(BUILT.payload), indent=2).replace("\n", "\r\n").encode("utf-8-sig")
+    saved = (
+        json.dumps(json.loads(BUILT.payload, parse_int=float), indent=2)
+        .replace("\n", "\r\n")
+        .encode("utf-8-sig")
+    )
     assert verify(saved, "--payload-hash", f" {BUILT.payload_hash.upper()} ")[0] == 0
 
 
