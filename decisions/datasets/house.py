@@ -4,8 +4,6 @@ import hashlib
 import json
 from dataclasses import dataclass, field
 
-from django.db.models import Max
-
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.exact import Finding, comparable
 from decisions.datasets.files import Row
@@ -50,19 +48,27 @@ def stop_supplying(version: DatasetVersion) -> None:
 def take_house_row() -> HouseRow | None:
     """A brief that no caller has had, from any version of any dataset, or None when they have run out."""
     for version in newest_versions().filter(dataset__supplies_house_tasks=True):
-        position = HouseRowUse.objects.filter(version=version).aggregate(at=Max("source_row"))["at"]
-        for row in rows_of(version, after=position or 0):
-            try:
-                brief = _brief(row)
-            except BriefError:
-                continue
-            _, unused = HouseRowUse.objects.get_or_create(
-                digest=hashlib.sha256(comparable(brief.text).encode()).hexdigest(),
-                defaults={"version": version, "source_row": row.source_row},
-            )
-            if unused:
-                return HouseRow(brief, _key(row), version.dataset.name, row.source_row)
+        taken, position = None, version.house_position
+        for row in rows_of(version, after=position):
+            position = row.source_row
+            if taken := _take(version, row):
+                break
+        DatasetVersion.objects.filter(pk=version.pk, house_position__lt=position).update(
+            house_position=position
+        )
+        if taken:
+            return taken
     return None
+
+
+def _take(version: DatasetVersion, row: Row) -> HouseRow | None:
+    try:
+        brief = _brief(row)
+    except BriefError:
+        return None
+    digest = hashlib.sha256(comparable(brief.text).encode()).hexdigest()
+    _, unused = HouseRowUse.objects.get_or_create(digest=digest)
+    return HouseRow(brief, _key(row), version.dataset.name, row.source_row) if unused else None
 
 
 def _key(row: Row) -> str:

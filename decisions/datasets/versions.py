@@ -85,13 +85,14 @@ def _spool(rows: Iterable[Row], spool: IO[bytes]) -> DatasetVersion:
     return DatasetVersion(digest=digest.hexdigest(), columns=list(columns), row_count=count)
 
 
-def _published(dataset: Dataset | OuterRef) -> QuerySet[DatasetVersion]:
+def _published(dataset: Dataset) -> QuerySet[DatasetVersion]:
     return DatasetVersion.objects.filter(dataset=dataset, number__isnull=False).order_by("-number")
 
 
 def newest_versions() -> QuerySet[DatasetVersion]:
     """The newest version of each dataset, by name."""
-    newest = Subquery(_published(OuterRef("dataset")).values("number")[:1])
+    siblings = DatasetVersion.objects.filter(dataset=OuterRef("dataset"), number__isnull=False)
+    newest = Subquery(siblings.order_by("-number").values("number")[:1])
     return DatasetVersion.objects.filter(number=newest).select_related("dataset").order_by("dataset__name")
 
 

@@ -32,6 +32,8 @@ class DatasetVersion(Immutable):
     file_name = models.CharField(max_length=255)
     columns = models.JSONField()
     row_count = models.PositiveIntegerField()
+    # The last source row looked at for a house task. A bookmark, and no part of the content.
+    house_position = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -57,12 +59,7 @@ class HouseRowUse(models.Model):
     """A brief that was handed out. It outlives its dataset, so importing it again changes nothing."""
 
     digest = models.CharField(max_length=64, primary_key=True)
-    version = models.ForeignKey(DatasetVersion, models.SET_NULL, null=True, db_index=False)
-    source_row = models.PositiveIntegerField()
     used_at = models.DateTimeField(auto_now_add=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["version", "source_row"], name="house_row_position")]
 
 
 class DatasetMessage(models.Model):

@@ -50,7 +50,7 @@ def refuse_repeats(names: Iterable[str], where: str) -> None:
 @contextmanager
 def as_text(file: IO[bytes]) -> Iterator[IO[str]]:
     """The file as text with `\\n` line ends, left open for its owner."""
-    text = io.TextIOWrapper(file, encoding="utf-8-sig")  # type: ignore[type-var]
+    text = io.TextIOWrapper(file, encoding="utf-8-sig")
     try:
         yield text
     finally:

@@ -1,6 +1,7 @@
 """Running a semantic check, up to 200 rows a call."""
 
 import heapq
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,7 @@ from decisions.cascade.decide import decide
 from decisions.datasets.errors import CheckRunning, DatasetError
 from decisions.datasets.semantic.audits import begin_batch, open_audit, save_batch, tallies
 from decisions.datasets.semantic.contract import Contract, parse_contract
-from decisions.datasets.semantic.packing import Pack, packs
+from decisions.datasets.semantic.packing import Pack, halves, packs
 from decisions.datasets.semantic.summaries import Summary, summarise
 from decisions.datasets.versions import rows_of
 from decisions.jev.outcomes import Cause
@@ -42,12 +43,18 @@ def check_semantic_quality(
     audit = open_audit(version, contract)
     with _alone(audit):
         audit = version.audits.get(pk=audit.pk)
-        for pack in _next_packs(audit, contract, max_rows):
+        waiting = deque(_next_packs(audit, contract, max_rows))
+        while waiting:
+            pack = waiting.popleft()
             begin_batch(audit)
             batch = decide(pack.request, contract.policy) if pack.request else None
-            if batch and (outage := _outage(batch)):
+            if batch and _unanswered(batch) and not (_refused_for_its_text(batch) and len(pack.rows) == 1):
                 save_batch(audit, pack.question.name, [], batch)
-                return summarise(audit, stopped=outage)
+                if not _refused_for_its_text(batch):
+                    return summarise(audit, stopped=next(iter(batch.answers.values())).explanation)
+                # Halving finds the size that a judge takes, or the one row that it will not.
+                waiting.extendleft(reversed(halves(pack, contract.context)))
+                continue
             save_batch(audit, pack.question.name, pack.results(batch), batch)
             if progress:
                 progress(summarise(audit))
@@ -81,11 +88,11 @@ def _next_packs(audit: DatasetAudit, contract: Contract, max_rows: int) -> Itera
     return heapq.merge(*by_question, key=lambda pack: pack.rows[0].source_row)
 
 
-def _outage(batch: Batch) -> str:
-    """Why nobody answered, unless the rows themselves are the cause. After an outage they are asked again."""
-    answers = list(batch.answers.values())
-    answered = batch.decided or any(answer.source is not Source.UNKNOWN for answer in answers)
-    about_the_text = answers[0].fallback is Fallback.OVERSIZED_EVIDENCE or any(
-        usage.error in (Cause.TOO_LONG, Cause.FIREWALL) for usage in batch.usage
-    )
-    return "" if answered or about_the_text else answers[0].explanation
+def _unanswered(batch: Batch) -> bool:
+    return not batch.decided and all(answer.source is Source.UNKNOWN for answer in batch.answers.values())
+
+
+def _refused_for_its_text(batch: Batch) -> bool:
+    """Otherwise it was an outage, and the same rows are asked again by the next call."""
+    oversized = any(answer.fallback is Fallback.OVERSIZED_EVIDENCE for answer in batch.answers.values())
+    return oversized or any(usage.error in (Cause.TOO_LONG, Cause.FIREWALL) for usage in batch.usage)

@@ -72,6 +72,12 @@ def packs(question: Question, context: str, rows: Iterable[Row]) -> Iterator[Pac
         del waiting[:count]
 
 
+def halves(pack: Pack, context: str) -> list[Pack]:
+    middle = len(pack.rows) // 2
+    parts = pack.rows[:middle], pack.rows[middle:]
+    return [Pack(pack.question, rows, _request(pack.question, context, rows)) for rows in parts]
+
+
 def _key(row: Row) -> str:
     return f"row_{row.source_row}"
 

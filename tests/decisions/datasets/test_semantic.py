@@ -101,6 +101,14 @@ def test_long_rows_split_and_an_oversized_one_falls_back_whole(store, jev, chat)
     assert marks(version) == {2: "pass", 3: "pass", 4: "pass", 5: "fail", 6: "pass"}
 
 
+def test_a_batch_that_the_judge_finds_too_long_is_halved_down_to_the_row_at_fault(sums, jev):
+    jev.fail(413, times=3)
+    version = sums(4)
+    assert check(version, SUPPORT).complete
+    assert [len(request["questions"]) for request in jev.requests] == [4, 2, 1, 1, 2]
+    assert marks(version) == {2: "unknown", 3: "pass", 4: "pass", 5: "pass"}
+
+
 def test_a_batch_is_saved_with_its_usage_before_progress_is_reported(sums, jev):
     seen = []
     check(sums(50), SUPPORT, progress=lambda now: seen.append((now.checked, AuditBatch.objects.count())))
