@@ -103,6 +103,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="HouseRowUse",
+            fields=[
+                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("used_at", models.DateTimeField(auto_now_add=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="OrgOptOut",
             fields=[
                 ("org", models.CharField(max_length=200, primary_key=True, serialize=False)),
@@ -196,6 +203,7 @@ class Migration(migrations.Migration):
                 ("file_name", models.CharField(max_length=255)),
                 ("columns", models.JSONField()),
                 ("row_count", models.PositiveIntegerField()),
+                ("house_position", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "dataset",
@@ -238,23 +246,6 @@ class Migration(migrations.Migration):
                 related_name="audits",
                 to="decisions.datasetversion",
             ),
-        ),
-        migrations.CreateModel(
-            name="HouseRowUse",
-            fields=[
-                ("digest", models.CharField(max_length=64, primary_key=True, serialize=False)),
-                ("source_row", models.PositiveIntegerField()),
-                ("used_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "version",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        to="decisions.datasetversion",
-                    ),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="PointDecision",
@@ -360,10 +351,6 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="datasetaudit",
             constraint=models.UniqueConstraint(fields=("version", "key"), name="dataset_audit_key"),
-        ),
-        migrations.AddIndex(
-            model_name="houserowuse",
-            index=models.Index(fields=["version", "source_row"], name="house_row_position"),
         ),
         migrations.AddConstraint(
             model_name="snapshot",
