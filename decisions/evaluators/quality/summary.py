@@ -15,7 +15,7 @@ def set_lines(described: Figures) -> Iterator[str]:
 
 def report_lines(report: Figures) -> Iterator[str]:
     yield from set_lines(report["set"])
-    yield f"Work is paid from a confidence of {_percent(report['threshold'])}. Ranges are 95% Wilson intervals."
+    yield f"Work is paid from a confidence of {_percent(report['threshold'])}. Ranges are Wilson's, at 95%."
     for judge in report["judges"]:
         yield ""
         yield from _judge_lines(judge)
