@@ -11,6 +11,8 @@ from decisions.datasets.files.grid import HEAD_LINES, Line, filled_lines, header
 from decisions.datasets.files.rows import MAX_BYTES, Row, UnreadableFile, as_text
 
 SEPARATORS = ",;\t|"
+# On one line, counted before the line is split. Far above the limit on columns, since prose has commas too.
+MAX_SEPARATORS = 1_000_000
 
 csv.field_size_limit(MAX_BYTES)
 
@@ -25,8 +27,15 @@ def delimited_rows(file: IO[bytes]) -> Iterator[Row]:
         yield from named_rows(filled_lines(_records(text, separator)))
 
 
+def _lines(text: IO[str], separator: str) -> Iterator[str]:
+    for number, line in enumerate(text, 1):
+        if len(line) > MAX_SEPARATORS and line.count(separator) > MAX_SEPARATORS:
+            raise UnreadableFile(f"Line {number} has more separators than the limit of {MAX_SEPARATORS:,}.")
+        yield line
+
+
 def _records(text: IO[str], separator: str) -> Iterator[list[str]]:
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(_lines(text, separator), delimiter=separator, skipinitialspace=True, strict=True)
     line = 1
     try:
         for record in reader:

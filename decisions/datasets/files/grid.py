@@ -5,7 +5,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise
 
-from decisions.datasets.files.rows import MAX_COLUMNS, Row, UnreadableFile, column_name, refuse_repeats
+from decisions.datasets.files.rows import (
+    MAX_COLUMNS,
+    MAX_ROWS,
+    Row,
+    UnreadableFile,
+    column_name,
+    refuse_repeats,
+)
 
 HEAD_LINES = 50
 MAX_HEADING = 120
@@ -28,6 +35,12 @@ class Line:
 
 def filled_lines(grid: Iterable[Sequence[str]]) -> Iterator[Line]:
     for number, raw in enumerate(grid, 1):
+        if number > 2 * MAX_ROWS:
+            raise UnreadableFile(
+                f"With the empty ones, there are more rows than the limit of {2 * MAX_ROWS:,}."
+            )
+        if not any(raw):
+            continue
         # Space around a one-line value is padding. In a longer one it may be the indentation of code.
         cells = [cell if "\n" in cell.strip() else cell.strip() for cell in raw]
         while cells and not cells[-1]:

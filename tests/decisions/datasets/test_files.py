@@ -98,6 +98,7 @@ def test_one_of_several_tables_must_be_named():
         ("a.csv", 'a,b\n1,2\n"3,4\n5,6\n', "line 3 has a quote"),
         ("a.csv", "Brief,brief\n1,2\n", '"brief" twice'),
         ("a.csv", "a,b\n", "no rows"),
+        ("a.csv", "a,b\n1,2\n" + "," * 1_000_001, "Line 3 has more separators"),
         ("a.csv", "One and one,2\nTwo and two,4\n", "Add a header row"),
         ("a.csv", "a,b\né,2\n".encode("cp1252"), "not UTF-8"),
         ("a.jsonl", '{"a": 1}\n{"a": \n', "Line 2 is not JSON"),
