@@ -8,7 +8,7 @@ import jsonschema
 import referencing
 import referencing.jsonschema
 from jsonschema.protocols import Validator
-from jsonschema_specifications import REGISTRY as META_SCHEMAS
+from jsonschema_specifications import REGISTRY as META_SCHEMAS  # type: ignore[import-untyped]
 from referencing.exceptions import Unresolvable
 
 from decisions.documents.json_object import refuse_constant
@@ -43,7 +43,7 @@ def _validator(source: str) -> Validator:
     schema = _load(source)
     if not isinstance(schema, dict | bool):
         raise ValueError("it is not a JSON object")
-    dialect = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
+    dialect: Any = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
     dialect.check_schema(schema)
     specification = referencing.jsonschema.specification_with(dialect.ID_OF(dialect.META_SCHEMA) or "")
     root = specification.create_resource(schema)

@@ -62,8 +62,8 @@ def upload(brain: str, signer: Signer, contracts: Contracts, task_id: int, text:
 def submit(node: Node, signer: Signer, contracts: Contracts, task_id: int, text: str, uri: str) -> None:
     """Submit and wait for the receipt. Raises `Revert` or `NodeError`. One call at a time for each key.
 
-    The nonce is the first that is not mined, and is read before the simulation. So a repeat after a crash or a
-    lost reply either is refused by the simulation or competes with the earlier try for one place.
+    The nonce is the first that is not mined, and is read before the simulation. So a repeat after a crash
+    or a lost reply either is refused by the simulation or competes with the earlier try for one place.
     """
     call = contracts.board.call("submit", task_id, result.result_hash(text), uri)
     nonce = node.nonce(signer.address)

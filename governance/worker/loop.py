@@ -102,12 +102,13 @@ class Worker:
                 state.hires.setdefault(f"{hire.board}:{hire.task_id}", hire).block = hire.block
 
     def _follow(self, key: str, hire: Hire, task: dict[str, Any]) -> None:
-        if task["model"] != worker_id(self._address):
-            return self._forget(key)
         settled = task["status"] in (Status.PAID, Status.REFUNDED)
-        if hire.posting != (posting := f"{task['briefHash']}:{task['postedAt']}"):
-            if settled:
-                return self._forget(key)
+        posting = f"{task['briefHash']}:{task['postedAt']}"
+        # A reorg undid the hire, or the task was over before this worker first saw it.
+        if task["model"] != worker_id(self._address) or (settled and hire.posting != posting):
+            self._forget(key)
+            return
+        if hire.posting != posting:
             self._failed.discard(key)
             with self._folder.changing() as state:
                 hire = state.hires[key] = Hire(hire.board, hire.task_id, hire.block, posting)
@@ -116,7 +117,8 @@ class Worker:
         elif not (hire.given_up or key in self._failed):
             self._deliveries[key] = threading.Thread(target=self._deliver, args=(key, hire, task))
             self._deliveries[key].start()
-        return self._forget(key) if settled else None
+        if settled:
+            self._forget(key)
 
     def _forget(self, key: str) -> None:
         self._failed.discard(key)
@@ -137,7 +139,8 @@ class Worker:
         self._reporter.say(f"{name}: hired, to deliver by {moment(task['deadline'])}.")
         while not self._stop.is_set():
             try:
-                return self._courier.deliver(name, self._sets[hire.board], hire, task)
+                self._courier.deliver(name, self._sets[hire.board], hire, task)
+                return
             except (Unavailable, NodeError, Revert) as error:
                 self._reporter.say(f"{name}: {error} Trying again.")
                 self._stop.wait(pause := min(2 * pause, _LONGEST_PAUSE))
@@ -150,7 +153,7 @@ class Worker:
                     with self._folder.changing():
                         hire.given_up = isinstance(error, Undeliverable)
                         self._reporter.tell(Notice(f"{name} was not delivered", str(error)))
-                return None
+                return
 
     def _name(self, hire: Hire) -> str:
         release = "" if hire.board == next(iter(self._sets)) else f" of set {self._sets[hire.board].release}"

@@ -187,6 +187,18 @@ def test_work_for_a_task_that_a_reorg_replaced_is_not_delivered_to_its_successor
     assert market.task(task)["resultHash"] == keccak_hex(b"Another")
 
 
+def test_a_task_that_a_reorg_dropped_does_not_hold_up_the_others(bench, market):
+    bench.portal.status = 503
+    kept = bench.hired()
+    start, dropped = market.head(), bench.hired()
+    with bench.running():
+        eventually(lambda: dropped in dict(bench.portal.uploads))
+    market.reorg(market.head() - start)
+    bench.portal.status = 200
+    with bench.running():
+        bench.await_delivery(kept)
+
+
 def test_hires_are_found_in_every_set_through_a_node_that_caps_ranges(bench, market):
     class Capped(Node):
         def logs(self, addresses, first, last, topics=()):
