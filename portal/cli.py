@@ -1,6 +1,7 @@
 """The one entry point behind `./run`, `manage.py` and `brainchain-portal`."""
 
 import argparse
+import io
 import os
 import sys
 from pathlib import Path
@@ -31,6 +32,9 @@ def main() -> None:
         file = Path(location.network)
         os.environ["PORTAL_NETWORK"] = str(file.resolve()) if file.is_file() else location.network
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
 
     from django.core.management import execute_from_command_line
 
