@@ -38,7 +38,7 @@ watcher: public(address)
 
 @deploy
 def __init__(guardian_safe: address, first_watcher: address, change_executor: address, task_board: address):
-    errors.require(empty(address) not in [guardian_safe, change_executor, task_board], "ZeroAddress()")
+    assert empty(address) not in [guardian_safe, change_executor, task_board], "zero address"
     safe = guardian_safe
     executor = Executor(change_executor)
     board = Board(task_board)

@@ -63,7 +63,7 @@ def __init__(
 def post(bounty: uint128, deadline: uint64, briefHash: bytes32, briefURI: String[limits.BRIEF_URI]) -> uint256:
     terms.only_unpaused()
     config: terms.Config = terms.config
-    now: uint64 = self._now()
+    now: uint64 = tasks.now()
     errors.require(bounty >= config.minBounty, "BadBounty()")
     errors.require(now + config.minDuration <= deadline and deadline <= now + config.maxDuration, "BadDeadline()")
 
@@ -108,7 +108,7 @@ def raiseGradeBar(id: uint256, bps: uint16):
 @nonreentrant
 def hire(id: uint256, decisionId: uint256):
     self._only_brain_in(id, tasks.OPEN)
-    errors.require(self._now() < self.get[id].deadline, "TooLate()")
+    errors.require(tasks.now() < self.get[id].deadline, "TooLate()")
     decision: judged.Decision = judged.use(decisionId, judged.HIRE, self._subject(id), self.get[id].postedAt)
     model: bytes32 = decision.answer
     if model == empty(bytes32) or decision.confidenceBps < self.get[id].hireThresholdBps:
@@ -130,13 +130,15 @@ def hire(id: uint256, decisionId: uint256):
 @nonreentrant
 def submit(id: uint256, resultHash: bytes32, resultURI: String[limits.RESULT_URI]):
     self._only_in(id, tasks.HIRED)
-    errors.require(msg.sender == self._account_of(self.get[id].model), "NotWorker()")
+    model: bytes32 = self.get[id].model
+    worker: address = convert(model, address) if ids.is_account(model) else (staticcall models.get(model)).account
+    errors.require(msg.sender == worker, "NotWorker()")
     self._only_in_time(id)
     self.get[id].status = tasks.SUBMITTED
     self.get[id].resultHash = resultHash
-    self.get[id].submittedAt = self._now()
+    self.get[id].submittedAt = tasks.now()
     self.get[id].payee = msg.sender
-    log tasks.WorkSubmitted(id=id, model=self.get[id].model, resultHash=resultHash, resultURI=resultURI)
+    log tasks.WorkSubmitted(id=id, model=model, resultHash=resultHash, resultURI=resultURI)
 
 
 @external
@@ -148,7 +150,7 @@ def grade(id: uint256, decisionId: uint256):
     accepted: bool = decision.answer == judged.YES and decision.confidenceBps >= self.get[id].gradeThresholdBps
     self.get[id].status = tasks.GRADED
     self.get[id].accepted = accepted
-    self.get[id].gradedAt = self._now()
+    self.get[id].gradedAt = tasks.now()
     log tasks.WorkGraded(id=id, decisionId=decisionId, accepted=accepted)
 
 
@@ -162,7 +164,7 @@ def dispute(id: uint256):
     self.get[id].status = tasks.DISPUTED
     self.get[id].disputed = True
     self.get[id].disputedByModel = by_model
-    self.get[id].disputedAt = self._now()
+    self.get[id].disputedAt = tasks.now()
     log tasks.GradeDisputed(id=id, opener=msg.sender)
 
 
@@ -175,7 +177,7 @@ def rule(id: uint256, decisionId: uint256):
     confident: bool = decision.confidenceBps >= self.get[id].ruleThresholdBps
     pays: bool = decision.answer == judged.YES if confident else self.get[id].accepted
     self.get[id].status = tasks.RULED
-    self.appealOf[id].ruledAt = self._now()
+    self.appealOf[id].ruledAt = tasks.now()
     self.appealOf[id].pays = pays
     self.appealOf[id].confident = confident
     log tasks.Ruled(id=id, decisionId=decisionId, paid=pays, confident=confident)
@@ -194,7 +196,7 @@ def appeal(id: uint256):
     self.get[id].status = tasks.APPEALED
     self.appealOf[id].appellant = msg.sender
     self.appealOf[id].bond = bond
-    self.appealOf[id].appealedAt = self._now()
+    self.appealOf[id].appealedAt = tasks.now()
     tokens.take(token, msg.sender, convert(bond, uint256))
     log tasks.Appealed(id=id, appellant=msg.sender, bond=bond)
 
@@ -227,7 +229,7 @@ def ruleAppeal(id: uint256, decisionId: uint256):
 def finalize(id: uint256):
     status: uint8 = self.get[id].status
     errors.require(status not in [0, tasks.PAID, tasks.REFUNDED], "BadStatus()")
-    errors.require(self._now() > self._step_ends(id), "TooEarly()")
+    errors.require(tasks.now() > self._step_ends(id), "TooEarly()")
     if status == tasks.OPEN:
         self._settle(id, False, tasks.NOT_HIRED)
     elif status == tasks.HIRED:
@@ -281,11 +283,18 @@ def _settle(id: uint256, pays: bool, refund_reason: uint8):
         tokens.pay(token, self.get[id].poster, convert(bounty, uint256))
         log tasks.BountyRefunded(id=id, poster=self.get[id].poster, amount=bounty, reason=refund_reason)
 
-    # A board that the admin has delisted still settles. Otherwise delisting would freeze its bounties.
-    if model != empty(bytes32) and ids.is_account(model) and staticcall staking.slashers(self):
-        if not pays and self.get[id].disputedByModel and self.appealOf[id].ruledAt != 0:
-            extcall staking.slash(convert(model, address))
-        extcall staking.release(convert(model, address))
+    if model != empty(bytes32) and ids.is_account(model):
+        lost_dispute: bool = not pays and self.get[id].disputedByModel and self.appealOf[id].ruledAt != 0
+        self._settle_stake(convert(model, address), lost_dispute)
+
+
+@internal
+def _settle_stake(worker: address, slash: bool):
+    # The admin can delist this board, or release its holds. Neither may freeze a bounty.
+    if staticcall staking.slashers(self) and staticcall staking.held(worker) > 0:
+        if slash:
+            extcall staking.slash(worker)
+        extcall staking.release(worker)
 
 
 @internal
@@ -325,13 +334,7 @@ def _only_in(id: uint256, status: uint8):
 @internal
 @view
 def _only_in_time(id: uint256):
-    errors.require(self._now() <= self._step_ends(id), "TooLate()")
-
-
-@internal
-@view
-def _account_of(model: bytes32) -> address:
-    return convert(model, address) if ids.is_account(model) else (staticcall models.get(model)).account
+    errors.require(tasks.now() <= self._step_ends(id), "TooLate()")
 
 
 @internal
@@ -344,9 +347,3 @@ def _bond(id: uint256) -> uint128:
 @view
 def _subject(id: uint256) -> bytes32:
     return keccak256(abi_encode(chain.id, self, id))
-
-
-@internal
-@view
-def _now() -> uint64:
-    return convert(block.timestamp, uint64)

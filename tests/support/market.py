@@ -81,7 +81,10 @@ class Market:
         self.executor, self.staking = self.contracts.executor, self.contracts.staking
         self.bonds, self.gate = self.contracts.bonds, self.contracts.gate
         self.usdg, self.brain_token = network.usdg_token, self.contracts.brain_token
-        network.save(self.network_file)
+        self._save()
+
+    def _save(self):
+        self.network.save(self.network_file)
 
     def configure(self, **fields):
         """Change the network file, as in `configure(confirmations=2, operated=False)`."""
@@ -151,7 +154,7 @@ class Market:
         self.skip(max(0, moment - self.now()), mine=mine)
 
     def reorg(self, depth):
-        """Replace the last `depth` blocks, at most 255, with as many empty ones. The clock keeps its place."""
+        """Replace the last `depth` blocks, at most 255, with empty ones. The clock keeps its place."""
         now, nothing = self.now(), []
         self.node.request("anvil_reorg", depth, nothing)
         self.skip_to(now, mine=False)

@@ -137,3 +137,9 @@ event BountyRefunded:
     poster: indexed(address)
     amount: uint128
     reason: uint8
+
+
+@internal
+@view
+def now() -> uint64:
+    return convert(block.timestamp, uint64)

@@ -1,0 +1,401 @@
+import pytest
+
+from governance.chain.identifiers import BURN_ADDRESS, NO, YES, ZERO_ADDRESS, house_model_id
+from governance.deployment.terms import Terms
+from tests.support.evm import STRANGER, refused
+from tests.support.market import BRAIN, DAY, GRADE, HIRE, HOUR, RULING, USDG, data_uri
+
+CLAUDE = house_model_id("claude")
+STEPS = {
+    "open": lambda market, task: None,
+    "hired": lambda market, task: market.hire(task, market.worker),
+    "submitted": lambda market, task: market.submit(task),
+    "graded": lambda market, task: market.grade(task, yes=False),
+    "disputed": lambda market, task: market.dispute(task),
+    "ruled": lambda market, task: market.rule(task, yes=False),
+    "appealed": lambda market, task: market.appeal(task),
+    "paid": lambda market, task: market.rule(task, yes=True),
+}
+
+
+def task_that_is(market, status, **post):
+    """A staked worker's task, which is rejected at every stage until the appeal. Each step takes a minute."""
+    market.enrol()
+    task = market.post(**post)
+    for name, step in STEPS.items():
+        step(market, task)
+        if name == status:
+            return task
+        market.skip(60)
+    raise AssertionError(status)
+
+
+def finalize(market, task):
+    return market.send(market.board.call("finalize", task))
+
+
+def set_config(market, **changes):
+    market.force(market.board.call("setConfig", market.read(market.board.call("config")) | changes))
+
+
+@pytest.mark.parametrize(
+    ("status", "last_second", "next_step"),
+    [
+        ("open", DAY - 1, "hired"),
+        ("hired", DAY - 60, "submitted"),
+        ("submitted", 1 * HOUR, "graded"),
+        ("graded", 2 * HOUR, "disputed"),
+        ("disputed", 3 * HOUR, "ruled"),
+        ("ruled", DAY, "appealed"),
+        ("appealed", 3 * HOUR, "paid"),
+    ],
+)
+def test_a_step_runs_to_its_last_second_and_finalizing_starts_after(market, status, last_second, next_step):
+    set_config(market, gradeWindow=1 * HOUR, disputeWindow=2 * HOUR, ruleWindow=3 * HOUR)
+    task = task_that_is(market, status)
+    market.skip(last_second)
+    with refused("TooEarly"):
+        finalize(market, task)
+    with market.env.anchor():
+        STEPS[next_step](market, task)
+    market.skip(1)
+    with refused("TooLate"):
+        STEPS[next_step](market, task)
+    if status == "open":
+        with refused("TooEarly"):
+            finalize(market, task)
+        market.skip(1)
+    reason = {"open": 0, "hired": 1, "submitted": 2, "graded": 3, "disputed": 3}.get(status, 4)
+    assert market.event(finalize(market, task), "BountyRefunded")["reason"] == reason
+    assert (market.balance(market.poster), market.balance(market.worker)) == (10_000 * USDG, 10_000 * USDG)
+    assert market.read(market.staking.call("held", market.worker)) == 0
+    with refused("BadStatus"):
+        finalize(market, task)
+
+
+@pytest.mark.parametrize("status", STEPS)
+def test_each_call_works_from_one_status_only(market, status):
+    task = task_that_is(market, status)
+    calls = {
+        ("raiseGradeBar", 9_000): "open",
+        ("hire", 1): "open",
+        ("submit", NO, ""): "hired",
+        ("grade", 1): "submitted",
+        ("dispute",): "graded",
+        ("rule", 1): "disputed",
+        ("appeal",): "ruled",
+        ("ruleAppeal", 1): "appealed",
+    }
+    for (function, *args), needs in calls.items():
+        if needs != status:
+            with refused("BadStatus"):
+                market.send(market.board.call(function, task, *args), market.brain)
+
+
+def test_a_task_that_does_not_exist_cannot_be_finalized(market):
+    with refused("BadStatus"):
+        finalize(market, 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "call", "sender", "error"),
+    [
+        ("open", ("raiseGradeBar", 9_000), "brain", "NotPoster"),
+        ("open", ("hire", 1), "poster", "NotBrain"),
+        ("hired", ("submit", NO, ""), "poster", "NotWorker"),
+        ("submitted", ("grade", 1), "worker", "NotBrain"),
+        ("graded", ("dispute",), "brain", "NotDisputant"),
+        ("disputed", ("rule", 1), "admin", "NotBrain"),
+        ("ruled", ("appeal",), "poster", "NotAppellant"),
+        ("appealed", ("ruleAppeal", 1), "guardian", "NotBrain"),
+    ],
+)
+def test_each_step_belongs_to_one_role(market, status, call, sender, error):
+    task = task_that_is(market, status)
+    with refused(error):
+        market.send(market.board.call(call[0], task, *call[1:]), getattr(market, sender))
+
+
+def test_posting_keeps_to_the_bounds_inclusively(market):
+    market.post(bounty=USDG, duration=HOUR // 2)
+    market.post(duration=3 * DAY)
+    with refused("BadBounty"):
+        market.post(bounty=USDG - 1)
+    for duration in (HOUR // 2 - 1, 3 * DAY + 1, 2**64 - 1 - market.now()):
+        with refused("BadDeadline"):
+            market.post(duration=duration)
+    assert market.balance(market.board.address) == 11 * USDG
+
+
+def test_the_largest_brief_and_result_fit(market):
+    task = market.post(b"b" * 64_000)
+    market.hire(task)
+    uri = data_uri(b"r" * 100_000, "text/plain;charset=utf-8")
+    assert market.event(market.submit(task, uri=uri), "WorkSubmitted")["resultURI"] == uri.encode()
+
+
+def test_a_task_keeps_the_terms_that_it_was_posted_under(market):
+    task = market.delivered(bounty=1_000_033)
+    before = market.task(task), market.read(market.board.call("appealOf", task))
+    set_config(market, gradeThresholdBps=9_900, ruleThresholdBps=9_900, gradeWindow=1, disputeWindow=1)
+    market.force(market.board.call("setFee", 1_000, STRANGER))
+    market.force(market.board.call("setAppealConfig", (0, 0)))
+    assert (market.task(task), market.read(market.board.call("appealOf", task))) == before
+    market.skip(HOUR)
+    market.grade(task, confidence=7_000)
+    market.finalize(task)
+    assert market.balance(market.task(task)["payee"]) == 970_033
+    assert market.balance(market.executor.address) == 1_000 * USDG + 30_000
+
+
+def test_raising_the_grade_bar_lifts_a_lower_ruling_bar_with_it(market):
+    set_config(market, ruleThresholdBps=8_000)
+    task = market.post()
+    for bar, ruling_bar in ((7_001, 8_000), (10_000, 10_000)):
+        market.send(market.board.call("raiseGradeBar", task, bar), market.poster)
+        assert (market.task(task)["gradeThresholdBps"], market.task(task)["ruleThresholdBps"]) == (
+            bar,
+            ruling_bar,
+        )
+    for bar in (9_999, 10_000, 10_001):
+        with refused("BadThreshold"):
+            market.send(market.board.call("raiseGradeBar", task, bar), market.poster)
+
+
+def test_a_weak_hire_or_nobody_leaves_the_task_open(market):
+    task = market.post()
+    weak = market.hire(task, confidence=1_499)
+    market.hire(task, None, confidence=10_000)
+    assert market.task(task)["status"] == 1
+    with refused("DecisionUsed"):
+        market.send(market.board.call("hire", task, weak), market.brain)
+    market.hire(task, confidence=1_500)
+    assert (market.task(task)["status"], market.task(task)["model"]) == (2, CLAUDE)
+
+
+def test_a_worker_must_be_allowed_and_at_the_minimum_stake(market):
+    task = market.post()
+    market.enrol(amount=500 * BRAIN - 1)
+    with refused("ModelInactive"):
+        market.hire(task, market.worker)
+    market.stake(amount=1)
+    market.allow(allowed=False)
+    with refused("ModelInactive"):
+        market.hire(task, market.worker)
+    market.allow()
+    market.hire(task, market.worker)
+    assert market.read(market.staking.call("held", market.worker)) == 1
+
+
+def test_a_deactivated_model_delivers_what_it_has_and_gets_nothing_new(market):
+    task = market.post()
+    market.hire(task)
+    market.force(market.registry.call("setModel", CLAUDE, STRANGER, 1, False))
+    market.submit(task)
+    market.force(market.registry.call("setModel", CLAUDE, market.admin, 1, False))
+    market.grade(task)
+    assert market.event(market.finalize(task), "BountyPaid")["account"] == STRANGER
+    with refused("ModelInactive"):
+        market.hire(market.post())
+    with refused("UnknownModel"):
+        market.hire(market.post(), "nobody-we-know")
+
+
+def test_a_decision_must_be_the_latest_of_its_kind_on_this_task(market):
+    task, other = market.post(), market.post()
+    subject = market.read(market.board.call("subjectOf", task))
+    assert subject == market.contracts.task_subject(task)
+    superseded = market.record(HIRE, subject, CLAUDE)
+    market.record(HIRE, subject, NO)
+    for decision, error in (
+        (superseded, "StaleDecision"),
+        (market.record(GRADE, subject, CLAUDE), "BadDecision"),
+        (market.record(HIRE, market.contracts.task_subject(other), CLAUDE), "BadDecision"),
+        (99, "UnknownDecision"),
+    ):
+        with refused(error):
+            market.send(market.board.call("hire", task, decision), market.brain)
+
+
+@pytest.mark.parametrize(
+    ("status", "event", "function", "kind"),
+    [
+        ("hired", "submitted", "grade", GRADE),
+        ("graded", "disputed", "rule", RULING),
+        ("ruled", "appealed", "ruleAppeal", RULING),
+    ],
+)
+def test_a_decision_from_before_the_event_is_stale(market, status, event, function, kind):
+    task = task_that_is(market, status)
+    early = market.record(kind, market.contracts.task_subject(task), YES)
+    market.skip(1)
+    STEPS[event](market, task)
+    with refused("StaleDecision"):
+        market.send(market.board.call(function, task, early), market.brain)
+
+
+def test_a_hire_from_before_the_posting_is_stale(market):
+    early = market.record(HIRE, market.contracts.task_subject(1), CLAUDE)
+    market.skip(1)
+    with refused("StaleDecision"):
+        market.send(market.board.call("hire", market.post(), early), market.brain)
+
+
+def test_a_ruling_cannot_answer_its_own_appeal_in_the_same_second(market):
+    task = task_that_is(market, "disputed")
+    ruling = market.rule(task, yes=False)
+    market.appeal(task)
+    with refused("DecisionUsed"):
+        market.send(market.board.call("ruleAppeal", task, ruling), market.brain)
+
+
+@pytest.mark.parametrize(
+    ("yes", "confidence", "status"), [(True, 7_000, 6), (True, 6_999, 7), (False, 10_000, 7)]
+)
+def test_only_a_yes_at_the_threshold_is_paid(market, yes, confidence, status):
+    task = market.delivered()
+    market.grade(task, yes, confidence)
+    assert market.balance(market.board.address) == 10 * USDG
+    market.finalize(task)
+    assert market.task(task)["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("accepted", "opener", "ruling", "appeal", "outcome", "bond_to", "slashed"),
+    [
+        (True, "poster", None, None, "paid", None, False),
+        (False, "worker", None, None, 3, None, False),
+        (True, "poster", (False, 7_000), None, 4, None, False),
+        (True, "poster", (False, 6_999), None, "paid", None, False),
+        (True, "worker", (False, 7_000), None, 4, None, True),
+        (False, "poster", (True, 7_000), None, "paid", None, False),
+        (False, "worker", (True, 6_999), None, 3, None, True),
+        (False, "worker", (False, 7_000), (True, 7_000), "paid", "worker", False),
+        (False, "worker", (False, 7_000), (False, 7_000), 4, "treasury", True),
+        (False, "worker", (False, 7_000), (True, 6_999), 4, "worker", True),
+        (False, "worker", (True, 6_999), (False, 6_999), 3, "worker", True),
+        (False, "worker", (True, 6_999), (False, 7_000), 4, "treasury", True),
+        (False, "worker", (True, 7_000), (False, 7_000), 4, "poster", True),
+        (True, "poster", (True, 7_000), (True, 7_000), "paid", "treasury", False),
+        (True, "poster", (True, 7_000), (False, 6_999), "paid", "poster", False),
+    ],
+)
+def test_how_a_dispute_ends(market, accepted, opener, ruling, appeal, outcome, bond_to, slashed):
+    task = task_that_is(market, "submitted")
+    market.grade(task, accepted)
+    market.dispute(task, getattr(market, opener))
+    if ruling:
+        market.rule(task, *ruling)
+    holders = {"poster": market.poster, "worker": market.worker, "treasury": market.executor.address}
+    if appeal:
+        market.appeal(task)
+    expected = {name: market.balance(address) for name, address in holders.items()}
+    if appeal:
+        decision = market.record(
+            RULING, market.contracts.task_subject(task), YES if appeal[0] else NO, appeal[1]
+        )
+        receipt = market.send(market.board.call("ruleAppeal", task, decision), market.brain)
+        assert market.event(receipt, "AppealRuled")["overturned"] == (
+            bond_to != "treasury" and appeal[1] == 7_000
+        )
+        expected[bond_to] += 2_500_000
+    else:
+        receipt = market.finalize(task)
+    if outcome == "paid":
+        expected["worker"] += 9_700_000
+        expected["treasury"] += 300_000
+    else:
+        expected["poster"] += 10 * USDG
+        assert market.event(receipt, "BountyRefunded")["reason"] == outcome
+    assert {name: market.balance(address) for name, address in holders.items()} == expected
+    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN * slashed
+
+
+def test_a_lost_bond_goes_to_the_other_party_when_there_is_no_fee_recipient(market):
+    market.force(market.board.call("setFee", 0, ZERO_ADDRESS))
+    task = task_that_is(market, "appealed")
+    market.rule(task, yes=False)
+    assert market.balance(market.poster) == 10_002_500_000
+
+
+@pytest.mark.parametrize(("appeal_terms", "bounty"), [((0, 2_500), USDG), ((DAY, 1), 9_999)])
+def test_a_ruling_settles_at_once_with_no_window_or_no_bond(market, appeal_terms, bounty):
+    set_config(market, minBounty=1)
+    market.force(market.board.call("setAppealConfig", appeal_terms))
+    assert market.task(task_that_is(market, "ruled", bounty=bounty))["status"] == 7
+    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN
+
+
+@pytest.mark.parametrize(
+    ("status", "next_step", "stopped"),
+    list(zip(STEPS, list(STEPS)[1:], (True, False, True, False, True, False, True), strict=False)),
+)
+def test_a_pause_stops_posting_and_the_brain_but_not_the_parties_or_the_clock(
+    market, status, next_step, stopped
+):
+    task = task_that_is(market, status)
+    market.pause()
+    with refused("IsPaused"):
+        market.post()
+    if stopped:
+        with refused("IsPaused"):
+            STEPS[next_step](market, task)
+    else:
+        STEPS[next_step](market, task)
+    market.finalize(task)
+    assert market.task(task)["status"] == 7
+
+
+@pytest.mark.parametrize("delists", [True, False])
+def test_the_admin_cannot_freeze_a_bounty_through_the_staking_contract(market, delists):
+    task = task_that_is(market, "ruled")
+    if delists:
+        market.send(market.staking.call("setSlasher", market.board.address, False), market.admin)
+    else:
+        market.send(market.staking.call("setSlasher", market.admin, True), market.admin)
+        market.send(market.staking.call("release", market.worker), market.admin)
+    market.finalize(task)
+    assert market.balance(market.poster) == 10_000 * USDG
+
+
+def test_the_settings_keep_to_their_bounds(market):
+    for field, (least, most) in {
+        **dict.fromkeys(("hireThresholdBps", "gradeThresholdBps", "ruleThresholdBps"), (0, 10_000)),
+        **dict.fromkeys(("gradeWindow", "disputeWindow", "ruleWindow"), (1, 7 * DAY)),
+        "minDuration": (1, 3 * DAY - 1),
+        "maxDuration": (3 * DAY, 30 * DAY),
+    }.items():
+        for inside, outside in ((least, least - 1), (most, most + 1)):
+            set_config(market, **{field: inside})
+            if outside >= 0:
+                with refused("BadConfig"):
+                    set_config(market, **{field: outside})
+    with refused("BadConfig"):
+        set_config(market, minBounty=0)
+    market.force(market.board.call("setAppealConfig", (7 * DAY, 10_000)))
+    for terms in ((7 * DAY + 1, 1), (1, 10_001), (1, 0)):
+        with refused("BadConfig"):
+            market.force(market.board.call("setAppealConfig", terms))
+    for fee in ((1_001, STRANGER), (1, ZERO_ADDRESS)):
+        with refused("BadFee"):
+            market.force(market.board.call("setFee", *fee))
+
+
+def test_only_the_executor_sets_the_terms(market):
+    for call in (
+        market.board.call("setConfig", Terms().config),
+        market.board.call("setAppealConfig", (0, 0)),
+        market.board.call("setFee", 0, STRANGER),
+        market.board.call("setWorkerAllowed", STRANGER, True),
+        market.board.call("setGuardian", STRANGER),
+        market.board.call("setOwner", STRANGER),
+        market.registry.call("setModel", CLAUDE, STRANGER, 1, True),
+        market.registry.call("setOwner", STRANGER),
+    ):
+        for sender in (market.deployer, market.admin, market.brain, market.gate.address):
+            with refused("NotOwner"):
+                market.send(call, sender)
+    with refused("NotGuardian"):
+        market.send(market.board.call("setPaused", True), market.admin)
+    market.force(market.board.call("setPaused", True))
+    assert market.read(market.board.call("paused"))
