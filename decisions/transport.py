@@ -1,8 +1,10 @@
 """Posting JSON to a model's API, within a deadline."""
 
+import json
 import os
 import time
 from functools import cache
+from typing import Any
 
 import httpx
 
@@ -36,3 +38,11 @@ def post(url: str, key: str, body: bytes, deadline: float) -> tuple[httpx.Respon
             if time.monotonic() > deadline:
                 raise httpx.ReadTimeout("The budget is spent.")
         return response, bytes(received)
+
+
+def json_object(text: str | bytes) -> dict[str, Any] | None:
+    try:
+        value = json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from decisions.transport import json_object
+
 Message = dict[str, Any]
 
 _FENCED = re.compile(r"```(?:json)?\n(.*)```", re.DOTALL | re.IGNORECASE)
@@ -52,7 +54,7 @@ class ToolCall:
     @property
     def arguments(self) -> dict[str, Any] | None:
         """None when the model wrote something other than a JSON object."""
-        return _json_object(self.raw_arguments or "{}")
+        return json_object(self.raw_arguments or "{}")
 
     def answered(self, result: object) -> Message:
         """The message that gives the model this call's result."""
@@ -78,7 +80,7 @@ class Reply:
         """The text as a JSON object, which may be wrapped in one fence, or None."""
         text = self.text.strip()
         fenced = _FENCED.fullmatch(text)
-        return _json_object(fenced[1] if fenced else text)
+        return json_object(fenced[1] if fenced else text)
 
     @property
     def turn(self) -> Message:
@@ -108,11 +110,3 @@ class Failure:
 
 
 Outcome = Reply | Failure
-
-
-def _json_object(text: str) -> dict[str, Any] | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None

@@ -14,7 +14,7 @@ from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider
 from decisions.jev.outcomes import Attempt, Cause, Failure, Outcome, Reply
 from decisions.jev.refusals import classify
 from decisions.jev.request import Request
-from decisions.transport import BAD_SETTINGS, NOT_SENT, post
+from decisions.transport import BAD_SETTINGS, NOT_SENT, json_object, post
 
 NANO_USD_PER_INPUT_TOKEN = 42
 _NAME = re.compile(r"[\w~@+:./ -]{1,128}", re.ASCII)
@@ -40,7 +40,7 @@ def exchange(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
     except httpx.HTTPError:
         outcome, attempt = Failure(Cause.LOAD, "Jev's reply broke off."), Attempt(0)
     else:
-        fields = _json_object(body)
+        fields = json_object(body) or {}
         attempt = _accounted(response, fields, endpoint.provider)
         if response.is_success:
             outcome = _reply(request, fields, endpoint.provider)
@@ -49,14 +49,6 @@ def exchange(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
     cause = outcome.cause if isinstance(outcome, Failure) else None
     latency = round((time.monotonic() - started) * 1000)
     return replace(outcome, attempts=(replace(attempt, latency_ms=latency, cause=cause),))
-
-
-def _json_object(body: bytes) -> dict[str, Any]:
-    try:
-        value = json.loads(body)
-    except (ValueError, RecursionError):
-        return {}
-    return value if isinstance(value, dict) else {}
 
 
 def _reply(request: Request, fields: dict[str, Any], provider: Provider) -> Outcome:

@@ -1,8 +1,8 @@
 """A labelled set: deliveries, each with its brief and the grade that it deserves."""
 
 import json
-import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 
@@ -21,8 +21,6 @@ _EXPECTED = {
     **dict.fromkeys(("accept", "accepted", "pay", "paid", "pass", "yes", "true", "1"), True),
     **dict.fromkeys(("reject", "rejected", "refund", "refunded", "fail", "no", "false", "0"), False),
 }
-# A spreadsheet may write a whole number with decimals.
-_WHOLE = re.compile(r"(\d{1,3})(?:[.,]0+)?", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def _case(row: Row) -> Case:
     for column in ("brief", "levels", "result", "expected"):
         if not row.text(column).strip():
             raise BriefError(f'"{column}" is missing or empty.')
-    expected = _EXPECTED.get(row.text("expected").strip().lower())
+    expected = _EXPECTED.get(column_name(row.text("expected")).rstrip("."))
     if expected is None:
         raise BriefError(f'"expected" is "{row.text("expected")[:40]}"; it must be accept or reject.')
     result = well_formed(row.text("result"))
@@ -92,10 +90,11 @@ def _levels(text: str) -> list[object]:
 
 def _pass(row: Row, levels: list[object]) -> int:
     given = _first(row, "pass", "pass_index", "passindex") or ("0" if len(levels) <= 2 else "")
-    whole = _WHOLE.fullmatch(given)
-    if not whole:
-        raise BriefError('"pass" must be the lowest paid level, counted from 0 for the best.')
-    return int(whole[1])
+    # A spreadsheet may write a whole number with decimals or an exponent.
+    with suppress(ValueError):
+        if (number := float(given.replace(",", "."))).is_integer():
+            return int(number)
+    raise BriefError('"pass" must be the lowest paid level, counted from 0 for the best.')
 
 
 def _first(row: Row, *columns: str) -> str:

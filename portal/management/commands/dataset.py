@@ -4,10 +4,6 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from django.conf import settings
-from django.core.management import call_command
-from django.db import connection
-
 from decisions.datasets import house, versions
 from decisions.datasets.agent import message_dataset_agent
 from decisions.datasets.errors import DatasetError
@@ -21,6 +17,7 @@ from decisions.datasets.wording import finding_lines, summary_lines, title
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.database import ensure_database
 
 Options = dict[str, Any]
 
@@ -73,7 +70,7 @@ class Command(PortalCommand):
             if options.get("dry_run"):
                 self.preview(options)
                 return
-            _ensure_tables()
+            ensure_database()
             getattr(self, f"do_{options['action']}")(options)
         except DatasetError as error:
             raise BadInput(str(error)) from error
@@ -180,13 +177,6 @@ class Command(PortalCommand):
         dataset = _version(options).dataset
         dataset.delete()
         self.report(options, {"deleted": dataset.name}, f"Deleted {dataset.name}.")
-
-
-def _ensure_tables() -> None:
-    """A dataset may be imported before the portal has ever been started."""
-    settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if DatasetVersion._meta.db_table not in connection.introspection.table_names():
-        call_command("migrate", verbosity=0, interactive=False)
 
 
 def _version(options: Options) -> DatasetVersion:

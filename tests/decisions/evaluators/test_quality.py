@@ -163,7 +163,7 @@ def test_case_that_nobody_could_pass_is_refused_before_any_judge_is_asked(jev):
 
 
 def test_case_typed_into_a_spreadsheet_is_the_same_case():
-    typed = {"levels": "good\n bad\n", "pass": "0.0", "expected": " Accept", "title": "Greet "}
+    typed = {"levels": "good\n bad\n", "pass": "0,00E+00", "expected": " Accept.", "title": "Greet "}
     assert cases(typed) == cases({})
 
 
