@@ -13,6 +13,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AnswerKey",
+            fields=[
+                ("brief_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("reference", models.BinaryField()),
+                ("exact", models.BooleanField(help_text="Whether code can compare a result with it.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="Ask",
             fields=[
                 (
@@ -50,7 +58,9 @@ class Migration(migrations.Migration):
                 ("confidence_bps", models.IntegerField(null=True)),
                 ("answered_at", models.DateTimeField(null=True)),
                 ("reserves_task", models.BigIntegerField(null=True)),
+                ("brief_checked", models.BooleanField(default=False)),
                 ("stopped", models.TextField(blank=True)),
+                ("problem", models.TextField(blank=True)),
             ],
         ),
         migrations.CreateModel(
@@ -203,12 +213,11 @@ class Migration(migrations.Migration):
                 ("input_tokens", models.BigIntegerField(null=True)),
                 ("output_tokens", models.BigIntegerField(null=True)),
                 (
-                    "cost_usd",
-                    models.CharField(
-                        blank=True, help_text="An exact decimal. Empty means unknown.", max_length=40
-                    ),
+                    "cost_nano_usd",
+                    models.BigIntegerField(help_text="Null is unknown, which is not zero.", null=True),
                 ),
-                ("fault", models.CharField(blank=True, max_length=24)),
+                ("request_id", models.TextField(blank=True)),
+                ("cause", models.CharField(blank=True, max_length=24)),
                 ("message", models.TextField(blank=True)),
                 (
                     "ask",
@@ -235,7 +244,7 @@ class Migration(migrations.Migration):
                 ("version", models.BigIntegerField(default=0)),
                 ("due_at", models.BigIntegerField(default=0)),
                 ("deadline", models.BigIntegerField(default=0)),
-                ("retry_at", models.FloatField(default=0)),
+                ("holder", models.CharField(blank=True, max_length=32)),
                 ("leased_until", models.FloatField(default=0)),
                 ("retries", models.IntegerField(default=0)),
                 (
