@@ -13,7 +13,7 @@ from governance.chain.calls import Contract, encode_values
 from governance.chain.identifiers import house_model_id
 from governance.chain.units import checksum, decimal_text, usdg
 from governance.contracts import compiled
-from governance.deployment.terms import HOUSE_PRICES, Blueprint
+from governance.deployment.terms import Blueprint
 
 PRACTICE_SUPPLY = 1_000_000_000
 FAUCET_DRAW = 1_000
@@ -120,7 +120,7 @@ def _creations(blueprint: Blueprint) -> Iterator[Step]:
 
 
 def _wiring(blueprint: Blueprint) -> Iterator[Step]:
-    for name, price in HOUSE_PRICES.items():
+    for name, price in blueprint.house_prices.items():
         if account := blueprint.house_models.get(name):
             label = f"Register {name} at {usdg(price)}, paid to {checksum(account)}"
             yield Invoke(label, REGISTRY, "setModel", (house_model_id(name), account, price, True))

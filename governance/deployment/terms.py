@@ -13,7 +13,7 @@ HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 30
 
 @dataclass(frozen=True)
 class Terms:
-    """In basis points, seconds and base units."""
+    """In basis points, seconds and base units, and in the order that the contracts list them."""
 
     hire_threshold_bps: int = 1_500
     grade_threshold_bps: int = 7_000
@@ -73,6 +73,7 @@ class Blueprint:
     """None is the executor, which holds the house treasury."""
     house_models: Mapping[str, str] = field(default_factory=dict)
     """Each model's account, by its name in `HOUSE_PRICES`."""
+    house_prices: Mapping[str, int] = field(default_factory=HOUSE_PRICES.copy)
     workers: tuple[str, ...] = ()
     """Allowed from the start. They still have to stake."""
     treasury: int = 0

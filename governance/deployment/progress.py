@@ -1,0 +1,150 @@
+"""Sends a plan from a real key, so that an interrupted deployment carries on and repeats nothing.
+
+Each transaction is written to the progress file before it is broadcast. The chain then says which took effect.
+"""
+
+import os
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from governance.chain.identifiers import BURN_ADDRESS
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, Receipt, Refused, Unreachable
+from governance.chain.signing import Signer
+from governance.deployment.plan import Create, Fund, Step, Transaction
+from governance.deployment.terms import Blueprint
+
+MINED_WITHIN_SECONDS = 300
+# A call to a contract that does not exist yet cannot be estimated. The dearest, setModel, takes under 140,000.
+CALL_GAS = 150_000
+
+
+class DeploymentError(Exception):
+    """The message is for the operator."""
+
+
+class _Attempt(msgspec.Struct):
+    hash: str
+    nonce: int
+    gas_price: int
+
+
+class _Progress(msgspec.Struct):
+    order: dict[str, Any]
+    attempts: dict[str, list[_Attempt]] = {}
+    """By the step's label."""
+
+
+@dataclass(frozen=True)
+class Cost:
+    gas: int
+    gas_price: int
+    gas_money: int
+
+    @property
+    def wei(self) -> int:
+        return self.gas * self.gas_price + self.gas_money
+
+
+class ResumingSender:
+    def __init__(self, node: Node, chain_id: int, signer: Signer, blueprint: Blueprint, file: Path) -> None:
+        self._node, self._chain_id, self._signer, self.file = node, chain_id, signer, file
+        # Compared as text, because JSON's numbers end at 64 bits and a stake does not.
+        order = {name: str(value) for name, value in asdict(blueprint).items()}
+        self._progress = _Progress(order | {"chain": chain_id, "deploying key": signer.address})
+        if file.exists():
+            self._resume()
+
+    def _resume(self) -> None:
+        try:
+            saved = msgspec.json.decode(self.file.read_bytes(), type=_Progress)
+        except msgspec.DecodeError:
+            raise DeploymentError(
+                f"{self.file} is not a progress file. Move it away to start afresh."
+            ) from None
+        for name, value in self._progress.order.items():
+            if saved.order.get(name) != value:
+                raise DeploymentError(
+                    f"{self.file} is from an unfinished deployment that differs in its {name.replace('_', ' ')}. "
+                    "Repeat the first command to finish that one, or delete the file to abandon it."
+                )
+        self._progress = saved
+
+    def _save(self) -> None:
+        draft = self.file.with_name(f"{self.file.name}.new")
+        with draft.open("wb") as out:
+            out.write(msgspec.json.encode(self._progress))
+            out.flush()
+            os.fsync(out.fileno())
+        draft.replace(self.file)
+
+    def _receipts(self, attempts: Sequence[_Attempt]) -> list[Receipt]:
+        return list(filter(None, self._node.receipts([attempt.hash for attempt in attempts])))
+
+    def success(self, step: Step) -> Receipt | None:
+        receipts = self._receipts(self._progress.attempts.get(step.label, []))
+        return next((receipt for receipt in receipts if receipt.succeeded), None)
+
+    def _estimate(self, step: Step, transaction: Transaction) -> int:
+        message = {"from": self._signer.address, "data": "0x" + transaction.data.hex()}
+        try:
+            destination = {"to": transaction.to, "value": hex(transaction.value)} if transaction.to else {}
+            return int(self._node.request("eth_estimateGas", message | destination, kind=str), 16)
+        except Revert as revert:
+            raise DeploymentError(f"{step.label}: {revert}") from None
+
+    def _gas_price(self) -> int:
+        # A node's price follows recent tips, ours among them, so a margin on top of it would compound.
+        return max(self._node.gas_price(), (self._node.block().base_fee or 0) * 5 // 4 + 1)
+
+    def cost(self, steps: Sequence[Step]) -> Cost:
+        """Also tries every constructor, and so the contracts' own bounds."""
+        stand_ins: defaultdict[str, str] = defaultdict(lambda: BURN_ADDRESS)
+        gas = sum(
+            self._estimate(step, step.transaction(stand_ins)) if isinstance(step, Create) else CALL_GAS
+            for step in steps
+        )
+        gas_money = sum(step.wei for step in steps if isinstance(step, Fund))
+        return Cost(gas, self._gas_price(), gas_money)
+
+    def send(self, step: Step, transaction: Transaction) -> Receipt:
+        # The nonce is read first. If an earlier attempt is mined after that, the new one shares its nonce.
+        nonce = self._node.nonce(self._signer.address)
+        if receipt := self.success(step):
+            return receipt
+        attempts = self._progress.attempts.setdefault(step.label, [])
+        # A node swaps a waiting transaction only for one that pays a tenth more.
+        outbid = [attempt.gas_price * 9 // 8 + 1 for attempt in attempts if attempt.nonce == nonce]
+        gas_price = max([self._gas_price(), *outbid])
+        signed = self._signer.sign(
+            transaction,
+            chain_id=self._chain_id,
+            nonce=nonce,
+            gas=self._estimate(step, transaction) * 6 // 5,
+            gas_price=gas_price,
+            value=transaction.value,
+        )
+        attempts.append(_Attempt(signed.hash, nonce, gas_price))
+        self._save()
+        try:
+            self._node.send_raw(signed.raw)
+        except Refused:
+            if not self.success(step):
+                raise
+        return self._wait(step, [attempt for attempt in attempts if attempt.nonce == nonce])
+
+    def _wait(self, step: Step, rivals: Sequence[_Attempt]) -> Receipt:
+        give_up, pause = time.monotonic() + MINED_WITHIN_SECONDS, 0.005
+        while not (receipts := self._receipts(rivals)):
+            if time.monotonic() > give_up:
+                raise Unreachable(f"{step.label}: sent as {rivals[-1].hash}, and not mined yet.")
+            time.sleep(pause := min(pause * 2, 1))
+        if not receipts[0].succeeded:
+            raise DeploymentError(f"{step.label}: {receipts[0].transaction_hash} reverted.")
+        return receipts[0]

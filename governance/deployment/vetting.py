@@ -1,0 +1,126 @@
+"""Reads terms as people type them, and finds what is wrong with a blueprint before any money is spent."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import astuple, dataclass, fields, replace
+from typing import Any
+
+from governance.chain import abi, units
+from governance.chain.calls import Call, Contract
+from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, Refused
+from governance.chain.units import UnitError, checksum
+from governance.constitution import catalogue
+from governance.constitution.floors import Floors
+from governance.constitution.values import Unit
+from governance.deployment.inspection import answer_to
+from governance.deployment.terms import Blueprint, Terms
+
+# PUSH0 TLOAD PUSH0 PUSH0 PUSH0 MCOPY: the Cancun opcodes that the contracts use.
+CANCUN_PROBE = "0x5f5c5f5f5f5e"
+GET_THRESHOLD = abi.Member("Safe", "getThreshold", (), (abi.Param("", "uint256"),))
+IS_OWNER = abi.Member("Safe", "isOwner", (abi.Param("", "address"),), (abi.Param("", "bool"),))
+
+
+@dataclass(frozen=True)
+class Form:
+    show: Callable[[int], str]
+    parse: Callable[[str], int]
+
+
+def _form(attribute: str) -> Form:
+    if attribute in ("min_stake", "bond"):
+        return Form(units.brain, units.parse_brain)
+    unit = Unit.DURATION
+    if attribute.endswith("_bps"):
+        unit = Unit.PERCENT
+    elif attribute in ("min_bounty", "max_house_bounty", "house_spend_per_day"):
+        unit = Unit.USDG
+    elif attribute == "house_tasks_per_day":
+        unit = Unit.COUNT
+    return Form(unit.show, unit.parse)
+
+
+_ATTRIBUTES = {field.name.removesuffix("_bps").replace("_", "-"): field.name for field in fields(Terms)}
+
+
+def shown(terms: Terms) -> dict[str, str]:
+    """Each term by the name, and in the words, that `amended` reads."""
+    pairs = zip(_ATTRIBUTES.items(), astuple(terms), strict=True)
+    return {name: _form(attribute).show(value) for (name, attribute), value in pairs}
+
+
+def amended(terms: Terms, assignment: str) -> Terms:
+    """Apply a typed `timelock=3 days`. Raises UnitError."""
+    name, _, value = assignment.partition("=")
+    attribute = _ATTRIBUTES.get(name.strip().lower().replace("_", "-"))
+    if attribute is None:
+        raise UnitError(f"There is no such term. Choose from {', '.join(_ATTRIBUTES)}.")
+    return replace(terms, **{attribute: _form(attribute).parse(value)})
+
+
+def term_problems(blueprint: Blueprint, floors: Floors) -> Iterator[str]:
+    """A set starts within the bounds that a later change would be held to."""
+    terms = blueprint.terms
+    settings: Sequence[tuple[catalogue.Setter, Sequence[Any]]] = (
+        (catalogue.SET_CONFIG, terms.config),
+        (catalogue.SET_APPEAL_CONFIG, terms.appeal_config),
+        (catalogue.SET_FEE, (terms.fee_bps, blueprint.fee_recipient)),
+        (catalogue.SET_PARAMETERS, terms.parameters),
+    )
+    for setter, numbers in settings:
+        values = {field.name: number for field, number in zip(setter.fields, numbers, strict=True)}
+        yield from setter.refusals(values)
+        for floor in floors.on(setter):
+            if not floor.holds(values[floor.field.name]):
+                yield f"The constitution needs the {floor.field.noun} to be {floor.bound}."
+
+
+def role_problems(blueprint: Blueprint, deployer: str, known_keys: Collection[str]) -> Iterator[str]:
+    """`known_keys` are the addresses of keys that the whole world has."""
+    seats = {"brain": blueprint.brain, "admin": blueprint.admin, "guardian": blueprint.guardian}
+    if blueprint.watcher != ZERO_ADDRESS:
+        seats["watcher"] = blueprint.watcher
+    models = {f"account of {name}": account for name, account in blueprint.house_models.items()}
+    payees = [("fee recipient", blueprint.fee_recipient), *(("worker", each) for each in blueprint.workers)]
+    for role, address in [("deploying key", deployer), *seats.items(), *models.items(), *payees]:
+        if address in known_keys:
+            yield f"The {role}, {checksum(str(address))}, is a well-known development key. Anyone can use it."
+        if address == ZERO_ADDRESS:
+            yield f"The {role} cannot be the zero address."
+    for role, address in seats.items():
+        if address == deployer:
+            yield f"The deploying key cannot be the {role}: it must be left with no power."
+    for role, address in (seats | models).items():
+        if role != "brain" and address == blueprint.brain:
+            yield f"The brain's key cannot also be the {role}."
+
+
+def chain_problems(node: Node, blueprint: Blueprint) -> Iterator[str]:
+    try:
+        node.request("eth_call", {"data": CANCUN_PROBE}, "latest")
+    except (Refused, Revert):
+        yield "This chain does not run the opcodes of the Cancun upgrade, which the contracts need."
+    for name, address, decimals in (
+        ("USDG", blueprint.usdg, units.USDG_DECIMALS),
+        ("BRAIN", blueprint.brain_token, units.BRAIN_DECIMALS),
+    ):
+        found = answer_to(node, Contract(abi.TOKEN, address).call("decimals")) if address else decimals
+        if found is None:
+            yield f"The {name} address, {checksum(str(address))}, is not a token on this chain."
+        elif found != decimals:
+            yield f"{name} must have {decimals} decimals, and {checksum(str(address))} has {found}."
+
+
+def safe_problems(
+    node: Node, blueprint: Blueprint, deployer: str, known_keys: Collection[str]
+) -> Iterator[str]:
+    """The admin and guardian must be contracts. Those that are Safes must not be in the wrong hands."""
+    unsafe = list({deployer, blueprint.brain, *known_keys})
+    for role, safe in (("admin", blueprint.admin), ("guardian", blueprint.guardian)):
+        if not node.has_code(safe):
+            yield f"The {role}, {checksum(safe)}, is not a contract on this chain. Make its Safe first."
+        elif threshold := answer_to(node, Call(safe, GET_THRESHOLD)):
+            held = sum(node.read_all([Call(safe, IS_OWNER, (key,)) for key in unsafe]))
+            if held >= threshold:
+                yield f"The deploying key, the brain's or development keys are enough to sign for the {role}."
