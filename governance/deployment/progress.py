@@ -1,6 +1,6 @@
 """Sends a plan from a real key, so that an interrupted deployment carries on and repeats nothing.
 
-Each transaction is written to the progress file before it is broadcast. The chain then says which took effect.
+Each transaction is noted in the progress file before it is broadcast. The chain says which took effect.
 """
 
 import os
@@ -21,7 +21,7 @@ from governance.deployment.plan import Create, Fund, Step, Transaction
 from governance.deployment.terms import Blueprint
 
 MINED_WITHIN_SECONDS = 300
-# A call to a contract that does not exist yet cannot be estimated. The dearest, setModel, takes under 140,000.
+# A call to a contract that does not exist yet cannot be estimated. None takes as much as this.
 CALL_GAS = 150_000
 
 
@@ -71,7 +71,8 @@ class ResumingSender:
         for name, value in self._progress.order.items():
             if saved.order.get(name) != value:
                 raise DeploymentError(
-                    f"{self.file} is from an unfinished deployment that differs in its {name.replace('_', ' ')}. "
+                    f"{self.file} is from an unfinished deployment "
+                    f"that differs in its {name.replace('_', ' ')}. "
                     "Repeat the first command to finish that one, or delete the file to abandon it."
                 )
         self._progress = saved
