@@ -91,6 +91,9 @@ class ExactMarket(Market):
         ours = [log for log in receipt.logs if log.address in names]
         return [decode_event(names[log.address], log.topics, log.data) for log in ours]
 
+    def set_config(self, **changes):
+        self.force(self.board.call("setConfig", self.read(self.board.call("config")) | changes))
+
     def now(self):
         return self.env.timestamp
 

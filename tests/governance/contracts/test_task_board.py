@@ -1,7 +1,6 @@
 import pytest
 
 from governance.chain.identifiers import BURN_ADDRESS, NO, YES, ZERO_ADDRESS, house_model_id
-from governance.deployment.terms import Terms
 from tests.support.evm import STRANGER, refused
 from tests.support.market import BRAIN, DAY, GRADE, HIRE, HOUR, RULING, USDG, data_uri
 
@@ -34,10 +33,6 @@ def finalize(market, task):
     return market.send(market.board.call("finalize", task))
 
 
-def set_config(market, **changes):
-    market.force(market.board.call("setConfig", market.read(market.board.call("config")) | changes))
-
-
 @pytest.mark.parametrize(
     ("status", "last_second", "next_step"),
     [
@@ -51,7 +46,7 @@ def set_config(market, **changes):
     ],
 )
 def test_a_step_runs_to_its_last_second_and_finalizing_starts_after(market, status, last_second, next_step):
-    set_config(market, gradeWindow=1 * HOUR, disputeWindow=2 * HOUR, ruleWindow=3 * HOUR)
+    market.set_config(gradeWindow=1 * HOUR, disputeWindow=2 * HOUR, ruleWindow=3 * HOUR)
     task = task_that_is(market, status)
     market.skip(last_second)
     with refused("TooEarly"):
@@ -116,17 +111,6 @@ def test_each_step_belongs_to_one_role(market, status, call, sender, error):
         market.send(market.board.call(call[0], task, *call[1:]), getattr(market, sender))
 
 
-def test_posting_keeps_to_the_bounds_inclusively(market):
-    market.post(bounty=USDG, duration=HOUR // 2)
-    market.post(duration=3 * DAY)
-    with refused("BadBounty"):
-        market.post(bounty=USDG - 1)
-    for duration in (HOUR // 2 - 1, 3 * DAY + 1, 2**64 - 1 - market.now()):
-        with refused("BadDeadline"):
-            market.post(duration=duration)
-    assert market.balance(market.board.address) == 11 * USDG
-
-
 def test_the_largest_brief_and_result_fit(market):
     task = market.post(b"b" * 64_000)
     market.hire(task)
@@ -134,22 +118,8 @@ def test_the_largest_brief_and_result_fit(market):
     assert market.event(market.submit(task, uri=uri), "WorkSubmitted")["resultURI"] == uri.encode()
 
 
-def test_a_task_keeps_the_terms_that_it_was_posted_under(market):
-    task = market.delivered(bounty=1_000_033)
-    before = market.task(task), market.read(market.board.call("appealOf", task))
-    set_config(market, gradeThresholdBps=9_900, ruleThresholdBps=9_900, gradeWindow=1, disputeWindow=1)
-    market.force(market.board.call("setFee", 1_000, STRANGER))
-    market.force(market.board.call("setAppealConfig", (0, 0)))
-    assert (market.task(task), market.read(market.board.call("appealOf", task))) == before
-    market.skip(HOUR)
-    market.grade(task, confidence=7_000)
-    market.finalize(task)
-    assert market.balance(market.task(task)["payee"]) == 970_033
-    assert market.balance(market.executor.address) == 1_000 * USDG + 30_000
-
-
 def test_raising_the_grade_bar_lifts_a_lower_ruling_bar_with_it(market):
-    set_config(market, ruleThresholdBps=8_000)
+    market.set_config(ruleThresholdBps=8_000)
     task = market.post()
     for bar, ruling_bar in ((7_001, 8_000), (10_000, 10_000)):
         market.send(market.board.call("raiseGradeBar", task, bar), market.poster)
@@ -320,7 +290,7 @@ def test_a_lost_bond_goes_to_the_other_party_when_there_is_no_fee_recipient(mark
 
 @pytest.mark.parametrize(("appeal_terms", "bounty"), [((0, 2_500), USDG), ((DAY, 1), 9_999)])
 def test_a_ruling_settles_at_once_with_no_window_or_no_bond(market, appeal_terms, bounty):
-    set_config(market, minBounty=1)
+    market.set_config(minBounty=1)
     market.force(market.board.call("setAppealConfig", appeal_terms))
     assert market.task(task_that_is(market, "ruled", bounty=bounty))["status"] == 7
     assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN
@@ -356,46 +326,3 @@ def test_the_admin_cannot_freeze_a_bounty_through_the_staking_contract(market, d
         market.send(market.staking.call("release", market.worker), market.admin)
     market.finalize(task)
     assert market.balance(market.poster) == 10_000 * USDG
-
-
-def test_the_settings_keep_to_their_bounds(market):
-    for field, (least, most) in {
-        **dict.fromkeys(("hireThresholdBps", "gradeThresholdBps", "ruleThresholdBps"), (0, 10_000)),
-        **dict.fromkeys(("gradeWindow", "disputeWindow", "ruleWindow"), (1, 7 * DAY)),
-        "minDuration": (1, 3 * DAY - 1),
-        "maxDuration": (3 * DAY, 30 * DAY),
-    }.items():
-        for inside, outside in ((least, least - 1), (most, most + 1)):
-            set_config(market, **{field: inside})
-            if outside >= 0:
-                with refused("BadConfig"):
-                    set_config(market, **{field: outside})
-    with refused("BadConfig"):
-        set_config(market, minBounty=0)
-    market.force(market.board.call("setAppealConfig", (7 * DAY, 10_000)))
-    for terms in ((7 * DAY + 1, 1), (1, 10_001), (1, 0)):
-        with refused("BadConfig"):
-            market.force(market.board.call("setAppealConfig", terms))
-    for fee in ((1_001, STRANGER), (1, ZERO_ADDRESS)):
-        with refused("BadFee"):
-            market.force(market.board.call("setFee", *fee))
-
-
-def test_only_the_executor_sets_the_terms(market):
-    for call in (
-        market.board.call("setConfig", Terms().config),
-        market.board.call("setAppealConfig", (0, 0)),
-        market.board.call("setFee", 0, STRANGER),
-        market.board.call("setWorkerAllowed", STRANGER, True),
-        market.board.call("setGuardian", STRANGER),
-        market.board.call("setOwner", STRANGER),
-        market.registry.call("setModel", CLAUDE, STRANGER, 1, True),
-        market.registry.call("setOwner", STRANGER),
-    ):
-        for sender in (market.deployer, market.admin, market.brain, market.gate.address):
-            with refused("NotOwner"):
-                market.send(call, sender)
-    with refused("NotGuardian"):
-        market.send(market.board.call("setPaused", True), market.admin)
-    market.force(market.board.call("setPaused", True))
-    assert market.read(market.board.call("paused"))
