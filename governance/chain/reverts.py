@@ -1,5 +1,6 @@
 """Why a contract refused a call, as a sentence."""
 
+from decisions.text import storable
 from governance.chain.abi import INTERFACES, Member, Param
 from governance.chain.calls import Undecodable, decode_values
 from governance.chain.units import moment
@@ -72,8 +73,8 @@ class Revert(Exception):
 
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.name, sentence = _explain(data)
-        super().__init__(sentence)
+        self.name, self.sentence = _explain(data)
+        super().__init__(self.sentence)
 
 
 def _explain(data: bytes) -> tuple[str, str]:
@@ -86,7 +87,7 @@ def _explain(data: bytes) -> tuple[str, str]:
         return "", _UNEXPLAINED
     match error.name:
         case "Error":
-            sentence = f"The contract refused: {values[0][:200].decode(errors='replace')}"
+            sentence = f"The contract refused: {storable(values[0][:200].decode(errors='replace'))}"
         case "CallFailed":
             sentence = f"The change's own call fails. {_explain(values[0])[1]}"
         case "AlreadyProposed":

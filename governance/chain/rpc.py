@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, TypeVar
+from urllib.parse import urlsplit
 
 import httpx
 import msgspec
@@ -96,7 +97,11 @@ class Node:
     def __init__(self, url: str, *, skips: bool = False, timeout: float = 30) -> None:
         self._url = url
         self._skips = skips
-        self._http = httpx.Client(timeout=timeout, headers={"content-type": "application/json"})
+        self.is_local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+        # A proxy named in the environment cannot reach a node on this machine.
+        self._http = httpx.Client(
+            timeout=timeout, headers={"content-type": "application/json"}, trust_env=not self.is_local
+        )
 
     def _post(self, payload: object) -> list[_Reply]:
         try:
@@ -191,14 +196,27 @@ class Node:
     def read(self, call: Call, block: int | str = "latest") -> Any:
         return self.read_all([call], block)[0]
 
+    def try_all(self, calls: Sequence[Call], block: int | str = "latest") -> list[Any]:
+        """Each view's value or, in its place, the `Revert` or `Undecodable` that it came to."""
+        results = self.batch([("eth_call", (_message(call, None), _tag(block))) for call in calls], str)
+        for index, (call, result) in enumerate(zip(calls, results, strict=True)):
+            if isinstance(result, NodeError):
+                raise result
+            if isinstance(result, str):
+                try:
+                    results[index] = call.decode_result(bytes.fromhex(result[2:]))
+                except Undecodable as error:
+                    results[index] = error
+        return results
+
     def read_all(self, calls: Sequence[Call], block: int | str = "latest") -> list[Any]:
-        results = self.request_all([("eth_call", (_message(call, None), _tag(block))) for call in calls], str)
-        try:
-            return [
-                call.decode_result(bytes.fromhex(data[2:])) for call, data in zip(calls, results, strict=True)
-            ]
-        except Undecodable:
-            raise Refused("A contract's answer does not decode. Is the network file right?") from None
+        values = self.try_all(calls, block)
+        for value in values:
+            if isinstance(value, Undecodable):
+                raise Refused("A contract's answer does not decode. Is the network file right?")
+            if isinstance(value, Revert):
+                raise value
+        return values
 
     def simulate_all(self, calls: Sequence[Sendable], sender: str, at: int) -> list[Revert | None]:
         """Whether each call, alone, would be refused at chain time `at`."""
@@ -214,17 +232,38 @@ class Node:
         if revert := self.simulate_all([call], sender, self.now() if at is None else at)[0]:
             raise revert
 
-    def gas_limits(self, calls: Sequence[Sendable], sender: str) -> list[int]:
-        """Gas for calls that have passed simulation, with room for state to move before they are mined."""
+    def dry_run(self, calls: Sequence[Sendable], sender: str, at: int) -> list[int | Revert]:
+        """Each call's gas limit, with room for state to move before it is mined, or why it would be refused."""
+        # With no price, the estimate does not depend on the sender's balance.
         estimates = self.batch([("eth_estimateGas", (_message(call, sender),)) for call in calls])
-        limits = []
+        trials: list[int | Revert] = []
         for call, estimate in zip(calls, estimates, strict=True):
-            if isinstance(estimate, NodeError):
+            if isinstance(estimate, str):
+                trials.append(int(estimate, 16) * 5 // 4 + 60_000)
+            elif revert := self.simulate_all([call], sender, at)[0]:
+                trials.append(revert)
+            elif isinstance(estimate, Revert):
+                # An estimate takes no time, so on an idle chain it refuses a call that only waited for the clock.
+                trials.append(1_000_000 + 100 * len(call.data))
+            else:
                 raise estimate
-            # An estimate takes no time, so on an idle chain it refuses a call that only waited for the clock.
-            needed = 700_000 + 100 * len(call.data) if isinstance(estimate, Revert) else int(estimate, 16)
-            limits.append(needed * 5 // 4 + 60_000)
+        return trials
+
+    def gas_limits(self, calls: Sequence[Sendable], sender: str) -> list[int]:
+        """As `dry_run` at the present time, but the first `Revert` is raised."""
+        limits = []
+        for trial in self.dry_run(calls, sender, self.now()):
+            if isinstance(trial, Revert):
+                raise trial
+            limits.append(trial)
         return limits
+
+    def account(self, address: str) -> tuple[int, int, int]:
+        """The account's next nonce and its balance, and the price of gas, in one round trip."""
+        latest = (address, "latest")
+        requests = [("eth_getTransactionCount", latest), ("eth_getBalance", latest), ("eth_gasPrice", ())]
+        nonce, balance, price = (int(number, 16) for number in self.request_all(requests, str))
+        return nonce, balance, price
 
     def gas_price(self) -> int:
         return int(self.request("eth_gasPrice", kind=str), 16)

@@ -64,11 +64,13 @@ class Signer:
 
         return "0x" + bytes(self._account.sign_message(encode_defunct(text=text)).signature).hex()
 
-    def sign(self, call: Sendable, *, chain_id: int, nonce: int, gas: int, gas_price: int) -> Signed:
+    def sign(
+        self, call: Sendable, *, chain_id: int, nonce: int, gas: int, gas_price: int, value: int = 0
+    ) -> Signed:
         """A legacy transaction, which every EVM chain takes."""
-        fields = {"chainId": chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "data": call.data}
-        destination = {"to": checksum(call.to)} if call.to else {}
-        return Signed(bytes(self._account.sign_transaction(fields | destination).raw_transaction))
+        fields = {"chainId": chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "value": value}
+        message = {"data": call.data} | ({"to": checksum(call.to)} if call.to else {})
+        return Signed(bytes(self._account.sign_transaction({**fields, **message}).raw_transaction))
 
     def prepare(self, node: Node, chain_id: int, call: Sendable) -> Signed:
         """Simulate the call, and sign it as this key's next transaction. Raises `Revert`."""

@@ -2,11 +2,11 @@
 
 import re
 from datetime import UTC, datetime
-from functools import lru_cache
 
-from decisions.keccak import keccak
+from decisions.questions.figures import USDG_DECIMALS as USDG_DECIMALS
+from decisions.questions.figures import checksum as checksum
+from decisions.questions.figures import decimal_text as decimal_text
 
-USDG_DECIMALS = 6
 BRAIN_DECIMALS = 18
 MAX_UINT128 = 2**128 - 1
 LAST_MOMENT = 253_402_300_799 - 86_400
@@ -24,13 +24,6 @@ _DURATION_UNITS = {
 
 class UnitError(ValueError):
     """What was typed cannot be read. The message names the cause, for the person who typed it."""
-
-
-def decimal_text(units: int, decimals: int, *, at_least: int = 0, grouped: bool = False) -> str:
-    """The exact value, with no trailing zero past `at_least` decimals."""
-    whole, fraction = divmod(abs(units), 10**decimals)
-    digits = f"{fraction:0{decimals}}".rstrip("0").ljust(at_least, "0")
-    return f"{'-' * (units < 0)}{whole:{',' * grouped}}{'.' * bool(digits)}{digits}"
 
 
 def usdg(units: int) -> str:
@@ -59,14 +52,6 @@ def moment(timestamp: int) -> str:
     if timestamp > LAST_MOMENT:
         return f"Unix time {timestamp}"
     return datetime.fromtimestamp(timestamp, UTC).strftime("%Y-%m-%d %H:%M UTC")
-
-
-@lru_cache(maxsize=4096)
-def checksum(address: str) -> str:
-    """The EIP-55 form."""
-    digits = address[2:].lower()
-    pairs = zip(digits, keccak(digits.encode()).hex(), strict=False)
-    return "0x" + "".join(digit.upper() if nibble >= "8" else digit for digit, nibble in pairs)
 
 
 def short_address(address: str) -> str:

@@ -6,6 +6,7 @@ totals. Every other table holds what the chain cannot give back, and has no fore
 
 from governance.models.alerts import Alert as Alert
 from governance.models.alerts import AlertDelivery as AlertDelivery
+from governance.models.archive import AnswerKey as AnswerKey
 from governance.models.archive import Constitution as Constitution
 from governance.models.archive import Examination as Examination
 from governance.models.archive import Record as Record

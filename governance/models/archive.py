@@ -3,6 +3,8 @@
 Read results and records through `governance.archive`, which knows who may see them.
 """
 
+import json
+
 from django.db import models
 from django.utils import timezone
 
@@ -37,6 +39,14 @@ class Result(models.Model):
         indexes = [models.Index(fields=["hash"], name="result_hash")]
 
 
+class AnswerKey(models.Model):
+    """A house task's reference. It is secret until the task is graded, and serves one task."""
+
+    brief_hash = hash_field(primary_key=True)
+    reference = models.BinaryField()
+    exact = models.BooleanField(help_text="Whether code can compare a result with it.")
+
+
 class Examination(models.Model):
     """What the sandbox and the exact checks found. A task's grade, ruling and appeal all see the same run."""
 
@@ -61,3 +71,11 @@ class Constitution(models.Model):
     rules_json = models.BinaryField()
     # Chain time.
     first_used_at = models.BigIntegerField()
+
+    @property
+    def rules(self) -> list[str]:
+        return list(json.loads(bytes(self.rules_json)))
+
+    def as_state(self) -> dict[str, object]:
+        """A change request's `constitution`."""
+        return {"version": self.version, "rules": self.rules}

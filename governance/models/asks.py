@@ -29,9 +29,13 @@ class Ask(models.Model):
 
     # For a hire: the task that holds a place with the chosen worker until the board has hired it.
     reserves_task = models.BigIntegerField(null=True)
+    # For a hire: that the sandbox found the brief's checks and schema to be sound.
+    brief_checked = models.BooleanField(default=False)
     # Why the brain went no further, for good: Jev cannot read the question, the choice can no longer be
     # hired, or an adopted call may not be queued.
     stopped = models.TextField(blank=True)
+    # Why the latest look could not ask, as when a result could not be fetched.
+    problem = models.TextField(blank=True)
 
     class Meta:
         constraints = [
@@ -53,9 +57,10 @@ class Attempt(models.Model):
     latency_ms = models.IntegerField()
     input_tokens = models.BigIntegerField(null=True)
     output_tokens = models.BigIntegerField(null=True)
-    cost_usd = models.CharField(max_length=40, blank=True, help_text="An exact decimal. Empty means unknown.")
+    cost_nano_usd = models.BigIntegerField(null=True, help_text="Null is unknown, which is not zero.")
+    request_id = models.TextField(blank=True)
     # Both are empty for the attempt that answered. Neither ever holds text from the request.
-    fault = models.CharField(max_length=24, blank=True)
+    cause = models.CharField(max_length=24, blank=True)
     message = models.TextField(blank=True)
 
 
@@ -67,3 +72,7 @@ class Motion(models.Model):
     data = models.BinaryField()
     uri = models.TextField(help_text="Its text, in the form that a bonded proposal has.")
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def about(self) -> str:
+        return f"motion:{self.id}"

@@ -39,7 +39,7 @@ KIND_OF_STAGE: dict[str, Kind] = {
 
 
 class Outcome(models.TextChoices):
-    """For a task, what the event that applied the decision says. For a change, its answer at the threshold."""
+    """For a task, what the event that applied it says. For a change, its answer at the threshold."""
 
     NOT_APPLIED = "not-applied", "Not applied"
     HIRED = "hired"

@@ -17,8 +17,8 @@ class Duty(models.Model):
     # In chain time: when it is next due, and the deadline that orders due work.
     due_at = models.BigIntegerField(default=0)
     deadline = models.BigIntegerField(default=0)
-    # By the plain clock: no look before the first, and the second is the end of a worker's lease.
-    retry_at = models.FloatField(default=0)
+    # Who is looking, and until when by the plain clock.
+    holder = models.CharField(max_length=32, blank=True)
     leased_until = models.FloatField(default=0)
     retries = models.IntegerField(default=0)
     note = models.TextField(blank=True, help_text="What it waits for, in words fit for the public.")
@@ -29,8 +29,7 @@ class Duty(models.Model):
 
     @staticmethod
     def due(now: int) -> models.Q:
-        clock = time.time()
-        return models.Q(due_at__lte=now, retry_at__lte=clock, leased_until__lte=clock)
+        return models.Q(due_at__lte=now, leased_until__lte=time.time())
 
     @classmethod
     def wake(cls, duties: Iterable[tuple[str, int]]) -> None:
@@ -39,11 +38,16 @@ class Duty(models.Model):
         with connection.cursor() as cursor:
             # In one order, so that two callers never wait for each other's rows.
             cursor.executemany(
-                f"INSERT INTO {table} (about, deadline, queue, version, due_at, retry_at, leased_until, retries,"
-                " note) VALUES (%s, %s, 'brain', 0, 0, 0, 0, 0, '') ON CONFLICT (about) DO UPDATE SET"
-                f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0, retry_at = 0",
+                f"INSERT INTO {table} (about, deadline, queue, version, due_at, holder, leased_until,"
+                " retries, note) VALUES (%s, %s, 'brain', 0, 0, '', 0, 0, '') ON CONFLICT (about) DO UPDATE SET"
+                f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0",
                 sorted((about, min(deadline, LAST_TIME)) for about, deadline in duties),
             )
+
+    @classmethod
+    def nudge(cls, about: str) -> None:
+        """Make the duty due at once, if it still exists."""
+        cls.objects.filter(about=about).update(version=models.F("version") + 1, due_at=0)
 
     @classmethod
     def wake_all(cls) -> None:

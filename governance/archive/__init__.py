@@ -1,0 +1,1 @@
+"""Briefs, results, records and constitutions: where they are kept, and who may see them."""

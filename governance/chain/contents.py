@@ -1,0 +1,57 @@
+"""The brief or the result behind a URI, checked against the hash that the chain holds."""
+
+from decisions.documents import data_uri, result
+from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
+from decisions.keccak import keccak_hex
+from governance.chain.fetch import FetchError, fetch
+from governance.chain.network import Network
+
+
+class Unreadable(Exception):
+    """The message quotes none of the text. `final` means that trying again cannot help."""
+
+    def __init__(self, message: str, *, final: bool) -> None:
+        super().__init__(message)
+        self.final = final
+
+
+def _content(what: str, uri: str, limit: int, network: Network) -> bytes:
+    try:
+        if data_uri.is_data_uri(uri):
+            return data_uri.decode(uri, limit)
+        return fetch(uri, limit, trusted_origins=network.trusted_origins).body
+    except (data_uri.DataUriError, FetchError) as error:
+        final = not isinstance(error, FetchError) or error.final
+        raise Unreadable(f"The {what} cannot be read. {error}", final=final) from None
+
+
+def _mismatch(what: str, uri: str) -> Unreadable:
+    # A server may yet be given the right text. A data URI never changes.
+    return Unreadable(f"The {what} does not match its hash.", final=data_uri.is_data_uri(uri))
+
+
+def brief_bytes(uri: str, brief_hash: str, network: Network) -> bytes:
+    raw = _content("brief", uri, MAX_READ_BYTES, network)
+    if keccak_hex(raw) != brief_hash:
+        raise _mismatch("brief", uri)
+    return raw
+
+
+def parse_brief(raw: bytes) -> Brief:
+    try:
+        return Brief.parse(raw)
+    except BriefError as error:
+        raise Unreadable(str(error), final=True) from None
+
+
+def result_text(uri: str, result_hash: str, network: Network) -> str:
+    raw = _content("result", uri, result.MAX_BYTES, network)
+    try:
+        text = result.decode(raw)
+    except result.ResultError as error:
+        raise Unreadable(
+            str(error), final=data_uri.is_data_uri(uri) or keccak_hex(raw) == result_hash
+        ) from None
+    if result_hash not in result.accepted_hashes(text):
+        raise _mismatch("result", uri)
+    return text

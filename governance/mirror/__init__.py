@@ -1,0 +1,1 @@
+"""Logs become events, and events become models."""

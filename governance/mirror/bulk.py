@@ -1,0 +1,55 @@
+"""Writing many rows at once. The ORM's `bulk_create` spends most of its time preparing each value."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from django.db import connection
+from django.db.models import JSONField, Model
+
+from governance.models.fields import Uint256Field
+
+T = TypeVar("T")
+CHUNK = 5_000
+
+
+def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
+    """For `IN` lists, which a database takes only up to some length."""
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
+    """Insert rows given as database values, in the order of the model's fields."""
+    if not rows:
+        return
+    table = model._meta.db_table
+    columns = [connection.ops.quote_name(str(field.column)) for field in model._meta.concrete_fields]
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with (
+                connection.wrap_database_errors,
+                cursor.copy(f"COPY {table} ({','.join(columns)}) FROM STDIN") as copy,
+            ):
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            places = ",".join(["%s"] * len(columns))
+            cursor.executemany(f"INSERT INTO {table} ({','.join(columns)}) VALUES ({places})", rows)
+
+
+def insert(model: type[Model], instances: Iterable[Model]) -> None:
+    fields = model._meta.concrete_fields
+    values_of = attrgetter(*(field.attname for field in fields))
+    rows = [list(values_of(instance)) for instance in instances]
+    for index, field in enumerate(fields):
+        if isinstance(field, Uint256Field | JSONField):
+            for row in rows:
+                row[index] = field.get_db_prep_save(row[index], connection)
+    insert_values(model, rows)
+
+
+def delete(model: type[Model], keys: Iterable[Any]) -> None:
+    for chunk in chunks(keys):
+        model._default_manager.filter(pk__in=chunk).delete()

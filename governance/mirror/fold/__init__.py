@@ -1,0 +1,35 @@
+"""The mirror's rows as a function of its events.
+
+Each event is about one row, and each handler below applies one kind of event. A row can be made again from its
+own events and its set's settings events, which is how a reorg is undone without reading the whole history.
+"""
+
+from collections.abc import Iterable
+
+from governance.mirror.fold import changes, decisions, settings, tasks, workers
+from governance.mirror.fold.state import Gap, Happening, Route, State
+
+__all__ = ["Gap", "Happening", "State", "about", "fold"]
+
+_ROUTES: dict[tuple[str, str], Route] = {
+    **settings.ROUTES,
+    **workers.ROUTES,
+    **tasks.ROUTES,
+    **decisions.ROUTES,
+    **changes.ROUTES,
+}
+
+
+def about(happening: Happening) -> str:
+    """The row whose history the event belongs to. Empty for an event that we do not know."""
+    if not happening.name:
+        return ""
+    route = _ROUTES.get((happening.contract, happening.name))
+    return (route.about if route else settings.about)(happening)
+
+
+def fold(state: State, happenings: Iterable[Happening]) -> None:
+    """Apply the events in order. Raises `Gap` at one that shows an earlier one to be missing."""
+    for happening in happenings:
+        if route := _ROUTES.get((happening.contract, happening.name)):
+            route.apply(state, happening)

@@ -1,0 +1,106 @@
+"""The rows that a run of events reads and changes, held in memory. Nothing here touches the database."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from django.db.models import Model
+
+from governance.chain.logs import Args
+from governance.chain.network import Contracts, Network
+from governance.models import Proposal, Settings, Task, TrackRecord
+from governance.models.sets import Numbered, row_id
+
+Row = TypeVar("Row", bound=Model)
+NumberedRow = TypeVar("NumberedRow", bound=Numbered)
+
+
+class Gap(Exception):
+    """The events do not add up, so the node has left some out."""
+
+
+@dataclass(slots=True)
+class Happening:
+    """A decoded event."""
+
+    position: int
+    set_number: int
+    contract: str
+    name: str
+    args: Args
+    timestamp: int
+
+
+class Route(NamedTuple):
+    about: Callable[[Happening], str]
+    apply: Callable[["State", Happening], None]
+
+
+def numbered(model: type[Numbered], argument: str) -> Callable[[Happening], str]:
+    """For events that are about the row whose number is in `argument`."""
+    return lambda event: f"{model.KIND}:{row_id(event.set_number, event.args[argument])}"
+
+
+class State:
+    """An empty mirror. A subclass that stands on stored rows overrides `load`."""
+
+    def __init__(
+        self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]] | None = None
+    ) -> None:
+        self.network = network
+        self.initial_settings = initial_settings or {}
+        self.rows: dict[type[Model], dict[Any, Any]] = defaultdict(dict)
+        self.changed: dict[type[Model], set[Any]] = defaultdict(set)
+        self.tasks_by_subject: dict[str, Task] = {}
+        self.proposals_by_subject: dict[str, list[Proposal]] = defaultdict(list)
+
+    def load(self, model: type[Row], key: Any) -> Row | None:
+        return None
+
+    def contracts(self, event: Happening) -> Contracts:
+        return self.network.numbered(event.set_number)
+
+    def remember(self, row: Row) -> Row:
+        self.rows[type(row)][row.pk] = row
+        if isinstance(row, Task):
+            self.tasks_by_subject[row.subject] = row
+        elif isinstance(row, Proposal):
+            self.proposals_by_subject[row.subject].append(row)
+        return row
+
+    def find(self, model: type[Row], key: Any) -> Row | None:
+        row: Row | None = self.rows[model].get(key)
+        return row or self.load(model, key)
+
+    def add(self, row: Row) -> Row:
+        self.changed[type(row)].add(row.pk)
+        return self.remember(row)
+
+    def edit(self, model: type[Row], key: Any, **defaults: Any) -> Row:
+        """The row with that key, made from `defaults` if it is new."""
+        row = self.find(model, key) or self.remember(model(pk=key, **defaults))
+        self.changed[model].add(key)
+        return row
+
+    def append(self, row: NumberedRow) -> NumberedRow:
+        """Add a row that must be the next of its kind."""
+        if row.number > 1 and not self.find(type(row), row.id - 1):
+            raise Gap(f"{row} came before the one that precedes it.")
+        return self.add(row)
+
+    def edit_numbered(self, model: type[NumberedRow], event: Happening, argument: str) -> NumberedRow:
+        row = self.find(model, row_id(event.set_number, event.args[argument]))
+        if row is None:
+            raise Gap(f"{event.name} names {model.KIND} {event.args[argument]}, which was never made.")
+        self.changed[model].add(row.id)
+        return row
+
+    def settings(self, set_number: int) -> dict[str, Any]:
+        row = self.find(Settings, set_number)
+        initial = self.initial_settings.get(set_number, {})
+        values: dict[str, Any] = (row or self.add(Settings(set_number, dict(initial)))).values
+        return values
+
+    def track_record(self, model: str) -> TrackRecord:
+        return self.edit(TrackRecord, model)

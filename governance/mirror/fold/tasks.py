@@ -1,0 +1,185 @@
+"""Events about tasks."""
+
+from collections.abc import Callable
+
+from decisions.documents import data_uri
+from governance.archive.briefs import listed_title
+from governance.chain import contents
+from governance.chain.abi import BOARD, EXECUTOR
+from governance.chain.identifiers import ZERO_ADDRESS, worker_address
+from governance.mirror.fold.state import Gap, Happening, Route, State, numbered
+from governance.mirror.fold.tallies import tally
+from governance.models import Decision, Task, Worker
+from governance.models.decisions import Outcome, Stage
+from governance.models.sets import row_id
+from governance.models.tasks import UNSETTLED, Status
+from governance.models.workers import worker_key
+
+Step = Callable[[State, Task, Happening], None]
+
+
+def _title(state: State, uri: str, brief_hash: str) -> str | None:
+    if not data_uri.is_data_uri(uri):
+        return None
+    try:
+        return listed_title(contents.parse_brief(contents.brief_bytes(uri, brief_hash, state.network)))
+    except contents.Unreadable:
+        return ""
+
+
+def _posted(state: State, event: Happening) -> None:
+    args, contracts, settings = event.args, state.contracts(event), state.settings(event.set_number)
+    config, appeal = settings.get("config", {}), settings.get("appealConfig", {})
+    task = Task(
+        id=row_id(event.set_number, args["id"]),
+        first_event=event.position,
+        subject=contracts.task_subject(args["id"]),
+        status=Status.OPEN.value,
+        poster=args["poster"],
+        house=args["poster"] == contracts.addresses[EXECUTOR],
+        bounty=args["bounty"],
+        deadline=args["deadline"],
+        brief_hash=args["briefHash"],
+        title=_title(state, args["briefURI"].decode(errors="replace"), args["briefHash"]),
+        posted_at=event.timestamp,
+        hire_threshold_bps=config.get("hireThresholdBps", 0),
+        grade_threshold_bps=config.get("gradeThresholdBps", 0),
+        rule_threshold_bps=config.get("ruleThresholdBps", 0),
+        grade_window=config.get("gradeWindow", 0),
+        dispute_window=config.get("disputeWindow", 0),
+        rule_window=config.get("ruleWindow", 0),
+        appeal_window=appeal.get("window", 0),
+        appeal_bond_bps=appeal.get("bondBps", 0),
+        fee_bps=settings.get("feeBps", 0),
+        fee_recipient=settings.get("feeRouter", ZERO_ADDRESS),
+        last_event=event.position,
+        changed_at=event.timestamp,
+    )
+    tally(state, state.append(task), 1)
+
+
+def _is_public(task: Task) -> bool:
+    if task.house:
+        return task.graded_at is not None
+    return task.status == Status.PAID or (
+        task.status in (Status.GRADED, Status.DISPUTED) and bool(task.accepted)
+    )
+
+
+def _step(before: tuple[Status, ...], after: Status | None, change: Step | None = None) -> Route:
+    """An event that takes a task from one of the statuses `before` to the status `after`."""
+
+    def apply(state: State, event: Happening) -> None:
+        task = state.edit_numbered(Task, event, "id")
+        if before and task.status not in before:
+            raise Gap(f"{event.name} came for task {task.number}, which was not at that step.")
+        tally(state, task, -1)
+        if after:
+            task.status = after.value
+        if change:
+            change(state, task, event)
+        task.last_event, task.changed_at = event.position, event.timestamp
+        if not _is_public(task):
+            task.revealed_event = task.revealed_at = None
+        elif task.revealed_event is None:
+            task.revealed_event, task.revealed_at = event.position, event.timestamp
+        tally(state, task, 1)
+
+    return Route(numbered(Task, "id"), apply)
+
+
+def _applied(state: State, event: Happening, stage: Stage, outcome: Outcome, threshold_bps: int) -> None:
+    decision = state.edit_numbered(Decision, event, "decisionId")
+    decision.stage, decision.outcome, decision.threshold_bps = stage.value, outcome.value, threshold_bps
+    decision.applied_event, decision.verdict = event.position, ""
+
+
+def _bar_raised(state: State, task: Task, event: Happening) -> None:
+    task.grade_threshold_bps = event.args["gradeThresholdBps"]
+    task.rule_threshold_bps = event.args["ruleThresholdBps"]
+
+
+def _held(state: State, task: Task, event: Happening) -> None:
+    task.holds += 1
+    task.held_at = event.timestamp
+    _applied(state, event, Stage.HIRE, Outcome.HELD, task.hire_threshold_bps)
+
+
+def _hired(state: State, task: Task, event: Happening) -> None:
+    task.model, task.hired_at = event.args["model"], event.timestamp
+    _applied(state, event, Stage.HIRE, Outcome.HIRED, task.hire_threshold_bps)
+
+
+def _submitted(state: State, task: Task, event: Happening) -> None:
+    if not (deliverer := worker_address(task.model)):
+        house_model = state.find(Worker, worker_key(event.set_number, task.model))
+        deliverer = house_model.account if house_model else ""
+    task.deliverer, task.result_hash = deliverer, event.args["resultHash"]
+    task.submitted_event, task.submitted_at = event.position, event.timestamp
+
+
+def _graded(state: State, task: Task, event: Happening) -> None:
+    task.accepted, task.graded_at = event.args["accepted"], event.timestamp
+    outcome = Outcome.ACCEPTED if task.accepted else Outcome.REJECTED
+    _applied(state, event, Stage.GRADE, outcome, task.grade_threshold_bps)
+
+
+def _disputed(state: State, task: Task, event: Happening) -> None:
+    task.disputed_by_model, task.disputed_at = event.args["opener"] != task.poster, event.timestamp
+
+
+def _ruling_outcome(event: Happening) -> Outcome:
+    if not event.args["confident"]:
+        return Outcome.UNSURE
+    return Outcome.PAY if event.args["paid"] else Outcome.REFUND
+
+
+def _ruled(state: State, task: Task, event: Happening) -> None:
+    task.ruling_pays, task.ruling_confident = event.args["paid"], event.args["confident"]
+    task.ruled_at = event.timestamp
+    # With no appeal on offer, the task settles in this same transaction.
+    _applied(state, event, Stage.RULING, _ruling_outcome(event), task.rule_threshold_bps)
+
+
+def _appealed(state: State, task: Task, event: Happening) -> None:
+    task.appellant, task.appeal_bond = event.args["appellant"], event.args["bond"]
+    task.appealed_at = event.timestamp
+
+
+def _appeal_ruled(state: State, task: Task, event: Happening) -> None:
+    if event.args["overturned"]:
+        task.ruling_pays, task.ruling_confident = event.args["paid"], True
+    _applied(state, event, Stage.APPEAL, _ruling_outcome(event), task.rule_threshold_bps)
+
+
+def _paid(state: State, task: Task, event: Happening) -> None:
+    task.fee = event.args["fee"]
+
+
+def _refunded(state: State, task: Task, event: Happening) -> None:
+    task.refund_reason = event.args["reason"]
+
+
+def _only_listed(state: State, event: Happening) -> None:
+    """The event is in the task's history, and adds nothing to its row."""
+
+
+_JUDGED = (Status.GRADED, Status.DISPUTED, Status.RULED, Status.APPEALED)
+
+ROUTES = {
+    (BOARD, "Posted"): Route(numbered(Task, "id"), _posted),
+    (BOARD, "GradeBarRaised"): _step((Status.OPEN,), None, _bar_raised),
+    (BOARD, "HireHeld"): _step((Status.OPEN,), None, _held),
+    (BOARD, "WorkerHired"): _step((Status.OPEN,), Status.HIRED, _hired),
+    (BOARD, "WorkSubmitted"): _step((Status.HIRED,), Status.SUBMITTED, _submitted),
+    (BOARD, "WorkGraded"): _step((Status.SUBMITTED,), Status.GRADED, _graded),
+    (BOARD, "GradeDisputed"): _step((Status.GRADED,), Status.DISPUTED, _disputed),
+    (BOARD, "Ruled"): _step((Status.DISPUTED,), Status.RULED, _ruled),
+    (BOARD, "Appealed"): _step((Status.RULED,), Status.APPEALED, _appealed),
+    (BOARD, "AppealRuled"): _step((Status.APPEALED,), None, _appeal_ruled),
+    (BOARD, "BountyPaid"): _step(_JUDGED, Status.PAID, _paid),
+    (BOARD, "BountyRefunded"): _step(UNSETTLED, Status.REFUNDED, _refunded),
+    (BOARD, "AppealBondSettled"): Route(numbered(Task, "id"), _only_listed),
+    (BOARD, "FeeTaken"): Route(numbered(Task, "id"), _only_listed),
+    (EXECUTOR, "HouseTaskPosted"): Route(numbered(Task, "taskId"), _only_listed),
+}

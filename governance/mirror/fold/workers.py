@@ -1,0 +1,93 @@
+"""Events about house models and staked workers."""
+
+from collections.abc import Callable
+
+from governance.chain.abi import BOARD, REGISTRY, STAKING
+from governance.chain.identifiers import worker_id
+from governance.chain.logs import Args
+from governance.mirror.fold import settings
+from governance.mirror.fold.state import Happening, Route, State
+from governance.models import Worker
+from governance.models.workers import worker_key
+
+
+def _edit(state: State, event: Happening, model: str, *, house: bool) -> Worker:
+    state.track_record(model)
+    return state.edit(
+        Worker,
+        worker_key(event.set_number, model),
+        set_number=event.set_number,
+        record_id=model,
+        house=house,
+        account=event.args["account"],
+        first_event=event.position,
+    )
+
+
+def _model_set(state: State, event: Happening) -> None:
+    model = _edit(state, event, event.args["id"], house=True)
+    model.account, model.price, model.allowed = (
+        event.args["account"],
+        event.args["price"],
+        event.args["active"],
+    )
+
+
+def _on_worker(change: Callable[[Worker, Args], None]) -> Route:
+    def about(event: Happening) -> str:
+        return f"worker:{worker_key(event.set_number, worker_id(event.args['account']))}"
+
+    def apply(state: State, event: Happening) -> None:
+        change(_edit(state, event, worker_id(event.args["account"]), house=False), event.args)
+
+    return Route(about, apply)
+
+
+def _staked(worker: Worker, args: Args) -> None:
+    worker.staked += args["amount"]
+    worker.price = args["price"]
+
+
+def _price_set(worker: Worker, args: Args) -> None:
+    worker.price = args["price"]
+
+
+def _unstake_requested(worker: Worker, args: Args) -> None:
+    worker.staked = max(worker.staked - args["amount"], 0)
+    worker.unstaking += args["amount"]
+    worker.unlocks_at = args["unlocksAt"]
+
+
+def _withdrawn(worker: Worker, args: Args) -> None:
+    worker.unstaking = 0
+
+
+def _held(worker: Worker, args: Args) -> None:
+    worker.held = args["tasks"]
+
+
+def _allowed(worker: Worker, args: Args) -> None:
+    worker.allowed = args["allowed"]
+
+
+def _slashed(state: State, event: Happening) -> None:
+    """The event gives one sum, taken from the stake and from what was set aside at the same rate."""
+    worker = _edit(state, event, worker_id(event.args["account"]), house=False)
+    amount, rate = event.args["amount"], state.settings(event.set_number).get("slashBps", 0)
+    from_unstaking = worker.unstaking * rate // 10_000
+    worker.unstaking -= from_unstaking
+    worker.staked = max(worker.staked - (amount - from_unstaking), 0)
+    worker.slashed += amount
+
+
+ROUTES = {
+    # A task takes its deliverer from the house model as it then was, so these are replayed with the settings.
+    (REGISTRY, "ModelSet"): Route(settings.about, _model_set),
+    (STAKING, "Staked"): _on_worker(_staked),
+    (STAKING, "PriceSet"): _on_worker(_price_set),
+    (STAKING, "UnstakeRequested"): _on_worker(_unstake_requested),
+    (STAKING, "Withdrawn"): _on_worker(_withdrawn),
+    (STAKING, "Held"): _on_worker(_held),
+    (STAKING, "Slashed"): _on_worker(_held)._replace(apply=_slashed),
+    (BOARD, "WorkerAllowedSet"): _on_worker(_allowed),
+}

@@ -1,0 +1,79 @@
+"""Reading a network's logs from a node that may cap ranges, ask us to wait, or leave things out."""
+
+from collections.abc import Iterator, Sequence
+
+from governance.chain.logs import Log, decode_event
+from governance.chain.network import Network
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, NodeError, RateLimited, Refused
+from governance.mirror.fold import Happening
+from governance.models.events import position
+
+FIRST_SPAN = 2_000
+LONGEST_SPAN = 1_000_000
+LOGS_WANTED = 10_000
+
+
+def position_of(log: Log) -> int:
+    return position(int(log.block_number, 16), int(log.log_index, 16))
+
+
+class LogReader:
+    """Needs no database."""
+
+    def __init__(self, network: Network, node: Node) -> None:
+        self.node = node
+        self.span = FIRST_SPAN
+        self.first_block = min(contracts.from_block for contracts in network.sets)
+        self._sources = {
+            address: (network.number_of(contracts), name)
+            for contracts in network.sets
+            for address, name in contracts.names.items()
+        }
+        self._successes = 0
+
+    def read(self, first: int, last: int) -> tuple[list[Log], int]:
+        """The logs from `first` on, as far towards `last` as the node will go, and the block that is."""
+        while True:
+            end = min(last, first + self.span - 1)
+            try:
+                logs = self.node.logs(list(self._sources), first, end)
+            except RateLimited:
+                raise
+            except (NodeError, Revert) as error:
+                # Nodes word their caps in many ways, so any other error may be one.
+                self.span, self._successes = max((end - first + 1) // 2, 1), -4
+                if end == first:
+                    raise Refused(str(error)) from None
+                continue
+            self._successes += 1
+            if len(logs) > 2 * LOGS_WANTED:
+                self.span = max(self.span // 2, 1)
+            elif len(logs) < LOGS_WANTED and self._successes > 0:
+                self.span = min(self.span * 2, LONGEST_SPAN)
+            return logs, end
+
+    def ranges(self, first: int, last: int) -> Iterator[list[Log]]:
+        while first <= last:
+            logs, end = self.read(first, last)
+            yield logs
+            first = end + 1
+
+    def _timestamps(self, logs: Sequence[Log]) -> dict[str, int]:
+        """By block hash. Newer nodes put the time on each log; some of those send 0."""
+        times = {log.block_hash: int(log.block_timestamp or "0", 16) for log in logs}
+        untimed = {int(log.block_number, 16) for log in logs if not times[log.block_hash]}
+        times |= {block.hash: block.timestamp for block in self.node.blocks(sorted(untimed)) if block}
+        if not all(times.values()):
+            raise Refused("The node's logs are from a block that it no longer has.")
+        return times
+
+    def decode(self, logs: Sequence[Log]) -> list[tuple[Log, Happening]]:
+        """In the chain's order, each once."""
+        times = self._timestamps(logs)
+        decoded = []
+        for place, log in sorted({position_of(log): log for log in logs}.items()):
+            set_number, contract = self._sources[log.address.lower()]
+            name, args = decode_event(contract, log.topics, log.data)
+            decoded.append((log, Happening(place, set_number, contract, name, args, times[log.block_hash])))
+        return decoded

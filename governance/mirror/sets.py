@@ -1,0 +1,52 @@
+"""Tying the database to a network's contract sets."""
+
+from typing import Any
+
+from governance.chain import abi
+from governance.chain.calls import Undecodable
+from governance.chain.network import Contracts, Network, NetworkError
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node
+from governance.models import ContractSet, Cursor
+
+# Each setting that the mirror holds, with the contract and the getter that give it.
+GETTERS = {
+    **{name: (abi.BOARD, name) for name in ("config", "appealConfig", "feeBps", "feeRouter", "paused")},
+    **{name: (abi.STAKING, name) for name in ("minStake", "cooldown", "slashBps")},
+    **{name: (abi.BONDS, name) for name in ("bond", "decideWithin")},
+    **{name: (abi.GATE, name) for name in ("safe", "watcher")},
+    **{name: (abi.EXECUTOR, name) for name in ("changeThresholdBps", "timelock", "guardian")},
+    **{name: (abi.EXECUTOR, name) for name in ("houseTasksPerDay", "maxHouseBounty", "houseSpendPerDay")},
+    "brain": (abi.LOG, "brain"),
+    "admin": (abi.LOG, "owner"),
+}
+
+
+def register(network: Network) -> list[Contracts]:
+    """Note the network's sets, and return the new ones. Refuses a database that mirrors something else."""
+    Cursor.objects.get_or_create(pk=1)
+    wanted = {network.number_of(contracts): contracts for contracts in network.sets}
+    for known in ContractSet.objects.all():
+        contracts = wanted.pop(known.number, None)
+        if not contracts or (known.chain_id, known.board) != (network.chain_id, contracts.board.address):
+            raise NetworkError(
+                f"This database mirrors the board {known.board} on chain {known.chain_id}, which the network"
+                " file does not list in the same place. A new set goes first in `sets`, and old ones stay."
+                " For another network, use another data folder or database."
+            )
+    return list(wanted.values())
+
+
+def read_settings(node: Node, contracts: Contracts, block: int | str = "latest") -> dict[str, Any]:
+    """The set's settings from its getters. An old set lacks some getters, and those are left out."""
+    calls = {
+        name: contracts.contract(contract).call(getter)
+        for name, (contract, getter) in GETTERS.items()
+        if contracts.has(contract)
+    }
+    results = node.try_all(list(calls.values()), block)
+    return {
+        name: value
+        for name, value in zip(calls, results, strict=True)
+        if not isinstance(value, Revert | Undecodable)
+    }

@@ -1,0 +1,99 @@
+"""The fold's state, standing on the rows in the database."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Model
+
+from governance.chain.network import Network
+from governance.mirror import bulk
+from governance.mirror.fold import Happening, State
+from governance.mirror.fold.state import Row
+from governance.models import Change, ContractSet, Decision, Duty, Proposal, Settings, Task, Worker
+from governance.models.decisions import Kind
+from governance.models.sets import row_id
+
+_MODELS: dict[str, type[Model]] = {
+    "task": Task,
+    "decision": Decision,
+    "proposal": Proposal,
+    "change": Change,
+    "worker": Worker,
+    "settings": Settings,
+}
+
+
+def rows_named(abouts: Iterable[str], happenings: Iterable[Happening]) -> dict[type[Model], set[Any]]:
+    """The keys of the rows that these events are about, and of the decisions that they apply."""
+    keys: dict[type[Model], set[Any]] = defaultdict(set)
+    for about in set(abouts) - {""}:
+        kind, _, key = about.partition(":")
+        keys[_MODELS[kind]].add(key if kind == "worker" else int(key))
+    keys[Decision].update(
+        row_id(each.set_number, each.args["decisionId"]) for each in happenings if "decisionId" in each.args
+    )
+    return keys
+
+
+class StoredState(State):
+    def __init__(self, network: Network) -> None:
+        initial = ContractSet.objects.exclude(initial_settings=None).values_list("number", "initial_settings")
+        super().__init__(network, {number: values or {} for number, values in initial})
+        self._stored: dict[type[Model], set[Any]] = defaultdict(set)
+        self._sought: dict[type[Model], set[Any]] = defaultdict(set)
+
+    def _take(self, model: type[Model], field: str, values: Iterable[Any]) -> None:
+        for chunk in bulk.chunks(values):
+            for row in model._default_manager.filter(**{f"{field}__in": chunk}):
+                if row.pk not in self._stored[model]:
+                    self._stored[model].add(row.pk)
+                    self.remember(row)
+
+    def load(self, model: type[Row], key: Any) -> Row | None:
+        self._load_all(model, {key})
+        row: Row | None = self.rows[model].get(key)
+        return row
+
+    def _load_all(self, model: type[Model], keys: set[Any]) -> None:
+        self._take(model, "pk", keys - self._sought[model] - self.rows[model].keys())
+        self._sought[model] |= keys
+
+    def preload(self, abouts: Sequence[str], happenings: Sequence[Happening]) -> None:
+        """Read, in a few queries, the stored rows that folding these events will need."""
+        named = rows_named(abouts, happenings)
+        made = {"Posted": Task, "Recorded": Decision}
+        new_subjects = set()
+        for each in happenings:
+            if model := made.get(each.name):
+                named[model].discard(row_id(each.set_number, each.args["id"]))
+                if model is Task:
+                    new_subjects.add(self.contracts(each).task_subject(each.args["id"]))
+        for kind, keys in named.items():
+            self._load_all(kind, keys)
+        recorded = [each.args for each in happenings if each.name == "Recorded"]
+        on_tasks = {args["subject"] for args in recorded if args["kind"] != Kind.CHANGE}
+        self._take(Task, "subject", on_tasks - new_subjects - self.tasks_by_subject.keys())
+        self._take(Proposal, "subject", {args["subject"] for args in recorded if args["kind"] == Kind.CHANGE})
+
+    def save(self) -> None:
+        for model, keys in self.changed.items():
+            bulk.delete(model, keys & self._stored[model])
+            bulk.insert(model, (self.rows[model][key] for key in sorted(keys)))
+        if self.network.operated:
+            self._wake_duties()
+
+    def _wake_duties(self) -> None:
+        tasks, proposals, changes = (
+            [self.rows[model][key] for key in self.changed[model]] for model in (Task, Proposal, Change)
+        )
+        bulk.delete(Duty, (task.about for task in tasks if task.is_settled))
+        duties = {task.about: task.step_ends_at for task in tasks if not task.is_settled}
+        duties |= {proposal.about: proposal.deadline for proposal in proposals}
+        duties |= {change.about: change.expires_at for change in changes}
+        # A decision on a proposal, and the change that it leads to, are steps of that proposal's duty.
+        steps = [*changes, *(self.rows[Decision][key] for key in self.changed[Decision])]
+        duties |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
+        if self.changed[Settings]:
+            duties = dict(Duty.objects.values_list("about", "deadline")) | duties
+        Duty.wake(duties.items())

@@ -1,0 +1,174 @@
+"""The three ways in which the mirror changes: new events, a step back, and a rebuild."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from django.db import transaction
+from django.db.models import F
+
+from governance.chain.logs import Log
+from governance.chain.network import Network
+from governance.chain.rpc import Block
+from governance.mirror import bulk
+from governance.mirror.fold import Gap, Happening, about, fold
+from governance.mirror.fold.tallies import tally
+from governance.mirror.stored import StoredState, rows_named
+from governance.models import (
+    Ask,
+    Change,
+    Checkpoint,
+    ContractSet,
+    Cursor,
+    Decision,
+    Duty,
+    Event,
+    Motion,
+    Proposal,
+    Settings,
+    Task,
+    Total,
+    TrackRecord,
+    Worker,
+)
+from governance.models.events import position
+from governance.models.sets import Numbered, row_id
+
+DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
+KEPT_CHECKPOINTS = 2_000
+# The settings that other rows are derived from.
+_TERMS = {"config", "appealConfig", "feeBps", "feeRouter", "slashBps", "changeThresholdBps", "decideWithin"}
+Counts = Mapping[tuple[int, type[Numbered]], int]
+"""What each set's contracts say that they hold, by the set's number and the model."""
+
+
+class Overtaken(Exception):
+    """Another process wrote to the mirror first. Load the cursor and start again."""
+
+
+@contextmanager
+def _writing(cursor: Cursor, **moved: object) -> Iterator[None]:
+    with transaction.atomic():
+        if not Cursor.objects.filter(pk=1, version=cursor.version).update(version=F("version") + 1, **moved):
+            raise Overtaken
+        yield
+    for name, value in {**moved, "version": cursor.version + 1}.items():
+        setattr(cursor, name, value)
+
+
+def happening_of(event: Event) -> Happening:
+    return Happening(event.id, event.set_number, event.contract, event.name, event.args, event.timestamp)
+
+
+def _fold_stored(network: Network, events: Sequence[Event], state: StoredState | None = None) -> None:
+    state = state or StoredState(network)
+    happenings = [happening_of(event) for event in events]
+    state.preload([event.about for event in events], happenings)
+    fold(state, happenings)
+    state.save()
+
+
+def _check_counts(state: StoredState, counts: Counts) -> None:
+    for (set_number, model), count in counts.items():
+        if count and not state.find(model, row_id(set_number, count)):
+            raise Gap(f"The contracts hold {count} {model.KIND}s, and the node's logs show fewer.")
+
+
+def append(
+    network: Network, cursor: Cursor, logs: Sequence[tuple[Log, Happening]], last: Block, counts: Counts
+) -> None:
+    """Store and apply every log after the cursor up to the block `last`. At a `Gap`, nothing is kept."""
+    happenings = [happening for _, happening in logs]
+    abouts = [about(happening) for happening in happenings]
+    with _writing(cursor, block=last.number, block_hash=last.hash):
+        state = StoredState(network)
+        state.preload(abouts, happenings)
+        fold(state, happenings)
+        _check_counts(state, counts)
+        state.save()
+        events = [
+            (
+                *(event.position, event.set_number, event.contract, event.name, row, event.timestamp),
+                *(log.transaction_hash, " ".join(log.topics), bytes.fromhex(log.data[2:])),
+            )
+            for (log, event), row in zip(logs, abouts, strict=True)
+        ]
+        bulk.insert_values(Event, events)
+        bulk.insert_values(Checkpoint, [(last.number, last.hash)])
+        if cursor.version % 100 == 0:
+            oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]
+            Checkpoint.objects.filter(block__lt=oldest).delete()
+
+
+def _events_about(abouts: Iterable[str]) -> list[Event]:
+    found = (event for chunk in bulk.chunks(abouts) for event in Event.objects.filter(about__in=chunk))
+    return sorted(found, key=lambda event: event.id)
+
+
+def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> None:
+    """Forget every event after `block`, and make each row that they touched again from those that remain."""
+    # Until the follower is level again, the mirror shows a past that nobody must act on.
+    with _writing(cursor, block=block, block_hash=block_hash, current_at=0):
+        Checkpoint.objects.filter(block__gt=block).delete()
+        later = Event.objects.filter(id__gte=position(block + 1))
+        dropped = list(later)
+        later.delete()
+        on_tasks = [happening_of(event) for event in dropped if event.about.startswith("task:")]
+        touched = rows_named((event.about for event in dropped), on_tasks)
+        touched[Settings] = set(range(1, len(network.sets) + 1))
+
+        state = StoredState(network)
+        for chunk in bulk.chunks(touched[Task]):
+            for task in Task.objects.filter(id__in=chunk):
+                tally(state, task, -1)
+        for model, keys in touched.items():
+            bulk.delete(model, keys)
+        Worker.objects.filter(house=True).delete()
+        abouts = (f"{model._meta.model_name}:{key}" for model, keys in touched.items() for key in keys)
+        _fold_stored(network, _events_about(abouts), state)
+
+        Total.objects.filter(value=0).delete()
+        TrackRecord.objects.filter(workers=None, accepted=0, refunded=0, ungraded=0).delete()
+        if network.operated:
+            # A proposal or a motion is due again when only its decision or its change was dropped.
+            owners = {event.args.get("subject") for event in dropped if event.name == "Recorded"} | {
+                network.numbered(event.set_number).change_subject(event.args["target"], event.args["data"])
+                for event in dropped
+                if event.name == "Queued"
+            }
+            for chunk in bulk.chunks(owners):
+                Duty.wake((each.about, each.deadline) for each in Proposal.objects.filter(subject__in=chunk))
+                motions = Ask.objects.filter(subject__in=chunk, round__lt=0).values_list("round", flat=True)
+                Duty.wake((Motion(id=-round).about, 0) for round in motions)
+
+
+def _derive_again(network: Network) -> None:
+    for model in DERIVED:
+        model._default_manager.all().delete()
+    after = -1
+    while events := list(Event.objects.filter(id__gt=after).order_by("id")[:20_000]):
+        _fold_stored(network, events)
+        after = events[-1].id
+
+
+def rebuild(network: Network, cursor: Cursor) -> None:
+    """Derive every row again from the stored events. Readers see the old rows until it is done."""
+    with _writing(cursor):
+        _derive_again(network)
+
+
+def forget(network: Network, cursor: Cursor) -> None:
+    """Throw the whole mirror away. It is behind until the follower has read the chain again."""
+    with _writing(cursor, block=-1, block_hash="", current_at=0):
+        for model in (Event, Checkpoint, *DERIVED):
+            model._default_manager.all().delete()
+
+
+def adopt_initial_settings(network: Network, cursor: Cursor, sets: Sequence[ContractSet]) -> None:
+    with _writing(cursor):
+        ContractSet.objects.bulk_update(sets, ["initial_settings"])
+        initial = {each.number: each.initial_settings or {} for each in sets}
+        if any(values.keys() & _TERMS for values in initial.values()):
+            _derive_again(network)
+            return
+        for number, values in initial.items():
+            Settings(number, values | Settings.of(number)).save()
