@@ -35,4 +35,13 @@ CELERY_WORKER_REDIRECT_STDOUTS = False
 # Kept in memory: a schedule file would hold nothing that matters, and kill -9 can corrupt it.
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 # Give each entry `"options": {"expires": ...}`, so that ticks do not pile up behind busy workers.
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    # `follow` wakes workers as soon as work is due. These make up for any message that is lost.
+    f"attend-{queue}": {
+        "task": "governance.jobs.attend",
+        "schedule": 5,
+        "args": [queue],
+        "options": {"queue": queue, "expires": 5},
+    }
+    for queue in QUEUE_THREADS
+}

@@ -39,6 +39,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "portal.pages.context.chain",
                 "portal.pages.navigation.navigation",
             ],
             "builtins": [

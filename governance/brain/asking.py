@@ -1,0 +1,145 @@
+"""One question, one answer: asking the judge, and storing what it says before anything is signed."""
+
+import math
+from dataclasses import replace
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from decisions.chat.second_grader import second_grade
+from decisions.jev import client
+from decisions.jev.endpoints import Endpoint, configured_endpoint, practice_endpoint
+from decisions.jev.outcomes import Cause, Failure, Outcome
+from decisions.questions.change import kept_by_code
+from decisions.questions.question import Conclusion, Question
+from decisions.records.build import build_record
+from decisions.text import storable
+from governance.alerts import Severity, raise_alert
+from governance.brain import keys
+from governance.brain.look import Later, Look
+from governance.chain.identifiers import NO, YES, model_id
+from governance.chain.signing import KeystoreError
+from governance.chain.units import checksum
+from governance.models import Ask, Attempt, Record, Settings
+from governance.models.decisions import Stage
+
+LONGEST_WAIT = 300
+SAMPLE_HISTORY_FILE = "making-sample-history"
+"""While a file of this name is in the data folder, the practice network asks only the practice judge."""
+
+
+def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
+    return Ask.objects.get_or_create(
+        subject=subject, stage=stage, judged=judged, round=round, defaults={"contract_set_id": set_number}
+    )[0]
+
+
+def stop(ask: Ask, reason: str) -> None:
+    Ask.objects.filter(id=ask.id, stopped="").update(stopped=storable(reason), reserves_task=None)
+    ask.refresh_from_db()
+
+
+def require_seat(look: Look, set_number: int) -> None:
+    """An answer that could not be recorded is not worth asking for."""
+    try:
+        ours, seated = keys.brain_address(look.network), Settings.of(set_number).get("brain")
+    except KeystoreError as error:
+        raise_alert(
+            f"keystore:{timezone.now():%F}", Severity.CRITICAL, "The brain's key does not open", str(error)
+        )
+        raise Later("The brain's key is not available.") from None
+    if seated and ours != seated:
+        raise_alert(
+            f"unseated:{set_number}:{ours}:{seated}",
+            Severity.CRITICAL,
+            "Our key is not the brain",
+            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}. Decisions"
+            " wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes the two agree.",
+            "/status/",
+        )
+        raise Later("This portal's key is not the brain, so it cannot decide.")
+
+
+def _judge(look: Look) -> Endpoint | None:
+    if look.network.practice and (settings.DATA_DIR / SAMPLE_HISTORY_FILE).exists():
+        return practice_endpoint()
+    return configured_endpoint()
+
+
+def _attempts(ask: Ask, outcome: Outcome, endpoint: Endpoint | None) -> list[Attempt]:
+    return [
+        Attempt(
+            ask=ask,
+            provider=endpoint.provider if endpoint else "",
+            latency_ms=each.latency_ms,
+            input_tokens=each.input_tokens,
+            output_tokens=each.output_tokens,
+            cost_nano_usd=each.cost_nano_usd,
+            request_id=storable(each.request_id),
+            cause=each.cause or "",
+            message=outcome.message if isinstance(outcome, Failure) else "",
+        )
+        for each in outcome.attempts
+    ]
+
+
+def _store(
+    ask: Ask, question: Question, conclusion: Conclusion, subject: int | str, attempts: list[Attempt]
+) -> None:
+    # An appeal can have the very bytes of its ruling, so the record names its question, to be told apart.
+    asked = {"subject": ask.subject, "stage": str(ask.stage), "round": ask.round, "judged": ask.judged}
+    built = build_record(question, replace(conclusion, fields={**conclusion.fields, "asked": asked}), subject)
+    answer = model_id(conclusion.answer) if conclusion.yes is None else YES if conclusion.yes else NO
+    with transaction.atomic():
+        Attempt.objects.bulk_create(attempts)
+        is_first = Ask.objects.filter(id=ask.id, record=None).update(
+            record=built.payload_hash,
+            input_hash=built.input_hash,
+            answer=answer,
+            confidence_bps=conclusion.confidence_bps,
+            answered_at=timezone.now(),
+            problem="",
+        )
+        if is_first:
+            Record.objects.create(payload_hash=built.payload_hash, body=built.payload)
+    ask.refresh_from_db()
+
+
+def _later(look: Look, ask: Ask, failure: Failure) -> Later:
+    if failure.cause is Cause.TOO_LONG:
+        stop(ask, failure.message)
+        return Later(at=0)
+    if failure.cause.needs_the_operator:
+        key = f"judge:{failure.cause}:{timezone.now():%F %H}"
+        raise_alert(
+            key, Severity.CRITICAL, "Decisions are waiting for the judge", failure.message, "/status/"
+        )
+    Ask.objects.filter(id=ask.id).update(problem=failure.message)
+    if failure.cause in (Cause.OUR_REQUEST, Cause.FIREWALL):
+        # The same request will fail again until someone changes something.
+        return Later(failure.message, at=look.now + 3 * LONGEST_WAIT)
+    if failure.retry_after is not None:
+        return Later(
+            failure.message, at=look.now + min(math.ceil(failure.retry_after) or 1, 3 * LONGEST_WAIT)
+        )
+    return Later(failure.message, at_most=30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT)
+
+
+def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
+    """Give `ask` its answer, or raise `Later`. `subject` is the record's: a task's number or a change's hash."""
+    require_seat(look, ask.contract_set_id)
+    endpoint = _judge(look)
+    # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
+    second = second_grade(question)
+    outcome = client.ask(question.request, binding=True, endpoint=endpoint)
+    attempts = _attempts(ask, outcome, endpoint)
+    if not isinstance(outcome, Failure):
+        conclusion = question.conclude(outcome, second=second.second, shadow=second.shadow)
+        return _store(ask, question, conclusion, subject, attempts)
+    Attempt.objects.bulk_create(attempts)
+    if outcome.cause.is_about_the_text and question.without_text:
+        return get_answer(look, ask, question.without_text, subject)
+    if outcome.cause.is_about_the_text and (kept := kept_by_code(question)):
+        return _store(ask, question, kept, subject, [])
+    raise _later(look, ask, outcome)

@@ -1,0 +1,26 @@
+"""The keeper of the timelock."""
+
+from governance.brain.calls import breaches
+from governance.brain.conditions import expect
+from governance.brain.look import Later, Look
+from governance.brain.orders import carry_out
+from governance.models import Change, Settings
+from governance.models.changes import ChangeState, veto_that_shuts
+
+
+def look_at_change(look: Look, key: str) -> None:
+    change = Change.objects.filter(id=int(key)).first()
+    if change is None or change.state(look.now) not in (ChangeState.QUEUED, ChangeState.READY):
+        return
+    executor, data, expiry = change.contracts.executor, bytes(change.data), change.expires_at + 1
+    # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
+    if breaches(look.network, change.contracts, change.target, data):
+        raise Later("Our keeper does not run a change that breaches the constitution.", at=expiry)
+    if vetoed := veto_that_shuts(change.set_number, change.target, data):
+        raise Later(f"The veto of change {vetoed.number} has shut this function.", at=expiry)
+    runs_at = change.keeper_runs_at(Settings.of(change.set_number))
+    if look.now < runs_at:
+        raise Later(at=runs_at)
+    fields = {"target": change.target, "eta": change.eta, "executed": False, "vetoed": False}
+    unchanged = expect(executor.call("getChange", change.number), fields)
+    carry_out(look, executor.call("execute", change.number), [unchanged], not_after=change.expires_at)

@@ -1,0 +1,46 @@
+"""Grades, rulings and appeals."""
+
+from typing import NoReturn
+
+from decisions.questions.question import Question
+from decisions.questions.work import grade_question, ruling_question
+from governance.archive.results import work_hash
+from governance.brain import evidence
+from governance.brain.asking import ask_for, get_answer
+from governance.brain.look import BRAIN, Later, Look
+from governance.brain.recording import record_and_apply
+from governance.models import Ask, Task
+from governance.models.decisions import Stage
+from governance.models.tasks import Status
+
+# For each status that waits for a judge: the question, and the board's function that applies its answer.
+STEPS: dict[int, tuple[Stage, str]] = {
+    Status.SUBMITTED: (Stage.GRADE, "grade"),
+    Status.DISPUTED: (Stage.RULING, "rule"),
+    Status.APPEALED: (Stage.APPEAL, "ruleAppeal"),
+}
+
+
+def _question(look: Look, task: Task, ask: Ask) -> Question:
+    brief, result = evidence.brief_of(look, ask, task), evidence.result_of(look, ask, task)
+    found = evidence.evidence_of(look, task, brief, result)
+    if ask.stage != Stage.GRADE:
+        return ruling_question(
+            brief, result, found, by_poster=not task.disputed_by_model, accepted=bool(task.accepted)
+        )
+    key = evidence.answer_key(task)
+    return grade_question(brief, result, found, reference=key and bytes(key.reference).decode())
+
+
+def judge(look: Look, task: Task, ends_at: int) -> NoReturn:
+    stage, function = STEPS[task.status]
+    # A ruling's question says who disputed, and after a reorg that may be the other side.
+    opener = 2 if task.disputed_by_model is False else 1
+    ask = ask_for(task.set_number, task.subject, stage, work_hash(task), round=opener)
+    if not ask.record_id:
+        if ask.stopped:
+            raise Later(ask.stopped, at=ends_at + 1)
+        question = _question(look, task, ask)
+        look.move_to(BRAIN)
+        get_answer(look, ask, question, task.number)
+    record_and_apply(look, task, ask, function, since=task.last_event, not_after=ends_at)

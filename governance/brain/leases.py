@@ -1,0 +1,57 @@
+"""Claiming a duty, and keeping the claim alive while this process is."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import DatabaseError, InterfaceError, connection, transaction
+
+from governance.models import Duty
+
+logger = logging.getLogger(__name__)
+
+LEASE_SECONDS = 15
+
+_held: set[str] = set()
+_renewer_started = threading.Lock()
+
+
+def _renew_for_ever() -> None:
+    while True:
+        time.sleep(LEASE_SECONDS / 5)
+        try:
+            if holders := list(_held):
+                Duty.objects.filter(holder__in=holders).update(leased_until=time.time() + LEASE_SECONDS)
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("Leases were not renewed: %s", type(error).__name__)
+        finally:
+            connection.close()
+
+
+def _claim(queue: str, now: int, holder: str) -> Duty | None:
+    due = Duty.objects.filter(Duty.due(now), queue=queue)
+    # Most looks for work find none, and a plain read takes no lock.
+    if not due.exists():
+        return None
+    with transaction.atomic():
+        duty = due.select_for_update(skip_locked=True).order_by("deadline").first()
+        if duty and due.filter(pk=duty.pk).update(holder=holder, leased_until=time.time() + LEASE_SECONDS):
+            duty.holder = holder
+            return duty
+    return None
+
+
+@contextmanager
+def claimed(queue: str, now: int) -> Iterator[Duty | None]:
+    """The queue's due duty with the nearest deadline. If this process dies, its lease soon ends."""
+    holder = uuid.uuid4().hex
+    if _renewer_started.acquire(blocking=False):
+        threading.Thread(target=_renew_for_ever, name="leases", daemon=True).start()
+    _held.add(holder)
+    try:
+        yield _claim(queue, now, holder)
+    finally:
+        _held.discard(holder)

@@ -1,0 +1,71 @@
+"""The check before every broadcast, and what a transaction's end means for its duty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db import transaction as db
+from django.utils import timezone
+
+from governance.alerts import Severity, quoted, raise_alert
+from governance.brain.conditions import still_hold
+from governance.brain.look import Look
+from governance.chain.reverts import Revert
+from governance.chain.signing import RawCall
+from governance.models import Duty, Transaction
+from governance.models.transactions import IN_FLIGHT, Progress
+
+
+@dataclass(frozen=True)
+class Vetted:
+    """With neither gas nor a revert, the transaction is obsolete."""
+
+    gas: int | None = None
+    revert: Revert | None = None
+
+
+def call_of(transaction: Transaction) -> RawCall:
+    return RawCall(transaction.to, bytes(transaction.data))
+
+
+def vet(look: Look, transactions: Sequence[Transaction]) -> list[Vetted]:
+    """All must have the same sender."""
+    if not transactions:
+        return []
+    trials = look.node.dry_run([call_of(each) for each in transactions], transactions[0].sender, look.now)
+    # Read second, so that a call which fails because someone else got there first is seen to be obsolete.
+    holding = still_hold(look.node, [each.conditions for each in transactions])
+    verdicts = []
+    for each, trial, holds in zip(transactions, trials, holding, strict=True):
+        if not holds or look.now > each.not_after:
+            verdicts.append(Vetted())
+        else:
+            verdicts.append(Vetted(revert=trial) if isinstance(trial, Revert) else Vetted(gas=trial))
+    return verdicts
+
+
+def end(transaction: Transaction, progress: Progress, revert: Revert | None = None) -> None:
+    """Note how the transaction ended, and wake the duty that ordered it."""
+    with db.atomic():
+        Transaction.objects.filter(id=transaction.id, progress__in=IN_FLIGHT).update(
+            progress=progress,
+            changed_at=timezone.now(),
+            error=revert.name if revert else "",
+            cause=revert.sentence if revert else "",
+            decision_number=transaction.decision_number,
+        )
+        # After any other mined call the mirror wakes the duty, with the new state to show it.
+        if progress != Progress.MINED or transaction.decision_number:
+            Duty.nudge(transaction.about)
+        # A node whose clock is a moment behind ours says TooEarly, and a failing change has its own alert.
+        if revert and revert.name != "TooEarly" and transaction.function != "execute":
+            raise_alert(
+                f"refused:{transaction.purpose}:{revert.name}",
+                Severity.WARNING,
+                f"The brain's call to {transaction.function} was refused",
+                f"{quoted(revert.sentence) if revert.name == 'Error' else revert} It will be tried again, less and less often.",
+                "/status/",
+            )
+
+
+def give_up(transaction: Transaction, vetted: Vetted) -> None:
+    end(transaction, Progress.FAILED if vetted.revert else Progress.OBSOLETE, vetted.revert)

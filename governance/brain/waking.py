@@ -1,0 +1,35 @@
+"""Telling Celery's workers that work is due. A message carries nothing, so losing one only costs time."""
+
+import time
+from collections import Counter
+
+from django.conf import settings
+
+from governance.models import Cursor, Duty
+
+REPEAT_AFTER = 2
+
+
+class Waker:
+    def __init__(self) -> None:
+        self._woken: dict[tuple[str, str, int, int], float] = {}
+
+    def due(self) -> Counter[str]:
+        """How many workers to wake on each queue: one for each due duty that none was just woken for."""
+        cursor, clock = Cursor.load(), time.monotonic()
+        if cursor.is_behind:
+            return Counter()
+        self._woken = {duty: at for duty, at in self._woken.items() if clock - at < REPEAT_AFTER}
+        due = Duty.objects.filter(Duty.due(cursor.now)).values_list("queue", "about", "version", "due_at")
+        fresh = [duty for duty in due[:2_000] if duty not in self._woken]
+        self._woken |= dict.fromkeys(fresh, clock)
+        # A woken worker goes on until nothing is due, so more messages than threads would only queue up.
+        return Counter(duty[0] for duty in fresh) & Counter(settings.QUEUE_THREADS)
+
+
+def is_idle() -> bool:
+    """Whether the brain has done all that it can until the chain or its clock moves."""
+    busy = Duty.objects.filter(due_at__lte=Cursor.load().now) | Duty.objects.filter(
+        leased_until__gt=time.time()
+    )
+    return not (busy | Duty.objects.filter(about__startswith="sender:")).exists()

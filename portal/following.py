@@ -1,0 +1,82 @@
+"""The `follow` process: a few loops, each in its own thread, so that one that hangs stops no other."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.db import connection
+
+from governance import jobs
+from governance.alerts.heartbeat import Heartbeat
+from governance.alerts.sender import Sender
+from governance.archive.constitutions import our_version
+from governance.brain.waking import Waker
+from governance.chain.network import Network
+from governance.chain.rpc import NodeError, node_for
+from governance.mirror.fold import Gap
+from governance.mirror.follower import Follower
+from governance.models import Cursor, Duty
+
+logger = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 10
+
+
+class Loop(threading.Thread):
+    """Takes a step every `interval` seconds, or at once when nudged. After a failure it slows down."""
+
+    def __init__(self, name: str, step: Callable[[], object], interval: float) -> None:
+        super().__init__(name=name, daemon=True)
+        self.step, self.interval, self.nudged = step, interval, threading.Event()
+
+    def run(self) -> None:
+        failures = 0
+        while True:
+            self.nudged.clear()
+            try:
+                self.step()
+            except Exception as error:
+                failures += 1
+                expected = isinstance(error, NodeError | Gap)
+                logger.warning(
+                    "The %s loop failed: %s", self.name, error, exc_info=not expected and failures == 1
+                )
+                connection.close()
+                time.sleep(min(self.interval * 2 ** min(failures, 10), LONGEST_PAUSE))
+            else:
+                failures = 0
+                self.nudged.wait(self.interval)
+
+
+class Following:
+    def __init__(self, network: Network) -> None:
+        """Raises `NetworkError` if the node or the database belongs to another network, and `NodeError`."""
+        node = node_for(network)
+        self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
+        self.alerts = Loop("alerts", Sender().send_due, 0.25)
+        # These run as soon as the mirror changes, and otherwise by their own interval.
+        self.reactions = [self.alerts]
+        if network.operated:
+            our_version(network, Cursor.load().now)
+            # A restart may have mended what these were waiting for.
+            Duty.wake_all()
+            self.reactions.append(Loop("waking", self._wake, 0.1))
+        interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
+        self.mirror = Loop("mirror", self._mirror, interval)
+
+    def _mirror(self) -> None:
+        if self.follower.catch_up():
+            for loop in self.reactions:
+                loop.nudged.set()
+        self.heartbeat.beat()
+
+    def _wake(self) -> None:
+        for queue in self.waker.due().elements():
+            jobs.attend.apply_async([queue], queue=queue, expires=60, retry=False)
+
+    def run(self) -> None:
+        for loop in (self.mirror, *self.reactions):
+            loop.start()
+        self.mirror.join()

@@ -1,0 +1,32 @@
+"""Finding the task, decision, proposal or change that a URL names."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django.http import Http404
+from django.urls import URLPattern, path
+
+from governance.chain.network import current_network
+from governance.models.sets import Numbered
+
+Row = TypeVar("Row", bound=Numbered)
+
+
+def item_paths(route: str, view: Callable[..., Any], name: str) -> list[URLPattern]:
+    """The route in the active set, and its permanent form, which gives the view a `board` too."""
+    return [path(route, view, name=name), path(f"sets/<board>/{route}", view, name=name)]
+
+
+def set_number_or_404(board: str | None) -> int:
+    """The number of the set with this board, or of the active one."""
+    network = current_network()
+    contracts = network.set_of(board.lower()) if board else network.active
+    if contracts is None:
+        raise Http404("This network has no such contract set.")
+    return network.number_of(contracts)
+
+
+def row_or_404(model: type[Row], number: int, board: str | None = None) -> Row:
+    if row := model.find(set_number_or_404(board), number):
+        return row
+    raise Http404(f"There is no {model.KIND} {number}.")
