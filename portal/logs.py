@@ -63,3 +63,11 @@ class JsonFormatter(PlainFormatter):
             "message": self.text(record),
         }
         return json.dumps(extra | line)
+
+
+class NotWaitingForHealth(logging.Filter):
+    """`/health` answers 503 on purpose while the portal starts, and is asked again and again."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        path = getattr(getattr(record, "request", None), "path", "")
+        return (path, getattr(record, "status_code", None)) != ("/health", 503)

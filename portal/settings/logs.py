@@ -18,11 +18,12 @@ LOGGING = {
             "secret_urls": _secret_urls,
         }
     },
+    "filters": {"health": {"()": "portal.logs.NotWaitingForHealth"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "portal"}},
     "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "").strip().upper() or "INFO"},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
+        "django.request": {"level": "ERROR", "filters": ["health"]},
         **{name: {"level": "WARNING"} for name in _talkative},
     },
 }
