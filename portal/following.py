@@ -74,7 +74,7 @@ class Following:
 
     def _wake(self) -> None:
         for queue in self.waker.due().elements():
-            jobs.attend.apply_async([queue], queue=queue, expires=60, retry=False)
+            jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
         for loop in (self.mirror, *self.reactions):

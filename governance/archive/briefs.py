@@ -15,7 +15,7 @@ def stored_brief(task: Task) -> Brief | None:
     if data_uri.is_data_uri(task.brief_uri):
         return contents.parse_brief(contents.brief_bytes(task.brief_uri, task.brief_hash, current_network()))
     stored = StoredBrief.objects.filter(hash=task.brief_hash).first()
-    return stored and contents.parse_brief(bytes(stored.body))
+    return contents.parse_brief(bytes(stored.body)) if stored else None
 
 
 def fetch_brief(task: Task) -> Brief:

@@ -87,7 +87,7 @@ def work_hash(task: Task) -> str:
 def stored_evidence(task: Task) -> Evidence | None:
     """What code found, for a judge's eyes: its output and error are withheld with the work."""
     stored = Examination.objects.filter(key=work_hash(task)).first()
-    return stored and msgspec.json.decode(stored.evidence, type=Evidence)
+    return msgspec.json.decode(stored.evidence, type=Evidence) if stored else None
 
 
 def store_evidence(task: Task, evidence: Evidence) -> Evidence:

@@ -54,8 +54,9 @@ def require_seat(look: Look, set_number: int) -> None:
             f"unseated:{set_number}:{ours}:{seated}",
             Severity.CRITICAL,
             "Our key is not the brain",
-            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}. Decisions"
-            " wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes the two agree.",
+            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}."
+            " Decisions wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes"
+            " the two agree.",
             "/status/",
         )
         raise Later("This portal's key is not the brain, so it cannot decide.")
@@ -127,7 +128,7 @@ def _later(look: Look, ask: Ask, failure: Failure) -> Later:
 
 
 def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
-    """Give `ask` its answer, or raise `Later`. `subject` is the record's: a task's number or a change's hash."""
+    """Give `ask` its answer, or raise `Later`. `subject` is a task's number or a change's hash."""
     require_seat(look, ask.contract_set_id)
     endpoint = _judge(look)
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.

@@ -1,4 +1,4 @@
-"""What the chain must still say for a transaction to be sent. A subject does not commit to what was judged."""
+"""What the chain must still say for a transaction to be sent, since a subject does not commit to a brief."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -43,4 +43,5 @@ def still_hold(node: Node, groups: Sequence[Sequence[Condition]]) -> list[bool]:
     """For each group, whether all of its conditions hold. One round trip."""
     views = [Contract(name, at).call(view, *args) for group in groups for name, at, view, args, _ in group]
     actual = iter(node.try_all(views))
-    return [all([_matches(next(actual), condition[-1]) for condition in group]) for group in groups]  # noqa: C419
+    matches = [[_matches(next(actual), condition[-1]) for condition in group] for group in groups]
+    return list(map(all, matches))

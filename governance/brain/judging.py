@@ -29,7 +29,7 @@ def _question(look: Look, task: Task, ask: Ask) -> Question:
             brief, result, found, by_poster=not task.disputed_by_model, accepted=bool(task.accepted)
         )
     key = evidence.answer_key(task)
-    return grade_question(brief, result, found, reference=key and bytes(key.reference).decode())
+    return grade_question(brief, result, found, reference=bytes(key.reference).decode() if key else None)
 
 
 def judge(look: Look, task: Task, ends_at: int) -> NoReturn:

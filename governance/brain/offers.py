@@ -42,9 +42,9 @@ class LineUp:
         if len(self.offered) >= 2:
             return ""
         return (
-            f"A hire needs two options, and there {'is only one' if self.offered else 'are none'}. More workers can"
-            " stake and prove themselves on house tasks, a busy worker is offered again once its work is graded,"
-            " and the operator can connect the house models."
+            f"A hire needs two options, and there {'is only one' if self.offered else 'are none'}. More"
+            " workers can stake and prove themselves on house tasks, a busy worker is offered again once its"
+            " work is graded, and the operator can connect the house models."
         )
 
 
@@ -74,7 +74,7 @@ class Load:
         crowds_workers = with_workers >= MOST_UNGRADED and not _workers(job)[with_workers:].exists()
         if job.house or not (crowds_workers or with_house >= HOUSE_TASKS_A_POSTER):
             return ""
-        return "This poster's other tasks hold as many workers as one poster may. This waits until one is graded."
+        return "This poster holds as many workers as one poster may, until one of its tasks is graded."
 
 
 def _workers(job: Job) -> QuerySet[Worker]:

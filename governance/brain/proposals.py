@@ -29,7 +29,7 @@ def _decisions_on(subject: str) -> QuerySet[Decision]:
 
 
 def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
-    """Its subject, stage, hash and round. The round counts proposals of this call, which a reorg cannot shift."""
+    """Its subject, stage, hash and round. The round counts this call's proposals: a reorg shifts ids."""
     stage = Stage.APPLICATION if proposal.is_application else Stage.CHANGE
     round = Proposal.objects.filter(subject=proposal.subject, id__lte=proposal.id).count()
     return proposal.subject, stage, keccak_hex(f"{proposal.proposer}{proposal.uri}".encode()), round

@@ -14,7 +14,7 @@ from governance.brain import keys, receipts
 from governance.brain.look import Later, Look
 from governance.brain.vetting import call_of, give_up, vet
 from governance.chain.rpc import NodeError, Sendable
-from governance.chain.signing import RawCall, Signer, offered_price
+from governance.chain.signing import RawCall, Signer
 from governance.chain.units import checksum, decimal_text
 from governance.models import Broadcast, Transaction
 from governance.models.transactions import IN_FLIGHT, Progress
@@ -39,7 +39,7 @@ class Sender:
         """Collect what was mined, and send what is new or was lost. True while anything is in flight."""
         self.nonce, self.balance, self.gas_price = self.node.account(self.signer.address)
         receipts.collect(self.look, self.signer.address, self.nonce)
-        # The latest bytes for each nonce that the chain has not used: those in flight, and any that a reorg undid.
+        # The latest bytes for each nonce that the chain has not used: in flight, or undone by a reorg.
         unused = self.broadcasts.filter(nonce__gte=self.nonce).select_related("transaction")
         pending = list({each.nonce: each for each in unused.order_by("nonce", "replaces")}.values())
         overdue = timezone.now() - RESEND_AFTER
@@ -71,7 +71,7 @@ class Sender:
             filler=filler,
             gas=old.gas,
             # A node replaces a waiting transaction only for a clearly higher price.
-            gas_price=offered_price(max(old.gas_price, self.gas_price)),
+            gas_price=max(old.gas_price * 9 // 8 + 1, self.gas_price),
         )
         new.save()
         return new
@@ -99,7 +99,7 @@ class Sender:
         if not wanted:
             return []
         nonce = max(self.nonce, self.broadcasts.aggregate(last=Max("nonce", default=-1))["last"] + 1)
-        price, left = offered_price(self.gas_price), self.balance
+        price, left = self.gas_price, self.balance
         signed: list[Broadcast] = []
         for each, verdict in zip(wanted, vet(self.look, wanted), strict=True):
             if not verdict.gas:
@@ -139,8 +139,8 @@ class Sender:
             f"gas:{self.signer.address}:{out}:{timezone.now():%F}",
             Severity.CRITICAL if out else Severity.WARNING,
             f"A key has {'run out of' if out else 'little'} gas money",
-            f"{checksum(self.signer.address)} holds {decimal_text(self.balance, 18)} of the chain's coin. Send it"
-            " more. Stored answers are kept, and are sent as soon as it can pay.",
+            f"{checksum(self.signer.address)} holds {decimal_text(self.balance, 18)} of the chain's coin."
+            " Send it more. Stored answers are kept, and are sent as soon as it can pay.",
             "/status/",
         )
 

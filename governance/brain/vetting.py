@@ -58,11 +58,12 @@ def end(transaction: Transaction, progress: Progress, revert: Revert | None = No
             Duty.nudge(transaction.about)
         # A node whose clock is a moment behind ours says TooEarly, and a failing change has its own alert.
         if revert and revert.name != "TooEarly" and transaction.function != "execute":
+            cause = quoted(revert.sentence) if revert.name == "Error" else revert.sentence
             raise_alert(
                 f"refused:{transaction.purpose}:{revert.name}",
                 Severity.WARNING,
                 f"The brain's call to {transaction.function} was refused",
-                f"{quoted(revert.sentence) if revert.name == 'Error' else revert} It will be tried again, less and less often.",
+                f"{cause} It will be tried again, less and less often.",
                 "/status/",
             )
 

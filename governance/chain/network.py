@@ -142,7 +142,8 @@ class Network:
         ]
         own = {name: getattr(self, name) for name in _NetworkFile.__struct_fields__}
         accounts = {role: checksum(address) for role, address in self.accounts.items()}
-        file = _NetworkFile(**own | {"usdg": checksum(self.usdg), "sets": sets, "accounts": accounts})
+        own |= {"usdg": checksum(self.usdg), "sets": sets, "accounts": accounts}
+        file = _NetworkFile(**own)
         return dict(msgspec.json.decode(msgspec.json.encode(file)))
 
     def save(self, path: Path) -> None:
@@ -203,7 +204,7 @@ def parse_network(document: object, name: str = "network") -> Network:
         raise NetworkError("A network needs at least one contract set, and no two may share a contract.")
     if file.confirmations < 0:
         raise NetworkError("`confirmations` cannot be negative.")
-    read = {
+    read: dict[str, Any] = {
         "name": file.name or name,
         "brain": file.brain.rstrip("/"),
         "usdg": _address("USDG", file.usdg),

@@ -12,6 +12,7 @@ import msgspec
 from django.conf import settings
 
 from governance.chain.calls import Call, Undecodable
+from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.logs import Log
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.reverts import Revert
@@ -220,7 +221,7 @@ class Node:
 
     def simulate_all(self, calls: Sequence[Sendable], sender: str, at: int) -> list[Revert | None]:
         """Whether each call, alone, would be refused at chain time `at`."""
-        overrides = ("latest", {}, {"time": hex(at)})
+        overrides: tuple[Any, ...] = ("latest", {}, {"time": hex(at)})
         outcomes = self.batch([("eth_call", (_message(call, sender), *overrides)) for call in calls])
         for outcome in outcomes:
             if isinstance(outcome, NodeError):
@@ -233,8 +234,7 @@ class Node:
             raise revert
 
     def dry_run(self, calls: Sequence[Sendable], sender: str, at: int) -> list[int | Revert]:
-        """Each call's gas limit, with room for state to move before it is mined, or why it would be refused."""
-        # With no price, the estimate does not depend on the sender's balance.
+        """Each call's gas limit, with room for state to move before it is mined, or its `Revert`."""
         estimates = self.batch([("eth_estimateGas", (_message(call, sender),)) for call in calls])
         trials: list[int | Revert] = []
         for call, estimate in zip(calls, estimates, strict=True):
@@ -243,7 +243,7 @@ class Node:
             elif revert := self.simulate_all([call], sender, at)[0]:
                 trials.append(revert)
             elif isinstance(estimate, Revert):
-                # An estimate takes no time, so on an idle chain it refuses a call that only waited for the clock.
+                # An estimate uses the last block's time, so it refuses a call that only waited for the clock.
                 trials.append(1_000_000 + 100 * len(call.data))
             else:
                 raise estimate
@@ -259,14 +259,18 @@ class Node:
         return limits
 
     def account(self, address: str) -> tuple[int, int, int]:
-        """The account's next nonce and its balance, and the price of gas, in one round trip."""
+        """The account's next nonce and its balance, and the price to offer for gas, in one round trip."""
         latest = (address, "latest")
         requests = [("eth_getTransactionCount", latest), ("eth_getBalance", latest), ("eth_gasPrice", ())]
-        nonce, balance, price = (int(number, 16) for number in self.request_all(requests, str))
-        return nonce, balance, price
+        *numbers, header = self.request_all([*requests, ("eth_getBlockByNumber", ("latest", False))])
+        nonce, balance, price = (int(number, 16) for number in numbers)
+        # A quarter more outlasts two full blocks of rising base fee. The node's own price follows recent
+        # tips, ours among them, so a margin on top of that would compound.
+        return nonce, balance, max(price, (_block(header).base_fee or 0) * 5 // 4 + 1)
 
     def gas_price(self) -> int:
-        return int(self.request("eth_gasPrice", kind=str), 16)
+        """The price to offer."""
+        return self.account(ZERO_ADDRESS)[2]
 
     def balance(self, address: str) -> int:
         return int(self.request("eth_getBalance", address, "latest", kind=str), 16)

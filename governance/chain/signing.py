@@ -80,7 +80,7 @@ class Signer:
             chain_id=chain_id,
             nonce=node.nonce(self.address, "pending"),
             gas=node.gas_limits([call], self.address)[0],
-            gas_price=offered_price(node.gas_price()),
+            gas_price=node.gas_price(),
         )
 
     def transact(self, node: Node, chain_id: int, call: Sendable) -> Receipt:
@@ -94,16 +94,12 @@ class Signer:
         return receipt
 
 
-def offered_price(gas_price: int) -> int:
-    """A quarter above the node's price, which outlasts two full blocks of rising base fee."""
-    return gas_price * 5 // 4 + 1
-
-
 def recover_signer(text: str, signature: str) -> str | None:
     """Who signed the text under EIP-191, or None if that is no signature."""
     from eth_account import Account
     from eth_account.messages import encode_defunct
-    from eth_keys.exceptions import BadSignature, ValidationError
+    from eth_keys.exceptions import BadSignature
+    from eth_utils.exceptions import ValidationError
 
     try:
         return str(Account.recover_message(encode_defunct(text=text), signature=signature)).lower()

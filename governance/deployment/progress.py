@@ -100,10 +100,6 @@ class ResumingSender:
         except Revert as revert:
             raise DeploymentError(f"{step.label}: {revert}") from None
 
-    def _gas_price(self) -> int:
-        # A node's price follows recent tips, ours among them, so a margin on top of it would compound.
-        return max(self._node.gas_price(), (self._node.block().base_fee or 0) * 5 // 4 + 1)
-
     def cost(self, steps: Sequence[Step]) -> Cost:
         """Also tries every constructor, and so the contracts' own bounds."""
         stand_ins: defaultdict[str, str] = defaultdict(lambda: BURN_ADDRESS)
@@ -112,7 +108,7 @@ class ResumingSender:
             for step in steps
         )
         gas_money = sum(step.wei for step in steps if isinstance(step, Fund))
-        return Cost(gas, self._gas_price(), gas_money)
+        return Cost(gas, self._node.gas_price(), gas_money)
 
     def send(self, step: Step, transaction: Transaction) -> Receipt:
         # The nonce is read first. If an earlier attempt is mined after that, the new one shares its nonce.
@@ -122,7 +118,7 @@ class ResumingSender:
         attempts = self._progress.attempts.setdefault(step.label, [])
         # A node swaps a waiting transaction only for one that pays a tenth more.
         outbid = [attempt.gas_price * 9 // 8 + 1 for attempt in attempts if attempt.nonce == nonce]
-        gas_price = max([self._gas_price(), *outbid])
+        gas_price = max([self._node.gas_price(), *outbid])
         signed = self._signer.sign(
             transaction,
             chain_id=self._chain_id,

@@ -40,7 +40,7 @@ class Follower:
         self.reader = LogReader(network, node)
         node.require_chain(network.chain_id)
         for contracts in sets.register(network):
-            # The cursor may have passed the new set's first blocks. The set is noted last, so a crash repeats this.
+            # The cursor may have passed the set's first blocks. It is noted last, so a crash repeats this.
             self._rewind_to(Cursor.load(), contracts.from_block - 1)
             number = network.number_of(contracts)
             ContractSet.objects.get_or_create(
@@ -49,7 +49,7 @@ class Follower:
         self._knows_initial_settings = False
 
     def catch_up(self) -> bool:
-        """Read up to the node's head. True if the mirror changed. Raises `NodeError` or `Gap` if it cannot."""
+        """Read up to the node's head. True if the mirror changed. Raises `NodeError` or `Gap`."""
         cursor = Cursor.load()
         version = cursor.version
         try:
@@ -137,7 +137,7 @@ class Follower:
             writing.rewind(self.network, cursor, stop.block if stop else -1, stop.hash if stop else "")
 
     def refill(self, cursor: Cursor | None = None) -> bool:
-        """Read the logs again, and go back to before the first that the mirror lacks. False if none is missing.
+        """Read the logs again, and go back to before the first that is missing. False if none is.
 
         The next `catch_up` then reads forward from there.
         """

@@ -39,7 +39,8 @@ class Duty(models.Model):
             # In one order, so that two callers never wait for each other's rows.
             cursor.executemany(
                 f"INSERT INTO {table} (about, deadline, queue, version, due_at, holder, leased_until,"
-                " retries, note) VALUES (%s, %s, 'brain', 0, 0, '', 0, 0, '') ON CONFLICT (about) DO UPDATE SET"
+                " retries, note) VALUES (%s, %s, 'brain', 0, 0, '', 0, 0, '')"
+                " ON CONFLICT (about) DO UPDATE SET"
                 f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0",
                 sorted((about, min(deadline, LAST_TIME)) for about, deadline in duties),
             )

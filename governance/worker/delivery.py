@@ -8,7 +8,7 @@ from decisions.documents import result
 from governance.chain.network import Contracts, Network, NetworkError, parse_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node
-from governance.chain.signing import Signer, offered_price
+from governance.chain.signing import Signer
 
 _TIMEOUT = 30
 _FINAL_STATUSES = (400, 403, 409, 413)
@@ -68,7 +68,7 @@ def submit(node: Node, signer: Signer, contracts: Contracts, task_id: int, text:
     call = contracts.board.call("submit", task_id, result.result_hash(text), uri)
     nonce = node.nonce(signer.address)
     node.simulate(call, signer.address)
-    gas, price = node.gas_limits([call], signer.address)[0], offered_price(node.gas_price())
+    gas, price = node.gas_limits([call], signer.address)[0], node.gas_price()
     signed = signer.sign(call, chain_id=contracts.chain_id, nonce=nonce, gas=gas, gas_price=price)
     node.send_raw(signed.raw)
     if not node.wait_for(signed.hash, _TIMEOUT).succeeded:

@@ -1,7 +1,7 @@
 """The mirror's rows as a function of its events.
 
-Each event is about one row, and each handler below applies one kind of event. A row can be made again from its
-own events and its set's settings events, which is how a reorg is undone without reading the whole history.
+Each event is about one row, and each handler below applies one kind of event. A row can be made again from
+its own events and its set's settings events, so a reorg is undone without reading the whole history.
 """
 
 from collections.abc import Iterable
