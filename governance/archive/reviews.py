@@ -1,0 +1,132 @@
+"""The review of a mirrored change or proposal. It needs no node, and a list costs as many queries as one row.
+
+While a call is pending, "before" is what the mirror holds now. Afterwards the live values may be its own
+work, so "before" is what the judge was shown.
+"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from decisions.records.parsing import UnreadableRecord
+from decisions.records.reader import read_record
+from governance.chain.calls import Undecodable
+from governance.chain.identifiers import worker_id
+from governance.chain.network import current_network
+from governance.constitution import catalogue
+from governance.constitution.decoding import DecodedCall, call_from_state, decode_call
+from governance.constitution.floors import Floors
+from governance.constitution.live import Live
+from governance.constitution.review import Review, review
+from governance.models import Change, Decision, Proposal, Record, Settings, Worker
+from governance.models.changes import ChangeState
+from governance.models.proposals import Bond
+from governance.models.workers import worker_key
+
+
+class Basis(StrEnum):
+    """Where the values before the call come from."""
+
+    LIVE = "live"
+    JUDGED = "judged"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    review: Review
+    basis: Basis
+    live: Live | None
+
+
+def network_floors() -> Floors:
+    return Floors.from_mapping(current_network().floors)
+
+
+def call_of(row: Change | Proposal) -> DecodedCall:
+    return decode_call(row.contracts, row.target, bytes(row.data))
+
+
+def review_change(change: Change, now: int) -> Reviewed:
+    return review_changes([change], now)[0]
+
+
+def review_proposal(proposal: Proposal) -> Reviewed:
+    return review_proposals([proposal])[0]
+
+
+def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
+    """In the order given."""
+    decisions = Decision.objects.filter(id__in=[change.decision_id for change in changes])
+    hashes = dict(decisions.values_list("id", "payload_hash"))
+    pending = (ChangeState.QUEUED, ChangeState.READY)
+    records = [None if each.state(now) in pending else hashes.get(each.decision_id, "") for each in changes]
+    return _review_all(changes, records)
+
+
+def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
+    """In the order given."""
+    decisions = Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id")
+    hashes = dict(decisions.values_list("proposal", "payload_hash"))
+    records = [hashes.get(each.id, None if each.state == Bond.OPEN else "") for each in proposals]
+    return _review_all(proposals, records)
+
+
+def mirrored_live(set_number: int, call: DecodedCall) -> Live:
+    """The settings that the call would change, as they stand. The mirror does not know the treasury."""
+    return _mirrored([(set_number, call)])[0]
+
+
+def judged_live(payload_hash: str, call: DecodedCall) -> Live | None:
+    """The settings that the judge was shown. None unless the record is held here and is about this call."""
+    body = Record.objects.filter(payload_hash=payload_hash).values_list("body", flat=True).first()
+    return _judged(body, call)
+
+
+def _review_all(rows: Sequence[Change | Proposal], records: Sequence[str | None]) -> list[Reviewed]:
+    """A row's record is None while it is pending, and empty if it was never decided."""
+    floors, calls = network_floors(), [call_of(row) for row in rows]
+    stored = Record.objects.filter(payload_hash__in=[each for each in records if each])
+    bodies = dict(stored.values_list("payload_hash", "body"))
+    standing = _mirrored([(row.set_number, call) for row, call in zip(rows, calls, strict=True)])
+    reviews = []
+    for call, record, current in zip(calls, records, standing, strict=True):
+        live = current if record is None else _judged(bodies.get(record), call)
+        basis = Basis.LIVE if record is None else Basis.UNKNOWN if live is None else Basis.JUDGED
+        reviews.append(Reviewed(review(call, live, floors), basis, live))
+    return reviews
+
+
+def _judged(body: bytes | memoryview | None, call: DecodedCall) -> Live | None:
+    with suppress(UnreadableRecord, Undecodable):
+        record = read_record(bytes(body or b""))
+        shown, live = call_from_state(record.call), record.state.get("live")
+        if (shown.target, shown.data) == (call.target, call.data) and isinstance(live, dict):
+            return live
+    return None
+
+
+def _worker_named(set_number: int, call: DecodedCall) -> str:
+    if call.setter is catalogue.SET_MODEL:
+        return worker_key(set_number, call.values["id"])
+    if call.setter is catalogue.SET_WORKER_ALLOWED:
+        return worker_key(set_number, worker_id(call.values["account"]))
+    return ""
+
+
+def _mirrored(calls: Sequence[tuple[int, DecodedCall]]) -> list[Live]:
+    settings = dict(Settings.objects.values_list("set_number", "values"))
+    keys = [_worker_named(*each) for each in calls]
+    workers = Worker.objects.in_bulk(keys)
+    standing: list[Live] = []
+    for (set_number, call), key in zip(calls, keys, strict=True):
+        live: dict[str, Any] = dict(settings.get(set_number, {}))
+        worker = workers.get(key)
+        if call.setter is catalogue.SET_WORKER_ALLOWED:
+            live["worker"] = {"allowed": bool(worker and worker.allowed)}
+        elif worker:
+            live["model"] = {"account": worker.account, "price": worker.price, "active": worker.allowed}
+        standing.append(live)
+    return standing
