@@ -21,6 +21,10 @@ from governance.models.duties import Duty as Duty
 from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
+from governance.models.guardian import Acceptance as Acceptance
+from governance.models.guardian import Simulation as Simulation
+from governance.models.guardian import Vigil as Vigil
+from governance.models.guardian import WatcherTransaction as WatcherTransaction
 from governance.models.proposals import Proposal as Proposal
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.settings import Settings as Settings
