@@ -13,6 +13,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Acceptance",
+            fields=[
+                ("turn", models.TextField(primary_key=True, serialize=False)),
+                ("by", models.CharField(max_length=42)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="AnswerKey",
             fields=[
                 ("brief_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
@@ -142,6 +150,23 @@ class Migration(migrations.Migration):
             bases=(governance.models.sets.InSet, models.Model),
         ),
         migrations.CreateModel(
+            name="Simulation",
+            fields=[
+                ("mark", models.TextField(primary_key=True, serialize=False)),
+                (
+                    "refusal",
+                    models.TextField(blank=True, help_text="Why it would revert. Empty if it would run."),
+                ),
+                (
+                    "effects",
+                    models.JSONField(
+                        help_text="Sentences on what moves. Null if the node cannot tell.", null=True
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="StoredBrief",
             fields=[
                 ("hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
@@ -227,6 +252,23 @@ class Migration(migrations.Migration):
                         to="governance.ask",
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Vigil",
+            fields=[
+                (
+                    "contract_set",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        serialize=False,
+                        to="governance.contractset",
+                    ),
+                ),
+                ("first_block", models.BigIntegerField()),
+                ("began_at", models.BigIntegerField()),
+                ("reported_until", models.BigIntegerField()),
             ],
         ),
         migrations.AddField(
@@ -642,6 +684,28 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="WatcherTransaction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sender", models.CharField(max_length=42)),
+                ("nonce", models.BigIntegerField()),
+                ("mark", models.TextField(blank=True)),
+                ("gas_price", governance.models.fields.Uint256Field()),
+                ("raw", models.BinaryField()),
+                ("signed_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("sender", "nonce"), name="one_watcher_nonce")
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Worker",
