@@ -1,0 +1,160 @@
+"""What an action is, and what it plans. Nothing here sends a transaction."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django import forms
+
+from governance.chain.calls import Call, Contract
+from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.network import Contracts, Network, current_network
+from governance.chain.rpc import Node, current_node
+from governance.chain.units import brain, usdg
+from governance.models import Settings
+from governance.models.sets import Numbered
+
+
+class Refusal(Exception):
+    """The action cannot be done now. The message says why, for the person who asked."""
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Who wants to act, and on what."""
+
+    contracts: Contracts
+    sender: str = ZERO_ADDRESS
+    """Anyone can name any sender, so nothing private may depend on it."""
+    target: Any = None
+    """The task, proposal or change, for an action that has one."""
+    viewer: str | None = None
+    """Who has signed in."""
+    client: str = ""
+    """Whose allowance costly checks count against."""
+
+    @property
+    def has_sender(self) -> bool:
+        return self.sender != ZERO_ADDRESS
+
+    @property
+    def network(self) -> Network:
+        return current_network()
+
+    @property
+    def node(self) -> Node:
+        return current_node()
+
+    @property
+    def set_number(self) -> int:
+        return self.network.number_of(self.contracts)
+
+    @cached_property
+    def now(self) -> int:
+        return self.node.now()
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return Settings.of(self.set_number)
+
+
+@dataclass(frozen=True)
+class Payment:
+    """Tokens that a call takes from its sender."""
+
+    token: Contract
+    amount: int
+
+    def in_words(self, amount: int) -> str:
+        return (usdg if self.token.address == current_network().usdg else brain)(amount)
+
+
+@dataclass(frozen=True)
+class Emits:
+    """A step is done when the mirror holds a later event of this name, with these arguments."""
+
+    name: str
+    args: Mapping[str, int | str | bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Reaches:
+    """Tokens are not mirrored, so their steps are done when this view gives at least this much."""
+
+    view: Call
+    amount: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """One transaction. Its label names every amount that it moves."""
+
+    label: str
+    call: Call
+    until: Emits | Reaches
+    pays: Payment | None = None
+
+
+@dataclass(frozen=True)
+class Signing:
+    """A message to sign before the transactions. The signature goes into the form's `signature` field."""
+
+    label: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    """If its words change between the review and the signing, the user must review it again.
+
+    So they hold no countdown, nor anything else that changes by itself.
+    """
+
+    description: str
+    steps: tuple[Step, ...]
+    warnings: tuple[str, ...] = ()
+    signing: Signing | None = None
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """The context of the action's `details` template."""
+    ends_at: str = ""
+    """The page to end on. By default, that of whatever the last event is about."""
+
+
+class ActionForm(forms.Form):
+    """Its fields take human units. It is also the form of an action that has no fields."""
+
+    def __init__(self, *args: Any, situation: Situation, **options: Any) -> None:
+        super().__init__(*args, label_suffix="", **options)
+        self.situation = situation
+        self.adapt()
+
+    def adapt(self) -> None:
+        """Fit the fields, and their starting values, to the situation."""
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    title: str
+    """An order in a few words, such as `Dispute the grade`: the page's heading and its button."""
+    plan: Callable[[dict[str, Any], Situation], Plan]
+    """From the form's cleaned data. It may raise `Refusal`."""
+    form: type[ActionForm] = ActionForm
+    target: type[Numbered] | None = None
+    intro: str = ""
+    details: str = ""
+    """A template that adds cards to the review."""
+    page: str = "actions/action.html"
+    path: str = ""
+    """An address of its own, in place of `/actions/<name>/`."""
+    previews: bool = False
+    """Whether it can be planned for nobody, so that a visitor without a wallet sees the review."""
+    dangerous: bool = False
+
+    def url(self, target: Numbered | None = None, contracts: Contracts | None = None) -> str:
+        contracts = target.contracts if target else contracts
+        path = f"/actions/{self.name}/{f'{target.number}/' if target else ''}"
+        if contracts and contracts.board != current_network().active.board:
+            return f"/sets/{contracts.board.address}{path}"
+        return self.path or path

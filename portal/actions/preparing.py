@@ -1,0 +1,113 @@
+"""From a plan to transactions that are fit to sign."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from decisions.keccak import keccak_hex
+from governance.chain.reverts import Revert
+from governance.chain.rpc import NodeError
+from governance.chain.units import checksum
+from portal.actions.plans import Action, Plan, Reaches, Refusal, Situation, Step
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: Plan
+    situation: Situation
+    steps: tuple[Step, ...]
+    """The plan's steps, each after the approval that it still needs. Only the first has been simulated.
+
+    Prepare the action again once that one is mined.
+    """
+    gas: int | None = None
+    """A limit for the first step. A wallet's own estimate uses the last block's time, which may be stale."""
+    obstacle: str = ""
+    """Why this sender cannot sign it. The plan is still worth showing."""
+
+    @property
+    def marks(self) -> set[str]:
+        """A short hash of each thing that the review says."""
+        words = (self.plan.description, *self.plan.warnings, *(step.label for step in self.steps))
+        sender = self.situation.sender
+        return {keccak_hex(f"{sender} {each}".encode(errors="replace"))[2:18] for each in words}
+
+    def transaction(self, step: Step) -> dict[str, str]:
+        """The step as `eth_sendTransaction` takes it."""
+        fields = {
+            "chainId": hex(self.situation.network.chain_id),
+            "from": checksum(self.situation.sender),
+            "to": checksum(step.call.to),
+            "data": "0x" + step.call.data.hex(),
+            "value": "0x0",
+        }
+        return fields | ({"gas": hex(self.gas)} if self.gas and step is self.steps[0] else {})
+
+
+def _with_approvals(plan: Plan, situation: Situation) -> tuple[Step, ...]:
+    steps = []
+    for step in plan.steps:
+        if step.pays and step.pays.amount:
+            token, amount, spender = step.pays.token, step.pays.amount, step.call.to
+            allowance = token.call("allowance", situation.sender, spender)
+            if situation.node.read(allowance) < amount:
+                label = f"Let {step.call.function.contract} take exactly {step.pays.in_words(amount)}"
+                steps.append(Step(label, token.call("approve", spender, amount), Reaches(allowance, amount)))
+        steps.append(step)
+    return tuple(steps)
+
+
+def _shortfall(plan: Plan, situation: Situation) -> str:
+    needed: Counter[str] = Counter()
+    payments = {step.pays.token.address: step.pays for step in plan.steps if step.pays}
+    for step in plan.steps:
+        if step.pays:
+            needed[step.pays.token.address] += step.pays.amount
+    for token, payment in payments.items():
+        held = situation.node.read(payment.token.call("balanceOf", situation.sender))
+        if held < needed[token]:
+            return (
+                f"This takes {payment.in_words(needed[token])}, "
+                f"and your account holds {payment.in_words(held)}."
+            )
+    return ""
+
+
+def _simulated(plan: Plan, situation: Situation) -> Prepared:
+    steps = _with_approvals(plan, situation)
+    if not situation.has_sender:
+        return Prepared(plan, situation, steps)
+    if shortfall := _shortfall(plan, situation):
+        return Prepared(plan, situation, steps, obstacle=shortfall)
+    node, sender, now = situation.node, situation.sender, situation.now
+    # Without its approval a call fails in the token, but a refusal that the contract names comes sooner.
+    reverts = node.simulate_all([step.call for step in steps], sender, now)
+    for step, revert in zip(steps, reverts, strict=True):
+        if revert and (step is steps[0] or revert.name not in ("", "Error", "TransferMismatch")):
+            return Prepared(plan, situation, steps, obstacle=revert.sentence)
+    gas = node.dry_run([steps[0].call], sender, now)[0]
+    if isinstance(gas, Revert):
+        return Prepared(plan, situation, steps, obstacle=gas.sentence)
+    return Prepared(plan, situation, steps, gas)
+
+
+def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
+    """As `prepare`, but what only stops this sender is returned as the `obstacle`."""
+    if not (situation.has_sender or action.previews):
+        raise Refusal("Connect a wallet to see what this would do.")
+    try:
+        return _simulated(action.plan(cleaned, situation), situation)
+    except Revert as revert:
+        raise Refusal(revert.sentence) from revert
+    except NodeError as error:
+        raise Refusal(f"This cannot be checked against the chain just now. {error}") from error
+
+
+def prepare(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
+    """Plan the action and simulate it at chain time. Raises `Refusal` unless it is fit to sign."""
+    prepared = review(action, cleaned, situation)
+    if not situation.has_sender:
+        raise Refusal("Connect a wallet first.")
+    if prepared.obstacle:
+        raise Refusal(prepared.obstacle)
+    return prepared
