@@ -48,7 +48,7 @@ def paginate(
         query.setlist(after, [])
         query.setlist(before, [])
         if row is not None:
-            query.setlist(parameter, [str(row.serializable_value(key.lstrip("-"))) for key in order])
+            query.setlist(parameter, cursor_at(row, order))
         return f"{request.path}?{query.urlencode()}".removesuffix("?")
 
     def page(items: list[Row], *, has_previous: bool, has_next: bool) -> Page[Row]:
@@ -69,18 +69,25 @@ def paginate(
     return page(found[:size], has_previous=False, has_next=len(found) > size)
 
 
+def cursor_at(row: Model, order: Sequence[str]) -> list[str]:
+    return [str(row.serializable_value(key.lstrip("-"))) for key in order]
+
+
+def past_cursor(rows: QuerySet[Row], order: Sequence[str], cursor: list[str]) -> QuerySet[Row]:
+    """The rows that come after it. Junk raises ValidationError, ValueError or OverflowError."""
+    condition = Q()
+    for key, text in reversed(list(zip(order, cursor, strict=True))):
+        name, past = key.lstrip("-"), "lt" if key.startswith("-") else "gt"
+        value = _parse(rows, name, text)
+        strictly = Q(**{f"{name}__{past}": value})
+        # The plain bound on the leading column is what lets the database seek in its index.
+        condition = Q(**{f"{name}__{past}e": value}) & (strictly | condition) if condition else strictly
+    return rows.filter(condition)
+
+
 def _beyond(rows: QuerySet[Row], order: Sequence[str], cursor: list[str], limit: int) -> list[Row]:
-    if len(cursor) != len(order):
-        return []
     try:
-        condition = Q()
-        for key, text in reversed(list(zip(order, cursor, strict=True))):
-            name, past = key.lstrip("-"), "lt" if key.startswith("-") else "gt"
-            value = _parse(rows, name, text)
-            strictly = Q(**{f"{name}__{past}": value})
-            # The plain bound on the leading column is what lets the database seek in its index.
-            condition = Q(**{f"{name}__{past}e": value}) & (strictly | condition) if condition else strictly
-        return list(rows.filter(condition).order_by(*order)[:limit])
+        return list(past_cursor(rows, order, cursor).order_by(*order)[:limit])
     except (ValidationError, ValueError, OverflowError):
         return []
 

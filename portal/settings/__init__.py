@@ -1,6 +1,7 @@
 """Settings, one module a topic. `docs/configuration.md` lists the environment variables."""
 
 from portal.settings.alerts import *
+from portal.settings.api import *
 from portal.settings.chat import *
 from portal.settings.core import *
 from portal.settings.judges import *

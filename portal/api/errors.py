@@ -1,0 +1,73 @@
+"""The one shape of a refusal: `{"error": a sentence, "code": a word, "fields": {name: [sentences]}}`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.http import Http404, JsonResponse
+from rest_framework import exceptions
+from rest_framework.settings import api_settings
+
+
+class Conflict(exceptions.APIException):
+    """The request is well formed, but cannot be met as things stand."""
+
+    status_code = 409
+    default_code = "refused"
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+    default_code = "too_large"
+
+
+class Unavailable(exceptions.APIException):
+    status_code = 503
+    default_code = "unavailable"
+
+
+def too_frequent(scope: str, wait: int) -> exceptions.Throttled:
+    limit = settings.RATE_LIMITS[scope]
+    error = exceptions.Throttled(detail=f"The {scope} limit is {limit:,} requests a minute. Wait {wait} s.")
+    error.wait = wait
+    return error
+
+
+def error_response(error: exceptions.APIException) -> JsonResponse:
+    fields: dict[str, list[str]] = {}
+    sentences = []
+    for name, message in _messages(error.detail):
+        sentences.append(f"{name}: {message}" if name else message)
+        if name:
+            fields.setdefault(name, []).append(message)
+    code = getattr(error.detail, "code", error.default_code)
+    body = {"error": " ".join(sentences), "code": code, "fields": fields}
+    response = JsonResponse(body, status=error.status_code)
+    if wait := getattr(error, "wait", None):
+        response["Retry-After"] = str(wait)
+    if challenge := getattr(error, "auth_header", None):
+        response["WWW-Authenticate"] = challenge
+    return response
+
+
+def _messages(detail: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            is_whole = key in (api_settings.NON_FIELD_ERRORS_KEY, "__all__")
+            yield from _messages(inner, name if is_whole else f"{name}.{key}".removeprefix("."))
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _messages(inner, name if isinstance(inner, str) else f"{name}.{index}")
+    else:
+        yield name, str(detail)
+
+
+def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
+    if isinstance(error, Http404):
+        error = exceptions.NotFound(*error.args)
+    elif isinstance(error, PermissionDenied):
+        error = exceptions.PermissionDenied(*error.args)
+    elif isinstance(error, RequestDataTooBig):
+        error = TooLarge(f"This request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+    return error_response(error) if isinstance(error, exceptions.APIException) else None

@@ -1,0 +1,94 @@
+"""How values are written in JSON. What can pass 2^53 is a string, since JavaScript would round a number."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Choices
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from governance.chain.units import checksum
+
+if TYPE_CHECKING:
+    Field = serializers.Field[Any, Any, Any, Any]
+    Serializer = serializers.Serializer[Any]
+else:
+    Field, Serializer = serializers.Field, serializers.Serializer
+
+
+def camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+class Shape(Serializer):
+    """A serializer whose fields are declared in snake_case and appear in camelCase."""
+
+    def get_fields(self) -> dict[str, Field]:
+        fields = super().get_fields()
+        for name, field in fields.items():
+            if field.source is None and camel(name) != name:
+                field.source = name
+            if isinstance(field, serializers.SerializerMethodField):
+                field.method_name = field.method_name or f"get_{name}"
+        return {camel(name): field for name, field in fields.items()}
+
+
+class Output(Shape):
+    """A shape that is only written, from plain attributes. It skips the checks that DRF makes on each value."""
+
+    @cached_property
+    def _plan(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], Any]]]:
+        return [
+            (name, _itself if field.source == "*" else attrgetter(str(field.source)), field.to_representation)
+            for name, field in self.fields.items()
+        ]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        if isinstance(instance, Mapping):
+            return super().to_representation(instance)
+        return {
+            name: None if (value := read(instance)) is None else write(value)
+            for name, read, write in self._plan
+        }
+
+
+def _itself(instance: Any) -> Any:
+    return instance
+
+
+@extend_schema_field({"type": "string", "pattern": "^[0-9]+$", "format": "uint256"})
+class Wide(Field):
+    """An amount in base units, or any other integer that the chain does not bound."""
+
+    def to_representation(self, value: int) -> str:
+        return str(value)
+
+
+@extend_schema_field({"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$", "format": "address"})
+class Address(Field):
+    """With its checksum. An empty column is null."""
+
+    def to_representation(self, value: str) -> str | None:
+        return checksum(value) if value else None
+
+
+@extend_schema_field({"type": "string", "pattern": "^0x([0-9a-f]{2})*$", "format": "hex"})
+class Hex(Field):
+    """A hash or calldata. An empty text column is null."""
+
+    def to_representation(self, value: str | bytes) -> str | None:
+        return (value or None) if isinstance(value, str) else f"0x{value.hex()}"
+
+
+class Word(serializers.ChoiceField):
+    """A numbered choice, by its name: `not-hired` for `RefundReason.NOT_HIRED`."""
+
+    def __init__(self, numbered: type[Choices], **options: Any) -> None:
+        self.words = {choice.value: choice.name.lower().replace("_", "-") for choice in numbered}
+        super().__init__(list(self.words.values()), **options)
+
+    def to_representation(self, value: Any) -> str:
+        return self.words[value]

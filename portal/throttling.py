@@ -1,0 +1,106 @@
+"""How often one client may ask. Pages, the API and uploads all count here, under `RATE_LIMITS`."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from functools import cache, wraps
+from ipaddress import IPv6Address, ip_address, ip_network
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+from limits import RateLimitItemPerMinute
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage, Storage
+
+from portal.api.errors import error_response, too_frequent
+from portal.pages.errors import too_many_requests
+
+logger = logging.getLogger(__name__)
+View = Callable[..., HttpResponseBase]
+
+READS = ("GET", "HEAD", "OPTIONS")
+REDIS_TIMEOUT = 0.25
+RETRY_REDIS_AFTER = 5
+
+
+def client_of(request: HttpRequest) -> str:
+    """Who is asking. Each of our proxies appends one address; those before them are the client's own claim."""
+    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
+    try:
+        address = ip_address(hops[-1 - settings.PROXY_COUNT].strip())
+    except (IndexError, ValueError):
+        return str(hops[-1])
+    if isinstance(address, IPv6Address):
+        # One subscriber holds a whole /64.
+        return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False))
+    return str(address)
+
+
+class Counters:
+    """Counts in Redis, if there is one. While it is down, each process counts for itself, and serves on."""
+
+    def __init__(self, redis_url: str) -> None:
+        timeouts = {"socket_timeout": REDIS_TIMEOUT, "socket_connect_timeout": REDIS_TIMEOUT}
+        options: dict[str, Any] = {"wrap_exceptions": True, **timeouts}
+        self.shared = RedisStorage(redis_url, **options) if redis_url else None
+        self.own = MemoryStorage()
+        self.retry_at = 0.0
+
+    def hit(self, key: str, limit: int) -> int:
+        if self.shared and time.monotonic() >= self.retry_at:
+            try:
+                return _hit(self.shared, key, limit)
+            except StorageError:
+                self.retry_at = time.monotonic() + RETRY_REDIS_AFTER
+                logger.warning("Redis does not answer, so this process counts requests by itself.")
+        return _hit(self.own, key, limit)
+
+
+def _hit(storage: Storage, key: str, limit: int) -> int:
+    if storage.incr(key, RateLimitItemPerMinute(limit).get_expiry()) <= limit:
+        return 0
+    return max(1, math.ceil(storage.get_expiry(key) - time.time()))
+
+
+counters = cache(Counters)
+
+
+def wait_for(request: HttpRequest, scope: str, who: str = "") -> int:
+    """Counts one request, by its client unless `who` names someone. Returns the seconds to wait, or 0."""
+    limit = settings.RATE_LIMITS[scope]
+    return counters(settings.CACHE_URL).hit(f"{scope}/{who or client_of(request)}", limit) if limit else 0
+
+
+def refusal(request: HttpRequest, scope: str, who: str = "") -> HttpResponseBase | None:
+    """Counts one request. Past the limit, returns the 429: a page for a browser, and otherwise JSON."""
+    if not (wait := wait_for(request, scope, who)):
+        return None
+    wants_page = "text/html" in request.headers.get("Accept", "") or "HX-Request" in request.headers
+    if wants_page and not request.path.startswith("/api/v1/"):
+        return too_many_requests(request, wait)
+    return error_response(too_frequent(scope, wait))
+
+
+def throttled(scope: str) -> Callable[[View], View]:
+    """Holds a view to a tighter limit than `read` and `write`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def limited(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            return refusal(request, scope) or view(request, *args, **kwargs)
+
+        return limited
+
+    return decorate
+
+
+def limit_requests(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        # A load balancer must not take a busy client for a sick server.
+        if request.path == "/health":
+            return get_response(request)
+        return refusal(request, "read" if request.method in READS else "write") or get_response(request)
+
+    return middleware
