@@ -1,9 +1,12 @@
 from django.urls import URLPattern, URLResolver, include, path
 
+from portal.api.network import network_view
 from portal.pages.health import health
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("health", health, name="health"),
+    path("api/v1/network/", network_view),
+    path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),
 ]
 

@@ -32,6 +32,10 @@ def uploads_of(task: Task) -> Iterator[Result]:
     return iter(Result.objects.filter(**_owner(task)).order_by("id"))
 
 
+def uploaded_hashes(task: Task) -> list[str]:
+    return list(Result.objects.filter(**_owner(task)).values_list("hash", flat=True))
+
+
 def store_result(task: Task, text: str, result_hash: str) -> None:
     """Keep the work of the task's hired worker. The caller has checked the hash, and who sent it."""
     Result.objects.get_or_create(**_owner(task), hash=result_hash, defaults={"body": text.encode()})

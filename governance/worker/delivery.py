@@ -12,6 +12,7 @@ from governance.chain.signing import Signer
 
 _TIMEOUT = 30
 _FINAL_STATUSES = (400, 403, 409, 413)
+_WRONG_REPLY = "The reply to the upload does not name the text that was sent."
 
 
 class Unavailable(Exception):
@@ -19,7 +20,11 @@ class Unavailable(Exception):
 
 
 class Undeliverable(Exception):
-    """Trying again cannot help, so the task is given up."""
+    """Trying again cannot help, so the task is given up. `status` is the brain's, if it refused."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 def _request(method: str, url: str, body: object = None) -> tuple[int, dict[str, Any]]:
@@ -48,15 +53,25 @@ def upload(brain: str, signer: Signer, contracts: Contracts, task_id: int, text:
     """Hand the text to the brain at that base URL, and return the URI to submit. Harmless to repeat."""
     text_hash = result.result_hash(text)
     message = result.upload_message(contracts.chain_id, contracts.board.address, task_id, text_hash)
-    body = {"task": str(task_id), "text": text, "signature": signer.sign_message(message)}
+    uri, taken_hash = post_result(brain, task_id, text, signer.sign_message(message))
+    if taken_hash != text_hash:
+        raise Unavailable(_WRONG_REPLY)
+    return uri
+
+
+def post_result(brain: str, task_id: int, text: str, signature: str) -> tuple[str, str]:
+    """The URI and the hash under which the brain took a text that is already signed."""
+    body = {"task": str(task_id), "text": text, "signature": signature}
     status, reply = _request("POST", f"{brain}/results", body)
     if status in _FINAL_STATUSES:
-        raise Undeliverable(f"The upload was refused with HTTP {status}: {str(reply.get('error'))[:300]}")
+        reason = str(reply.get("error"))[:300]
+        raise Undeliverable(f"The upload was refused with HTTP {status}: {reason}", status)
     if status // 100 != 2:
         raise Unavailable(f"The upload was answered with HTTP {status}.")
-    if not isinstance(reply.get("uri"), str) or str(reply.get("hash")).lower() != text_hash:
-        raise Unavailable("The reply to the upload does not name the text that was sent.")
-    return str(reply["uri"])
+    taken_hash = str(reply.get("hash")).lower()
+    if not isinstance(reply.get("uri"), str) or taken_hash not in result.accepted_hashes(text):
+        raise Unavailable(_WRONG_REPLY)
+    return reply["uri"], taken_hash
 
 
 def submit(node: Node, signer: Signer, contracts: Contracts, task_id: int, text: str, uri: str) -> None:

@@ -1,0 +1,1 @@
+"""The routes that every BrainChain brain serves: results in, records out."""

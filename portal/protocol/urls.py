@@ -1,0 +1,12 @@
+from django.urls import path, re_path
+
+from portal.protocol.records import record, result
+from portal.protocol.results import results
+
+_BY_HASH = "^records/(?P<digest>0x[0-9a-fA-F]{64})"
+
+urlpatterns = [
+    path("results", results, name="results"),
+    re_path(rf"{_BY_HASH}\.json$", record, name="record"),
+    re_path(rf"{_BY_HASH}\.txt$", result, name="result"),
+]

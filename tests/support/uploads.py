@@ -1,0 +1,27 @@
+"""Delivering through the portal's own `POST /results`."""
+
+from decisions.documents.result import result_hash, upload_message
+from governance.chain.signing import Signer
+
+
+def hired(market, worker=None, **post):
+    """A new task, for which a staked worker is hired."""
+    worker = market.enrol(worker or market.worker)
+    task = market.post(**post)
+    market.hire(task, worker)
+    return task
+
+
+def upload(client, market, task, text, *, signer=None, text_hash=None, contracts=None, signature=None):
+    board = (contracts or market.contracts).board.address
+    message = upload_message(market.network.chain_id, board, task, text_hash or result_hash(text))
+    signature = signature or Signer(market.keys[signer or market.worker]).sign_message(message)
+    body = {"task": str(task), "text": text, "signature": signature}
+    return client.post("/results", body, content_type="application/json")
+
+
+def deliver(client, market, task, text):
+    """Upload and submit as the market's worker. Returns the result's URI."""
+    uri = upload(client, market, task, text).json()["uri"]
+    market.submit(task, text, uri=uri)
+    return uri
