@@ -1,3 +1,4 @@
 from portal.accounts.models import User
+from portal.operator.models import ApiToken, Errand
 
-__all__ = ["User"]
+__all__ = ["ApiToken", "Errand", "User"]

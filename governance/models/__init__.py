@@ -4,6 +4,7 @@ The mirror is `Event` and what is derived from it: tasks, workers, proposals, ch
 totals. Every other table holds what the chain cannot give back, and has no foreign key into the mirror.
 """
 
+from governance.models.advice import Chore as Chore
 from governance.models.alerts import Alert as Alert
 from governance.models.alerts import AlertDelivery as AlertDelivery
 from governance.models.archive import AnswerKey as AnswerKey
