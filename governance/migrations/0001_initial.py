@@ -79,6 +79,25 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Chore",
+            fields=[
+                (
+                    "name",
+                    models.CharField(
+                        choices=[("bands", "Bands"), ("kinds", "Kinds"), ("figures", "Figures")],
+                        max_length=16,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("enabled", models.BooleanField(default=False)),
+                ("leased_until", models.FloatField(default=0)),
+                ("mirror_version", models.BigIntegerField(null=True)),
+                ("mirror_block", models.BigIntegerField(default=-1)),
+                ("state", models.JSONField(default=dict)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Constitution",
             fields=[
                 ("hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
@@ -131,11 +150,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="JudgeSpan",
+            fields=[
+                ("number", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("tallies", models.JSONField()),
+                ("lacks_records", models.BooleanField()),
+                ("counted_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Record",
             fields=[
                 ("payload_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
                 ("body", models.BinaryField()),
                 ("withheld", models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RecordJudge",
+            fields=[
+                ("payload_hash", models.CharField(max_length=66, primary_key=True, serialize=False)),
+                ("provider", models.CharField(blank=True, max_length=16)),
+                ("model", models.CharField(max_length=100)),
+                ("with_panel", models.BooleanField()),
             ],
         ),
         migrations.CreateModel(
@@ -277,6 +314,43 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 db_index=False, on_delete=django.db.models.deletion.PROTECT, to="governance.contractset"
             ),
+        ),
+        migrations.CreateModel(
+            name="DeliveryBand",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("task_id", models.BigIntegerField()),
+                ("brief_hash", models.CharField(max_length=66)),
+                ("result_hash", models.CharField(max_length=66)),
+                ("band", models.CharField(blank=True, max_length=12)),
+                ("composite", models.PositiveSmallIntegerField(null=True)),
+                ("weakness", models.PositiveSmallIntegerField(help_text="The lower, the weaker.", null=True)),
+                ("reason", models.TextField(blank=True)),
+                (
+                    "judge",
+                    models.CharField(blank=True, help_text="Blank when no judge had a say.", max_length=200),
+                ),
+                ("rubric", models.CharField(blank=True, max_length=8)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+                ("due_at", models.FloatField(default=0, null=True)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="band_due"
+                    )
+                ],
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("task_id", "brief_hash", "result_hash"), name="one_band_a_delivery"
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Duty",
