@@ -16,6 +16,10 @@ from governance.models.archive import StoredBrief as StoredBrief
 from governance.models.asks import Ask as Ask
 from governance.models.asks import Attempt as Attempt
 from governance.models.asks import Motion as Motion
+from governance.models.audits import Audit as Audit
+from governance.models.audits import Checklist as Checklist
+from governance.models.audits import Download as Download
+from governance.models.audits import VerdictCount as VerdictCount
 from governance.models.changes import Change as Change
 from governance.models.decisions import Decision as Decision
 from governance.models.duties import Duty as Duty

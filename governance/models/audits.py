@@ -1,0 +1,93 @@
+"""What the audit and the verifier found. Nothing here points into the mirror."""
+
+import zlib
+
+import msgspec
+from django.db import models
+
+from decisions.records.checks.verdict import Check
+from governance.models.fields import Uint256Field, hash_field
+
+
+class Audit(models.Model):
+    """One row: the last comparison of the mirror with the contracts' own state."""
+
+    finished_at = models.DateTimeField(null=True)
+    block = models.BigIntegerField(default=0)
+    compared = models.IntegerField(default=0)
+    # Those that remain after a repair, as sentences.
+    differences = models.JSONField(default=list)
+    # Why the latest try came to no result.
+    problem = models.TextField(blank=True)
+    repaired_at = models.DateTimeField(null=True)
+    repair = models.TextField(blank=True)
+    # Read with each audit, so that no page waits for the node.
+    brain_balance = Uint256Field(null=True)
+    gas_price = Uint256Field(null=True)
+
+    @classmethod
+    def load(cls) -> "Audit":
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
+
+    @classmethod
+    def note(cls, **fields: object) -> None:
+        cls.objects.update_or_create(pk=1, defaults=fields)
+
+
+class Checklist(models.Model):
+    """A decision's latest verification. It stands only while the decision has a verdict."""
+
+    decision_id = models.BigIntegerField(primary_key=True)
+    packed = models.BinaryField()
+    # By the plain clock. `due_at` is null when only an event can change the verdict.
+    checked_at = models.BigIntegerField()
+    due_at = models.BigIntegerField(null=True)
+    tries = models.IntegerField(default=0)
+    # An unsettled task or proposal, whose next event after `seen_event` makes this due.
+    awaits = models.CharField(max_length=80, blank=True)
+    seen_event = models.BigIntegerField(default=0)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="checklist_due"),
+            models.Index(fields=["awaits"], condition=models.Q(awaits__gt=""), name="checklist_awaits"),
+        ]
+
+    @staticmethod
+    def pack(checks: tuple[Check, ...]) -> bytes:
+        return zlib.compress(msgspec.json.encode(checks), 1)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return msgspec.json.decode(zlib.decompress(self.packed), type=tuple[Check, ...])
+
+
+class VerdictCount(models.Model):
+    """How many decisions have each verdict, as the verifier last counted. The empty one is for those that wait."""
+
+    verdict = models.CharField(max_length=10, primary_key=True)
+    count = models.BigIntegerField()
+
+
+class Wanted(models.TextChoices):
+    BRIEF = "brief"
+    RESULT = "result"
+    RECORD = "record"
+
+
+class Download(models.Model):
+    """Something behind a URI that is not held here yet. The row goes once it is."""
+
+    kind = models.CharField(max_length=6, choices=Wanted)
+    # The task's or the decision's key. After a reorg it may be another's, so the hash is kept too.
+    row = models.BigIntegerField()
+    hash = hash_field()
+    host = models.CharField(max_length=255)
+    tries = models.IntegerField(default=0)
+    due_at = models.BigIntegerField(default=0)
+    problem = models.TextField(blank=True)
+    served_hash = hash_field(blank=True, help_text="Of a record that came in place of the right one.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["kind", "row", "hash"], name="download_once")]
+        indexes = [models.Index(fields=["kind", "due_at"], name="download_due")]
