@@ -72,6 +72,26 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Audit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("block", models.BigIntegerField(default=0)),
+                ("compared", models.IntegerField(default=0)),
+                ("differences", models.JSONField(default=list)),
+                ("problem", models.TextField(blank=True)),
+                ("repaired_at", models.DateTimeField(null=True)),
+                ("repair", models.TextField(blank=True)),
+                ("brain_balance", governance.models.fields.Uint256Field(null=True)),
+                ("gas_price", governance.models.fields.Uint256Field(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Checkpoint",
             fields=[
                 ("block", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -232,6 +252,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="VerdictCount",
+            fields=[
+                ("verdict", models.CharField(max_length=10, primary_key=True, serialize=False)),
+                ("count", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Alert",
             fields=[
                 (
@@ -292,6 +319,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Checklist",
+            fields=[
+                ("decision_id", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("packed", models.BinaryField()),
+                ("checked_at", models.BigIntegerField()),
+                ("due_at", models.BigIntegerField(null=True)),
+                ("tries", models.IntegerField(default=0)),
+                ("awaits", models.CharField(blank=True, max_length=80)),
+                ("seen_event", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "indexes": [
+                    models.Index(
+                        condition=models.Q(("due_at__isnull", False)), fields=["due_at"], name="checklist_due"
+                    ),
+                    models.Index(
+                        condition=models.Q(("awaits__gt", "")), fields=["awaits"], name="checklist_awaits"
+                    ),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Vigil",
             fields=[
                 (
@@ -349,6 +398,43 @@ class Migration(migrations.Migration):
                     models.UniqueConstraint(
                         fields=("task_id", "brief_hash", "result_hash"), name="one_band_a_delivery"
                     )
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Download",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("brief", "Brief"), ("result", "Result"), ("record", "Record")], max_length=6
+                    ),
+                ),
+                ("row", models.BigIntegerField()),
+                ("hash", models.CharField(max_length=66)),
+                ("host", models.CharField(max_length=255)),
+                ("tries", models.IntegerField(default=0)),
+                ("due_at", models.BigIntegerField(default=0)),
+                ("problem", models.TextField(blank=True)),
+                (
+                    "served_hash",
+                    models.CharField(
+                        blank=True,
+                        help_text="Of a record that came in place of the right one.",
+                        max_length=66,
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [models.Index(fields=["kind", "due_at"], name="download_due")],
+                "constraints": [
+                    models.UniqueConstraint(fields=("kind", "row", "hash"), name="download_once")
                 ],
             },
         ),
