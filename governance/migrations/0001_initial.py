@@ -353,6 +353,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("first_block", models.BigIntegerField()),
+                ("first_block_at", models.BigIntegerField()),
                 ("began_at", models.BigIntegerField()),
                 ("reported_until", models.BigIntegerField()),
             ],
