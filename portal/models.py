@@ -1,4 +1,4 @@
-from portal.accounts.models import User
+from portal.accounts.models import Challenge, User
 from portal.operator.models import ApiToken, Errand
 
-__all__ = ["ApiToken", "Errand", "User"]
+__all__ = ["ApiToken", "Challenge", "Errand", "User"]

@@ -5,6 +5,8 @@ from portal.pages.health import health
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("health", health, name="health"),
+    path("", include("portal.accounts.urls")),
+    path("", include("portal.actions.urls")),
     path("api/v1/network/", network_view),
     path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),

@@ -23,7 +23,8 @@ class Prepared:
     gas: int | None = None
     """A limit for the first step. A wallet's own estimate uses the last block's time, which may be stale."""
     obstacle: str = ""
-    """Why this sender cannot sign it. The plan is still worth showing."""
+    """Why it cannot be signed. The plan is still worth showing."""
+    lacks_tokens: bool = False
 
     @property
     def marks(self) -> set[str]:
@@ -75,10 +76,10 @@ def _shortfall(plan: Plan, situation: Situation) -> str:
 
 def _simulated(plan: Plan, situation: Situation) -> Prepared:
     steps = _with_approvals(plan, situation)
-    if not situation.has_sender:
-        return Prepared(plan, situation, steps)
+    if plan.obstacle or not situation.has_sender:
+        return Prepared(plan, situation, steps, obstacle=plan.obstacle)
     if shortfall := _shortfall(plan, situation):
-        return Prepared(plan, situation, steps, obstacle=shortfall)
+        return Prepared(plan, situation, steps, obstacle=shortfall, lacks_tokens=True)
     node, sender, now = situation.node, situation.sender, situation.now
     # Without its approval a call fails in the token, but a refusal that the contract names comes sooner.
     reverts = node.simulate_all([step.call for step in steps], sender, now)
@@ -92,7 +93,7 @@ def _simulated(plan: Plan, situation: Situation) -> Prepared:
 
 
 def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
-    """As `prepare`, but what only stops this sender is returned as the `obstacle`."""
+    """As `prepare`, but a plan that cannot be signed is returned with its `obstacle`."""
     if not (situation.has_sender or action.previews):
         raise Refusal("Connect a wallet to see what this would do.")
     try:

@@ -1,0 +1,68 @@
+"""Whether a step that was handed to a wallet has happened. The browser carries what to look for, signed."""
+
+import re
+from dataclasses import asdict
+from typing import Any
+
+from django.core import signing
+
+from governance.chain.identifiers import worker_address
+from governance.chain.rpc import current_node
+from governance.models import Change, Event, Proposal, Task
+from governance.models.events import position
+from portal.actions.plans import Emits
+from portal.actions.preparing import Prepared
+
+_SALT = "portal.actions.following"
+_ROWS = {model.KIND: model for model in (Task, Proposal, Change)}
+
+
+def watch_for(prepared: Prepared) -> str:
+    """What shows that the first step is done."""
+    step, situation = prepared.steps[0], prepared.situation
+    watch: dict[str, Any] = {
+        "label": step.label,
+        "last": len(prepared.steps) == 1,
+        "ends_at": prepared.plan.ends_at,
+    }
+    if isinstance(step.until, Emits):
+        after = situation.node.block().number
+        watch |= {"event": asdict(step.until), "set": situation.set_number, "after": after}
+    else:
+        view = step.until.view
+        watch |= {"view": {"to": view.to, "data": "0x" + view.data.hex()}, "amount": step.until.amount}
+    return signing.dumps(watch, salt=_SALT)
+
+
+def read_watch(token: str) -> dict[str, Any]:
+    """Raises `BadSignature`."""
+    return dict(signing.loads(token, salt=_SALT, max_age=7 * 86_400))
+
+
+def _page_of(event: Event) -> str:
+    kind, _, key = event.about.partition(":")
+    if kind == "worker":
+        return f"/workers/{worker_address(key.partition(':')[2])}/"
+    row = _ROWS[kind].objects.filter(id=int(key)).first() if kind in _ROWS else None
+    return row.get_absolute_url() if row else "/"
+
+
+def page_when_done(watch: dict[str, Any]) -> str | None:
+    """The page to end on, or None while the step has not happened. Raises `NodeError`."""
+    if "view" in watch:
+        reached = int(current_node().request("eth_call", watch["view"], "latest"), 16) >= watch["amount"]
+        return (watch["ends_at"] or "/") if reached else None
+    name, args = watch["event"]["name"], watch["event"]["args"]
+    later = Event.objects.filter(id__gte=position(watch["after"] + 1), set_number=watch["set"], name=name)
+    for event in later.order_by("id").iterator():
+        if args.items() <= event.args.items():
+            return str(watch["ends_at"] or _page_of(event))
+    return None
+
+
+def has_reverted(transaction_hash: str) -> bool:
+    """Raises `NodeError`."""
+    if not re.fullmatch("0x[0-9a-fA-F]{64}", transaction_hash):
+        return False
+    receipt = current_node().receipts([transaction_hash])[0]
+    return receipt is not None and not receipt.succeeded
