@@ -16,6 +16,14 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Challenge",
+            fields=[
+                ("nonce", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("address", models.CharField(max_length=42)),
+                ("issued_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="User",
             fields=[
                 (
