@@ -13,7 +13,9 @@ def listed_title(brief: Brief) -> str:
 def stored_brief(task: Task) -> Brief | None:
     """The brief, or None if it has yet to be fetched. Makes no request. Raises `Unreadable`."""
     if data_uri.is_data_uri(task.brief_uri):
-        return contents.parse_brief(contents.brief_bytes(task.brief_uri, task.brief_hash, current_network()))
+        return contents.parse_brief(
+            contents.brief_bytes(task.brief_uri, task.brief_hash, current_network().trusted_origins)
+        )
     stored = StoredBrief.objects.filter(hash=task.brief_hash).first()
     return contents.parse_brief(bytes(stored.body)) if stored else None
 
@@ -23,7 +25,7 @@ def fetch_brief(task: Task) -> Brief:
     untitled = Task.objects.filter(id=task.id, brief_hash=task.brief_hash, title=None)
     try:
         if not (brief := stored_brief(task)):
-            raw = contents.brief_bytes(task.brief_uri, task.brief_hash, current_network())
+            raw = contents.brief_bytes(task.brief_uri, task.brief_hash, current_network().trusted_origins)
             StoredBrief.objects.get_or_create(hash=task.brief_hash, defaults={"body": raw})
             brief = contents.parse_brief(raw)
     except contents.Unreadable as error:

@@ -46,7 +46,7 @@ def stored_result(task: Task) -> str | None:
     if stored := Result.objects.filter(**_owner(task), hash=task.result_hash).first():
         return bytes(stored.body).decode()
     if data_uri.is_data_uri(task.result_uri):
-        return contents.result_text(task.result_uri, task.result_hash, current_network())
+        return contents.result_text(task.result_uri, task.result_hash, current_network().trusted_origins)
     if task.result_uri != result_uri(task.result_hash) or not current_network().operated:
         return None
     if (text := result_by_hash(task.result_hash)) is None:
@@ -60,7 +60,7 @@ def stored_result(task: Task) -> str | None:
 def fetch_result(task: Task) -> str:
     """What was delivered, for a judge's eyes, fetched and kept if need be. Raises `Unreadable`."""
     if (text := stored_result(task)) is None:
-        text = contents.result_text(task.result_uri, task.result_hash, current_network())
+        text = contents.result_text(task.result_uri, task.result_hash, current_network().trusted_origins)
         store_result(task, text, task.result_hash)
     return text
 

@@ -1,10 +1,11 @@
 """The brief or the result behind a URI, checked against the hash that the chain holds."""
 
+from collections.abc import Collection
+
 from decisions.documents import data_uri, result
 from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
 from decisions.keccak import keccak_hex
 from governance.chain.fetch import FetchError, fetch
-from governance.chain.network import Network
 
 
 class Unreadable(Exception):
@@ -15,11 +16,11 @@ class Unreadable(Exception):
         self.final = final
 
 
-def _content(what: str, uri: str, limit: int, network: Network) -> bytes:
+def _content(what: str, uri: str, limit: int, trusted_origins: Collection[str]) -> bytes:
     try:
         if data_uri.is_data_uri(uri):
             return data_uri.decode(uri, limit)
-        return fetch(uri, limit, trusted_origins=network.trusted_origins).body
+        return fetch(uri, limit, trusted_origins=trusted_origins).body
     except (data_uri.DataUriError, FetchError) as error:
         final = not isinstance(error, FetchError) or error.final
         raise Unreadable(f"The {what} cannot be read. {error}", final=final) from None
@@ -30,8 +31,8 @@ def _mismatch(what: str, uri: str) -> Unreadable:
     return Unreadable(f"The {what} does not match its hash.", final=data_uri.is_data_uri(uri))
 
 
-def brief_bytes(uri: str, brief_hash: str, network: Network) -> bytes:
-    raw = _content("brief", uri, MAX_READ_BYTES, network)
+def brief_bytes(uri: str, brief_hash: str, trusted_origins: Collection[str]) -> bytes:
+    raw = _content("brief", uri, MAX_READ_BYTES, trusted_origins)
     if keccak_hex(raw) != brief_hash:
         raise _mismatch("brief", uri)
     return raw
@@ -44,8 +45,8 @@ def parse_brief(raw: bytes) -> Brief:
         raise Unreadable(str(error), final=True) from None
 
 
-def result_text(uri: str, result_hash: str, network: Network) -> str:
-    raw = _content("result", uri, result.MAX_BYTES, network)
+def result_text(uri: str, result_hash: str, trusted_origins: Collection[str]) -> str:
+    raw = _content("result", uri, result.MAX_BYTES, trusted_origins)
     try:
         text = result.decode(raw)
     except result.ResultError as error:

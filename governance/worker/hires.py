@@ -1,13 +1,13 @@
 """Finding a worker's hires, and their briefs, in the chain's own logs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from decisions.documents.brief import Brief
 from governance.chain import abi, contents
 from governance.chain.identifiers import word, worker_id
 from governance.chain.logs import Log, decode_event
-from governance.chain.network import Contracts, Network
+from governance.chain.network import Contracts
 from governance.chain.rpc import Node, Refused
 from governance.worker.delivery import Unavailable, Undeliverable
 from governance.worker.state import Hire
@@ -49,13 +49,15 @@ def tasks_held(node: Node, sets: Sequence[Contracts], worker: str) -> int:
     return sum(node.read_all([staking.call("held", worker) for staking in stakings]))
 
 
-def read_brief(node: Node, contracts: Contracts, hire: Hire, brief_hash: str, network: Network) -> Brief:
+def read_brief(
+    node: Node, contracts: Contracts, hire: Hire, brief_hash: str, trusted_origins: Collection[str]
+) -> Brief:
     topics = [_POSTED, word(hire.task_id)]
     posted = next(_newest_first(node, [hire.board], contracts.from_block, hire.block, topics), None)
     if posted is None:
         raise Unavailable("The node does not have the log that posted the task.")
     uri = decode_event(abi.BOARD, posted.topics, posted.data)[1]["briefURI"].decode(errors="replace")
     try:
-        return contents.parse_brief(contents.brief_bytes(uri, brief_hash, network))
+        return contents.parse_brief(contents.brief_bytes(uri, brief_hash, trusted_origins))
     except contents.Unreadable as error:
         raise (Undeliverable if error.final else Unavailable)(str(error)) from None

@@ -18,11 +18,11 @@ from governance.models.workers import worker_key
 Step = Callable[[State, Task, Happening], None]
 
 
-def _title(state: State, uri: str, brief_hash: str) -> str | None:
+def _title(uri: str, brief_hash: str) -> str | None:
     if not data_uri.is_data_uri(uri):
         return None
     try:
-        return listed_title(contents.parse_brief(contents.brief_bytes(uri, brief_hash, state.network)))
+        return listed_title(contents.parse_brief(contents.brief_bytes(uri, brief_hash, ())))
     except contents.Unreadable:
         return ""
 
@@ -40,7 +40,7 @@ def _posted(state: State, event: Happening) -> None:
         bounty=args["bounty"],
         deadline=args["deadline"],
         brief_hash=args["briefHash"],
-        title=_title(state, args["briefURI"].decode(errors="replace"), args["briefHash"]),
+        title=_title(args["briefURI"].decode(errors="replace"), args["briefHash"]),
         posted_at=event.timestamp,
         hire_threshold_bps=config.get("hireThresholdBps", 0),
         grade_threshold_bps=config.get("gradeThresholdBps", 0),
