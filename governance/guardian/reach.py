@@ -13,7 +13,7 @@ _STOPS = {
     catalogue.SET_PAUSED.name: "no change can pause or unpause the board, though the guardian still can",
     catalogue.SET_WORKER_ALLOWED.name: "no worker can be allowed or removed, so every application stops",
     catalogue.SET_MODEL.name: "no house model can be added, repriced or stopped",
-    catalogue.SET_PARAMETERS.name: "the timelock, the change threshold and the house budget cannot be changed",
+    catalogue.SET_PARAMETERS.name: "the timelock, change threshold and house budget cannot be changed",
     catalogue.TRANSFER.name: "nothing can be sent from the treasury",
 }
 

@@ -1,8 +1,9 @@
-"""What the guardian's desk remembers. A change is named by its mark, so a reorg cannot swap it for another."""
+"""What the desk remembers. It names a change by its mark, which a reorg cannot give to another."""
 
 from django.db import models
 from django.utils import timezone
 
+from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field
 from governance.models.sets import ContractSet
 
@@ -11,10 +12,16 @@ class Vigil(models.Model):
     """When the desk began to watch a set. What happened before that is history, and raises no alert."""
 
     contract_set = models.OneToOneField(ContractSet, models.PROTECT, primary_key=True)
+    # The chain's head then, and its time.
     first_block = models.BigIntegerField()
-    # Chain times: that block's, and one up to which everything has been reported.
+    first_block_at = models.BigIntegerField()
+    # Chain times. On an idle chain the head can be far older than `began_at`.
     began_at = models.BigIntegerField()
     reported_until = models.BigIntegerField()
+
+    def is_history(self, event: Event) -> bool:
+        """Both count: blocks can share a second, and a reorg can put something new at an old height."""
+        return event.block <= self.first_block and event.timestamp <= self.first_block_at
 
 
 class Acceptance(models.Model):

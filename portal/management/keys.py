@@ -11,8 +11,8 @@ from governance.chain.signing import KeystoreError, Signer
 from portal.management.base import BadInput
 
 
-def add_keystore_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--keystore", required=True, metavar="FILE", help="an encrypted JSON keystore")
+def add_keystore_options(parser: ArgumentParser, *, required: bool = True) -> None:
+    parser.add_argument("--keystore", required=required, metavar="FILE", help="an encrypted JSON keystore")
     parser.add_argument(
         "--password-file", metavar="FILE", help="holds its password (default: KEYSTORE_PASSWORD, or ask)"
     )

@@ -1,0 +1,56 @@
+"""Whether the portal has seen an address before, and which known one it could be mistaken for."""
+
+from collections.abc import Mapping
+from os.path import commonprefix
+from typing import Any
+
+from governance.archive.reviews import call_of
+from governance.chain.identifiers import ZERO_ADDRESS, worker_id
+from governance.chain.network import current_network
+from governance.constitution import catalogue
+from governance.models import Change, Proposal, Task, TrackRecord, Worker
+
+_SEATS = {
+    "brain": "the brain",
+    "admin": "the admin",
+    "guardian": "the guardian's seat",
+    "safe": "the guardian",
+    "watcher": "the watcher",
+    "feeRouter": "the fee recipient",
+}
+# People compare the ends of an address. Two random ones share this many digits there once in two million.
+_DIGITS_AT_THE_ENDS = 6
+_TYPOS = 4
+
+
+def looks_like(one: str, other: str) -> bool:
+    """For two different addresses in lower case."""
+    ends = len(commonprefix([one[2:], other[2:]])) + len(commonprefix([one[::-1], other[::-1]]))
+    return ends >= _DIGITS_AT_THE_ENDS or sum(a != b for a, b in zip(one, other, strict=True)) <= _TYPOS
+
+
+def established(change: Change, settings: Mapping[str, Any]) -> dict[str, str]:
+    """Addresses with a standing that nobody can give themselves, and what each is."""
+    network = current_network()
+    known = {}
+    for paid in Change.objects.filter(target=change.contracts.executor.address, executed_at__isnull=False):
+        if (call := call_of(paid)).setter is catalogue.TRANSFER:
+            known[call.values["to"]] = f"the recipient of change {paid.number}"
+    for account, house in Worker.objects.filter(allowed=True).values_list("account", "house"):
+        known[account] = "a house model's account" if house else "an allowed worker"
+    known |= {settings[key]: seat for key, seat in _SEATS.items() if key in settings}
+    for contracts in network.sets:
+        known |= {address: f"the {name} contract" for name, address in contracts.addresses.items()}
+    known[network.usdg] = "the USDG contract"
+    known.pop(ZERO_ADDRESS, None)
+    return known
+
+
+def took_part_before(address: str, change: Change) -> bool:
+    """Proposing this very change does not count."""
+    proposals = Proposal.objects.filter(proposer=address).exclude(id=change.proposal_id or 0)
+    return (
+        TrackRecord.objects.filter(model=worker_id(address)).exists()
+        or Task.objects.filter(poster=address).exists()
+        or proposals.exists()
+    )

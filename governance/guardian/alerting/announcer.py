@@ -1,0 +1,115 @@
+"""Raises whatever the mirror's state calls for. It reads only the database, so no node can delay it."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from governance.alerts import Severity, quoted, raise_alert
+from governance.chain.network import Network
+from governance.chain.units import duration, moment
+from governance.guardian.alerting.endings import about_endings
+from governance.guardian.alerting.notices import Notice, unraised
+from governance.guardian.alerting.pending import about_pending, about_record, name_of
+from governance.guardian.alerting.seats import about_seats
+from governance.guardian.alerting.windows import about_windows
+from governance.guardian.desk import pending_entries
+from governance.models import ContractSet, Cursor, Vigil
+
+PATIENCE = 60
+# What is older than this was reported by an earlier step, however deep a reorg or late a log.
+_LOOK_BACK = 86_400
+# The practice network's sample history is made with its clock far in the past.
+_PAST = -600
+
+
+class Announcer:
+    """Call `announce` whenever the mirror changes and about once a second, and `look_closer` now and then."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self._well_at, self._block, self._outage = time.time(), -1, ""
+
+    def announce(self) -> bool:
+        """True if an alert was raised."""
+        cursor = Cursor.load()
+        if cursor.is_behind:
+            return self._while_behind(cursor)
+        self._well_at, raised = time.time(), self._recovered()
+        if cursor.clock_offset < _PAST:
+            return raised
+        now, vigils = cursor.now, self._vigils(cursor)
+        notices = [notice for entry in pending_entries(now) for notice in about_pending(entry)]
+        notices += self._bygones(vigils, now)
+        raised |= _raise(notices)
+        if any(now - vigil.reported_until > _LOOK_BACK for vigil in vigils) and not Cursor.load().is_behind:
+            # Chain time runs on during an outage, and this may only pass what the mirror had read.
+            Vigil.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))
+        return raised
+
+    def look_closer(self) -> bool:
+        """The alerts that cost more to find, and can wait some seconds. True if one was raised."""
+        cursor = Cursor.load()
+        if cursor.is_behind or cursor.clock_offset < _PAST:
+            return False
+        false = [
+            entry for entry in pending_entries(cursor.now) if entry.paperwork.fault and not entry.shut_by
+        ]
+        return _raise([*map(about_record, false), *about_windows(cursor.now)])
+
+    @staticmethod
+    def _bygones(vigils: Sequence[Vigil], now: int) -> Iterator[Notice]:
+        for vigil in vigils:
+            since = max(vigil.first_block_at, vigil.reported_until - _LOOK_BACK)
+            yield from about_seats(vigil, since)
+            yield from about_endings(vigil, since, now)
+
+    def _vigils(self, cursor: Cursor) -> list[Vigil]:
+        vigils = list(Vigil.objects.all())
+        if len(vigils) < len(self.network.sets):
+            began = (cursor.block, cursor.head_time, cursor.now, cursor.now)
+            new = ContractSet.objects.filter(vigil=None)
+            # Registering a set sends the mirror back for its history, which this must then wait for.
+            if list(new) and not Cursor.load().is_behind:
+                Vigil.objects.bulk_create([Vigil(each.number, *began) for each in new], ignore_conflicts=True)
+            return list(Vigil.objects.all())
+        return vigils
+
+    def _while_behind(self, cursor: Cursor) -> bool:
+        if not cursor.current_at and cursor.block != self._block:
+            # A first reading of the chain is no outage while it gets on.
+            self._well_at, self._block = time.time(), cursor.block
+        if time.time() - self._well_at < PATIENCE:
+            return False
+        entries = pending_entries(cursor.now) if cursor.current_at else []
+        since = cursor.current_at or int(self._well_at)
+        self._outage = f"behind:{since}"
+        lines = [
+            f"It has not been level with the chain for {duration(int(time.time()) - since, parts=2)}.",
+            "A change that is queued now raises no alert, and the watcher does not see it.",
+            *([f"The last error: {quoted(cursor.problem)}"] if cursor.problem else []),
+            *(f"{name_of(each.change)} can run from {moment(each.change.eta)}." for each in entries[:10]),
+        ]
+        key = f"{self._outage}:{(int(time.time()) - since) // 86_400}"
+        raised = raise_alert(key, Severity.CRITICAL, "The mirror is behind", "\n".join(lines), "/status/")
+        if cursor.problem:
+            # Stuck, and not partway through old blocks. The timelocks that it knows of run on.
+            due = unraised([notice for entry in entries for notice in about_pending(entry, behind=True)])
+            raised |= any([_put_out(notice) for notice in due])  # noqa: C419 - each one is raised
+        return raised
+
+    def _recovered(self) -> bool:
+        outage, self._outage = self._outage, ""
+        body = "Whatever happened meanwhile is reported next."
+        return bool(outage) and raise_alert(f"{outage}:over", Severity.INFO, "The mirror has caught up", body)
+
+
+def _raise(notices: Sequence[Notice]) -> bool:
+    due = unraised(notices)
+    # If the mirror was sent back meanwhile, these came from a past that nobody must act on.
+    if not due or Cursor.load().is_behind:
+        return False
+    return any([_put_out(notice) for notice in due])  # noqa: C419 - each one is raised
+
+
+def _put_out(notice: Notice) -> bool:
+    message = notice.write()
+    return raise_alert(notice.key, message.severity, message.title, message.body, message.link)

@@ -1,0 +1,86 @@
+"""Trying each pending change on the node's present state, and keeping the result for pages and alerts."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from decisions.keccak import keccak_hex
+from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.logs import decode_event
+from governance.chain.network import current_network
+from governance.chain.reverts import Revert
+from governance.chain.rpc import Node, Refused, Sendable
+from governance.chain.signing import RawCall
+from governance.chain.units import checksum, usdg
+from governance.constitution import catalogue
+from governance.guardian.desk import Entry
+from governance.models import Simulation
+
+FRESH_SECONDS = 10
+NOTHING_MOVES = "No funds move."
+_TRANSFER = keccak_hex(b"Transfer(address,address,uint256)")
+# The node is ahead of the mirror, which is about to show what became of the change.
+_OVERTAKEN = ("Closed", "Expired", "UnknownChange", "NotReady", "VetoedCall")
+
+
+def refresh_simulations(node: Node, entries: list[Entry]) -> None:
+    """Try each pending change that has no fresh simulation, and forget those of other changes."""
+    now = timezone.now()
+    for entry in entries:
+        if not entry.simulation or (now - entry.simulation.at).total_seconds() >= FRESH_SECONDS:
+            _simulate(node, entry)
+    if ended := set(Simulation.objects.values_list("mark", flat=True)) - {entry.mark for entry in entries}:
+        Simulation.objects.filter(mark__in=ended).delete()
+
+
+def _simulate(node: Node, entry: Entry) -> None:
+    change, executor = entry.change, entry.change.contracts.executor
+    at = max(entry.now + 1, change.eta)
+    call: Sendable = executor.call("execute", change.number)
+    sender = ZERO_ADDRESS
+    if entry.shut_by:
+        # What it would do if it were released.
+        call, sender = RawCall(change.target, bytes(change.data)), executor.address
+    revert = node.simulate_all([call], sender, at)[0]
+    if revert and revert.name in _OVERTAKEN:
+        return
+    effects = [] if revert else _effects(node, entry)
+    Simulation(entry.mark, revert.sentence if revert else "", effects).save()
+
+
+def _effects(node: Node, entry: Entry) -> list[str] | None:
+    """From the call's own logs, which also give away a call that does not decode."""
+    change, call = entry.change, entry.review.call
+    treasury = change.contracts.executor.address
+    message = {"from": treasury, "to": change.target, "data": "0x" + call.data.hex()}
+    try:
+        blocks = node.request("eth_simulateV1", {"blockStateCalls": [{"calls": [message]}]}, "latest")
+        logs: list[dict[str, Any]] = blocks[0]["calls"][0]["logs"]
+    except (Refused, Revert, LookupError, TypeError):
+        # Not every node has that method. A call that decodes says for itself what it moves.
+        if call.setter is catalogue.TRANSFER:
+            return [_payment(node, treasury, treasury, call.values["to"], call.values["amount"])]
+        return [NOTHING_MOVES] if call.setter else None
+    effects = [
+        _payment(
+            node, treasury, "0x" + log["topics"][1][26:], "0x" + log["topics"][2][26:], int(log["data"], 16)
+        )
+        for log in logs
+        if log["address"].lower() == current_network().usdg and log["topics"][0] == _TRANSFER
+    ] or [NOTHING_MOVES]
+    if call.setter is None:
+        names = change.contracts.names
+        for log in logs:
+            name, args = decode_event(names.get(log["address"].lower(), ""), log["topics"], log["data"])
+            if name:
+                values = ", ".join(
+                    f"{key} {value}" for key, value in args.items() if not isinstance(value, bytes)
+                )
+                effects.append(f"It emits {name}: {values}.")
+    return effects
+
+
+def _payment(node: Node, treasury: str, payer: str, payee: str, amount: int) -> str:
+    held = node.read(current_network().usdg_token.call("balanceOf", payer))
+    name = "the treasury" if payer == treasury else checksum(payer)
+    return f"{usdg(amount)} moves from {name}, which holds {usdg(held)}, to {checksum(payee)}."
