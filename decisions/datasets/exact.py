@@ -3,7 +3,7 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from decisions.datasets.errors import DatasetError
@@ -14,6 +14,7 @@ from decisions.models import DatasetVersion
 from decisions.text import utf16_length
 
 MAX_EXAMPLES = 20
+PROGRESS_EVERY = 10_000
 
 
 @dataclass(frozen=True)
@@ -48,12 +49,16 @@ class ExactReport:
 
 
 def check_exact(
-    version: DatasetVersion, columns: Sequence[str] = (), max_length: int = MAX_TEXT
+    version: DatasetVersion,
+    columns: Sequence[str] = (),
+    max_length: int = MAX_TEXT,
+    *,
+    progress: Callable[[int], None] | None = None,
 ) -> ExactReport:
     """Check the named columns, or all. By default a value may be as long as a brief."""
     if max_length < 1:
         raise DatasetError("The greatest length must be at least 1.")
-    return _check(rows_of(version), columns_of(version, columns) or version.columns, max_length)
+    return _check(rows_of(version), columns_of(version, columns) or version.columns, max_length, progress)
 
 
 def comparable(text: str) -> str:
@@ -61,11 +66,15 @@ def comparable(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def _check(rows: Iterable[Row], columns: Sequence[str], max_length: int) -> ExactReport:
+def _check(
+    rows: Iterable[Row], columns: Sequence[str], max_length: int, progress: Callable[[int], None] | None
+) -> ExactReport:
     report = ExactReport()
     first_seen: dict[bytes, int] = {}
     for row in rows:
         report.rows += 1
+        if progress and report.rows % PROGRESS_EVERY == 0:
+            progress(report.rows)
         texts = {column: row.text(column) for column in columns}
         if empty := [column for column, text in texts.items() if not text.strip()]:
             report.empty.add(row, f"nothing in {', '.join(empty)}")

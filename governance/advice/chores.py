@@ -1,0 +1,51 @@
+"""What the background chores share: a switch, one pass at a time, and what changed since the last."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from governance.advice.leases import leased
+from governance.models import Checkpoint, Chore, Cursor, Event
+from governance.models.events import position
+
+
+def is_on(name: Chore.Name) -> bool:
+    return Chore.objects.filter(name=name, enabled=True).exists()
+
+
+def switch(name: Chore.Name, *, on: bool) -> None:
+    """What happened while a chore was off is not caught up with, or turning it on could run up a bill."""
+    if on != is_on(name):
+        Chore.objects.update_or_create(name=name, defaults={"enabled": on, "mirror_version": None})
+
+
+@contextmanager
+def one_pass(name: Chore.Name) -> Iterator[Chore | None]:
+    """The chore, or None while another worker is at it."""
+    Chore.objects.get_or_create(name=name)
+    row = Chore.objects.filter(name=name)
+    with leased(row) as ours:
+        yield row.get() if ours else None
+
+
+def changed_since(chore: Chore, cursor: Cursor) -> dict[str, set[int]] | None:
+    """The ids of the tasks and decisions with new events. None if the mirror did anything but grow."""
+    if chore.mirror_version is None:
+        return None
+    # Each write raises the version, and only one that adds blocks leaves a checkpoint.
+    additions = Checkpoint.objects.filter(block__gt=chore.mirror_block, block__lte=cursor.block).count()
+    if additions != cursor.version - chore.mirror_version:
+        return None
+    changed: dict[str, set[int]] = {"task": set(), "decision": set()}
+    events = Event.objects.filter(id__gte=position(chore.mirror_block + 1), id__lt=position(cursor.block + 1))
+    for about in events.values_list("about", flat=True).iterator():
+        kind, _, key = about.partition(":")
+        if kind in changed:
+            changed[kind].add(int(key))
+    return changed
+
+
+def mark_read(chore: Chore, cursor: Cursor) -> None:
+    """Give the cursor from before the pass, so that a reorg during it is noticed by the next."""
+    # The operator may have switched the chore meanwhile, which starts it afresh.
+    unswitched = Chore.objects.filter(name=chore.name, mirror_version=chore.mirror_version)
+    unswitched.update(mirror_version=cursor.version, mirror_block=cursor.block)

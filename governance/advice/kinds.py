@@ -1,0 +1,98 @@
+"""Labelling hired tasks by the kind of work that they ask for, and a worker's record by kind."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.utils import timezone
+
+from decisions.evaluators.capabilities import classify
+from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.models.evaluators import Capability
+from governance.advice.chores import is_on, one_pass
+from governance.archive.briefs import stored_brief
+from governance.chain.contents import Unreadable
+from governance.models import Chore, Task
+from governance.models.tasks import SETTLED, Status
+
+# Anyone can post tasks, so what they can make the operator spend is capped.
+BRIEFS_A_DAY = 500
+LATEST_TASKS = 500
+RETRY_AFTER = timedelta(days=1)
+
+
+def has_real_judge() -> bool:
+    endpoint = configured_endpoint()
+    return endpoint is not None and endpoint.provider is not Provider.PRACTICE
+
+
+def asked_today(chore: Chore) -> int:
+    return int(chore.state.get(_today(), 0))
+
+
+def _today() -> str:
+    return timezone.now().date().isoformat()
+
+
+def label_tasks() -> None:
+    """Label the latest hired tasks, if the operator has turned that on and there is a real judge."""
+    if not (is_on(Chore.Name.KINDS) and has_real_judge()):
+        return
+    with one_pass(Chore.Name.KINDS) as chore:
+        if chore is None or asked_today(chore) >= BRIEFS_A_DAY:
+            return
+        for task_id in _unlabelled()[: BRIEFS_A_DAY - asked_today(chore)]:
+            if not (is_on(Chore.Name.KINDS) and _label(chore, task_id)):
+                return
+
+
+def _unlabelled() -> list[int]:
+    latest = Task.objects.order_by("-id").values_list("id", "brief_hash", "model", "title")[:LATEST_TASKS]
+    # A task has a title once its brief has been read.
+    by_brief = {brief_hash: task_id for task_id, brief_hash, model, title in latest if model and title}
+    stored = Capability.objects.filter(brief_hash__in=list(by_brief))
+    done = set(
+        stored.exclude(kind="", asked_at__lt=timezone.now() - RETRY_AFTER).values_list("pk", flat=True)
+    )
+    return [task_id for brief_hash, task_id in by_brief.items() if brief_hash not in done]
+
+
+def _label(chore: Chore, task_id: int) -> bool:
+    """False when no judge answered at all, so that an outage costs one brief a pass and not all of them."""
+    task = Task.objects.filter(id=task_id).first()
+    try:
+        if task is None or (brief := stored_brief(task)) is None:
+            return True
+    except Unreadable:
+        return True
+    chore.state = {_today(): asked_today(chore) + 1}
+    chore.save(update_fields=["state"])
+    label = classify(task.brief_hash, brief)
+    return bool(label.kind or label.decision["answers"])
+
+
+@dataclass
+class KindRecord:
+    label: str = ""
+    paid: int = 0
+    refunded: int = 0
+
+    @property
+    def paid_bps(self) -> int:
+        return self.paid * 100 // (self.paid + self.refunded) * 100
+
+
+def record_by_kind(model: str) -> list[KindRecord]:
+    """Over the settled ones among its latest tasks, commonest kind first. Empty if none has a label."""
+    latest = Task.objects.filter(model=model).order_by("-id").values_list("brief_hash", "status")
+    settled = [(brief_hash, status) for brief_hash, status in latest[:LATEST_TASKS] if status in SETTLED]
+    labelled = Capability.objects.filter(brief_hash__in={brief_hash for brief_hash, _ in settled})
+    kinds = dict(labelled.exclude(kind="").values_list("brief_hash", "kind"))
+    records: dict[str, KindRecord] = defaultdict(KindRecord)
+    for brief_hash, status in settled if kinds else ():
+        record = records[kind := kinds.get(brief_hash, "")]
+        record.label = Capability.Kind(kind).label if kind else "Not labelled"
+        record.paid += status == Status.PAID
+        record.refunded += status == Status.REFUNDED
+    ordered = sorted(records, key=lambda kind: (not kind, -records[kind].paid - records[kind].refunded))
+    return [records[kind] for kind in ordered]

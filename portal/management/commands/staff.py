@@ -1,0 +1,60 @@
+import secrets
+from argparse import ArgumentParser
+from getpass import getpass
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+
+from portal.accounts.models import User
+from portal.management.base import BadInput, PortalCommand
+from portal.management.database import ensure_database
+
+MIN_PASSWORD = 12
+
+
+class Command(PortalCommand):
+    help = "Make a staff login for the operator's pages, or give an existing one a new password."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME", nargs="?", default="operator", help="default: operator")
+        choice = parser.add_mutually_exclusive_group()
+        choice.add_argument("--ask", action="store_true", help="type a password, instead of being given one")
+        choice.add_argument("--remove", action="store_true", help="end this login, and the tokens it made")
+        self.add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        ensure_database()
+        name = User.normalize_username(options["name"].strip())
+        user = User.objects.filter(username=name).first() or User(username=name)
+        if user.address or name.lower().startswith("0x"):
+            raise BadInput("A wallet cannot be staff. Choose a name that is not an address.")
+        if options["remove"]:
+            self._remove(user, options)
+            return
+        password = getpass() if options["ask"] else secrets.token_urlsafe(15)
+        if len(password) < MIN_PASSWORD:
+            raise BadInput(f"A password needs at least {MIN_PASSWORD} characters.")
+        user.is_staff = user.is_active = True
+        user.set_password(password)
+        try:
+            user.full_clean()
+        except ValidationError as error:
+            raise BadInput(" ".join(error.messages)) from None
+        user.save()
+        login = {"name": name} if options["ask"] else {"name": name, "password": password}
+        if options["json"]:
+            self.say_json(login)
+            return
+        self.say(f"Sign in at /operator/ on the portal whose data is in {settings.DATA_DIR}.")
+        for label, value in login.items():
+            self.say(f"{label.capitalize()}: {value}")
+
+    def _remove(self, user: User, options: dict[str, Any]) -> None:
+        if not user.is_staff:
+            raise BadInput(f'There is no member of staff called "{user.username}".')
+        user.delete()
+        if options["json"]:
+            self.say_json({"removed": user.username})
+        else:
+            self.say(f"Removed {user.username}.")
