@@ -50,7 +50,7 @@ def work_out(record: Record, pass_from: int | None = None) -> Working | None:
             "keep", (Step("The call is too long to ask about, so code keeps the setting", CERTAIN),)
         )
     if topic.judges_work and record.failed_tests:
-        failed = " and ".join(_TEST_NAMES[name] for name in record.failed_tests)
+        failed = name_tests(record.failed_tests)
         step = Step(f"The work failed its {failed}, so it is refused whatever a judge says", CERTAIN)
         return Working(topic.word(False), (step,))
     if topic is Topic.GRADE or (topic is not Topic.HIRE and (record.second or record.panel)):
@@ -63,6 +63,11 @@ def work_out(record: Record, pass_from: int | None = None) -> Working | None:
         f"The confidence is the probability of “{record.answer}”", record.probabilities[record.answer]
     )
     return Working(record.answer, (step,))
+
+
+def name_tests(tests: tuple[str, ...]) -> str:
+    """As in `checks and schema`."""
+    return " and ".join(_TEST_NAMES[name] for name in tests)
 
 
 def paid_options(record: Record, pass_from: int | None = None) -> tuple[str, ...]:

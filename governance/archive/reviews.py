@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from decisions.records import reader
 from decisions.records.parsing import UnreadableRecord
-from decisions.records.reader import read_record
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import worker_id
 from governance.chain.network import current_network
@@ -63,7 +63,7 @@ def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     hashes = dict(decisions.values_list("id", "payload_hash"))
     pending = (ChangeState.QUEUED, ChangeState.READY)
     records = [None if each.state(now) in pending else hashes.get(each.decision_id, "") for each in changes]
-    return _review_all(changes, records)
+    return review_calls([(each.set_number, call_of(each)) for each in changes], records)
 
 
 def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
@@ -71,7 +71,18 @@ def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
     decisions = Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id")
     hashes = dict(decisions.values_list("proposal", "payload_hash"))
     records = [hashes.get(each.id, None if each.state == Bond.OPEN else "") for each in proposals]
-    return _review_all(proposals, records)
+    return review_calls([(each.set_number, call_of(each)) for each in proposals], records)
+
+
+def review_decision(decision: Decision, record: reader.Record | None) -> Reviewed | None:
+    """The call that a change decision is about. None if neither the chain nor its record gives that call."""
+    call = _decided_call(decision, record)
+    if call is None:
+        return None
+    live = _shown_live(record, call) if record else None
+    return Reviewed(
+        review(call, live, network_floors()), Basis.UNKNOWN if live is None else Basis.JUDGED, live
+    )
 
 
 def mirrored_live(set_number: int, call: DecodedCall) -> Live:
@@ -85,14 +96,12 @@ def judged_live(payload_hash: str, call: DecodedCall) -> Live | None:
     return _judged(body, call)
 
 
-def _review_all(rows: Sequence[Change | Proposal], records: Sequence[str | None]) -> list[Reviewed]:
-    """A row's record is None while it is pending, and empty if it was never decided."""
-    floors, calls = network_floors(), [call_of(row) for row in rows]
+def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str | None]) -> list[Reviewed]:
+    """Each call comes with its set's number. Its record's hash is None while it is pending."""
     stored = Record.objects.filter(payload_hash__in=[each for each in records if each])
-    bodies = dict(stored.values_list("payload_hash", "body"))
-    standing = _mirrored([(row.set_number, call) for row, call in zip(rows, calls, strict=True)])
+    floors, bodies = network_floors(), dict(stored.values_list("payload_hash", "body"))
     reviews = []
-    for call, record, current in zip(calls, records, standing, strict=True):
+    for (_, call), record, current in zip(calls, records, _mirrored(calls), strict=True):
         live = current if record is None else _judged(bodies.get(record), call)
         basis = Basis.LIVE if record is None else Basis.UNKNOWN if live is None else Basis.JUDGED
         reviews.append(Reviewed(review(call, live, floors), basis, live))
@@ -100,11 +109,27 @@ def _review_all(rows: Sequence[Change | Proposal], records: Sequence[str | None]
 
 
 def _judged(body: bytes | memoryview | None, call: DecodedCall) -> Live | None:
-    with suppress(UnreadableRecord, Undecodable):
-        record = read_record(bytes(body or b""))
+    try:
+        return _shown_live(reader.read_record(bytes(body or b"")), call)
+    except UnreadableRecord:
+        return None
+
+
+def _shown_live(record: reader.Record, call: DecodedCall) -> Live | None:
+    with suppress(Undecodable):
         shown, live = call_from_state(record.call), record.state.get("live")
         if (shown.target, shown.data) == (call.target, call.data) and isinstance(live, dict):
             return live
+    return None
+
+
+def _decided_call(decision: Decision, record: reader.Record | None) -> DecodedCall | None:
+    if row := decision.proposal or next(iter(decision.changes.all()), None):
+        return call_of(row)
+    with suppress(Undecodable):
+        call = call_from_state(record and record.call, decision.contracts)
+        if decision.contracts.change_subject(call.target, call.data) == decision.subject:
+            return call
     return None
 
 

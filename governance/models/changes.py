@@ -45,6 +45,7 @@ class Change(Numbered):
             models.Index(fields=["decision"], name="change_decision"),
             models.Index(fields=["proposal"], name="change_proposal"),
             models.Index(fields=["subject"], name="change_subject"),
+            models.Index(fields=["selector", "id"], name="change_selector"),
             models.Index(
                 fields=["eta"], condition=models.Q(executed_at=None, vetoed_at=None), name="change_due"
             ),
@@ -84,6 +85,11 @@ class Change(Numbered):
             return ChangeState.EXPIRED
         return ChangeState.READY if now >= self.eta else ChangeState.QUEUED
 
+    def shuts(self, target: str, data: bytes) -> bool:
+        """Whether a veto of this change bars that call."""
+        compared = 4 if self.contracts.is_at_least(3, 4) else None
+        return self.target == target and self.data[:compared] == data[:compared]
+
     def released_at(self, settings: Mapping[str, Any]) -> int | None:
         """When the admin last cleared a veto on its function, if that was after it was queued."""
         event, at = settings.get("cleared", {}).get(self.function_key, (0, None))
@@ -104,8 +110,4 @@ def shutting_vetoes(set_number: int) -> list[Change]:
 
 def veto_that_shuts(set_number: int, target: str, data: bytes) -> Change | None:
     """The vetoed change that keeps this call from being queued or run."""
-    for change in shutting_vetoes(set_number):
-        compared = 4 if change.contracts.is_at_least(3, 4) else None
-        if change.target == target and change.data[:compared] == data[:compared]:
-            return change
-    return None
+    return next((change for change in shutting_vetoes(set_number) if change.shuts(target, data)), None)

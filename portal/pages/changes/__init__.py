@@ -1,0 +1,1 @@
+"""Calls behind the timelock."""

@@ -1,0 +1,1 @@
+"""The constitution, and how Jev is asked."""

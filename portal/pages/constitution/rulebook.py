@@ -1,0 +1,82 @@
+"""The constitution's versions, and the live settings against its floors. Nothing here writes."""
+
+import json
+from dataclasses import dataclass
+
+from django.db.models import Max
+
+from governance.archive.constitutions import in_force_at
+from governance.archive.reviews import network_floors
+from governance.chain.network import current_network
+from governance.constitution import catalogue
+from governance.constitution.catalogue import Field
+from governance.constitution.floors import PRESETS, Floor
+from governance.constitution.live import current_values
+from governance.constitution.rules import Rule, constitution
+from governance.models import Constitution, Settings, Worker
+
+_SETTINGS = (
+    catalogue.SET_CONFIG,
+    catalogue.SET_APPEAL_CONFIG,
+    catalogue.SET_FEE,
+    catalogue.SET_PARAMETERS,
+    catalogue.SET_PAUSED,
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A live setting. `floor` is empty, and `met` None, where the constitution sets no floor."""
+
+    label: str
+    value: str
+    floor: str
+    met: bool | None
+
+
+def current_version(now: int) -> Constitution | None:
+    """On a network that we run, the rules that the next change gets, which are unsaved until one has."""
+    if not current_network().operated:
+        return in_force_at(now)
+    ours = constitution(network_floors())
+    if stored := Constitution.objects.filter(hash=ours.hash).first():
+        return stored
+    latest = Constitution.objects.aggregate(latest=Max("version", default=0))["latest"]
+    return Constitution(hash=ours.hash, version=latest + 1, rules_json=json.dumps(ours.texts).encode())
+
+
+def version_at(moment: int) -> Constitution | None:
+    """Our first version stands for all that came before it, whether or not a change has used it yet."""
+    return in_force_at(moment) if Constitution.objects.exists() else current_version(moment)
+
+
+def rules_of(version: Constitution) -> tuple[Rule, ...]:
+    """Each rule with its floors, if this is our wording. Another brain's rules name none that code can read."""
+    known = (constitution(floors) for floors in (network_floors(), *PRESETS.values()))
+    return next((each.rules for each in known if each.hash == version.hash), tuple(map(Rule, version.rules)))
+
+
+def standings(set_number: int) -> dict[str, list[Standing]]:
+    """The set's live settings, under a heading for each function that sets them."""
+    floors, live = network_floors(), Settings.of(set_number)
+    groups = {
+        setter.label: [
+            _standing(setter.field(name).label, setter.field(name), value, floors.on(setter))
+            for name, value in current_values(setter, live).items()
+        ]
+        for setter in _SETTINGS
+    }
+    price = catalogue.SET_MODEL.field("price")
+    groups["House models' prices"] = [
+        _standing(model.option, price, model.price, floors.on(catalogue.SET_MODEL))
+        for model in Worker.objects.filter(set_number=set_number, house=True, allowed=True).order_by(
+            "first_event"
+        )
+    ]
+    return {heading: rows for heading, rows in groups.items() if rows}
+
+
+def _standing(label: str, field: Field, value: int, floors: tuple[Floor, ...]) -> Standing:
+    held = [floor for floor in floors if floor.field == field]
+    met = all(floor.holds(value) for floor in held) if held else None
+    return Standing(label, field.unit.show(value), " and ".join(floor.bound for floor in held), met)

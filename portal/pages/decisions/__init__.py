@@ -1,0 +1,1 @@
+"""The decision log, and each decision with its record."""

@@ -1,0 +1,99 @@
+"""What there is to say of decisions. Any number of them takes the same few queries, and none shows work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import prefetch_related_objects
+
+from decisions.records import reader
+from decisions.records.parsing import UnreadableRecord
+from governance.archive.reviews import Reviewed, review_decision
+from governance.models import Ask, Attempt, Change, Decision, Record
+from governance.models.decisions import Kind, Outcome, Stage
+from portal.pages.decisions.filters import UNCHECKED, VERDICTS
+from portal.pages.decisions.judges import Judge, judge_of
+from portal.pages.decisions.outcomes import outcome_of
+from portal.pages.telling import Lede
+
+_ADOPTED = (Outcome.ADOPTED, Outcome.ALLOWED)
+_ABOUT = {
+    Stage.HIRE: "Hire for",
+    Stage.GRADE: "Grade of",
+    Stage.RULING: "Ruling on",
+    Stage.APPEAL: "Appeal on",
+}
+
+
+@dataclass(frozen=True)
+class DecisionStory:
+    decision: Decision
+    judge: Judge
+    lede: Lede
+    # For a change or an application, where the call is known.
+    reviewed: Reviewed | None = None
+    change: Change | None = None
+    # Why our brain did not queue a call that was adopted.
+    not_queued: str = ""
+
+    @property
+    def title(self) -> str:
+        """It holds a task's own title, which is outside text."""
+        decision = self.decision
+        if decision.kind == Kind.CHANGE:
+            return self.reviewed.review.title if self.reviewed else "A call that is not known here"
+        about = _ABOUT[Stage(decision.stage)]
+        if decision.task is None:
+            return f"{about} outside work"
+        return f"{about} task {decision.task.number}" + (
+            f": {decision.task.title}" if decision.task.title else ""
+        )
+
+    @property
+    def adopted(self) -> bool:
+        return self.decision.outcome in _ADOPTED
+
+    @property
+    def verdict_label(self) -> str:
+        return VERDICTS[self.decision.verdict or UNCHECKED][0]
+
+    @property
+    def verdict_tone(self) -> str:
+        return VERDICTS[self.decision.verdict or UNCHECKED][1]
+
+
+def decision_story(decision: Decision) -> DecisionStory:
+    return decision_stories([decision])[0]
+
+
+def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
+    """In the order given."""
+    prefetch_related_objects(decisions, "task", "proposal", "changes")
+    hashes = [decision.payload_hash for decision in decisions]
+    # Of a record about work, only what its withheld view also shows is used.
+    bodies = dict(Record.objects.filter(payload_hash__in=hashes).values_list("payload_hash", "body"))
+    stops = dict(Ask.objects.filter(record__in=hashes).exclude(stopped="").values_list("record", "stopped"))
+    answers = Attempt.objects.filter(ask__record__in=hashes, cause="").order_by("-id")
+    providers = dict(answers.values_list("ask__record", "provider"))
+    return [
+        _story(each, _read(bodies.get(key)), providers.get(key), stops.get(key, ""))
+        for each, key in zip(decisions, hashes, strict=True)
+    ]
+
+
+def _read(body: bytes | memoryview | None) -> reader.Record | None:
+    try:
+        record = reader.read_record(bytes(body or b""))
+    except UnreadableRecord:
+        return None
+    return record if record.topic else None
+
+
+def _story(
+    decision: Decision, record: reader.Record | None, provider: str | None, stopped: str
+) -> DecisionStory:
+    judge, change = judge_of(record, provider), next(iter(decision.changes.all()), None)
+    if decision.kind != Kind.CHANGE:
+        return DecisionStory(decision, judge, outcome_of(decision, judge, stopped))
+    not_queued = stopped if decision.outcome in _ADOPTED and not change else ""
+    lede = outcome_of(decision, judge, not_queued)
+    return DecisionStory(decision, judge, lede, review_decision(decision, record), change, not_queued)

@@ -1,0 +1,1 @@
+"""Bonded proposals, workers' applications and the operator's own motions."""

@@ -1,0 +1,123 @@
+"""Where a proposal or an application stands, and what becomes of its bond."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from governance.archive.reviews import Reviewed, review_proposals
+from governance.chain.units import brain, percent
+from governance.models import Decision, Proposal
+from governance.models.proposals import Bond
+from portal.pages.changes.stories import ChangeStory, change_stories, change_timeline
+from portal.pages.decisions.stories import DecisionStory, decision_stories
+from portal.pages.telling import Lede, Moment
+
+
+@dataclass(frozen=True)
+class Course:
+    """A decision on a call, and the change that it led to."""
+
+    decided: DecisionStory
+    queued: ChangeStory | None
+
+    @property
+    def lede(self) -> Lede:
+        decided = self.decided.lede
+        if self.queued:
+            now = self.queued.lede
+            headline = f"{decided.headline}, {'then ' * (not self.queued.is_pending)}{now.headline.lower()}"
+            return Lede(headline, decided.sentence, now.tone, f"{now.sentence} {now.note}".strip())
+        if self.decided.adopted and not self.decided.not_queued:
+            return replace(decided, note="The brain has not queued it behind the timelock yet.")
+        return decided
+
+    def timeline(self, now: int) -> list[Moment]:
+        decision, lede = self.decided.decision, self.decided.lede
+        detail = f"By decision {decision.number}."
+        decided = Moment(lede.headline, decision.recorded_at, detail, lede.tone, decision.get_absolute_url())
+        if self.queued is None:
+            return [decided]
+        queued, *rest = change_timeline(self.queued, now)
+        return [decided, replace(queued, url=self.queued.change.get_absolute_url()), *rest]
+
+
+@dataclass(frozen=True)
+class BondFate:
+    label: str
+    sentence: str
+
+
+@dataclass(frozen=True)
+class ProposalStory:
+    proposal: Proposal
+    reviewed: Reviewed
+    course: Course | None
+    lede: Lede
+    bond: BondFate
+
+    @property
+    def title(self) -> str:
+        """What the call does, and never what its proposer calls it."""
+        return self.reviewed.review.title
+
+
+def courses_of(decisions: Sequence[Decision], now: int) -> list[Course]:
+    """In the order given."""
+    decided = decision_stories(decisions)
+    changes = change_stories([each.change for each in decided if each.change], now)
+    queued = {each.change.decision_id: each for each in changes}
+    return [Course(each, queued.get(each.decision.id)) for each in decided]
+
+
+def proposal_story(proposal: Proposal, now: int) -> ProposalStory:
+    return proposal_stories([proposal], now)[0]
+
+
+def proposal_stories(proposals: Sequence[Proposal], now: int) -> list[ProposalStory]:
+    """In the order given."""
+    decisions = list(Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id"))
+    courses = courses_of(decisions, now)
+    latest = {each.decided.decision.proposal_id: each for each in courses}
+    # A later decision settles the bond, but takes nothing back that an earlier one queued.
+    queued = {each.decided.decision.proposal_id: each for each in courses if each.queued}
+    stories = []
+    for proposal, reviewed in zip(proposals, review_proposals(proposals), strict=True):
+        course = queued.get(proposal.id) or latest.get(proposal.id)
+        lede = course.lede if course else _undecided(proposal, now)
+        stories.append(
+            ProposalStory(proposal, reviewed, course, lede, _fate(proposal, latest.get(proposal.id), now))
+        )
+    return stories
+
+
+def _undecided(proposal: Proposal, now: int) -> Lede:
+    if proposal.state != Bond.OPEN or now > proposal.deadline:
+        return Lede("Expired", "No decision was recorded before its deadline, so nothing changes.")
+    needs = f"It is {'allowed' if proposal.is_application else 'adopted'} if the judge is at least"
+    return Lede("Waiting for a decision", f"{needs} {percent(proposal.threshold_bps)} sure.", "info")
+
+
+def _fate(proposal: Proposal, course: Course | None, now: int) -> BondFate:
+    bond = f"The bond of {brain(proposal.bond)}"
+    if proposal.state == Bond.RETURNED:
+        return BondFate("Returned", f"{bond} was returned.")
+    if proposal.state == Bond.BURNED:
+        return BondFate("Burned", f"{bond} was burned.")
+    if course and not course.decided.adopted:
+        return BondFate("To be burned", f"{bond} will be burned when it is settled.")
+    if course or now > proposal.deadline:
+        return BondFate("To be returned", f"{bond} is due back, and anyone can have it sent.")
+    return BondFate("Held", f"{bond} is held. It is burned on a no or a weak yes, and otherwise returned.")
+
+
+def proposal_timeline(story: ProposalStory, now: int) -> list[Moment]:
+    proposal = story.proposal
+    label = "Applied" if proposal.is_application else "Proposed"
+    moments = [Moment(label, proposal.created_at, f"With a bond of {brain(proposal.bond)}.", "info")]
+    if story.course:
+        moments += story.course.timeline(now)
+    else:
+        moments.append(Moment("Deadline for a decision", proposal.deadline, future=now <= proposal.deadline))
+    if proposal.closed_at is not None:
+        tone = "bad" if proposal.state == Bond.BURNED else "good"
+        moments.append(Moment(f"Bond {story.bond.label.lower()}", proposal.closed_at, tone=tone))
+    return sorted(moments, key=lambda moment: moment.at)
