@@ -982,6 +982,7 @@ class Migration(migrations.Migration):
                     models.Index(fields=["decision"], name="change_decision"),
                     models.Index(fields=["proposal"], name="change_proposal"),
                     models.Index(fields=["subject"], name="change_subject"),
+                    models.Index(fields=["selector", "id"], name="change_selector"),
                     models.Index(
                         condition=models.Q(("executed_at", None), ("vetoed_at", None)),
                         fields=["eta"],
