@@ -65,13 +65,18 @@ def _offer(worker: Worker) -> Offer:
     )
 
 
-def _job(task: Task) -> Job:
+def job_of(task: Task) -> Job:
     return Job(task.set_number, task.poster, task.bounty, task.house)
+
+
+def hire_hash(task: Task) -> str:
+    """The hash of what a hire for the task judges."""
+    return keccak_hex(f"{task.brief_hash}{task.poster}{task.bounty}".encode())
 
 
 def _current_round(look: Look, task: Task) -> Ask:
     """There is a new round only when the last was held, or its choice can no longer be hired."""
-    judged = keccak_hex(f"{task.brief_hash}{task.poster}{task.bounty}".encode())
+    judged = hire_hash(task)
     ask = Ask.objects.filter(subject=task.subject, stage=Stage.HIRE, judged=judged).order_by("round").last()
     if ask and not ask.record_id:
         return ask
@@ -106,7 +111,7 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     _check_brief(look, task, ask, brief)
     look.move_to(BRAIN)
     require_seat(look, task.set_number)
-    job, load = _job(task), Load.now()
+    job, load = job_of(task), Load.now()
     if reason := load.poster_must_wait(job):
         raise _wait(ask, reason)
     found = line_up(job, look.now, load, [signer.address for signer in keys.signers(look.network)])
@@ -133,7 +138,7 @@ def _hold_a_place(task: Task, ask: Ask) -> None:
         with transaction.atomic():
             list(ContractSet.objects.select_for_update(no_key=True).filter(number=1))
             load = Load.now()
-            if reason := load.poster_must_wait(_job(task)):
+            if reason := load.poster_must_wait(job_of(task)):
                 raise Later(reason, at_most=15)
             if load.is_busy(ask.answer):
                 stop(ask, "Its choice had just been hired for other tasks.")
