@@ -12,6 +12,7 @@ from governance import jobs
 from governance.alerts.heartbeat import Heartbeat
 from governance.alerts.sender import Sender
 from governance.archive.constitutions import our_version
+from governance.brain import house_tasks
 from governance.brain.waking import Waker
 from governance.chain.network import Network
 from governance.chain.rpc import NodeError, node_for
@@ -58,11 +59,13 @@ class Following:
         self.alerts = Loop("alerts", Sender().send_due, 0.25)
         # These run as soon as the mirror changes, and otherwise by their own interval.
         self.reactions = [self.alerts]
+        self.timers: list[Loop] = []
         if network.operated:
             our_version(network, Cursor.load().now)
             # A restart may have mended what these were waiting for.
             Duty.wake_all()
             self.reactions.append(Loop("waking", self._wake, 0.1))
+            self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
         interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
         self.mirror = Loop("mirror", self._mirror, interval)
 
@@ -77,6 +80,6 @@ class Following:
             jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
-        for loop in (self.mirror, *self.reactions):
+        for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()

@@ -3,11 +3,10 @@
 import math
 from dataclasses import replace
 
-from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from decisions.chat.second_grader import second_grade
+from decisions.chat.second_grader import SecondGrade, second_grade
 from decisions.jev import client
 from decisions.jev.endpoints import Endpoint, configured_endpoint, practice_endpoint
 from decisions.jev.outcomes import Cause, Failure, Outcome
@@ -16,7 +15,7 @@ from decisions.questions.question import Conclusion, Question
 from decisions.records.build import build_record
 from decisions.text import storable
 from governance.alerts import Severity, raise_alert
-from governance.brain import keys
+from governance.brain import keys, sample
 from governance.brain.look import Later, Look
 from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.signing import KeystoreError
@@ -25,8 +24,6 @@ from governance.models import Ask, Attempt, Record, Settings
 from governance.models.decisions import Stage
 
 LONGEST_WAIT = 300
-SAMPLE_HISTORY_FILE = "making-sample-history"
-"""While a file of this name is in the data folder, the practice network asks only the practice judge."""
 
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
@@ -60,12 +57,6 @@ def require_seat(look: Look, set_number: int) -> None:
             "/status/",
         )
         raise Later("This portal's key is not the brain, so it cannot decide.")
-
-
-def _judge(look: Look) -> Endpoint | None:
-    if look.network.practice and (settings.DATA_DIR / SAMPLE_HISTORY_FILE).exists():
-        return practice_endpoint()
-    return configured_endpoint()
 
 
 def _attempts(ask: Ask, outcome: Outcome, endpoint: Endpoint | None) -> list[Attempt]:
@@ -130,9 +121,12 @@ def _later(look: Look, ask: Ask, failure: Failure) -> Later:
 def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
     """Give `ask` its answer, or raise `Later`. `subject` is a task's number or a change's hash."""
     require_seat(look, ask.contract_set_id)
-    endpoint = _judge(look)
+    is_sample = sample.covers(look.network, ask.subject)
+    endpoint = practice_endpoint() if is_sample else configured_endpoint()
+    if is_sample and endpoint is None:
+        raise Later("The sample history waits for the practice judge, which only `up` starts.")
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
-    second = second_grade(question)
+    second = SecondGrade() if is_sample else second_grade(question)
     outcome = client.ask(question.request, binding=True, endpoint=endpoint)
     attempts = _attempts(ask, outcome, endpoint)
     if not isinstance(outcome, Failure):

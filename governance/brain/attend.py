@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.db.models import Case, F, Value, When
 
-from governance.brain import changes, leases, proposals, sender, tasks
+from governance.brain import changes, house_tasks, leases, proposals, sender, tasks
 from governance.brain.look import BRAIN, Later, Look
 from governance.chain.rpc import NodeError
 from governance.models import Cursor, Duty
@@ -18,6 +18,7 @@ _LOOKS: dict[str, Callable[[Look, str], None]] = {
     "proposal": proposals.look_at_proposal,
     "motion": proposals.look_at_motion,
     "change": changes.look_at_change,
+    "house": house_tasks.look_at_house_tasks,
     "sender": sender.look_at_sender,
 }
 

@@ -71,29 +71,30 @@ class Load:
         """One poster may hold half of the workers' places, and some of the house models' time."""
         theirs = Counter(worker_address(model) is None for poster, model in self.held if poster == job.poster)
         with_house, with_workers = theirs[True], theirs[False]
-        crowds_workers = with_workers >= MOST_UNGRADED and not _workers(job)[with_workers:].exists()
+        crowds_workers = with_workers >= MOST_UNGRADED and not hireable(job)[with_workers:].exists()
         if job.house or not (crowds_workers or with_house >= HOUSE_TASKS_A_POSTER):
             return ""
         return "This poster holds as many workers as one poster may, until one of its tasks is graded."
 
 
-def _workers(job: Job) -> QuerySet[Worker]:
+def hireable(job: Job) -> QuerySet[Worker]:
     """The outside workers that the board would take, and that this kind of task offers, in its order."""
     minimum = max(Settings.of(job.set_number).get("minStake", 0), 1)
     workers = Worker.objects.filter(set_number=job.set_number, house=False, allowed=True, staked__gte=minimum)
     if job.house:
-        return workers.order_by("record__accepted", "record__refunded", "first_event")
+        # Unsettled tasks are not yet in a track record, so among equals they decide whose turn it is.
+        return workers.order_by("record__accepted", "record__refunded", "held", "first_event")
     proven = Q(record__accepted__gte=PROVEN_FROM, record__accepted__gt=F("record__refunded"))
     return workers.filter(proven).order_by("-record__accepted", "record__refunded", "first_event")
 
 
 def _candidates(job: Job, depth: int) -> tuple[list[Worker], int]:
     """House models and then the first workers, all as of one block."""
-    first = _workers(job).values("id")[:depth]
+    first = hireable(job).values("id")[:depth]
     house = Q(set_number=job.set_number, house=True, allowed=True, record__in=list(HOUSE_MODEL_NAMES))
     found = Worker.objects.filter(house | Q(id__in=first)).select_related("record")
     ordered = found.annotate(as_of=Subquery(Cursor.objects.values("block"))).order_by(
-        *_workers(job).query.order_by
+        *hireable(job).query.order_by
     )
     rows, names = list(ordered), list(HOUSE_MODEL_NAMES)
     rows.sort(key=lambda worker: names.index(worker.model) if worker.house else len(names))

@@ -1,0 +1,141 @@
+"""Posting house tasks, on which new workers earn a track record."""
+
+from collections import defaultdict
+
+from django.conf import settings
+from django.db.models import F, OuterRef, Subquery
+
+from decisions.documents import data_uri
+from decisions.keccak import keccak_hex
+from decisions.questions.hire import PROVEN_FROM
+from governance.alerts import Severity, raise_alert
+from governance.brain import keys, sample
+from governance.brain.asking import require_seat
+from governance.brain.conditions import expect
+from governance.brain.look import Later, Look
+from governance.brain.offers import Job, hireable, line_up
+from governance.brain.orders import carry_out
+from governance.chain.identifiers import NO
+from governance.chain.network import Network
+from governance.chain.reverts import Revert
+from governance.chain.units import checksum, usdg
+from governance.constitution.values import DAY, HOUR
+from governance.house import newcomers
+from governance.house.newcomers import Newcomer
+from governance.house.supply import draw_brief
+from governance.models import Cursor, Duty, Settings, Task, Transaction
+from governance.models.fields import LAST_TIME
+from governance.models.tasks import UNGRADED, UNSETTLED, Status
+from governance.models.transactions import IN_FLIGHT
+
+ABOUT = "house:tasks"
+DURATION = 6 * HOUR
+# The board measures a task's duration from the block that takes it, which comes a little later.
+TIME_TO_MINE = 300
+
+
+def _job(network: Network) -> Job:
+    return Job(len(network.sets), network.active.executor.address, bounty=0, house=True)
+
+
+def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
+    """The workers that can be hired and are not proven, by model id."""
+    latest = Task.objects.filter(model=OuterRef("record_id")).order_by("-id").values("hired_at")[:1]
+    workers = hireable(_job(network)).exclude(
+        record__accepted__gte=PROVEN_FROM, record__accepted__gt=F("record__refunded")
+    )
+    records = list(
+        workers.annotate(hired_at=Subquery(latest)).values_list(
+            "record_id", "record__accepted", "record__refunded", "hired_at"
+        )
+    )
+    if not records:
+        return {}
+    # For each unsettled task, whether it stands to be paid. None until it is graded.
+    standing: dict[str, list[bool | None]] = defaultdict(list)
+    unsettled = Task.objects.filter(model__in=workers.values("record_id"), status__in=UNSETTLED)
+    for model, status, grade, ruling in unsettled.values_list("model", "status", "accepted", "ruling_pays"):
+        standing[model].append(None if status in UNGRADED else grade if ruling is None else ruling)
+    return {
+        model: Newcomer(model, accepted, refunded, *map(standing[model].count, (True, False, None)), at or 0)
+        for model, accepted, refunded, at in records
+    }
+
+
+def _is_wanted(waiting: dict[str, Newcomer], now: int) -> bool:
+    """One task is open at a time, so that each hire sees whom the last one chose."""
+    needed = any(each.needs_a_task(now) for each in waiting.values())
+    return needed and not Task.objects.filter(status=Status.OPEN, house=True).exists()
+
+
+def wake_if_wanted(network: Network) -> bool:
+    """Give the brain this duty if a worker needs a house task. True if it is new."""
+    if not settings.HOUSE_TASKS or Duty.objects.filter(about=ABOUT).exists():
+        return False
+    if wanted := _is_wanted(waiting_newcomers(network), Cursor.load().now):
+        Duty.wake([(ABOUT, LAST_TIME)])
+    return wanted
+
+
+def _require_a_taker(look: Look, waiting: dict[str, Newcomer]) -> None:
+    found = line_up(_job(look.network), look.now, keys=[each.address for each in keys.signers(look.network)])
+    if found.shortage:
+        raise Later(f"No house task is posted yet. {found.shortage}", at_most=4)
+    offered = [waiting[worker.model] for worker in found.offered if worker.model in waiting]
+    if not newcomers.worth_posting(offered, look.now):
+        raise Later("No house task is posted until it would reach a worker that needs it.", at_most=4)
+
+
+def _afford(look: Look, set_number: int) -> tuple[int, int]:
+    """The next task's bounty, and how many were posted today. Raises `Later` if there can be none now."""
+    executor, day, terms = look.network.active.executor, look.now // DAY, Settings.of(set_number)
+    bounty = newcomers.bounty(
+        least=terms["config"]["minBounty"],
+        most=terms["maxHouseBounty"],
+        tasks_a_day=terms["houseTasksPerDay"],
+        spend_a_day=terms["houseSpendPerDay"],
+    )
+    treasury = look.network.usdg_token.call("balanceOf", executor.address)
+    posted, spent, funds = look.node.read_all(
+        [executor.call("houseTasksOnDay", day), executor.call("houseSpentOnDay", day), treasury]
+    )
+    if posted >= terms["houseTasksPerDay"] or spent + bounty > terms["houseSpendPerDay"]:
+        raise Later("Today's house tasks are used up. There are more from midnight UTC.", at=(day + 1) * DAY)
+    if posted != Task.objects.filter(Task.of_set(set_number), house=True, posted_at__gte=day * DAY).count():
+        raise Later("Waiting for the mirror to show the last house task.", at_most=1)
+    if funds < bounty:
+        raise_alert(
+            f"treasury:{executor.address}:{day}",
+            Severity.WARNING,
+            "The treasury cannot pay for a house task",
+            f"A new worker is waiting for one, which costs {usdg(bounty)}, and the treasury holds {usdg(funds)}."
+            f" Send USDG to {checksum(executor.address)}.",
+            "/status/",
+        )
+        raise Later("The treasury holds too little to pay for a house task.", at_most=30)
+    return bounty, posted
+
+
+def look_at_house_tasks(look: Look, key: str) -> None:
+    if Transaction.objects.filter(about=ABOUT, progress__in=IN_FLIGHT).exists():
+        raise Later("Posting a house task.", at_most=2)
+    waiting = waiting_newcomers(look.network)
+    if not settings.HOUSE_TASKS or not _is_wanted(waiting, look.now):
+        return
+    executor, set_number = look.network.active.executor, len(look.network.sets)
+    require_seat(look, set_number)
+    _require_a_taker(look, waiting)
+    bounty, posted = _afford(look, set_number)
+    config = Settings.of(set_number)["config"]
+    deadline = look.now + min(max(DURATION, config["minDuration"] + TIME_TO_MINE), config["maxDuration"] - 1)
+    try:
+        # A dataset's row serves once, so none is drawn for a call that would be refused.
+        trial = executor.call("postHouseTask", bounty, deadline, NO, "")
+        look.node.simulate(trial, keys.brain_address(look.network), look.now)
+    except Revert as revert:
+        raise Later(f"A house task cannot be posted. {revert.sentence}", at_most=300) from None
+    brief = draw_brief(datasets=not sample.is_being_made(look.network))
+    post = executor.call("postHouseTask", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
+    day = look.now // DAY
+    none_since = expect(executor.call("houseTasksOnDay", day), posted)
+    carry_out(look, post, [none_since], not_after=(day + 1) * DAY - 1)

@@ -1,0 +1,25 @@
+"""Where a house task's brief and answer key come from."""
+
+from django.db import transaction
+
+from decisions.datasets.house import take_house_row
+from decisions.keccak import keccak_hex
+from governance.house.generators import Generated, generate
+from governance.models import AnswerKey
+
+
+def _from_a_dataset() -> Generated | None:
+    row = take_house_row()
+    # An operator's key may be one wording among many, so Jev compares with it, and code does not.
+    return row and Generated(row.brief, row.answer_key, exact=False)
+
+
+@transaction.atomic
+def draw_brief(*, datasets: bool = True) -> bytes:
+    """A brief that no task has had, ready to post. Its answer key is stored by then."""
+    while True:
+        task = (_from_a_dataset() if datasets else None) or generate()
+        raw = task.brief.encode()
+        key = {"reference": task.reference.encode(), "exact": task.exact}
+        if AnswerKey.objects.get_or_create(brief_hash=keccak_hex(raw), defaults=key)[1]:
+            return raw

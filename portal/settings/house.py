@@ -1,0 +1,5 @@
+"""House tasks and house models."""
+
+from portal.settings.environment import env
+
+HOUSE_TASKS = env.bool("HOUSE_TASKS", True)

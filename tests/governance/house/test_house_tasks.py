@@ -1,0 +1,129 @@
+import pytest
+
+from decisions.documents import data_uri
+from decisions.documents.brief import Brief
+from governance.brain import house_tasks
+from governance.chain.identifiers import worker_address, worker_id
+from governance.house.generators import generate
+from governance.house.newcomers import REST, Newcomer, bounty, worth_posting
+from governance.models import Alert, AnswerKey, Duty, Task
+from governance.models.tasks import Status
+from portal.practice.solver import solve
+from tests.support.market import DAY, HOUR, USDG
+
+
+@pytest.fixture
+def house(market, brain, sync, practice_judge, jev, settings, monkeypatch):
+    """Call it to run the brain with its house tasks. The practice judge's server stands in for Jev."""
+    settings.JEV_URL = practice_judge.url
+    monkeypatch.setattr("governance.house.supply.generate", lambda: generate("ledger"))
+
+    def run():
+        brain(impatient=True)
+        while house_tasks.wake_if_wanted(market.network):
+            brain()
+        brain(impatient=True)
+
+    return run
+
+
+def founders(market):
+    return [market.enrol(market.new_account()) for _ in range(2)]
+
+
+def deliver_all(market, house, *, right=True):
+    house()
+    while hired := list(Task.objects.filter(status=Status.HIRED)):
+        for task in hired:
+            brief = Brief.parse(data_uri.decode(task.brief_uri, 100_000))
+            market.submit(task.number, solve(brief.text) if right else "{}")
+        house()
+
+
+def start_of_a_day(market):
+    market.skip_to((market.now() // DAY + 1) * DAY + 60)
+
+
+def test_two_founding_workers_and_a_judge_reach_a_first_paid_task(market, house):
+    workers = founders(market)
+    for _ in range(2):
+        start_of_a_day(market)
+        deliver_all(market, house)
+    market.skip(7 * HOUR)
+    house()
+
+    paid = market.post()
+    house()
+    assert [Task.objects.filter(model=worker_id(each), house=True).count() for each in workers] == [3, 3]
+    # The two are alike in record and price, so the stand-in is unsure. It was asked, with both on offer.
+    assert Task.find(1, paid).holds == 1
+    market.send(market.staking.call("setPrice", USDG // 10), workers[1])
+    market.skip(601)
+    house()
+    assert worker_address(Task.find(1, paid).model) == workers[1]
+
+
+def test_each_newcomer_holds_one_house_task_at_a_time_with_its_key_stored(market, house):
+    workers = founders(market)
+    house()
+    house()
+    tasks = Task.objects.order_by("id")
+    assert [(task.house, task.bounty, worker_address(task.model)) for task in tasks] == [
+        (True, 2 * USDG, worker) for worker in workers
+    ]
+    assert set(AnswerKey.objects.values_list("brief_hash", flat=True)) == {task.brief_hash for task in tasks}
+
+
+def test_nothing_is_posted_while_there_is_only_one_option(market, house):
+    market.enrol()
+    house()
+    assert not Task.objects.exists()
+    assert not AnswerKey.objects.exists()
+    assert "A hire needs two options" in Duty.note_on(house_tasks.ABOUT)
+
+
+def test_the_days_cap_is_kept_to(market, house):
+    start_of_a_day(market)
+    founders(market)
+    deliver_all(market, house)
+    assert Task.objects.count() == AnswerKey.objects.count() == 5
+    assert "used up" in Duty.note_on(house_tasks.ABOUT)
+
+
+def test_an_empty_treasury_is_reported_and_wastes_no_key(market, house):
+    market.force(market.usdg.call("transfer", market.deployer, market.balance(market.executor.address)))
+    founders(market)
+    house()
+    assert Alert.objects.filter(title="The treasury cannot pay for a house task").count() == 1
+    assert not AnswerKey.objects.exists()
+
+
+def test_a_paused_board_wastes_no_key(market, house):
+    founders(market)
+    market.pause()
+    house()
+    assert not AnswerKey.objects.exists()
+    assert "cannot be posted" in Duty.note_on(house_tasks.ABOUT)
+
+
+def test_the_operator_can_switch_house_tasks_off(market, house, settings):
+    settings.HOUSE_TASKS = False
+    founders(market)
+    house()
+    assert not Task.objects.exists()
+
+
+def test_a_worker_that_keeps_failing_gets_one_task_a_week():
+    failing = Newcomer("a", accepted=1, refunded=3, losing=1, last_hired_at=100)
+    assert not failing.needs_a_task(100 + REST - 1)
+    assert failing.needs_a_task(100 + REST)
+
+
+def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough():
+    done, behind = Newcomer("a", winning=3), Newcomer("b", accepted=1)
+    assert not worth_posting([done, behind], 0)
+    assert worth_posting([behind, done], 0)
+
+
+def test_a_bounty_is_an_even_share_within_the_bounds():
+    assert [bounty(least=2, most=5, tasks_a_day=4, spend_a_day=each) for each in (4, 12, 40)] == [2, 3, 5]
