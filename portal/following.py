@@ -3,14 +3,13 @@
 import logging
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from django.conf import settings
 from django.db import connection
 
 from governance import jobs
 from governance.alerts.heartbeat import Heartbeat
-from governance.alerts.sender import Sender
 from governance.archive.constitutions import our_version
 from governance.brain import house_tasks
 from governance.brain.waking import Waker
@@ -52,13 +51,16 @@ class Loop(threading.Thread):
 
 
 class Following:
-    def __init__(self, network: Network) -> None:
-        """Raises `NetworkError` if the node or the database belongs to another network, and `NodeError`."""
+    def __init__(self, network: Network, running: Sequence[Loop] = ()) -> None:
+        """`running` holds loops that have started, and are to be nudged too.
+
+        Raises `NetworkError` if the node or the database belongs to another network, and `NodeError`.
+        """
         node = node_for(network)
         self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
-        self.alerts = Loop("alerts", Sender().send_due, 0.25)
+        self.running = running
         # These run as soon as the mirror changes, and otherwise by their own interval.
-        self.reactions = [self.alerts]
+        self.reactions: list[Loop] = []
         self.timers: list[Loop] = []
         if network.operated:
             our_version(network, Cursor.load().now)
@@ -71,7 +73,7 @@ class Following:
 
     def _mirror(self) -> None:
         if self.follower.catch_up():
-            for loop in self.reactions:
+            for loop in (*self.running, *self.reactions):
                 loop.nudged.set()
         self.heartbeat.beat()
 

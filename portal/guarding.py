@@ -16,7 +16,7 @@ from portal.following import Loop
 
 
 def start_guarding(network: Network) -> list[Loop]:
-    """Returns the loops to nudge when the mirror changes. It asks the node nothing, so an outage is heard of."""
+    """Returns the loops to nudge when the mirror changes. They start even if the node is down."""
     node, announcer = node_for(network), Announcer(network)
     sending = Loop("alerts", Sender().send_due, 0.25)
 

@@ -7,6 +7,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("health", health, name="health"),
     path("", include("portal.accounts.urls")),
     path("", include("portal.actions.urls")),
+    path("", include("portal.pages.guardian.urls")),
     path("api/v1/network/", network_view),
     path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),

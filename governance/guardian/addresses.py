@@ -1,7 +1,6 @@
 """Whether the portal has seen an address before, and which known one it could be mistaken for."""
 
 from collections.abc import Mapping
-from os.path import commonprefix
 from typing import Any
 
 from governance.archive.reviews import call_of
@@ -25,8 +24,8 @@ _TYPOS = 4
 
 def looks_like(one: str, other: str) -> bool:
     """For two different addresses in lower case."""
-    ends = len(commonprefix([one[2:], other[2:]])) + len(commonprefix([one[::-1], other[::-1]]))
-    return ends >= _DIGITS_AT_THE_ENDS or sum(a != b for a, b in zip(one, other, strict=True)) <= _TYPOS
+    same = [a == b for a, b in zip(one[2:], other[2:], strict=True)]
+    return same.index(False) + same[::-1].index(False) >= _DIGITS_AT_THE_ENDS or same.count(False) <= _TYPOS
 
 
 def established(change: Change, settings: Mapping[str, Any]) -> dict[str, str]:

@@ -94,7 +94,7 @@ def _collisions(reviewed: Reviewed, earlier: Sequence[tuple[Change, DecodedCall]
     for other, call in earlier:
         if lost := undone(call, reviewed.review.call, reviewed.live):
             sentences = (
-                f"Change {other.number} sets the {each.field.noun} to {each.before}, and this to {each.after}."
+                f"Change {other.number} sets the {each.field.noun} to {each.before}, this to {each.after}."
                 for each in lost
             )
             yield Flag("undoes-change", f"Would undo change {other.number}", " ".join(sentences))

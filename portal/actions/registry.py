@@ -2,7 +2,8 @@
 
 from portal.actions import keeping
 from portal.actions.plans import Action
+from portal.pages.guardian import actions as guarding
 
-_MODULES = (keeping,)
+_MODULES = (keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}

@@ -6,6 +6,7 @@ from functools import partial
 from governance.alerts import Severity, quoted
 from governance.chain.network import current_network
 from governance.chain.units import duration, moment
+from governance.constitution.review import Review
 from governance.guardian.alerting.notices import Message, Notice
 from governance.guardian.command_line import veto_command
 from governance.guardian.desk import Entry
@@ -71,6 +72,14 @@ def name_of(change: Change) -> str:
     return f"Change {change.number}{in_set}"
 
 
+def fields_of(review: Review) -> list[str]:
+    """Its breaches, and then each changed field before and after."""
+    return [f"BREACH: {breach}" for breach in review.breaches] + [
+        f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
+        for each in review.changed
+    ]
+
+
 def _deadline(entry: Entry) -> str:
     change = entry.change
     if entry.shut_by:
@@ -88,14 +97,10 @@ def _deadline(entry: Entry) -> str:
 
 def _message(entry: Entry, news: str, severity: Severity | None = None, note: str = "") -> Message:
     change, review, trial = entry.change, entry.review, entry.simulation
-    fields = [
-        f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
-        for each in review.changed
-    ]
     claimed = entry.claim.title or entry.claim.proposed or entry.claim.rationale
     stopped = ", ".join(str(each.change.number) for each in entry.veto_also_stops[:_LISTED])
     paragraphs = [
-        [*(f"BREACH: {breach}" for breach in review.breaches), *fields],
+        fields_of(review),
         [
             _deadline(entry),
             note,

@@ -59,10 +59,10 @@ def _pause(event: Event) -> Message:
         lines.append(f"Reason, from {checksum(explained.args['by'])}: {quoted(explained.text('reason'))}")
     if paused:
         lines += [pausing.DOES_NOT_STOP_CHANGES, pausing.STOPS]
-        if tasks := pausing.refunded_if_it_lasts(event.set_number):
-            first = moment(tasks[0].step_ends_at or 0)
+        if (tasks := pausing.at_risk(event.set_number)).soonest:
+            first = moment(tasks.soonest[0].step_ends_at or 0)
             lines.append(
-                f"Delivered tasks that are refunded if it lasts: {len(tasks):,}, the first after {first}."
+                f"Delivered tasks that are refunded if it lasts: {tasks.count:,}, the first after {first}."
             )
     severity = Severity.CRITICAL if paused else Severity.INFO
     return Message(severity, f"The board was {word}{_in_set(event)}", "\n".join(lines), "/guardian/")

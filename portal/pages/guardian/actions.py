@@ -1,0 +1,155 @@
+"""Veto, pause, unpause and clearing a veto. With no sender they are planned from the mirror alone."""
+
+from typing import Any
+
+from django import forms
+
+from governance.archive.reviews import call_of
+from governance.chain.units import moment, usdg
+from governance.guardian import pausing, reach
+from governance.guardian.desk import Entry, barred, entry_of, pending_entries
+from governance.guardian.seat import MAX_REASON, Seat, parse_reason
+from governance.guardian.shut import shut_functions
+from governance.guardian.vetoing import read_change
+from governance.models import Change, Cursor
+from governance.models.changes import ChangeState
+from portal.actions.fields import UnitField
+from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
+
+_LISTED = 20
+_NO_REASON = "An address holds the guardian's seat, and not the gate, so your reason does not go on chain."
+_ENDED = {
+    ChangeState.VETOED: "has already been vetoed",
+    ChangeState.EXECUTED: "has already run, so it is too late to veto it",
+    ChangeState.EXPIRED: "has expired, and needs no veto",
+}
+
+
+def seat_in(situation: Situation) -> Seat:
+    return Seat.from_settings(situation.contracts, situation.settings)
+
+
+class ReasonForm(ActionForm):
+    reason = UnitField(
+        parse_reason,
+        label="Reason",
+        help_text=f"Everyone can read it, for good. At most {MAX_REASON} characters.",
+        widget=forms.Textarea({"rows": 3}),
+    )
+
+
+class VetoForm(ReasonForm):
+    def adapt(self) -> None:
+        if not self.is_bound and (entry := entry_of(self.situation.target, Cursor.load().now)):
+            self.fields["reason"].initial = entry.suggested_reason
+
+
+def _pending(change: Change) -> Entry:
+    now = Cursor.load().now
+    if entry := entry_of(change, now):
+        return entry
+    raise Refusal(f"{change} {_ENDED.get(change.state(now), 'is no longer queued')}.")
+
+
+def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    entry, seat = _pending(situation.target), seat_in(situation)
+    change = entry.change
+    live = read_change(situation.node, change.contracts, change.number) if situation.has_sender else None
+    if live and live.call != entry.review.call:
+        raise Refusal(
+            f"A reorg has made change {change.number} another call. Wait a moment, and read it again."
+        )
+    warnings = [entry.veto_shuts]
+    others = entry.veto_also_stops
+    warnings += [
+        f"It also stops change {each.change.number}: {each.review.title}." for each in others[:_LISTED]
+    ]
+    if others[_LISTED:]:
+        warnings.append(f"It stops {len(others) - _LISTED:,} more queued changes besides.")
+    if not seat.gate:
+        warnings.append(_NO_REASON)
+    call = seat.veto(change.number, cleaned["reason"])
+    return Plan(
+        f"{change} will never run: {entry.review.title}.",
+        (Step(f"Veto change {change.number}", call, Emits("Vetoed", {"changeId": change.number})),),
+        tuple(warnings),
+    )
+
+
+def _set_paused(
+    paused: bool, description: str, warnings: list[str], reason: str, situation: Situation
+) -> Plan:
+    if situation.settings.get("paused", False) == paused:
+        raise Refusal("The board is already paused." if paused else "The board is not paused.")
+    seat = seat_in(situation)
+    label = "Pause the board" if paused else "Unpause the board"
+    step = Step(label, seat.set_paused(paused, reason), Emits("PausedSet", {"paused": paused}))
+    return Plan(description, (step,), (*warnings, *([] if seat.gate else [_NO_REASON])), ends_at="/guardian/")
+
+
+def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    tasks = pausing.at_risk(situation.set_number)
+    warnings = [
+        f"If it lasts past {moment(task.step_ends_at or 0)}, task {task.number} is refunded, and its "
+        f"delivered work is not paid {usdg(task.payout)}."
+        for task in tasks.soonest
+    ]
+    if tasks.more:
+        warnings.append("More delivered tasks follow those. The desk counts them.")
+    description = f"{pausing.DOES_NOT_STOP_CHANGES} {pausing.STOPS}"
+    if not tasks.soonest:
+        description += " No delivered task is waiting for a decision now."
+    return _set_paused(True, description, warnings, cleaned["reason"], situation)
+
+
+def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    return _set_paused(False, "Posting, hiring, grading and ruling resume.", [], cleaned["reason"], situation)
+
+
+def _released(entry: Entry) -> str:
+    change = entry.change
+    when = "at once" if entry.now >= change.eta else f"from {moment(change.eta)}"
+    breaches = " ".join(entry.review.breaches)
+    return f"It releases change {change.number}, which anyone can run {when}: {entry.review.title}. {breaches}".strip()
+
+
+def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    change: Change = situation.target
+    if not reach.shuts_functions(change.contracts):
+        raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
+    everything = shut_functions(pending_entries(Cursor.load().now))
+    shut = next((each for each in everything if barred(each.vetoed) == barred(change)), None)
+    if shut is None:
+        raise Refusal(f"No veto shuts {reach.function_name(change.contracts, call_of(change))} now.")
+    description = f"Changes can call {shut.name} again. Those that were vetoed stay vetoed. "
+    if not shut.held:
+        description += "No queued change is released."
+    elif situation.network.operated:
+        description += (
+            "Each released change alerts again. Our keeper gives it a fresh timelock, and others need not."
+        )
+    else:
+        description += "Each released change alerts again."
+    call = situation.contracts.executor.call("clearVeto", change.target, change.selector)
+    step = Step(f"Reopen {shut.name}", call, Emits("VetoCleared", {"selector": change.selector}))
+    return Plan(description, (step,), tuple(map(_released, shut.held)), ends_at="/guardian/")
+
+
+_SHARED: dict[str, Any] = {"page": "guardian/action.html", "previews": True}
+VETO = Action("veto", "Veto the change", _veto, VetoForm, Change, dangerous=True, **_SHARED)
+PAUSE = Action(
+    "pause",
+    "Pause the board",
+    _pause,
+    ReasonForm,
+    intro=pausing.DOES_NOT_STOP_CHANGES,
+    dangerous=True,
+    **_SHARED,
+)
+UNPAUSE = Action(
+    "unpause", "Unpause the board", _unpause, ReasonForm, intro="The watcher cannot do this.", **_SHARED
+)
+CLEAR_VETO = Action(
+    "clear-veto", "Clear the veto", _clear_veto, target=Change, intro="Only the admin can do this.", **_SHARED
+)
+ACTIONS = (VETO, PAUSE, UNPAUSE, CLEAR_VETO)
