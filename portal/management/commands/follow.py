@@ -13,7 +13,7 @@ from portal.management.base import BadInput, PortalCommand
 
 
 class Command(PortalCommand):
-    help = "Mirrors the chain, guards the timelock, sends alerts and wakes Celery's workers, until it is stopped."
+    help = "Mirrors the chain, guards the timelock, sends alerts and wakes Celery, until it is stopped."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):

@@ -109,8 +109,8 @@ def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
 def _released(entry: Entry) -> str:
     change = entry.change
     when = "at once" if entry.now >= change.eta else f"from {moment(change.eta)}"
-    breaches = " ".join(entry.review.breaches)
-    return f"It releases change {change.number}, which anyone can run {when}: {entry.review.title}. {breaches}".strip()
+    released = f"It releases change {change.number}, which anyone can run {when}: {entry.review.title}."
+    return " ".join((released, *entry.review.breaches))
 
 
 def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
