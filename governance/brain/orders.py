@@ -26,9 +26,9 @@ def _wake_sender(address: str) -> None:
 
 
 def _rest(tries: Sequence[Transaction]) -> int:
-    """Seconds still to wait before another try. Each failure doubles the wait."""
+    """Seconds still to wait before another try. The second is at once, and then each wait doubles."""
     waited = (timezone.now() - tries[-1].changed_at).total_seconds()
-    return int(min(2 ** min(len(tries), 20) // 2, LONGEST_REST) - waited + 0.999)
+    return int(min(2 ** min(len(tries) - 1, 20) - 1, LONGEST_REST) - waited + 0.999)
 
 
 def order(

@@ -156,7 +156,7 @@ class Follower:
         """A setting that no event has ever announced still has the value that it started with."""
         if self._knows_initial_settings:
             return
-        unknown = list(ContractSet.objects.filter(initial_settings=None))
+        unknown = list(ContractSet.objects.filter(initial_settings__isnull=True))
         for each in unknown:
             live = sets.read_settings(self.node, self.network.numbered(each.number))
             each.initial_settings = {

@@ -10,7 +10,7 @@ from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import Happening, State
 from governance.mirror.fold.state import Row
-from governance.models import Change, ContractSet, Decision, Duty, Proposal, Settings, Task, Worker
+from governance.models import Change, ContractSet, Decision, Duty, Proposal, Settings, Task, Total, Worker
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
 
@@ -38,7 +38,7 @@ def rows_named(abouts: Iterable[str], happenings: Iterable[Happening]) -> dict[t
 
 class StoredState(State):
     def __init__(self, network: Network) -> None:
-        initial = ContractSet.objects.exclude(initial_settings=None).values_list("number", "initial_settings")
+        initial = ContractSet.objects.values_list("number", "initial_settings")
         super().__init__(network, {number: values or {} for number, values in initial})
         self._stored: dict[type[Model], set[Any]] = defaultdict(set)
         self._sought: dict[type[Model], set[Any]] = defaultdict(set)
@@ -79,7 +79,8 @@ class StoredState(State):
     def save(self) -> None:
         for model, keys in self.changed.items():
             bulk.delete(model, keys & self._stored[model])
-            bulk.insert(model, (self.rows[model][key] for key in sorted(keys)))
+            rows = (self.rows[model][key] for key in sorted(keys))
+            bulk.insert(model, (row for row in rows if model is not Total or row.value))
         if self.network.operated:
             self._wake_duties()
 

@@ -126,7 +126,6 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         abouts = (f"{model._meta.model_name}:{key}" for model, keys in touched.items() for key in keys)
         _fold_stored(network, _events_about(abouts), state)
 
-        Total.objects.filter(value=0).delete()
         TrackRecord.objects.filter(workers=None, accepted=0, refunded=0, ungraded=0).delete()
         if network.operated:
             # A proposal or a motion is due again when only its decision or its change was dropped.

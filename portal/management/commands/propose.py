@@ -1,0 +1,126 @@
+import time
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from decisions.documents.proposal import ProposalText, TextError
+from governance.brain import calls, proposals
+from governance.chain.network import Network, NetworkError, current_network
+from governance.chain.rpc import NodeError, node_for
+from governance.chain.units import UnitError, parse_address, percent
+from governance.constitution.catalogue import SETTERS, Setter
+from governance.constitution.decoding import DecodedCall, decode_call, encode_call
+from governance.constitution.floors import Floors
+from governance.constitution.live import current_values, read_live
+from governance.constitution.review import review
+from governance.constitution.values import parse_calldata
+from governance.models import Change, ContractSet, Decision, Duty, Motion, Settings
+from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.database import ensure_database
+
+PATIENCE = 60
+
+
+def _typed_values(setter: Setter, pairs: list[str]) -> dict[str, Any]:
+    """What was typed, over the live values."""
+    fields = {field.name.lower(): field for field in setter.fields}
+    names = ", ".join(field.name for field in setter.fields)
+    values = current_values(setter, Settings.of())
+    for name, _, typed in (pair.partition("=") for pair in pairs):
+        if not (field := fields.get(name.strip().lower())):
+            raise BadInput(f"{setter.name} has no field {name}. Its fields are {names}.")
+        try:
+            values[field.name] = field.parse(typed)
+        except UnitError as error:
+            raise BadInput(f"{field.name}: {error}") from None
+    if missing := [field.name for field in setter.fields if field.name not in values]:
+        raise BadInput(f"Give {missing[0]}=VALUE. The fields of {setter.name} are {names}.")
+    return values
+
+
+def _call(network: Network, options: dict[str, Any]) -> DecodedCall:
+    contracts = network.active
+    if options["function"] and not options["calldata"]:
+        setter = SETTERS[options["function"]]
+        return encode_call(contracts, setter, _typed_values(setter, options["fields"]))
+    if options["function"] or not (options["calldata"] and options["target"]):
+        raise BadInput("Name a function and its fields, or give --target and --calldata.")
+    target = contracts.addresses.get(options["target"]) or parse_address(options["target"])
+    return decode_call(contracts, target, parse_calldata(options["calldata"]))
+
+
+def _check(network: Network, call: DecodedCall) -> str:
+    """The call's title. Refuses what could only be a mistake."""
+    contracts, node = network.active, node_for(network)
+    reviewed = review(call, read_live(node, network, contracts, call), Floors.from_mapping(network.floors))
+    if reason := calls.why_not_to_queue(network, contracts, call.target, call.data) or " ".join(
+        reviewed.refusals
+    ):
+        raise NegativeResult(reason)
+    if number := node.read(
+        contracts.bonds.call("openProposal", contracts.change_subject(call.target, call.data))
+    ):
+        raise NegativeResult(f"This exact call is already open as proposal {number}.")
+    return reviewed.title
+
+
+class Command(PortalCommand):
+    help = "Puts the operator's own change to the judge, with no bond. The portal must be running."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("function", nargs="?", choices=list(SETTERS))
+        parser.add_argument(
+            "fields", nargs="*", metavar="FIELD=VALUE", help="in human units; the rest stay as they are"
+        )
+        parser.add_argument("--target", help="a contract's name or address, with --calldata")
+        parser.add_argument("--calldata", metavar="HEX")
+        parser.add_argument("--title", help="default: what the call does")
+        parser.add_argument("--rationale", required=True)
+        parser.add_argument("--no-wait", action="store_true", help="do not wait for the decision")
+        self.add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            network = current_network()
+            if not network.operated:
+                raise BadInput(
+                    "This install only watches the network. Propose with a bond at /proposals/new/."
+                )
+            ensure_database()
+            if not ContractSet.objects.filter(number=len(network.sets)).exists():
+                raise BadInput("The network is not mirrored yet. Start the portal with `up` first.")
+            call = _call(network, options)
+            title = _check(network, call)
+            text = ProposalText(options["title"] or title[:120], options["rationale"])
+            motion = proposals.move(len(network.sets), call.target, call.data, text)
+        except (NetworkError, NodeError, TextError, UnitError) as error:
+            raise BadInput(str(error)) from None
+        give_up = time.monotonic() + (0 if options["no_wait"] else PATIENCE)
+        while time.monotonic() < give_up and Duty.objects.filter(about=motion.about).exists():
+            time.sleep(0.1)
+        self._report(network, motion, title, as_json=options["json"])
+
+    def _report(self, network: Network, motion: Motion, title: str, *, as_json: bool) -> None:
+        ask = proposals.ask_of_motion(network.active, motion)
+        decision = Decision.objects.filter(payload_hash=ask.record_id or "").last()
+        change = Change.objects.filter(decision=decision).first() if decision else None
+        waiting = Duty.objects.filter(about=motion.about).first()
+        if change:
+            outcome = f"Adopted, and queued as change {change.number}."
+        elif waiting:
+            outcome = f"Stored, and not decided yet. {waiting.note}".strip()
+        elif decision and not ask.stopped:
+            answer = "adopt" if decision.is_yes else "keep"
+            outcome = f"Kept. The judge answered {answer} at {percent(decision.confidence_bps)}."
+        else:
+            outcome = f"Not queued. {ask.stopped}"
+        if as_json:
+            numbers = {
+                "decision": decision.number if decision else None,
+                "change": change.number if change else None,
+            }
+            self.say_json({"title": title, "outcome": outcome, **numbers})
+        else:
+            self.say(f"{title}\n{outcome}")
+        if not change and not waiting:
+            raise NegativeResult("The change was not queued.")

@@ -1,0 +1,249 @@
+import threading
+import time
+from unittest.mock import Mock
+
+import pytest
+from django.db import connection
+
+from governance.brain import attend, leases, sender, tasks
+from governance.brain.waking import Waker
+from governance.models import Broadcast, Change, Cursor, Decision, Duty, Task, Transaction
+from governance.models.tasks import Status
+from portal.practice import accounts
+from tests.support.deciding import age_transactions, alert_titles
+from tests.support.market import HOUR
+from tests.support.proxy import Fault, Hangup
+
+
+def statuses():
+    return list(Task.objects.order_by("id").values_list("status", flat=True))
+
+
+def grades():
+    return Decision.objects.filter(stage="grade").count()
+
+
+def look_until(done):
+    while not done():
+        assert attend.attend_one()
+
+
+@pytest.fixture
+def short_looks(monkeypatch):
+    """The sender gives up at once on a transaction that is not mined."""
+    monkeypatch.setattr(sender, "SECONDS_A_LOOK", 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_many_workers_at_once_ask_once_and_share_no_nonce(market, sync, brain, jev):
+    def work():
+        attend.attend()
+        connection.close()
+
+    for _ in range(6):
+        market.delivered()
+    first_nonce = market.node.nonce(market.brain)
+    jev.delay = 0.05
+    sync()
+    threads = [threading.Thread(target=work) for _ in range(6)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    brain()
+    assert (len(jev.requests), grades(), statuses()) == (6, 6, [Status.GRADED] * 6)
+    assert sorted(Broadcast.objects.values_list("nonce", flat=True)) == list(
+        range(first_nonce, first_nonce + 12)
+    )
+
+
+def test_a_lost_message_is_sent_again_and_a_fresh_one_is_not(market, sync, monkeypatch):
+    market.delivered()
+    sync()
+    waker = Waker()
+    assert waker.due()["brain"] >= 1
+    assert not waker.due()
+    monkeypatch.setattr("governance.brain.waking.REPEAT_AFTER", 0)
+    assert waker.due()["brain"] >= 1
+
+
+def test_a_dead_workers_duty_is_taken_over_when_its_lease_ends(market, sync, brain):
+    market.delivered()
+    sync()
+    Duty.objects.update(holder="dead", leased_until=time.time() + 60)
+    brain()
+    assert statuses() == [Status.SUBMITTED]
+    Duty.objects.update(leased_until=time.time() - 1)
+    brain()
+    assert statuses() == [Status.GRADED]
+
+
+def test_the_nearest_deadline_is_looked_at_first(db):
+    Duty.wake([("task:1", 300), ("task:2", 100), ("task:3", 200)])
+    with leases.claimed("brain", 0) as first, leases.claimed("brain", 0) as second:
+        assert (first.about, second.about) == ("task:2", "task:3")
+
+
+def test_a_duty_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
+    market.delivered()
+    market.propose(market.board.call("setPaused", False))
+    monkeypatch.setattr(tasks.judging, "judge", Mock(side_effect=RuntimeError))
+    brain()
+    assert Change.objects.exists()
+    assert "met an error" in Duty.note_on(Task.objects.get().about)
+
+
+def test_nothing_is_done_while_the_mirror_is_behind(market, sync, jev):
+    market.delivered()
+    sync()
+    Cursor.objects.update(current_at=0)
+    assert (attend.attend(), jev.requests) == (0, [])
+
+
+@pytest.mark.parametrize("reaches_the_node", [True, False])
+def test_a_lost_reply_gives_one_decision_and_one_ask(market, proxy, brain, jev, reaches_the_node):
+    def lose(params, forward):
+        proxy.off("eth_sendRawTransaction")
+        if reaches_the_node:
+            forward()
+        raise Hangup
+
+    market.delivered()
+    proxy.on("eth_sendRawTransaction", lose)
+    brain()
+    assert Broadcast.objects.get().sent_at is None
+    brain(impatient=True)
+    assert (len(jev.requests), grades(), statuses()) == (1, 1, [Status.GRADED])
+
+
+def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, brain):
+    market.delivered()
+    sync()
+    proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
+    for _ in range(3):
+        attend.attend()
+        age_transactions()
+        Duty.wake_all()
+    proxy.off("eth_getTransactionReceipt")
+    brain()
+    assert (grades(), statuses()) == (1, [Status.GRADED])
+
+
+def test_many_transactions_are_in_flight_before_any_is_mined(market, sync, brain, short_looks):
+    for _ in range(3):
+        market.delivered()
+    market.node.request("evm_setAutomine", False)
+    brain()
+    brain(impatient=True)
+    assert market.node.nonce(market.brain, "pending") - market.node.nonce(market.brain) == 3
+
+
+def test_an_obsolete_transactions_nonce_is_filled_with_a_self_transfer(market, proxy, sync, brain, jev):
+    worker = market.enrol()
+    number = market.post()
+    market.hire(number, worker)
+    hired_at = market.head()
+    market.submit(number, "first work")
+    proxy.on("eth_sendRawTransaction", Mock(side_effect=Hangup))
+    brain()
+    market.reorg(market.head() - hired_at)
+    market.submit(number, "other work")
+    proxy.off("eth_sendRawTransaction")
+    brain(impatient=True)
+    original, filler = Broadcast.objects.filter(nonce=Broadcast.objects.first().nonce).order_by("replaces")
+    sent = market.node.request("eth_getTransactionByHash", filler.hash)
+    assert (sent["to"], sent["input"], market.node.receipts([original.hash])) == (market.brain, "0x", [None])
+    assert (jev.states[-1]["result"], grades(), statuses()) == ("other work", 1, [Status.GRADED])
+
+
+def test_a_transaction_that_is_stuck_below_the_price_is_replaced(market, proxy, brain, short_looks):
+    market.delivered()
+    proxy.on("eth_sendRawTransaction", lambda params, forward: "0x")
+    brain()
+    proxy.off("eth_sendRawTransaction")
+    proxy.on("eth_gasPrice", lambda params, forward: hex(50 * 10**9))
+    for _ in range(4):
+        age_transactions()
+        brain(impatient=True)
+    assert Broadcast.objects.get(replaces=1).gas_price == 50 * 10**9
+    assert (grades(), statuses()) == (1, [Status.GRADED])
+
+
+def test_the_price_of_gas_does_not_feed_on_our_own_transactions(market, brain):
+    for _ in range(8):
+        market.delivered()
+        brain()
+    prices = list(Broadcast.objects.order_by("nonce").values_list("gas_price", flat=True))
+    assert prices[-1] <= prices[0] * 2
+
+
+def test_a_settlement_that_reverts_shows_its_cause_slows_down_and_blocks_nothing(market, proxy, brain):
+    def frozen(params, forward):
+        if params[0]["data"] == "0x" + market.board.call("finalize", 1).data.hex():
+            raise Fault(3, "execution reverted", data="0x")
+        return forward()
+
+    for _ in range(2):
+        market.grade(market.delivered())
+    market.skip(7 * HOUR)
+    for method in ("eth_estimateGas", "eth_call"):
+        proxy.on(method, frozen)
+    for _ in range(4):
+        age_transactions()
+        brain(impatient=True)
+    tries = Transaction.objects.filter(progress="failed").count()
+    age_transactions(2)
+    brain(impatient=True)
+    assert statuses() == [Status.GRADED, Status.PAID]
+    assert Transaction.objects.filter(progress="failed").count() == tries >= 4
+    assert "frozen" in Duty.note_on(Task.objects.first().about)
+    assert alert_titles() == ["The brain's call to finalize was refused"]
+
+
+@pytest.mark.parametrize("function", ["finalize", "settle", "execute"])
+def test_someone_else_getting_there_first_is_no_error(market, sync, brain, function):
+    pause = market.board.call("setPaused", False)
+    if function == "finalize":
+        market.post(duration=HOUR)
+        call = market.board.call("finalize", 1)
+    elif function == "settle":
+        call = market.bonds.call("settle", market.propose(pause), market.decide_change(pause, False))
+    else:
+        call = market.executor.call("execute", market.queue(pause))
+    market.skip(3 * HOUR)
+    sync()
+    look_until(Transaction.objects.exists)
+    market.send(call, market.poster)
+    brain()
+    assert (Transaction.objects.get().progress, Broadcast.objects.count(), alert_titles()) == (
+        "obsolete",
+        0,
+        [],
+    )
+
+
+def test_a_key_with_no_gas_money_tells_the_operator_and_loses_nothing(market, brain, jev):
+    market.delivered()
+    market.node.request("anvil_setBalance", market.brain, "0x1")
+    brain()
+    assert (alert_titles(), grades()) == (["A key has run out of gas money"], 0)
+    market.node.request("anvil_setBalance", market.brain, hex(10**20))
+    brain(impatient=True)
+    assert (len(jev.requests), statuses()) == (1, [Status.GRADED])
+
+
+def test_a_replaced_key_tells_the_operator_and_its_successor_records_the_stored_answer(
+    market, sync, brain, jev, monkeypatch
+):
+    from governance.brain import keys
+    from governance.chain.signing import Signer
+
+    market.delivered()
+    sync()
+    look_until(lambda: jev.requests)
+    market.send(market.log.call("setBrain", market.deployer), market.admin)
+    brain()
+    assert "Our key is not the brain" in alert_titles()
+    monkeypatch.setattr(keys, "_practice_signers", lambda: [Signer(accounts.DEPLOYER.key)])
+    brain(impatient=True)
+    assert (len(jev.requests), statuses()) == (1, [Status.GRADED])
