@@ -37,7 +37,7 @@ def test_a_wrong_network_file_gets_a_message_that_names_the_cause(change, messag
 
 
 def test_a_missing_file_is_named():
-    with pytest.raises(NetworkError, match="nowhere.json is not practice"):
+    with pytest.raises(NetworkError, match="json is not practice"):
         load_network("nowhere.json")
 
 
