@@ -5,6 +5,11 @@ from portal.pages.health import health
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("health", health, name="health"),
+    path("", include("portal.pages.home.urls")),
+    path("", include("portal.pages.decisions.urls")),
+    path("", include("portal.pages.proposals.urls")),
+    path("", include("portal.pages.changes.urls")),
+    path("", include("portal.pages.constitution.urls")),
     path("", include("portal.accounts.urls")),
     path("", include("portal.actions.urls")),
     path("", include("portal.pages.guardian.urls")),

@@ -51,7 +51,7 @@ def version_at(moment: int) -> Constitution | None:
 
 
 def rules_of(version: Constitution) -> tuple[Rule, ...]:
-    """Each rule with its floors, if this is our wording. Another brain's rules name none that code can read."""
+    """Each rule with its floors, if this is our wording. Code cannot read those of another brain."""
     known = (constitution(floors) for floors in (network_floors(), *PRESETS.values()))
     return next((each.rules for each in known if each.hash == version.hash), tuple(map(Rule, version.rules)))
 

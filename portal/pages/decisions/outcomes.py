@@ -1,5 +1,7 @@
 """A decision's outcome in one sentence. Its numbers are the chain's, whatever the record says."""
 
+from typing import NamedTuple
+
 from decisions.jev.points import CERTAIN
 from decisions.records.working import name_tests
 from governance.chain.identifiers import NO
@@ -34,6 +36,13 @@ _CLAIMS: dict[str, tuple[str, str]] = {
 }
 
 
+class Gauge(NamedTuple):
+    """The claim that the threshold applies to, and how sure the judge was of it."""
+
+    claim: str
+    bps: int
+
+
 def chosen(decision: Decision) -> str:
     """Whom a hire names: a house model or a whole address."""
     if decision.answer == NO:
@@ -42,17 +51,14 @@ def chosen(decision: Decision) -> str:
     return checksum(option) if len(option) == 42 else option
 
 
-def gauge(decision: Decision) -> tuple[str, int]:
-    """The claim that the threshold applies to, and how sure the judge was of it.
-
-    A ruling needs the threshold for either side. A grade or a change needs it only for a yes.
-    """
+def gauge(decision: Decision) -> Gauge:
+    """A ruling needs the threshold for either side. A grade or a change needs it only for a yes."""
     if decision.kind == Kind.HIRE:
-        return f"confidence in {chosen(decision)}", decision.confidence_bps
+        return Gauge("confidence in the choice", decision.confidence_bps)
     if decision.kind == Kind.RULING and not decision.is_yes:
-        return "the poster should be refunded", decision.confidence_bps
+        return Gauge("the poster should be refunded", decision.confidence_bps)
     sure = decision.confidence_bps if decision.is_yes else CERTAIN - decision.confidence_bps
-    return _CLAIMS[decision.stage][0], sure
+    return Gauge(_CLAIMS[decision.stage][0], sure)
 
 
 def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Lede:

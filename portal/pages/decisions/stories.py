@@ -12,7 +12,7 @@ from governance.models import Ask, Attempt, Change, Decision, Record
 from governance.models.decisions import Kind, Outcome, Stage
 from portal.pages.decisions.filters import UNCHECKED, VERDICTS
 from portal.pages.decisions.judges import Judge, judge_of
-from portal.pages.decisions.outcomes import outcome_of
+from portal.pages.decisions.outcomes import Gauge, gauge, outcome_of
 from portal.pages.telling import Lede
 
 _ADOPTED = (Outcome.ADOPTED, Outcome.ALLOWED)
@@ -47,6 +47,10 @@ class DecisionStory:
         return f"{about} task {decision.task.number}" + (
             f": {decision.task.title}" if decision.task.title else ""
         )
+
+    @property
+    def gauge(self) -> Gauge:
+        return gauge(self.decision)
 
     @property
     def adopted(self) -> bool:

@@ -1,0 +1,78 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import cache_control
+from django.views.decorators.http import require_safe
+
+from decisions.records.parsing import UnreadableRecord
+from decisions.records.reader import read_record
+from governance.archive.records import Served, visible_record
+from governance.archive.visibility import may_see
+from governance.chain.network import current_network
+from governance.models import Ask, Decision, Record
+from governance.models.decisions import Kind
+from portal.accounts.viewer import viewer_of
+from portal.pages.constitution.rulebook import version_at
+from portal.pages.context import cursor_of
+from portal.pages.decisions.answers import answer_of
+from portal.pages.decisions.attempts import attempts_of
+from portal.pages.decisions.filters import DecisionFilter
+from portal.pages.decisions.requests import parts_of
+from portal.pages.decisions.stories import decision_stories, decision_story
+from portal.pages.lookup import row_or_404
+from portal.pages.paging import paginate
+
+# Several times what the longest brief and result come to. Past it a record is only offered for download.
+MAX_SHOWN_BYTES = 1_000_000
+
+
+@require_safe
+def decision_list(request: HttpRequest) -> HttpResponse:
+    narrowing = DecisionFilter(request.GET, Decision.objects.all())
+    page = paginate(request, narrowing.qs)
+    context = {"narrowing": narrowing, "page": page, "stories": decision_stories(page.items)}
+    return render(request, "decisions/list.html", context)
+
+
+@require_safe
+@cache_control(private=True, no_cache=True)
+def decision_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
+    decision = row_or_404(Decision, number, board)
+    story, served = decision_story(decision), visible_record(decision.payload_hash, viewer_of(request))
+    task = decision.task if decision.kind != Kind.HIRE else None
+    explorer = current_network().explorer.rstrip("/")
+    context = {
+        "decision": decision,
+        "story": story,
+        "served": served,
+        "is_private": bool(task and not may_see(task, cursor=cursor_of(request))),
+        "held_in_part": Record.objects.filter(payload_hash=decision.payload_hash, withheld=True).exists(),
+        "attempts": attempts_of(Ask.objects.filter(record=decision.payload_hash).first()),
+        "in_force": version_at(decision.recorded_at),
+        "transaction_url": explorer and f"{explorer}/tx/{decision.event.transaction_hash}",
+        # Any other kind of URI could hold the record itself, and so work that is withheld.
+        "published_at": decision.payload_uri if decision.payload_uri.startswith("http") else "",
+    }
+    return render(request, "decisions/decision.html", context | (_opened(decision, served) if served else {}))
+
+
+def _opened(decision: Decision, served: Served) -> dict[str, Any]:
+    if len(served.body) > MAX_SHOWN_BYTES:
+        return {"unreadable": "The record is too large to show here."}
+    try:
+        record = read_record(served.body)
+    except UnreadableRecord as error:
+        return {"unreadable": str(error)}
+    if record.topic is None:
+        return {"unreadable": "The record does not say which question it answers."}
+    return {
+        "record": record,
+        "answer": answer_of(decision, record),
+        "parts": parts_of(record, withheld=served.withheld),
+        # In a template, a key named "items" would be taken for the method.
+        "excluded": list(record.excluded.items()),
+        "raw_answer": {
+            name: value for name, value in record.fields.items() if name not in ("request", "question")
+        },
+    }

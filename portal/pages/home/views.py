@@ -1,0 +1,26 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from governance.models import Change, Decision
+from portal.pages.changes.stories import change_stories
+from portal.pages.context import cursor_of
+from portal.pages.decisions.stories import decision_stories
+from portal.pages.home.totals import network_totals
+
+QUEUED, LATEST = 4, 5
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    now = cursor_of(request).now
+    pending = list(Change.objects.filter(Change.pending(now)).order_by("eta")[: QUEUED + 1])
+    latest = decision_stories(list(Decision.objects.order_by("-id")[: LATEST + 1]))
+    context = {
+        "totals": network_totals(),
+        "queued": change_stories(pending[:QUEUED], now),
+        "more_queued": len(pending) > QUEUED,
+        "newest": next(iter(latest), None),
+        "latest": latest[1:],
+    }
+    return render(request, "home/home.html", context)
