@@ -108,7 +108,7 @@ def _afford(look: Look, set_number: int) -> tuple[int, int]:
             f"treasury:{executor.address}:{day}",
             Severity.WARNING,
             "The treasury cannot pay for a house task",
-            f"A new worker is waiting for one, which costs {usdg(bounty)}, and the treasury holds {usdg(funds)}."
+            f"A new worker needs one, which costs {usdg(bounty)}, and the treasury holds {usdg(funds)}."
             f" Send USDG to {checksum(executor.address)}.",
             "/status/",
         )

@@ -32,11 +32,14 @@ def _question(look: Look, task: Task, ask: Ask) -> Question:
     return grade_question(brief, result, found, reference=bytes(key.reference).decode() if key else None)
 
 
+def opener_round(task: Task) -> int:
+    """A ruling's question says who disputed, and after a reorg that may be the other side."""
+    return 2 if task.disputed_by_model is False else 1
+
+
 def judge(look: Look, task: Task, ends_at: int) -> NoReturn:
     stage, function = STEPS[task.status]
-    # A ruling's question says who disputed, and after a reorg that may be the other side.
-    opener = 2 if task.disputed_by_model is False else 1
-    ask = ask_for(task.set_number, task.subject, stage, work_hash(task), round=opener)
+    ask = ask_for(task.set_number, task.subject, stage, work_hash(task), opener_round(task))
     if not ask.record_id:
         if ask.stopped:
             raise Later(ask.stopped, at=ends_at + 1)

@@ -37,7 +37,7 @@ class Newcomer:
 
 
 def worth_posting(offered: Sequence[Newcomer], now: int) -> bool:
-    """Whether the next house task is likely to reach a worker that needs it. `offered` is in the hire's order.
+    """Whether the next house task would reach a worker that needs it. `offered` is in the hire's order.
 
     Jev is told to prefer few accepted tasks, and sees only settled ones. So nothing is posted while the first
     in line has done enough: it would be hired again, and it moves down the line as soon as its tasks settle.

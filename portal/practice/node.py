@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from governance.chain.rpc import Node, NodeError, Refused
-from portal.practice import anvil
+from portal.practice import anvil, clock
 from portal.practice.journal import Block, Journal
 
 logger = logging.getLogger(__name__)
@@ -45,10 +45,7 @@ class DurableNode:
         return last is None or self.rpc.block().hash == last.hash
 
     def skip_to(self, moment: int) -> None:
-        """Move the clock on to `moment`, unless it is already later."""
-        behind = moment - int(self._pending()["timestamp"], 16)
-        if behind > 0:
-            self.rpc.request("evm_increaseTime", behind)
+        clock.skip_to(self.rpc, moment)
 
     def save(self) -> None:
         asked_at = int(time.time())

@@ -118,10 +118,14 @@ def solve(text: str, *, slip: bool = False) -> str:
         raise Unsolvable("This brief looks like a generated one, but cannot be read.") from None
 
 
+def is_slip() -> bool:
+    return random.random() < SLIP_RATE
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Solve a generated house task from standard input.")
     parser.add_argument("--careless", action="store_true", help="often make a mistake")
-    slip = parser.parse_args().careless and random.random() < SLIP_RATE
+    slip = parser.parse_args().careless and is_slip()
     try:
         print(solve(sys.stdin.buffer.read().decode(errors="replace"), slip=slip))
     except Unsolvable as error:

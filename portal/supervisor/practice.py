@@ -4,40 +4,42 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from django.conf import settings
+from django.db import connection
 
+from governance.brain import sample
 from governance.chain.network import load_network
+from governance.models import ContractSet
 from portal.practice import anvil
 from portal.practice.founding import found_network
+from portal.practice.history import unfinished
 from portal.practice.journal import Journal
 from portal.practice.judge.server import PracticeJudge
 from portal.practice.node import DurableNode
 from portal.supervisor.children import Children
-from portal.supervisor.environment import Environment
+from portal.supervisor.environment import Environment, python
 from portal.supervisor.folder import progress
 
 logger = logging.getLogger(__name__)
 
 # A chain's clock only goes forward, so the sample history needs a genesis this far in the past.
 HISTORY_SECONDS = 30 * 86_400
+# The history asks only the practice judge, as fast as it answers, and hires no house model.
+FOR_THE_HISTORY = {
+    **dict.fromkeys(("JEV_URL", "TYPESAFE_API_KEY", "OPENROUTER_API_KEY", "CHAT_URL"), ""),
+    "JEV_REQUESTS_PER_MINUTE": "1000000",
+    "HOUSE_TASKS": "true",
+}
 
 
-@dataclass(frozen=True)
-class Practice:
-    node: DurableNode
-    is_new: bool
-    empty: bool
-
-    def populate(self, children: Children, environment: Environment) -> None:
-        """The last step before `Ready:`, with the web server, the follower and the brain running.
-
-        Unless `empty`, the sample history belongs here: once, while `is_new` and the clock is still in the
-        past, through `children.run`. So do the practice workers, through `children.start`.
-        """
-        # An interrupted first start keeps the history that it had made, and also comes to the present.
-        self.node.skip_to(int(time.time()))
+def start_sample_workers(children: Children, environment: Environment, url: str) -> None:
+    """They joined the market in the sample history, so a network without one has none."""
+    if sample.marker().exists():
+        children.start(
+            "The sample workers", python("portal.supervisor.sample", "workers", url), environment.for_child()
+        )
 
 
 @contextmanager
@@ -53,12 +55,18 @@ def practice_judge(environment: Environment) -> Iterator[None]:
 @contextmanager
 def practice_chain(
     children: Children, environment: Environment, portal_url: str, *, empty: bool
-) -> Iterator[Practice]:
+) -> Iterator[None]:
     with closing(Journal(settings.DATA_DIR / "chain.sqlite3")) as journal:
-        # Nothing has seen a chain whose contracts were never finished, so it is simply begun again.
+        # Nothing has seen a chain whose first start was never finished, so it is simply begun again.
         is_new = not journal.fact("founded")
         if is_new:
+            if journal.fact("has_sample"):
+                unfinished.discard()
             journal.clear()
+            if not empty and ContractSet.objects.exists():
+                logger.warning("The database holds another chain's history, so no sample history is made.")
+                empty = True
+            connection.close()
             journal.note(genesis_time=int(time.time()) - (0 if empty else HISTORY_SECONDS))
         # Wallets remember a chain's RPC URL, so the port is kept while it is free.
         node = DurableNode(journal, anvil.free_port(preferred=journal.fact("port") or 0))
@@ -68,13 +76,17 @@ def practice_chain(
         children.wait_until(lambda: anvil.is_listening(node.port))
         if is_new:
             _found(node, portal_url)
+            if not empty:
+                _make_history(node, children, environment)
+            node.save()
+            journal.note(founded=1)
         else:
             _resume(node, portal_url)
 
         with node.saving() as saver:
             children.watch(saver)
             try:
-                yield Practice(node, is_new, empty)
+                yield
             finally:
                 # The last save must come after the last transaction.
                 children.stop(but=[chain])
@@ -83,8 +95,14 @@ def practice_chain(
 def _found(node: DurableNode, portal_url: str) -> None:
     progress("Deploying the contracts")
     found_network(node.url, portal_url).save(settings.DATA_DIR / "network.json")
-    node.save()
-    node.journal.note(founded=1)
+
+
+def _make_history(node: DurableNode, children: Children, environment: Environment) -> None:
+    progress("Making the sample history")
+    node.journal.note(has_sample=1)
+    command = python("portal.supervisor.sample", "history")
+    children.run("The sample history", command, environment.for_child() | FOR_THE_HISTORY)
+    node.skip_to(int(time.time()))
 
 
 def _resume(node: DurableNode, portal_url: str) -> None:

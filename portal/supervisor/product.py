@@ -19,7 +19,7 @@ from portal.supervisor import folder
 from portal.supervisor.children import Children
 from portal.supervisor.environment import FOLLOWER_SECRETS, WORKER_SECRETS, Environment, python
 from portal.supervisor.folder import progress
-from portal.supervisor.practice import practice_chain, practice_judge
+from portal.supervisor.practice import practice_chain, practice_judge, start_sample_workers
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PATIENCE_SECONDS = 30
@@ -48,16 +48,15 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
             stack.enter_context(practice_judge(environment))
         # The services do their imports while the chain is made ready, and then wait to be released.
         workers_are_up = _start_services(children, environment, listener)
-        practice = None
         if is_practice:
-            practice = stack.enter_context(practice_chain(children, environment, portal_url, empty=empty))
+            stack.enter_context(practice_chain(children, environment, portal_url, empty=empty))
         children.release()
 
         _wait_for(children, "the Celery workers to reach their broker", workers_are_up)
         with _client_as_proxy(portal_url) as client:
             _wait_for(children, f"{url}/health to answer 200", lambda: _is_healthy(client, url))
-        if practice:
-            practice.populate(children, environment)
+        if is_practice and not empty:
+            start_sample_workers(children, environment, url)
         on_ready(url)
         children.wait_until(lambda: False, every=0.2)
 

@@ -1,0 +1,37 @@
+"""The practice chain's clock, and the deadlines that lie ahead of it."""
+
+from dataclasses import dataclass
+
+from governance.chain.rpc import Node
+from governance.models import Change, Proposal, Settings, Task
+from governance.models.proposals import Bond
+from governance.models.tasks import UNSETTLED
+
+
+@dataclass(frozen=True)
+class Deadline:
+    at: int
+    """The first second in which the keeper acts."""
+    row: Task | Change | Proposal
+
+
+def skip_to(node: Node, moment: int) -> None:
+    """Move the clock on to `moment`, unless it is already later."""
+    pending = node.request("eth_getBlockByNumber", "pending", False)
+    if (behind := moment - int(pending["timestamp"], 16)) > 0:
+        node.request("evm_increaseTime", behind)
+
+
+def deadlines(now: int, until: int) -> list[Deadline]:
+    """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
+    tasks, settings = Task.objects.filter(status__in=UNSETTLED), Settings.of()
+    found = [Deadline(ends_at + 1, task) for task in tasks if (ends_at := task.step_ends_at)]
+    found += [Deadline(each.deadline + 1, each) for each in Proposal.objects.filter(state=Bond.OPEN)]
+    for change in Change.objects.filter(Change.pending(now)):
+        runs_at = change.keeper_runs_at(settings)
+        found.append(Deadline(runs_at if runs_at > now else change.expires_at + 1, change))
+    return sorted((each for each in found if now < each.at <= until), key=lambda each: each.at)
+
+
+def next_stop(now: int, until: int) -> int:
+    return next((each.at for each in deadlines(now, until)), until)

@@ -1,0 +1,1 @@
+"""The sample history: scripted accounts send real transactions, and the real mirror and brain answer them."""
