@@ -27,8 +27,9 @@ class UnitField(forms.CharField):
 class TextField(forms.CharField):
     """Several lines. A browser sends each line break as CRLF, which is not what was typed."""
 
-    def __init__(self, *, rows: int = 4, **options: Any) -> None:
-        options.setdefault("widget", forms.Textarea({"rows": rows}))
+    def __init__(self, *, rows: int = 4, monospace: bool = False, **options: Any) -> None:
+        style = {"class": "mono", "spellcheck": "false"} if monospace else {}
+        options.setdefault("widget", forms.Textarea({"rows": rows, **style}))
         super().__init__(**options)
 
     def to_python(self, value: Any) -> str:

@@ -2,16 +2,62 @@
 
 from typing import Any
 
-from governance.models import Change
-from portal.actions.plans import Action, Emits, Plan, Situation, Step
+from governance.archive.reviews import review_change
+from governance.chain.identifiers import YES
+from governance.chain.units import brain, usdg
+from governance.models import Change, Proposal, Task
+from governance.models.decisions import Kind
+from governance.models.tasks import Status
+from portal.actions.plans import Action, Emits, Plan, Refusal, Situation, Step
+
+
+def _finalize(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    task: Task = situation.target
+    if task.is_settled:
+        raise Refusal(f"Task {task.number} is already settled.")
+    pays = task.ruling_pays if task.status in (Status.RULED, Status.APPEALED) else task.accepted
+    outcome = (
+        f"The worker is paid {usdg(task.payout)}" if pays else f"The poster gets back {usdg(task.bounty)}"
+    )
+    bond = f" The appeal bond of {usdg(task.appeal_bond)} returns." if task.status == Status.APPEALED else ""
+    event = Emits("BountyPaid" if pays else "BountyRefunded", {"id": task.number})
+    step = Step(f"Settle task {task.number}", situation.contracts.board.call("finalize", task.number), event)
+    return Plan(f"{outcome}, and the task ends.{bond}", (step,))
+
+
+def _settle(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    proposal, log, node = situation.target, situation.contracts.log, situation.node
+    if not (number := node.read(log.call("latestOf", proposal.subject, Kind.CHANGE.value))):
+        raise Refusal("Nothing has been decided yet.")
+    decision = node.read(log.call("get", number))
+    adopted = decision["answer"] == YES and decision["confidenceBps"] >= proposal.threshold_bps
+    fate = "returns to the proposer" if adopted else "is burned"
+    call = situation.contracts.bonds.call("settle", proposal.number, number)
+    step = Step("Settle the bond", call, Emits("Settled", {"id": proposal.number}))
+    return Plan(f"Under decision {number}, the bond of {brain(proposal.bond)} {fate}.", (step,))
+
+
+def _expire(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    proposal: Proposal = situation.target
+    call = situation.contracts.bonds.call("expire", proposal.number)
+    step = Step("Return the bond", call, Emits("Expired", {"id": proposal.number}))
+    return Plan(
+        f"With nothing decided in time, the bond of {brain(proposal.bond)} returns to the proposer.", (step,)
+    )
 
 
 def _execute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     change: Change = situation.target
+    reviewed = review_change(change, situation.now).review
     call = situation.contracts.executor.call("execute", change.number)
     step = Step(f"Run change {change.number}", call, Emits("Executed", {"changeId": change.number}))
-    return Plan(f"Change {change.number} takes effect at once, and can no longer be vetoed.", (step,))
+    description = f"{reviewed.title}. This takes effect at once, and can no longer be vetoed."
+    return Plan(description, (step,), reviewed.breaches)
 
 
-EXECUTE = Action("execute", "Run the change", _execute, target=Change)
-ACTIONS = (EXECUTE,)
+_ANYONE = "Anyone may do this once its time has come. The brain usually does it first."
+FINALIZE = Action("finalize", "Finalize the task", _finalize, target=Task, intro=_ANYONE)
+SETTLE = Action("settle", "Settle the bond", _settle, target=Proposal, intro=_ANYONE)
+EXPIRE = Action("expire", "Return the bond", _expire, target=Proposal, intro=_ANYONE)
+EXECUTE = Action("execute", "Run the change", _execute, target=Change, intro=_ANYONE)
+ACTIONS = (FINALIZE, SETTLE, EXPIRE, EXECUTE)

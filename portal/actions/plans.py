@@ -120,7 +120,7 @@ class Plan:
     """Whether the obstacle is only something that the user has yet to type."""
     signing: Signing | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
-    """The context of the action's `details` template."""
+    """The context of the action's `summary` and `details` templates."""
     ends_at: str = ""
     """The page to end on. By default, that of whatever the last event is about."""
 
@@ -147,6 +147,8 @@ class Action:
     form: type[ActionForm] = ActionForm
     target: type[Numbered] | None = None
     intro: str = ""
+    summary: str = ""
+    """A template that adds figures under the description."""
     details: str = ""
     """A template that adds cards to the review."""
     page: str = "actions/action.html"

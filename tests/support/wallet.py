@@ -22,7 +22,8 @@ _ANNOUNCE = """(() => {
     removeListener: (name, listener) => listeners.delete(listener),
   };
   window[`${info.uuid}_tell`] = (accounts) => listeners.forEach((listener) => listener(accounts));
-  const announce = () => dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail: { info, provider } }));
+  const detail = { info, provider };
+  const announce = () => dispatchEvent(new CustomEvent("eip6963:announceProvider", { detail }));
   addEventListener("eip6963:requestProvider", announce);
   announce();
 })()"""

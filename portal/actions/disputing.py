@@ -1,0 +1,105 @@
+"""Contesting a grade, and then the ruling on it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from decisions.questions.question import TESTS
+from decisions.records.parsing import UnreadableRecord, parse_record
+from governance.archive.briefs import stored_brief
+from governance.archive.records import visible_record
+from governance.chain.contents import Unreadable
+from governance.chain.identifiers import worker_address
+from governance.chain.units import brain, percent, usdg
+from governance.models import Task
+from governance.models.decisions import Kind
+from governance.models.tasks import Status
+from portal.actions.brief_warnings import needs_jev
+from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
+
+_TEST_NAMES = {"checks": "checks", "shape": "schema", "key": "answer key", "quotes": "check of quotations"}
+
+
+def _failed_test(task: Task) -> str:
+    """From the grade's public record, which says which test failed even while the work is withheld."""
+    grade = task.decisions.filter(kind=Kind.GRADE, applied_event__isnull=False).first()
+    with suppress(UnreadableRecord):
+        record = grade and visible_record(grade.payload_hash)
+        fields = parse_record(record.body) if record else {}
+        return next((_TEST_NAMES[test] for test in TESTS if fields.get(test) == "failed"), "")
+    return ""
+
+
+def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
+    task: Task = situation.target
+    if not by_poster and (test := _failed_test(task)):
+        yield f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
+    else:
+        with suppress(Unreadable):
+            if (brief := stored_brief(task)) and needs_jev(brief):
+                yield "This cannot be won here. The practice judge is never sure about work that has no checks."
+    if situation.settings.get("paused"):
+        yield "The board is paused. No ruling is applied while that lasts, and the clock keeps running."
+
+
+def _slash(situation: Situation) -> int:
+    staking = situation.contracts.staking
+    stake, rate = situation.node.read_all([staking.call("get", situation.sender), staking.call("slashBps")])
+    return int(stake["staked"] * rate // 10_000 + stake["unstaking"] * rate // 10_000)
+
+
+def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    task: Task = situation.target
+    if task.status != Status.GRADED:
+        raise Refusal(
+            f"Only a grade can be disputed, once, and this task is {Status(task.status).label.lower()}."
+        )
+    by_poster = situation.sender == task.poster and (task.accepted or situation.sender != task.deliverer)
+    slash = _slash(situation) if not by_poster and situation.sender == worker_address(task.model) else 0
+    warnings = list(_why_hopeless(situation, by_poster=bool(by_poster)))
+    if by_poster != task.accepted:
+        warnings = ["The grade is in your favour. A dispute can only delay it or turn it against you."]
+    if slash:
+        warnings.append(
+            f"If you end up unpaid, {brain(slash)} of your stake is burned. An unsure ruling keeps a "
+            "rejection, so it slashes you too."
+        )
+    description = (
+        f"Jev reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is less than "
+        f"{percent(task.rule_threshold_bps)} sure keeps the grade, which "
+        f"{'accepted' if task.accepted else 'rejected'} the work."
+    )
+    call = situation.contracts.board.call("dispute", task.number)
+    step = Step(f"Dispute the grade of task {task.number}", call, Emits("GradeDisputed", {"id": task.number}))
+    stakes = {"win": task.bounty if by_poster else task.payout, "lose": brain(slash) if slash else "Only gas"}
+    return Plan(description, (step,), tuple(warnings), details=stakes)
+
+
+def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    task: Task = situation.target
+    if task.status != Status.RULED:
+        raise Refusal(
+            f"Only a ruling can be appealed, once, and this task is {Status(task.status).label.lower()}."
+        )
+    by_poster, bond = bool(task.ruling_pays), task.bond_to_appeal
+    description = (
+        f"Jev is asked the ruling's question once more, word for word. If it answers the other way and is at least "
+        f"{percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. If it is unsure, "
+        f"the ruling stands and your bond returns. If it is sure of the same answer, you lose the {usdg(bond)}."
+    )
+    step = Step(
+        f"Appeal, with a bond of {usdg(bond)}",
+        situation.contracts.board.call("appeal", task.number),
+        Emits("Appealed", {"id": task.number}),
+        Payment(situation.network.usdg_token, bond),
+    )
+    warnings = list(_why_hopeless(situation, by_poster=by_poster))
+    if task.ruling_confident and not warnings:
+        warnings.append("The ruling was confident, and the same question seldom gets another answer.")
+    stakes = {"win": task.bounty if by_poster else task.payout, "lose": usdg(bond)}
+    return Plan(description, (step,), tuple(warnings), details=stakes)
+
+
+DISPUTE = Action("dispute", "Dispute the grade", _dispute, target=Task, summary="actions/stakes.html")
+APPEAL = Action("appeal", "Appeal the ruling", _appeal, target=Task, summary="actions/stakes.html")
+ACTIONS = (DISPUTE, APPEAL)

@@ -1,0 +1,158 @@
+"""Posting a task, and raising its bar."""
+
+from typing import Any
+
+from django import forms
+
+from decisions.documents import data_uri
+from decisions.documents.brief import Brief, BriefError
+from decisions.documents.evidence import Evidence, Execution
+from decisions.keccak import keccak_hex
+from decisions.questions.work import grade_question, room_for_result
+from governance.brain.hiring import HIGHEST_BAR
+from governance.chain.units import duration, parse_duration, parse_percent, parse_usdg, percent, usdg
+from governance.constitution.values import DAY, USDG
+from governance.models import Task
+from portal.actions.brief_warnings import NO_HIRE, brief_warnings
+from portal.actions.fields import TextField, UnitField
+from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.starting_briefs import STARTING_BRIEFS
+
+# The contract measures a duration from the block, and a wallet takes time to sign.
+TIME_TO_SIGN = 600
+CLOCK_DRIFT = 60
+_FIELD_OF = {"title": "title", "text": "brief", "levels": "levels", "pass_index": "paid_levels"}
+
+
+class PostForm(ActionForm):
+    title = forms.CharField(label="Title")
+    brief = TextField(label="Brief", rows=14, monospace=True)
+    levels = TextField(
+        label="Quality levels", help_text="Best first, one on each line. Jev picks among these."
+    )
+    paid_levels = forms.IntegerField(
+        label="Levels that are paid", help_text="Counted from the best.", min_value=1
+    )
+    bounty = UnitField(parse_usdg, label="Bounty")
+    duration = UnitField(parse_duration, label="Time allowed")
+
+    def adapt(self) -> None:
+        default = "code" if self.situation.network.practice else "writing"
+        asked = self.initial.get("template") or self.data.get("template")
+        self.starting_briefs = STARTING_BRIEFS
+        self.template = asked if asked in STARTING_BRIEFS else default
+        start, config = STARTING_BRIEFS[self.template], self.situation.settings.get("config")
+        self.initial = {
+            "title": start.brief.title,
+            "brief": start.brief.text,
+            "levels": "\n".join(start.brief.levels),
+            "paid_levels": start.brief.pass_index + 1,
+            "bounty": usdg(max(2 * USDG, config["minBounty"] if config else 0)),
+            "duration": duration(
+                min(max(DAY, config["minDuration"]), config["maxDuration"]) if config else DAY
+            ),
+        } | dict(self.initial)
+        self.fields["brief"].help_text = f"Markdown, and public for good. {start.advice}"
+        if config:
+            self.fields["bounty"].help_text = f"At least {usdg(config['minBounty'])}."
+            shortest, longest = duration(config["minDuration"]), duration(config["maxDuration"])
+            self.fields["duration"].help_text = f"From {shortest} to {longest}."
+
+    def clean(self) -> dict[str, Any]:
+        cleaned = self.cleaned_data
+        if config := self.situation.settings.get("config"):
+            if cleaned.get("bounty", config["minBounty"]) < config["minBounty"]:
+                self.add_error("bounty", f"It must be at least {usdg(config['minBounty'])}.")
+            if (
+                not config["minDuration"]
+                <= cleaned.get("duration", config["minDuration"])
+                <= config["maxDuration"]
+            ):
+                self.add_error("duration", f"It must be {self.fields['duration'].help_text.lower()}")
+        if cleaned.keys() >= set(_FIELD_OF.values()):
+            self._clean_brief(cleaned)
+        return cleaned
+
+    def _clean_brief(self, cleaned: dict[str, Any]) -> None:
+        levels = tuple(filter(None, map(str.strip, cleaned["levels"].split("\n"))))
+        if cleaned["paid_levels"] > len(levels):
+            self.add_error("paid_levels", f"It can be at most {len(levels)}, the number of levels.")
+            return
+        brief = Brief(cleaned["title"], cleaned["brief"], levels, cleaned["paid_levels"] - 1)
+        try:
+            brief.encode()
+            cleaned["document"] = brief
+        except BriefError as error:
+            self.add_error(_FIELD_OF.get(error.field or ""), str(error))
+
+
+def _preview(brief: Brief) -> dict[str, Any]:
+    run = Execution("passed", "[what it printed]", checks="passed") if brief.python_checks else None
+    question = grade_question(brief, "[the delivered work]", Evidence(run))
+    return {"brief": brief, "question": question, "room": room_for_result(brief)}
+
+
+def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    brief, bounty, seconds = cleaned["document"], cleaned["bounty"], cleaned["duration"]
+    if not (config := situation.settings.get("config")):
+        raise Refusal("The board's terms have not been read from the chain yet. Try again in a moment.")
+    safe_seconds = min(
+        max(seconds, config["minDuration"] + TIME_TO_SIGN), config["maxDuration"] - CLOCK_DRIFT
+    )
+    raw = brief.encode()
+    brief_hash, fee = keccak_hex(raw), bounty * situation.settings.get("feeBps", 0) // 10_000
+    step = Step(
+        f"Post the task, and put {usdg(bounty)} in escrow",
+        situation.contracts.board.call(
+            "post", bounty, situation.now + safe_seconds, brief_hash, data_uri.encode(raw)
+        ),
+        Emits("Posted", {"poster": situation.sender, "briefHash": brief_hash}),
+        Payment(situation.network.usdg_token, bounty),
+    )
+    description = (
+        f"The board holds {usdg(bounty)} while Jev hires a worker, who must deliver within "
+        f"{duration(max(seconds, safe_seconds))} of now. If Jev is at least {percent(config['gradeThresholdBps'])} "
+        f"sure that the work reaches a paid level, the worker gets {usdg(bounty - fee)} after a fee of "
+        f"{usdg(fee)}. Otherwise all of it comes back to you. A posted task cannot be withdrawn."
+    )
+    return Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
+
+
+class BarForm(ActionForm):
+    bar = UnitField(
+        parse_percent, label="New grade bar", help_text="How sure Jev must be that the work passes."
+    )
+
+    def adapt(self) -> None:
+        if task := self.situation.target:
+            self.initial.setdefault("bar", percent(min(task.grade_threshold_bps + 1_000, 10_000)))
+
+
+def _raise_bar(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    task, bar = situation.target, cleaned["bar"]
+    description = (
+        f"Work on this task will be accepted only if Jev is at least {percent(bar)} sure that it passes, in place "
+        f"of {percent(task.grade_threshold_bps)}. A ruling will need {percent(max(bar, task.rule_threshold_bps))}. "
+        "The bar cannot be lowered again."
+    )
+    call = situation.contracts.board.call("raiseGradeBar", task.number, bar)
+    step = Step(f"Raise the bar to {percent(bar)}", call, Emits("GradeBarRaised", {"id": task.number}))
+    too_high = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}. {NO_HIRE}"
+    return Plan(description, (step,), (too_high,) if bar > HIGHEST_BAR and situation.network.operated else ())
+
+
+POST = Action(
+    "post",
+    "Post a task",
+    _post,
+    PostForm,
+    intro="Say what you want, and which levels of quality you will pay for. Jev hires a worker and grades the work.",
+    details="actions/post_details.html",
+    page="actions/post.html",
+    path="/tasks/new/",
+    previews=True,
+)
+RAISE_BAR = Action(
+    "raise-bar", "Raise the grade bar", _raise_bar, BarForm, Task, "Only until a worker is hired."
+)
+ACTIONS = (POST, RAISE_BAR)

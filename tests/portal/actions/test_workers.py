@@ -1,0 +1,167 @@
+import pytest
+
+from decisions.documents.result import result_hash
+from governance.archive.results import stored_result
+from governance.brain.calls import question_on_application
+from governance.models import Proposal, Task
+from portal.actions import offered
+from tests.support.market import BRAIN, BRIEF, DAY, USDG
+
+JOIN = "/workers/join/"
+ABOUT = {"name": "Vowel counter", "about": "Writes small Python functions."}
+CHECKED = BRIEF | {"brief": "Write f.\n\n```python checks\nassert f() == 1\n```"}
+
+
+@pytest.fixture
+def hired(market):
+    def hired(brief=BRIEF):
+        task = market.post(brief)
+        market.hire(task, market.enrol())
+        return task
+
+    return hired
+
+
+def test_the_bond_and_the_question_are_shown_before_anything_is_typed(act, market):
+    page = act(JOIN, market.worker)
+    assert "risk a bond of 100 BRAIN" in page.text
+    assert page.context["question"].instructions in page.text
+    assert 'id="sign"' not in page.response.text
+
+
+def test_one_flow_stakes_and_applies_and_its_preview_is_the_real_question(act, market):
+    page = act(JOIN, market.worker, price="0,3", **ABOUT)
+    assert page.sign() == "/applications/1/"
+    assert len(page.sent) == 4
+    stake = market.read(market.staking.call("get", market.worker))
+    assert (stake["staked"], stake["price"]) == (500 * BRAIN, 300_000)
+    asked = question_on_application(
+        market.network, market.contracts, market.worker, Proposal.objects.get().application
+    )
+    assert page.context["question"].request == asked.request
+
+
+def test_a_flow_that_was_left_after_staking_does_not_stake_again(act, market):
+    market.stake()
+    page = act(JOIN, market.worker, **ABOUT)
+    page.sign()
+    assert page.sent == ["Let ProposalBonds take exactly 100 BRAIN", "Apply, with a bond of 100 BRAIN"]
+
+
+def test_the_flow_needs_the_stake_and_the_bond_together(act, market):
+    spare = market.balance(market.worker, market.brain_token) - 550 * BRAIN
+    market.send(market.brain_token.call("transfer", market.admin, spare), market.worker)
+    assert (
+        act(JOIN, market.worker, **ABOUT).obstacle
+        == "This takes 600 BRAIN, and your account holds 550 BRAIN."
+    )
+
+
+def test_the_flow_stops_while_applications_are_shut_or_one_is_open(act, market):
+    market.apply_to_work()
+    assert "already open, as number 1" in act(JOIN, market.worker, **ABOUT).obstacle
+    market.veto(market.queue(market.board.call("setWorkerAllowed", market.admin, True)))
+    assert act(JOIN, market.proposer, **ABOUT).obstacle.startswith("A veto has shut all applications")
+
+
+@pytest.mark.parametrize("hidden", ["\u202e", "\u200f", "\u200b"])
+def test_a_name_with_a_hidden_character_is_refused_and_the_character_named(act, market, hidden):
+    page = act(JOIN, market.worker, name=f"Go{hidden}od", about="Fine.")
+    assert f"U+{ord(hidden):04X}" in page.form.errors["name"][0]
+
+
+def test_work_is_delivered_as_typed_with_the_room_left_shown(act, market, hired):
+    page = act(f"/actions/deliver/{hired()}/", market.worker, text=" 13\r\né\r\n")
+    assert "7 bytes written, and room for about" in page.text
+    assert page.sign() == "/tasks/1/"
+    assert market.task(1)["resultHash"] == result_hash(" 13\né\n")
+    assert stored_result(Task.objects.get()) == " 13\né\n"
+
+
+def test_a_delivery_that_cannot_pass_is_warned_of_or_refused(act, market, hired):
+    url = f"/actions/deliver/{hired(CHECKED)}/"
+    assert "no block marked “python”" in act(url, market.worker, text="def f(): return 1").warnings
+    assert "too long for Jev" in act(url, market.worker, text="語" * 33_000).warnings
+    assert "larger than 100,000 bytes" in act(url, market.worker, text="x" * 100_001).form.errors["text"][0]
+    assert act(url, market.poster, text="13").obstacle == "Only the hired worker can deliver."
+
+
+def test_on_a_watched_network_the_result_goes_to_that_networks_brain(act, market, hired, monkeypatch):
+    task, posted = hired(), []
+
+    def brain(url, number, text, signature):
+        posted.append((url, number, text))
+        return "https://brain.example/kept.txt", result_hash(text)
+
+    monkeypatch.setattr("governance.archive.uploads.post_result", brain)
+    market.configure(operated=False, practice=False, brain="https://brain.example")
+    act(f"/actions/deliver/{task}/", market.worker, text="13").sign()
+    assert posted == [("https://brain.example", task, "13")]
+    assert Task.objects.get().result_uri == "https://brain.example/kept.txt"
+
+
+def test_the_slash_that_a_dispute_shows_is_the_one_that_is_taken(act, market, hired):
+    task = hired()
+    market.submit(task)
+    market.grade(task, yes=False)
+    page = act(f"/actions/dispute/{task}/", market.worker)
+    assert "You could win9.70 USDG You could lose100 BRAIN" in page.text
+    assert "An unsure ruling keeps a rejection, so it slashes you too." in page.warnings
+    assert "cannot be won" not in page.warnings
+    page.sign()
+    market.rule(task, confidence=5_100)
+    market.finalize(task)
+    assert market.read(market.staking.call("get", market.worker))["staked"] == 400 * BRAIN
+
+
+def test_a_dispute_over_failed_checks_cannot_be_won(act, market, hired, brain):
+    task = hired(CHECKED)
+    market.submit(task, "No code.")
+    brain()
+    assert (
+        "This cannot be won. The work failed the task's checks"
+        in act(f"/actions/dispute/{task}/", market.worker).warnings
+    )
+
+
+def test_a_worker_sets_a_price_adds_stake_unstakes_and_withdraws(act, market):
+    worker = market.enrol()
+    before = market.balance(worker, market.brain_token)
+    assert act("/actions/set-price/", worker, price="1").sign() == f"/workers/{worker}/"
+    act("/actions/add-stake/", worker, amount="50").sign()
+    assert market.read(market.staking.call("get", worker))["price"] == USDG
+    assert "no more than your stake of 550 BRAIN" in act("/actions/unstake/", worker, amount="551").obstacle
+    page = act("/actions/unstake/", worker, amount="550")
+    assert "you can no longer be hired" in page.warnings
+    page.sign()
+    assert act("/actions/withdraw/", worker).obstacle.startswith("Your stake is locked until")
+    market.skip(3 * DAY + 5)
+    act("/actions/withdraw/", worker).sign()
+    assert market.balance(worker, market.brain_token) == before + 500 * BRAIN
+
+
+def test_each_party_is_offered_what_applies_at_each_step(market, sync, hired):
+    def offers():
+        sync()
+        row, viewers = Task.find(1, task), {"poster": market.poster, "worker": market.worker, "anyone": None}
+        return {
+            who: offer.action.name
+            for who, viewer in viewers.items()
+            for offer in offered.on_task(row, viewer, market.now())
+        }
+
+    task = market.post()
+    assert offers() == {"poster": "raise-bar"}
+    task = hired()
+    assert offers() == {"worker": "deliver"}
+    market.submit(task)
+    assert offers() == {}
+    market.grade(task, yes=False)
+    assert offers() == {"worker": "dispute"}
+    market.dispute(task)
+    market.rule(task)
+    assert offers() == {"poster": "appeal"}
+    market.skip(2 * DAY)
+    assert offers() == dict.fromkeys(("poster", "worker", "anyone"), "finalize")
+    market.finalize(task)
+    assert offers() == {}
