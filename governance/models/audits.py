@@ -63,7 +63,7 @@ class Checklist(models.Model):
 
 
 class VerdictCount(models.Model):
-    """How many decisions have each verdict, as the verifier last counted. The empty one is for those that wait."""
+    """How many decisions had each verdict when the verifier last counted. Those that wait have none."""
 
     verdict = models.CharField(max_length=10, primary_key=True)
     count = models.BigIntegerField()
@@ -87,6 +87,7 @@ class Download(models.Model):
     due_at = models.BigIntegerField(default=0)
     problem = models.TextField(blank=True)
     served_hash = hash_field(blank=True, help_text="Of a record that came in place of the right one.")
+    withheld_at = models.BigIntegerField(null=True, help_text="The chain time when it last came withheld.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "row", "hash"], name="download_once")]
