@@ -431,6 +431,10 @@ class Migration(migrations.Migration):
                         max_length=66,
                     ),
                 ),
+                (
+                    "withheld_at",
+                    models.BigIntegerField(help_text="The chain time when it last came withheld.", null=True),
+                ),
             ],
             options={
                 "indexes": [models.Index(fields=["kind", "due_at"], name="download_due")],
