@@ -69,7 +69,7 @@ class Command(PortalCommand):
             node = Node(url) if url else node_for(network)
             node.require_chain(network.chain_id)
             contracts = network.set_of(executor) if executor else network.active
-            if contracts is None:
+            if contracts is None or (executor and contracts.executor.address != executor):
                 raise BadInput(f"The network {network.name} has no executor at {checksum(executor)}.")
             return node, contracts
         if not executor or not (url or settings.RPC_URL):

@@ -1,0 +1,201 @@
+import json
+
+import pytest
+
+from governance.chain.rpc import Node
+from governance.chain.signing import RawCall
+from governance.chain.units import checksum
+from governance.guardian import pausing
+from governance.guardian.accepting import accept
+from governance.guardian.addresses import looks_like
+from governance.guardian.plain import as_json
+from governance.guardian.shut import shut_functions
+from governance.guardian.simulating import refresh_simulations
+from governance.models import Ask, Decision, Simulation
+from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
+from tests.support.market import HOUR, USDG
+from tests.support.proxy import fails
+
+STRANGER = "0x" + "7b" * 20
+
+
+def flags(number):
+    return {flag.code: flag.sentence for flag in entry(number).flags}
+
+
+def config(market, **changes):
+    return market.board.call("setConfig", market.read(market.board.call("config")) | changes)
+
+
+def test_a_bonded_change_that_our_brain_adopted_clearly_has_no_flag(market, brain):
+    market.propose(fee(market, 200))
+    brain()
+    assert flags(1) == {}
+    assert json.loads(json.dumps(as_json(entry(1))))["fields"][0] == {
+        "name": "feeBps",
+        "before": "3%",
+        "after": "2%",
+        "changed": True,
+    }
+
+
+def test_a_transfer_from_a_stolen_key_to_a_stranger_is_flagged_for_each_reason(market, sync):
+    call = market.executor.call("transfer", STRANGER, USDG)
+    market.queue(call, market.decide_change(call, confidence=6_500))
+    sync()
+    assert list(flags(1)) == [
+        *("not-our-decision", "moves-funds", "new-address", "narrow-margin", "record-missing", "no-bond")
+    ]
+
+
+def test_a_margin_just_over_five_points_and_a_known_payee_are_not_flagged(market, sync):
+    market.post()
+    call = market.executor.call("transfer", market.poster, USDG)
+    market.queue(call, market.decide_change(call, confidence=6_501))
+    sync()
+    assert not {"narrow-margin", "new-address"} & flags(1).keys()
+
+
+def test_a_payee_that_shortens_like_the_treasury_is_flagged_even_if_it_has_posted(market, sync):
+    real = market.executor.address
+    twin = real[:6] + "0" * 32 + real[-4:]
+    market.send(market.usdg.call("transfer", twin, 10 * USDG), market.deployer)
+    market.post(poster=twin)
+    market.queue(market.board.call("setFee", 300, twin))
+    sync()
+    assert "changes-payee" in flags(1)
+    assert checksum(twin) in flags(1)["lookalike-address"]
+    assert checksum(real) in flags(1)["lookalike-address"]
+
+
+@pytest.mark.parametrize(
+    ("other", "alike"),
+    [("0x7b7" + "0" * 34 + "b7b", True), ("0x0" + "b7" * 19 + "0", True), ("0x7b" + "0" * 36 + "7b", False)],
+)
+def test_addresses_look_alike_by_their_ends_or_by_a_few_digits(other, alike):
+    assert looks_like(STRANGER, other) is alike
+
+
+def test_settings_that_moved_after_the_judge_saw_them_are_flagged(market, brain):
+    market.propose(fee(market, 200))
+    brain()
+    market.force(fee(market, 100))
+    brain()
+    assert flags(1) == {"settings-moved": "The fee was 3%, and is now 1%."}
+
+
+def test_the_second_of_two_configs_is_flagged_for_undoing_the_first(market, sync):
+    first = market.queue(config(market, gradeThresholdBps=8_000))
+    second = market.queue(config(market, minBounty=2 * USDG))
+    sync()
+    assert "undoes-change" not in flags(first)
+    assert flags(second)["undoes-change"] == "Change 1 sets the grade threshold to 80%, this to 70%."
+
+
+def test_a_good_record_that_is_reused_for_another_call_or_answer_fails(market, brain, jev):
+    jev.answer("keep")
+    market.propose(fee(market, 200))
+    brain()
+    kept = Decision.objects.get()
+    assert Ask.objects.filter(record=kept.payload_hash).exists()
+    hashes = {"payload_hash": kept.payload_hash, "input_hash": kept.input_hash}
+    for call in (fee(market, 400), fee(market, 200)):
+        market.queue(call, market.decide_change(call, **hashes))
+    brain()
+    assert "the judge was shown another call" in flags(1)["record-fails"]
+    assert "the answer on chain is not the judge's" in flags(2)["record-fails"]
+
+
+def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(market, sync):
+    calls = [
+        *(fee(market, 100), fee(market, 200), market.board.call("setPaused", True)),
+        *(
+            config(market, minBounty=2 * USDG),
+            config(market, minBounty=3 * USDG),
+            config(market, minBounty=1),
+        ),
+    ]
+    for call in calls:
+        market.queue(call)
+        market.skip(60)
+    market.veto(1)
+    sync()
+    accept(entry(3), market.guardian, market.node)
+    assert [each.change.number for each in entries()] == [6, 4, 5, 3, 2]
+    (shut,) = shut_functions(entries())
+    assert (shut.name, [each.change.number for each in shut.held]) == ("setFee on TaskBoard", [2])
+
+
+def test_in_an_old_set_a_veto_bars_only_the_exact_call(market, sync):
+    make_old(market)
+    first, other, same = (market.queue(fee(market, bps)) for bps in (100, 200, 100))
+    sync()
+    assert "only this exact call" in entry(first).veto_shuts
+    assert [each.change.number for each in entry(first).veto_also_stops] == [same]
+    market.send(entry(first).seat.veto(first, "No."), market.guardian)
+    sync()
+    assert (entry(other).shut_by, entry(same).shut_by.number) == (None, first)
+    assert shut_functions(entries()) == []
+    market.execute(other)
+
+
+def test_a_safes_owner_can_accept_and_a_stranger_cannot(market, sync):
+    safe = safe_behind_the_gate(market)
+    market.queue(fee(market, 200))
+    sync()
+    assert not accept(entry(1), market.guardian, market.node)
+    assert entry(1).acceptance is None
+    assert accept(entry(1), safe.owners[2], market.node)
+    assert entry(1).acceptance.by == safe.owners[2]
+
+
+def test_a_simulation_shows_what_moves_even_for_a_call_that_does_not_decode(market, sync):
+    payment = market.executor.call("transfer", STRANGER, 2 * USDG)
+    hidden, plain = market.queue(RawCall(payment.to, payment.data + b"\0")), market.queue(fee(market, 200))
+    sync()
+    refresh_simulations(market.node, entries())
+    assert entry(hidden).review.call.name == "unknown"
+    assert entry(hidden).simulation.effects[0].startswith("2.00 USDG moves from the treasury")
+    assert checksum(STRANGER) in entry(hidden).simulation.effects[0]
+    assert (entry(plain).simulation.refusal, entry(plain).simulation.effects) == ("", ["No funds move."])
+
+
+def test_a_node_that_gives_no_logs_is_not_taken_to_say_that_nothing_moves(market, sync, proxy):
+    payment = market.executor.call("transfer", STRANGER, 2 * USDG)
+    hidden, plain = market.queue(RawCall(payment.to, payment.data + b"\0")), market.queue(payment)
+    sync()
+    proxy.on("eth_simulateV1", fails(code=-32601))
+    refresh_simulations(Node(proxy.url), entries())
+    assert entry(hidden).simulation.effects is None
+    assert entry(plain).simulation.effects[0].startswith("2.00 USDG moves")
+
+
+def test_a_simulation_follows_the_chain_and_is_dropped_when_its_change_ends(market, sync, monkeypatch):
+    monkeypatch.setattr("governance.guardian.simulating.FRESH_SECONDS", 0)
+    market.queue(market.executor.call("transfer", STRANGER, USDG))
+    sync()
+    refresh_simulations(market.node, entries())
+    assert not entry(1).simulation.refusal
+    market.force(market.usdg.call("transfer", market.poster, market.balance(market.executor.address)))
+    refresh_simulations(market.node, entries())
+    assert "own call fails" in entry(1).simulation.refusal
+    market.veto(1)
+    sync()
+    refresh_simulations(market.node, entries())
+    assert not Simulation.objects.exists()
+
+
+def test_a_long_pause_refunds_exactly_the_tasks_that_it_names(market, sync):
+    contested, accepted, doubted, waiting = (market.delivered() for _ in range(4))
+    for task, yes in ((contested, False), (accepted, True), (doubted, True)):
+        market.grade(task, yes)
+    market.skip(HOUR)
+    market.dispute(contested)
+    market.dispute(doubted)
+    market.pause()
+    sync()
+    named = [task.number for task in pausing.at_risk(1).soonest]
+    for task in (contested, accepted, doubted, waiting):
+        market.finalize(task)
+    assert named == [waiting, contested]
+    assert {task for task in range(1, 5) if market.task(task)["status"] == 7} == set(named)

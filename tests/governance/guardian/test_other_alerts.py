@@ -1,0 +1,92 @@
+import time
+
+import pytest
+
+from governance.chain.network import current_network
+from governance.chain.units import checksum
+from governance.guardian.alerting import announcer
+from governance.models import Cursor
+from tests.support.deciding import alert_titles
+from tests.support.guarding import fee, seat
+from tests.support.market import DAY, HOUR
+
+
+@pytest.fixture
+def watching(announce):
+    assert announce() == []
+    return announce
+
+
+def test_a_new_brain_guardian_watcher_or_owner_alerts_once_with_the_whole_address(market, watching):
+    new = market.new_account()
+    market.send(market.log.call("setBrain", new), market.admin)
+    market.send(market.gate.call("setWatcher", new), market.guardian)
+    seat(market, new)
+    market.send(market.log.call("transferOwnership", new), market.admin)
+    market.send(market.log.call("acceptOwnership"), new)
+    alerts = watching()
+    assert [alert.title.removesuffix(" has changed") for alert in alerts] == [
+        *("The brain", "The watcher", "The guardian"),
+        *("The owner-to-be of DecisionLog", "The owner of DecisionLog"),
+    ]
+    assert all(checksum(new) in alert.body and alert.severity == "critical" for alert in alerts)
+    assert watching() == []
+
+
+def test_the_history_of_a_set_that_is_added_later_sends_nothing(market, watching):
+    market.add_set()
+    market.change(fee(market, 200))
+    assert watching() == []
+
+
+def test_a_pause_alerts_with_its_reason_and_the_work_that_it_puts_at_risk(market, watching):
+    market.delivered()
+    market.pause(reason="Key leak")
+    (paused,) = watching()
+    assert paused.title == "The board was paused"
+    assert "“Key leak”" in paused.body
+    assert "refunded if it lasts: 1," in paused.body
+    market.pause(False)
+    assert [alert.title for alert in watching()] == ["The board was unpaused"]
+
+
+def test_decisions_close_to_missing_their_windows_alert_once(market, watching):
+    late, graded = market.delivered(), market.delivered()
+    market.grade(graded)
+    market.propose(fee(market, 200))
+    market.skip(4 * HOUR)
+    assert watching() == []
+    market.skip(HOUR, mine=False)
+    (alert,) = watching()
+    assert alert.body.startswith(f"Task {late} needs a grade by")
+    assert f"Task {graded}" not in alert.body
+    assert watching() == []
+    market.skip(6 * DAY)
+    assert [alert.body[:27] for alert in watching()] == ["Proposal 1 needs a decision"]
+
+
+def test_a_stuck_mirror_alerts_once_keeps_reminding_and_says_when_it_is_back(
+    market, watching, sync, monkeypatch
+):
+    market.queue(fee(market, 200))
+    watching()
+    stuck = announcer.Announcer(current_network())
+    offset = Cursor.load().clock_offset + HOUR + 60
+    Cursor.objects.update(
+        current_at=time.time() - HOUR, problem="The node did not answer.", clock_offset=offset
+    )
+    assert not stuck.announce(), "a process that has just started gives the mirror time to catch up"
+    monkeypatch.setattr(announcer, "PATIENCE", 0)
+    assert stuck.announce()
+    assert not stuck.announce()
+    sync()
+    stuck.announce()
+    _, behind, reminder, back = alert_titles()
+    assert (behind, back) == ("The mirror is behind", "The mirror has caught up")
+    assert reminder.startswith("Change 1 can run in 5")
+
+
+def test_six_idle_hours_are_not_an_outage(market, watching, monkeypatch):
+    monkeypatch.setattr(announcer, "PATIENCE", 0)
+    market.skip(6 * HOUR, mine=False)
+    assert watching() == []

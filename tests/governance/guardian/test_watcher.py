@@ -1,0 +1,97 @@
+import pytest
+
+from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.network import current_network
+from governance.chain.rpc import Node, NodeError
+from governance.guardian.watcher import Watcher
+from governance.models import Change, WatcherTransaction
+from tests.support.deciding import alert_titles
+from tests.support.guarding import BREACH, PASSWORD, dropped_by_a_reorg, fee, is_vetoed, keystore
+from tests.support.proxy import Hangup
+
+
+@pytest.fixture
+def watcher(market, sync, settings, tmp_path):
+    def make(key=market.watcher, node=market.node, password=PASSWORD):
+        settings.WATCHER_KEYSTORE = keystore(market, key, tmp_path / "watcher.json")
+        settings.WATCHER_KEYSTORE_PASSWORD = password
+        return Watcher(current_network(), node)
+
+    return make
+
+
+def test_only_a_breach_is_vetoed_and_only_once(market, sync, watcher):
+    fine, breach = market.queue(market.board.call("setPaused", True)), market.queue(fee(market, 900))
+    sync()
+    nonce, ours = market.node.nonce(market.watcher), watcher()
+    ours.step()
+    market.mine()
+    ours.step()
+    sync()
+    ours.step()
+    assert (is_vetoed(market, fine), is_vetoed(market, breach)) == (False, True)
+    assert Change.find(1, breach).veto_reason == f"Automatic veto. {BREACH}"
+    assert market.node.nonce(market.watcher) == nonce + 1
+    assert not WatcherTransaction.objects.exists()
+    assert alert_titles() == []
+
+
+def test_two_processes_with_one_key_send_one_transaction(market, sync, watcher):
+    market.queue(fee(market, 900))
+    sync()
+    nonce = market.node.nonce(market.watcher)
+    market.node.request("evm_setAutomine", False)
+    for each in (watcher(), watcher(), watcher()):
+        each.step()
+    market.mine()
+    assert is_vetoed(market, 1)
+    assert market.node.nonce(market.watcher, "pending") == nonce + 1
+    assert alert_titles() == []
+
+
+def test_a_harmless_change_that_a_reorg_gave_the_number_is_not_vetoed(market, sync, watcher):
+    with dropped_by_a_reorg(market):
+        market.queue(fee(market, 900))
+        sync()
+    market.queue(fee(market, 200))
+    watcher().step()
+    market.mine()
+    assert not is_vetoed(market, 1)
+
+
+def test_a_veto_that_never_arrived_is_reported_and_replaced_once_it_is_not_wanted(
+    market, sync, watcher, proxy
+):
+    def lose(params, forward):
+        raise Hangup
+
+    with dropped_by_a_reorg(market):
+        market.queue(fee(market, 900))
+        sync()
+        ours = watcher(node=Node(proxy.url))
+        proxy.on("eth_sendRawTransaction", lose)
+        with pytest.raises(NodeError):
+            ours.step()
+        assert alert_titles() == ["The watcher could not veto change 1"]
+        proxy.off("eth_sendRawTransaction")
+        nonce = market.node.nonce(market.watcher)
+    market.queue(fee(market, 200))
+    sync()
+    ours.step()
+    market.mine()
+    assert market.node.nonce(market.watcher) == nonce + 1
+    assert not is_vetoed(market, 1)
+
+
+def test_a_key_that_is_no_longer_the_watcher_tells_the_guardian(market, sync, watcher):
+    market.send(market.gate.call("setWatcher", ZERO_ADDRESS), market.guardian)
+    market.queue(fee(market, 900))
+    sync()
+    watcher().step()
+    assert alert_titles() == ["The watcher could not veto change 1"]
+
+
+@pytest.mark.parametrize("fault", ["password", "key"])
+def test_a_wrong_password_or_the_brains_key_turns_it_off_aloud(market, watcher, fault):
+    watcher(**{fault: {"password": "wrong", "key": market.brain}[fault]}).step()
+    assert alert_titles() == ["The automatic veto is off"]

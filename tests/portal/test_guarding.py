@@ -1,0 +1,123 @@
+"""The guardian's desk as it runs: real `follow` and web processes, with no Celery and no Jev anywhere."""
+
+import html
+import os
+import shlex
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+
+import pytest
+
+from portal.practice.anvil import free_port, is_listening
+from tests.support.browser import PHONE, axe_violations, overflow
+from tests.support.guarding import (
+    BREACH,
+    PASSWORD,
+    call_in,
+    fee,
+    is_vetoed,
+    keystore,
+    queue_with_soothing_text,
+    safe_behind_the_gate,
+)
+from tests.support.product import wait_for
+from tests.support.wallet import Wallet, sign
+
+pytestmark = pytest.mark.whole
+
+
+@pytest.fixture
+def portal(market, make_product, alert_receiver):
+    """A migrated data folder for the market's network, whose parts the test starts one by one."""
+    market.configure(practice=False)
+    port = free_port()
+    env = {"ALERT_URLS": alert_receiver.url, "SECRET_KEY": "test", "PORTAL_URL": f"http://127.0.0.1:{port}"}
+    portal = make_product(network=market.network_file, env=env)
+    portal.url, portal.port = env["PORTAL_URL"], port
+    portal.data.mkdir()
+    assert portal.run("migrate").returncode == 0
+    with ExitStack() as stack:
+
+        def start(*command, **env):
+            process = stack.enter_context(subprocess.Popen(command, env=portal.env | env))
+            stack.callback(process.kill)
+            return process
+
+        portal.follow = lambda **env: start(*portal.command, "follow", **env)
+        portal.serve = lambda: start(
+            *(sys.executable, "-m", "gunicorn", "portal.wsgi", "--threads=4", f"--bind=127.0.0.1:{port}"),
+            *("--log-level=error", "--no-control-socket"),
+            DJANGO_SETTINGS_MODULE="portal.settings",
+        )
+        yield portal
+
+
+@pytest.mark.browser
+def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
+    market, portal, alert_receiver, page, tmp_path, record_property
+):
+    safe = safe_behind_the_gate(market)
+    follow, web = portal.follow(), portal.serve()
+    wait_for(lambda: is_listening(portal.port) and "Nothing is queued" in portal.get("/guardian/").text)
+
+    def attack():
+        change, mined = queue_with_soothing_text(market), time.monotonic()
+        alert = alert_receiver.wait_for(f"Change {change} is queued")
+        record_property("seconds to the alert", time.monotonic() - mined)
+        assert alert["title"].startswith("Critical")
+        assert BREACH in alert["message"]
+        return change, alert["message"]
+
+    def confirm_and_reopen(change):
+        assert is_vetoed(market, change)
+        alert_receiver.wait_for(f"Change {change} was vetoed")
+        call = fee(market, 900)
+        market.send(market.executor.call("clearVeto", call.to, call.function.selector), market.admin)
+        market.settle(change, change)
+
+    # A browser wallet, on a phone, from the alert's link.
+    change, message = attack()
+    wallet = Wallet(page, market.node, {market.watcher: market.keys[market.watcher]})
+    page.set_viewport_size(PHONE)
+    page.goto(f"{portal.url}/guardian/")
+    page.get_by_text("It would run.").wait_for()
+    assert (axe_violations(page), overflow(page)) == ([], 0)
+    page.goto(message.splitlines()[-1])
+    wallet.connect()
+    page.get_by_role("link", name="Veto with a wallet").click()
+    page.get_by_text("A veto also shuts setFee").wait_for()
+    sign(page)
+    confirm_and_reopen(change)
+    page.close()
+
+    # Two of a Safe's three owners.
+    change, _ = attack()
+    assert "A veto also shuts" in html.unescape(portal.get(f"/guardian/safe/veto/{change}/").text)
+    safe.execute(call_in(portal.get(f"/guardian/safe/veto/{change}/?reason=Rogue&download=1").content))
+    confirm_and_reopen(change)
+
+    # The alert's own command, on a machine with only a keystore, while the portal is down.
+    change, message = attack()
+    for process in (follow, web):
+        process.kill()
+        process.wait()
+    _, *arguments = shlex.split(next(line for line in message.splitlines() if "--keystore" in line))
+    keystore(market, market.watcher, tmp_path / arguments[-1])
+    env = {"PATH": os.environ["PATH"], "PORTAL_DATA": str(tmp_path / "nothing")}
+    done = portal.run(*arguments, env=env, cwd=tmp_path, input=PASSWORD)
+    assert done.returncode == 0, done.stderr
+    assert is_vetoed(market, change)
+    assert not (tmp_path / "nothing").exists()
+
+
+def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, portal, alert_receiver, tmp_path):
+    market.configure(operated=False, floors={"preset": "brainchain", "maxFeeBps": 350})
+    harmless = market.queue(market.board.call("setPaused", True))
+    key = keystore(market, market.watcher, tmp_path / "watcher.json")
+    portal.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
+    alert_receiver.wait_for(f"Change {harmless} is queued")
+    breach = market.queue(fee(market, 400))
+    assert "Automatic veto" in alert_receiver.wait_for(f"Change {breach} was vetoed")["message"]
+    assert (is_vetoed(market, harmless), is_vetoed(market, breach)) == (False, True)
