@@ -33,11 +33,15 @@ def _failed_test(task: Task) -> str:
 def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
     task: Task = situation.target
     if not by_poster and (test := _failed_test(task)):
-        yield f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
+        yield (
+            f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
+        )
     else:
         with suppress(Unreadable):
             if (brief := stored_brief(task)) and needs_jev(brief):
-                yield "This cannot be won here. The practice judge is never sure about work that has no checks."
+                yield (
+                    "This cannot be won here. The practice judge is never sure about work that has no checks."
+                )
     if situation.settings.get("paused"):
         yield "The board is paused. No ruling is applied while that lasts, and the clock keeps running."
 
@@ -65,8 +69,8 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
             "rejection, so it slashes you too."
         )
     description = (
-        f"Jev reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is less than "
-        f"{percent(task.rule_threshold_bps)} sure keeps the grade, which "
+        f"Jev reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is less "
+        f"than {percent(task.rule_threshold_bps)} sure keeps the grade, which "
         f"{'accepted' if task.accepted else 'rejected'} the work."
     )
     call = situation.contracts.board.call("dispute", task.number)
@@ -83,9 +87,10 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
         )
     by_poster, bond = bool(task.ruling_pays), task.bond_to_appeal
     description = (
-        f"Jev is asked the ruling's question once more, word for word. If it answers the other way and is at least "
-        f"{percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. If it is unsure, "
-        f"the ruling stands and your bond returns. If it is sure of the same answer, you lose the {usdg(bond)}."
+        "Jev is asked the ruling's question once more, word for word. If it answers the other way and is "
+        f"at least {percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. "
+        "If it is unsure, the ruling stands and your bond returns. If it is sure of the same answer, you "
+        f"lose the {usdg(bond)}."
     )
     step = Step(
         f"Appeal, with a bond of {usdg(bond)}",

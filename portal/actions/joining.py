@@ -19,7 +19,9 @@ class JoinForm(ActionForm):
     about = TextField(
         label="What you do",
         required=False,
-        help_text=f"Jev reads this now, and again at every hire. At most {APPLICATION_LIMITS['about']} characters.",
+        help_text=(
+            f"Jev reads this now, and again at every hire. At most {APPLICATION_LIMITS['about']} characters."
+        ),
     )
     stake = UnitField(parse_brain, label="Stake", help_text="In all, with whatever you have staked already.")
     price = UnitField(parse_usdg, label="Price for a task", help_text=staking.PRICE_HELP)
@@ -44,8 +46,8 @@ def _stop_if_pointless(call: DecodedCall, situation: Situation) -> None:
         raise Refusal("This account is already allowed to work, so it has no need to apply.")
     if bonding.is_shut(call, situation):
         raise Refusal(
-            "A veto has shut all applications until the admin clears it. Yours could not take effect, so stake "
-            "nothing yet."
+            "A veto has shut all applications until the admin clears it. Yours could not take effect, so "
+            "stake nothing yet."
         )
     if number := bonding.open_proposal(call, situation):
         raise Refusal(
@@ -71,9 +73,10 @@ def _join(cleaned: dict[str, Any], situation: Situation) -> Plan:
     is_written = bool(text.name and text.about)
     steps.append(bonding.bonded_step("Apply", call, text.to_uri() if is_written else "", bond, situation))
     description = (
-        f"You stake {brain(total)} in all, and risk a bond of {brain(bond)} on your application. If Jev is at least "
-        f"{percent(terms.get('changeThresholdBps', 0))} sure that you should be allowed, the bond returns, and you "
-        f"can be hired after a timelock of {duration(terms.get('timelock', 0))}. Otherwise the bond is burned."
+        f"You stake {brain(total)} in all, and risk a bond of {brain(bond)} on your application. If Jev is "
+        f"at least {percent(terms.get('changeThresholdBps', 0))} sure that you should be allowed, the bond "
+        f"returns, and you can be hired after a timelock of {duration(terms.get('timelock', 0))}. Otherwise "
+        "the bond is burned."
     )
     question = application_question(
         text,

@@ -111,9 +111,10 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     description = (
         f"The board holds {usdg(bounty)} while Jev hires a worker, who must deliver within "
-        f"{duration(max(seconds, safe_seconds))} of now. If Jev is at least {percent(config['gradeThresholdBps'])} "
-        f"sure that the work reaches a paid level, the worker gets {usdg(bounty - fee)} after a fee of "
-        f"{usdg(fee)}. Otherwise all of it comes back to you. A posted task cannot be withdrawn."
+        f"{duration(max(seconds, safe_seconds))} of now. If Jev is at least "
+        f"{percent(config['gradeThresholdBps'])} sure that the work reaches a paid level, the worker gets "
+        f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. A posted "
+        "task cannot be withdrawn."
     )
     return Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
 
@@ -131,9 +132,9 @@ class BarForm(ActionForm):
 def _raise_bar(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task, bar = situation.target, cleaned["bar"]
     description = (
-        f"Work on this task will be accepted only if Jev is at least {percent(bar)} sure that it passes, in place "
-        f"of {percent(task.grade_threshold_bps)}. A ruling will need {percent(max(bar, task.rule_threshold_bps))}. "
-        "The bar cannot be lowered again."
+        f"Work on this task will be accepted only if Jev is at least {percent(bar)} sure that it passes, in "
+        f"place of {percent(task.grade_threshold_bps)}. A ruling will need "
+        f"{percent(max(bar, task.rule_threshold_bps))}. The bar cannot be lowered again."
     )
     call = situation.contracts.board.call("raiseGradeBar", task.number, bar)
     step = Step(f"Raise the bar to {percent(bar)}", call, Emits("GradeBarRaised", {"id": task.number}))
@@ -146,7 +147,10 @@ POST = Action(
     "Post a task",
     _post,
     PostForm,
-    intro="Say what you want, and which levels of quality you will pay for. Jev hires a worker and grades the work.",
+    intro=(
+        "Say what you want, and which levels of quality you will pay for. Jev hires a worker and grades "
+        "the work."
+    ),
     details="actions/post_details.html",
     page="actions/post.html",
     path="/tasks/new/",

@@ -43,7 +43,9 @@ class ProposalForm(ActionForm):
     rationale = TextField(
         label="Why",
         required=False,
-        help_text=f"Jev weighs this against the constitution. At most {PROPOSAL_LIMITS['rationale']:,} characters.",
+        help_text=(
+            f"Jev weighs this against the constitution. At most {PROPOSAL_LIMITS['rationale']:,} characters."
+        ),
     )
 
     def adapt(self) -> None:

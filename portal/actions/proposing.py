@@ -68,7 +68,10 @@ def _collisions(call: DecodedCall, live: Live, situation: Situation) -> Iterator
     for change in queued.order_by("id"):
         if fields := undone(call_of(change), call, live):
             names = " and the ".join(each.field.noun for each in fields)
-            yield f"Change {change.number} is queued, and yours would then overwrite what it does to the {names}."
+            yield (
+                f"Change {change.number} is queued, and yours would then overwrite what it does to the "
+                f"{names}."
+            )
 
 
 def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -79,9 +82,9 @@ def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     obstacle = next(_obstacles(reviewed, situation), "" if text.rationale else _SAY_WHY)
     description = (
         f"{reviewed.title}. You risk a bond of {brain(bond)}. If Jev is at least "
-        f"{percent(terms.get('changeThresholdBps', 0))} sure that it should be adopted, the bond returns, and the "
-        f"change runs after {duration(terms.get('timelock', 0))} unless the guardian vetoes it. Otherwise the bond "
-        "is burned."
+        f"{percent(terms.get('changeThresholdBps', 0))} sure that it should be adopted, the bond returns, "
+        f"and the change runs after {duration(terms.get('timelock', 0))} unless the guardian vetoes it. "
+        "Otherwise the bond is burned."
     )
     is_unfinished = obstacle in (_CHANGE_SOMETHING, _SAY_WHY)
     return Plan(
@@ -103,7 +106,10 @@ PROPOSE = Action(
     "Propose a change",
     _propose,
     ProposalForm,
-    intro="Edit the live values. You see what the call does, and what Jev will be asked, before any bond is at risk.",
+    intro=(
+        "Edit the live values. You see what the call does, and what Jev will be asked, before any bond is "
+        "at risk."
+    ),
     details="actions/propose_details.html",
     page="actions/propose.html",
     path="/proposals/new/",

@@ -92,8 +92,8 @@ def _unstake(cleaned: dict[str, Any], situation: Situation) -> Plan:
             f"This restarts the wait for the {brain(stake['unstaking'])} that you set aside before."
         )
     description = (
-        f"{brain(amount)} is set aside. You can withdraw it after {duration(terms.get('cooldown', 0))}, once no "
-        "task of yours is unsettled. Until then it can still be slashed."
+        f"{brain(amount)} is set aside. You can withdraw it after {duration(terms.get('cooldown', 0))}, "
+        "once no task of yours is unsettled. Until then it can still be slashed."
     )
     call = situation.contracts.staking.call("requestUnstake", amount)
     step = Step(f"Set {brain(amount)} aside", call, Emits("UnstakeRequested", {"account": situation.sender}))

@@ -21,7 +21,7 @@ Use all of these facts, and invent no others:
 - Weekend hours stay 8:00 to 14:00.
 - In March, coffee is free with any loaf bought before 7:30.
 
-Start with a subject line. Keep the body between 60 and 120 words, warm and plain. Reply with the email alone."""
+Start with a subject line. Keep the body between 60 and 120 words, warm and plain. Send only the email."""
 
 _EXTRACTION = """\
 Read this invoice, and reply with one JSON object and nothing else. Give the dates as YYYY-MM-DD, and the \
