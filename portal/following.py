@@ -11,6 +11,9 @@ from django.db import connection
 from governance import jobs
 from governance.alerts.heartbeat import Heartbeat
 from governance.archive.constitutions import our_version
+from governance.audit.auditor import Auditor
+from governance.audit.downloads import Downloader
+from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
 from governance.brain.waking import Waker
 from governance.chain.network import Network
@@ -61,7 +64,13 @@ class Following:
         self.running = running
         # These run as soon as the mirror changes, and otherwise by their own interval.
         self.reactions: list[Loop] = []
-        self.timers: list[Loop] = []
+        self.mirroring = threading.Lock()
+        downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.nudged.set()).step, 0.5)
+        self.timers = [
+            Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
+            Loop("verifier", Verifier(network, node).step, 0.5),
+            downloads,
+        ]
         if network.operated:
             our_version(network, Cursor.load().now)
             # A restart may have mended what these were waiting for.
@@ -72,7 +81,9 @@ class Following:
         self.mirror = Loop("mirror", self._mirror, interval)
 
     def _mirror(self) -> None:
-        if self.follower.catch_up():
+        with self.mirroring:
+            changed = self.follower.catch_up()
+        if changed:
             for loop in (*self.running, *self.reactions):
                 loop.nudged.set()
         self.heartbeat.beat()

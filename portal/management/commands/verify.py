@@ -1,26 +1,47 @@
 import re
 from argparse import ArgumentParser
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from decisions.records.checks.verdict import Verdict
+from decisions.records.checks.verdict import Status, Verdict
 from decisions.records.checks.verification import Verification, verify_record
 from decisions.records.parsing import MAX_RECORD_BYTES
+from governance.audit.checks import verify
+from portal.management import decision_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
+
+_WORST_FIRST = (Verdict.MISMATCH, Verdict.UNVERIFIED, Verdict.WITHHELD, Verdict.MATCH)
 
 
 class Command(PortalCommand):
-    help = "Check a decision's record, and print each check and a verdict."
+    help = "Checks a decision against the chain, or a record alone, and prints each check and a verdict."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        decision_options.add(parser, required=False)
+        parser.add_argument("--all", action="store_true", help="every decision, of every set or of --set")
         parser.add_argument("--file", type=Path, metavar="RECORD", help="a record, checked with no network")
         parser.add_argument("--payload-hash", metavar="H", help="the record's hash, as the chain has it")
         parser.add_argument("--input-hash", metavar="H", help="the request's hash, as the chain has it")
         self.add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if options["file"] is None:
-            raise BadInput("Name a record with --file.")
+        if sum(map(bool, (options["id"], options["all"], options["file"]))) != 1:
+            raise BadInput("Give one of these: a decision's number, --all or --file.")
+        if not options["file"] and (options["payload_hash"] or options["input_hash"]):
+            raise BadInput("--payload-hash and --input-hash go with --file. Otherwise the chain gives them.")
+        try:
+            verdict = self.verify_all(options) if options["all"] else self.verify_one(options)
+        except decision_options.Outage as outage:
+            verdict = self.report(Verification((outage.check,)), as_json=options["json"])
+        if verdict is Verdict.MISMATCH:
+            raise NegativeResult("A record failed a check.")
+        if verdict is Verdict.UNVERIFIED:
+            raise NegativeResult("A check could not be made.")
+
+    def verify_one(self, options: dict[str, Any]) -> Verdict:
+        if not options["file"]:
+            return self.report(verify(decision_options.facts_of(options)), as_json=options["json"])
         verification = verify_record(
             _read(options["file"]),
             payload_hash=_hash("--payload-hash", options["payload_hash"]),
@@ -28,9 +49,33 @@ class Command(PortalCommand):
             # With no chain to ask, a record that looks withheld is reported as that, and never as a match.
             may_be_withheld=True,
         )
-        self.report(verification, as_json=options["json"])
+        return self.report(verification, as_json=options["json"])
 
-    def report(self, verification: Verification, *, as_json: bool) -> None:
+    def verify_all(self, options: dict[str, Any]) -> Verdict:
+        counts, listed = Counter[Verdict](), []
+        for facts in decision_options.all_facts(options):
+            found, number, contracts = verify(facts), facts.decision.number, facts.contracts
+            counts[found.verdict] += 1
+            if options["json"]:
+                listed.append({"id": number, "board": contracts.board.address, **found.as_json()})
+                continue
+            self.say(
+                f"{found.verdict:<11} decision {number} of set {contracts.release}, {facts.decision.stage}"
+            )
+            for check in found.checks:
+                if check.status in (Status.FAIL, Status.UNAVAILABLE):
+                    self.say(f"{'':<11} {check.name}: {check.sentence}")
+        verdict = next((each for each in _WORST_FIRST if counts[each]), Verdict.MATCH)
+        if options["json"]:
+            self.say_json(
+                {"verdict": verdict, "counts": {v: counts[v] for v in Verdict}, "decisions": listed}
+            )
+        else:
+            self.say(", ".join(f"{counts[each]:,} {each}" for each in Verdict))
+            self.say(f"verdict: {verdict}")
+        return verdict
+
+    def report(self, verification: Verification, *, as_json: bool) -> Verdict:
         if as_json:
             self.say_json(verification.as_json())
         else:
@@ -38,10 +83,7 @@ class Command(PortalCommand):
             for check in verification.checks:
                 self.say(f"{check.status:<11} {check.name:<{width}}  {check.sentence}")
             self.say(f"verdict: {verification.verdict}")
-        if verification.verdict is Verdict.MISMATCH:
-            raise NegativeResult("The record failed a check.")
-        if verification.verdict is Verdict.UNVERIFIED:
-            raise NegativeResult("A check could not be made.")
+        return verification.verdict
 
 
 def _read(path: Path) -> bytes:

@@ -1,0 +1,190 @@
+"""Compares the mirror with the contracts' own state, which a node that leaves out logs cannot hide."""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from django.db.models import Model, Q
+from django.utils import timezone
+
+from governance.alerts import Severity, raise_alert
+from governance.audit import expectations
+from governance.audit.backoff import wait_after
+from governance.audit.expectations import Expectation
+from governance.chain.rpc import NodeError, Refused
+from governance.mirror import bulk, writing
+from governance.mirror.fold import Gap
+from governance.mirror.follower import Follower
+from governance.models import Audit, Change, Cursor, Proposal, Settings, Task, Worker
+from governance.models.proposals import Bond
+from governance.models.tasks import UNSETTLED
+
+logger = logging.getLogger(__name__)
+
+SLICE = 50
+AFTER_NEW_BLOCKS = 3
+WHEN_IDLE = 60
+# It rests this many times as long as a run took, so that it never crowds the mirror or the node.
+REST = 20
+
+Part = Callable[[], Iterable[Expectation]]
+"""A few rows, read from the mirror when called."""
+
+_EXPECTED: dict[type[Model], Callable[[Any], Iterator[Expectation]]] = {
+    Task: expectations.of_task,
+    Proposal: expectations.of_proposal,
+    Change: expectations.of_change,
+    Worker: expectations.of_worker,
+}
+
+
+@dataclass
+class Findings:
+    compared: int = 0
+    differences: list[str] = field(default_factory=list)
+    differing: list[Part] = field(default_factory=list)
+
+
+def _of_rows(model: type[Model], keys: list[Any]) -> Iterator[Expectation]:
+    for row in model._default_manager.filter(pk__in=keys):
+        if row.contracts.is_at_least(3, 5):  # type: ignore[attr-defined]
+            yield from _EXPECTED[model](row)
+
+
+class Auditor:
+    def __init__(self, follower: Follower, mirroring: AbstractContextManager[Any] | None = None) -> None:
+        """A repair holds `mirroring`, the lock under which the follower otherwise runs."""
+        self.follower, self.node, self.network = follower, follower.node, follower.network
+        self._mirroring = mirroring or nullcontext()
+        self._slice_starts: dict[type[Model], Any] = {}
+        self._differing: list[Part] = []
+        self._audited_version, self._rested_at = -1, 0.0
+        self._failed_repairs, self._next_repair_at = 0, 0.0
+
+    def step(self) -> None:
+        """Audit if it is time to."""
+        started = time.monotonic()
+        if started < self._rested_at or (cursor := Cursor.load()).is_behind:
+            return
+        if (
+            cursor.version != self._audited_version
+            or self._differing
+            or started > self._rested_at + WHEN_IDLE
+        ):
+            self._audited_version = -1 if self.run().problem else cursor.version
+            took = time.monotonic() - started
+            self._rested_at = time.monotonic() + min(max(AFTER_NEW_BLOCKS, REST * took), WHEN_IDLE)
+
+    def run(self) -> Audit:
+        """Compare everything unsettled and a slice of the rest, and repair what differs."""
+        try:
+            self._read_gas_money()
+            found = self._compare([*self._differing, *self._parts()])
+            remaining = self._repair(found) if found.differences else found
+        except (NodeError, Gap, writing.Overtaken) as error:
+            Audit.note(problem=str(error) or "Another process was writing to the mirror.")
+            return Audit.load()
+        self._differing = remaining.differing[:5]
+        if not remaining.differences:
+            self._failed_repairs, self._next_repair_at = 0, 0
+        Audit.note(
+            finished_at=timezone.now(),
+            block=Cursor.load().block,
+            compared=found.compared,
+            differences=remaining.differences[:20],
+            problem="",
+        )
+        return Audit.load()
+
+    def _read_gas_money(self) -> None:
+        if brain := Settings.of().get("brain"):
+            _, balance, price = self.node.account(brain)
+            Audit.note(brain_balance=balance, gas_price=price)
+
+    def _parts(self) -> Iterator[Part]:
+        for contracts in self.network.sets:
+            yield partial(expectations.of_set, self.network.number_of(contracts), contracts)
+        unsettled: dict[type[Model], Q] = {
+            Task: Q(status__in=UNSETTLED),
+            Proposal: Q(state=Bond.OPEN),
+            Change: Change.pending(Cursor.load().now),
+            Worker: Q(set_number=len(self.network.sets), allowed=True),
+        }
+        for model, condition in unsettled.items():
+            keys = {
+                *model._default_manager.filter(condition).values_list("pk", flat=True),
+                *self._slice(model),
+            }
+            for chunk in bulk.chunks(sorted(keys), 2 * SLICE):
+                yield partial(_of_rows, model, chunk)
+
+    def _slice(self, model: type[Model]) -> list[Any]:
+        """The next rows, newest first, and after the oldest the newest again."""
+        rows = model._default_manager.order_by("-pk").values_list("pk", flat=True)
+        start = self._slice_starts.pop(model, None)
+        keys = list((rows if start is None else rows.filter(pk__lt=start))[:SLICE])
+        if len(keys) == SLICE:
+            self._slice_starts[model] = keys[-1]
+        return keys
+
+    def _look(self, part: Part) -> tuple[int, list[str]]:
+        # Each part is read at the mirror's latest block, since a node may keep only seconds of old state.
+        cursor = Cursor.load()
+        expected = list(part())
+        answers = self.node.try_all([each.call for each in expected], cursor.block)
+        answered = [
+            pair for pair in zip(expected, answers, strict=True) if not isinstance(pair[1], Exception)
+        ]
+        if expected and not answered:
+            raise Refused(f"The node gave no state at block {cursor.block}.")
+        differences = [sentence for each, answer in answered for sentence in each.differences(answer)]
+        if differences and self.node.block(cursor.block).hash != cursor.block_hash:
+            raise Refused("The chain was reorganised during the audit.")
+        return len(answered), differences
+
+    def _compare(self, parts: Iterable[Part]) -> Findings:
+        found = Findings()
+        for part in parts:
+            compared, differences = self._look(part)
+            found.compared += compared
+            # The mirror may have moved on between its cursor and its rows. That never differs twice alike.
+            again = set(self._look(part)[1]) if differences else set()
+            if new := [each for each in differences if each in again and each not in found.differences]:
+                found.differences += new
+                found.differing.append(part)
+        return found
+
+    def _repair(self, found: Findings) -> Findings:
+        """What still differs afterwards. Reading the chain again is slow, so failed repairs back off."""
+        if time.monotonic() < self._next_repair_at:
+            return found
+        logger.warning("The mirror differs from the contracts. %s", found.differences[0])
+        with self._mirroring:
+            refilled = self.follower.refill()
+            if not refilled and not self._failed_repairs:
+                writing.rebuild(self.network, Cursor.load())
+            self.follower.catch_up()
+        remaining = self._compare(found.differing)
+        if remaining.differences:
+            self._failed_repairs += 1
+            self._next_repair_at = time.monotonic() + wait_after(self._failed_repairs)
+            _alert(remaining.differences)
+        else:
+            how = "Logs that the node had left out were read." if refilled else "The mirror was rebuilt."
+            Audit.note(repaired_at=timezone.now(), repair=f"{found.differences[0]} {how}")
+        return remaining
+
+
+def _alert(differences: list[str]) -> None:
+    advice = "Reading the logs again did not mend it. The node may be leaving logs out: try another RPC_URL."
+    raise_alert(
+        f"audit:{differences[0].partition(': ')[0]}:{timezone.now():%F}",
+        Severity.CRITICAL,
+        "The mirror differs from the contracts",
+        "\n".join([*differences[:5], advice]),
+        "/status/",
+    )

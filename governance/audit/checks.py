@@ -1,0 +1,220 @@
+"""A record against the chain. No sentence here quotes a record, so none can reveal withheld work."""
+
+from collections.abc import Iterator
+
+from decisions.documents.brief import Brief
+from decisions.documents.result import accepted_hashes
+from decisions.jev.points import percent
+from decisions.questions.figures import usdg
+from decisions.questions.question import Topic
+from decisions.questions.work import pass_from
+from decisions.records.checks.hashes import RECORD_HASH
+from decisions.records.checks.verdict import Check, Status
+from decisions.records.checks.verification import Verification, verify_record
+from decisions.records.reader import Record
+from governance.audit import offers, thresholds
+from governance.audit.facts import NO_TASK, Copy, Facts, Lack
+from governance.chain.calls import Undecodable
+from governance.chain.identifiers import NO, YES, model_id, word
+from governance.constitution.decoding import call_from_state
+from governance.constitution.rules import hash_of_rules
+from governance.models import Task
+from governance.models.decisions import Kind
+
+LAG = 600
+"""Seconds that another brain may take to notice that work has become public."""
+
+
+def verify(facts: Facts) -> Verification:
+    """Every check. Never raises, whatever the record holds."""
+    decision, copy = facts.decision, facts.copy
+    on_chain = (_event(facts), thresholds.check(facts))
+    if isinstance(copy, Lack):
+        return Verification((copy.check(RECORD_HASH), *on_chain))
+    brief = facts.brief if decision.kind == Kind.GRADE else None
+    alone = verify_record(
+        copy.body,
+        payload_hash=decision.payload_hash,
+        input_hash=decision.input_hash,
+        may_be_withheld=copy.withheld_at is not None,
+        pass_from=pass_from(brief) if isinstance(brief, Brief) else None,
+        ours=facts.ours,
+    )
+    against = _against_the_chain(alone.record, facts, copy) if alone.record and alone.record.topic else ()
+    return alone.plus(*against, *on_chain, *_withholding(facts, copy))
+
+
+def _event(facts: Facts) -> Check:
+    if isinstance(facts.logged, Lack):
+        return facts.logged.check("event")
+    decision, logged = facts.decision, facts.logged
+    told = (decision.kind, decision.subject, decision.input_hash, decision.answer, decision.confidence_bps)
+    return Check.that(
+        "event",
+        told == tuple(logged[name] for name in ("kind", "subject", "inputHash", "answer", "confidenceBps")),
+        "The Recorded event agrees with what the decision log holds.",
+        "The Recorded event differs from what the decision log holds.",
+    )
+
+
+def _withholding(facts: Facts, copy: Copy) -> Iterator[Check]:
+    name, task = "withholding", facts.task
+    if facts.private:
+        held = "" if copy.withheld_at is not None else " The checks above were made on our own whole copy."
+        yield Check(name, Status.WITHHELD, f"The chain shows that the work is private.{held}")
+    elif copy.withheld_at is None:
+        return
+    elif task is None or task.revealed_at is None:
+        yield Check(
+            name, Status.UNAVAILABLE, "The brain withholds work that the chain cannot show is private."
+        )
+    elif copy.withheld_at <= task.revealed_at + LAG:
+        yield Check(
+            name, Status.WITHHELD, "The work has only just become public, and the brain still withholds it."
+        )
+    else:
+        yield Check(name, Status.FAIL, "The brain withholds work that the chain shows is public.")
+
+
+def _against_the_chain(record: Record, facts: Facts, copy: Copy) -> Iterator[Check]:
+    decision = facts.decision
+    same_kind = decision.kind in Kind.values and record.kind == Kind(decision.kind).name.lower()
+    yield Check.that(
+        "kind", same_kind, f"It is a {record.kind} on chain too.", "On chain it is of another kind."
+    )
+    if not same_kind:
+        return
+    yield _subject(record, facts)
+    answer = (
+        model_id(record.answer)
+        if record.topic is Topic.HIRE
+        else {True: YES, False: NO, None: ""}[record.yes]
+    )
+    yield Check.that(
+        "answer", answer == decision.answer, "The chain holds this answer.", "The chain holds another answer."
+    )
+    held = f"The chain holds a confidence of {percent(decision.confidence_bps)}"
+    yield Check.that(
+        "confidence",
+        record.confidence_bps == decision.confidence_bps,
+        f"{held}, as the record does.",
+        f"{held}, and the record another.",
+    )
+    yield from _labels(record, facts)
+    if decision.kind == Kind.CHANGE:
+        yield _call(record, facts)
+        if record.topic is Topic.CHANGE:
+            yield _constitution(record, facts)
+    elif facts.task is None:
+        yield NO_TASK.check("brief")
+    else:
+        yield from _on_task(record, facts, facts.task, copy)
+
+
+def _subject(record: Record, facts: Facts) -> Check:
+    subject, said = facts.decision.subject, record.subject
+    if facts.decision.kind == Kind.CHANGE:
+        agrees = said.lower() == subject
+    elif facts.task:
+        agrees = said == str(facts.task.number)
+    else:
+        number = int(said) if said.isascii() and said.isdecimal() and len(said) <= 78 else 2**256
+        if number >= 2**256 or subject not in (word(number), facts.contracts.task_subject(number)):
+            return NO_TASK.check("subject")
+        agrees = True
+    return Check.that(
+        "subject", agrees, "It is about the same thing on chain.", "On chain it is about another."
+    )
+
+
+def _labels(record: Record, facts: Facts) -> Iterator[Check]:
+    decision, asked = facts.decision, record.fields.get("asked")
+    if isinstance(asked, dict):
+        # Until it is applied, the chain does not tell a ruling from an appeal.
+        stage_agrees = decision.applied_event is None or asked.get("stage") == decision.stage
+        yield Check.that(
+            "question",
+            asked.get("subject") == decision.subject and stage_agrees,
+            "It was asked for this step.",
+            "It was asked for another step.",
+        )
+    _, named, evidence = facts.payload_uri.partition("#evidence=")
+    if named:
+        yield Check.that(
+            "evidence",
+            evidence.lower() == str(record.fields.get("evidence")).lower(),
+            "The record's address on chain names the same evidence.",
+            "The record's address on chain names other evidence.",
+        )
+
+
+def _call(record: Record, facts: Facts) -> Check:
+    try:
+        call = call_from_state(record.call, facts.contracts)
+    except Undecodable:
+        if not facts.contracts.is_at_least(3, 5):
+            return Check(
+                "change", Status.SKIP, "The call is to an old contract whose functions we do not know."
+            )
+        return Check("change", Status.FAIL, "The call shown to the judge fits no function of its target.")
+    return Check.that(
+        "change",
+        facts.contracts.change_subject(call.target, call.data) == facts.decision.subject,
+        "The call shown to the judge is the only one that this decision can queue.",
+        "The judge was shown one call, and this decision is about another.",
+    )
+
+
+def _constitution(record: Record, facts: Facts) -> Check:
+    if hash_of_rules(list(record.constitution_rules)) in facts.known_rules:
+        return Check("constitution", Status.PASS, "The rules sent are a known version of the constitution.")
+    status = Status.FAIL if facts.ours else Status.NOTE
+    return Check("constitution", status, "The rules sent are no version of the constitution known before.")
+
+
+def _on_task(record: Record, facts: Facts, task: Task, copy: Copy) -> Iterator[Check]:
+    brief, shown = facts.brief, record.state.get("task")
+    shown = shown if isinstance(shown, dict) else {}
+    if isinstance(brief, Lack):
+        yield brief.check("brief")
+    else:
+        yield Check.that(
+            "brief",
+            record.brief == brief.full_text or (not facts.ours and record.brief == brief.text),
+            "The judge was given the brief that was posted.",
+            "The judge was given another brief than the one that was posted.",
+        )
+    if record.topic is Topic.HIRE:
+        if shown.get("bounty") != usdg(task.bounty):
+            status = Status.FAIL if facts.ours else Status.NOTE
+            yield Check("bounty", status, "The judge was not told the task's bounty in the published form.")
+        yield from offers.checks(record, facts, task)
+        return
+    yield brief.check("levels") if isinstance(brief, Lack) else _levels(record, shown, brief, facts.ours)
+    if copy.withheld_at is not None:
+        yield Check("result", Status.WITHHELD, "The work is withheld, so it cannot be hashed.")
+    else:
+        yield Check.that(
+            "result",
+            task.result_hash in accepted_hashes(record.result),
+            "The text that was judged is the text that was delivered.",
+            "The text that was judged is not the text that was delivered.",
+        )
+
+
+def _levels(record: Record, shown: dict[str, object], brief: Brief, ours: bool) -> Check:
+    if record.topic is Topic.GRADE:
+        agrees = tuple(record.options.values()) == brief.levels[::-1]
+    elif "levels" not in shown and not ours:
+        return Check("levels", Status.NOTE, "This ruling's request lists no levels.")
+    else:
+        agrees = (shown.get("levels"), shown.get("paidLevels")) == (
+            list(brief.levels),
+            list(brief.paid_levels),
+        )
+    return Check.that(
+        "levels",
+        agrees,
+        "The levels are the brief's, in the right order.",
+        "The levels are not the brief's, or not in its order.",
+    )

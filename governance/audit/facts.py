@@ -1,0 +1,84 @@
+"""Everything that the verifier is told about one decision. Its rows need not come from a database."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from decisions.documents.brief import Brief
+from decisions.records.checks.verdict import Check, Status
+from governance.audit.history import History
+from governance.chain.contents import Unreadable
+from governance.chain.network import Contracts
+from governance.chain.rpc import Node, NodeError
+from governance.mirror.fold import Happening
+from governance.models import Decision, Proposal, Task
+
+
+@dataclass(frozen=True)
+class Lack:
+    """Why something is not at hand, and what that makes of the checks that need it."""
+
+    status: Status
+    sentence: str
+
+    @classmethod
+    def of(cls, error: Unreadable) -> "Lack":
+        return cls(Status.SKIP if error.final else Status.UNAVAILABLE, str(error))
+
+    def check(self, name: str) -> Check:
+        return Check(name, self.status, self.sentence)
+
+
+NO_TASK = Lack(Status.SKIP, "This decision is about no task on the board.")
+
+
+@dataclass(frozen=True)
+class Copy:
+    """A record's bytes."""
+
+    body: bytes
+    withheld_at: int | None = None
+    """The chain time at which the brain served this withheld form. None for a whole record."""
+
+
+Logged = Mapping[str, Any] | Lack
+"""What `DecisionLog.get` answers."""
+
+
+@dataclass(frozen=True)
+class Facts:
+    contracts: Contracts
+    decision: Decision
+    logged: Logged
+    payload_uri: str
+    copy: Copy | Lack
+    history: History
+    known_rules: Collection[str]
+    """The hashes of the constitution's known versions."""
+    task: Task | None = None
+    brief: Brief | Lack = NO_TASK
+    private: bool = False
+    """Whether the chain shows the work that it judges to be private."""
+    proposal: Proposal | None = None
+    applied: Sequence[Happening] = ()
+    """The events that name it."""
+    ours: bool = False
+
+
+def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_hash: str) -> list[Logged]:
+    """Each decision as its contract holds it, provided that the node's chain still has that block."""
+    calls = {
+        each.id: each.contracts.log.call("get", each.number)
+        for each in decisions
+        if each.contracts.is_at_least(3, 5)
+    }
+    missing = Lack(Status.UNAVAILABLE, "The node did not give this decision from the contract.")
+    try:
+        answers = dict(zip(calls, node.try_all(list(calls.values())), strict=True))
+        if calls and node.block(block).hash != block_hash:
+            answers = dict.fromkeys(calls)
+    except NodeError:
+        answers = dict.fromkeys(calls)
+    old = Lack(Status.SKIP, "Only the events of so old a contract set can be relied on.")
+    found = {key: answer if isinstance(answer, Mapping) else missing for key, answer in answers.items()}
+    return [found.get(each.id, old) for each in decisions]

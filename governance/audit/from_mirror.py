@@ -1,0 +1,172 @@
+"""The facts about a batch of decisions, from the mirror and the archive, in a few queries."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+from decisions.documents import data_uri
+from decisions.documents.brief import Brief
+from decisions.records.checks.verdict import Status
+from governance.archive.briefs import stored_brief
+from governance.archive.visibility import may_see
+from governance.audit import history
+from governance.audit.facts import NO_TASK, Copy, Facts, Lack, read_logged
+from governance.audit.history import History
+from governance.audit.published import Altered
+from governance.chain.contents import Unreadable
+from governance.chain.logs import decode_event
+from governance.chain.network import Network
+from governance.chain.rpc import Node
+from governance.constitution.floors import Floors
+from governance.constitution.rules import constitution
+from governance.mirror.fold import Happening
+from governance.mirror.writing import happening_of
+from governance.models import (
+    Ask,
+    Change,
+    Constitution,
+    ContractSet,
+    Cursor,
+    Decision,
+    Download,
+    Event,
+    Proposal,
+    Record,
+    Result,
+    Task,
+)
+from governance.models.audits import Wanted
+from governance.models.decisions import Kind
+from governance.models.sets import row_id
+
+
+def download_of(kind: Wanted, row: int, expected: str, uri: str) -> Download:
+    try:
+        # With its port, and in ASCII, which any database stores.
+        host = ascii(urlsplit(uri).netloc.rpartition("@")[2].lower())[1:-1][:255]
+    except ValueError:
+        host = ""
+    return Download(kind=kind, row=row, hash=expected, host=host)
+
+
+class StoredHistory:
+    """A history that keeps up with the stored events, and starts again when they were taken back."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.forget()
+
+    def forget(self) -> None:
+        initial = ContractSet.objects.values_list("number", "initial_settings")
+        self.history = History(self.network, {number: values or {} for number, values in initial})
+        self._last = (-1, "")
+
+    def catch_up(self) -> None:
+        place, transaction = self._last
+        if place < 0 or not Event.objects.filter(id=place, transaction_hash=transaction).exists():
+            self.forget()
+        events = Event.objects.filter(name__in=history.EVENTS).order_by("id")
+        columns = events.values_list("id", "set_number", "contract", "topics", "data", "transaction_hash")
+        while rows := list(columns.filter(id__gt=self._last[0])[:2_000]):
+            self.history.extend(
+                Happening(at, number, contract, *decode_event(contract, topics.split(), f"0x{data.hex()}"), 0)
+                for at, number, contract, topics, data, _ in rows
+            )
+            self._last = rows[-1][0], rows[-1][-1]
+
+
+class Batch:
+    """After `facts`, `wanted` lists what they lacked and could be fetched."""
+
+    def __init__(self, network: Network, decisions: Sequence[Decision]) -> None:
+        self.network, self.decisions, self.cursor = network, decisions, Cursor.load()
+        self.wanted: list[Download] = []
+        hashes = [each.payload_hash for each in decisions]
+        self._records = Record.objects.in_bulk(hashes)
+        self._ours = set(Ask.objects.filter(record__in=hashes).values_list("record", flat=True))
+        self._tasks = Task.objects.in_bulk({each.task_id for each in decisions} - {None})
+        self._proposals = Proposal.objects.in_bulk({each.proposal_id for each in decisions} - {None})
+        downloads = Download.objects.filter(kind=Wanted.RECORD, row__in=[each.id for each in decisions])
+        self._downloads = {(each.row, each.hash): each for each in downloads}
+        self._events = Event.objects.in_bulk(self._positions() - {None})
+        self._applying: dict[int, list[Happening]] = defaultdict(list)
+        for event in self._events.values():
+            if "decisionId" in event.args:
+                self._applying[row_id(event.set_number, event.args["decisionId"])].append(happening_of(event))
+        self._briefs: dict[int, Brief | Lack] = {}
+
+    def _positions(self) -> set[int | None]:
+        on_changes = [each.id for each in self.decisions if each.kind == Kind.CHANGE]
+        tasks = self._tasks.values()
+        return {
+            *(each.first_event for each in (*self.decisions, *tasks)),
+            *(each.applied_event for each in self.decisions),
+            *(each.submitted_event for each in tasks if not self.network.operated),
+            *(each.closed_event for each in self._proposals.values()),
+            *Change.objects.filter(decision__in=on_changes).values_list("first_event", flat=True),
+        }
+
+    def facts(self, node: Node, history: History) -> list[Facts]:
+        logged = read_logged(node, self.decisions, self.cursor.block, self.cursor.block_hash)
+        rules = set(Constitution.objects.values_list("hash", flat=True))
+        rules.add(constitution(Floors.from_mapping(self.network.floors)).hash)
+        found = []
+        for decision, answer in zip(self.decisions, logged, strict=True):
+            task = self._tasks.get(decision.task_id)
+            uri = self._events[decision.first_event].text("payloadURI")
+            private = task is not None and decision.kind != Kind.HIRE and not may_see(task, None, self.cursor)
+            facts = Facts(
+                contracts=self.network.numbered(decision.set_number),
+                decision=decision,
+                logged=answer,
+                payload_uri=uri,
+                copy=self._copy(decision, uri, private),
+                history=history,
+                known_rules=rules,
+                task=task,
+                brief=self._brief(task) if task else NO_TASK,
+                private=private,
+                proposal=self._proposals.get(decision.proposal_id),
+                applied=self._applying.get(decision.id, ()),
+                ours=decision.payload_hash in self._ours,
+            )
+            found.append(facts)
+        if not self.network.operated:
+            self._want_results()
+        return found
+
+    def _copy(self, decision: Decision, uri: str, private: bool) -> Copy | Lack:
+        record = self._records.get(decision.payload_hash)
+        if record and (private or not record.withheld):
+            return Copy(bytes(record.body), 0 if record.withheld else None)
+        download = self._downloads.get((decision.id, decision.payload_hash))
+        if download is None:
+            self.wanted.append(
+                download := download_of(Wanted.RECORD, decision.id, decision.payload_hash, uri)
+            )
+        if download.served_hash:
+            return Altered(download.served_hash).lack
+        if record and download.withheld_at is not None and not download.problem:
+            return Copy(bytes(record.body), download.withheld_at)
+        return Lack(Status.UNAVAILABLE, download.problem or "The record is being fetched.")
+
+    def _brief(self, task: Task) -> Brief | Lack:
+        if task.id not in self._briefs:
+            task.brief_uri = self._events[task.first_event].text("briefURI")
+            status = Status.UNAVAILABLE if task.title is None else Status.SKIP
+            try:
+                self._briefs[task.id] = stored_brief(task) or Lack(status, "The brief could not be fetched.")
+            except Unreadable as error:
+                self._briefs[task.id] = Lack.of(error)
+        return self._briefs[task.id]
+
+    def _want_results(self) -> None:
+        public = [task for task in self._tasks.values() if may_see(task, None, self.cursor)]
+        held = Result.objects.filter(hash__in=[task.result_hash for task in public])
+        owners = set(held.values_list("contract_set", "task_number", "hash"))
+        for task in public:
+            uri = self._events[task.submitted_event].text("resultURI")
+            if (task.set_number, task.number, task.result_hash) not in owners and not data_uri.is_data_uri(
+                uri
+            ):
+                self.wanted.append(download_of(Wanted.RESULT, task.id, task.result_hash, uri))

@@ -1,0 +1,130 @@
+"""Who could be hired at any past block, and with what record. It is counted apart from the mirror's tallies."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from governance.chain.network import Network
+from governance.mirror.fold import Happening, State, fold
+from governance.models import Worker
+from governance.models.events import position
+
+T = TypeVar("T")
+
+_ON_WORKERS = {"ConfigSet", "ModelSet", "Staked", "PriceSet", "UnstakeRequested", "Withdrawn", "Slashed"}
+_ON_WORKERS |= {"WorkerAllowedSet"}
+_ON_TASKS = {"Posted", "WorkerHired", "WorkGraded", "GradeDisputed", "Ruled", "BountyPaid", "BountyRefunded"}
+EVENTS = _ON_WORKERS | _ON_TASKS
+"""The names of the events that a history needs."""
+
+
+class Timeline(Generic[T]):
+    def __init__(self, first: T) -> None:
+        self._values = [(-1, first)]
+
+    @property
+    def latest(self) -> T:
+        return self._values[-1][1]
+
+    def set(self, event_position: int, value: T) -> None:
+        self._values.append((event_position, value))
+
+    def at(self, block: int) -> T:
+        """As the block left it."""
+        return self._values[bisect_left(self._values, position(block + 1), key=itemgetter(0)) - 1][1]
+
+
+class Tally(NamedTuple):
+    accepted: int = 0
+    refunded: int = 0
+    disputes_lost: int = 0
+    ungraded: int = 0
+
+
+class Terms(NamedTuple):
+    house: bool = False
+    allowed: bool = False
+    staked: int = 0
+    price: int = 0
+
+
+class Candidate(NamedTuple):
+    model: str
+    terms: Terms
+    tally: Tally
+
+
+@dataclass(slots=True)
+class _Unsettled:
+    poster: str
+    model: str = ""
+    accepted: bool | None = None
+    worker_disputed: bool = False
+    ruled: bool = False
+
+
+class History:
+    def __init__(self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]]) -> None:
+        self._state = State(network, initial_settings)
+        self._tasks: dict[tuple[int, int], _Unsettled] = {}
+        self._tallies: dict[str, Timeline[Tally]] = defaultdict(lambda: Timeline(Tally()))
+        # By set, and then by model in the order of their first events.
+        self._terms: dict[int, dict[str, Timeline[Terms]]] = defaultdict(dict)
+        self._minimum_stakes = {
+            number: Timeline[int](self._state.settings(number).get("minStake", 0))
+            for number in range(1, len(network.sets) + 1)
+        }
+
+    def extend(self, events: Iterable[Happening]) -> None:
+        for event in events:
+            if event.name in _ON_WORKERS:
+                self._on_worker(event)
+            elif event.name in _ON_TASKS:
+                self._on_task(event)
+
+    def hireable(self, set_number: int, block: int) -> list[Candidate]:
+        """Every model and worker that the board would have taken, in the order of their first events."""
+        minimum = max(self._minimum_stakes[set_number].at(block), 1)
+        found = ((model, timeline.at(block)) for model, timeline in self._terms[set_number].items())
+        return [
+            Candidate(model, terms, self._tallies[model].at(block))
+            for model, terms in found
+            if terms.allowed and (terms.house or terms.staked >= minimum)
+        ]
+
+    def _on_worker(self, event: Happening) -> None:
+        fold(self._state, [event])
+        if "minStake" in event.args:
+            self._minimum_stakes[event.set_number].set(event.position, event.args["minStake"])
+        for key in self._state.changed.pop(Worker, ()):
+            worker = self._state.rows[Worker][key]
+            timeline = self._terms[event.set_number].setdefault(worker.model, Timeline(Terms()))
+            timeline.set(event.position, Terms(worker.house, worker.allowed, worker.staked, worker.price))
+
+    def _count(self, event: Happening, model: str, added: Tally) -> None:
+        timeline = self._tallies[model]
+        timeline.set(event.position, Tally(*map(int.__add__, timeline.latest, added)))
+
+    def _on_task(self, event: Happening) -> None:
+        key, args = (event.set_number, event.args["id"]), event.args
+        if event.name == "Posted":
+            self._tasks[key] = _Unsettled(args["poster"])
+        elif not (task := self._tasks.get(key)):
+            return
+        elif event.name == "WorkerHired":
+            task.model = args["model"]
+            self._count(event, task.model, Tally(ungraded=1))
+        elif event.name == "WorkGraded":
+            task.accepted = args["accepted"]
+            self._count(event, task.model, Tally(ungraded=-1))
+        elif event.name == "GradeDisputed":
+            task.worker_disputed = args["opener"] != task.poster
+        elif event.name == "Ruled":
+            task.ruled = True
+        elif self._tasks.pop(key).model:
+            paid = event.name == "BountyPaid"
+            lost = not paid and task.ruled and bool(task.worker_disputed or task.accepted)
+            self._count(event, task.model, Tally(paid, not paid, lost, -(task.accepted is None)))

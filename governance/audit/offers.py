@@ -1,0 +1,85 @@
+"""Whether a hire offered whom it should have, with their true prices and track records."""
+
+from collections.abc import Collection, Iterator
+
+from decisions.questions.hire import Offer, is_proven
+from decisions.records.checks.verdict import Check, Status
+from decisions.records.reader import Record
+from governance.audit.facts import Facts
+from governance.audit.history import Candidate
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
+from governance.models import Task
+from governance.models.events import block_of
+from governance.models.workers import option_of
+
+# The published rule, restated here so that a slip in the brain's own line-up cannot hide itself.
+MOST_WORKERS = 8
+MOST_UNGRADED = 2
+
+
+def _due(
+    candidates: list[Candidate], house_task: bool, offered: Collection[str], excluded: set[str]
+) -> list[str]:
+    active = {each.model for each in candidates if each.terms.house}
+    models = [name for model, name in HOUSE_MODEL_NAMES.items() if model in active and name not in excluded]
+    workers = [each for each in candidates if not each.terms.house]
+    if house_task:
+        workers.sort(key=lambda each: (each.tally.accepted, each.tally.refunded))
+    else:
+        workers = [each for each in workers if is_proven(each.tally.accepted, each.tally.refunded)]
+        workers.sort(key=lambda each: (-each.tally.accepted, each.tally.refunded))
+    # A worker can fill up in the moment before `asOfBlock`, so being busy excuses an absence and forces none.
+    free = [
+        name
+        for each in workers
+        if (name := option_of(each.model)) not in excluded
+        and (each.tally.ungraded < MOST_UNGRADED or name in offered)
+    ]
+    return models + free[:MOST_WORKERS]
+
+
+def _figures(candidate: Candidate) -> str:
+    """The end of its option's line, from the colon on."""
+    tally = candidate.tally
+    offer = Offer("claude", candidate.terms.price, tally.accepted, tally.refunded, tally.disputes_lost)
+    return ":" + offer.line.rpartition(":")[2]
+
+
+def checks(record: Record, facts: Facts, task: Task) -> Iterator[Check]:
+    def judged(name: str, fault: str, passed: str) -> Check:
+        if not fault:
+            return Check(name, Status.PASS, passed)
+        return Check(name, Status.FAIL if facts.ours else Status.NOTE, fault)
+
+    recorded_in = block_of(facts.decision.first_event)
+    block = recorded_in - 1 if record.as_of_block is None else record.as_of_block
+    if not block_of(task.first_event) <= block <= recorded_in:
+        yield judged("offers", "The offers are as of a block at which this hire was not waiting.", "")
+        return
+    candidates = facts.history.hireable(task.set_number, block)
+    lines = {name.lower(): line for name, line in record.options.items()}
+    excluded = {name.lower() for name in record.excluded}
+    due = _due(candidates, task.house, lines, excluded)
+
+    fault = ""
+    if missing := [name for name in due if name not in lines]:
+        fault = (
+            f"At block {block:,}, {missing[0]} was due an offer. The record gives no reason for its absence."
+        )
+    elif len(due) != len(record.options):
+        fault = f"It offers someone who, at block {block:,}, was not due an offer."
+    elif "optionOrder" in record.fields and due != list(lines):
+        fault = "The options are not in the published order."
+    left_out = f", less {len(excluded)} that the record leaves out with a reason" if excluded else ""
+    yield judged("offers", fault, f"It offers those who were due an offer at block {block:,}{left_out}.")
+
+    wrong = [
+        name
+        for each in candidates
+        if (name := option_of(each.model)) in lines and not lines[name].endswith(_figures(each))
+    ]
+    yield judged(
+        "track records",
+        f"The price or track record given for {wrong[0]} is not the chain's." if wrong else "",
+        "Each price and track record follows from the chain's history.",
+    )

@@ -1,0 +1,81 @@
+from argparse import ArgumentParser
+from functools import partial
+from typing import Any
+
+from decisions.jev import client
+from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.points import percent
+from decisions.records.checks.verdict import Status
+from decisions.records.parsing import UnreadableRecord
+from decisions.records.reader import read_record
+from decisions.records.replay import Finding, NotReplayable, Replay, replay
+from governance.audit.facts import Lack
+from portal.management import decision_options
+from portal.management.base import BadInput, NegativeResult, PortalCommand
+
+MOST_TIMES = 50
+LIMITS = (
+    "A replay can show that the judge, today, says something far from the record. It cannot show that a near"
+    " answer is the one that was given, nor that the brain did not ask several times and keep the one it liked."
+)
+
+
+class Command(PortalCommand):
+    help = f"Sends a decision's published request to your own Jev key, and compares the answers. {LIMITS}"
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        decision_options.add(parser)
+        parser.add_argument("--times", type=int, default=5, metavar="N", help="how often to ask (default: 5)")
+        parser.add_argument("--release", default="", help="the version of Jev to ask, such as jev-1.14.0")
+        self.add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if not 1 <= options["times"] <= MOST_TIMES:
+            raise BadInput(f"--times must be from 1 to {MOST_TIMES}.")
+        endpoint = configured_endpoint(options["release"])
+        if endpoint is None or endpoint.provider is Provider.PRACTICE:
+            raise BadInput(
+                "A replay needs your own key. Set TYPESAFE_API_KEY, OPENROUTER_API_KEY or JEV_URL."
+            )
+        copy = decision_options.facts_of(options).copy
+        if isinstance(copy, Lack):
+            raise NegativeResult(copy.sentence + " It is not replayed." * (copy.status is Status.FAIL))
+        try:
+            found = replay(
+                read_record(copy.body), partial(client.ask, tries=3, endpoint=endpoint), options["times"]
+            )
+        except (NotReplayable, UnreadableRecord) as error:
+            raise NegativeResult(str(error)) from None
+        if options["json"]:
+            self.say_json(_as_json(found))
+        else:
+            self.report(found)
+        if found.finding in (Finding.OUTSIDE, Finding.UNANSWERED):
+            raise NegativeResult(found.sentence)
+
+    def report(self, found: Replay) -> None:
+        width = max((len(spread.option) for spread in found.spreads), default=0)
+        for spread in found.spreads:
+            now = f"{percent(spread.lowest_bps)} to {percent(spread.highest_bps)}"
+            self.say(f"{spread.option:<{width}}  recorded {percent(spread.recorded_bps):>7}  now {now}")
+        for line in (found.sentence, *found.caveats, LIMITS, f"finding: {found.finding}"):
+            self.say(line)
+
+
+def _as_json(found: Replay) -> dict[str, Any]:
+    spreads = {
+        each.option: {
+            "recordedBps": each.recorded_bps,
+            "lowestBps": each.lowest_bps,
+            "highestBps": each.highest_bps,
+        }
+        for each in found.spreads
+    }
+    return {
+        "finding": found.finding,
+        "sentence": found.sentence,
+        "answers": len(found.replies),
+        "spreads": spreads,
+        "caveats": found.caveats,
+        "limits": LIMITS,
+    }

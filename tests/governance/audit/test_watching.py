@@ -1,0 +1,185 @@
+import json
+from dataclasses import replace
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from decisions.keccak import keccak_hex
+from decisions.questions.work import grade_question
+from governance.archive.results import visible_result
+from governance.audit.checks import LAG
+from governance.audit.downloads import PLACES, Downloader
+from governance.chain.identifiers import YES, word
+from governance.chain.network import current_network
+from governance.models import Alert, Checklist, Constitution, Decision, Download, Record, Task, VerdictCount
+from tests.support import market as markets
+from tests.support.dishonest import BRIEF, Site
+from tests.support.product import wait_for
+from tests.support.proxy import fails
+from tests.support.records import HOUSE_OFFERS
+
+MATCH, WITHHELD, UNVERIFIED = ("match",), ("withheld",), ("unverified",)
+
+
+def statuses(number):
+    return {
+        check.name: check.status for check in Checklist.objects.get(pk=Decision.find(1, number).id).checks
+    }
+
+
+def test_four_kinds_of_lie_are_each_caught_by_their_own_check_and_alert_once(other, verified):
+    lies = other.lie_in_four_ways()
+    verified()
+    found = verified(impatient=True)
+
+    assert {number: found.pop(number) for number in lies} == {
+        n: ("mismatch", name) for n, name in lies.items()
+    }
+    assert set(found.values()) == {MATCH}
+    assert sorted(Alert.objects.values_list("title", flat=True)) == [
+        f"Decision {number} failed verification" for number in lies
+    ]
+    assert not Record.objects.filter(body__isnull=False, pk=Decision.find(1, min(lies)).payload_hash).exists()
+
+
+def test_the_command_finds_the_same_lies_with_no_database(other, capsys):
+    lies = other.lie_in_four_ways()
+    with pytest.raises(CommandError) as refusal:
+        call_command("verify", "--all", "--json")
+    report = json.loads(capsys.readouterr().out)
+    failed = {d["id"]: c["name"] for d in report["decisions"] for c in d["checks"] if c["status"] == "fail"}
+    assert (refusal.value.returncode, report["verdict"], failed) == (1, "mismatch", lies)
+
+    call_command("verify", " #1", "--set", other.market.contracts.release)
+    assert capsys.readouterr().out.endswith("verdict: match\n")
+    for arguments in (["99"], ["one"], ["1", "--all"], ["1", "--set", "2.9"], []):
+        with pytest.raises(CommandError) as refusal:
+            call_command("verify", *arguments)
+        assert refusal.value.returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("lie", "failed"),
+    [
+        ({"brief": replace(BRIEF, text="Say anything.")}, ("brief",)),
+        ({"brief": replace(BRIEF, levels=BRIEF.levels[::-1])}, ("levels",)),
+        ({"edit": {"subject": "2"}}, ("subject",)),
+        ({"edit": {"asked": {"subject": word(1), "stage": "grade"}}}, ("question",)),
+    ],
+)
+def test_a_grade_of_something_else_is_a_mismatch(other, verified, lie, failed):
+    grade = other.grade(other.delivered(), **lie)
+    assert verified()[grade] == ("mismatch", *failed)
+
+
+def test_a_chain_that_holds_another_answer_confidence_or_evidence_is_a_mismatch(other, market, verified):
+    task = other.delivered()
+    recorded = other.publish(grade_question(BRIEF, "13"), task)
+    grade = market.grade(
+        task, False, **recorded | {"confidence": 8_000, "uri": f"{recorded['uri']}#evidence=0x1"}
+    )
+    assert verified()[grade] == ("mismatch", "answer", "confidence", "evidence")
+
+
+def test_withheld_work_is_fetched_and_checked_once_it_is_public(other, market, verified):
+    task = other.delivered(uri=other.site.put("/work.txt", b"13"))
+    grade = other.grade(task, False)
+    other.withhold()
+    assert verified()[grade] == WITHHELD
+    assert Record.objects.get(withheld=True) and "/work.txt" not in other.site.requests
+
+    other.site.put(other.path, other.body)
+    market.dispute(task)
+    market.rule(task, True)
+    market.finalize(task)
+    assert verified()[grade] == MATCH
+    assert not Record.objects.filter(withheld=True).exists()
+    assert visible_result(Task.objects.get()) == "13"
+
+
+def test_a_brain_may_lag_but_not_go_on_withholding_public_work(other, market, verified):
+    grade = other.grade(other.delivered())
+    other.withhold()
+    assert verified()[grade] == WITHHELD
+    market.skip(LAG + 5)
+    assert verified(impatient=True)[grade] == ("mismatch", "withholding")
+
+
+def test_an_outage_is_neither_a_match_nor_a_mismatch_and_is_tried_again(other, proxy, verified):
+    grade = other.grade(other.delivered())
+    del other.site.pages[other.path]
+    assert verified()[grade] == UNVERIFIED
+    asked = len(other.site.requests)
+    assert (verified()[grade], len(other.site.requests)) == (UNVERIFIED, asked)
+
+    other.site.put(other.path, other.body)
+    proxy.on("eth_call", fails())
+    assert verified(impatient=True)[grade] == UNVERIFIED
+    proxy.off("eth_call")
+    assert verified(impatient=True)[grade] == MATCH
+    assert not Alert.objects.exists()
+    assert not Download.objects.exists()
+
+
+def test_a_grade_of_outside_work_is_no_mismatch(other, market, verified):
+    number = 2**200
+    recorded = other.publish(grade_question(BRIEF, "13"), number)
+    grade = market.record(markets.GRADE, word(number), YES, **recorded)
+    assert verified()[grade] == MATCH
+    assert (statuses(grade)["brief"], VerdictCount.objects.count()) == ("skip", 5)
+
+
+def test_another_brains_offers_are_only_noted(other, market, verified):
+    honest = other.hire(market.post())
+    padded = other.hire(market.post(), [replace(HOUSE_OFFERS[0], accepted=9), *HOUSE_OFFERS[1:3]])
+    assert set(verified().values()) == {MATCH}
+    assert [(statuses(n)["offers"], statuses(n)["track records"]) for n in (honest, padded)] == [
+        ("pass", "pass"),
+        ("note", "note"),
+    ]
+
+
+def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, verified):
+    sent = [
+        {"version": 3, "rules": ["Be \x00 fair \ud800."]},
+        {"version": 2**52, "rules": ["x"]},
+        {"rules": 7},
+    ]
+    for fee, constitution in enumerate([*sent, {"version": 4, "rules": ["x"] * 5_000}]):
+        other.change(market.board.call("setFee", fee, market.admin), constitution=constitution)
+    assert set(verified().values()) == {MATCH}
+    assert list(Constitution.objects.values_list("version", flat=True)) == [3]
+
+
+def test_an_old_set_is_verified_from_its_events_alone(other, market, verified, proxy):
+    grade = other.grade(other.delivered())
+    kept = {
+        name: at
+        for name, at in market.contracts.addresses.items()
+        if name[:5] not in ("Worke", "Guard", "Propo")
+    }
+    replace(market.network, sets=(replace(market.contracts, release="3.0.0", addresses=kept),)).save(
+        market.network_file
+    )
+    proxy.on("eth_call", fails(code=3, message="execution reverted"))
+    assert verified()[grade] == MATCH
+    assert statuses(grade)["event"] == "skip"
+    call_command("verify", str(grade))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_host_that_hangs_delays_no_other_hosts_briefs(other, market, sync):
+    raw = json.dumps(markets.BRIEF).encode()
+    with Site() as slow:
+        market.configure(trusted_origins=(other.site.url, slow.url))
+        slow.open.clear()
+        for _ in range(PLACES + 1):
+            market.post(uri=f"{slow.url}/brief", brief_hash=keccak_hex(b"never"))
+        quick = market.post(raw, uri=other.site.put("/brief", raw))
+        sync()
+        downloader = Downloader(current_network())
+        downloader.step()
+        wait_for(lambda: Task.find(1, quick).title == BRIEF.title)
+        assert len(slow.requests) <= 4
+        slow.open.set()
+        wait_for(lambda: Download.objects.filter(tries=1).count() == 4 and not downloader._running)
