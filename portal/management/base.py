@@ -1,6 +1,7 @@
 """What every command shares: its options, its exit codes and how it prints."""
 
 import json
+import sys
 from argparse import ArgumentParser
 from typing import Any
 
@@ -36,6 +37,16 @@ class PortalCommand(BaseCommand):
         parser = super().create_parser(prog_name, subcommand, **kwargs)
         add_location_options(parser)
         return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except (NegativeResult, BadInput) as error:
+            if not getattr(self, "_called_from_command_line", False) or options.get("traceback"):
+                raise
+            # Django would put the exception's class in front of the message.
+            self.stderr.write(str(error))
+            sys.exit(error.returncode)
 
     @staticmethod
     def add_json_option(parser: ArgumentParser) -> None:
