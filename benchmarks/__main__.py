@@ -1,0 +1,36 @@
+import argparse
+import contextlib
+import importlib
+import json
+import os
+import sys
+
+import django
+
+# Each is a module with a `measure()` that yields measurements.
+NAMES = ("latency", "alert", "throughput", "mirror", "pages", "weight", "sandbox", "verify", "start")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run bench", description="Measures the speed targets.")
+    parser.add_argument("name", nargs="?", choices=NAMES, help="default: all of them")
+    parser.add_argument(
+        "--json", action="store_true", help="print a list of {name, measure, value, target, met}"
+    )
+    options = parser.parse_args()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+
+    rows = []
+    for name in [options.name] if options.name else NAMES:
+        with contextlib.redirect_stdout(sys.stderr):
+            for each in importlib.import_module(f"benchmarks.{name}").measure():
+                print(f"{name}: {each}", file=sys.stderr if options.json else sys.__stdout__, flush=True)
+                rows.append({"name": name, **each.as_json()})
+    if options.json:
+        print(json.dumps(rows, indent=2))
+    return int(any(row["met"] is False for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,67 @@
+"""What a benchmark runs on: the real product, its own anvil, and PostgreSQL and Redis if it wants them."""
+
+import atexit
+import os
+import shlex
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from portal.checkout import ROOT
+from portal.practice import anvil
+from portal.practice.founding import found_network
+from tests.support.market import Market
+from tests.support.product import Product, stopped_product
+from tests.support.system_one import ScriptedSystemOne
+
+EMBEDDED, SERVICES = "SQLite", "PostgreSQL"
+PACING_LIFTED = {"JEV_REQUESTS_PER_MINUTE": 10**7, "JEV_TOKENS_PER_SECOND": 10**9}
+
+
+@cache
+def start_services() -> None:
+    """Start PostgreSQL and Redis until this process ends, unless TEST_DATABASE_URL names a server."""
+    if os.environ.get("TEST_DATABASE_URL"):
+        return
+    services = ROOT / ".ci" / "services"
+    exports = subprocess.check_output(
+        [services, "start"], text=True, env=os.environ | {"POSTGRES_FSYNC": "on"}
+    )
+    os.environ.update(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
+    atexit.register(subprocess.run, [services, "stop"], check=False)
+
+
+@contextmanager
+def new_market() -> Iterator[Market]:
+    """Our contracts on a new anvil."""
+    with tempfile.TemporaryDirectory() as folder, anvil.running("--order", "fifo", history=8) as url:
+        yield Market(found_network(url, "http://127.0.0.1"), Path(folder) / "network.json")
+
+
+@dataclass(frozen=True)
+class Rig:
+    market: Market
+    product: Product
+    jev: ScriptedSystemOne
+
+
+@contextmanager
+def rig(database: str, env: Mapping[str, object] | None = None) -> Iterator[Rig]:
+    """A market, a scripted judge, and a product that operates the market once it is started."""
+    if database == SERVICES:
+        start_services()
+    with ExitStack() as stack:
+        market = stack.enter_context(new_market())
+        jev = stack.enter_context(closing(ScriptedSystemOne()))
+        settings = {"JEV_URL": jev.url, "HOUSE_TASKS": "false", **PACING_LIFTED, **(env or {})}
+        product = stopped_product(
+            stack.enter_context(tempfile.TemporaryDirectory()),
+            env=settings,
+            network=market.network_file,
+            embedded=database == EMBEDDED,
+        )
+        yield Rig(market, stack.enter_context(product), jev)
