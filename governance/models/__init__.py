@@ -30,6 +30,8 @@ from governance.models.guardian import Acceptance as Acceptance
 from governance.models.guardian import Simulation as Simulation
 from governance.models.guardian import Vigil as Vigil
 from governance.models.guardian import WatcherTransaction as WatcherTransaction
+from governance.models.house import HouseCall as HouseCall
+from governance.models.house import HouseFlag as HouseFlag
 from governance.models.proposals import Proposal as Proposal
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.settings import Settings as Settings
