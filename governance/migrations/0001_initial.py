@@ -944,6 +944,80 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="HouseCall",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("task_number", models.BigIntegerField()),
+                ("model_name", models.CharField(max_length=16)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("provider", models.CharField(max_length=16)),
+                ("asked_for", models.TextField(help_text="The provider's name for the model.")),
+                ("served_by", models.TextField(blank=True)),
+                ("input_tokens", models.BigIntegerField(null=True)),
+                ("output_tokens", models.BigIntegerField(null=True)),
+                (
+                    "cost_nano_usd",
+                    models.BigIntegerField(help_text="Null is unknown, which is not zero.", null=True),
+                ),
+                ("cause", models.CharField(blank=True, help_text="Why it failed, if it did.", max_length=24)),
+                (
+                    "contract_set",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="governance.contractset",
+                    ),
+                ),
+            ],
+            options={
+                "indexes": [
+                    models.Index(fields=["at"], name="house_call_at"),
+                    models.Index(fields=["task_number"], name="house_call_task"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
+            name="HouseFlag",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("task_number", models.BigIntegerField()),
+                ("brief_hash", models.CharField(max_length=66)),
+                ("model_name", models.CharField(max_length=16)),
+                (
+                    "stopped",
+                    models.BooleanField(help_text="It gave the task up, and did not ask for a person."),
+                ),
+                ("reason", models.TextField(help_text="Never holds any of the work.")),
+                ("raised_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "contract_set",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        to="governance.contractset",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("contract_set", "task_number", "brief_hash", "model_name"),
+                        name="house_flag_once",
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Change",
             fields=[
                 ("id", models.BigIntegerField(primary_key=True, serialize=False)),
