@@ -127,6 +127,10 @@ def _reasons(worker: Worker, job: Job, load: Load, now: int, keys: Collection[st
         yield f"It did not deliver twice running, and is not offered until {moment(until)}."
 
 
+def why_left_out(worker: Worker, job: Job, load: Load, now: int, keys: Collection[str] | None = None) -> str:
+    return next(_reasons(worker, job, load, now, keys), "")
+
+
 def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None) -> LineUp:
     """`keys` are the accounts that this brain can sign for, where the caller knows them."""
     load, depth = load or Load.now(), 4 * MOST_WORKERS
@@ -134,7 +138,7 @@ def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] 
         candidates, as_of_block = _candidates(job, depth)
         found, places = LineUp(as_of_block=as_of_block), MOST_WORKERS
         for worker in candidates:
-            if reason := next(_reasons(worker, job, load, now, keys), ""):
+            if reason := why_left_out(worker, job, load, now, keys):
                 found.excluded[worker.option] = reason
                 continue
             found.offered.append(worker)
