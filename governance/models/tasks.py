@@ -5,6 +5,7 @@ from django.db import models
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.sets import Numbered
+from governance.models.workers import option_of
 
 
 class Status(models.IntegerChoices):
@@ -102,6 +103,11 @@ class Task(Numbered):
             models.Index(fields=["id"], condition=models.Q(house=True), name="task_house"),
             models.Index(fields=["id"], condition=models.Q(title=None), name="task_untitled"),
         ]
+
+    @property
+    def option(self) -> str:
+        """The hired worker's address or house model's name. Empty before a hire."""
+        return option_of(self.model)
 
     @property
     def is_settled(self) -> bool:
