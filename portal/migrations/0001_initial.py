@@ -16,11 +16,48 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AwaitedTitle",
+            fields=[
+                ("event", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("task", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Challenge",
             fields=[
                 ("nonce", models.CharField(max_length=32, primary_key=True, serialize=False)),
                 ("address", models.CharField(max_length=42)),
                 ("issued_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="IndexMark",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("event", models.BigIntegerField()),
+                ("block", models.BigIntegerField()),
+                ("block_hash", models.CharField(max_length=66)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Posting",
+            fields=[
+                (
+                    "pk",
+                    models.CompositePrimaryKey(
+                        "term", "event", blank=True, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                (
+                    "term",
+                    models.BigIntegerField(help_text="A digest, so that every term is as short as a number."),
+                ),
+                ("event", models.BigIntegerField(db_index=True)),
             ],
         ),
         migrations.CreateModel(
