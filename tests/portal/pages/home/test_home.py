@@ -1,0 +1,29 @@
+from tests.support.reading import read
+
+
+def test_an_empty_network_explains_itself(sync, client):
+    shown = read(client, "/")
+    assert shown.card("How a task goes")
+    assert "Nothing is queued" in shown.text
+    assert shown.all(".stat")[0] == "Tasks 0 0 paid, 0 refunded"
+
+
+def test_home_shows_the_queue_and_totals_over_every_set(market, sync, client):
+    paid = market.delivered()
+    market.grade(paid)
+    market.finalize(paid)
+    market.add_set()
+    market.post()
+    market.queue(market.board.call("setPaused", True))
+    sync()
+    shown = read(client, "/")
+
+    assert shown.all(".stat") == [
+        "Tasks 2 1 paid, 0 refunded",
+        "Paid for work 9.70 USDG after 0.30 USDG in fees",
+        "In escrow 10.00 USDG for 1 task under way",
+        "Decisions 3 recorded on chain",
+    ]
+    assert "Pause the task board" in shown.card("Queued changes")
+    assert "Adopted. The judge was 90% sure" in shown.card("The latest decision")
+    assert "Grade of task 1: Name a prime" in shown.card("Recent decisions")
