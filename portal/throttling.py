@@ -26,7 +26,7 @@ RETRY_REDIS_AFTER = 5
 
 
 def client_of(request: HttpRequest) -> str:
-    """Who is asking. Each of our proxies appends one address; those before them are the client's own claim."""
+    """Who is asking. Each of our proxies appends one address. Any before those are the client's claim."""
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     try:
         address = ip_address(hops[-1 - settings.PROXY_COUNT].strip())
@@ -67,10 +67,15 @@ def _hit(storage: Storage, key: str, limit: int) -> int:
 counters = cache(Counters)
 
 
-def wait_for(request: HttpRequest, scope: str, who: str = "") -> int:
-    """Counts one request, by its client unless `who` names someone. Returns the seconds to wait, or 0."""
+def seconds_to_wait(scope: str, who: str) -> int:
+    """Counts one request by a client or an account. 0 means that it may go ahead."""
     limit = settings.RATE_LIMITS[scope]
-    return counters(settings.CACHE_URL).hit(f"{scope}/{who or client_of(request)}", limit) if limit else 0
+    return counters(settings.CACHE_URL).hit(f"{scope}/{who}", limit) if limit else 0
+
+
+def wait_for(request: HttpRequest, scope: str, who: str = "") -> int:
+    """The same, for the request's client unless `who` names someone."""
+    return seconds_to_wait(scope, who or client_of(request))
 
 
 def refusal(request: HttpRequest, scope: str, who: str = "") -> HttpResponseBase | None:

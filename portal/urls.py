@@ -1,10 +1,11 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from portal.api.network import network_view
+from portal.metrics.views import metrics
 from portal.pages.health import health
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("health", health, name="health"),
+    path("metrics", metrics, name="metrics"),
     path("", include("portal.pages.home.urls")),
     path("", include("portal.pages.decisions.urls")),
     path("", include("portal.pages.proposals.urls")),
@@ -13,7 +14,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("portal.accounts.urls")),
     path("", include("portal.actions.urls")),
     path("", include("portal.pages.guardian.urls")),
-    path("api/v1/network/", network_view),
     path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),
 ]

@@ -1,11 +1,12 @@
 """Decision records, whole or withheld."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from decisions.records.withheld import withheld_view
 from governance.archive.results import work_hash
 from governance.archive.visibility import may_see
-from governance.models import Ask, Decision, Record, Task
+from governance.models import Ask, Cursor, Decision, Record, Task
 from governance.models.decisions import KIND_OF_STAGE, Kind
 
 _ABOUT_WORK = (Kind.GRADE, Kind.RULING)
@@ -17,28 +18,41 @@ class Served:
     withheld: bool
 
 
-def _may_see_record(task: Task, viewer: str | None) -> bool:
+def _may_see_record(task: Task, viewer: str | None, cursor: Cursor) -> bool:
     # A house task's record holds its answer key, which even its worker does not see before the grade.
-    return may_see(task, None if task.house else viewer)
+    return may_see(task, None if task.house else viewer, cursor)
 
 
-def _is_open_to(payload_hash: str, viewer: str | None) -> bool:
-    if ask := Ask.objects.filter(record=payload_hash).only("stage", "subject", "judged").first():
-        if KIND_OF_STAGE[ask.stage] not in _ABOUT_WORK:
-            return True
-        task = Task.objects.filter(subject=ask.subject).first()
-        return task is not None and work_hash(task) == ask.judged and _may_see_record(task, viewer)
-    # Another brain's record. One about outside work has no task, and is as public as that brain made it.
-    decisions = list(Decision.objects.filter(payload_hash=payload_hash).select_related("task"))
-    tasks = [each.task for each in decisions if each.task and each.kind in _ABOUT_WORK]
-    return bool(decisions) and all(_may_see_record(task, viewer) for task in tasks)
+def _open_to(hashes: Collection[str], viewer: str | None) -> set[str]:
+    cursor = Cursor.load()
+    asks = list(Ask.objects.filter(record__in=hashes).only("record", "stage", "subject", "judged"))
+    on_work = [ask for ask in asks if KIND_OF_STAGE[ask.stage] in _ABOUT_WORK]
+    tasks = {task.subject: task for task in Task.objects.filter(subject__in=[ask.subject for ask in on_work])}
+    known, closed = {str(ask.record_id) for ask in asks}, set()
+    for ask in on_work:
+        task = tasks.get(ask.subject)
+        if task is None or work_hash(task) != ask.judged or not _may_see_record(task, viewer, cursor):
+            closed.add(ask.record_id)
+    # Another brain's records. One about outside work has no task, and is as public as that brain made it.
+    for each in Decision.objects.filter(payload_hash__in=set(hashes) - known).select_related("task"):
+        known.add(each.payload_hash)
+        if each.task and each.kind in _ABOUT_WORK and not _may_see_record(each.task, viewer, cursor):
+            closed.add(each.payload_hash)
+    return known - closed
+
+
+def visible_records(hashes: Collection[str], viewer: str | None = None) -> dict[str, Served]:
+    """Those that are held here, by hash, each as this viewer may see it."""
+    records = Record.objects.in_bulk(hashes)
+    opened = _open_to(records.keys(), viewer) if records else ()
+    return {
+        key: Served(bytes(record.body), record.withheld)
+        if key in opened
+        else Served(withheld_view(bytes(record.body)), withheld=True)
+        for key, record in records.items()
+    }
 
 
 def visible_record(payload_hash: str, viewer: str | None = None) -> Served | None:
     """The record as this viewer may see it, or None if it is not held here."""
-    record = Record.objects.filter(payload_hash=payload_hash).first()
-    if record is None:
-        return None
-    if _is_open_to(payload_hash, viewer):
-        return Served(bytes(record.body), record.withheld)
-    return Served(withheld_view(bytes(record.body)), withheld=True)
+    return visible_records([payload_hash], viewer).get(payload_hash)

@@ -1,5 +1,6 @@
 """How values are written in JSON. What can pass 2^53 is a string, since JavaScript would round a number."""
 
+import re
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from operator import attrgetter
@@ -17,10 +18,11 @@ if TYPE_CHECKING:
 else:
     Field, Serializer = serializers.Field, serializers.Serializer
 
+ADDRESS = {"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$", "maxLength": 42, "format": "address"}
+
 
 def camel(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.capitalize() for word in rest)
+    return re.sub("(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
 
 
 class Shape(Serializer):
@@ -37,7 +39,7 @@ class Shape(Serializer):
 
 
 class Output(Shape):
-    """A shape that is only written, from plain attributes. It skips the checks that DRF makes on each value."""
+    """A shape that is only written, from plain attributes. It skips DRF's checks on each value."""
 
     @cached_property
     def _plan(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], Any]]]:
@@ -67,7 +69,7 @@ class Wide(Field):
         return str(value)
 
 
-@extend_schema_field({"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$", "format": "address"})
+@extend_schema_field(ADDRESS)
 class Address(Field):
     """With its checksum. An empty column is null."""
 
@@ -92,3 +94,24 @@ class Word(serializers.ChoiceField):
 
     def to_representation(self, value: Any) -> str:
         return self.words[value]
+
+
+class Sentences(serializers.ListField):
+    child = serializers.CharField()
+
+
+class Prose(serializers.CharField):
+    """Words that there may be none of, which is null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+class Party(serializers.CharField):
+    """An address with its checksum, or a house model's name. An empty one is null."""
+
+    def to_representation(self, value: str) -> Any:
+        return checksum(value) if re.fullmatch("0x[0-9a-f]{40}", value) else value or None

@@ -1,28 +1,42 @@
+"""The pages' filters as query parameters."""
+
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
-from django_filters.rest_framework import DjangoFilterBackend
 from rest_framework.exceptions import ValidationError
+from rest_framework.filters import BaseFilterBackend
 from rest_framework.request import Request
 
-from portal.api.paging import CursorPages
+from portal.api.forms import Json, check, cleaned, field_schema
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 
-class StrictFilters(DjangoFilterBackend):  # type: ignore[misc]
-    """Refuses a filter that is misspelt, empty or given twice. Ignoring it would answer another question."""
+class StrictFilters(BaseFilterBackend):
+    """Refuses a filter that is misspelt or given twice. Ignoring it would answer another question."""
 
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: "APIView") -> Any:
-        if filters := self.get_filterset_class(view, queryset):
-            known = [
-                *filters.base_filters,
-                *(CursorPages.parameters if getattr(view, "paginator", None) else ()),
-            ]
-            for name, values in request.query_params.lists():
-                if name not in known:
-                    raise ValidationError({name: f"There is no such parameter. Use {', '.join(known)}."})
-                if name != "cursor" and (len(values) > 1 or not values[0]):
-                    raise ValidationError({name: "Give one value, or leave the parameter out."})
-        return super().filter_queryset(request, queryset, view)
+        paging = getattr(getattr(view, "paginator", None), "parameters", ())
+        properties = _schemas(view) | {name: {} for name in paging}
+        for name, values in request.query_params.lists():
+            if len(values) > 1:
+                raise ValidationError({name: "Give this once."})
+        check({"properties": properties, "additionalProperties": False}, request.query_params.dict())
+        if not (filterset_class := getattr(view, "filterset_class", None)):
+            return queryset
+        filters = filterset_class(request.query_params, queryset, request=request)
+        cleaned(filters.form)
+        return filters.qs
+
+    def get_schema_operation_parameters(self, view: "APIView") -> list[Json]:
+        return [
+            {"name": name, "in": "query", "description": schema.pop("description"), "schema": schema}
+            for name, schema in _schemas(view).items()
+        ]
+
+
+def _schemas(view: "APIView") -> dict[str, Json]:
+    filters = getattr(getattr(view, "filterset_class", None), "base_filters", {})
+    # The API names a contract set in the path, by its board.
+    return {name: field_schema(each.field) for name, each in filters.items() if name != "set"}

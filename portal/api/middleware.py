@@ -17,7 +17,7 @@ from portal.api.errors import TooLarge, error_response
 View = Callable[[HttpRequest], HttpResponse]
 
 PREFIX = "/api/v1/"
-# Preparing a transaction changes nothing, so it is a read, although its input comes by POST.
+# Preparing a transaction needs no account and sends nothing, although its input comes by POST.
 POSTED_READS = f"{PREFIX}transactions/"
 
 

@@ -2,11 +2,15 @@
 
 from typing import Any
 
-from django.http import HttpRequest, JsonResponse
-from django.views.decorators.http import require_safe
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from governance.chain.network import Network, current_network
 from governance.chain.units import checksum
+from portal.api.fields import Address, Shape
 
 
 def describe_network(network: Network) -> dict[str, Any]:
@@ -16,6 +20,21 @@ def describe_network(network: Network) -> dict[str, Any]:
     return description | ({"accounts": file["accounts"]} if network.practice else {})
 
 
-@require_safe
-def network_view(request: HttpRequest) -> JsonResponse:
-    return JsonResponse(describe_network(current_network()))
+class NetworkDescription(Shape):
+    chain_id = serializers.IntegerField()
+    rpc = serializers.CharField(help_text="A public RPC URL, or empty.")
+    contracts = serializers.DictField(
+        child=Address(), help_text="The active set's, and both tokens, by name."
+    )
+    network = serializers.DictField(help_text="The network file, with every contract set.")
+    accounts = serializers.DictField(
+        child=Address(), required=False, help_text="On the practice network: unlocked and funded, by role."
+    )
+
+
+class NetworkView(APIView):
+    """The chain, its node and the contracts' addresses."""
+
+    @extend_schema(responses=NetworkDescription)
+    def get(self, request: Request) -> Response:
+        return Response(describe_network(current_network()))

@@ -6,23 +6,27 @@ from typing import Any
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.http import require_safe
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
-from portal.api.fields import Output
+from portal.api.fields import ADDRESS, Output, Shape
 
 READ_REFUSALS = {
-    400: "A parameter is wrong.",
+    400: "The request does not fit this schema.",
     403: "This needs an account that may see it.",
     404: "There is no such thing.",
+    409: "The request fits this schema and is refused all the same, as for a wrong checksum.",
     429: "Too many requests. `Retry-After` says how long to wait.",
 }
 WRITE_REFUSALS = READ_REFUSALS | {
-    400: "The body or a parameter is wrong.",
-    409: "It cannot be done as things stand.",
     413: "The body is too large.",
     415: "The body is not in a format that is read here.",
     503: "A service that this needs does not answer.",
+}
+_IN_PATHS: dict[str, dict[str, Any]] = {
+    "board": {"schema": ADDRESS, "description": "The task board of a contract set."},
+    "address": {"schema": ADDRESS},
 }
 
 
@@ -36,7 +40,24 @@ class Error(Output):
     )
 
 
+def undocumented() -> list[type]:
+    """Base classes whose docstrings are for us, and must not describe every shape and endpoint."""
+    return [*get_lib_doc_excludes(), Shape, Output]
+
+
 class Schema(AutoSchema):
+    def get_operation_id(self) -> str:
+        return super().get_operation_id().replace(".", "_")
+
+    def _resolve_path_parameters(self, variables: list[str]) -> list[Any]:
+        others = super()._resolve_path_parameters([name for name in variables if name not in _IN_PATHS])  # type: ignore[no-untyped-call]
+        known = [
+            {"name": name, "in": "path", "required": True, **_IN_PATHS[name]}
+            for name in variables
+            if name in _IN_PATHS
+        ]
+        return [*known, *others]
+
     def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
         responses: dict[str, Any] = super()._get_response_bodies(direction)
         content = {"application/json": {"schema": self.resolve_serializer(Error, direction).ref}}

@@ -1,11 +1,47 @@
 from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
+from portal.api import transactions
+from portal.api.changes import Changes, Guardian
+from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings
+from portal.api.decisions import Decisions
+from portal.api.exports import Exports
+from portal.api.network import NetworkView
+from portal.api.overview import NetworkTotals
+from portal.api.proposals import Applications, Motions, Proposals
+from portal.api.reference import reference
 from portal.api.schema import schema
+
+in_sets = SimpleRouter(use_regex_path=False)
+in_sets.register("proposals", Proposals, "proposal")
+in_sets.register("applications", Applications, "application")
+in_sets.register("changes", Changes, "change")
+in_sets.register("decisions", Decisions, "decision")
+# Each of these is also served under the address of one contract set.
+of_a_set = [
+    *in_sets.urls,
+    path("decisions.csv", Exports.as_view({"get": "as_csv"})),
+    path("decisions.jsonl", Exports.as_view({"get": "as_json_lines"})),
+    path("settings/", LiveSettings.as_view()),
+]
 
 router = SimpleRouter(use_regex_path=False)
 
+endpoints = [
+    path("network/", NetworkView.as_view()),
+    path("totals/", NetworkTotals.as_view()),
+    *of_a_set,
+    path("sets/<board>/", include(of_a_set)),
+    path("motions/", Motions.as_view()),
+    path("guardian/", Guardian.as_view()),
+    path("constitution/", CurrentConstitution.as_view()),
+    path("constitution/versions/", ConstitutionVersions.as_view()),
+    *transactions.urlpatterns,
+    *router.urls,
+]
+
 urlpatterns = [
+    path("api/", reference, name="api-reference"),
     path("api/v1/schema/", schema, name="api-schema"),
-    path("api/v1/", include((router.urls, "api"))),
+    path("api/v1/", include((endpoints, "api"))),
 ]

@@ -47,6 +47,7 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "GET_LIB_DOC_EXCLUDES": "portal.api.schema.undocumented",
     "SORT_OPERATIONS": False,
     # Choices stay beside their field, so two fields of one name need not agree on them.
     "POSTPROCESSING_HOOKS": [],

@@ -1,0 +1,95 @@
+"""The rules, and the live settings that they bound."""
+
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance import models
+from governance.chain.units import checksum
+from portal.api.fields import Hex, Output, Prose
+from portal.api.items import Board
+from portal.pages.constitution.rulebook import current_version, rules_of, standings
+from portal.pages.context import cursor_of
+from portal.pages.lookup import set_number_or_404
+
+
+class Floor(Output):
+    field = serializers.CharField(source="field.name")
+    bound = serializers.CharField()
+
+
+class Rule(Output):
+    text = serializers.CharField()
+    floors = Floor(many=True, help_text="What code checks of it.")
+
+
+class Constitution(Output):
+    hash = Hex(help_text="Of its rules. A version is known by this, whatever number a brain gave it.")
+    version = serializers.IntegerField()
+    first_used_at = serializers.IntegerField(allow_null=True)
+    rules = serializers.SerializerMethodField()
+
+    @extend_schema_field(Rule(many=True))
+    def get_rules(self, version: models.Constitution) -> Any:
+        return Rule(rules_of(version), many=True).data
+
+
+class CurrentConstitution(APIView):
+    """The constitution in force."""
+
+    @extend_schema(responses=Constitution)
+    def get(self, request: Request) -> Response:
+        if (version := current_version(cursor_of(request).now)) is None:
+            raise Http404("No record that carries this network's constitution is held here yet.")
+        return Response(Constitution(version).data)
+
+
+class ConstitutionVersions(ListAPIView):  # type: ignore[type-arg]
+    """Every version that a decision was made under, newest first."""
+
+    queryset = models.Constitution.objects.all()
+    serializer_class = Constitution
+    ordering = ("-first_used_at", "-hash")
+
+
+class Setting(Output):
+    """A live setting in human units, against its floor."""
+
+    name = serializers.CharField(source="label")
+    value = serializers.CharField()
+    floor = Prose()
+    met = serializers.BooleanField(allow_null=True)
+
+
+class Settings(Output):
+    set = Board()
+    values = serializers.DictField(
+        help_text="Settings and seats, by their getters' names. Every number is a string. An old set lacks some."
+    )
+    shown = serializers.DictField(
+        child=Setting(many=True), help_text="Under the constitution page's headings."
+    )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    if isinstance(value, str) and len(value) == 42:
+        return checksum(value)
+    return str(value) if type(value) is int else value
+
+
+class LiveSettings(APIView):
+    """A contract set's settings as they stand."""
+
+    @extend_schema(tags=["constitution"], responses=Settings)
+    def get(self, request: Request, board: str | None = None) -> Response:
+        number = set_number_or_404(board)
+        values = {name: value for name, value in models.Settings.of(number).items() if name != "cleared"}
+        return Response(Settings({"set": number, "values": _plain(values), "shown": standings(number)}).data)

@@ -1,0 +1,147 @@
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+
+from decisions.records import reader
+from decisions.records.checks.verdict import Status
+from decisions.records.parsing import UnreadableRecord
+from governance import models
+from governance.archive.records import Served, visible_record
+from governance.models.decisions import Kind, Outcome, Stage
+from portal.api.calls import Review
+from portal.api.fields import Hex, Output, Prose, Wide, Word
+from portal.api.items import Item, Items, Link, Number, annotate
+from portal.api.telling import Summary
+from portal.pages.constitution.rulebook import version_at
+from portal.pages.decisions.answers import answer_of
+from portal.pages.decisions.attempts import attempts_of
+from portal.pages.decisions.filters import UNCHECKED, VERDICTS, DecisionFilter
+from portal.pages.decisions.judges import Source
+from portal.pages.decisions.stories import decision_stories
+
+
+class Judge(Output):
+    """Who answered, as far as can be told here. Any server can call itself Jev."""
+
+    kind = serializers.ChoiceField([each.value for each in Source], source="source")
+    model = Prose(help_text="As the record names it.")
+    caveat = Prose()
+
+
+class Decision(Item):
+    title = serializers.CharField(source="story.title")
+    kind = Word(Kind)
+    stage = serializers.ChoiceField(Stage.values)
+    outcome = serializers.ChoiceField(Outcome.values)
+    summary = Summary(source="story.lede")
+    judge = Judge(source="story.judge")
+    confidence_bps = serializers.IntegerField()
+    threshold_bps = serializers.IntegerField(help_text="0 where there is none.")
+    verdict = serializers.ChoiceField(list(VERDICTS), source="verdict_name", help_text="Of its verification.")
+    task = Link(source="task_id", allow_null=True)
+    proposal = Link(source="proposal_id", allow_null=True)
+    change = Number(source="story.change", allow_null=True)
+    recorded_at = serializers.IntegerField()
+    subject = Hex()
+    answer = Hex(help_text="As on chain: yes, no or a model's id.")
+    input_hash = Hex()
+    payload_hash = Hex(help_text="The record's exact bytes are at `/records/<payloadHash>.json`.")
+    transaction = Hex(source="transaction_hash")
+
+
+def with_stories(rows: list[models.Decision]) -> list[models.Decision]:
+    events = models.Event.objects.filter(id__in=[row.first_event for row in rows])
+    hashes = dict(events.values_list("id", "transaction_hash"))
+    return [
+        annotate(
+            row,
+            story=story,
+            verdict_name=row.verdict or UNCHECKED,
+            transaction_hash=hashes.get(row.first_event),
+        )
+        for row, story in zip(rows, decision_stories(rows), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class Opened:
+    withheld: bool
+    record: reader.Record
+
+    @classmethod
+    def of(cls, served: Served | None) -> "Opened | None":
+        with suppress(UnreadableRecord):
+            return served and cls(served.withheld, reader.read_record(served.body))
+        return None
+
+
+class Record(Output):
+    """What the judge was asked, and what it answered."""
+
+    withheld = serializers.BooleanField(help_text="Whether private work has been taken out of `content`.")
+    content = serializers.JSONField(source="record.exact")
+
+
+class WorkingStep(Output):
+    text = serializers.CharField()
+    bps = serializers.IntegerField()
+    arithmetic = Prose()
+
+
+class Check(Output):
+    name = serializers.CharField()
+    status = serializers.ChoiceField([each.value for each in Status])
+    sentence = serializers.CharField()
+
+
+class Attempt(Output):
+    """One request by this portal's brain. A null count or cost is unknown, which is not zero."""
+
+    at = serializers.DateTimeField()
+    asked = serializers.CharField()
+    failure = Prose()
+    latency_ms = serializers.IntegerField()
+    input_tokens = serializers.IntegerField(allow_null=True)
+    output_tokens = serializers.IntegerField(allow_null=True)
+    cost_nano_usd = Wide(allow_null=True)
+
+
+class DecisionDetail(Decision):
+    record = Record(allow_null=True, help_text="Null if it is not held here, or cannot be read.")
+    working = WorkingStep(many=True, help_text="The confidence, worked out from the probabilities.")
+    review = Review(source="story.reviewed", allow_null=True)
+    constitution = Hex(allow_null=True, help_text="The hash of the rules in force when it was recorded.")
+    checks = Check(many=True, help_text="Those behind the verdict. Empty until it has been verified.")
+    attempts = Attempt(many=True)
+
+
+@extend_schema(tags=["decisions"])
+@extend_schema_view(
+    list=extend_schema(description="Decisions, newest first."),
+    retrieve=extend_schema(description="A decision, with its record and its verification."),
+)
+class Decisions(Items):
+    queryset = models.Decision.objects.all()
+    filterset_class = DecisionFilter
+    serializer_class = Decision
+    detail_class = DecisionDetail
+
+    def listed(self, rows: list[Any]) -> list[Any]:
+        return with_stories(rows)
+
+    def detailed(self, row: Any) -> Any:
+        opened = Opened.of(visible_record(row.payload_hash, self.viewer))
+        working = answer_of(row, opened.record).working if opened and opened.record.topic else None
+        checklist = models.Checklist.objects.filter(decision_id=row.id).first() if row.verdict else None
+        rules = version_at(row.recorded_at)
+        return annotate(
+            super().detailed(row),
+            record=opened,
+            working=working.steps if working else (),
+            constitution=rules and rules.hash,
+            checks=checklist.checks if checklist else (),
+            attempts=attempts_of(models.Ask.objects.filter(record=row.payload_hash).first()).listed,
+        )

@@ -1,0 +1,119 @@
+"""Every decision that the list's filters let through, streamed a batch at a time."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from io import StringIO
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
+from decisions.text import reveal
+from governance import models
+from governance.archive.records import visible_records
+from governance.chain.units import LAST_MOMENT
+from portal.api.decisions import Decision, Opened, Record, with_stories
+from portal.api.items import InSets
+from portal.pages.decisions.filters import DecisionFilter
+
+BATCH = 100
+COLUMNS = [
+    "set",
+    "id",
+    "recordedAt",
+    "title",
+    "stage",
+    "outcome",
+    "summary",
+    "judge",
+    "model",
+    "confidenceBps",
+    "thresholdBps",
+    "verdict",
+    "task",
+    "proposal",
+    "change",
+    "subject",
+    "answer",
+    "inputHash",
+    "payloadHash",
+    "transaction",
+    "record",
+]
+# Where a spreadsheet would start a formula. In many countries it splits a line at `;`, quoted or not.
+_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
+
+
+def as_text(cell: str) -> str:
+    """On one line, and with an apostrophe before anything that a spreadsheet would run."""
+    return _FORMULA.sub("'", reveal(" ".join(cell.split())))
+
+
+def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, Any]]]:
+    """Each is a query of its own, so a slow reader holds no cursor or snapshot open."""
+    shape, last = Decision(), 0
+    while rows := list(decisions.filter(id__gt=last).order_by("id")[:BATCH]):
+        yield [shape.to_representation(row) for row in with_stories(rows)]
+        last = rows[-1].id
+
+
+def _csv_row(decision: dict[str, Any]) -> list[Any]:
+    flat = decision | {
+        "recordedAt": datetime.fromtimestamp(min(decision["recordedAt"], LAST_MOMENT), UTC).isoformat(),
+        "title": as_text(decision["title"]),
+        "summary": as_text(decision["summary"]["sentence"]),
+        "judge": decision["judge"]["kind"],
+        "model": as_text(decision["judge"]["model"] or ""),
+        "record": f"{settings.PORTAL_URL}/records/{decision['payloadHash']}.json",
+    }
+    return [flat[column] for column in COLUMNS]
+
+
+def csv_chunks(decisions: QuerySet[models.Decision]) -> Iterator[str]:
+    # Without the byte order mark, Excel reads the file in the computer's own code page.
+    yield f"\ufeff{','.join(COLUMNS)}\r\n"
+    for batch in _batches(decisions):
+        chunk = StringIO()
+        csv.writer(chunk).writerows(map(_csv_row, batch))
+        yield chunk.getvalue()
+
+
+def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iterator[str]:
+    shape = Record()
+    for batch in _batches(decisions):
+        served = visible_records([each["payloadHash"] for each in batch], viewer)
+        for decision in batch:
+            opened = Opened.of(served.get(decision["payloadHash"]))
+            yield json.dumps(decision | {"record": opened and shape.to_representation(opened)}) + "\n"
+
+
+def _download(chunks: Iterator[str], media_type: str, name: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)
+
+
+@extend_schema(tags=["decisions"], filters=True)
+class Exports(InSets):
+    queryset = models.Decision.objects.all()
+    filterset_class = DecisionFilter
+    pagination_class = None
+    throttle_scope = "export"
+
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    def as_csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        """Every matching decision, oldest first, for a spreadsheet."""
+        chunks = csv_chunks(self.filter_queryset(self.get_queryset()))
+        return _download(chunks, "text/csv; charset=utf-8", "decisions.csv")
+
+    @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
+    def as_json_lines(self, request: Request, **path: Any) -> StreamingHttpResponse:
+        """Every matching decision, oldest first. Each line is a Decision, with its `record`."""
+        lines = json_lines(self.filter_queryset(self.get_queryset()), self.viewer)
+        return _download(lines, "application/jsonl", "decisions.jsonl")

@@ -1,0 +1,121 @@
+"""An endpoint for every action. It prepares and simulates, and the caller's own wallet signs."""
+
+from typing import Any
+
+from django.urls import URLPattern, path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance.chain.network import current_network
+from governance.chain.rpc import NodeError
+from governance.chain.units import UnitError, parse_address
+from portal.actions.plans import Action, Refusal, Situation
+from portal.actions.preparing import Prepared, prepare
+from portal.actions.registry import ACTIONS
+from portal.api.errors import Conflict, Unavailable
+from portal.api.fields import ADDRESS, Output, Sentences, camel
+from portal.api.forms import Json, check, cleaned, field_schema
+from portal.pages.lookup import row_or_404, set_number_or_404
+from portal.throttling import client_of
+
+
+class Step(Output):
+    title = serializers.CharField(help_text="What it does, with every amount that it moves.")
+    transaction = serializers.DictField(
+        child=serializers.CharField(),
+        help_text="As `eth_sendTransaction` takes it: `chainId`, `from`, `to`, `data`, `value` and maybe `gas`.",
+    )
+
+
+class Signing(Output):
+    """Sign `message` with `personal_sign`, and ask again with the same body and that `signature`."""
+
+    title = serializers.CharField(source="label")
+    message = serializers.CharField()
+
+
+class Plan(Output):
+    description = serializers.CharField()
+    warnings = Sentences()
+    sign_first = Signing(allow_null=True)
+    steps = Step(
+        many=True,
+        help_text="In order, each after its exact approval. Only the first can be simulated in full, so "
+        "send it, wait until it is mined, and ask again if more remained. Empty while `signFirst` is set.",
+    )
+
+
+def body_schema(action: Action) -> Json:
+    fields = {camel(name): field for name, field in action.form.base_fields.items()}
+    own: Json = {"from": ADDRESS | {"description": "Who will sign."}}
+    if action.target:
+        own[action.target.KIND] = {"type": "integer", "description": "Its id."}
+    elsewhere = {
+        "set": ADDRESS | {"description": "A contract set's task board. By default, the active one's."}
+    }
+    return {
+        "type": "object",
+        "required": [*own, *(name for name, field in fields.items() if field.required)],
+        "properties": own | {name: field_schema(field) for name, field in fields.items()} | elsewhere,
+        # A form may add fields that depend on the others, as a proposal does for its setting.
+        "additionalProperties": {"type": "string"},
+    }
+
+
+def _prepared(action: Action, body: Json, client: str) -> Prepared:
+    try:
+        sender = parse_address(body.pop("from"))
+    except UnitError as error:
+        raise Conflict({"from": str(error)}) from error
+    board = body.pop("set", None)
+    target = row_or_404(action.target, int(body.pop(action.target.KIND)), board) if action.target else None
+    contracts = current_network().numbered(set_number_or_404(board))
+    situation = Situation(contracts, sender, target, client=client)
+    names = {camel(name): name for name in action.form.base_fields}
+    form = action.form({names.get(name, name): value for name, value in body.items()}, situation=situation)
+    if unknown := body.keys() - map(camel, form.fields):
+        raise Conflict({min(unknown): "This action has no such field."})
+    return prepare(action, cleaned(form), situation)
+
+
+def _plan(prepared: Prepared) -> dict[str, Any]:
+    plan = prepared.plan
+    steps = () if plan.signing else prepared.steps
+    return {
+        "description": plan.description,
+        "warnings": plan.warnings,
+        "sign_first": plan.signing,
+        "steps": [{"title": step.label, "transaction": prepared.transaction(step)} for step in steps],
+    }
+
+
+def endpoint(action: Action) -> URLPattern:
+    schema = body_schema(action)
+
+    class Prepare(APIView):
+        # Anyone can name any sender, so the answer is the same for everyone.
+        authentication_classes = ()
+        throttle_scope = "simulate"
+
+        @extend_schema(
+            tags=["transactions"],
+            description=f"{action.title}. {action.intro}".strip(),
+            request={"application/json": schema},
+            responses=Plan,
+        )
+        def post(self, request: Request) -> Response:
+            check(schema, request.data)
+            try:
+                prepared = _prepared(action, dict(request.data), client_of(request))
+            except (Refusal, NodeError) as error:
+                is_outage = isinstance(error, NodeError) or isinstance(error.__cause__, NodeError)
+                raise (Unavailable if is_outage else Conflict)(str(error)) from error
+            return Response(Plan(_plan(prepared)).data)
+
+    return path(f"transactions/{action.name}/", Prepare.as_view())
+
+
+urlpatterns = [endpoint(action) for action in ACTIONS.values()]
