@@ -19,6 +19,8 @@ from governance.constitution.values import Unit
 class Rule:
     text: str
     floors: tuple[Floor, ...] = ()
+    # The text without the sentences that spell out its floors.
+    principle: str = ""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def constitution(floors: Floors) -> Constitution:
     for principle, function, names in _PRINCIPLES:
         on_function = floors.on(SETTERS[function]) if function else ()
         held = tuple(floor for floor in on_function if floor.field.name in names.split())
-        rules.append(Rule(" ".join([principle, *map(_sentence, held)]), held))
+        rules.append(Rule(" ".join([principle, *map(_sentence, held)]), held, principle))
     return Constitution(tuple(rules))
 
 
