@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from django.core.cache import cache
-from django.http import HttpRequest
 
 from decisions.documents.brief import Brief
 from decisions.jev.endpoints import Provider, configured_endpoint
@@ -16,7 +15,7 @@ from governance.brain.offers import Job, line_up
 from governance.models import Worker
 from portal.actions.plans import Situation
 from portal.practice.judge.facts import KEY_NEEDED, brief_needs_key
-from portal.throttling import wait_for
+from portal.throttling import seconds_to_wait
 
 NO_HIRE = "Nobody would be hired, and the bounty would come back only at the deadline."
 UNTRIED = "The brief's checks or schema could not be tried just now, so they may not run. Try again shortly."
@@ -32,7 +31,7 @@ def _defect(brief: Brief, client: str) -> str:
     key = "brief-defect:" + keccak_hex(repr((brief.python_checks, brief.json_schema)).encode())
     if (defect := cache.get(key)) is None:
         # The sandbox's first build takes up to a minute, which a preview does not wait for.
-        if (brief.python_checks and not is_built()) or wait_for(HttpRequest(), "preview", client):
+        if (brief.python_checks and not is_built()) or seconds_to_wait("preview", client):
             return UNTRIED
         try:
             defect = examine.brief_defect(brief) or ""

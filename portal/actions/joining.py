@@ -43,7 +43,8 @@ class JoinForm(ActionForm):
 
 def _stop_if_pointless(call: DecodedCall, situation: Situation) -> None:
     if situation.node.read(situation.contracts.board.call("workerAllowed", situation.sender)):
-        raise Refusal("This account is already allowed to work, so it has no need to apply.")
+        hint = " To try this flow, switch to another practice account." if situation.network.practice else ""
+        raise Refusal(f"This account is already allowed to work, so it has no need to apply.{hint}")
     if bonding.is_shut(call, situation):
         raise Refusal(
             "A veto has shut all applications until the admin clears it. Yours could not take effect, so "

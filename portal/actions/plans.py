@@ -128,8 +128,8 @@ class Plan:
 class ActionForm(forms.Form):
     """Its fields take human units. It is also the form of an action that has no fields."""
 
-    def __init__(self, *args: Any, situation: Situation, **options: Any) -> None:
-        super().__init__(*args, label_suffix="", **options)
+    def __init__(self, data: Any = None, *, situation: Situation, **options: Any) -> None:
+        super().__init__(data, label_suffix="", **options)
         self.situation = situation
         self.adapt()
 

@@ -56,7 +56,7 @@ class PostForm(ActionForm):
         if config:
             self.fields["bounty"].help_text = f"At least {usdg(config['minBounty'])}."
             shortest, longest = duration(config["minDuration"]), duration(config["maxDuration"])
-            self.fields["duration"].help_text = f"From {shortest} to {longest}."
+            self.fields["duration"].help_text = f"{shortest} to {longest}."
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
@@ -68,7 +68,7 @@ class PostForm(ActionForm):
                 <= cleaned.get("duration", config["minDuration"])
                 <= config["maxDuration"]
             ):
-                self.add_error("duration", f"It must be {self.fields['duration'].help_text.lower()}")
+                self.add_error("duration", f"It must be from {self.fields['duration'].help_text}")
         if cleaned.keys() >= set(_FIELD_OF.values()):
             self._clean_brief(cleaned)
         return cleaned

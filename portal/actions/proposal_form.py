@@ -51,9 +51,9 @@ class ProposalForm(ActionForm):
     def adapt(self) -> None:
         asked = self.data if self.is_bound else self.initial
         name = str(asked.get("setting") or (CALLDATA if CALLDATA in asked else SET_CONFIG.name))
-        self.setting = name if name in CHOICES else SET_CONFIG.name
-        self.choices, self.setter = CHOICES, SETTERS.get(self.setting)
-        self.initial["setting"] = self.setting
+        self.chosen = name if name in CHOICES else SET_CONFIG.name
+        self.choices, self.setter = CHOICES, SETTERS.get(self.chosen)
+        self.initial["setting"] = self.chosen
         if self.setter is None:
             wide = forms.Textarea({"rows": 5, "class": "mono"})
             own = {

@@ -88,8 +88,8 @@ def action_page(
             context |= {**prepared.plan.details, "prepared": prepared, "obstacle": prepared.obstacle}
         except Refusal as refusal:
             context["obstacle"] = str(refusal)
-    elif not is_sent or "renewed" in request.POST:
-        # The reader has not asked for a review yet, so a field that is still empty is no mistake.
+    elif "finished" not in request.POST:
+        # The reader may still be typing, so a field that is still empty is no mistake.
         for field in form:
             if form.has_error(field.name, "required"):
                 del form.errors[field.name]

@@ -17,6 +17,17 @@ async function renewToken() {
   form.elements.namedItem("csrfmiddlewaretoken").value = await csrfToken();
 }
 
+// The fields themselves stay, so that the caret and the undo history do.
+function showErrors(page) {
+  for (const field of form.querySelectorAll(".field > :is(input, textarea, select)")) {
+    const fresh = page.getElementById(field.id);
+    field.ariaInvalid = fresh?.ariaInvalid ?? null;
+    field.setAttribute("aria-describedby", fresh?.getAttribute("aria-describedby") ?? "");
+    field.parentElement.querySelector(".errorlist")?.remove();
+    field.after(...(fresh?.parentElement.querySelectorAll(".errorlist") ?? []));
+  }
+}
+
 async function review() {
   clearTimeout(timer);
   const turn = ++latest;
@@ -25,12 +36,14 @@ async function review() {
   try {
     await renewToken();
     const response = await fetch(location.pathname, { method: "POST", body: new URLSearchParams(new FormData(form)) });
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("review");
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.getElementById("review");
     if (turn !== latest || signing) return;
     if (!fresh) return tell(`The review could not be renewed: the portal answered with error ${response.status}.`, "bad");
     const open = [...region.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
     for (const summary of fresh.querySelectorAll("details > summary")) summary.parentElement.open ||= open.includes(summary.textContent);
     region.replaceChildren(...fresh.childNodes);
+    showErrors(page);
     document.dispatchEvent(new Event("htmx:afterSwap"));
   } catch {
     tell("The portal cannot be reached, so this review may be out of date.", "bad");
@@ -117,7 +130,6 @@ document.addEventListener("wallet:changed", async (event) => {
   if (signing) return;
   sender.value = wallet.account;
   await renewToken();
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "renewed", value: "1" }));
   form.submit();
 });
 // Going back may bring this page out of the browser's cache, in the middle of its signing.

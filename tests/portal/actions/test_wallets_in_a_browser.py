@@ -68,7 +68,7 @@ def test_what_was_typed_survives_connecting_and_a_change_of_account(page, visit,
     visit(NEW_TASK)
     page.get_by_label("Title").fill("My own title")
     page.get_by_label("Bounty").fill("1,000")
-    expect(page.locator("#review")).to_contain_text("1,000 is ambiguous")
+    expect(page.locator("#id_bounty_error")).to_contain_text("1,000 is ambiguous")
     wallet.connect()
     page.get_by_label("Bounty").fill("3")
     with page.expect_navigation():
