@@ -16,6 +16,9 @@ from governance.guardian.seat import Seat
 from governance.models import Acceptance, Change, Settings, Simulation
 from governance.models.changes import shutting_vetoes
 
+# Flags cost queries, and a stolen key can queue changes without end.
+_WEIGHED = 30
+
 
 def mark_of(change: Change) -> str:
     """The same after a rebuild, and different for another change that a reorg gives the same number."""
@@ -111,15 +114,14 @@ class Entry:
     def suggested_reason(self) -> str:
         return self.review.breaches[0] if self.review.breaches else ""
 
-    @property
-    def urgency(self) -> tuple[bool, bool, bool, int, int]:
-        """What can run before what is shut, unread before accepted, a breach first, and then the soonest."""
-        change = self.change
-        return bool(self.shut_by), bool(self.acceptance), self.review.keeps_floors, change.eta, change.id
+    def urgency(self, *, grave: bool = False) -> tuple[bool, bool, bool, bool, int, int]:
+        """What can run before what is shut, unread before accepted, then by gravity, then the soonest."""
+        dealt_with = (bool(self.shut_by), bool(self.acceptance))
+        return *dealt_with, self.review.keeps_floors, not grave, self.change.eta, self.change.id
 
 
 def pending_entries(now: int) -> list[Entry]:
-    """Every set's pending changes, most urgent first, in a fixed number of queries."""
+    """Every set's pending changes, in a fixed number of queries. Their order takes no account of flags."""
     pending = Change.objects.filter(Change.pending(now)).select_related("decision", "proposal")
     changes = sorted(pending, key=lambda change: change.id)
     if not changes:
@@ -144,7 +146,14 @@ def pending_entries(now: int) -> list[Entry]:
                 fellows=group,
             )
         )
-    return sorted((entry for group in fellows.values() for entry in group), key=lambda entry: entry.urgency)
+    return sorted((entry for group in fellows.values() for entry in group), key=Entry.urgency)
+
+
+def most_urgent_first(now: int) -> list[Entry]:
+    """As `pending_entries`, with a grave flag moving a change ahead of those that have none."""
+    entries = pending_entries(now)
+    leading = sorted(entries[:_WEIGHED], key=lambda entry: entry.urgency(grave=entry.is_grave))
+    return leading + entries[_WEIGHED:]
 
 
 def entry_of(change: Change, now: int) -> Entry | None:

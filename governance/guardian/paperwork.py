@@ -25,7 +25,7 @@ class Paperwork:
 
 
 def paperwork_of(change: Change, call: DecodedCall) -> Paperwork:
-    """It makes the checks itself, since the verifier's verdict waits for Celery."""
+    """It makes the quick checks itself, so that an alert does not wait for the verifier."""
     decision = change.decision
     body = Record.objects.filter(payload_hash=decision.payload_hash).values_list("body", flat=True).first()
     verifier_objects = "it does not match the chain" if decision.verdict == Verdict.MISMATCH else ""
@@ -40,6 +40,8 @@ def paperwork_of(change: Change, call: DecodedCall) -> Paperwork:
     failed = [check.name for check in checked.checks if check.status is Status.FAIL]
     if not record.yes or record.confidence_bps != decision.confidence_bps:
         fault = "the answer on chain is not the judge's"
+    elif Change.objects.filter(decision__payload_hash=decision.payload_hash, id__lt=change.id).exists():
+        fault = "it has already been used for an earlier change"
     else:
         fault = f"see its {', '.join(failed)} check" if failed else verifier_objects
     live = record.state.get("live")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from governance.archive.reviews import call_of
 from governance.chain.network import current_network
 from governance.guardian import reach
-from governance.guardian.desk import Entry, barred
+from governance.guardian.desk import Entry, barred, pending_entries
 from governance.models import Change
 from governance.models.changes import shutting_vetoes
 
@@ -31,3 +31,9 @@ def shut_functions(entries: Sequence[Entry]) -> list[Shut]:
         held = tuple(entry for entry in entries if barred(entry.change) == function)
         shut.append(Shut(vetoed, reach.function_name(*named), reach.while_shut(*named), held))
     return shut[::-1]
+
+
+def still_shut(change: Change, now: int) -> Shut | None:
+    """The function that this change calls, if a veto shuts it."""
+    everything = shut_functions(pending_entries(now))
+    return next((each for each in everything if barred(each.vetoed) == barred(change)), None)

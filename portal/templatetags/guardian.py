@@ -5,7 +5,7 @@ from django.template import Context
 
 from governance.chain.network import Contracts
 from governance.guardian import command_line, desk
-from governance.guardian.shut import Shut, shut_functions
+from governance.guardian.shut import Shut, still_shut
 from governance.models import Change
 from portal.actions.registry import ACTIONS
 from portal.pages.guardian.links import desk_path
@@ -21,10 +21,7 @@ def desk_entry(context: Context, change: Change) -> desk.Entry | None:
 @register.simple_tag(takes_context=True)
 def shut_by_veto_of(context: Context, change: Change) -> Shut | None:
     """The function that this change's veto shut, if it is shut still."""
-    if change.vetoed_at is None:
-        return None
-    everything = shut_functions(desk.pending_entries(context["chain_now"]))
-    return next((each for each in everything if desk.barred(each.vetoed) == desk.barred(change)), None)
+    return None if change.vetoed_at is None else still_shut(change, context["chain_now"])
 
 
 @register.simple_tag

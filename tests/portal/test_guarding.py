@@ -23,6 +23,7 @@ from tests.support.guarding import (
     safe_behind_the_gate,
 )
 from tests.support.product import wait_for
+from tests.support.proxy import fails
 from tests.support.wallet import Wallet, sign
 
 pytestmark = pytest.mark.whole
@@ -121,3 +122,11 @@ def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, port
     breach = market.queue(fee(market, 400))
     assert "Automatic veto" in alert_receiver.wait_for(f"Change {breach} was vetoed")["message"]
     assert (is_vetoed(market, harmless), is_vetoed(market, breach)) == (False, True)
+
+
+def test_the_outbox_is_emptied_while_the_node_is_down_from_the_start(portal, proxy, alert_receiver):
+    proxy.on("*", fails(status=502))
+    raising = "from governance.alerts import raise_alert; raise_alert('k', 'info', 'Left from before', '')"
+    assert portal.run("shell", "--command", raising).returncode == 0
+    portal.follow(RPC_URL=proxy.url)
+    alert_receiver.wait_for("Left from before", timeout=60)

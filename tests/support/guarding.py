@@ -10,7 +10,7 @@ from eth_account import Account
 
 import governance.contracts
 from governance.chain.signing import RawCall
-from governance.guardian.desk import pending_entries
+from governance.guardian.desk import most_urgent_first
 from governance.models import Cursor
 from tests.support.safe import Safe
 
@@ -30,7 +30,7 @@ def queue_with_soothing_text(market, bps=900):
 
 
 def entries():
-    return pending_entries(Cursor.load().now)
+    return most_urgent_first(Cursor.load().now)
 
 
 def entry(number):
@@ -75,7 +75,7 @@ def call_in(safe_file):
 
 @cache
 def _old_executor():
-    """Our executor as releases before 3.4 had it: a veto bars the exact call, and its event has one argument."""
+    """Our executor, made like those before 3.4: a veto bars the exact call, and logs only the id."""
     from vyper import compile_code
     from vyper.compiler.input_bundle import FilesystemInputBundle
 
@@ -84,7 +84,7 @@ def _old_executor():
     barred = "self.barred[keccak256(abi_encode({}))]"
     for new, old in {
         "vetoed: public(HashMap[address, HashMap[bytes4, bool]])": "barred: HashMap[bytes32, bool]",
-        "    target: indexed(address)\n    selector: indexed(bytes4)\n\nevent VetoCleared": "\nevent VetoCleared",
+        "    target: indexed(address)\n    selector: indexed(bytes4)\n\nevent Veto": "\nevent Veto",
         "changeId=changeId, target=change.target, selector=selector": "changeId=changeId",
         "    self.vetoed[target][selector] = False\n": "",
         "self.vetoed[target][selector]": barred.format("target, data"),

@@ -1,5 +1,6 @@
 """Raises whatever the mirror's state calls for. It reads only the database, so no node can delay it."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,8 @@ from governance.guardian.alerting.seats import about_seats
 from governance.guardian.alerting.windows import about_windows
 from governance.guardian.desk import pending_entries
 from governance.models import ContractSet, Cursor, Vigil
+
+logger = logging.getLogger(__name__)
 
 PATIENCE = 60
 # What is older than this was reported by an earlier step, however deep a reorg or late a log.
@@ -64,13 +67,15 @@ class Announcer:
 
     def _vigils(self, cursor: Cursor) -> list[Vigil]:
         vigils = list(Vigil.objects.all())
-        if len(vigils) < len(self.network.sets):
-            began = (cursor.block, cursor.head_time, cursor.now, cursor.now)
-            new = ContractSet.objects.filter(vigil=None)
-            # Registering a set sends the mirror back for its history, which this must then wait for.
-            if list(new) and not Cursor.load().is_behind:
-                Vigil.objects.bulk_create([Vigil(each.number, *began) for each in new], ignore_conflicts=True)
-            return list(Vigil.objects.all())
+        if len(vigils) == len(self.network.sets):
+            return vigils
+        new = list(ContractSet.objects.filter(vigil=None))
+        # Registering a set sends the mirror back for its history, which this must then wait for.
+        if not Cursor.load().is_behind:
+            head = {"first_block": cursor.block, "first_block_at": cursor.head_time}
+            for each in new:
+                times = {"began_at": cursor.now, "reported_until": cursor.now}
+                vigils.append(Vigil.objects.get_or_create(contract_set=each, defaults=head | times)[0])
         return vigils
 
     def _while_behind(self, cursor: Cursor) -> bool:
@@ -111,5 +116,15 @@ def _raise(notices: Sequence[Notice]) -> bool:
 
 
 def _put_out(notice: Notice) -> bool:
-    message = notice.write()
+    try:
+        message = notice.write()
+    except Exception:
+        # Whatever trips the review must silence neither this alert nor those after it. It is tried again.
+        title, body = (
+            "An alert could not be written",
+            "Something happened on chain. Open the desk, and the log.",
+        )
+        if is_new := raise_alert(f"unwritten:{notice.key}", Severity.CRITICAL, title, body, "/guardian/"):
+            logger.exception("The alert %s could not be written.", notice.key)
+        return is_new
     return raise_alert(notice.key, message.severity, message.title, message.body, message.link)

@@ -7,9 +7,9 @@ from django import forms
 from governance.archive.reviews import call_of
 from governance.chain.units import moment, usdg
 from governance.guardian import pausing, reach
-from governance.guardian.desk import Entry, barred, entry_of, pending_entries
+from governance.guardian.desk import Entry, entry_of
 from governance.guardian.seat import MAX_REASON, Seat, parse_reason
-from governance.guardian.shut import shut_functions
+from governance.guardian.shut import still_shut
 from governance.guardian.vetoing import read_change
 from governance.models import Change, Cursor
 from governance.models.changes import ChangeState
@@ -33,7 +33,7 @@ class ReasonForm(ActionForm):
     reason = UnitField(
         parse_reason,
         label="Reason",
-        help_text=f"Everyone can read it, for good. At most {MAX_REASON} characters.",
+        help_text=f"It is public, and cannot be changed. At most {MAX_REASON} characters.",
         widget=forms.Textarea({"rows": 3}),
     )
 
@@ -117,8 +117,7 @@ def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
     change: Change = situation.target
     if not reach.shuts_functions(change.contracts):
         raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
-    everything = shut_functions(pending_entries(Cursor.load().now))
-    shut = next((each for each in everything if barred(each.vetoed) == barred(change)), None)
+    shut = still_shut(change, Cursor.load().now)
     if shut is None:
         raise Refusal(f"No veto shuts {reach.function_name(change.contracts, call_of(change))} now.")
     description = f"Changes can call {shut.name} again. Those that were vetoed stay vetoed. "

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError, current_node
 from governance.guardian import accepting, pausing
-from governance.guardian.desk import entry_of, pending_entries
+from governance.guardian.desk import entry_of, most_urgent_first
 from governance.guardian.seat import Seat
 from governance.guardian.shut import shut_functions
 from governance.models import Change, Settings
@@ -26,7 +26,7 @@ IN_FULL, LISTED = 12, 200
 @require_safe
 def desk(request: HttpRequest) -> HttpResponse:
     network, settings = current_network(), Settings.of()
-    entries = pending_entries(cursor_of(request).now)
+    entries = most_urgent_first(cursor_of(request).now)
     unread = [entry for entry in entries if entry.needs_attention]
     context = {
         "count": len(entries),

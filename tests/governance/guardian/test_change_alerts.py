@@ -183,3 +183,14 @@ def test_a_false_record_that_arrives_later_is_reported(market, watching):
     watching()
     Record.objects.create(payload_hash=keccak_hex(body), body=body)
     assert news(watching()) == ["Change 1 has a false record"]
+
+
+def test_a_review_that_fails_still_wakes_the_guardian_and_holds_up_no_other_alert(
+    market, watching, monkeypatch
+):
+    market.queue(fee(market, 900))
+    market.pause()
+    with monkeypatch.context() as patch:
+        patch.setattr("governance.guardian.flags.raised_by", lambda *arguments: 1 / 0)
+        assert news(watching()) == ["An alert could not be written", "The board was paused"]
+    assert BREACH in watching()[0].body

@@ -106,6 +106,19 @@ def test_a_good_record_that_is_reused_for_another_call_or_answer_fails(market, b
     assert "the answer on chain is not the judge's" in flags(2)["record-fails"]
 
 
+def test_a_record_that_is_replayed_for_a_second_payment_fails_and_goes_first(market, brain):
+    payment = market.executor.call("transfer", market.poster, USDG)
+    market.propose(payment)
+    brain()
+    first = Decision.objects.get()
+    hashes = {"payload_hash": first.payload_hash, "input_hash": first.input_hash}
+    market.queue(payment, market.decide_change(payment, confidence=first.confidence_bps, **hashes))
+    brain()
+    assert "record-fails" not in flags(1)
+    assert "already been used" in flags(2)["record-fails"]
+    assert [each.change.number for each in entries()] == [2, 1]
+
+
 def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(market, sync):
     calls = [
         *(fee(market, 100), fee(market, 200), market.board.call("setPaused", True)),

@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 
 from governance.guardian.command_line import veto_command
 from governance.models import Change
+from governance.models.sets import row_id
 from tests.support.guarding import (
     PASSWORD,
     call_in,
@@ -120,3 +121,16 @@ def test_what_cannot_be_vetoed_is_refused_and_nothing_is_sent(market, veto):
         assert refused[0] == code
         assert words in refused[1]
     assert market.head() == head
+
+
+def test_on_a_built_in_network_the_command_names_it_and_the_old_sets_executor(settings):
+    settings.NETWORK = "mainnet"
+    words = shlex.split(veto_command(Change(id=row_id(3, 7), subject="0x" + "ab" * 32)))
+    assert words[1:7] == [
+        "veto",
+        "7",
+        "--network",
+        "mainnet",
+        "--executor",
+        "0xA03614B09Dcc3813eD665a1693123f2a4f2C2483",
+    ]
