@@ -1,0 +1,1 @@
+"""One address: what needs its action, as a page and as a feed."""

@@ -1,0 +1,1 @@
+"""The worker directory and the worker page."""

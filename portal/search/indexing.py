@@ -1,0 +1,88 @@
+"""Keeping the index level with the mirror, apart from the mirror's own writes, which it must not slow."""
+
+from collections import defaultdict
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from governance.mirror import bulk
+from governance.models import Change, Checkpoint, ContractSet, Cursor, Decision, Event, Proposal, Task
+from governance.models.events import position
+from governance.models.sets import Numbered
+from portal.search.models import AwaitedTitle, IndexMark, Posting
+from portal.search.terms import term_of, terms_of_words
+
+BATCH = 1_000
+KEPT_MARKS = 500
+KINDS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Decision, Proposal, Change)}
+_HASHES = {
+    "task": ("subject", "brief_hash"),
+    "decision": ("subject", "input_hash", "payload_hash"),
+    "proposal": ("subject",),
+    "change": ("subject",),
+}
+_TITLED = ("task", "proposal")
+
+
+def update_index() -> None:
+    while _index_some():
+        pass
+    awaited = Task.objects.filter(id__in=AwaitedTitle.objects.values("task")).exclude(title=None)
+    for event, title in awaited.values_list("first_event", "title")[:BATCH]:
+        with transaction.atomic():
+            postings = [Posting(term=term, event=event) for term in terms_of_words(title or "")]
+            Posting.objects.bulk_create(postings, ignore_conflicts=True)
+            AwaitedTitle.objects.filter(event=event).delete()
+
+
+def _index_some() -> bool:
+    """Returns whether there may be more."""
+    # Read before the events: if a reorg comes between the two, the mark names a block that is gone, and
+    # the next step takes this one back.
+    cursor, latest = Cursor.load(), IndexMark.objects.order_by("id").last()
+    standing = Checkpoint.objects.filter(block=OuterRef("block"), hash=OuterRef("block_hash"))
+    mark = IndexMark.objects.filter(Exists(standing)).order_by("id").last()
+    done = mark.event if mark else -1
+    later = Event.objects.filter(id__gt=done, id__lt=position(cursor.block + 1)).order_by("id")
+    events = list(later.values_list("id", "about", "transaction_hash")[:BATCH])
+    if cursor.block < 0 or (mark and mark == latest and mark.block == cursor.block and not events):
+        return False
+    postings, awaited = _postings(events)
+    with transaction.atomic():
+        # Two followers take turns, and the second finds its work done.
+        ContractSet.objects.select_for_update(no_key=True).filter(number=1).first()
+        if IndexMark.objects.order_by("id").last() != latest:
+            return True
+        if mark != latest:
+            Posting.objects.filter(event__gt=done).delete()
+            AwaitedTitle.objects.filter(event__gt=done).delete()
+            IndexMark.objects.filter(id__gt=mark.id if mark else 0).delete()
+        bulk.insert_values(Posting, sorted(postings))
+        bulk.insert_values(AwaitedTitle, awaited)
+        new = IndexMark.objects.create(
+            event=events[-1][0] if events else done, block=cursor.block, block_hash=cursor.block_hash
+        )
+        IndexMark.objects.filter(id__lte=new.id - KEPT_MARKS).delete()
+    return len(events) == BATCH
+
+
+def _postings(events: list[tuple[int, str, str]]) -> tuple[set[tuple[int, int]], list[tuple[int, int]]]:
+    """Each `(term, event)`, and each `(event, task)` whose title is still to come."""
+    postings, awaited, keys = set(), [], defaultdict(set)
+    for event, about, transaction_hash in events:
+        kind, _, key = about.partition(":")
+        if kind in KINDS:
+            keys[kind].add(int(key))
+        if kind in (*KINDS, "worker"):
+            postings.add((term_of(transaction_hash), event))
+    here = {event for event, _, _ in events}
+    for kind, ids in keys.items():
+        fields = ("id", "first_event", *_HASHES[kind], *["title"] * (kind in _TITLED))
+        for row in KINDS[kind]._default_manager.filter(id__in=ids).values(*fields):
+            if (event := row["first_event"]) not in here:
+                continue
+            terms = {term_of(row[name]) for name in _HASHES[kind]} | terms_of_words(row.get("title") or "")
+            postings.update((term, event) for term in terms)
+            if row.get("title", "") is None:
+                awaited.append((event, row["id"]))
+    return postings, awaited
