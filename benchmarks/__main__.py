@@ -1,6 +1,7 @@
 import argparse
 import contextlib
 import importlib
+import io
 import json
 import os
 import sys
@@ -23,10 +24,15 @@ def main() -> int:
 
     rows = []
     for name in [options.name] if options.name else NAMES:
-        with contextlib.redirect_stdout(sys.stderr):
-            for each in importlib.import_module(f"benchmarks.{name}").measure():
-                print(f"{name}: {each}", file=sys.stderr if options.json else sys.__stdout__, flush=True)
-                rows.append({"name": name, **each.as_json()})
+        # A product prints its log when it stops, which is wanted only after a failure.
+        with contextlib.redirect_stdout(io.StringIO()) as logs:
+            try:
+                for each in importlib.import_module(f"benchmarks.{name}").measure():
+                    print(f"{name}: {each}", file=sys.stderr if options.json else sys.__stdout__, flush=True)
+                    rows.append({"name": name, **each.as_json()})
+            except Exception:
+                print(logs.getvalue()[-5_000:], file=sys.stderr)
+                raise
     if options.json:
         print(json.dumps(rows, indent=2))
     return int(any(row["met"] is False for row in rows))
