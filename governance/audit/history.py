@@ -1,4 +1,4 @@
-"""Who could be hired at any past block, and with what record. It is counted apart from the mirror's tallies."""
+"""Who could be hired at any past block, and with what record, counted apart from the mirror's tallies."""
 
 from bisect import bisect_left
 from collections import defaultdict

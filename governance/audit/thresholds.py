@@ -1,4 +1,4 @@
-"""Whether what the contracts did with a decision follows from its answer, its confidence and the threshold."""
+"""Whether what the contracts did with a decision follows from its answer, confidence and threshold."""
 
 from decisions.jev.points import percent
 from decisions.records.checks.verdict import Check, Status

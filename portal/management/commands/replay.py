@@ -16,7 +16,7 @@ from portal.management.base import BadInput, NegativeResult, PortalCommand
 MOST_TIMES = 50
 LIMITS = (
     "A replay can show that the judge, today, says something far from the record. It cannot show that a near"
-    " answer is the one that was given, nor that the brain did not ask several times and keep the one it liked."
+    " answer is the one that was given, nor that the brain did not ask often and keep the one it liked."
 )
 
 

@@ -86,7 +86,8 @@ def test_withheld_work_is_fetched_and_checked_once_it_is_public(other, market, v
     grade = other.grade(task, False)
     other.withhold()
     assert verified()[grade] == WITHHELD
-    assert Record.objects.get(withheld=True) and "/work.txt" not in other.site.requests
+    assert Record.objects.filter(withheld=True).count() == 1
+    assert "/work.txt" not in other.site.requests
 
     other.site.put(other.path, other.body)
     market.dispute(task)

@@ -1,0 +1,146 @@
+"""How this portal is doing, fit for anyone to read. It comes from the database, and waits for no node."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Min
+
+from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.records.checks.verdict import Verdict
+from governance.chain.network import current_network
+from governance.models import Audit, Change, Cursor, Duty, Proposal, Settings, Task, Transaction, VerdictCount
+from governance.models.sets import Numbered
+from governance.models.transactions import IN_FLIGHT, Progress
+
+SHOWN = 10
+# Recording a decision and applying it.
+GAS_A_DECISION = 500_000
+# Audits come at least once a minute.
+AUDIT_IS_OLD_AFTER = 600
+_ROWS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Proposal, Change)}
+_JUDGES = {
+    Provider.TYPESAFE: "Jev, at TypeSafe",
+    Provider.OPENROUTER: "Jev, through OpenRouter",
+    Provider.CUSTOM: "The operator's own System One endpoint, which may not be Jev",
+    Provider.PRACTICE: "The practice judge, which is not Jev",
+}
+
+
+@dataclass(frozen=True)
+class Mirror:
+    block: int
+    lag_blocks: int
+    # By the plain clock: when it last held all that the node had.
+    level_at: int | None
+    is_behind: bool
+    problem: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    note: str
+    count: int
+    # One of them, where it is a task, a proposal or a change.
+    example: Numbered | None
+
+
+@dataclass(frozen=True)
+class Failure:
+    function: str
+    cause: str
+    at: datetime
+    about: Numbered | None
+
+
+@dataclass(frozen=True)
+class Brain:
+    """Ours."""
+
+    judge: str
+    model: str
+    due: int
+    in_flight: int
+    waits: tuple[Wait, ...]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class GasMoney:
+    address: str
+    wei: int
+    # About how many it pays for. None where gas is free.
+    decisions: int | None
+
+
+@dataclass(frozen=True)
+class Status:
+    mirror: Mirror
+    # None where another brain decides.
+    brain: Brain | None
+    gas_money: GasMoney | None
+    # By verdict, with "unchecked" for those that wait.
+    verdicts: dict[str, int]
+    audit: Audit
+
+    @property
+    def problems(self) -> list[str]:
+        """What someone should look at, the gravest first."""
+        audited_at, mismatches = self.audit.finished_at, self.verdicts[Verdict.MISMATCH]
+        left = self.gas_money and self.gas_money.decisions
+        found = {
+            "The mirror is behind the chain.": self.mirror.is_behind,
+            "The mirror differs from the contracts.": self.audit.differences,
+            f"{mismatches:,} decision{'s' * (mismatches != 1)} failed verification.": mismatches,
+            "No judge is set up, so nothing is decided.": self.brain and not self.brain.judge,
+            "The brain has little gas money left.": left is not None and left < 50,
+            "No audit has finished lately.": audited_at
+            and time.time() - audited_at.timestamp() > AUDIT_IS_OLD_AFTER,
+        }
+        return [sentence for sentence, applies in found.items() if applies]
+
+
+def _row(about: str) -> Numbered | None:
+    kind, _, key = about.partition(":")
+    model = _ROWS.get(kind)
+    return model._default_manager.filter(id=int(key)).first() if model else None
+
+
+def _brain(cursor: Cursor) -> Brain:
+    endpoint = configured_endpoint()
+    notes = Duty.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
+    failed = Transaction.objects.filter(progress=Progress.FAILED).exclude(error="TooEarly").defer("data")
+    return Brain(
+        judge=_JUDGES[endpoint.provider] if endpoint else "",
+        model=endpoint.model if endpoint else "",
+        due=Duty.objects.filter(due_at__lte=cursor.now).count(),
+        in_flight=Transaction.objects.filter(progress__in=IN_FLIGHT).count(),
+        waits=tuple(Wait(note, n, _row(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]),
+        failures=tuple(
+            Failure(each.function, each.cause, each.changed_at, _row(each.about))
+            for each in failed.order_by("-id")[:SHOWN]
+        ),
+    )
+
+
+def _gas_money(audit: Audit) -> GasMoney | None:
+    address = Settings.of().get("brain")
+    if not address or audit.brain_balance is None:
+        return None
+    cost = GAS_A_DECISION * (audit.gas_price or 0)
+    return GasMoney(address, audit.brain_balance, audit.brain_balance // cost if cost else None)
+
+
+def current_status(cursor: Cursor | None = None) -> Status:
+    cursor, audit = cursor or Cursor.load(), Audit.load()
+    counts = dict(VerdictCount.objects.values_list("verdict", "count"))
+    block = max(cursor.block, 0)
+    return Status(
+        Mirror(
+            block, max(cursor.head - block, 0), cursor.current_at or None, cursor.is_behind, cursor.problem
+        ),
+        _brain(cursor) if current_network().operated else None,
+        _gas_money(audit),
+        {str(verdict) or "unchecked": counts.get(verdict, 0) for verdict in (*Verdict, "")},
+        audit,
+    )

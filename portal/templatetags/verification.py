@@ -1,0 +1,47 @@
+"""What a decision's page says of its verification. Load it with `{% load verification %}`."""
+
+from typing import Any
+
+from django import template
+
+from decisions.records.checks.verdict import Status
+from governance.chain import abi
+from governance.models import Checklist, Decision
+
+register = template.Library()
+
+_WORDS_AND_TONES = {
+    Status.FAIL: ("failed", "bad"),
+    Status.UNAVAILABLE: ("could not be made", "warn"),
+    Status.WITHHELD: ("withheld", "info"),
+    Status.NOTE: ("note", "info"),
+    Status.PASS: ("passed", "good"),
+    Status.SKIP: ("skipped", "neutral"),
+}
+
+
+@register.simple_tag
+def verification_of(decision: Decision) -> dict[str, Any] | None:
+    """Its checks, those that need a look first."""
+    checklist = Checklist.objects.filter(pk=decision.id).first() if decision.verdict else None
+    if checklist is None:
+        return None
+    checks = checklist.checks
+    rows = [
+        {"name": check.name, "sentence": check.sentence, "word": word, "tone": tone}
+        for status, (word, tone) in _WORDS_AND_TONES.items()
+        for check in checks
+        if check.status is status
+    ]
+    return {
+        "checked_at": checklist.checked_at,
+        "notable": [row for row in rows if row["tone"] not in ("good", "neutral")],
+        "routine": [row for row in rows if row["tone"] in ("good", "neutral")],
+        "passed": sum(check.status is Status.PASS for check in checks),
+        "skipped": sum(check.status is Status.SKIP for check in checks),
+    }
+
+
+@register.simple_tag
+def recorded_topic() -> str:
+    return abi.INTERFACES[abi.LOG].event("Recorded").topic
