@@ -15,6 +15,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("portal.pages.proposals.urls")),
     path("", include("portal.pages.changes.urls")),
     path("", include("portal.pages.constitution.urls")),
+    path("", include("portal.pages.status.urls")),
     path("", include("portal.accounts.urls")),
     path("", include("portal.actions.urls")),
     path("", include("portal.pages.guardian.urls")),
