@@ -72,6 +72,14 @@ def _step(task: Task, event: Event) -> Step | None:
             step = Step(
                 f"Appealed by the {side}", "warn", f"A bond of {usdg(args['bond'])} went into escrow."
             )
+        case _:
+            return _payment(task, event)
+    return step
+
+
+def _payment(task: Task, event: Event) -> Step | None:
+    args = event.args
+    match event.name:
         case "AppealBondSettled":
             title = "Appeal bond returned" if args["to"] == task.appellant else "Appeal bond forfeited"
             step = Step(title, "neutral", f"{usdg(args['bond'])} to", args["to"])
