@@ -21,6 +21,7 @@ from governance.chain.rpc import NodeError, node_for
 from governance.mirror.fold import Gap
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Duty
+from portal.search.indexing import update_index
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +68,7 @@ class Following:
         self.mirroring = threading.Lock()
         downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.nudged.set()).step, 0.5)
         self.timers = [
+            Loop("search", update_index, 1),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
             Loop("verifier", Verifier(network, node).step, 0.5),
             downloads,
