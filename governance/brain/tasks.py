@@ -1,9 +1,10 @@
 """A task's next step, from its status."""
 
-from governance.brain import hiring, judging
+from governance.brain import hiring, house_work, judging
 from governance.brain.conditions import same_task
 from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import Settings, Task
 from governance.models.tasks import Status
 
@@ -16,6 +17,8 @@ def look_at_task(look: Look, key: str) -> None:
     look.await_confirmations(task.last_event, task.changed_at)
     if look.now > ends_at:
         carry_out(look, task.contracts.board.call("finalize", task.number), [same_task(task)])
+    if task.status == Status.HIRED and task.model in HOUSE_MODEL_NAMES:
+        house_work.deliver(look, task)
     if task.status != Status.OPEN and task.status not in judging.STEPS:
         raise Later(at=ends_at + 1)
     if Settings.of(task.set_number).get("paused"):

@@ -42,6 +42,7 @@ class Worker:
         say: Callable[[str], None] = logger.info,
         notify: Notify | None = None,
         poll_seconds: float = 1,
+        after_each_step: Callable[[], object] = lambda: None,
     ) -> None:
         self._node, self._address, self._stop, self._poll_seconds = node, signer.address, stop, poll_seconds
         # Sets before 3.5 have other getters, and hire nobody now.
@@ -51,7 +52,7 @@ class Worker:
         self._folder.state.hires = {key: hire for key, hire in remembered.items() if hire.board in self._sets}
         self._deliveries: dict[str, threading.Thread] = {}
         self._failed: set[str] = set()
-        self._next_audit = 0.0
+        self._next_audit, self._after_each_step = 0.0, after_each_step
         self._reporter = Reporter(self._folder, say, notify, _LONGEST_PAUSE * poll_seconds)
         # A portal that only watches takes no results.
         brain = portal if network.operated else network.brain or portal
@@ -68,6 +69,7 @@ class Worker:
                     self._reporter.say(f"{error} Trying again.")
                     pause = min(2 * pause, _LONGEST_PAUSE)
                 self._reporter.send()
+                self._after_each_step()
                 self._stop.wait(pause)
         finally:
             self._stop.set()

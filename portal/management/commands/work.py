@@ -1,4 +1,6 @@
+import math
 import os
+import shlex
 import shutil
 import signal
 import threading
@@ -9,6 +11,9 @@ from typing import Any
 import httpx
 from django.conf import settings
 
+from decisions.points.entries import RECOVERY, Mode, Switches
+from decisions.points.folder import FolderLedger
+from decisions.points.layer import Layer
 from governance.chain.network import NetworkError
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import checksum
@@ -16,6 +21,7 @@ from governance.worker.delivery import Unavailable, find_network
 from governance.worker.loop import Worker
 from governance.worker.notices import through_apprise
 from governance.worker.producing import Program, without_secrets
+from governance.worker.recovering import Recovering
 from governance.worker.state import StateError
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import add_keystore_options, open_keystore
@@ -42,18 +48,53 @@ class Command(PortalCommand):
             metavar="NAME",
             help="a secret that the command may see",
         )
+        parser.add_argument(
+            "--recovery",
+            type=str.lower,
+            choices=[mode.value for mode in Mode],
+            default="off",
+            help="whether Jev is asked what to do when the command fails (default: off)",
+        )
+        parser.add_argument(
+            "--other-command", metavar="'COMMAND'", help="a second program that Jev may turn to"
+        )
+        parser.add_argument(
+            "--stall-after",
+            type=float,
+            default=math.inf,
+            metavar="SECONDS",
+            help="default: the task's deadline",
+        )
+        parser.add_argument(
+            "--hold-weak-work", action="store_true", help="do not deliver work that gets a bad run verdict"
+        )
         parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program to run, after --")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        portal, command = _base_url(options["portal"]), options["command"]
-        if not shutil.which(command[0]):
-            raise BadInput(f"{command[0]} is not a program that can be run.")
+        portal, stop = _base_url(options["portal"]), threading.Event()
+        folder = Path(options["state"] or settings.DATA_DIR / "work")
+        environment = without_secrets(os.environ, options["pass_env"])
+        program = Program(_runnable(options["command"]), environment, stop)
+        other = options["other_command"] and Program(
+            _runnable(_words(options["other_command"])), environment, stop
+        )
+        if not options["stall_after"] > 0:
+            raise BadInput("--stall-after must be more than 0 seconds.")
         try:
             notify = through_apprise(options["notify"]) if options["notify"] else None
         except ValueError as error:
             raise BadInput(str(error)) from None
         signer = open_keystore(options["keystore"], options["password_file"])
-        stop = threading.Event()
+        layer = _layer(folder, Mode(options["recovery"]))
+        produce = Recovering(
+            program,
+            layer,
+            signer.address,
+            folder / "flags",
+            other_program=other or None,
+            stall_seconds=options["stall_after"],
+            holds_weak_work=options["hold_weak_work"],
+        )
         try:
             network = find_network(portal)
             node = node_for(network)
@@ -63,11 +104,12 @@ class Command(PortalCommand):
                 node=node,
                 portal=portal,
                 signer=signer,
-                produce=Program(command, without_secrets(os.environ, options["pass_env"]), stop),
-                folder=Path(options["state"] or settings.DATA_DIR / "work"),
+                produce=produce,
+                folder=folder,
                 stop=stop,
                 say=self.say,
                 notify=notify,
+                after_each_step=layer.grade_due,
             )
         except (NetworkError, StateError) as error:
             raise BadInput(str(error)) from None
@@ -81,6 +123,26 @@ class Command(PortalCommand):
             worker.run()
         except KeyboardInterrupt:
             self.say("Stopped.")
+
+
+def _words(command: str) -> list[str]:
+    try:
+        return shlex.split(command) or [command]
+    except ValueError as error:
+        raise BadInput(f"--other-command cannot be read: {error}.") from None
+
+
+def _runnable(command: list[str]) -> list[str]:
+    if not shutil.which(command[0]):
+        raise BadInput(f"{command[0]} is not a program that can be run.")
+    return command
+
+
+def _layer(folder: Path, mode: Mode) -> Layer:
+    try:
+        return Layer(Switches({RECOVERY: mode}), FolderLedger(folder))
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be the state folder: {error.strerror}.") from None
 
 
 def _base_url(text: str) -> str:

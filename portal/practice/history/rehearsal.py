@@ -22,7 +22,8 @@ def examine(brief: Brief, text: str) -> Evidence:
         exec(compile(source, "<result>", "exec"), {"__name__": "__main__"})
     except Exception as error:
         line = [frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__)][-1]
-        cause = f"{traceback.format_exception_only(error)[-1]}line {line}: {source.splitlines()[line - 1].strip()}"
+        statement = source.splitlines()[line - 1].strip()
+        cause = f"{traceback.format_exception_only(error)[-1]}line {line}: {statement}"
         return Evidence(Execution("failed", error=cause, checks="failed"), checks="failed")
     return Evidence(Execution("passed", checks="passed"), checks="passed")
 

@@ -32,7 +32,7 @@ def _prose(title: str, asked: str, best: str, work: str = "") -> Sample:
 
 SLUG = _code(
     "Turn a title into a URL slug",
-    "Write `slug(title)`. It keeps letters and digits in lower case, and joins the words with single hyphens.",
+    "Write `slug(title)`. It keeps letters and digits in lower case, and joins the words with hyphens.",
     ['slug("Hello, World!") == "hello-world"', 'slug("  10 tips -- part 2 ") == "10-tips-part-2"'],
     """
     import re
@@ -43,7 +43,7 @@ SLUG = _code(
 )
 SPLIT_BILL = _code(
     "Split a bill without losing a cent",
-    "Write `split(cents, people)`. The shares add up to the bill and differ by at most a cent, largest first.",
+    "Write `split(cents, people)`. The shares sum to the bill and differ by at most a cent, largest first.",
     ["split(1000, 3) == [334, 333, 333]", "split(2, 4) == [1, 1, 0, 0]"],
     """
     def split(cents, people):
@@ -66,7 +66,7 @@ PAGE_RANGES = _code(
 )
 ISBN = _code(
     "Validate an ISBN-13",
-    "Write `is_isbn(text)`. Hyphens are ignored. The 13 digits, weighted 1 and 3 in turn, sum to a multiple of 10.",
+    "Write `is_isbn(text)`. Hyphens aside, its 13 digits, weighted 1 and 3 in turn, sum to a multiple of 10.",
     ['is_isbn("978-0-306-40615-7")', 'not is_isbn("978-0-306-40615-8")', 'not is_isbn("978")'],
     """
     def is_isbn(text):
@@ -120,7 +120,7 @@ DURATION = _code(
 )
 MASK = _code(
     "Mask all but the last four digits",
-    "Write `mask(number)`, which replaces every digit but the last four with `*` and keeps the spaces.",
+    "Write `mask(number)`, which turns every digit but the last four into `*`, and keeps spaces.",
     ['mask("1234 5678 9012") == "**** **** 9012"', 'mask("123") == "123"'],
     """
     import re
@@ -131,7 +131,7 @@ MASK = _code(
 )
 DEDUPE = _code(
     "Drop repeated tags and keep their order",
-    "Write `unique(tags)`. Tags that differ only in letter case are the same, and the first spelling is kept.",
+    "Write `unique(tags)`. Letter case does not tell tags apart, and the first spelling is kept.",
     ['unique(["API", "docs", "api", "Docs", "ci"]) == ["API", "docs", "ci"]'],
     """
     def unique(tags):
@@ -186,10 +186,10 @@ ORDINAL = _code(
 
 RELEASE_NOTE = _prose(
     "Write a release note in two sentences",
-    "Exports now run in the background, and a link is mailed when the file is ready. Links last for 7 days."
+    "Exports now run in the background, and a link is mailed when the file is ready. Links last 7 days."
     " Tell customers this in two plain sentences.",
     "Two plain sentences that give all three facts",
-    "Exports now run in the background, so you can keep working. We mail you a link, which lasts for 7 days.",
+    "Exports now run in the background. We mail you a link to the file, which lasts for 7 days.",
 )
 GLOSSARY = _prose(
     "Define escrow, bond and timelock for a glossary",
@@ -220,6 +220,6 @@ TRANSLATION = _prose(
 )
 POSTMORTEM = _prose(
     "Outline a review of an outage",
-    "A certificate expired and logins failed for 40 minutes. List the headings of a review, each with one question.",
+    "A certificate expired and logins failed for 40 minutes. Give a review's headings, with a question each.",
     "Covers impact, timeline, cause and prevention, and blames nobody",
 )

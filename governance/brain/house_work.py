@@ -1,0 +1,110 @@
+"""Delivering the tasks that a house model is hired for."""
+
+from typing import NoReturn
+
+from django.db import transaction
+
+from decisions.documents.result import result_hash
+from decisions.points.recovery import Failure
+from decisions.points.recovery_loop import Ending, Outcome
+from governance.alerts import Severity, raise_alert
+from governance.archive import briefs, results
+from governance.brain import keys
+from governance.brain.conditions import same_task
+from governance.brain.look import BACKGROUND, Later, Look
+from governance.brain.orders import carry_out
+from governance.chain.contents import Unreadable
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
+from governance.chain.units import moment
+from governance.house.providers import is_connected
+from governance.house.working import do_task
+from governance.models import Cursor, Duty, HouseFlag, Task, Worker
+from governance.models.tasks import Status
+from governance.models.workers import option_of, worker_key
+
+TIME_TO_SUBMIT = 60
+
+
+def _whose(task: Task) -> dict[str, object]:
+    return {
+        "contract_set_id": task.set_number,
+        "task_number": task.number,
+        "brief_hash": task.brief_hash,
+        "model_name": option_of(task.model),
+    }
+
+
+def open_flags() -> list[HouseFlag]:
+    """Those whose task still waits for its work, oldest task first."""
+    hired = Task.objects.filter(status=Status.HIRED, model__in=list(HOUSE_MODEL_NAMES))
+    waiting = {(task.set_number, task.number, task.brief_hash) for task in hired}
+    flags = HouseFlag.objects.filter(task_number__in=[number for _, number, _ in waiting]).order_by(
+        "task_number"
+    )
+    return [flag for flag in flags if (flag.contract_set_id, flag.task_number, flag.brief_hash) in waiting]
+
+
+@transaction.atomic
+def try_again(flag: HouseFlag) -> None:
+    """Clear the flag, so that the model starts the task afresh."""
+    flag.delete()
+    if task := flag.task:
+        Duty.nudge(task.about)
+
+
+@transaction.atomic
+def _raise_flag(task: Task, outcome: Outcome) -> None:
+    # A verdict's reason may quote the work, which nobody else may see.
+    reason = "A run verdict held its work back." if outcome.failure is Failure.HELD else outcome.detail
+    wants_a_person = outcome.ending is Ending.ASKED_HUMAN
+    fields = {"stopped": not wants_a_person, "reason": reason or "It ran out of time."}
+    flag, _ = HouseFlag.objects.get_or_create(**_whose(task), defaults=fields)
+    if wants_a_person:
+        raise_alert(
+            f"house-flag:{task.subject}:{flag.raised_at.isoformat()}",
+            Severity.WARNING,
+            f"The house model {flag.model_name} needs help with task {task.number}",
+            f"{flag.reason} Unless it is told to try again, the task is refunded after {moment(task.deadline)}.",
+            task.permanent_url,
+        )
+
+
+def _produce(look: Look, task: Task) -> NoReturn:
+    if flag := HouseFlag.objects.filter(**_whose(task)).first():
+        note = (
+            "has given this task up" if flag.stopped else "could not finish, and its operator has been told"
+        )
+        raise Later(f"The house model {note}.", at=task.deadline + 1)
+    look.move_to(BACKGROUND, "The house model is at work.")
+    try:
+        brief = briefs.fetch_brief(task)
+    except Unreadable as error:
+        raise Later(str(error), at_most=300) from None
+    outcome = do_task(
+        task,
+        brief,
+        seconds_left=lambda: task.deadline - TIME_TO_SUBMIT - Cursor.load().now,
+        ask_human=lambda outcome: _raise_flag(task, outcome),
+    )
+    if outcome.text is not None:
+        results.store_result(task, outcome.text, result_hash(outcome.text))
+    elif outcome.ending is not Ending.ASKED_HUMAN:
+        _raise_flag(task, outcome)
+    # That may have taken minutes, so what comes next needs a fresh look.
+    raise Later(at=0)
+
+
+def deliver(look: Look, task: Task) -> NoReturn:
+    """The first text that is stored is the one submitted, however often this runs."""
+    stored = next(results.uploads_of(task), None)
+    if stored is None and not is_connected(option_of(task.model)):
+        raise Later("No provider is set up for the house model that was hired.", at=task.deadline + 1)
+    account = Worker.objects.get(id=worker_key(task.set_number, task.model)).account
+    if keys.signer_of(look.network, account) is None:
+        raise Later(
+            "This brain does not hold the key of the house model that was hired.", at=task.deadline + 1
+        )
+    if stored is None:
+        _produce(look, task)
+    submit = task.contracts.board.call("submit", task.number, stored.hash, results.result_uri(stored.hash))
+    carry_out(look, submit, [same_task(task)], not_after=task.deadline, sender=account)

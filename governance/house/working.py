@@ -1,0 +1,113 @@
+"""A house model doing one task through its provider, with both decision points."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from decisions.chat import client, outcomes
+from decisions.chat.providers import Provider, default_provider, other_provider
+from decisions.documents import result
+from decisions.documents.brief import Brief
+from decisions.points.attempts import Attempt, AttemptFailed
+from decisions.points.database import stored_layer
+from decisions.points.entries import Subject
+from decisions.points.recovery import Failure
+from decisions.points.recovery_loop import Outcome, Work, carry_out
+from decisions.points.routing import RoutedTask, route
+from decisions.prescreen.deliveries import reason_to_hold
+from governance.house.providers import CAP_REACHED, spent_today, tiers_of
+from governance.models import HouseCall, Task
+from governance.models.workers import option_of
+from governance.worker.producing import instructions
+
+MOST_TOKENS = 16_000
+ROLE = (
+    "You were hired for the task below. Your reply is delivered exactly as you write it and is then graded, so"
+    " reply with the finished work and nothing else. Put any Python in a fenced python block. You cannot run"
+    " code, browse or ask questions, so claim nothing that you have not done."
+)
+
+
+@dataclass(frozen=True)
+class _Model:
+    task: Task
+    brief: Brief
+    asked_for: str
+
+    def attempt(self, attempt: Attempt) -> str:
+        provider = other_provider() if attempt.other_provider else default_provider()
+        assert provider
+        call = self._reserve(provider)
+        prompt = attempt.prompt(instructions(self.brief))
+        reply = client.complete(
+            [{"role": "system", "content": ROLE}, {"role": "user", "content": prompt}],
+            model=self.asked_for,
+            provider=provider,
+            max_tokens=MOST_TOKENS,
+            budget=attempt.seconds,
+        )
+        _note(call, reply)
+        return _text_of(reply)
+
+    def _reserve(self, provider: Provider) -> HouseCall:
+        """Stored first and counted second, so that requests made at once cannot all slip under the cap."""
+        call = HouseCall.objects.create(
+            contract_set_id=self.task.set_number,
+            task_number=self.task.number,
+            model_name=option_of(self.task.model),
+            provider=provider.name,
+            asked_for=self.asked_for,
+        )
+        if spent_today() > settings.HOUSE_DAILY_NANO_USD:
+            call.delete()
+            raise AttemptFailed(Failure.PROVIDER_ERROR, CAP_REACHED)
+        return call
+
+
+def _note(call: HouseCall, reply: outcomes.Outcome) -> None:
+    call.cost_nano_usd = reply.cost_nano_usd
+    if isinstance(reply, outcomes.Failure):
+        call.cause = reply.cause
+    else:
+        call.served_by, call.input_tokens, call.output_tokens = (
+            reply.model,
+            reply.input_tokens,
+            reply.output_tokens,
+        )
+    call.save()
+
+
+def _text_of(reply: outcomes.Outcome) -> str:
+    if isinstance(reply, outcomes.Failure):
+        stalled = reply.cause is outcomes.Cause.TIMEOUT
+        raise AttemptFailed(Failure.STALL if stalled else Failure.PROVIDER_ERROR, reply.message)
+    if reply.cut_off:
+        raise AttemptFailed(Failure.TOOL_FAILURE, "The model's reply was cut off at its token limit.")
+    try:
+        result.encode(reply.text)
+    except result.ResultError as error:
+        raise AttemptFailed(Failure.TOOL_FAILURE, str(error)) from None
+    return reply.text
+
+
+def do_task(
+    task: Task, brief: Brief, seconds_left: Callable[[], float], ask_human: Callable[[Outcome], None]
+) -> Outcome:
+    """As the house model that is hired for it, which must be connected."""
+    name, layer = option_of(task.model), stored_layer()
+    subject = Subject(name, task.contracts.board.address, task.number)
+    has_checks = bool(brief.python_checks or brief.json_schema)
+    tier = route(
+        layer, subject, tiers_of(name), RoutedTask(brief.title, task.bounty, has_checks, len(brief.text))
+    )
+    work = Work(
+        subject,
+        brief.title,
+        _Model(task, brief, tier.name).attempt,
+        seconds_left,
+        ask_human,
+        hold=(lambda text: reason_to_hold(brief, text)) if settings.HOUSE_HOLD_WEAK_WORK else None,
+        has_other_provider=other_provider() is not None,
+    )
+    return carry_out(layer, work)
