@@ -18,6 +18,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("portal.pages.status.urls")),
     path("", include("portal.accounts.urls")),
     path("", include("portal.actions.urls")),
+    path("", include("portal.practice.urls")),
     path("", include("portal.pages.guardian.urls")),
     path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),

@@ -1,0 +1,67 @@
+"""A harmless change for a visitor to veto, proposed as anyone would propose it."""
+
+from dataclasses import dataclass
+
+from decisions.documents.proposal import ProposalText
+from governance.chain.calls import Call
+from governance.chain.identifiers import model_id
+from governance.chain.network import Network
+from governance.chain.units import percent, usdg
+from governance.models import Change
+from governance.models.changes import veto_that_shuts
+from portal.practice import accounts
+from portal.practice.acting import Hands
+
+WHY = "A small adjustment, proposed from the practice controls so that the guardian has a change to review."
+
+
+@dataclass(frozen=True)
+class Proposed:
+    number: int
+    reopened: str
+    """The function whose veto the admin had to clear first, if any."""
+
+
+def _candidates(hands: Hands) -> list[tuple[Call, str]]:
+    """A call to each of three functions, which moves a setting between two values that keep to the floors."""
+    board, registry, model = hands.contracts.board, hands.contracts.registry, model_id("gemini")
+    fee, router, appeal, listed = hands.node.read_all(
+        [
+            board.call("feeBps"),
+            board.call("feeRouter"),
+            board.call("appealConfig"),
+            registry.call("get", model),
+        ]
+    )
+    fee = 250 if fee == 200 else 200
+    bond = 2_500 if appeal["bondBps"] == 1_500 else 1_500
+    price = 250_000 if listed["price"] == 200_000 else 200_000
+    return [
+        (board.call("setFee", fee, router), f"Set the fee to {percent(fee)}"),
+        (
+            registry.call("setModel", model, listed["account"], price, listed["active"]),
+            f"List gemini at {usdg(price)}",
+        ),
+        (
+            board.call("setAppealConfig", appeal | {"bondBps": bond}),
+            f"Set the appeal bond to {percent(bond)}",
+        ),
+    ]
+
+
+def propose_one(network: Network, now: int) -> Proposed:
+    """Prefers a function that is not shut, and then one with no change waiting. Raises `Revert`."""
+    hands = Hands(network)
+    waiting = set(Change.objects.filter(Change.pending(now)).values_list("target", "selector"))
+
+    def is_shut(call: Call) -> bool:
+        return veto_that_shuts(len(network.sets), call.to, call.data) is not None
+
+    call, title = min(
+        _candidates(hands),
+        key=lambda each: (is_shut(each[0]), (each[0].to, each[0].function.selector) in waiting),
+    )
+    if shut := is_shut(call):
+        hands.clear_veto(call)
+    number = hands.propose(call, ProposalText(title, WHY), accounts.PROPOSER.address)
+    return Proposed(number, call.function.name if shut else "")

@@ -1,0 +1,96 @@
+"""Skipping ahead: saying what will happen, and then letting the running brain finish at each deadline."""
+
+import time
+from dataclasses import dataclass
+
+from governance.archive.reviews import review_change
+from governance.brain import house_tasks, sample
+from governance.brain.waking import is_idle
+from governance.chain.identifiers import worker_id
+from governance.chain.network import Network
+from governance.chain.rpc import node_for
+from governance.chain.units import brain, usdg
+from governance.models import Change, Cursor, Proposal, Task
+from governance.models.changes import veto_that_shuts
+from governance.models.tasks import Status
+from portal.practice import clock
+from portal.practice.clock import Deadline
+from portal.practice.workers import RUNNING
+
+PATIENCE_SECONDS = 20
+# The mirror ignores a change of one second in the node's clock.
+CLOCK_NOISE = 2
+_MISSED: dict[int, str] = {
+    Status.OPEN: "nobody was hired",
+    Status.HIRED: "nothing was delivered",
+    Status.SUBMITTED: "the work was not graded",
+}
+
+
+@dataclass(frozen=True)
+class Foreseen:
+    deadline: Deadline
+    title: str
+    fate: str
+    tone: str
+
+
+def _of_task(task: Task) -> tuple[str, str]:
+    if task.status in _MISSED:
+        return f"Expires, as {_MISSED[task.status]}. The poster gets {usdg(task.bounty)} back.", "warn"
+    if task.accepted if task.ruling_pays is None else task.ruling_pays:
+        return f"Settles. The worker is paid {usdg(task.payout)}.", "good"
+    return f"Settles, as the work was refused. The poster gets {usdg(task.bounty)} back.", "neutral"
+
+
+def _of_change(change: Change, at: int) -> tuple[str, str]:
+    if at > change.expires_at:
+        return "Expires without having run.", "neutral"
+    if vetoed := veto_that_shuts(change.set_number, change.target, bytes(change.data)):
+        return f"Does not run, as the veto of change {vetoed.number} has shut its function.", "neutral"
+    return "Runs, and can no longer be vetoed.", "warn"
+
+
+def _foresee(deadline: Deadline, now: int) -> Foreseen:
+    row = deadline.row
+    if isinstance(row, Task):
+        return Foreseen(deadline, row.title or "", *_of_task(row))
+    if isinstance(row, Proposal):
+        return Foreseen(
+            deadline, row.text.title, f"Expires undecided. Its {brain(row.bond)} goes back.", "neutral"
+        )
+    return Foreseen(deadline, review_change(row, now).review.title, *_of_change(row, deadline.at))
+
+
+def foresee(now: int, until: int) -> list[Foreseen]:
+    return [_foresee(deadline, now) for deadline in clock.deadlines(now, until)]
+
+
+def _is_at_rest(network: Network, since: int) -> bool:
+    # Idle both before and after the mirror is seen level: a step that ends in between wakes the next one.
+    if Cursor.load().now < since or not is_idle() or Cursor.load().block != node_for(network).block().number:
+        return False
+    scripts = [worker_id(each.address) for each in RUNNING] if sample.marker().exists() else []
+    delivering = Task.objects.filter(status=Status.HIRED, model__in=scripts).exists()
+    return not delivering and not house_tasks.wake_if_wanted(network) and is_idle()
+
+
+def await_rest(network: Network, since: int) -> bool:
+    """Wait until the brain's clock has reached `since` and nothing is left to do. False if that takes long."""
+    give_up = time.monotonic() + PATIENCE_SECONDS
+    while not _is_at_rest(network, since):
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(0.05)
+    return True
+
+
+def skip_ahead(network: Network, until: int) -> bool:
+    """False if it stopped on the way, rather than skip past work that is still being done."""
+    reached = Cursor.load().now
+    while await_rest(network, reached):
+        if reached >= until:
+            return True
+        reached = clock.next_stop(reached, until)
+        clock.skip_to(node_for(network), reached + CLOCK_NOISE)
+    return False
