@@ -27,12 +27,12 @@ def describe(version: DatasetVersion) -> dict[str, Any]:
 def inspect(version: DatasetVersion, from_row: int = 0) -> dict[str, Any]:
     columns = version.columns[:SAMPLE_COLUMNS]
     sample = [
-        {"source_row": row.source_row, "values": {column: _clipped(row.text(column)) for column in columns}}
+        {"source_row": row.source_row, "values": {column: clipped(row.text(column)) for column in columns}}
         for row in rows_of(version, after=from_row - 1, limit=SAMPLE_ROWS)
     ]
     audits = [summary.as_json() for summary in recent_summaries(version)]
     return {**describe(version), "sample": sample, "audits": audits}
 
 
-def _clipped(text: str) -> str:
+def clipped(text: str) -> str:
     return text if len(text) <= SAMPLE_CHARACTERS else text[:SAMPLE_CHARACTERS] + "…"

@@ -15,6 +15,14 @@ def from_bps(bps: int) -> float:
     return bps / CERTAIN
 
 
+def parse_bps(text: str) -> int:
+    """70%, 70, 0.7 and 0,7 are the same, and 1 is certainty. Raises `ValueError`."""
+    number = float(text.strip().removesuffix("%").replace(",", "."))
+    if not 0 <= number <= 100:
+        raise ValueError(text)
+    return to_bps(number / 100 if number > 1 or "%" in text else number)
+
+
 def divide(dividend: int, divisor: int) -> int:
     """Whole-number division with halves rounded up."""
     return (2 * dividend + divisor) // (2 * divisor)

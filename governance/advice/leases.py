@@ -14,7 +14,7 @@ LEASE_SECONDS = 15
 
 @contextmanager
 def leased(row: QuerySet[Any]) -> Iterator[bool]:
-    """True if the one row, which has a `leased_until`, was free. If this process dies, the lease soon ends."""
+    """True if the row, which has a `leased_until`, was free. If this process dies, the lease soon ends."""
     if not row.filter(leased_until__lte=time.time()).update(leased_until=time.time() + LEASE_SECONDS):
         yield False
         return

@@ -1,4 +1,4 @@
-"""The background queue's advice and long runs. Each job imports its work late, to keep a worker's start quick."""
+"""Advice and long runs. Each job imports its work late, to keep a worker's start quick."""
 
 from celery import shared_task
 

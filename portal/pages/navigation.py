@@ -19,6 +19,7 @@ SECONDARY = [
     ("Constitution", "constitution"),
     ("How Jev is asked", "questions"),
     ("Judge quality", "quality"),
+    ("Review queue", "review"),
     ("Status", "status"),
     ("API", "api-reference"),
     ("Operator", "operator"),

@@ -22,3 +22,6 @@ def _rate(name: str, default: int) -> int:
 
 JEV_REQUESTS_PER_MINUTE = _rate("JEV_REQUESTS_PER_MINUTE", 1_200)
 JEV_TOKENS_PER_SECOND = _rate("JEV_TOKENS_PER_SECOND", 250_000)
+
+# The API token that lets `mcp` edit and run.
+PORTAL_TOKEN = env.str("PORTAL_TOKEN", "").strip()

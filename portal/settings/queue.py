@@ -45,3 +45,17 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     }
     for queue in QUEUE_THREADS
 }
+CELERY_BEAT_SCHEDULE |= {
+    job: {
+        "task": f"portal.operator.jobs.{job}",
+        "schedule": every,
+        "options": {"queue": "background", "expires": every},
+    }
+    for job, every in {
+        "run_errands": 5,
+        "band_deliveries": 3,
+        "count_decisions": 5,
+        "label_tasks": 15,
+        "grade_recoveries": 30,
+    }.items()
+}

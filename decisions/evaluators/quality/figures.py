@@ -41,9 +41,13 @@ class Trial:
 
 
 def rate(outcomes: Iterable[bool]) -> dict[str, Any]:
-    """How many are true, of how many, with Wilson's 95% interval. Of none, nothing can be said."""
+    """How many are true, of how many."""
     tally = Counter(outcomes)
-    count, of = tally[True], tally.total()
+    return interval(tally[True], tally.total())
+
+
+def interval(count: int, of: int) -> dict[str, Any]:
+    """A rate with Wilson's 95% interval. Of none, nothing can be said."""
     if not of:
         return {"count": 0, "of": 0, "rate": None, "low": None, "high": None}
     centre = (count + _Z**2 / 2) / (of + _Z**2)

@@ -2,11 +2,12 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
 from typing import Any
 
+import msgspec
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from decisions.evaluators.quality.cases import Case, set_hash
 from decisions.evaluators.quality.figures import Trial, figures
 from decisions.evaluators.quality.judges import Judge, available, grades, identity
 from decisions.evaluators.rubric import Refused
-from decisions.jev.points import CERTAIN, from_bps
+from decisions.jev.points import CERTAIN, from_bps, to_bps
 from decisions.jev.size import text_tokens
 from decisions.models.evaluators import Report
 from decisions.questions.confidence import EVEN
@@ -125,6 +126,15 @@ def public_json(report: Report) -> dict[str, Any]:
         "published": report.published_at is not None,
         **report.figures,
     }
+
+
+def misjudged(report: Report) -> Iterator[tuple[str, Trial]]:
+    """Each case that a judge got wrong at the report's threshold, with that judge's label. For staff only."""
+    threshold_bps = to_bps(report.figures["threshold"])
+    for judge in report.figures["judges"]:
+        for trial in msgspec.convert(report.cases[judge["judge"]], list[Trial]):
+            if trial.grade.accepts is not None and trial.is_paid(threshold_bps) != trial.deserves_pay:
+                yield judge["label"], trial
 
 
 def _checked(judges: Sequence[Judge]) -> list[Judge]:

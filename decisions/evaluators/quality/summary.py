@@ -15,7 +15,7 @@ def set_lines(described: Figures) -> Iterator[str]:
 
 def report_lines(report: Figures) -> Iterator[str]:
     yield from set_lines(report["set"])
-    yield f"Work is paid from a confidence of {_percent(report['threshold'])}. Ranges are Wilson's, at 95%."
+    yield f"Work is paid from a confidence of {percent(report['threshold'])}. Ranges are Wilson's, at 95%."
     for judge in report["judges"]:
         yield ""
         yield from _judge_lines(judge)
@@ -33,19 +33,19 @@ def _judge_lines(judge: Figures) -> Iterator[str]:
         "Correct work refused": _rate(judge["correct_refused"]),
         "Fell back": _rate(judge["fallback"]) if judge["fallback"]["of"] else "",
         "Latency": f"median {latency['median']:,} ms, p95 {latency['p95']:,} ms",
-        "Cost": _cost(judge["cost"]),
+        "Cost": cost(judge["cost"]),
     }
     yield from (f"  {name:<22}{value}" for name, value in facts.items() if value)
     yield from (f"  {one['cases']:,} x {one['problem']}" for one in judge["problems"])
     if not judge["answered"]["count"]:
         return
-    yield from _table("Threshold", [(_percent(row["threshold"]), row) for row in judge["thresholds"]])
+    yield from _table("Threshold", [(percent(row["threshold"]), row) for row in judge["thresholds"]])
     yield from _table("Kind", [(row["kind"], row) for row in judge["kinds"]])
     if judge["calibration"]:
         yield ""
         yield f"  {'Said pay was due':<22}It was"
     for point in judge["calibration"]:
-        yield f"  {_percent(point['predicted']):<22}{_rate(point['observed'])}"
+        yield f"  {percent(point['predicted']):<22}{_rate(point['observed'])}"
 
 
 def _table(heading: str, rows: list[tuple[str, Figures]]) -> Iterator[str]:
@@ -56,7 +56,7 @@ def _table(heading: str, rows: list[tuple[str, Figures]]) -> Iterator[str]:
         yield f"  {name:<21} {coverage:<16}{wrong:<16}{correct}"
 
 
-def _percent(share: float) -> str:
+def percent(share: float) -> str:
     return f"{round(share * 100, 1):g}%"
 
 
@@ -67,11 +67,15 @@ def _share(rate: Figures) -> str:
 def _rate(rate: Figures) -> str:
     if not rate["of"]:
         return "no such case was answered"
-    return f"{_share(rate)}, {_percent(rate['rate'])} ({_percent(rate['low'])} to {_percent(rate['high'])})"
+    return f"{_share(rate)}, {percent(rate['rate'])} ({percent(rate['low'])} to {percent(rate['high'])})"
 
 
-def _cost(cost: Figures) -> str:
-    known = f"${cost['known_nano_usd'] / 10**9:.6f}"
+def dollars(nano_usd: int) -> str:
+    return f"${nano_usd / 10**9:.6f}"
+
+
+def cost(cost: Figures) -> str:
+    known = dollars(cost["known_nano_usd"])
     if not cost["unknown_cases"]:
         return known
     unknown = f"unknown for {cost['unknown_cases']:,} cases"

@@ -12,7 +12,7 @@ from decisions.evaluators.quality.cases import Case, read_cases
 from decisions.evaluators.quality.judges import Judge
 from decisions.evaluators.rubric import Refused
 from decisions.jev.endpoints import configured_endpoint
-from decisions.jev.points import to_bps
+from decisions.jev.points import parse_bps
 from decisions.sandbox.limits import SandboxFailure
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database
@@ -20,11 +20,8 @@ from portal.practice.judge.server import PracticeJudge
 
 
 def percentage(text: str) -> int:
-    """70%, 70 and 0.7 are the same, since no threshold is below a half."""
-    number = float(text.strip().removesuffix("%").replace(",", "."))
-    if not 0 <= number <= 100:
-        raise ValueError(text)
-    return to_bps(number / 100 if number > 1 or "%" in text else number)
+    """argparse names a bad value after this function."""
+    return parse_bps(text)
 
 
 class Command(PortalCommand):

@@ -1,0 +1,1 @@
+"""The public pages of advice: how far the judge can be trusted, and which work is worth a second look."""

@@ -1,0 +1,1 @@
+"""The operator's pages. All are for staff only."""
