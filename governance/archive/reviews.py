@@ -11,7 +11,7 @@ from enum import StrEnum
 from typing import Any
 
 from decisions.records import reader
-from decisions.records.parsing import UnreadableRecord
+from governance.archive.parsed import parsed_records
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import worker_id
 from governance.chain.network import current_network
@@ -20,7 +20,7 @@ from governance.constitution.decoding import DecodedCall, call_from_state, decod
 from governance.constitution.floors import Floors
 from governance.constitution.live import Live
 from governance.constitution.review import Review, review
-from governance.models import Change, Decision, Proposal, Record, Settings, Worker
+from governance.models import Change, Decision, Proposal, Settings, Worker
 from governance.models.changes import ChangeState
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key
@@ -79,7 +79,7 @@ def review_decision(decision: Decision, record: reader.Record | None) -> Reviewe
     call = _decided_call(decision, record)
     if call is None:
         return None
-    live = _shown_live(record, call) if record else None
+    live = _shown_live(record, call)
     return Reviewed(
         review(call, live, network_floors()), Basis.UNKNOWN if live is None else Basis.JUDGED, live
     )
@@ -92,30 +92,23 @@ def mirrored_live(set_number: int, call: DecodedCall) -> Live:
 
 def judged_live(payload_hash: str, call: DecodedCall) -> Live | None:
     """The settings that the judge was shown. None unless the record is held here and is about this call."""
-    body = Record.objects.filter(payload_hash=payload_hash).values_list("body", flat=True).first()
-    return _judged(body, call)
+    return _shown_live(parsed_records([payload_hash]).get(payload_hash), call)
 
 
 def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str | None]) -> list[Reviewed]:
     """Each call comes with its set's number. Its record's hash is None while it is pending."""
-    stored = Record.objects.filter(payload_hash__in=[each for each in records if each])
-    floors, bodies = network_floors(), dict(stored.values_list("payload_hash", "body"))
+    floors, parsed = network_floors(), parsed_records([each for each in records if each])
     reviews = []
     for (_, call), record, current in zip(calls, records, _mirrored(calls), strict=True):
-        live = current if record is None else _judged(bodies.get(record), call)
+        live = current if record is None else _shown_live(parsed.get(record), call)
         basis = Basis.LIVE if record is None else Basis.UNKNOWN if live is None else Basis.JUDGED
         reviews.append(Reviewed(review(call, live, floors), basis, live))
     return reviews
 
 
-def _judged(body: bytes | memoryview | None, call: DecodedCall) -> Live | None:
-    try:
-        return _shown_live(reader.read_record(bytes(body or b"")), call)
-    except UnreadableRecord:
+def _shown_live(record: reader.Record | None, call: DecodedCall) -> Live | None:
+    if record is None:
         return None
-
-
-def _shown_live(record: reader.Record, call: DecodedCall) -> Live | None:
     with suppress(Undecodable):
         shown, live = call_from_state(record.call), record.state.get("live")
         if (shown.target, shown.data) == (call.target, call.data) and isinstance(live, dict):

@@ -50,6 +50,11 @@ class Review:
         return tuple(field for field in self.fields if field.changed)
 
     @property
+    def changed_settings(self) -> tuple[Difference, ...]:
+        """Without what has no value before, such as a payment or the worker that the call names."""
+        return tuple(each for each in self.changed if each.field.is_setting)
+
+    @property
     def unchanged(self) -> tuple[Difference, ...]:
         return tuple(field for field in self.fields if not field.changed)
 

@@ -7,8 +7,9 @@ from governance.chain.identifiers import YES, word
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
 from governance.models import Change, Duty, Motion, Record
-from tests.support.history import SECRET
 from tests.support.market import GRADE, USDG, data_uri
+
+SECRET = "work-that-is-withheld"
 
 
 def hold(record):

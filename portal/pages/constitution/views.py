@@ -33,10 +33,9 @@ def constitution_page(request: HttpRequest, digest: str = "") -> HttpResponse:
         "versions": paginate(
             request, Constitution.objects.defer("rules_json"), ("-first_used_at", "-hash"), 10
         ),
+        "dropped": set(version.rules) - set(current.rules) if version and current else (),
         "standings": standings(len(current_network().sets)),
     }
-    if version and current and version != current:
-        context["dropped"] = set(version.rules) - set(current.rules)
     return render(request, "constitution/constitution.html", context)
 
 

@@ -31,7 +31,7 @@ _CAVEATS = {
     Source.PRACTICE: "The practice judge is not Jev. It goes only by the facts in the request.",
     Source.ENDPOINT: "This answer came from an endpoint that the operator chose. "
     "Whatever its model is called, it may not be Jev.",
-    Source.ANOTHER_BRAIN: "Another brain wrote this record. The chain cannot show that Jev gave this answer.",
+    Source.ANOTHER_BRAIN: "This portal did not ask for this answer, and the chain cannot show that Jev gave it.",
 }
 
 

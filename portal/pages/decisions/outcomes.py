@@ -12,7 +12,7 @@ from governance.models.workers import option_of
 from portal.pages.decisions.judges import Judge, Source
 from portal.pages.telling import Lede
 
-_HEADLINES: dict[str, tuple[str, str]] = {
+HEADLINES: dict[str, tuple[str, str]] = {
     Outcome.NOT_APPLIED: ("Not applied", "neutral"),
     Outcome.HIRED: ("Hired", "good"),
     Outcome.HELD: ("Nobody hired", "warn"),
@@ -63,10 +63,12 @@ def gauge(decision: Decision) -> Gauge:
 
 def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Lede:
     """`stopped` is why our brain went no further with it."""
-    headline, tone = _HEADLINES[decision.outcome]
+    headline, tone = HEADLINES[decision.outcome]
     note = ""
     if decision.kind != Kind.CHANGE and decision.task_id is None:
-        headline, note = "Outside work", "It belongs to no task on this board, so no threshold applies."
+        note = "It belongs to no task on this board, so no threshold applies."
+        if decision.kind == Kind.GRADE:
+            headline = "Graded a pass" if decision.is_yes else "Graded a fail"
     elif decision.outcome == Outcome.NOT_APPLIED:
         note = stopped or "It is recorded, but the task board has not acted on it."
     elif decision.outcome == Outcome.UNSURE and decision.stage == Stage.APPEAL:

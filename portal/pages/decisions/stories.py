@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from django.db.models import prefetch_related_objects
 
 from decisions.records import reader
-from decisions.records.parsing import UnreadableRecord
+from governance.archive.parsed import parsed_records
 from governance.archive.reviews import Reviewed, review_decision
-from governance.models import Ask, Attempt, Change, Decision, Record
+from governance.models import Ask, Attempt, Change, Decision
 from governance.models.decisions import Kind, Outcome, Stage
 from portal.pages.decisions.filters import UNCHECKED, VERDICTS
 from portal.pages.decisions.judges import Judge, judge_of
@@ -29,6 +29,8 @@ class DecisionStory:
     decision: Decision
     judge: Judge
     lede: Lede
+    # Our brain's question, if this is the answer that it got.
+    ask: Ask | None
     # For a change or an application, where the call is known.
     reviewed: Reviewed | None = None
     change: Change | None = None
@@ -73,31 +75,34 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     """In the order given."""
     prefetch_related_objects(decisions, "task", "proposal", "changes")
     hashes = [decision.payload_hash for decision in decisions]
-    # Of a record about work, only what its withheld view also shows is used.
-    bodies = dict(Record.objects.filter(payload_hash__in=hashes).values_list("payload_hash", "body"))
-    stops = dict(Ask.objects.filter(record__in=hashes).exclude(stopped="").values_list("record", "stopped"))
-    answers = Attempt.objects.filter(ask__record__in=hashes, cause="").order_by("-id")
-    providers = dict(answers.values_list("ask__record", "provider"))
-    return [
-        _story(each, _read(bodies.get(key)), providers.get(key), stops.get(key, ""))
-        for each, key in zip(decisions, hashes, strict=True)
-    ]
+    records, asks = (
+        parsed_records(hashes),
+        {ask.record_id: ask for ask in Ask.objects.filter(record__in=hashes)},
+    )
+    answers = Attempt.objects.filter(ask__in=asks.values(), cause="").order_by("-id")
+    providers = dict(answers.values_list("ask", "provider"))
+    stories = []
+    for decision in decisions:
+        record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
+        # Whoever holds the brain's key can name one of our records for an answer that we never got.
+        if ask and not _carries(decision, ask):
+            ask = None
+        stories.append(
+            _story(decision, record, ask, judge_of(record, providers.get(ask.id) if ask else None))
+        )
+    return stories
 
 
-def _read(body: bytes | memoryview | None) -> reader.Record | None:
-    try:
-        record = reader.read_record(bytes(body or b""))
-    except UnreadableRecord:
-        return None
-    return record if record.topic else None
+def _carries(decision: Decision, ask: Ask) -> bool:
+    return all(
+        getattr(decision, name) == getattr(ask, name) for name in ("subject", "answer", "confidence_bps")
+    )
 
 
-def _story(
-    decision: Decision, record: reader.Record | None, provider: str | None, stopped: str
-) -> DecisionStory:
-    judge, change = judge_of(record, provider), next(iter(decision.changes.all()), None)
+def _story(decision: Decision, record: reader.Record | None, ask: Ask | None, judge: Judge) -> DecisionStory:
+    stopped, change = ask.stopped if ask else "", next(iter(decision.changes.all()), None)
     if decision.kind != Kind.CHANGE:
-        return DecisionStory(decision, judge, outcome_of(decision, judge, stopped))
+        return DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask)
     not_queued = stopped if decision.outcome in _ADOPTED and not change else ""
     lede = outcome_of(decision, judge, not_queued)
-    return DecisionStory(decision, judge, lede, review_decision(decision, record), change, not_queued)
+    return DecisionStory(decision, judge, lede, ask, review_decision(decision, record), change, not_queued)

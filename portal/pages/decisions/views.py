@@ -7,12 +7,14 @@ from django.views.decorators.http import require_safe
 
 from decisions.records.parsing import UnreadableRecord
 from decisions.records.reader import read_record
+from governance.archive.parsed import MAX_SHOWN_BYTES
 from governance.archive.records import Served, visible_record
 from governance.archive.visibility import may_see
 from governance.chain.network import current_network
-from governance.models import Ask, Decision, Record
+from governance.models import Decision, Record
 from governance.models.decisions import Kind
 from portal.accounts.viewer import viewer_of
+from portal.pages.changes.stories import change_story
 from portal.pages.constitution.rulebook import version_at
 from portal.pages.context import cursor_of
 from portal.pages.decisions.answers import answer_of
@@ -22,9 +24,6 @@ from portal.pages.decisions.requests import parts_of
 from portal.pages.decisions.stories import decision_stories, decision_story
 from portal.pages.lookup import row_or_404
 from portal.pages.paging import paginate
-
-# Several times what the longest brief and result come to. Past it a record is only offered for download.
-MAX_SHOWN_BYTES = 1_000_000
 
 
 @require_safe
@@ -48,7 +47,8 @@ def decision_page(request: HttpRequest, number: int, board: str | None = None) -
         "served": served,
         "is_private": bool(task and not may_see(task, cursor=cursor_of(request))),
         "held_in_part": Record.objects.filter(payload_hash=decision.payload_hash, withheld=True).exists(),
-        "attempts": attempts_of(Ask.objects.filter(record=decision.payload_hash).first()),
+        "attempts": attempts_of(story.ask),
+        "queued": story.change and change_story(story.change, cursor_of(request).now),
         "in_force": version_at(decision.recorded_at),
         "transaction_url": explorer and f"{explorer}/tx/{decision.event.transaction_hash}",
         # Any other kind of URI could hold the record itself, and so work that is withheld.

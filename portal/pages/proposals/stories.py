@@ -27,7 +27,7 @@ class Course:
             headline = f"{decided.headline}, {'then ' * (not self.queued.is_pending)}{now.headline.lower()}"
             return Lede(headline, decided.sentence, now.tone, f"{now.sentence} {now.note}".strip())
         if self.decided.adopted and not self.decided.not_queued:
-            return replace(decided, note="The brain has not queued it behind the timelock yet.")
+            return replace(decided, note="It has not been queued behind the timelock so far.")
         return decided
 
     def timeline(self, now: int) -> list[Moment]:

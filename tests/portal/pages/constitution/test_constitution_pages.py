@@ -8,14 +8,14 @@ def test_the_rules_and_floors_show_before_any_change_has_used_them(sync, client)
     shown = read(client, "/constitution/")
     assert shown.card("The rules, version 1")
     assert "Fee: at most 5%" in shown.all(".badge")
-    assert "Fee: 3% Keeps to its floor of at most 5%" in shown.all("li")
+    assert "Fee: 3% Keeps to the floor: at most 5%" in shown.all("li")
     assert not Constitution.objects.exists()
 
 
 def test_a_live_setting_past_its_floor_is_marked(market, sync, client):
     market.force(market.board.call("setFee", 900, market.admin))
     sync()
-    assert "Fee: 9% Breaches its floor of at most 5%" in read(client, "/constitution/").all("li")
+    assert "Fee: 9% Breaches the floor: at most 5%" in read(client, "/constitution/").all("li")
 
 
 def test_an_earlier_version_stays_as_it_was(market, brain, client):

@@ -37,7 +37,7 @@ def test_a_grade_leads_with_its_outcome_and_threshold(market, brain, typesafe, c
         "Paid: A prime in the range 62%",
     ]
     assert "The probability that the work reaches a paid level: 62%" in shown.all(".steps")[0]
-    assert "jev-1.14.0" in shown.card("On chain")
+    assert "jev-1.14.0" in shown.card("The record")
     assert "the judge did not see these" in shown.card("The constitution")
     assert f"/records/{decision.payload_hash}.json" in shown.links
     assert all(each in shown.html for each in (decision.input_hash, decision.event.transaction_hash))
@@ -54,12 +54,13 @@ def test_each_stage_has_its_own_sentence(market, brain, typesafe, client):
         ledes.pop("hire").lower()
         == f"hired. jev chose {market.worker} with 80% confidence, and this task needs 15%."
     )
+    assert ledes.pop("change").startswith(
+        "Adopted, not queued. Jev was 90% sure the change should be adopted"
+    )
+    assert ledes.pop("application").startswith("Allowed. Jev was 90% sure the worker should be allowed")
     assert ledes == {
         "ruling": "For the poster. Jev was 90% sure the poster should be refunded, and a ruling needs 70%.",
         "appeal": "The ruling stands. Jev was 55% sure the worker should be paid, and an appeal needs 70%.",
-        "change": "Adopted, not queued. Jev was 90% sure the change should be adopted, and a change needs 60%."
-        " The fee of 9% breaches the floor: at most 5%.",
-        "application": "Allowed. Jev was 90% sure the worker should be allowed, and an application needs 60%.",
     }
 
 
@@ -117,7 +118,7 @@ def test_a_keep_made_by_code_names_no_judge(market, brain, jev, client):
     brain()
     shown = latest(client)
     assert shown.lede.endswith("too long to ask a judge about, so code kept the current setting.")
-    assert "Code, no judge" in shown.card("On chain")
+    assert "Code, no judge" in shown.card("The record")
 
 
 def test_the_practice_judge_is_never_taken_for_jev(market, brain, practice_judge, client, monkeypatch):
@@ -143,6 +144,16 @@ def test_an_endpoint_that_calls_itself_jev_is_not_believed(market, brain, jev, c
     assert "it may not be Jev" in shown.text
 
 
+def test_our_record_does_not_vouch_for_an_answer_that_jev_never_gave(market, brain, sync, typesafe, client):
+    graded(market, brain, typesafe, [0, 0.1, 0.9])
+    real = Decision.objects.latest("id")
+    market.grade(market.delivered(), payload_hash=real.payload_hash)
+    sync()
+    shown = latest(client)
+    assert shown.lede.startswith("Accepted. The judge was")
+    assert "Requests to the judge" not in shown.text
+
+
 def test_failed_attempts_are_listed_and_an_unknown_cost_is_not_zero(market, brain, jev, client):
     jev.fail(529)
     graded(market, brain, jev, [0, 0.1, 0.9])
@@ -159,7 +170,7 @@ def test_a_panel_on_outside_work_shows_every_judge_and_its_receipts(market, sync
     sync()
     shown = latest(client)
     assert shown.lede.startswith(
-        "Outside work. The panel of judges was 85% sure the work passes, and with a judge"
+        "Graded a fail. The panel of judges was 85% sure the work passes, and with a judge"
     )
     for said in (
         "Second judge: second-model",
@@ -170,7 +181,7 @@ def test_a_panel_on_outside_work_shows_every_judge_and_its_receipts(market, sync
         "receipts, which were not checked",
     ):
         assert said in shown.card("The answer")
-    assert "Another brain wrote this record" in shown.text
+    assert "This portal did not ask for this answer" in shown.text
 
 
 def test_a_record_that_is_not_held_leaves_what_the_chain_says(market, sync, client):

@@ -1,0 +1,25 @@
+"""Many records at once, for a list. They are whole, so take from them only what a withheld view also shows."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from django.db.models.functions import Length
+
+from decisions.records import reader
+from decisions.records.parsing import UnreadableRecord
+from governance.models import Record
+
+# Several times what the longest brief and result come to. A larger record is only offered for download.
+MAX_SHOWN_BYTES = 1_000_000
+
+
+def parsed_records(hashes: Iterable[str]) -> dict[str, reader.Record]:
+    """By hash, those that are held here, small enough, and answer a question that we know."""
+    stored = Record.objects.alias(size=Length("body")).filter(
+        payload_hash__in=hashes, size__lte=MAX_SHOWN_BYTES
+    )
+    records = {}
+    for payload_hash, body in stored.values_list("payload_hash", "body"):
+        with suppress(UnreadableRecord):
+            records[payload_hash] = reader.read_record(bytes(body))
+    return {payload_hash: record for payload_hash, record in records.items() if record.topic}
