@@ -126,7 +126,7 @@ class Desk(Output):
 
 
 class Guardian(APIView):
-    """The guardian's desk: every pending change, most urgent first, and the functions that vetoes have shut."""
+    """The guardian's desk: pending changes, most urgent first, and the functions that vetoes have shut."""
 
     @extend_schema(tags=["changes"], responses=Desk)
     def get(self, request: Request) -> Response:

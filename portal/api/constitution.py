@@ -1,4 +1,4 @@
-"""The rules, and the live settings that they bound."""
+"""The rules, the live settings that they bound, and the questions that Jev is asked."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from decisions.questions.catalogue import CATALOGUE
 from governance import models
 from governance.chain.units import checksum
 from portal.api.fields import Hex, Output, Prose
@@ -70,7 +71,7 @@ class Setting(Output):
 class Settings(Output):
     set = Board()
     values = serializers.DictField(
-        help_text="Settings and seats, by their getters' names. Every number is a string. An old set lacks some."
+        help_text="Settings and seats, by getter. Every number is a string. An old set lacks some."
     )
     shown = serializers.DictField(
         child=Setting(many=True), help_text="Under the constitution page's headings."
@@ -93,3 +94,28 @@ class LiveSettings(APIView):
         number = set_number_or_404(board)
         values = {name: value for name, value in models.Settings.of(number).items() if name != "cleared"}
         return Response(Settings({"set": number, "values": _plain(values), "shown": standings(number)}).data)
+
+
+class Addition(Output):
+    when = serializers.CharField()
+    text = serializers.CharField()
+
+
+class Question(Output):
+    topic = serializers.CharField()
+    title = serializers.CharField()
+    type = serializers.CharField()
+    state = serializers.DictField(child=serializers.CharField(), help_text="What each of its fields holds.")
+    instructions = serializers.CharField()
+    additions = Addition(many=True, help_text="Sentences that join the instructions in some cases.")
+    criteria = serializers.DictField(child=serializers.CharField())
+    confidence = serializers.CharField(help_text="How it is worked out from the answer.")
+    recorded_answer = serializers.CharField()
+
+
+class Questions(APIView):
+    """How Jev is asked, from the code that asks."""
+
+    @extend_schema(tags=["constitution"], responses=Question(many=True))
+    def get(self, request: Request) -> Response:
+        return Response(Question(CATALOGUE, many=True).data)

@@ -24,29 +24,11 @@ from portal.api.items import InSets
 from portal.pages.decisions.filters import DecisionFilter
 
 BATCH = 100
-COLUMNS = [
-    "set",
-    "id",
-    "recordedAt",
-    "title",
-    "stage",
-    "outcome",
-    "summary",
-    "judge",
-    "model",
-    "confidenceBps",
-    "thresholdBps",
-    "verdict",
-    "task",
-    "proposal",
-    "change",
-    "subject",
-    "answer",
-    "inputHash",
-    "payloadHash",
-    "transaction",
-    "record",
-]
+COLUMNS = (
+    *("set", "id", "recordedAt", "title", "stage", "outcome", "summary", "judge", "model"),
+    *("confidenceBps", "thresholdBps", "verdict", "task", "proposal", "change"),
+    *("subject", "answer", "inputHash", "payloadHash", "transaction", "record"),
+)
 # Where a spreadsheet would start a formula. In many countries it splits a line at `;`, quoted or not.
 _FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 

@@ -1,5 +1,6 @@
 """The pages' filters as query parameters."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
@@ -13,16 +14,20 @@ if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 
-class StrictFilters(BaseFilterBackend):
-    """Refuses a filter that is misspelt or given twice. Ignoring it would answer another question."""
+def checked_query(request: Request, properties: dict[str, Json], required: Sequence[str] = ()) -> Json:
+    """Refuses a parameter that is misspelt or given twice. Ignoring it would answer another question."""
+    for name, values in request.query_params.lists():
+        if len(values) > 1:
+            raise ValidationError({name: "Give this once."})
+    query = request.query_params.dict()
+    check({"properties": properties, "required": required, "additionalProperties": False}, query)
+    return query
 
+
+class StrictFilters(BaseFilterBackend):
     def filter_queryset(self, request: Request, queryset: QuerySet[Any], view: "APIView") -> Any:
         paging = getattr(getattr(view, "paginator", None), "parameters", ())
-        properties = _schemas(view) | {name: {} for name in paging}
-        for name, values in request.query_params.lists():
-            if len(values) > 1:
-                raise ValidationError({name: "Give this once."})
-        check({"properties": properties, "additionalProperties": False}, request.query_params.dict())
+        checked_query(request, _schemas(view) | {name: {} for name in paging})
         if not (filterset_class := getattr(view, "filterset_class", None)):
             return queryset
         filters = filterset_class(request.query_params, queryset, request=request)

@@ -14,10 +14,10 @@ from portal.api.fields import Address, Shape
 
 
 def describe_network(network: Network) -> dict[str, Any]:
-    file = network.as_file()
+    file = network.for_watchers().as_file()
     contracts = {**file["sets"][0]["contracts"], "USDG": checksum(network.usdg)}
     description = {"chainId": network.chain_id, "rpc": network.rpc, "contracts": contracts, "network": file}
-    return description | ({"accounts": file["accounts"]} if network.practice else {})
+    return description | ({"accounts": network.as_file()["accounts"]} if network.practice else {})
 
 
 class NetworkDescription(Shape):
@@ -26,7 +26,7 @@ class NetworkDescription(Shape):
     contracts = serializers.DictField(
         child=Address(), help_text="The active set's, and both tokens, by name."
     )
-    network = serializers.DictField(help_text="The network file, with every contract set.")
+    network = serializers.DictField(help_text="A file for `up --network`, to watch this network.")
     accounts = serializers.DictField(
         child=Address(), required=False, help_text="On the practice network: unlocked and funded, by role."
     )

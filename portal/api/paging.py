@@ -18,11 +18,18 @@ if TYPE_CHECKING:
 DEFAULT_LIMIT = 50
 MAX_LIMIT = 200
 SEPARATOR = "~"
+NO_SUCH_CURSOR = "No page has that cursor. Follow a page's `next`."
+
+
+def next_url(request: Request, cursor: str) -> str:
+    query = request.query_params.copy()
+    query["cursor"] = cursor
+    return request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
 
 
 class CursorPages(BasePagination):
     parameters = ("cursor", "limit")
-    next_url: str | None = None
+    following: str | None = None
 
     def paginate_queryset(
         self, queryset: QuerySet[Any], request: Request, view: "APIView | None" = None
@@ -33,16 +40,14 @@ class CursorPages(BasePagination):
             try:
                 queryset = past_cursor(queryset, order, cursor.split(SEPARATOR, len(order) - 1))
             except (DjangoValidationError, ValueError, OverflowError) as error:
-                raise NotFound("No page has that cursor. Follow a page's `next`.") from error
+                raise NotFound(NO_SUCH_CURSOR) from error
         rows = list(queryset.order_by(*order)[: limit + 1])
         if len(rows) > limit:
-            query = request.query_params.copy()
-            query["cursor"] = SEPARATOR.join(cursor_at(rows[limit - 1], order))
-            self.next_url = request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
+            self.following = next_url(request, SEPARATOR.join(cursor_at(rows[limit - 1], order)))
         return rows[:limit]
 
     def get_paginated_response(self, data: Any) -> Response:
-        return Response({"next": self.next_url, "results": data})
+        return Response({"next": self.following, "results": data})
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
         link = {"type": ["string", "null"], "description": "The URL of the next page, or null on the last."}

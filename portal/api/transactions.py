@@ -26,7 +26,7 @@ class Step(Output):
     title = serializers.CharField(help_text="What it does, with every amount that it moves.")
     transaction = serializers.DictField(
         child=serializers.CharField(),
-        help_text="As `eth_sendTransaction` takes it: `chainId`, `from`, `to`, `data`, `value` and maybe `gas`.",
+        help_text="For `eth_sendTransaction`: `chainId`, `from`, `to`, `data`, `value` and maybe `gas`.",
     )
 
 

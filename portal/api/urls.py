@@ -2,17 +2,24 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from portal.api import transactions
+from portal.api.accounts import AccountAgenda
 from portal.api.changes import Changes, Guardian
-from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings
+from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings, Questions
 from portal.api.decisions import Decisions
 from portal.api.exports import Exports
 from portal.api.network import NetworkView
-from portal.api.overview import NetworkTotals
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
 from portal.api.schema import schema
+from portal.api.search import Search
+from portal.api.status import PortalStatus
+from portal.api.tasks import Tasks
+from portal.api.totals import NetworkTotals
+from portal.api.workers import Workers
 
 in_sets = SimpleRouter(use_regex_path=False)
+in_sets.register("tasks", Tasks, "task")
+in_sets.register("workers", Workers, "worker")
 in_sets.register("proposals", Proposals, "proposal")
 in_sets.register("applications", Applications, "application")
 in_sets.register("changes", Changes, "change")
@@ -30,12 +37,16 @@ router = SimpleRouter(use_regex_path=False)
 endpoints = [
     path("network/", NetworkView.as_view()),
     path("totals/", NetworkTotals.as_view()),
+    path("status/", PortalStatus.as_view()),
     *of_a_set,
     path("sets/<board>/", include(of_a_set)),
     path("motions/", Motions.as_view()),
     path("guardian/", Guardian.as_view()),
     path("constitution/", CurrentConstitution.as_view()),
     path("constitution/versions/", ConstitutionVersions.as_view()),
+    path("questions/", Questions.as_view()),
+    path("accounts/<address>/", AccountAgenda.as_view()),
+    path("search/", Search.as_view()),
     *transactions.urlpatterns,
     *router.urls,
 ]

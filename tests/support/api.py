@@ -3,6 +3,8 @@
 import re
 from functools import cache
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft202012Validator
 
 from portal.accounts.models import User
@@ -38,6 +40,12 @@ def post(client, path, body, status=200):
 
 def ids(client, path):
     return [each["id"] for each in get(client, path)["results"]]
+
+
+def queries(client, path):
+    with CaptureQueriesContext(connection) as made:
+        get(client, path)
+    return len(made)
 
 
 def sign_in(client, address):

@@ -6,7 +6,9 @@ import pytest
 
 from portal.api.exports import as_text
 from tests.support.api import get, sign_in
+from tests.support.eventful import hold, panel_grade
 from tests.support.history import FORMULA, SECRET, make_history
+from tests.support.market import GRADE, YES
 
 
 def download(client, name):
@@ -19,7 +21,7 @@ def test_exports_hold_the_list_in_batches_and_withhold_what_it_withholds(
     market, brain, jev, client, monkeypatch
 ):
     monkeypatch.setattr("portal.api.exports.BATCH", 2)
-    jev.model = FORMULA
+    market.record(GRADE, YES, YES, **hold(panel_grade() | {"model": FORMULA}))
     make_history(market, brain, jev)
     listed = get(client, "decisions/")["results"][::-1]
     text = download(client, "decisions.jsonl")
@@ -32,7 +34,7 @@ def test_exports_hold_the_list_in_batches_and_withhold_what_it_withholds(
 
     sheet = download(client, "decisions.csv?stage=grade")
     rows = list(csv.DictReader(io.StringIO(sheet)))
-    assert [row["outcome"] for row in rows] == ["accepted", "rejected"]
+    assert [row["outcome"] for row in rows] == ["not-applied", "accepted", "rejected"]
     assert rows[0]["model"] == f"'{FORMULA}"
     assert SECRET not in text + sheet
     assert client.get("/api/v1/decisions.csv?stage=junk").json()["fields"].keys() == {"stage"}

@@ -1,21 +1,12 @@
 import json
 
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
-
 from governance.chain.units import checksum
-from tests.support.api import get, ids
+from tests.support.api import get, ids, queries
 from tests.support.eventful import make_eventful
 from tests.support.history import make_history
 from tests.support.market import DAY
 
 LISTS = ("proposals", "applications", "changes", "decisions")
-
-
-def queries(client, path):
-    with CaptureQueriesContext(connection) as made:
-        get(client, path)
-    return len(made)
 
 
 def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, client):
@@ -42,7 +33,7 @@ def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, cli
     change = get(client, f"changes/{decision['change']}/")
     fee = change["review"]["differences"][0]
     assert (change["state"], fee["before"], fee["after"]) == ("queued", "3%", "1%")
-    assert "changes-who-is-paid" in [flag["code"].replace("_", "-") for flag in change["guardian"]["flags"]]
+    assert [flag["code"] for flag in change["guardian"]["flags"]] == ["changes-payee"]
     desk = get(client, "guardian/")
     assert change["id"] in [each["id"] for each in desk["pending"]]
     assert (
@@ -52,6 +43,10 @@ def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, cli
     market.skip(3 * DAY)
     brain()
     assert get(client, f"changes/{change['id']}/")["guardian"] is None
+    status = get(client, "status/")
+    assert (status["mirror"]["block"], status["brain"]["due"], status["problems"]) == (market.head(), 0, [])
+    question = decision["record"]["content"]["request"]["questions"]["decision"]["instructions"]
+    assert question in [each["instructions"] for each in get(client, "questions/")]
     settings = get(client, "settings/")
     assert (settings["values"]["feeBps"], settings["values"]["brain"]) == ("100", checksum(market.brain))
 

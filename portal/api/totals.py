@@ -1,5 +1,3 @@
-"""The network's totals, and how this portal is doing."""
-
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request

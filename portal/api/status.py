@@ -1,0 +1,73 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from governance.audit.status import current_status
+from portal.api.fields import Address, Output, Prose, Sentences, Wide
+from portal.pages.context import cursor_of
+
+
+class Mirror(Output):
+    block = serializers.IntegerField()
+    lag_blocks = serializers.IntegerField()
+    is_behind = serializers.BooleanField()
+    problem = Prose()
+
+
+class Wait(Output):
+    note = serializers.CharField()
+    count = serializers.IntegerField()
+
+
+class FailedTransaction(Output):
+    function = serializers.CharField()
+    cause = serializers.CharField()
+    at = serializers.DateTimeField()
+
+
+class Brain(Output):
+    judge = Prose()
+    model = Prose()
+    due = serializers.IntegerField()
+    in_flight = serializers.IntegerField()
+    waits = Wait(many=True)
+    failures = FailedTransaction(many=True)
+
+
+class GasMoney(Output):
+    address = Address()
+    wei = Wide()
+    decisions = Wide(allow_null=True, help_text="About how many it pays for. Null where gas is free.")
+
+
+class Audit(Output):
+    """The last comparison of the mirror with the contracts' own state."""
+
+    finished_at = serializers.DateTimeField(allow_null=True)
+    block = serializers.IntegerField()
+    compared = serializers.IntegerField()
+    differences = Sentences()
+    problem = Prose()
+    repaired_at = serializers.DateTimeField(allow_null=True)
+
+
+class Status(Output):
+    now = serializers.IntegerField(help_text="Chain time, which every deadline is compared with.")
+    problems = Sentences(help_text="What someone should look at, the gravest first.")
+    mirror = Mirror()
+    brain = Brain(allow_null=True, help_text="Null where another brain decides.")
+    gas_money = GasMoney(allow_null=True)
+    verdicts = serializers.DictField(child=serializers.IntegerField())
+    audit = Audit()
+
+
+class PortalStatus(APIView):
+    """The chain's clock, the mirror's lag, the brain's backlog and the last audit."""
+
+    @extend_schema(tags=["network"], responses=Status)
+    def get(self, request: Request) -> Response:
+        cursor = cursor_of(request)
+        status = current_status(cursor)
+        return Response(Status(vars(status) | {"now": cursor.now, "problems": status.problems}).data)

@@ -1,0 +1,116 @@
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from governance import models
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
+from governance.chain.units import UnitError
+from portal.api.fields import Address, Hex, Output, Party, Prose, Wide
+from portal.api.items import Board, InSets, Number, annotate
+from portal.api.telling import Summary
+from portal.pages.lookup import set_number_or_404
+from portal.pages.workers.filters import ORDER, WorkerFilter, named_workers
+from portal.pages.workers.names import parse_model
+from portal.pages.workers.profile import badge_of, find_workers, profile_of
+
+
+class TrackRecord(Output):
+    """Over every contract set."""
+
+    accepted = serializers.IntegerField()
+    refunded = serializers.IntegerField()
+    disputes_lost = serializers.IntegerField()
+    ungraded = serializers.IntegerField()
+    earned = Wide()
+
+
+class Stake(Output):
+    """A worker or house model in one contract set. The stake is BRAIN, and the price USDG."""
+
+    id = Party(source="option", help_text="Its address, or a house model's name.")
+    set = Board(source="set_number")
+    house = serializers.BooleanField()
+    account = Address()
+    allowed = serializers.BooleanField()
+    price = Wide()
+    staked = Wide()
+    unstaking = Wide()
+    unlocks_at = Wide()
+    slashed = Wide()
+    held = serializers.IntegerField(help_text="Unsettled tasks that keep its stake from leaving.")
+
+
+class Worker(Stake):
+    model = Hex(help_text="The id by which the board knows it.")
+    name = Prose(help_text="What its latest application calls it.")
+    standing = serializers.CharField()
+    track_record = TrackRecord(source="record")
+
+
+class Chance(Output):
+    """Whether it would be offered for one kind of task, posted now."""
+
+    tasks = serializers.CharField()
+    offered = serializers.BooleanField()
+    reason = Prose()
+
+
+class WorkerDetail(Worker):
+    summary = Summary(source="profile.lede")
+    minimum_stake = Wide(source="profile.minimum_stake")
+    tasks_until_proven = serializers.IntegerField(source="profile.progress.left")
+    chances = Chance(source="profile.chances", many=True)
+    application = Number(allow_null=True, help_text="Its latest in this set.")
+    elsewhere = Stake(
+        source="profile.elsewhere", many=True, help_text="Earlier sets that still hold its stake."
+    )
+
+
+@extend_schema(tags=["workers"])
+class Workers(InSets):
+    queryset = models.Worker.objects.all()
+    filterset_class = WorkerFilter
+    serializer_class = Worker
+    ordering = ORDER
+    lookup_url_kwarg = "name"
+
+    def list(self, request: Request, board: str | None = None) -> Response:
+        """The staked workers and house models of a contract set, oldest first."""
+        number = set_number_or_404(board)
+        minimum = models.Settings.of(number).get("minStake", 0)
+        rows = self.paginate_queryset(self.filter_queryset(named_workers().filter(set_number=number))) or []
+        workers: Any = [annotate(row, standing=badge_of(row, minimum)[0]) for row in rows]
+        return self.get_paginated_response(Worker(workers, many=True).data)
+
+    @extend_schema(
+        responses=WorkerDetail,
+        parameters=[
+            OpenApiParameter(
+                "name",
+                str,
+                "path",
+                description=f"An address, or one of {', '.join(HOUSE_MODEL_NAMES.values())}.",
+            )
+        ],
+    )
+    def retrieve(self, request: Request, name: str, board: str | None = None) -> Response:
+        """A worker in the latest set that knows it, and whether it is offered. `/tasks/?worker=` has its tasks."""
+        try:
+            rows = find_workers(parse_model(name))
+        except UnitError as error:
+            raise Http404(str(error)) from error
+        number = set_number_or_404(board)
+        rows = [row for row in rows if row.set_number <= number]
+        if not rows or (board and rows[0].set_number != number):
+            raise Http404("No worker has staked from this address.")
+        profile, worker = profile_of(rows, self.now), rows[0]
+        applied = profile.application.proposal if profile.application else None
+        application = applied if applied and applied.set_number == worker.set_number else None
+        standing = badge_of(worker, profile.minimum_stake)[0]
+        return Response(
+            WorkerDetail(annotate(worker, profile=profile, application=application, standing=standing)).data
+        )
