@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
@@ -131,6 +131,10 @@ class Network:
     def set_of(self, address: str) -> Contracts | None:
         """The set that one of its contracts belongs to."""
         return next((contracts for contracts in self.sets if address in contracts.names), None)
+
+    def for_watchers(self) -> "Network":
+        """What may be published. An install that runs on it watches, and never becomes a second brain."""
+        return replace(self, operated=False, practice=False, accounts={})
 
     def as_file(self) -> dict[str, Any]:
         """The network file. `parse_network` reads it back."""

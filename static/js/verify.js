@@ -103,7 +103,7 @@ form.addEventListener("submit", async (event) => {
   result.replaceChildren(element("p", "small muted", "Checking…"));
   button.disabled = true;
   try {
-    result.replaceChildren(...report(await check(form.elements.rpc.value.trim(), form.dataset)));
+    result.replaceChildren(...report(await check(form.querySelector("input").value.trim(), form.dataset)));
   } catch (error) {
     const cause = error instanceof Unverified ? error.message : "An answer did not come, or could not be read.";
     result.replaceChildren(notice("warn", "Not checked.", cause));
