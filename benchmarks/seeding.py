@@ -52,7 +52,7 @@ def decide_tasks(market: Market, tasks: Sequence[int], kind: int, answer: str, *
     first, calls = market.read(market.log.call("count")) + 1, []
     for decision, task in enumerate(tasks, first):
         digest = keccak_hex(f"decision {decision}".encode())
-        uri = f"https://brain.example/records/{digest}.json"
+        uri = f"http://brain.invalid/records/{digest}.json"
         calls.append(
             market.log.call(
                 "record", kind, market.contracts.task_subject(task), digest, answer, 9_000, digest, uri
