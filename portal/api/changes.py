@@ -10,7 +10,7 @@ from rest_framework.views import APIView
 
 from governance import models
 from governance.guardian.command_line import veto_command
-from governance.guardian.desk import Entry, entry_of, pending_entries
+from governance.guardian.desk import Entry, entry_of, most_urgent_first
 from governance.guardian.shut import shut_functions
 from governance.models.changes import ChangeState
 from portal.api.calls import Review
@@ -130,5 +130,5 @@ class Guardian(APIView):
 
     @extend_schema(tags=["changes"], responses=Desk)
     def get(self, request: Request) -> Response:
-        entries = pending_entries(cursor_of(request).now)
+        entries = most_urgent_first(cursor_of(request).now)
         return Response(Desk({"pending": entries, "shut": shut_functions(entries)}).data)

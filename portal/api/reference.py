@@ -107,7 +107,7 @@ def _contents() -> dict[str, Any]:
     shapes = {
         name: {"description": shape.get("description", ""), "members": _members(shape)}
         for name, shape in document()["components"]["schemas"].items()
-        if not name.startswith("Paginated") and not name.endswith("Request")
+        if not name.startswith("Paginated")
     }
     return {"topics": topics, "shapes": shapes}
 

@@ -17,22 +17,20 @@ from portal.api.tasks import Tasks
 from portal.api.totals import NetworkTotals
 from portal.api.workers import Workers
 
-in_sets = SimpleRouter(use_regex_path=False)
-in_sets.register("tasks", Tasks, "task")
-in_sets.register("workers", Workers, "worker")
-in_sets.register("proposals", Proposals, "proposal")
-in_sets.register("applications", Applications, "application")
-in_sets.register("changes", Changes, "change")
-in_sets.register("decisions", Decisions, "decision")
+router = SimpleRouter(use_regex_path=False)
+router.register("tasks", Tasks, "task")
+router.register("workers", Workers, "worker")
+router.register("proposals", Proposals, "proposal")
+router.register("applications", Applications, "application")
+router.register("changes", Changes, "change")
+router.register("decisions", Decisions, "decision")
 # Each of these is also served under the address of one contract set.
 of_a_set = [
-    *in_sets.urls,
+    *router.urls,
     path("decisions.csv", Exports.as_view({"get": "as_csv"})),
     path("decisions.jsonl", Exports.as_view({"get": "as_json_lines"})),
     path("settings/", LiveSettings.as_view()),
 ]
-
-router = SimpleRouter(use_regex_path=False)
 
 endpoints = [
     path("network/", NetworkView.as_view()),
@@ -48,7 +46,6 @@ endpoints = [
     path("accounts/<address>/", AccountAgenda.as_view()),
     path("search/", Search.as_view()),
     *transactions.urlpatterns,
-    *router.urls,
 ]
 
 urlpatterns = [

@@ -98,7 +98,7 @@ class Workers(InSets):
         ],
     )
     def retrieve(self, request: Request, name: str, board: str | None = None) -> Response:
-        """A worker in the latest set that knows it, and whether it is offered. `/tasks/?worker=` has its tasks."""
+        """A worker, in the latest set that knows it. `/tasks/?worker=` lists its tasks."""
         try:
             rows = find_workers(parse_model(name))
         except UnitError as error:
