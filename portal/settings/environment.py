@@ -1,13 +1,27 @@
 """The environment, and the folders that everything else is found from."""
 
 from pathlib import Path
+from typing import Any
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_cache_path, user_data_path
 
 from portal.checkout import IS_CHECKOUT, ROOT
 
-env = environ.Env()
+
+class Environment(environ.Env):  # type: ignore[misc]
+    def get_value(self, var: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().get_value(var, *args, **kwargs)
+        except ValueError:
+            # The library's own error quotes the value, which may be a secret, and does not name the variable.
+            raise ImproperlyConfigured(
+                f"{var} cannot be read. See docs/configuration.md for its form."
+            ) from None
+
+
+env = Environment()
 
 # A wheel carries templates/ and static/ inside the portal package.
 ASSETS_DIR = ROOT if IS_CHECKOUT else ROOT / "portal"

@@ -28,8 +28,7 @@ PATIENCE_SECONDS = 30
 def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -> None:
     """Returns when a signal has stopped the product, and raises `Failed` when a part of it has."""
     is_practice = settings.NETWORK == "practice"
-    if not is_practice:
-        _check_network()
+    has_node = is_practice or _reaches_node()
     with _until_signalled(), ExitStack() as stack:
         stack.enter_context(folder.locked(settings.DATA_DIR))
         listener = stack.enter_context(_listen(host, port))
@@ -54,21 +53,25 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
 
         _wait_for(children, "the Celery workers to reach their broker", workers_are_up)
         with _client_as_proxy(portal_url) as client:
-            _wait_for(children, f"{url}/health to answer 200", lambda: _is_healthy(client, url))
+            # With no node the mirror stays behind, and the pages say so.
+            wanted, what = ({200}, "the mirror to reach the chain's head") if has_node else ({200, 503}, url)
+            _wait_for(children, what, lambda: _health(client, url) in wanted)
         if is_practice and not empty:
             start_sample_workers(children, environment, url)
         on_ready(url)
         children.wait_until(lambda: False, every=0.2)
 
 
-def _check_network() -> None:
+def _reaches_node() -> bool:
     try:
         network = current_network()
         node_for(network).require_chain(network.chain_id)
     except NetworkError as error:
         raise BadInput(str(error)) from None
     except NodeError as error:
-        progress(f"{error} Starting all the same, with what is already mirrored")
+        progress(f"{error} Check the connection, or set RPC_URL. Starting with what is already mirrored")
+        return False
+    return True
 
 
 @contextmanager
@@ -126,11 +129,11 @@ def _client_as_proxy(portal_url: str) -> httpx.Client:
     return httpx.Client(headers=headers, timeout=5, trust_env=False)
 
 
-def _is_healthy(client: httpx.Client, url: str) -> bool:
+def _health(client: httpx.Client, url: str) -> int | None:
     try:
-        return client.get(f"{url}/health").status_code == 200
+        return client.get(f"{url}/health").status_code
     except httpx.TransportError:
-        return False
+        return None
 
 
 def _wait_for(children: Children, what: str, condition: Callable[[], bool]) -> None:

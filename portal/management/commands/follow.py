@@ -25,10 +25,12 @@ class Command(PortalCommand):
             following.run()
 
     def _connect(self, network: Network, guarding: list[Loop]) -> Following:
+        said = ""
         while True:
             try:
                 return Following(network, guarding)
             except NodeError as error:
-                Cursor.objects.update(problem=str(error))
-                self.stderr.write(f"{error} Trying again.")
+                if said != (said := str(error)):
+                    Cursor.objects.update_or_create(pk=1, defaults={"problem": said})
+                    self.stderr.write(f"{said} Trying again every two seconds.")
                 time.sleep(2)
