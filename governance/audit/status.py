@@ -16,6 +16,7 @@ from governance.models.transactions import IN_FLIGHT, Progress
 SHOWN = 10
 # Recording a decision and applying it.
 GAS_A_DECISION = 500_000
+FEW_DECISIONS = 50
 # Audits come at least once a minute.
 AUDIT_IS_OLD_AFTER = 600
 _ROWS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Proposal, Change)}
@@ -93,7 +94,7 @@ class Status:
             "The mirror differs from the contracts.": self.audit.differences,
             f"{mismatches:,} decision{'s' * (mismatches != 1)} failed verification.": mismatches,
             "No judge is set up, so nothing is decided.": self.brain and not self.brain.judge,
-            "The brain has little gas money left.": left is not None and left < 50,
+            "The brain has little gas money left.": left is not None and left < FEW_DECISIONS,
             "No audit has finished lately.": audited_at
             and time.time() - audited_at.timestamp() > AUDIT_IS_OLD_AFTER,
         }
