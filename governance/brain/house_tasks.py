@@ -56,10 +56,11 @@ def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
     unsettled = Task.objects.filter(model__in=workers.values("record_id"), status__in=UNSETTLED)
     for model, status, grade, ruling in unsettled.values_list("model", "status", "accepted", "ruling_pays"):
         standing[model].append(None if status in UNGRADED else grade if ruling is None else ruling)
-    return {
-        model: Newcomer(model, accepted, refunded, *map(standing[model].count, (True, False, None)), at or 0)
-        for model, accepted, refunded, at in records
-    }
+    found = {}
+    for model, accepted, refunded, hired_at in records:
+        winning, losing, ungraded = map(standing[model].count, (True, False, None))
+        found[model] = Newcomer(model, accepted, refunded, winning, losing, ungraded, hired_at or 0)
+    return found
 
 
 def _is_wanted(waiting: dict[str, Newcomer], now: int) -> bool:

@@ -64,7 +64,7 @@ def _raise_flag(task: Task, outcome: Outcome) -> None:
             f"house-flag:{task.subject}:{flag.raised_at.isoformat()}",
             Severity.WARNING,
             f"The house model {flag.model_name} needs help with task {task.number}",
-            f"{flag.reason} Unless it is told to try again, the task is refunded after {moment(task.deadline)}.",
+            f"{flag.reason} Unless it tries again, the task is refunded after {moment(task.deadline)}.",
             task.permanent_url,
         )
 

@@ -11,7 +11,7 @@ from governance.models import AnswerKey
 def _from_a_dataset() -> Generated | None:
     row = take_house_row()
     # An operator's key may be one wording among many, so Jev compares with it, and code does not.
-    return row and Generated(row.brief, row.answer_key, exact=False)
+    return Generated(row.brief, row.answer_key, exact=False) if row else None
 
 
 @transaction.atomic

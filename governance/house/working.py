@@ -23,7 +23,7 @@ from governance.worker.producing import instructions
 
 MOST_TOKENS = 16_000
 ROLE = (
-    "You were hired for the task below. Your reply is delivered exactly as you write it and is then graded, so"
+    "You were hired for the task below. Your reply is delivered as you write it and is then graded, so"
     " reply with the finished work and nothing else. Put any Python in a fenced python block. You cannot run"
     " code, browse or ask questions, so claim nothing that you have not done."
 )

@@ -76,7 +76,7 @@ def _is_at_rest(network: Network, since: int) -> bool:
 
 
 def await_rest(network: Network, since: int) -> bool:
-    """Wait until the brain's clock has reached `since` and nothing is left to do. False if that takes long."""
+    """Wait until the brain has reached `since` and has nothing left to do. False if that takes long."""
     give_up = time.monotonic() + PATIENCE_SECONDS
     while not _is_at_rest(network, since):
         if time.monotonic() > give_up:

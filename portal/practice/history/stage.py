@@ -14,6 +14,7 @@ from governance.brain import house_tasks
 from governance.brain.asking import ask_for, stop
 from governance.brain.attend import attend_one
 from governance.brain.judging import opener_round
+from governance.brain.look import SANDBOX
 from governance.chain.calls import Call
 from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
@@ -51,7 +52,7 @@ class Stage(Hands):
             busy = busy or house_tasks.wake_if_wanted(self.network)
 
     def _attend(self, queue: str) -> bool:
-        if queue == rehearsal.SANDBOX:
+        if queue == SANDBOX:
             rehearsal.stand_in_for_the_sandbox(Cursor.load().now)
         return attend_one(queue)
 

@@ -198,7 +198,7 @@ GLOSSARY = _prose(
 )
 SQL_QUERY = _prose(
     "Find customers with no order this year",
-    "The tables are `customers(id, name)` and `orders(id, customer_id, placed_on)`. Write one PostgreSQL query.",
+    "The tables are `customers(id, name)` and `orders(id, customer_id, placed_on)`. Write the SQL.",
     "Gives exactly those customers, also when they have never ordered",
 )
 ERROR_MESSAGE = _prose(

@@ -1,5 +1,8 @@
 import pytest
 
+from decisions.datasets.files import Row
+from decisions.datasets.house import supply_house_tasks
+from decisions.datasets.versions import import_rows
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief
 from governance.brain import house_tasks
@@ -127,3 +130,13 @@ def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough():
 
 def test_a_bounty_is_an_even_share_within_the_bounds():
     assert [bounty(least=2, most=5, tasks_a_day=4, spend_a_day=each) for each in (4, 12, 40)] == [2, 3, 5]
+
+
+def test_the_operators_dataset_is_used_first_and_each_row_once(market, house):
+    row = Row(2, {"brief": "What is the capital of Peru?", "answer_key": "Lima"})
+    supply_house_tasks(import_rows([row], "capitals.csv").version)
+    founders(market)
+    house()
+    first, second = Task.objects.order_by("id")
+    assert (first.title, second.title) == ("What is the capital of Peru?", "Total a ledger by category")
+    assert bytes(AnswerKey.objects.get(brief_hash=first.brief_hash).reference) == b"Lima"

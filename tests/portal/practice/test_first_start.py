@@ -1,0 +1,140 @@
+"""The practice network as another program meets it. `Outsider` uses plain web3, and nothing of ours."""
+
+import base64
+import json
+import re
+import subprocess
+import sys
+
+import httpx
+import pytest
+from eth_account import Account
+from web3 import Web3
+
+from portal.practice import accounts
+from tests.support.product import stopped_product, wait_for
+
+pytestmark = pytest.mark.whole
+
+HIRED, GRADED, PAID, REFUNDED, RULED = 2, 4, 6, 7, 8
+DAY = 86_400
+# Right only when the brief is about doubling.
+PROGRAM = "print('```python\\ndef f(n):\\n    return 2 * n\\n```')"
+
+
+class Outsider:
+    def __init__(self, product):
+        self.network = product.get("/api/v1/network/").json()
+        self.w3 = Web3(Web3.HTTPProvider(self.network["rpc"]))
+        self.at = self.network["contracts"]
+
+    def message(self, contract, signature, arguments):
+        types = [each for each in signature[signature.index("(") + 1 : -1].split(",") if each]
+        data = Web3.keccak(text=signature)[:4] + self.w3.codec.encode(types, arguments)
+        return {"to": self.at[contract], "data": data}
+
+    def send(self, sender, contract, signature, *arguments):
+        sender = self.network["accounts"].get(sender, sender)
+        sent = self.w3.eth.send_transaction({"from": sender, **self.message(contract, signature, arguments)})
+        assert self.w3.eth.wait_for_transaction_receipt(sent).status
+
+    def word(self, index, contract, signature, *arguments):
+        returned = self.w3.eth.call(self.message(contract, signature, arguments))
+        return int.from_bytes(returned[32 * index : 32 * index + 32])
+
+    def now(self):
+        return self.w3.eth.get_block("pending").timestamp
+
+    def post(self, check):
+        text = f"Write `f(n)`.\n\n```python checks\nassert {check}\n```"
+        brief = json.dumps(
+            {"title": "One function", "brief": text, "levels": ["Right", "Wrong"], "passIndex": 0}
+        )
+        uri = "data:application/json;base64," + base64.b64encode(brief.encode()).decode()
+        self.send("poster", "USDG", "approve(address,uint256)", self.at["TaskBoard"], 4 * 10**6)
+        arguments = 4 * 10**6, self.now() + DAY, Web3.keccak(text=brief), uri
+        self.send("poster", "TaskBoard", "post(uint128,uint64,bytes32,string)", *arguments)
+        return self.word(0, "TaskBoard", "count()")
+
+    def await_status(self, task, status):
+        wait_for(lambda: self.word(3, "TaskBoard", "get(uint256)", task) == status, 120)
+
+    def balance(self, role):
+        return self.word(0, "USDG", "balanceOf(address)", self.network["accounts"][role])
+
+
+def skip_ahead(product, seconds):
+    with httpx.Client(base_url=product.url, timeout=120, trust_env=False, follow_redirects=True) as browser:
+        page = browser.get("/practice/skip/", params={"by": seconds}).text
+        form = dict(re.findall(r'name="(csrfmiddlewaretoken|until)" value="(\w+)"', page))
+        assert "has done what fell due" in browser.post("/practice/skip/go/", data=form).text
+
+
+@pytest.fixture(scope="module")
+def product(tmp_path_factory):
+    """With the sample history, after a first start that was killed while making it."""
+    with stopped_product(tmp_path_factory.mktemp("product"), empty=False) as product:
+        product.launch()
+        wait_for((product.data / "sample-history").exists, 120)
+        node = Web3(Web3.HTTPProvider(json.loads((product.data / "network.json").read_text())["rpc"]))
+        wait_for(lambda: node.eth.block_number > 90, 120)
+        product.kill()
+        yield product.start()
+
+
+@pytest.fixture
+def work(product, tmp_path):
+    keystore = tmp_path / "worker.json"
+    keystore.write_text(json.dumps(Account.encrypt(accounts.WORKER.key, "word", kdf="pbkdf2", iterations=2)))
+    options = ["--keystore", keystore, "--portal", product.url, "--state", tmp_path / "state"]
+    command = [*product.command, "work", *options, "--", sys.executable, "-c", PROGRAM]
+    with subprocess.Popen(command, env=product.env | {"KEYSTORE_PASSWORD": "word"}) as process:
+        yield
+        process.terminate()
+
+
+def test_with_no_key_good_work_is_paid_and_rejected_work_is_disputed_ruled_and_appealed(product, work):
+    outsider = Outsider(product)
+    good, bad = outsider.post("f(21) == 42"), outsider.post("f(3) == 9")
+    for task, accepted in ((good, 1), (bad, 0)):
+        outsider.await_status(task, GRADED)
+        assert outsider.word(4, "TaskBoard", "get(uint256)", task) == accepted
+        assert outsider.word(7, "TaskBoard", "get(uint256)", task) == int(accounts.WORKER.address, 16)
+
+    outsider.send("worker", "TaskBoard", "dispute(uint256)", bad)
+    outsider.await_status(bad, RULED)
+    outsider.send("worker", "USDG", "approve(address,uint256)", outsider.at["TaskBoard"], 10**6)
+    outsider.send("worker", "TaskBoard", "appeal(uint256)", bad)
+    outsider.await_status(bad, REFUNDED)
+
+    before = outsider.balance("worker")
+    skip_ahead(product, 7 * 3_600)
+    outsider.await_status(good, PAID)
+    assert outsider.balance("worker") - before >= 3_900_000
+    assert "Traceback" not in product.log
+
+
+def test_a_worker_that_joins_gets_the_next_house_task(product):
+    outsider = Outsider(product)
+    newcomer, stake = outsider.network["accounts"]["proposer"], 500 * 10**18
+    outsider.send(newcomer, "BRAIN", "approve(address,uint256)", outsider.at["WorkerStaking"], stake)
+    outsider.send(newcomer, "WorkerStaking", "stake(uint128,uint128)", stake, 10**5)
+    allow = outsider.message("TaskBoard", "setWorkerAllowed(address,bool)", [newcomer, True])
+    uri = 'data:application/json,{"name":"Newcomer","about":"Writes Python."}'
+    outsider.send(newcomer, "BRAIN", "approve(address,uint256)", outsider.at["ProposalBonds"], stake)
+    outsider.send(newcomer, "ProposalBonds", "propose(address,bytes,string)", allow["to"], allow["data"], uri)
+
+    skip_ahead(product, 3 * 3_600)
+    latest = outsider.word(0, "TaskBoard", "count()")
+    outsider.await_status(latest, HIRED)
+    assert outsider.word(7, "TaskBoard", "get(uint256)", latest) == int(newcomer, 16)
+    assert outsider.word(0, "TaskBoard", "get(uint256)", latest) == int(outsider.at["DecisionExecutor"], 16)
+
+
+def test_a_week_later_the_careless_sample_worker_delivers_its_next_house_task(product):
+    outsider = Outsider(product)
+    first = outsider.word(0, "TaskBoard", "count()") + 1
+    skip_ahead(product, 4 * DAY)
+    tasks = range(first, outsider.word(0, "TaskBoard", "count()") + 1)
+    delivered_by = [outsider.word(14, "TaskBoard", "get(uint256)", task) for task in tasks]
+    assert int(accounts.SAMPLE_WORKERS[2].address, 16) in delivered_by
