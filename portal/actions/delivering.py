@@ -15,6 +15,8 @@ from governance.worker.notices import too_long_for_jev
 from portal.actions.fields import TextField
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
 
+_EMPTY_BLOCK = "```python\n\n```"
+
 
 def _brief(task: Task) -> Brief | None:
     try:
@@ -30,18 +32,21 @@ class DeliveryForm(ActionForm):
     def adapt(self) -> None:
         self.brief = self.situation.target and _brief(self.situation.target)
         if self.brief and self.brief.python_checks:
-            self.fields["text"].help_text = "Put your code between a line of ```python and a line of ```."
+            self.fields["text"].help_text = "Only code between the ```python and ``` lines is run."
+            self.initial.setdefault("text", _EMPTY_BLOCK)
 
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"]
+        if text.split() in ([], _EMPTY_BLOCK.split()):
+            return ""
         try:
-            return text and result.encode(text).decode()
+            return result.encode(text).decode()
         except result.ResultError as error:
             raise forms.ValidationError(str(error)) from error
 
 
 def _warnings(brief: Brief | None, text: str) -> tuple[str, ...]:
-    if brief is None or not text.strip():
+    if brief is None or not text:
         return ()
     notice = too_long_for_jev("This work", brief, text)
     warnings = [f"{notice.title}. {notice.body}"] if notice else []
@@ -87,8 +92,8 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
         description,
         (step,),
         _warnings(brief, text),
-        obstacle="" if text.strip() else "Write or paste your work.",
-        awaits_input=not text.strip(),
+        obstacle="" if text else "Write or paste your work.",
+        awaits_input=not text,
         signing=signing,
         details={"room": room, "used": used, "left": max(room - used, 0)},
     )

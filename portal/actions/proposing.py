@@ -59,7 +59,7 @@ def _obstacles(reviewed: Review, situation: Situation) -> Iterator[str]:
         yield f"The call would revert. {' '.join(reviewed.refusals)}"
     if revert := situation.node.simulate_all([RawCall(call.target, call.data)], executor, situation.now)[0]:
         yield f"The call would revert. {revert}"
-    if not reviewed.moves_funds and not any(each.field.is_setting for each in reviewed.changed):
+    if not reviewed.moves_funds and not reviewed.changed_settings:
         yield _CHANGE_SOMETHING
 
 

@@ -109,6 +109,6 @@ def progress(request: HttpRequest) -> HttpResponse:
         if page is None and following.has_reverted(request.GET.get("hash", "")):
             return JsonResponse({"failed": REVERTED})
     if page and watch["last"]:
-        messages.success(request, f"Done: {watch['label']}.")
+        messages.success(request, f"Confirmed on chain: “{watch['label']}”.")
         return JsonResponse({"done": True, "url": page})
     return JsonResponse({"done": page is not None})

@@ -7,6 +7,7 @@ from django import template
 from django.template import Context
 
 from decisions.questions.question import Question
+from governance.chain.network import current_network
 from governance.models import Proposal, Task, Worker
 from portal.accounts.viewer import viewer_of
 from portal.actions import offered
@@ -14,25 +15,26 @@ from portal.actions import offered
 register = template.Library()
 
 
+def _awaited(task: Task, viewer: str | None) -> dict[str, str] | None:
+    """Whose turn it is, if the reader may be that party, or can become it on the practice network."""
+    account, offer = offered.parties_turn(task) or (None, None)
+    network = current_network()
+    roles = {address: role for role, address in network.accounts.items()} if network.practice else {}
+    if not account or not offer or (viewer and account not in roles):
+        return None
+    party = "poster" if account == task.poster else "worker"
+    return {"party": party, "role": roles.get(account, ""), "title": offer.action.title}
+
+
 @register.inclusion_tag("actions/buttons.html", takes_context=True)
 def action_buttons(context: Context, row: Task | Proposal | Worker) -> dict[str, Any]:
-    viewer, now, awaited = viewer_of(context["request"]), context["chain_now"], None
+    viewer, now = viewer_of(context["request"]), context["chain_now"]
     if isinstance(row, Worker):
-        offers = [
-            (each, each.action.url(contracts=row.contracts)) for each in offered.on_worker(row, viewer, now)
-        ]
-    else:
-        found = offered.on_task(row, viewer, now) if isinstance(row, Task) else offered.on_proposal(row, now)
-        offers = [(each, each.action.url(row)) for each in found]
-    if (
-        isinstance(row, Task)
-        and not offers
-        and not viewer
-        and (turn := offered.parties_turn(row))
-        and turn[0]
-    ):
-        awaited = {"party": "poster" if turn[0] == row.poster else "worker", "title": turn[1].action.title}
-    return {"offers": offers, "awaited": awaited}
+        found = offered.on_worker(row, viewer, now)
+        return {"offers": [(each, each.action.url(contracts=row.contracts)) for each in found]}
+    found = offered.on_task(row, viewer, now) if isinstance(row, Task) else offered.on_proposal(row, now)
+    offers = [(each, each.action.url(row)) for each in found]
+    return {"offers": offers, "awaited": _awaited(row, viewer) if isinstance(row, Task) else None}
 
 
 @register.filter

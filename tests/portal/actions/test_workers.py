@@ -1,11 +1,15 @@
+from contextlib import closing
+
 import pytest
 
 from decisions.documents.result import result_hash
 from governance.archive.results import stored_result
 from governance.brain.calls import question_on_application
+from governance.chain.signing import Signer
 from governance.models import Proposal, Task
 from portal.actions import offered
 from tests.support.market import BRAIN, BRIEF, DAY, USDG
+from tests.support.results_portal import ResultsPortal
 
 JOIN = "/workers/join/"
 ABOUT = {"name": "Vowel counter", "about": "Writes small Python functions."}
@@ -80,24 +84,30 @@ def test_work_is_delivered_as_typed_with_the_room_left_shown(act, market, hired)
 
 def test_a_delivery_that_cannot_pass_is_warned_of_or_refused(act, market, hired):
     url = f"/actions/deliver/{hired(CHECKED)}/"
+    assert act(url, market.worker).obstacle == "Write or paste your work."
     assert "no block marked “python”" in act(url, market.worker, text="def f(): return 1").warnings
     assert "too long for Jev" in act(url, market.worker, text="語" * 33_000).warnings
     assert "larger than 100,000 bytes" in act(url, market.worker, text="x" * 100_001).form.errors["text"][0]
     assert act(url, market.poster, text="13").obstacle == "Only the hired worker can deliver."
 
 
-def test_on_a_watched_network_the_result_goes_to_that_networks_brain(act, market, hired, monkeypatch):
-    task, posted = hired(), []
+def test_on_a_watched_network_the_result_goes_to_that_networks_brain(act, market, hired):
+    task = hired()
+    with closing(ResultsPortal(market)) as theirs:
+        market.configure(operated=False, practice=False, brain=theirs.url)
+        act(f"/actions/deliver/{task}/", market.worker, text="13").sign()
+    assert theirs.uploads == [(task, "13")]
+    assert Task.objects.get().result_uri == f"{theirs.url}/records/{result_hash('13')}.txt"
 
-    def brain(url, number, text, signature):
-        posted.append((url, number, text))
-        return "https://brain.example/kept.txt", result_hash(text)
 
-    monkeypatch.setattr("governance.archive.uploads.post_result", brain)
-    market.configure(operated=False, practice=False, brain="https://brain.example")
-    act(f"/actions/deliver/{task}/", market.worker, text="13").sign()
-    assert posted == [("https://brain.example", task, "13")]
-    assert Task.objects.get().result_uri == "https://brain.example/kept.txt"
+def test_nothing_is_submitted_while_the_brain_does_not_take_the_upload(act, market, hired):
+    task = hired()
+    with closing(ResultsPortal(market)) as theirs:
+        market.configure(operated=False, practice=False, brain=theirs.url)
+        theirs.status = 503
+        page = act(f"/actions/deliver/{task}/", market.worker, text="13")
+        page.fields["signature"] = Signer(market.keys[market.worker]).sign_message(page.press()["message"])
+        assert page.press()["refusal"].startswith("The upload was refused, and nothing was sent.")
 
 
 def test_the_slash_that_a_dispute_shows_is_the_one_that_is_taken(act, market, hired):
@@ -165,3 +175,20 @@ def test_each_party_is_offered_what_applies_at_each_step(market, sync, hired):
     assert offers() == dict.fromkeys(("poster", "worker", "anyone"), "finalize")
     market.finalize(task)
     assert offers() == {}
+
+
+def test_a_workers_page_offers_its_buttons_to_that_worker_alone(client, market, sync, django_user_model):
+    url = f"/workers/{market.enrol()}/"
+    sync()
+    assert "/actions/unstake/" not in client.get(url).text
+    client.force_login(django_user_model.objects.create(username="worker", address=market.worker))
+    assert "/actions/unstake/" in client.get(url).text
+
+
+def test_a_proposals_page_offers_the_bond_back_once_its_time_is_up(client, market, sync):
+    url = f"/applications/{market.apply_to_work()}/"
+    sync()
+    assert "/actions/expire/1/" not in client.get(url).text
+    market.skip(8 * DAY)
+    sync()
+    assert "/actions/expire/1/" in client.get(url).text
