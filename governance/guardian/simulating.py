@@ -1,5 +1,6 @@
 """Trying each pending change on the node's present state, and keeping the result for pages and alerts."""
 
+from datetime import timedelta
 from typing import Any
 
 from django.utils import timezone
@@ -17,6 +18,8 @@ from governance.guardian.desk import Entry
 from governance.models import Simulation
 
 FRESH_SECONDS = 10
+# A flood of changes must not crowd out the alerts, which run in the same process.
+_AT_ONCE = 20
 NOTHING_MOVES = "No funds move."
 _TRANSFER = keccak_hex(b"Transfer(address,address,uint256)")
 # The node is ahead of the mirror, which is about to show what became of the change.
@@ -24,11 +27,12 @@ _OVERTAKEN = ("Closed", "Expired", "UnknownChange", "NotReady", "VetoedCall")
 
 
 def refresh_simulations(node: Node, entries: list[Entry]) -> None:
-    """Try each pending change that has no fresh simulation, and forget those of other changes."""
-    now = timezone.now()
-    for entry in entries:
-        if not entry.simulation or (now - entry.simulation.at).total_seconds() >= FRESH_SECONDS:
-            _simulate(node, entry)
+    """Try the pending changes whose simulations are oldest, and forget those of other changes."""
+    stale = timezone.now() - timedelta(seconds=FRESH_SECONDS)
+    due = [entry for entry in entries if not entry.simulation or entry.simulation.at <= stale]
+    due.sort(key=lambda entry: entry.simulation.at.timestamp() if entry.simulation else 0)
+    for entry in due[:_AT_ONCE]:
+        _simulate(node, entry)
     if ended := set(Simulation.objects.values_list("mark", flat=True)) - {entry.mark for entry in entries}:
         Simulation.objects.filter(mark__in=ended).delete()
 

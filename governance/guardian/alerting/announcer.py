@@ -20,8 +20,8 @@ logger = logging.getLogger(__name__)
 PATIENCE = 60
 # What is older than this was reported by an earlier step, however deep a reorg or late a log.
 _LOOK_BACK = 86_400
-# The practice network's sample history is made with its clock far in the past.
-_PAST = -600
+# The practice network's sample history is made with its clock in the past. The watch begins after that.
+_PAST = -60
 
 
 class Announcer:
@@ -37,9 +37,9 @@ class Announcer:
         if cursor.is_behind:
             return self._while_behind(cursor)
         self._well_at, raised = time.time(), self._recovered()
-        if cursor.clock_offset < _PAST:
-            return raised
         now, vigils = cursor.now, self._vigils(cursor)
+        if not vigils:
+            return raised
         notices = [notice for entry in pending_entries(now) for notice in about_pending(entry)]
         notices += self._bygones(vigils, now)
         raised |= _raise(notices)
@@ -51,7 +51,7 @@ class Announcer:
     def look_closer(self) -> bool:
         """The alerts that cost more to find, and can wait some seconds. True if one was raised."""
         cursor = Cursor.load()
-        if cursor.is_behind or cursor.clock_offset < _PAST:
+        if cursor.is_behind or not Vigil.objects.exists():
             return False
         false = [
             entry for entry in pending_entries(cursor.now) if entry.paperwork.fault and not entry.shut_by
@@ -67,7 +67,7 @@ class Announcer:
 
     def _vigils(self, cursor: Cursor) -> list[Vigil]:
         vigils = list(Vigil.objects.all())
-        if len(vigils) == len(self.network.sets):
+        if len(vigils) == len(self.network.sets) or (not vigils and cursor.clock_offset < _PAST):
             return vigils
         new = list(ContractSet.objects.filter(vigil=None))
         # Registering a set sends the mirror back for its history, which this must then wait for.

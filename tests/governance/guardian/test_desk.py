@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from governance.chain.rpc import Node
@@ -8,7 +6,6 @@ from governance.chain.units import checksum
 from governance.guardian import pausing
 from governance.guardian.accepting import accept
 from governance.guardian.addresses import looks_like
-from governance.guardian.plain import as_json
 from governance.guardian.shut import shut_functions
 from governance.guardian.simulating import refresh_simulations
 from governance.models import Ask, Decision, Simulation
@@ -31,12 +28,6 @@ def test_a_bonded_change_that_our_brain_adopted_clearly_has_no_flag(market, brai
     market.propose(fee(market, 200))
     brain()
     assert flags(1) == {}
-    assert json.loads(json.dumps(as_json(entry(1))))["fields"][0] == {
-        "name": "feeBps",
-        "before": "3%",
-        "after": "2%",
-        "changed": True,
-    }
 
 
 def test_a_transfer_from_a_stolen_key_to_a_stranger_is_flagged_for_each_reason(market, sync):

@@ -90,3 +90,17 @@ def test_six_idle_hours_are_not_an_outage(market, watching, monkeypatch):
     monkeypatch.setattr(announcer, "PATIENCE", 0)
     market.skip(6 * HOUR, mine=False)
     assert watching() == []
+
+
+def test_the_sample_history_is_not_news_but_a_clock_that_is_set_back_later_silences_nothing(market, sync):
+    ours = announcer.Announcer(current_network())
+    market.queue(fee(market, 200))
+    sync()
+    Cursor.objects.update(clock_offset=-DAY)
+    assert not ours.announce()
+    Cursor.objects.update(clock_offset=0)
+    assert ours.announce()
+    market.pause()
+    sync()
+    Cursor.objects.update(clock_offset=-DAY)
+    assert ours.announce()

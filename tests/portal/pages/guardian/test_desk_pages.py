@@ -69,6 +69,7 @@ def test_a_changes_own_page_offers_the_veto_and_afterwards_says_what_is_shut(mar
     market.queue(fee(market, 900))
     sync()
     assert "/actions/veto/1/" in text(client.get("/changes/1/"))
+    assert "/guardian/safe/veto/1/" in text(client.get("/actions/veto/1/"))
     market.veto(1)
     sync()
     page = text(client.get("/changes/1/"))
