@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("block", models.BigIntegerField(primary_key=True, serialize=False)),
                 ("hash", models.CharField(max_length=66)),
+                ("version", models.BigIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(

@@ -41,7 +41,7 @@ class Migration(migrations.Migration):
                 ),
                 ("event", models.BigIntegerField()),
                 ("block", models.BigIntegerField()),
-                ("block_hash", models.CharField(max_length=66)),
+                ("version", models.BigIntegerField()),
             ],
         ),
         migrations.CreateModel(
