@@ -93,7 +93,7 @@ def append(
             for (log, event), row in zip(logs, abouts, strict=True)
         ]
         bulk.insert_values(Event, events)
-        bulk.insert_values(Checkpoint, [(last.number, last.hash)])
+        bulk.insert_values(Checkpoint, [(last.number, last.hash, cursor.version)])
         if cursor.version % 100 == 0:
             oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]
             Checkpoint.objects.filter(block__lt=oldest).delete()

@@ -58,6 +58,8 @@ class Checkpoint(models.Model):
 
     block = models.BigIntegerField(primary_key=True)
     hash = hash_field()
+    # The cursor's, at this write. It tells a block that was read again from the same block read before.
+    version = models.BigIntegerField(default=0)
 
 
 class Cursor(models.Model):

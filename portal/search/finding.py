@@ -80,11 +80,11 @@ def search(query: str, before: int | None = None) -> Found:
 
 
 def _hit(row: Numbered) -> Hit:
-    title, detail = "", ""
+    title, detail = "", "A call behind the timelock"
     if isinstance(row, Task):
         title, detail = row.title or "", row.get_status_display()
     elif isinstance(row, Proposal):
-        title, detail = row.title, "Under its proposer's own title"
+        title, detail = row.title, "Its proposer's own words. Its page says what the call does"
     elif isinstance(row, Decision):
         detail = f"{row.get_stage_display()}: {row.get_outcome_display().lower()}"
     label = str(row) if row.in_active_set else f"{row} in set {row.set_number}"

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from governance.mirror import bulk
-from governance.models import Change, Checkpoint, ContractSet, Cursor, Decision, Event, Proposal, Task
+from governance.models import Change, Checkpoint, ContractSet, Decision, Event, Proposal, Task
 from governance.models.events import position
 from governance.models.sets import Numbered
 from portal.search.models import AwaitedTitle, IndexMark, Posting
@@ -37,15 +37,17 @@ def update_index() -> None:
 
 def _index_some() -> bool:
     """Returns whether there may be more."""
-    # Read before the events: if a reorg comes between the two, the mark names a block that is gone, and
+    # Read before the events: if a reorg comes between the two, the mark names a checkpoint that is gone, and
     # the next step takes this one back.
-    cursor, latest = Cursor.load(), IndexMark.objects.order_by("id").last()
-    standing = Checkpoint.objects.filter(block=OuterRef("block"), hash=OuterRef("block_hash"))
+    head, latest = Checkpoint.objects.order_by("block").last(), IndexMark.objects.order_by("id").last()
+    if head is None:
+        return False
+    standing = Checkpoint.objects.filter(block=OuterRef("block"), version=OuterRef("version"))
     mark = IndexMark.objects.filter(Exists(standing)).order_by("id").last()
     done = mark.event if mark else -1
-    later = Event.objects.filter(id__gt=done, id__lt=position(cursor.block + 1)).order_by("id")
+    later = Event.objects.filter(id__gt=done, id__lt=position(head.block + 1)).order_by("id")
     events = list(later.values_list("id", "about", "transaction_hash")[:BATCH])
-    if cursor.block < 0 or (mark and mark == latest and mark.block == cursor.block and not events):
+    if mark and mark == latest and mark.block == head.block and not events:
         return False
     postings, awaited = _postings(events)
     with transaction.atomic():
@@ -60,7 +62,7 @@ def _index_some() -> bool:
         bulk.insert_values(Posting, sorted(postings))
         bulk.insert_values(AwaitedTitle, awaited)
         new = IndexMark.objects.create(
-            event=events[-1][0] if events else done, block=cursor.block, block_hash=cursor.block_hash
+            event=events[-1][0] if events else done, block=head.block, version=head.version
         )
         IndexMark.objects.filter(id__lte=new.id - KEPT_MARKS).delete()
     return len(events) == BATCH

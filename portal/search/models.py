@@ -2,8 +2,6 @@
 
 from django.db import models
 
-from governance.models.fields import hash_field
-
 
 class Posting(models.Model):
     """A word or a hash that belongs to an event. No result, and no result's hash, is ever here."""
@@ -25,4 +23,4 @@ class IndexMark(models.Model):
 
     event = models.BigIntegerField()
     block = models.BigIntegerField()
-    block_hash = hash_field()
+    version = models.BigIntegerField()

@@ -25,3 +25,14 @@ def deliver(client, market, task, text):
     uri = upload(client, market, task, text).json()["uri"]
     market.submit(task, text, uri=uri)
     return uri
+
+
+def proven(market, worker=None):
+    """Enrol the worker, and give it three paid tasks."""
+    worker = market.enrol(worker or market.worker)
+    tasks = [market.delivered(model=worker) for _ in range(3)]
+    for task in tasks:
+        market.grade(task)
+    for task in tasks:
+        market.finalize(task)
+    return worker
