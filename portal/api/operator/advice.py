@@ -117,7 +117,7 @@ class Activity(APIView):
         operation_id="activity_list", parameters=[_ActivityOptions], responses=ActivityLine(many=True)
     )
     def get(self, request: Request) -> Response:
-        """One line for each ask at a decision point, newest first. It holds nothing of a brief or a result."""
+        """One line for each ask at a decision point, newest first. No line quotes a brief or a result."""
         return Response(report.activity(**_query(_ActivityOptions, request)))
 
 

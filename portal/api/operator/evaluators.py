@@ -130,7 +130,7 @@ class Scores(mixins.ListModelMixin, OperatorView):
 
     @extend_schema(request=EvaluatorSample, responses=EvaluatorScoreDetail)
     def post(self, request: Request, name: str) -> Response:
-        """Run the evaluator on a sample, and wait. A sample that it has scored in full costs nothing again."""
+        """Run the evaluator on a sample, and wait. One that it has scored in full costs nothing again."""
         return Response(EvaluatorScoreDetail(run_evaluator(_snapshot_or_404(name), self.body())).data)
 
 
