@@ -1,4 +1,4 @@
-"""Many records at once, for a list. They are whole, so take from them only what a withheld view also shows."""
+"""Many records at once, for a list. They are whole, so use only what a withheld view also shows."""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -51,8 +51,13 @@ class Review:
 
     @property
     def changed_settings(self) -> tuple[Difference, ...]:
-        """Without what has no value before, such as a payment or the worker that the call names."""
+        """Without a payment, or the worker or model that the call names."""
         return tuple(each for each in self.changed if each.field.is_setting)
+
+    @property
+    def compared(self) -> tuple[Difference, ...]:
+        """The changed fields that have a known value before. A payment has none."""
+        return tuple(field for field in self.changed if field.old is not None)
 
     @property
     def unchanged(self) -> tuple[Difference, ...]:

@@ -1,4 +1,4 @@
-"""A page as its reader sees it: `shown = read(client, "/decisions/1/")`, then `shown.lede`, `shown.text`..."""
+"""A page as its reader sees it: `shown = read(client, "/decisions/1/")`, then `shown.lede` and so on."""
 
 from collections import defaultdict
 from html.parser import HTMLParser

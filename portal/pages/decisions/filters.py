@@ -14,6 +14,15 @@ VERDICTS = {
     "unverified": ("Unverified", "warn"),
     UNCHECKED: ("Not checked yet", "neutral"),
 }
+_RULINGS = (Outcome.NOT_APPLIED, Outcome.PAY, Outcome.REFUND, Outcome.UNSURE)
+_POSSIBLE: dict[str, tuple[str, ...]] = {
+    Stage.HIRE: (Outcome.NOT_APPLIED, Outcome.HIRED, Outcome.HELD),
+    Stage.GRADE: (Outcome.NOT_APPLIED, Outcome.ACCEPTED, Outcome.REJECTED),
+    Stage.RULING: _RULINGS,
+    Stage.APPEAL: _RULINGS,
+    Stage.CHANGE: (Outcome.ADOPTED, Outcome.KEPT),
+    Stage.APPLICATION: (Outcome.ALLOWED, Outcome.REFUSED),
+}
 
 
 def _outcome_label(outcome: str) -> str:
@@ -23,12 +32,21 @@ def _outcome_label(outcome: str) -> str:
 
 class DecisionFilter(SetFilterSet):
     stage = ChoiceFilter(label="Stage", choices=Stage.choices)
-    outcome = ChoiceFilter(label="Outcome", choices=[(name, _outcome_label(name)) for name in Outcome.values])
+    outcome = ChoiceFilter(
+        label="Outcome",
+        choices=[(name, _outcome_label(name)) for name in Outcome.values],
+        method="with_outcome",
+    )
     verdict = ChoiceFilter(
         label="Verdict",
         choices=[(name, label) for name, (label, _) in VERDICTS.items()],
         method="with_verdict",
     )
+
+    def with_outcome(self, rows: QuerySet[Decision], name: str, outcome: str) -> QuerySet[Decision]:
+        stage = self.form.cleaned_data.get("stage")
+        # The database would read a whole index to find that no hire was ever adopted.
+        return rows.none() if stage and outcome not in _POSSIBLE[stage] else rows.filter(outcome=outcome)
 
     def with_verdict(self, rows: QuerySet[Decision], name: str, verdict: str) -> QuerySet[Decision]:
         return rows.filter(verdict="" if verdict == UNCHECKED else verdict)

@@ -31,7 +31,8 @@ _CAVEATS = {
     Source.PRACTICE: "The practice judge is not Jev. It goes only by the facts in the request.",
     Source.ENDPOINT: "This answer came from an endpoint that the operator chose. "
     "Whatever its model is called, it may not be Jev.",
-    Source.ANOTHER_BRAIN: "This portal did not ask for this answer, and the chain cannot show that Jev gave it.",
+    Source.ANOTHER_BRAIN: "This portal did not ask for this answer, "
+    "and the chain cannot show that Jev gave it.",
 }
 
 

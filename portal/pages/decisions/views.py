@@ -1,5 +1,6 @@
 from typing import Any
 
+from csp.decorators import csp_update
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
@@ -36,6 +37,8 @@ def decision_list(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 @cache_control(private=True, no_cache=True)
+# The check in the browser reads the chain from a node of the reader's choice.
+@csp_update({"connect-src": ["http:", "https:"]})  # type: ignore[arg-type]
 def decision_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     decision = row_or_404(Decision, number, board)
     story, served = decision_story(decision), visible_record(decision.payload_hash, viewer_of(request))

@@ -8,18 +8,21 @@ from portal.pages.context import cursor_of
 from portal.pages.decisions.stories import decision_stories
 from portal.pages.home.totals import network_totals
 
-QUEUED, LATEST = 4, 5
+ROWS = 5
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     now = cursor_of(request).now
-    pending = list(Change.objects.filter(Change.pending(now)).order_by("eta")[: QUEUED + 1])
-    latest = decision_stories(list(Decision.objects.order_by("-id")[: LATEST + 1]))
+    pending = list(Change.objects.filter(Change.pending(now)).order_by("eta")[: ROWS + 1])
+    ended = list(Change.objects.exclude(Change.pending(now)).order_by("-id")[:ROWS])
+    changes = change_stories((pending + ended)[:ROWS], now)
+    latest = decision_stories(list(Decision.objects.order_by("-id")[: ROWS + 1]))
     context = {
         "totals": network_totals(),
-        "queued": change_stories(pending[:QUEUED], now),
-        "more_queued": len(pending) > QUEUED,
+        "changes": changes,
+        "waiting": len(pending),
+        "rows": ROWS,
         "newest": next(iter(latest), None),
         "latest": latest[1:],
     }

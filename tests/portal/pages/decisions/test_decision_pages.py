@@ -102,6 +102,7 @@ def test_failed_checks_lead_whatever_the_judge_said(market, sync, client):
     shown = latest(client)
     assert shown.lede == "Rejected. The work failed its checks, so it is refused whatever a judge says."
     assert "its answer does not count" in shown.text
+    assert "Refused by code" in read(client, "/decisions/").rows[0]
 
 
 def test_an_early_grade_takes_its_paid_levels_from_the_brief(market, sync, client):
@@ -247,6 +248,8 @@ def test_the_list_filters_by_stage_outcome_verdict_and_set(market, sync, client)
 
     assert listed() == ["A", "Grade", "Hire"]
     assert listed(stage="hire") == listed(outcome="hired") == ["Hire"]
+    assert listed(stage="grade", outcome="rejected") == ["Grade"]
+    assert listed(stage="hire", outcome="rejected") == []
     assert listed(verdict="mismatch") == ["Grade"]
     assert listed(verdict="unchecked", set=1) == ["Hire"]
     assert "No decisions match" in read(client, "/decisions/", stage="appeal").text
@@ -267,6 +270,7 @@ def test_lists_take_no_more_queries_as_they_grow(market, brain, jev, client):
     def add(numbers):
         for number in numbers:
             market.delivered()
+            brain()
             market.propose(market.board.call("setFee", number, market.admin))
             market.apply_to_work(market.new_account())
             brain()
