@@ -24,7 +24,7 @@ class Prepared:
     """A limit for the first step. A wallet's own estimate uses the last block's time, which may be stale."""
     obstacle: str = ""
     """Why it cannot be signed. The plan is still worth showing."""
-    lacks_tokens: bool = False
+    faucet_helps: bool = False
 
     @property
     def marks(self) -> set[str]:
@@ -78,9 +78,12 @@ def _simulated(plan: Plan, situation: Situation) -> Prepared:
     steps = _with_approvals(plan, situation)
     if plan.obstacle or not situation.has_sender:
         return Prepared(plan, situation, steps, obstacle=plan.obstacle)
-    if shortfall := _shortfall(plan, situation):
-        return Prepared(plan, situation, steps, obstacle=shortfall, lacks_tokens=True)
     node, sender, now = situation.node, situation.sender, situation.now
+    if shortfall := _shortfall(plan, situation):
+        draws = node.simulate_all(
+            [step.pays.token.call("faucet") for step in steps if step.pays], sender, now
+        )
+        return Prepared(plan, situation, steps, obstacle=shortfall, faucet_helps=None in draws)
     # Without its approval a call fails in the token, but a refusal that the contract names comes sooner.
     reverts = node.simulate_all([step.call for step in steps], sender, now)
     for step, revert in zip(steps, reverts, strict=True):

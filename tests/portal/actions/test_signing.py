@@ -28,7 +28,7 @@ def test_a_short_balance_stops_before_the_approval_and_the_faucet_mends_it(act, 
     newcomer = "0x" + "ab" * 20
     page = act("/tasks/new/?template=writing", newcomer)
     assert page.obstacle == "This takes 2.00 USDG, and your account holds 0.00 USDG."
-    assert "/actions/faucet/" in page.response.text
+    assert "Get test tokens in a new tab" in page.text
     act("/actions/faucet/", newcomer).sign()
     assert market.balance(newcomer, market.brain_token) >= 600 * BRAIN
     assert act("/tasks/new/?template=writing", newcomer).obstacle == ""

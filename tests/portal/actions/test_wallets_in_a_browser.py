@@ -1,5 +1,7 @@
 """Wallets as they really behave, in Chromium, against a live server and a real chain."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -88,7 +90,7 @@ def test_a_safe_signs_in_and_the_page_follows_the_event(page, visit, market, syn
     page.click("#sign")
     for _ in ("the approval", "the post"):
         mirror_until(page, sync, lambda: wallet.proposed)
-        expect(page.locator("#progress")).to_contain_text("aiting")
+        expect(page.locator("#progress")).to_contain_text(re.compile("waiting", re.IGNORECASE))
         safe.execute(wallet.proposed.pop())
     mirror_until(page, sync, lambda: page.url.endswith("/tasks/1/"))
     assert market.task(1)["poster"] == safe.address
