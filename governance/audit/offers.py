@@ -23,6 +23,9 @@ def _due(
     active = {each.model for each in candidates if each.terms.house}
     models = [name for model, name in HOUSE_MODEL_NAMES.items() if model in active and name not in excluded]
     workers = [each for each in candidates if not each.terms.house]
+    # The rule leaves ties open, so they go the record's way.
+    places = {name: place for place, name in enumerate(offered)}
+    workers.sort(key=lambda each: places.get(option_of(each.model), len(places)))
     if house_task:
         workers.sort(key=lambda each: (each.tally.accepted, each.tally.refunded))
     else:

@@ -91,9 +91,11 @@ def test_our_own_brain_may_not_bend_the_offers(market, brain, verified, workers,
         return found
 
     monkeypatch.setattr(hiring, "line_up", line_up)
+    market.grade(task := market.delivered(model=workers[0]))
+    market.finalize(task)
     market.post_house_task()
     brain()
-    assert verified() == {1: ("mismatch", failed)}
+    assert verified()[of_stage("hire")] == ("mismatch", failed)
 
 
 def test_a_contract_that_acts_against_its_threshold_or_its_event_is_a_mismatch(market, brain, workers):
