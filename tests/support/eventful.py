@@ -7,7 +7,7 @@ from governance.chain.identifiers import YES, word
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
 from governance.models import Change, Duty, Motion, Record
-from tests.support.market import GRADE, USDG, data_uri
+from tests.support.market import BRIEF, GRADE, USDG, data_uri
 
 SECRET = "work-that-is-withheld"
 
@@ -106,4 +106,5 @@ def make_eventful(market, brain, jev, words=str):
     _calls(market, brain, jev, words)
     market.record(GRADE, word(77), word(0), 1_500, **hold(panel_grade(words)))
     market.record(GRADE, word(78), YES, uri=f"https://brain.example/{words('record')}")
+    market.hire(market.post(BRIEF | {"title": words("Still under way")}), market.worker)
     brain()

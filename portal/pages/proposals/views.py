@@ -61,7 +61,7 @@ def motion_page(request: HttpRequest, number: int) -> HttpResponse:
         "story": story,
         "claim": ProposalText.from_uri(motion.uri),
         "timeline": story.course.timeline(now) if story.course else [],
-        "waits_for": Duty.note_on(motion.about),
+        "waits_for": "" if story.course and story.course.queued else Duty.note_on(motion.about),
         "attempts": attempts_of(story.ask),
     }
     return render(request, "proposals/motion.html", context)

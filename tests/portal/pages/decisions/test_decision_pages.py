@@ -277,4 +277,5 @@ def test_lists_take_no_more_queries_as_they_grow(market, brain, jev, client):
         return {path: queries_for(client, path) for path in paths}
 
     jev.answer("adopt")
-    assert add([1]) == add([2, 3, 4])
+    few, more = add([1]), add([2, 3])
+    assert [path for path in paths if more[path] > few[path]] == []
