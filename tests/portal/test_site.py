@@ -1,4 +1,4 @@
-"""What holds for every page. Pages are found from the URL map and by following links, so a new one is covered."""
+"""What holds for every page. They are found from the URL map and by links, so a new one is covered."""
 
 import re
 from collections import Counter, deque
