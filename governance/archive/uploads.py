@@ -96,7 +96,7 @@ def _candidates(network: Network, node: Node, number: int) -> list[Task]:
     """The task of that number in each set, newest first, as the node has it: the mirror may be behind."""
     if node.block().number < Cursor.load().block:
         raise NodeError("The node is behind the mirror.")
-    tasks = []
+    tasks: list[Task] = []
     states = node.try_all([contracts.board.call("get", number) for contracts in network.sets])
     for contracts, state in zip(network.sets, states, strict=True):
         set_number = network.number_of(contracts)

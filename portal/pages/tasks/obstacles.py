@@ -40,6 +40,10 @@ class FailedAttempt:
 class Obstacles:
     current: str
     """Why the next step has not happened or, once the task is settled, why its last one never did."""
+    is_fault: bool
+    """Whether something is wrong, and the brain is not just waiting its turn."""
+    is_final: bool
+    """Whether the brain has given the step up for good."""
     unrecorded: list[Unrecorded]
     attempts: list[FailedAttempt]
     """The latest that failed, newest first."""
@@ -50,13 +54,13 @@ def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
     asks = Ask.objects.filter(subject=task.subject, judged__in=(hire_hash(task), work_hash(task)))
     recorded = {each.decision.payload_hash for each in stories}
     awaited = Stage.HIRE if task.status == Status.OPEN else STEPS.get(task.status, ("",))[0]
-    current, unrecorded = "" if task.is_settled else Duty.note_on(task.about), []
+    fault, is_final, unrecorded = "", False, []
     for ask in asks.order_by("id"):
         if ask.record_id in recorded:
             continue
         reason, is_hire = ask.stopped or ask.problem, ask.stage == Stage.HIRE
         if not ask.record_id and (ask.stage == awaited or (task.is_settled and not (is_hire and task.model))):
-            current = current or reason
+            fault, is_final = reason, bool(ask.stopped)
         elif ask.record_id and (reason or ask.stage != awaited):
             unrecorded.append(
                 Unrecorded(
@@ -72,4 +76,5 @@ def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
         FailedAttempt(each.ask.get_stage_display(), each.at, each.message or each.cause)
         for each in failed[:MOST_ATTEMPTS]
     ]
-    return Obstacles(current, unrecorded, attempts)
+    note = "" if task.is_settled else Duty.note_on(task.about)
+    return Obstacles(note or fault, bool(fault), is_final, unrecorded, attempts)

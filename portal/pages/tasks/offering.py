@@ -23,9 +23,12 @@ class Offering:
     shortage: str = ""
 
     @property
-    def left_out(self) -> list[tuple[str, str]]:
-        # A template would take an option named "items" in another brain's record for the method.
-        return list(self.excluded.items())
+    def left_out(self) -> list[tuple[str, list[str]]]:
+        """Each reason, with those whom it keeps out."""
+        groups: dict[str, list[str]] = {}
+        for party, reason in self.excluded.items():
+            groups.setdefault(reason, []).append(party)
+        return list(groups.items())
 
 
 def offering_of(task: Task, stories: Sequence[DecisionStory], now: int) -> Offering | None:

@@ -1,9 +1,10 @@
 """Everything that is said of one task, for its page and for the API."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from decisions.documents.brief import Brief
 from decisions.jev.endpoints import Provider, configured_endpoint
+from governance.brain.hiring import why_unwinnable
 from governance.chain.network import current_network
 from governance.models import Cursor, Settings, Task
 from governance.models.decisions import Kind, Outcome
@@ -36,8 +37,12 @@ class Report:
 def report_on(task: Task, viewer: str | None, cursor: Cursor) -> Report:
     stories, work = decision_stories(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
     brief, brief_problem = brief_of(task)
+    standing, obstacles = standing_of(task, cursor.now), obstacles_of(task, stories)
+    given_up = not task.is_settled and (obstacles.is_final or _is_unwinnable(task, brief))
+    if given_up and not standing.overdue:
+        standing = replace(standing, next_step="The judge will not be asked, so the time runs out.")
     return Report(
-        standing=standing_of(task, cursor.now),
+        standing=standing,
         because=_because(task, stories),
         paused=not task.is_settled and bool(Settings.of(task.set_number).get("paused")),
         caveat=_caveat(task, brief),
@@ -45,9 +50,15 @@ def report_on(task: Task, viewer: str | None, cursor: Cursor) -> Report:
         brief_problem=brief_problem,
         work=work,
         timeline=timeline_of(task, stories, work_is_visible=bool(work and work.visible)),
-        offering=offering_of(task, stories, cursor.now),
-        obstacles=obstacles_of(task, stories),
+        offering=None if given_up and not task.model else offering_of(task, stories, cursor.now),
+        obstacles=obstacles,
     )
+
+
+def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
+    if task.status != Status.OPEN or brief is None or not current_network().operated:
+        return False
+    return bool(why_unwinnable(brief, max(task.grade_threshold_bps, task.rule_threshold_bps)))
 
 
 def _caveat(task: Task, brief: Brief | None) -> str:

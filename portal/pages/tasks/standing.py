@@ -21,7 +21,7 @@ class Standing:
     overdue: bool = False
 
 
-_REFUNDS = {
+_REFUNDS: dict[int | None, str] = {
     RefundReason.NOT_HIRED: "Nobody was hired before the deadline.",
     RefundReason.NOT_DELIVERED: "The worker did not deliver before the deadline.",
     RefundReason.NOT_GRADED: "The work was delivered, and not graded in time.",
@@ -66,7 +66,7 @@ def _paid(task: Task) -> Standing:
 
 
 def _refunded(task: Task) -> Standing:
-    reason = _REFUNDS.get(task.refund_reason, "")  # type: ignore[arg-type]
+    reason = _REFUNDS.get(task.refund_reason, "")
     money = f"All {usdg(task.bounty)} went back to the {'house treasury' if task.house else 'poster'}."
     slash = " The worker disputed and lost, so part of its stake was burned." if _is_slashed(task) else ""
     return Standing("Refunded", "neutral", f"Refunded. {reason}".strip(), money + slash)

@@ -123,8 +123,8 @@ def _lede(worker: Worker, minimum: int, application: ProposalStory | None, chanc
     if worker.house:
         sentence = "It can be hired for any task, and needs no stake."
     elif left := Progress.of(worker.record).left:
-        sentence = f"It can be hired for house tasks, and for paid ones after {left} more of them"
-        sentence += f" {'is' if left == 1 else 'are'} accepted and paid."
+        more = "1 more task is" if left == 1 else f"{left} more tasks are"
+        sentence = f"It can be hired for house tasks. Paid tasks follow once {more} accepted and settled."
     else:
         sentence = "It can be hired for paid tasks and house tasks."
     return Lede(label, sentence, tone, "" if chances else "This network's own brain decides whom to offer.")
