@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, JsonResponse
 from rest_framework import exceptions
+from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
 
@@ -63,6 +64,14 @@ def _messages(detail: Any, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, str(detail)
 
 
+def _fits_schema(request: Request, error: exceptions.ValidationError) -> bool:
+    named = {name for name, _ in _messages(error.detail)}
+    if request.content_type.startswith("multipart/"):
+        # A fault in the form names its field. One in the file's contents does not.
+        return named == {""}
+    return getattr(request, "body_fits_schema", False) and not named & request.query_params.keys()
+
+
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
     if isinstance(error, Http404):
         error = exceptions.NotFound(*error.args)
@@ -70,4 +79,6 @@ def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
         error = exceptions.PermissionDenied(*error.args)
     elif isinstance(error, RequestDataTooBig):
         error = TooLarge(f"This request may hold {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes.")
+    elif isinstance(error, exceptions.ValidationError) and _fits_schema(context["request"], error):
+        error = Conflict(error.detail)
     return error_response(error) if isinstance(error, exceptions.APIException) else None

@@ -20,7 +20,7 @@ def checked_query(request: Request, properties: dict[str, Json], required: Seque
         if len(values) > 1:
             raise ValidationError({name: "Give this once."})
     query = request.query_params.dict()
-    check({"properties": properties, "required": required, "additionalProperties": False}, query)
+    check({"properties": properties, "required": required}, query)
     return query
 
 

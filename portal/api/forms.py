@@ -35,13 +35,12 @@ def field_schema(field: forms.Field) -> Json:
 
 
 def check(schema: Json, given: object) -> None:
-    """Raises a 400 unless what is given fits the schema of an object."""
+    """Raises a 400 unless what is given fits the schema of an object, and holds nothing else."""
     if not isinstance(given, dict):
         raise ValidationError("Send a JSON object.")
     errors = {name: "This is required." for name in schema.get("required", []) if name not in given}
     for name, value in given.items():
-        expected = schema["properties"].get(name, schema["additionalProperties"])
-        if expected is False:
+        if (expected := schema["properties"].get(name)) is None:
             raise ValidationError({name: f"This is not known here. Use {', '.join(schema['properties'])}."})
         if not Draft202012Validator(expected).is_valid(value):
             errors[name] = f"This must be {_in_words(expected)}."

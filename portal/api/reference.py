@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from portal.api.contract import document
 from portal.api.paging import DEFAULT_LIMIT, MAX_LIMIT
-from portal.api.schema import document
 
 Json = dict[str, Any]
 

@@ -1,6 +1,5 @@
 """The OpenAPI document. Every operation lists the refusals that it can give."""
 
-from functools import cache
 from typing import Any
 
 from django.http import HttpRequest, JsonResponse
@@ -10,6 +9,7 @@ from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
+from portal.api.contract import document
 from portal.api.fields import ADDRESS, Output, Shape
 
 READ_REFUSALS = {
@@ -50,13 +50,21 @@ class Schema(AutoSchema):
         return super().get_operation_id().replace(".", "_")
 
     def _resolve_path_parameters(self, variables: list[str]) -> list[Any]:
-        others = super()._resolve_path_parameters([name for name in variables if name not in _IN_PATHS])  # type: ignore[no-untyped-call]
-        known = [
-            {"name": name, "in": "path", "required": True, **_IN_PATHS[name]}
-            for name in variables
-            if name in _IN_PATHS
+        # Django reads `<name>` as `<str:name>`, where drf-spectacular would warn that it cannot tell.
+        known = {name: {"schema": {"type": "string"}} for name in variables if f"<{name}>" in self.path_regex}
+        known |= {name: _IN_PATHS[name] for name in variables if name in _IN_PATHS}
+        others = super()._resolve_path_parameters([name for name in variables if name not in known])  # type: ignore[no-untyped-call]
+        return [
+            *({"name": name, "in": "path", "required": True, **each} for name, each in known.items()),
+            *others,
         ]
-        return [*known, *others]
+
+    def _get_request_body(self, direction: Direction = "request") -> dict[str, Any] | None:
+        body = super()._get_request_body(direction)  # type: ignore[no-untyped-call]
+        # It finds this out for a serializer, and not for a schema that is given as it is.
+        if body and isinstance(self.get_request_serializer(), dict):
+            body["required"] = True
+        return body  # type: ignore[no-any-return]
 
     def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
         responses: dict[str, Any] = super()._get_response_bodies(direction)
@@ -66,14 +74,6 @@ class Schema(AutoSchema):
         if self.method == "GET":
             responses["304"] = {"description": "Unchanged since the ETag in `If-None-Match`."}
         return responses
-
-
-@cache
-def document() -> dict[str, Any]:
-    # The generator imports DRF's views, which import this module for its `Schema`.
-    from drf_spectacular.generators import SchemaGenerator
-
-    return dict(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
 
 
 @require_safe

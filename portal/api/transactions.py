@@ -1,5 +1,6 @@
 """An endpoint for every action. It prepares and simulates, and the caller's own wallet signs."""
 
+from collections import defaultdict
 from typing import Any
 
 from django.urls import URLPattern, path
@@ -12,12 +13,15 @@ from rest_framework.views import APIView
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError
 from governance.chain.units import UnitError, parse_address
+from governance.constitution.catalogue import SETTERS
 from portal.actions.plans import Action, Refusal, Situation
 from portal.actions.preparing import Prepared, prepare
+from portal.actions.proposal_form import CALLDATA, ProposalForm
 from portal.actions.registry import ACTIONS
 from portal.api.errors import Conflict, Unavailable
 from portal.api.fields import ADDRESS, Output, Sentences, camel
 from portal.api.forms import Json, check, cleaned, field_schema
+from portal.api.policies import BoundedJsonParser
 from portal.pages.lookup import row_or_404, set_number_or_404
 from portal.throttling import client_of
 
@@ -48,6 +52,17 @@ class Plan(Output):
     )
 
 
+def _proposal_fields() -> Json:
+    """Its form takes on the fields of whichever setting is chosen."""
+    uses = defaultdict(list, {"target": [CALLDATA], CALLDATA: [CALLDATA]})
+    for setter in SETTERS.values():
+        for field in setter.fields:
+            uses[field.name].append(f"`{setter.name}` ({field.unit})")
+    return {
+        name: {"type": "string", "description": f"For {' and '.join(each)}."} for name, each in uses.items()
+    }
+
+
 def body_schema(action: Action) -> Json:
     fields = {camel(name): field for name, field in action.form.base_fields.items()}
     own: Json = {"from": ADDRESS | {"description": "Who will sign."}}
@@ -56,12 +71,15 @@ def body_schema(action: Action) -> Json:
     elsewhere = {
         "set": ADDRESS | {"description": "A contract set's task board. By default, the active one's."}
     }
+    varying = _proposal_fields() if action.form is ProposalForm else {}
     return {
         "type": "object",
         "required": [*own, *(name for name, field in fields.items() if field.required)],
-        "properties": own | {name: field_schema(field) for name, field in fields.items()} | elsewhere,
-        # A form may add fields that depend on the others, as a proposal does for its setting.
-        "additionalProperties": {"type": "string"},
+        "properties": own
+        | {name: field_schema(field) for name, field in fields.items()}
+        | varying
+        | elsewhere,
+        "additionalProperties": False,
     }
 
 
@@ -77,7 +95,7 @@ def _prepared(action: Action, body: Json, client: str) -> Prepared:
     names = {camel(name): name for name in action.form.base_fields}
     form = action.form({names.get(name, name): value for name, value in body.items()}, situation=situation)
     if unknown := body.keys() - map(camel, form.fields):
-        raise Conflict({min(unknown): "This action has no such field."})
+        raise Conflict({min(unknown): "This does not go with the other fields."})
     return prepare(action, cleaned(form), situation)
 
 
@@ -98,6 +116,7 @@ def endpoint(action: Action) -> URLPattern:
     class Prepare(APIView):
         # Anyone can name any sender, so the answer is the same for everyone.
         authentication_classes = ()
+        parser_classes = (BoundedJsonParser,)
         throttle_scope = "simulate"
 
         @extend_schema(

@@ -1,7 +1,7 @@
 import pytest
 
 from governance.chain.units import checksum
-from tests.support.api import get, ids, sign_in
+from tests.support.api import get, ids, post, sign_in
 from tests.support.market import GRADE, YES
 
 
@@ -109,3 +109,16 @@ def test_a_list_spans_the_sets_and_a_lone_id_is_in_the_active_one(five, market, 
     assert get(client, "decisions/1/")["set"] == checksum(market.board.address)
     assert get(client, f"sets/{checksum(old)}/decisions/1/")["set"] == checksum(old)
     get(client, "decisions/2/", 404)
+
+
+@pytest.mark.parametrize(
+    ("config", "status", "field"),
+    [
+        ({"instructions": 7}, 400, "instructions"),
+        ({"pass_mark": 2}, 400, "pass_mark"),
+        ({"pass_mark": 0}, 409, "pass_mark"),
+    ],
+)
+def test_400_is_for_what_breaks_the_schema_and_409_for_what_fits_it(admin_client, config, status, field):
+    body = {"name": "reply", "kind": "checklist", "config": {"items": ["It is polite."]} | config}
+    assert post(admin_client, "evaluators/", body, status)["fields"].keys() == {f"config.{field}"}

@@ -5,7 +5,7 @@ from eth_account.messages import encode_defunct
 from governance.chain.signing import RawCall
 from governance.models import Proposal, Task
 from portal.actions.registry import ACTIONS
-from portal.api.schema import document
+from portal.api.contract import document
 from tests.support.api import post
 from tests.support.market import USDG
 from tests.support.uploads import hired
@@ -83,7 +83,7 @@ def test_a_revert_becomes_a_sentence_and_an_older_set_can_be_named(market, sync,
         ({"from": "me"}, 400, "from"),
         ({"bounty": "1,000 USDG"}, 409, "bounty"),
         ({"paidLevels": 0}, 409, "paidLevels"),
-        ({"bounti": "1 USDG"}, 409, "bounti"),
+        ({"bounti": "1 USDG"}, 400, "bounti"),
     ],
 )
 def test_a_refusal_names_its_field(market, sync, client, change, status, field):
