@@ -20,12 +20,11 @@ def check(facts: Facts) -> Check:
         f"{percent(decision.confidence_bps)} {'meets' if confident else 'is under'} the threshold of"
         f" {percent(decision.threshold_bps)}"
     )
-    return Check.that(
-        NAME,
-        all(_follows(event, facts, confident) for event in facts.applied),
-        f"{compared}, and the contract acted accordingly.",
-        f"{compared}, but the contract acted otherwise.",
-    )
+    if all(_follows(event, facts, confident) for event in facts.applied):
+        return Check(NAME, Status.PASS, f"{compared}, and the contract acted accordingly.")
+    # An old set may have moved its threshold by an event that we cannot read.
+    status = Status.FAIL if facts.contracts.is_at_least(3, 5) else Status.NOTE
+    return Check(NAME, status, f"{compared}, but the contract acted otherwise.")
 
 
 def _follows(event: Happening, facts: Facts, confident: bool) -> bool:

@@ -89,10 +89,10 @@ function report(checks) {
   );
   const has = (tone) => checks.some((each) => each.tone === tone);
   const headline = has("bad")
-    ? notice("bad", "Mismatch.", "The record served here is not what your node holds.")
+    ? notice("bad", "Mismatch.", "The record served here differs from what your node holds.")
     : has("info")
       ? notice("info", "Withheld.", "This portal says that the work is private, so the hashes are not checked.")
-      : notice("good", "Match.", "The record served here is the one that your node holds.");
+      : notice("good", "The hashes agree.", "This is the record that your node names. Whether it is honest is for the other checks.");
   return [headline, element("ul", "checks", ...items)];
 }
 
@@ -102,8 +102,10 @@ form.addEventListener("submit", async (event) => {
   const [result, button] = [document.getElementById("own-check-result"), form.querySelector("button.button")];
   result.replaceChildren(element("p", "small muted", "Checking…"));
   button.disabled = true;
+  // With no scheme it would be taken for a path on the portal, and any key in it sent there.
+  const url = form.querySelector("input").value.trim().replace(/^(?!https?:\/\/)/i, "https://");
   try {
-    result.replaceChildren(...report(await check(form.querySelector("input").value.trim(), form.dataset)));
+    result.replaceChildren(...report(await check(url, form.dataset)));
   } catch (error) {
     const cause = error instanceof Unverified ? error.message : "An answer did not come, or could not be read.";
     result.replaceChildren(notice("warn", "Not checked.", cause));

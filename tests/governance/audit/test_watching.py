@@ -7,8 +7,10 @@ from django.core.management import CommandError, call_command
 from decisions.keccak import keccak_hex
 from decisions.questions.work import grade_question
 from governance.archive.results import visible_result
-from governance.audit.checks import LAG
+from governance.audit.checks import LAG, verify
 from governance.audit.downloads import PLACES, Downloader
+from governance.audit.facts import Copy
+from governance.audit.from_node import Chain
 from governance.chain.identifiers import YES, word
 from governance.chain.network import current_network
 from governance.models import Alert, Checklist, Constitution, Decision, Download, Record, Task, VerdictCount
@@ -140,7 +142,7 @@ def test_another_brains_offers_are_only_noted(other, market, verified):
     ]
 
 
-def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, verified):
+def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, verified, client):
     sent = [
         {"version": 3, "rules": ["Be \x00 fair \ud800."]},
         {"version": 2**52, "rules": ["x"]},
@@ -150,6 +152,32 @@ def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, ver
         other.change(market.board.call("setFee", fee, market.admin), constitution=constitution)
     assert set(verified().values()) == {MATCH}
     assert list(Constitution.objects.values_list("version", flat=True)) == [3]
+    pages = ["/constitution/", *(each.get_absolute_url() for each in Decision.objects.all())]
+    assert {client.get(path).status_code for path in pages} == {200}
+
+
+def test_junk_in_any_field_is_a_mismatch_and_never_an_error(other, market):
+    other.grade(other.delivered())
+    other.change(market.board.call("setFee", 100, market.admin))
+    chain = Chain(current_network(), market.node)
+    for facts in chain.facts(list(chain.decisions.values())):
+        fields = json.loads(facts.copy.body)
+        state = json.loads(fields["request"]["state"])
+        for junk in (
+            None,
+            -1,
+            1e300,
+            "0x",
+            "9" * 99,
+            "\ud800",
+            [[]],
+            {"target": market.board.address, "rules": [1]},
+        ):
+            requests = [fields["request"] | {"state": json.dumps(state | {name: junk})} for name in state]
+            edits = [{name: junk} for name in (*fields, "asked")] + [{"request": each} for each in requests]
+            for edit in edits:
+                altered = replace(facts, copy=Copy(json.dumps(fields | edit).encode()))
+                assert verify(altered).verdict == "mismatch"
 
 
 def test_an_old_set_is_verified_from_its_events_alone(other, market, verified, proxy):
