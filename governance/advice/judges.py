@@ -43,7 +43,7 @@ class _Head(msgspec.Struct):
 
 def judges_of(payload_hashes: Collection[str]) -> dict[str, Judge]:
     """By record, for those that are held here."""
-    found = {}
+    found: dict[str, Judge] = {}
     for chunk in chunks(payload_hashes):
         known = list(RecordJudge.objects.filter(payload_hash__in=chunk))
         if unread := set(chunk) - {row.payload_hash for row in known}:

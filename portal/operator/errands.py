@@ -24,7 +24,8 @@ from portal.operator.models import Errand
 
 logger = logging.getLogger(__name__)
 
-Kind, State = Errand.Kind, Errand.State
+Kind = Errand.Kind
+State = Errand.State
 
 # The background queue also fetches what the brain is to judge, so these never take all of its threads.
 AT_ONCE = 3

@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.forms import Form
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
 
 from decisions.datasets import house, versions
 from decisions.datasets.agent import conversation
@@ -35,7 +36,9 @@ def datasets(request: HttpRequest) -> HttpResponse:
             form.add_error(None, f"{error} Nothing was stored.")
         else:
             version = imported.version
-            stored = f"Stored {version.row_count:,} rows as version {version.number}."
+            stored = (
+                f"Stored {version.row_count:,} row{pluralize(version.row_count)} as version {version.number}."
+            )
             same = f"Version {version.number} already holds exactly these rows."
             messages.success(request, stored if imported.created else same)
             return redirect("operator-dataset", version.dataset.name)

@@ -79,7 +79,7 @@ class EvaluatorForm(forms.Form):
         if not self.is_valid():
             return None
         given = self.cleaned_data
-        config = {key: given[key] for key in ("instructions", "pass_mark") if key in given}
+        config: dict[str, Any] = {key: given[key] for key in ("instructions", "pass_mark") if key in given}
         # An item saved through the API may hold a line break, which reading the box back would split.
         if "items" in given and given["items"].splitlines() != self.initial.get("items", "").splitlines():
             config["items"] = given["items"].splitlines()

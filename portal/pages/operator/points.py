@@ -15,9 +15,9 @@ QUESTIONS = {
     RECOVERY: "What to do when a house model fails, stalls or is held by a run verdict.",
 }
 MODES = {
-    Mode.OFF.value: "Off: nothing is asked",
-    Mode.SHADOW.value: "Shadow: Jev is asked, and the rule decides",
-    Mode.ACT.value: "Act: Jev's pick is used from 80% confidence",
+    Mode.OFF.value: "Off: ask nothing",
+    Mode.SHADOW.value: "Shadow: ask, but keep to the rule",
+    Mode.ACT.value: "Act: use a pick that is 80% sure",
 }
 
 

@@ -1,9 +1,9 @@
 from django.urls import path
 
 from portal.pages.operator import checks, datasets, evaluators, overview, points, reports, runs, tokens
-from portal.pages.operator.access import staff_only
+from portal.pages.operator.access import View, staff_only
 
-_PAGES = [
+_PAGES: list[tuple[str, View, str]] = [
     ("", overview.overview, "operator"),
     ("evaluators/", evaluators.evaluators, "operator-evaluators"),
     ("new-evaluator/", evaluators.new_evaluator, "operator-new-evaluator"),

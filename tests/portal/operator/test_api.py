@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -31,8 +32,8 @@ def api(db):
         options = {} if is_file or method == "get" else {"content_type": JSON}
         response = getattr(client, method)(f"/api/v1/{path}", body, **options)
         assert response.status_code == status, response.text
-        route = response.resolver_match.route.replace("<slug:", "<").replace("<int:", "<")
-        operation = document()["paths"]["/" + route.replace("<", "{").replace(">", "}")][method]
+        route = re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", response.resolver_match.route)
+        operation = document()["paths"][f"/{route}"][method]
         if content := operation["responses"][str(status)].get("content"):
             schema = {**content[JSON]["schema"], "components": document()["components"]}
             Draft202012Validator(schema).validate(response.json())
@@ -89,7 +90,7 @@ def test_a_sample_is_scored_once(api, chat):
     assert api("post", "evaluators/reply/scores/", {"output": "Thank you.\0"}) == score
     assert api("get", f"scores/{score['id']}/") == score
     assert len(api("get", "evaluators/reply/scores/")["results"]) == len(chat.requests) == 1
-    api("post", "evaluators/reply/scores/", {}, 400)
+    api("post", "evaluators/reply/scores/", {}, 409)
 
 
 def test_a_dataset_is_imported_read_checked_and_deleted(api, jev, chat):
@@ -102,7 +103,7 @@ def test_a_dataset_is_imported_read_checked_and_deleted(api, jev, chat):
             == 210
         )
     assert api("patch", "datasets/s/", {"context": "Sums", "supplies_house_tasks": True})["context"] == "Sums"
-    api("patch", "datasets/s/", {"contxt": "Sums"}, 400)
+    api("patch", "datasets/s/", {"contxt": "Sums"}, 409)
     assert api("get", "datasets/")["results"] == api("get", "datasets/s/versions/")["results"]
     assert api("get", "datasets/s/versions/1/rows/")["results"][0]["source_row"] == 2
     assert api("post", "datasets/s/exact-checks/", {"max_length": 15})["too_long"]["rows"] == 110

@@ -38,9 +38,10 @@ def test_a_run_whose_worker_died_resumes_once_its_lease_ends(check, jev, monkeyp
         note(*arguments, **changes)
         raise Killed
 
-    with monkeypatch.context() as patched, pytest.raises(Killed):
-        patched.setattr(errands, "_note", die)
+    monkeypatch.setattr(errands, "_note", die)
+    with pytest.raises(Killed):
         errands.run_errands()
+    monkeypatch.setattr(errands, "_note", note)
     Errand.objects.update(leased_until=time.time() + 60)
     assert (after(check).rows_done, check.is_running) == (40, True)
 

@@ -115,7 +115,7 @@ def test_a_file_is_imported_as_versions_and_a_bad_one_stores_nothing(staff):
 
     assert "Nothing was stored" in upload('Brief,Answer Key\n"open,1\n').text
     assert not Dataset.objects.exists()
-    assert "Stored 1 rows as version 1" in upload("Brief;Answer Key\n<b>One</b>;1\n").text
+    assert "Stored 1 row as version 1" in upload("Brief;Answer Key\n<b>One</b>;1\n").text
     assert "as version 2" in upload("Brief;Answer Key\nTwo;2\n").text
     older = staff.get("/operator/datasets/house-tasks/rows/?version=1&row=2")
     assert "&lt;b&gt;One" in older.text
