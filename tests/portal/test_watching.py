@@ -1,0 +1,79 @@
+"""A second portal watching a first, both started as a user would start them."""
+
+import json
+import socket
+
+import pytest
+
+from governance.chain.network import load_network
+from tests.support.dishonest import OtherBrain, Site
+from tests.support.market import Market
+from tests.support.product import wait_for
+from tests.support.reading import Shown
+
+pytestmark = pytest.mark.whole
+
+
+def listed(product, name):
+    return product.get(f"/api/v1/{name}/?limit=200").json()["results"]
+
+
+def facts(product, name, *fields):
+    return [[item[field] for field in fields] for item in listed(product, name)]
+
+
+def test_a_watcher_shows_what_the_operator_does_and_catches_four_kinds_of_lie(start_product, tmp_path):
+    operator = start_product(empty=False, env={"HOUSE_TASKS": "false"})
+    file = tmp_path / "theirs.json"
+    published = operator.get("/api/v1/network/").json()["network"]
+
+    with Site() as site:
+        file.write_text(json.dumps(published | {"trustedOrigins": [*published["trustedOrigins"], site.url]}))
+        watcher = start_product(network=file)
+
+        def both_agree():
+            views = [
+                (
+                    facts(each, "tasks", "id", "title", "status", "bounty"),
+                    listed(each, "workers") and facts(each, "workers", "id", "price"),
+                    facts(each, "decisions", "id", "outcome", "payloadHash", "verdict"),
+                )
+                for each in (operator, watcher)
+            ]
+            verdicts = {verdict for *_, verdict in views[0][2]}
+            return views[0] == views[1] and verdicts == {"match", "withheld"}
+
+        wait_for(both_agree, 120, every=1)
+        wait_for(lambda: "Agrees" in Shown(watcher.get("/status/").text).text, every=1)
+        assert "only watches" in Shown(watcher.get("/status/").text).text
+        assert json.loads(watcher.run("verify", "--all", "--json").stdout)["verdict"] == "withheld"
+
+        # A thief takes the seat, so that the honest brain no longer decides.
+        market = Market(load_network(str(operator.data / "network.json")), tmp_path / "market.json")
+        market.brain = market.new_account()
+        market.send(market.log.call("setBrain", market.brain), market.admin)
+        site.open.clear()
+        lies = OtherBrain(market, site).lie_in_four_ways()
+        site.open.set()
+        wait_for(
+            lambda: len(watcher.get("/api/v1/decisions/?verdict=mismatch").json()["results"]) == 4, every=1
+        )
+
+        for number, check in lies.items():
+            assert f"{check.capitalize()}: failed" in Shown(watcher.get(f"/decisions/{number}/").text).text
+            wait_for(lambda number=number: f"Decision {number} failed verification" in watcher.log)
+
+
+@pytest.mark.embedded
+def test_an_unreachable_node_gets_a_plain_message_and_pages_that_say_so(start_product):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        watcher = start_product(
+            network="mainnet", env={"RPC_URL": f"http://127.0.0.1:{closed.getsockname()[1]}"}
+        )
+        wait_for(lambda: "The node did not answer" in watcher.get("/status/").text, every=0.5)
+        verified = watcher.run("verify", 1)
+    assert "set RPC_URL" in watcher.log
+    assert "Traceback" not in watcher.log
+    assert [watcher.get(path).status_code for path in ("/", "/tasks/", "/health")] == [200, 200, 503]
+    assert (verified.returncode, verified.stdout.splitlines()[-1]) == (1, "verdict: unverified")
