@@ -74,7 +74,7 @@ class Opened:
     @classmethod
     def of(cls, served: Served | None) -> "Opened | None":
         with suppress(UnreadableRecord):
-            return served and cls(served.withheld, reader.read_record(served.body))
+            return cls(served.withheld, reader.read_record(served.body)) if served else None
         return None
 
 

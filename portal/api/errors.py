@@ -31,7 +31,7 @@ class Unavailable(exceptions.APIException):
 def too_frequent(scope: str, wait: int) -> exceptions.Throttled:
     limit = settings.RATE_LIMITS[scope]
     error = exceptions.Throttled(detail=f"The {scope} limit is {limit:,} requests a minute. Wait {wait} s.")
-    error.wait = wait
+    error.wait = wait  # type: ignore[attr-defined]
     return error
 
 

@@ -59,5 +59,5 @@ def _in_words(schema: Json) -> str:
 def cleaned(form: forms.BaseForm) -> Json:
     """Raises a 409 with the form's own messages, for input that fits the schema and still will not do."""
     if not form.is_valid():
-        raise Conflict({camel(name): list(errors) for name, errors in form.errors.items()})
+        raise Conflict({camel(name): [*map(str, errors)] for name, errors in form.errors.items()})
     return form.cleaned_data

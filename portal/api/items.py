@@ -33,7 +33,7 @@ class Board(Address):
         return [checksum(each.board.address) for each in reversed(current_network().sets)]
 
     def to_representation(self, value: Any) -> str:
-        return self.boards[value - 1]
+        return self.boards[int(value) - 1]
 
 
 @extend_schema_field({"type": "integer"})

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
 from portal.api.contract import document
@@ -31,6 +32,7 @@ class Member:
     required: bool
     description: str
     choices: list[str]
+    examples: list[str]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Operation:
     body: list[Member]
     returns: Type
     in_any_set: bool
+    needs_token: bool
 
 
 def _resolved(schema: Json) -> Json:
@@ -64,12 +67,15 @@ def _type(schema: Json) -> Type:
     if kind == "array":
         item = _type(schema.get("items", {}))
         return Type(f"list of {item.words}".strip(), item.shape, bool(others))
-    return Type(schema.get("format", kind) if kind == "string" else kind, nullable=bool(others))
+    return Type(str(schema.get("format", kind) if kind == "string" else kind), nullable=bool(others))
 
 
 def _member(name: str, schema: Json, required: bool, description: str = "") -> Member:
     choices = [str(each) for each in schema.get("items", schema).get("enum", []) if each not in (None, "")]
-    return Member(name, _type(schema), required, description or schema.get("description", ""), choices)
+    words = description or schema.get("description", "")
+    # A form's label often only repeats its field's name.
+    words = "" if words.lower() == name else words
+    return Member(name, _type(schema), required, words, choices, schema.get("examples", []))
 
 
 def _members(schema: Json) -> list[Member]:
@@ -94,11 +100,13 @@ def _operation(path: str, method: str, operation: Json) -> Operation:
         body=_members(body.get("schema", {})),
         returns=_type(content["schema"]) if media == "application/json" else Type(media),
         in_any_set=path.replace("/api/v1/", "/api/v1/sets/{board}/") in document()["paths"],
+        needs_token="401" in operation["responses"],
     )
 
 
 @cache
 def _contents() -> dict[str, Any]:
+    """Rendered once, since it is long and the same for every reader."""
     topics: dict[str, list[Operation]] = {}
     for path, methods in document()["paths"].items():
         if not path.startswith("/api/v1/sets/{board}/"):
@@ -109,7 +117,10 @@ def _contents() -> dict[str, Any]:
         for name, shape in document()["components"]["schemas"].items()
         if not name.startswith("Paginated")
     }
-    return {"topics": topics, "shapes": shapes}
+    return {
+        "topics": list(topics),
+        "cards": render_to_string("api/cards.html", {"topics": topics, "shapes": shapes}),
+    }
 
 
 @require_safe

@@ -42,7 +42,7 @@ class Error(Output):
 
 def undocumented() -> list[type]:
     """Base classes whose docstrings are for us, and must not describe every shape and endpoint."""
-    return [*get_lib_doc_excludes(), Shape, Output]
+    return [*get_lib_doc_excludes(), Shape, Output]  # type: ignore[no-untyped-call]
 
 
 class Schema(AutoSchema):
