@@ -63,7 +63,8 @@ class Auditor:
         self._slice_starts: dict[type[Model], Any] = {}
         self._differing: list[Part] = []
         self._audited_version, self._rested_at = -1, 0.0
-        self._failed_repairs, self._next_repair_at = 0, 0.0
+        # How often a repair has failed to mend each thing that differs, and when it may be tried again.
+        self._unmended: dict[str, tuple[int, float]] = {}
 
     def step(self) -> None:
         """Audit if it is time to."""
@@ -89,8 +90,6 @@ class Auditor:
             Audit.note(problem=str(error) or "Another process was writing to the mirror.")
             return Audit.load()
         self._differing = remaining.differing[:5]
-        if not remaining.differences:
-            self._failed_repairs, self._next_repair_at = 0, 0
         Audit.note(
             finished_at=timezone.now(),
             block=Cursor.load().block,
@@ -103,7 +102,7 @@ class Auditor:
     def _read_gas_money(self) -> None:
         if brain := Settings.of().get("brain"):
             _, balance, price = self.node.account(brain)
-            Audit.note(brain_balance=balance, gas_price=price)
+            Audit.note(brain=brain, brain_balance=balance, gas_price=price)
 
     def _parts(self) -> Iterator[Part]:
         for contracts in self.network.sets:
@@ -159,30 +158,41 @@ class Auditor:
         return found
 
     def _repair(self, found: Findings) -> Findings:
-        """What still differs afterwards. Reading the chain again is slow, so failed repairs back off."""
-        if time.monotonic() < self._next_repair_at:
+        """What still differs afterwards. A repair holds up the mirror, so one that fails backs off."""
+        started = time.monotonic()
+        earlier = [self._unmended.get(_thing(each), (0, 0)) for each in found.differences]
+        if all(started < again_at for _, again_at in earlier):
             return found
         logger.warning("The mirror differs from the contracts. %s", found.differences[0])
         with self._mirroring:
             refilled = self.follower.refill()
-            if not refilled and not self._failed_repairs:
+            if not refilled and not all(failures for failures, _ in earlier):
                 writing.rebuild(self.network, Cursor.load())
             self.follower.catch_up()
         remaining = self._compare(found.differing)
+        things, rest = set(map(_thing, remaining.differences)), REST * (time.monotonic() - started)
+        for thing in set(map(_thing, found.differences)) - things:
+            self._unmended.pop(thing, None)
+        for thing in things:
+            failures = self._unmended.get(thing, (0, 0))[0] + 1
+            self._unmended[thing] = failures, time.monotonic() + max(wait_after(failures), rest)
         if remaining.differences:
-            self._failed_repairs += 1
-            self._next_repair_at = time.monotonic() + wait_after(self._failed_repairs)
-            _alert(remaining.differences)
+            # Those that are new come first, so that an old difference hides no other.
+            _alert(sorted(remaining.differences, key=lambda each: self._unmended[_thing(each)][0]))
         else:
             how = "Logs that the node had left out were read." if refilled else "The mirror was rebuilt."
             Audit.note(repaired_at=timezone.now(), repair=f"{found.differences[0]} {how}")
         return remaining
 
 
+def _thing(difference: str) -> str:
+    return difference.partition(": ")[0]
+
+
 def _alert(differences: list[str]) -> None:
     advice = "Reading the logs again did not mend it. The node may be leaving logs out: try another RPC_URL."
     raise_alert(
-        f"audit:{differences[0].partition(': ')[0]}:{timezone.now():%F}",
+        f"audit:{_thing(differences[0])}:{timezone.now():%F}",
         Severity.CRITICAL,
         "The mirror differs from the contracts",
         "\n".join([*differences[:5], advice]),

@@ -9,7 +9,7 @@ from django.db.models import Count, Min
 from decisions.jev.endpoints import Provider, configured_endpoint
 from decisions.records.checks.verdict import Verdict
 from governance.chain.network import current_network
-from governance.models import Audit, Change, Cursor, Duty, Proposal, Settings, Task, Transaction, VerdictCount
+from governance.models import Audit, Change, Cursor, Duty, Proposal, Task, Transaction, VerdictCount
 from governance.models.sets import Numbered
 from governance.models.transactions import IN_FLIGHT, Progress
 
@@ -88,7 +88,7 @@ class Status:
     def problems(self) -> list[str]:
         """What someone should look at, the gravest first."""
         audited_at, mismatches = self.audit.finished_at, self.verdicts[Verdict.MISMATCH]
-        left = self.gas_money and self.gas_money.decisions
+        left = self.gas_money.decisions if self.gas_money else None
         found = {
             "The mirror is behind the chain.": self.mirror.is_behind,
             "The mirror differs from the contracts.": self.audit.differences,
@@ -125,11 +125,10 @@ def _brain(cursor: Cursor) -> Brain:
 
 
 def _gas_money(audit: Audit) -> GasMoney | None:
-    address = Settings.of().get("brain")
-    if not address or audit.brain_balance is None:
+    if not audit.brain:
         return None
-    cost = GAS_A_DECISION * (audit.gas_price or 0)
-    return GasMoney(address, audit.brain_balance, audit.brain_balance // cost if cost else None)
+    cost = GAS_A_DECISION * audit.gas_price
+    return GasMoney(audit.brain, audit.brain_balance, audit.brain_balance // cost if cost else None)
 
 
 def current_status(cursor: Cursor | None = None) -> Status:

@@ -6,7 +6,7 @@ import msgspec
 from django.db import models
 
 from decisions.records.checks.verdict import Check
-from governance.models.fields import Uint256Field, hash_field
+from governance.models.fields import Uint256Field, address_field, hash_field
 
 
 class Audit(models.Model):
@@ -22,8 +22,9 @@ class Audit(models.Model):
     repaired_at = models.DateTimeField(null=True)
     repair = models.TextField(blank=True)
     # Read with each audit, so that no page waits for the node.
-    brain_balance = Uint256Field(null=True)
-    gas_price = Uint256Field(null=True)
+    brain = address_field(blank=True)
+    brain_balance = Uint256Field(default=0)
+    gas_price = Uint256Field(default=0)
 
     @classmethod
     def load(cls) -> "Audit":
