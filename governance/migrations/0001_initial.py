@@ -87,8 +87,9 @@ class Migration(migrations.Migration):
                 ("problem", models.TextField(blank=True)),
                 ("repaired_at", models.DateTimeField(null=True)),
                 ("repair", models.TextField(blank=True)),
-                ("brain_balance", governance.models.fields.Uint256Field(null=True)),
-                ("gas_price", governance.models.fields.Uint256Field(null=True)),
+                ("brain", models.CharField(blank=True, max_length=42)),
+                ("brain_balance", governance.models.fields.Uint256Field(default=0)),
+                ("gas_price", governance.models.fields.Uint256Field(default=0)),
             ],
         ),
         migrations.CreateModel(
