@@ -110,11 +110,13 @@ def test_a_new_worker_goes_from_no_stake_to_a_first_payout(visitor, page):
     visitor.fill({"Name": "Newcomer", "What you do": "Small exact tasks."}, review_says="Simulated from")
     visitor.sign("applications")
     expect(page.locator("main a[href^='/changes/']").first).to_be_visible()
-    visitor.skip(2 * HOUR + 60)
+    earlier = visitor.board("count")
+    # Past the timelock, and into a day whose house tasks are not used up.
+    visitor.skip(DAY)
 
     def hired_for():
-        latest = visitor.board("count")
-        return visitor.board("get", latest)["model"].endswith(visitor.address[2:]) and latest
+        new = range(earlier + 1, visitor.board("count") + 1)
+        return next((n for n in new if visitor.board("get", n)["model"].endswith(visitor.address[2:])), None)
 
     task = visitor.until(hired_for)
     visitor.open(f"/tasks/{task}/")
