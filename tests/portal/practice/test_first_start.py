@@ -138,3 +138,8 @@ def test_a_week_later_the_careless_sample_worker_delivers_its_next_house_task(pr
     tasks = range(first, outsider.word(0, "TaskBoard", "count()") + 1)
     delivered_by = [outsider.word(14, "TaskBoard", "get(uint256)", task) for task in tasks]
     assert int(accounts.SAMPLE_WORKERS[2].address, 16) in delivered_by
+
+
+def test_every_decision_of_the_sample_history_and_since_verifies(product):
+    finished = product.run("verify", "--all")
+    assert finished.returncode == 0, finished.stdout + finished.stderr
