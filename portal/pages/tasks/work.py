@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence
 from governance.archive.briefs import stored_brief
-from governance.archive.results import visible_evidence, visible_result
+from governance.archive.results import result_uri, visible_evidence, visible_result
 from governance.archive.visibility import may_see
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
@@ -49,12 +49,19 @@ def work_of(task: Task, viewer: str | None, cursor: Cursor) -> Work | None:
         return Work(False, False, _why_withheld(task) + elsewhere)
     text = visible_result(task, viewer)
     if text is not None:
-        note = "" if public else "Only you can see this, because you delivered it. The poster cannot."
+        note = "" if public else _for_its_worker(task)
     elif public or operated:
         note = "The work is not held here: it has not been fetched, or cannot be read."
     else:
         note = f"You delivered this work.{elsewhere}"
     return Work(True, public, note, text, task.result_hash, visible_evidence(task, viewer))
+
+
+def _for_its_worker(task: Task) -> str:
+    shown = "This portal shows it only to you, who delivered it, and not to the poster."
+    if task.result_uri != result_uri(task.result_hash):
+        return f"{shown} But it was not submitted as an upload here, so others may read it from its URI."
+    return f"{shown} It was public while its grade stood." if task.accepted else shown
 
 
 def _why_withheld(task: Task) -> str:
@@ -63,7 +70,7 @@ def _why_withheld(task: Task) -> str:
     if task.house:
         return "A house task's work is withheld until it is graded."
     if task.status == Status.REFUNDED:
-        return "The work was not paid for, so it stays private. Only the worker who delivered it can see it."
+        return "The work was not paid for, so it is shown only to the worker who delivered it."
     until = "the task is paid" if task.graded_at else "it is accepted"
     return (
         f"The work is withheld until {until}. Only the worker who delivered it can see it, never the poster."

@@ -144,6 +144,14 @@ def test_accepted_work_is_downloaded_as_it_was_delivered(market, sync, client):
     assert "<b>13" not in client.get(f"/tasks/{task}/").text
 
 
+def test_a_worker_is_told_when_its_own_uri_gives_the_work_away(market, sync, client):
+    inline, uploaded = market.delivered(model=market.enrol()), hired(market)
+    deliver(client, market, uploaded, "17")
+    sync()
+    assert "others may read it" in words(signed_in(market.worker), f"/tasks/{inline}/")
+    assert "others may read it" not in words(signed_in(market.worker), f"/tasks/{uploaded}/")
+
+
 def test_a_watching_portal_says_that_withheld_work_is_not_held(market, sync):
     task = hired(market)
     market.submit(task, uri="https://brain.example/records/13.txt")
