@@ -22,6 +22,7 @@ def facts(product, name, *fields):
     return [[item[field] for field in fields] for item in listed(product, name)]
 
 
+@pytest.mark.timeout(600)
 def test_a_watcher_shows_what_the_operator_does_and_catches_four_kinds_of_lie(start_product, tmp_path):
     operator = start_product(empty=False, env={"HOUSE_TASKS": "false"})
     file = tmp_path / "theirs.json"

@@ -64,6 +64,7 @@ def test_a_veto_that_stays_hidden_alerts_once_and_is_filled_when_it_shows(
     market, proxy, auditor, monkeypatch
 ):
     monkeypatch.setattr(auditing, "wait_after", lambda tries: 0)
+    monkeypatch.setattr(auditing, "REST", 0)
     market.veto(market.queue(market.board.call("setPaused", True)))
     hide(proxy, "DecisionExecutor", "Vetoed")
     auditor.follower.catch_up()
@@ -76,6 +77,17 @@ def test_a_veto_that_stays_hidden_alerts_once_and_is_filled_when_it_shows(
     audit = auditor.run()
     assert (audit.differences, Change.objects.get().vetoed_at is not None) == ([], True)
     assert "left out" in audit.repair
+
+
+def test_a_difference_that_lasts_hides_no_new_one(market, proxy, auditor, monkeypatch):
+    monkeypatch.setattr(auditing, "wait_after", lambda tries: 3_600)
+    hide(proxy, "DecisionExecutor", "Vetoed")
+    for fee in (1, 2):
+        market.veto(market.queue(call := market.board.call("setFee", fee, market.admin)))
+        market.send(market.executor.call("clearVeto", call.to, call.data[:4]), market.admin)
+        auditor.follower.catch_up()
+        auditor.run()
+    assert [alert.body[:8] for alert in Alert.objects.order_by("id")] == ["Change 1", "Change 2"]
 
 
 def test_an_old_range_that_came_back_empty_once_is_filled(market, proxy, auditor):

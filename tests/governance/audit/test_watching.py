@@ -7,13 +7,27 @@ from django.core.management import CommandError, call_command
 from decisions.keccak import keccak_hex
 from decisions.questions.work import grade_question
 from governance.archive.results import visible_result
+from governance.audit.auditor import Auditor
 from governance.audit.checks import LAG, verify
 from governance.audit.downloads import PLACES, Downloader
 from governance.audit.facts import Copy
 from governance.audit.from_node import Chain
+from governance.chain.abi import BONDS, EXECUTOR, GATE, INTERFACES, STAKING
 from governance.chain.identifiers import YES, word
 from governance.chain.network import current_network
-from governance.models import Alert, Checklist, Constitution, Decision, Download, Record, Task, VerdictCount
+from governance.chain.rpc import Node
+from governance.mirror.follower import Follower
+from governance.models import (
+    Alert,
+    Change,
+    Checklist,
+    Constitution,
+    Decision,
+    Download,
+    Record,
+    Task,
+    VerdictCount,
+)
 from tests.support import market as markets
 from tests.support.dishonest import BRIEF, Site
 from tests.support.product import wait_for
@@ -180,19 +194,46 @@ def test_junk_in_any_field_is_a_mismatch_and_never_an_error(other, market):
                 assert verify(altered).verdict == "mismatch"
 
 
-def test_an_old_set_is_verified_from_its_events_alone(other, market, verified, proxy):
+@pytest.mark.parametrize("release", ["3.0.0", "3.3.0"])
+def test_an_old_set_is_shown_verified_and_audited_from_its_events_and_counts(
+    other, market, proxy, verified, client, release
+):
     grade = other.grade(other.delivered())
-    kept = {
-        name: at
-        for name, at in market.contracts.addresses.items()
-        if name[:5] not in ("Worke", "Guard", "Propo")
-    }
-    replace(market.network, sets=(replace(market.contracts, release="3.0.0", addresses=kept),)).save(
-        market.network_file
+    other.change(market.board.call("setPaused", True))
+    market.veto(1)
+    lacking = {"3.0.0": (STAKING, BONDS, GATE, "BRAIN"), "3.3.0": (GATE,)}[release]
+    kept = {name: at for name, at in market.contracts.addresses.items() if name not in lacking}
+    old = replace(market.network, sets=(replace(market.contracts, release=release, addresses=kept),))
+    old.save(market.network_file)
+    vetoed, old_vetoed = (
+        topic for topic, each in INTERFACES[EXECUTOR].events.items() if each.name == "Vetoed"
     )
-    proxy.on("eth_call", fails(code=3, message="execution reverted"))
-    assert verified()[grade] == MATCH
-    assert statuses(grade)["event"] == "skip"
+
+    def old_logs(params, forward):
+        return [
+            log | {"topics": [old_vetoed, log["topics"][1]]} if log["topics"][0] == vetoed else log
+            for log in forward()
+        ]
+
+    proxy.on("eth_getLogs", old_logs)
+    proxy.on("eth_call", lambda params, forward: forward()[: 2 + 3 * 64])  # shorter tuples
+    follower = Follower(current_network(), Node(proxy.url))
+    follower.catch_up()
+
+    assert set(verified().values()) == {MATCH}
+    assert (statuses(grade)["event"], Change.objects.get().vetoed_at is not None) == ("skip", True)
+    audit = Auditor(follower).run()
+    assert (audit.differences, audit.problem, audit.compared) == ([], "", 3 + (BONDS in kept))
+    pages = (
+        "/",
+        "/tasks/1/",
+        "/workers/",
+        "/changes/1/",
+        "/guardian/",
+        "/constitution/",
+        f"/decisions/{grade}/",
+    )
+    assert {client.get(path).status_code for path in pages} == {200}
     call_command("verify", str(grade))
 
 
