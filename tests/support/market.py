@@ -13,6 +13,7 @@ Accounts are lower-case addresses. A refused call raises `Revert`, whose `name` 
 import base64
 import itertools
 import json
+import secrets
 import time
 from contextlib import contextmanager
 from dataclasses import replace
@@ -105,6 +106,10 @@ class Market:
         snapshot = self.node.request("evm_snapshot")
         # A revert winds the clock back to the snapshot's last block.
         self.node.request("evm_setTime", max(int(time.time()), self.node.block().timestamp))
+        # anvil queues old states for eviction by block hash, so a hash that is queued twice loses its state
+        # early, and a reorg to it fails. Every test would queue the snapshot's, so each gets a block of its own.
+        self.node.request("anvil_setCoinbase", f"0x{secrets.token_hex(20)}")
+        self.mine()
         try:
             yield
         finally:
