@@ -24,6 +24,9 @@ class Receiver:
     def titles(self):
         return [alert["title"] for alert in self.alerts]
 
+    def next_status(self):
+        return self.status
+
     def wait_until(self, condition, timeout=30):
         with self.changed:
             assert self.changed.wait_for(condition, timeout), f"only these alerts came: {self.titles}"
@@ -51,11 +54,12 @@ class _Handler(BaseHTTPRequestHandler):
             receiver.requests += 1
             receiver.changed.notify_all()
         receiver.awake.wait()
+        status = receiver.next_status()
         with receiver.changed:
-            if body and receiver.status == 200:
+            if body and status == 200:
                 receiver.alerts.append(json.loads(body))
             receiver.changed.notify_all()
-        self.send_response(receiver.status)
+        self.send_response(status)
         self.send_header("content-length", "0")
         self.end_headers()
 

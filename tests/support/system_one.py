@@ -127,9 +127,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["content-length"])))
         received = {name.lower(): value for name, value in self.headers.items()}
-        status, body, headers = self.server.script.respond(request, received)
-        data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
         try:
+            status, body, headers = self.server.script.respond(request, received)
+            data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
             self.send_response(status)
             for name, value in {
                 "content-type": "application/json",
@@ -140,7 +140,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(data)
         except ConnectionError:
-            pass  # The client ran out of time, as the test meant it to.
+            pass  # The client ran out of time or the script hung up, as the test meant.
 
     def log_message(self, *args):
         pass

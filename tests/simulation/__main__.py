@@ -1,0 +1,38 @@
+"""python -m tests.simulation --seed 1 --faults 250
+
+Prints a report as JSON, and exits with 1 if a check failed or could not fail. See docs/reliability.md.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from pathlib import Path
+
+import django
+
+from tests.simulation.stack import free_port
+
+parser = argparse.ArgumentParser(prog="python -m tests.simulation")
+parser.add_argument("--seed", type=int, default=1)
+parser.add_argument("--faults", type=int, default=250)
+options = parser.parse_args()
+
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+os.environ["TEST_DATABASE_URL"] = f"postgres://portal@127.0.0.1:{free_port()}/postgres"
+django.setup()
+
+from tests.simulation.run import simulate  # noqa: E402
+
+# As an exception, so that everything which was started is stopped.
+signal.signal(signal.SIGTERM, lambda *details: sys.exit(143))
+folder = Path(tempfile.mkdtemp(prefix="portal-simulation-"))
+print(f"Logs and data are in {folder}, and stay there if the run fails.", file=sys.stderr)
+report = simulate(options.seed, options.faults, folder)
+print(json.dumps(report, indent=2))
+if report["problems"] or report["blind_checks"]:
+    sys.exit(1)
+shutil.rmtree(folder)

@@ -1,0 +1,73 @@
+"""For each check, a defect that it must notice. A check that passes its defect proves nothing."""
+
+from copy import copy
+from datetime import UTC, datetime
+
+from django.db import transaction
+from django.db.models import F
+
+from governance.models import Alert, Decision, Task, TrackRecord
+from governance.models.tasks import Status
+from tests.simulation import checks, leaks, resting
+from tests.simulation.people import ORDINARY
+
+
+def _change_a_bounty(world):
+    Task.objects.filter(id=Task.objects.filter(status=Status.PAID).first().id).update(bounty=1)
+
+
+def _change_a_track_record(world):
+    TrackRecord.objects.update(accepted=F("accepted") + 1)
+
+
+def _ask_everything_again(world):
+    world.judge = copy(world.judge)
+    world.judge.asked = [(datetime.now(UTC), topic) for _, topic in world.judge.asked]
+
+
+def _record_again(world):
+    world.events = [*world.events, [event for event in world.events if event[0] == "Recorded"][-1]]
+
+
+def _fail_a_verification(world):
+    Decision.objects.filter(id=Decision.objects.latest("id").id).update(verdict="mismatch")
+
+
+def _never_grade(world):
+    """The founding hires stand in for the brain's, since a short run may hire nobody three times."""
+    world.events, world.founding_decisions = [each for each in world.events if each[0] == "WorkerHired"], 0
+
+
+def _raise_an_unsent_alert(world):
+    Alert.objects.create(key="control", title="Nobody sent this", routed=True)
+
+
+def _reopen_a_task(world):
+    Task.objects.filter(id=Task.objects.first().id).update(status=Status.SUBMITTED)
+
+
+DEFECTS = {
+    checks.mirror_equals_contracts: _change_a_bounty,
+    checks.mirror_equals_rebuild: _change_a_track_record,
+    checks.no_answer_asked_again: _ask_everything_again,
+    checks.no_answer_recorded_twice: _record_again,
+    checks.every_decision_verifies: _fail_a_verification,
+    checks.money_is_accounted_for: _change_a_bounty,
+    checks.no_worker_held_three_tasks: _never_grade,
+    checks.no_alert_is_lost: _raise_an_unsent_alert,
+    resting.nothing_is_stuck: _reopen_a_task,
+}
+CHECKS = (*DEFECTS, leaks.nothing_withheld_leaked)
+
+
+def blind_checks(world):
+    """The names of the checks that miss their defect. Each defect is undone afterwards."""
+    for check, plant in DEFECTS.items():
+        with transaction.atomic():
+            plant(spoiled := copy(world))
+            if not any(check(spoiled)):
+                yield check.__name__
+            transaction.set_rollback(True)
+    # Accepted work is public, so the same search must find its word.
+    if not any(leaks.nothing_withheld_leaked(world, ORDINARY)):
+        yield leaks.nothing_withheld_leaked.__name__

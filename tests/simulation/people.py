@@ -1,0 +1,157 @@
+"""Posters, workers, proposers, a guardian and a passer-by, each acting at random on what the chain shows."""
+
+import itertools
+from contextlib import suppress
+
+import httpx
+
+from decisions.documents.result import result_hash, upload_message
+from governance.chain.identifiers import worker_address
+from governance.chain.reverts import Revert
+from governance.chain.signing import Signer
+from governance.models.tasks import Status
+from portal.practice import accounts
+from tests.simulation.judge import SECRET
+from tests.support.market import BRIEF, HOUR, USDG
+from tests.support.uploads import proven
+
+POSTERS = [each.address for each in (accounts.POSTER, *accounts.SAMPLE_POSTERS[:2])]
+WORKERS = [each.address for each in (accounts.WORKER, *accounts.SAMPLE_WORKERS)]
+NEWCOMER = accounts.SAMPLE_POSTERS[2].address
+CHECKS = "\n```python checks\nassert prime() == 13\n```"
+ORDINARY = "giraffe"
+"""In all work that is not secret."""
+MOST_OPEN = 6
+RECENT = 50
+
+
+class People:
+    def __init__(self, chain, portal, random):
+        self.chain, self.market, self.portal, self.random = chain, chain.market, portal, random
+        self.numbers = itertools.count(1)
+        self.leaks = []
+        self._work, self._with_checks = {}, set()
+
+    def found(self):
+        """Five proven workers, and one that has yet to apply."""
+        for worker in WORKERS:
+            proven(self.market, worker)
+        self.market.stake(NEWCOMER, amount=2_000 * 10**18)
+        for worker in WORKERS:
+            # Enough to stay above the minimum through a few lost disputes.
+            self.market.stake(worker, amount=5_000 * 10**18)
+
+    @property
+    def has_secrets(self):
+        return any(SECRET in text for text in list(self._work.values()))
+
+    def tasks(self, last=RECENT):
+        board = self.market.board
+        with self.chain.lock:
+            numbers = range(1, self.market.read(board.call("count")) + 1)[-last:]
+            states = self.market.node.read_all([board.call("get", each) for each in numbers])
+        return dict(zip(numbers, states, strict=True))
+
+    def step(self):
+        tasks = self.tasks()
+        for number, task in tasks.items():
+            if task["status"] == Status.HIRED and self.random.random() < 0.6:
+                self.deliver(number, task)
+        acts = {
+            self.post: 10 * (sum(task["status"] == Status.OPEN for task in tasks.values()) < MOST_OPEN),
+            lambda: self._on_one(tasks, Status.GRADED, self.market.dispute): 3,
+            lambda: self._on_one(tasks, Status.RULED, self.market.appeal): 2,
+            lambda: self._on_one(tasks, Status.GRADED, self._finalize): 1,
+            self._propose: 2,
+            self._apply: 0.5,
+            self._guard: 1.5,
+        }
+        for act in self.random.choices(list(acts), list(acts.values()), k=2):
+            with self.chain.lock, suppress(Revert):
+                act()
+        self._pry(tasks)
+
+    def _on_one(self, tasks, status, act):
+        numbers = [number for number, task in tasks.items() if task["status"] == status]
+        if numbers and self.market.task(number := self.random.choice(numbers))["status"] == status:
+            act(number)
+
+    def post(self):
+        has_checks = self.random.random() < 0.2
+        text = f"Write `prime()`, take {next(self.numbers)}." + CHECKS * has_checks
+        bounty = self.random.randrange(USDG, 20 * USDG)
+        duration, poster = self.random.randrange(4 * HOUR, 24 * HOUR), self.random.choice(POSTERS)
+        number = self.market.post(BRIEF | {"brief": text}, bounty=bounty, duration=duration, poster=poster)
+        if has_checks:
+            self._with_checks.add(self.market.task(number)["briefHash"])
+
+    def _write(self, task):
+        # A house task's work is public from its grade on, whatever the grade.
+        is_secret = task["poster"] in POSTERS and self.random.random() < 0.3
+        word = SECRET if is_secret else ORDINARY
+        text = f"13, says the {word} ({next(self.numbers)})."
+        if task["briefHash"] in self._with_checks:
+            answer = self.random.choice([13, 13, 12])
+            text += f'\n```python\nprint("{word}")\ndef prime(): return {answer}\n```'
+        return text
+
+    def deliver(self, number, task):
+        worker, key = worker_address(task["model"]), (number, task["briefHash"], task["model"])
+        text = self._work.setdefault(key, self._write(task))
+        message = upload_message(
+            self.market.network.chain_id, self.market.board.address, number, result_hash(text)
+        )
+        signature = Signer(self.market.keys[worker]).sign_message(message)
+        with suppress(httpx.TransportError, Revert):
+            reply = self.portal.post(
+                "/results", json={"task": str(number), "text": text, "signature": signature}
+            )
+            with self.chain.lock:
+                if reply.is_success and self.market.task(number) == task:
+                    self.market.submit(number, text, uri=reply.json()["uri"])
+
+    def _finalize(self, number):
+        self.market.send(self.market.board.call("finalize", number), self.market.deployer)
+
+    def _fee(self, bps):
+        return self.market.board.call("setFee", bps, self.market.executor.address)
+
+    def _propose(self):
+        """The last of these fees breaches a floor."""
+        text = {"title": f"Proposal {next(self.numbers)}", "rationale": "It serves the market."}
+        self.market.propose(self._fee(self.random.choice([100, 150, 200, 250, 300, 400, 900])), text)
+
+    def _apply(self):
+        if not self.market.read(self.market.board.call("workerAllowed", NEWCOMER)):
+            self.market.apply_to_work(NEWCOMER, {"name": f"Proposal {next(self.numbers)}", "about": "Sums."})
+
+    def _guard(self):
+        market, luck = self.market, self.random.random()
+        latest = market.read(market.executor.call("changeCount"))
+        if luck < 0.3:
+            market.veto(latest)
+        elif luck < 0.5:
+            market.send(market.executor.call("execute", latest), market.deployer)
+        elif luck < 0.6:
+            market.pause()
+        else:
+            self.lift_bars()
+
+    def lift_bars(self):
+        market, call = self.market, self._fee(0)
+        if market.read(market.board.call("paused")):
+            market.pause(False)
+        if market.read(market.executor.call("vetoed", call.to, call.data[:4])):
+            market.send(market.executor.call("clearVeto", call.to, call.data[:4]), market.admin)
+
+    def _pry(self, tasks):
+        """Look for secret work while things are going wrong, and not only afterwards."""
+        secret = [(key[0], text) for key, text in self._work.items() if SECRET in text and key[0] in tasks]
+        if secret:
+            number, text = self.random.choice(secret)
+            path = self.random.choice(
+                [f"/tasks/{number}/", f"/api/v1/tasks/{number}/", f"/records/{result_hash(text)}.txt"]
+            )
+            with suppress(httpx.TransportError):
+                if SECRET in self.portal.get(path).text:
+                    self.leaks.append(path)

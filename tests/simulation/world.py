@@ -1,0 +1,129 @@
+"""Everything that one simulation runs, started and stopped together."""
+
+import os
+from contextlib import ExitStack, closing, suppress
+from random import Random
+
+import httpx
+from django.conf import settings
+from django.db import OperationalError, connection
+
+from portal.practice import anvil
+from portal.practice.founding import found_network
+from tests.simulation import stack
+from tests.simulation.chain import Chain
+from tests.simulation.judge import Judge
+from tests.simulation.mishaps import Mishaps
+from tests.simulation.people import NEWCOMER, POSTERS, WORKERS, People
+from tests.support.market import Market
+from tests.support.product import TEST_ONLY, wait_for
+from tests.support.receiver import Receiver
+from tests.support.system_one import MODEL
+
+PROCESSES = ("web", "follow", "brain.1", "brain.2", "sandbox", "background", "beat")
+
+
+class FickleReceiver(Receiver):
+    def __init__(self, mishaps):
+        self.mishaps = mishaps
+        super().__init__()
+
+    def next_status(self):
+        return 503 if self.mishaps.strikes("alert receiver refuses") else 200
+
+
+class World(ExitStack):
+    def start(self, seed, folder):
+        self.folder, self.mishaps = folder, Mishaps()
+        self._start_servers()
+        port = stack.free_port()
+        settings.PORTAL_URL = f"http://127.0.0.1:{port}"
+        settings.NETWORK = str(folder / "network.json")
+        network = found_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
+        self.market = Market(network, folder / "network.json")
+        self.market.configure(confirmations=seed % 2)
+        self.chain = Chain(self.market, self.mishaps)
+        self.judge = self.enter_context(closing(Judge(Random(f"judge {seed}"), self.mishaps)))
+        self.receiver = self.enter_context(closing(FickleReceiver(self.mishaps)))
+        self.portal = self.enter_context(
+            httpx.Client(base_url=settings.PORTAL_URL, trust_env=False, timeout=5)
+        )
+        self.people = People(self.chain, self.portal, Random(f"people {seed}"))
+
+        env = self._environment(port)
+        release = stack.from_procfile("release", folder, env)
+        release.keep_running()
+        self.callback(release.crash)
+        self._found_market()
+        assert release.child.wait() == 0, release.log.read_text()
+        self.processes = {}
+        for name in PROCESSES:
+            proxy = self.enter_context(self.chain.proxy_for(name))
+            self.processes[name] = stack.from_procfile(name, folder, env | {"RPC_URL": proxy.url})
+            self.callback(self.processes[name].crash)
+        wait_for(lambda: self.keep_running() or (self.has_started() and self._is_healthy()), 300, every=0.5)
+
+    def _start_servers(self):
+        redis_port = stack.free_port()
+        self.redis_url = f"redis://127.0.0.1:{redis_port}/0"
+        self.postgres = stack.postgres(self.folder, connection.settings_dict["PORT"])
+        self.redis = stack.redis(self.folder, redis_port)
+        for server in (self.postgres, self.redis):
+            server.keep_running()
+            self.callback(server.crash)
+        self.await_database()
+
+    def await_database(self):
+        def connects():
+            self.postgres.keep_running()
+            connection.close()
+            with suppress(OperationalError):
+                connection.ensure_connection()
+                return True
+
+        wait_for(connects, 120, every=0.2)
+
+    def _found_market(self):
+        market = self.market
+        holders = (*POSTERS, *WORKERS, NEWCOMER, market.proposer, market.executor.address)
+        self.opening_usdg = {each: market.balance(each) for each in (*holders, market.board.address)}
+        self.opening_brain = market.balance(market.proposer, market.brain_token)
+        self.people.found()
+        # These were made by hand, and have no records.
+        self.founding_decisions = market.read(market.log.call("count"))
+        market.mine()
+        self.chain.founded_at = self.chain.skipped_at = market.head()
+
+    def _environment(self, port):
+        return {name: value for name, value in os.environ.items() if name not in TEST_ONLY} | {
+            "PORT": str(port),
+            "PORTAL_URL": settings.PORTAL_URL,
+            "PORTAL_DATA": str(self.folder / "data"),
+            "PORTAL_NETWORK": settings.NETWORK,
+            "SECRET_KEY": "only-for-the-simulation",
+            "DATABASE_URL": os.environ["DATABASE_URL"],
+            "BROKER_URL": self.redis_url,
+            "CACHE_URL": self.redis_url,
+            "JEV_URL": self.judge.url,
+            "JEV_MODEL": MODEL,
+            "ALERT_URLS": self.receiver.url,
+            "FOLLOW_INTERVAL": "0.25",
+            "RATE_LIMITS": ",".join(f"{name}=0" for name in settings.RATE_LIMITS),
+        }
+
+    def _is_healthy(self):
+        with suppress(httpx.TransportError):
+            return self.portal.get("/health").is_success
+
+    def keep_running(self):
+        """What a platform does: start whatever is not running."""
+        for process in self.processes.values():
+            process.keep_running()
+
+    def has_started(self):
+        return all(each.has_spoken or self.chain.proxies[name].calls for name, each in self.processes.items())
+
+    def kill(self, name):
+        was_running = self.processes[name].crash()
+        self.chain.proxies[name].calls.clear()
+        return was_running
