@@ -8,18 +8,11 @@ from governance.chain import abi
 from governance.chain.calls import Call
 from governance.chain.identifiers import NO
 from governance.chain.network import Contracts
-from governance.mirror.sets import GETTERS
-from governance.models import Change, Decision, Proposal, Settings, Task, Worker
+from governance.mirror.sets import COUNTERS, GETTERS
+from governance.models import Change, Proposal, Settings, Task, Worker
 from governance.models.changes import shutting_vetoes
 from governance.models.sets import Numbered
 from governance.models.tasks import Status
-
-_COUNTERS: tuple[tuple[type[Numbered], str, str], ...] = (
-    (Task, abi.BOARD, "count"),
-    (Decision, abi.LOG, "count"),
-    (Proposal, abi.BONDS, "count"),
-    (Change, abi.EXECUTOR, "changeCount"),
-)
 
 
 @dataclass(frozen=True)
@@ -53,7 +46,7 @@ def _name(row: Numbered | Worker) -> str:
 def of_set(number: int, contracts: Contracts) -> Iterator[Expectation]:
     """Its counts and, where its getters can be relied on, its settings, house models and vetoes."""
     name = f"Set {contracts.release}"
-    for model, contract, getter in _COUNTERS:
+    for model, contract, getter in COUNTERS:
         if contracts.has(contract):
             last = model._default_manager.filter(model.of_set(number)).only("id").order_by("id").last()
             count = last.number if last else 0

@@ -10,26 +10,16 @@ from governance.mirror import sets, writing
 from governance.mirror.fold import Gap
 from governance.mirror.reading import LogReader, position_of
 from governance.models import (
-    Change,
     Checkpoint,
     ContractSet,
     Cursor,
-    Decision,
     Event,
-    Proposal,
     Settings,
-    Task,
 )
 from governance.models.events import block_of
 
 logger = logging.getLogger(__name__)
 
-_COUNTERS = (
-    (Task, "TaskBoard", "count"),
-    (Decision, "DecisionLog", "count"),
-    (Proposal, "ProposalBonds", "count"),
-    (Change, "DecisionExecutor", "changeCount"),
-)
 SECONDS_BETWEEN_PULSES = 2
 
 
@@ -106,7 +96,7 @@ class Follower:
         calls = {
             (self.network.number_of(contracts), model): contracts.contract(name).call(getter)
             for contracts in self.network.sets
-            for model, name, getter in _COUNTERS
+            for model, name, getter in sets.COUNTERS
             if contracts.has(name)
         }
         try:

@@ -7,7 +7,16 @@ from governance.chain.calls import Undecodable
 from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node
-from governance.models import ContractSet, Cursor
+from governance.models import Change, ContractSet, Cursor, Decision, Proposal, Task
+from governance.models.sets import Numbered
+
+# Each kind of numbered row, with the contract and the getter that count it.
+COUNTERS: tuple[tuple[type[Numbered], str, str], ...] = (
+    (Task, abi.BOARD, "count"),
+    (Decision, abi.LOG, "count"),
+    (Proposal, abi.BONDS, "count"),
+    (Change, abi.EXECUTOR, "changeCount"),
+)
 
 # Each setting that the mirror holds, with the contract and the getter that give it.
 GETTERS = {
