@@ -103,7 +103,8 @@ def _attend(band: DeliveryBand, cursor: Cursor) -> None:
         id=band.task_id, brief_hash=band.brief_hash, result_hash=band.result_hash
     ).first()
     if task is None:
-        row.update(due_at=None)
+        # A reorg dropped it. If it comes back, it is listed again.
+        row.delete()
         return
     if current_network().operated and task.status == Status.SUBMITTED and not results.stored_evidence(task):
         # The brain is about to run it, and the band should rest on the same run as the grade.

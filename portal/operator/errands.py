@@ -119,7 +119,7 @@ def _semantic(errand: Errand) -> object:
 
 
 def _chat(errand: Errand) -> object:
-    message_dataset_agent(_version(errand), errand.given)
+    message_dataset_agent(_version(errand), errand.given, progress=lambda check: _note(errand, check.checked))
     return None
 
 

@@ -105,6 +105,8 @@ def _context(version: DatasetVersion) -> dict[str, Any]:
     listed = list(versions.versions_of(version.dataset)[:VERSIONS_LISTED])
     runs = version.errands.order_by("-id")
     return {
+        # Read first, so that a run which ends meanwhile still gets one more refresh.
+        "busy": runs.filter(state=Errand.State.OPEN).exists(),
         "version": version,
         "dataset": version.dataset,
         "versions": listed,
@@ -112,7 +114,6 @@ def _context(version: DatasetVersion) -> dict[str, Any]:
         "has_house_columns": {"brief", "answer_key"} <= set(version.columns),
         "summaries": recent_summaries(version),
         "runs": runs.exclude(kind=Errand.Kind.CHAT)[:5],
-        "busy": runs.filter(state=Errand.State.OPEN).exists(),
         "turns": conversation(version.dataset, TURNS_SHOWN),
         "unanswered": _unanswered(list(runs.filter(kind=Errand.Kind.CHAT)[:TURNS_SHOWN])),
     }

@@ -12,6 +12,7 @@ from decisions.points.database import stored_layer, stored_switches
 from decisions.points.entries import ROUTING, Subject
 from decisions.points.routing import RoutedTask, Tier, route
 from governance.advice.chores import is_on
+from governance.models import HouseFlag, Task
 from portal.accounts.models import User
 from portal.operator.errands import run_errands
 from portal.operator.models import ApiToken, Errand
@@ -208,3 +209,23 @@ def test_the_points_page_sets_modes_and_shows_the_ledger(staff, client, jev, set
     assert [line["kind"] for line in activity.json()] == ["decision.fallback", "decision.shadow"]
     assert "secret" not in activity.text
     assert client.get("/api/activity?limit=201").status_code == 400
+
+
+def test_a_task_left_for_a_person_is_listed_until_its_model_is_told_to_try_again(staff, market, sync):
+    number = market.post()
+    market.hire(number, "claude")
+    sync()
+    whose = {"contract_set_id": 1, "task_number": number, "brief_hash": Task.objects.get().brief_hash}
+    flag = HouseFlag.objects.create(**whose, model_name="claude", stopped=False, reason="It timed out.")
+    assert "It timed out. claude Needs you" in words(staff.get("/operator/points/"))
+    page = staff.post("/operator/points/", {"flag": flag.pk}, follow=True)
+    assert "claude will try task 1 again" in page.text
+    assert "Needs you" not in page.text
+
+
+def test_with_no_judge_a_check_stops_says_why_and_can_be_resumed(staff, dataset_of, request):
+    dataset_of()
+    started = staff.post("/operator/datasets/sums/", SUPPORT)
+    assert "Stopped. No decision model is configured." in words(finished(staff, started))
+    request.getfixturevalue("jev").answer(SURE)
+    assert "All 3 rows were checked" in finished(staff, staff.post(started.url, {"resume": ""})).text
