@@ -1,4 +1,4 @@
-"""The one shape of a refusal: `{"error": a sentence, "code": a word, "fields": {name: [sentences]}}`."""
+"""The one shape of a refusal: `{"error": a sentence, "code": a word, "fields": {name: a sentence}}`."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.exceptions import PermissionDenied, RequestDataTooBig
 from django.http import Http404, JsonResponse
 from rest_framework import exceptions
+from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
@@ -36,12 +37,12 @@ def too_frequent(scope: str, wait: int) -> exceptions.Throttled:
 
 
 def error_response(error: exceptions.APIException) -> JsonResponse:
-    fields: dict[str, list[str]] = {}
+    fields: dict[str, str] = {}
     sentences = []
     for name, message in _messages(error.detail):
         sentences.append(f"{name}: {message}" if name else message)
         if name:
-            fields.setdefault(name, []).append(message)
+            fields[name] = f"{fields.get(name, '')} {message}".strip()
     code = getattr(error.detail, "code", error.default_code)
     body = {"error": " ".join(sentences), "code": code, "fields": fields}
     response = JsonResponse(body, status=error.status_code)
@@ -65,11 +66,14 @@ def _messages(detail: Any, name: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _fits_schema(request: Request, error: exceptions.ValidationError) -> bool:
-    named = {name for name, _ in _messages(error.detail)}
-    if request.content_type.startswith("multipart/"):
-        # A fault in the form names its field. One in the file's contents does not.
-        return named == {""}
-    return getattr(request, "body_fits_schema", False) and not named & request.query_params.keys()
+    if request.method in SAFE_METHODS or any(
+        name in request.query_params for name, _ in _messages(error.detail)
+    ):
+        return False
+    if request.stream is None or request.content_type.startswith("multipart/"):
+        # A form has no types to get wrong, and neither has an empty body.
+        return all(code != "required" for _, code in _messages(error.get_codes()))
+    return getattr(request, "body_fits_schema", False)
 
 
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from jsonschema import Draft202012Validator
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import ErrorDetail, ValidationError
 
 from governance.chain.units import parse_address, parse_brain, parse_usdg
 from portal.api.errors import Conflict
@@ -38,7 +38,8 @@ def check(schema: Json, given: object) -> None:
     """Raises a 400 unless what is given fits the schema of an object, and holds nothing else."""
     if not isinstance(given, dict):
         raise ValidationError("Send a JSON object.")
-    errors = {name: "This is required." for name in schema.get("required", []) if name not in given}
+    missing = ErrorDetail("This is required.", "required")
+    errors: dict[str, str] = {name: missing for name in schema.get("required", []) if name not in given}
     for name, value in given.items():
         if (expected := schema["properties"].get(name)) is None:
             raise ValidationError({name: f"This is not known here. Use {', '.join(schema['properties'])}."})

@@ -35,7 +35,7 @@ class Error(Output):
     code = serializers.CharField(help_text="Its kind, such as `invalid`, `not_found` or `throttled`.")
     # `fields` is taken on a serializer, until its class has been built.
     fields = serializers.DictField(  # type: ignore[assignment]
-        child=serializers.ListField(child=serializers.CharField()),
+        child=serializers.CharField(),
         help_text="The same by field or parameter.",
     )
 
