@@ -107,7 +107,7 @@ class Market:
         # A revert winds the clock back to the snapshot's last block.
         self.node.request("evm_setTime", max(int(time.time()), self.node.block().timestamp))
         # anvil queues old states for eviction by block hash, so a hash that is queued twice loses its state
-        # early, and a reorg to it fails. Every test would queue the snapshot's, so each gets a block of its own.
+        # early, and a reorg to it fails. Every test would queue the snapshot's, so each mines its own.
         self.node.request("anvil_setCoinbase", f"0x{secrets.token_hex(20)}")
         self.mine()
         try:
