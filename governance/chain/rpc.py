@@ -11,6 +11,7 @@ import httpx
 import msgspec
 from django.conf import settings
 
+from decisions.keccak import keccak
 from governance.chain.calls import Call, Undecodable
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.logs import Log
@@ -50,6 +51,11 @@ class Block:
     hash: str
     timestamp: int
     base_fee: int | None
+    bloom: int = 0
+
+    def may_have_logs_of(self, address: str) -> bool:
+        digest = keccak(bytes.fromhex(address[2:]))
+        return all(self.bloom >> int.from_bytes(digest[at : at + 2]) % 2048 & 1 for at in (0, 2, 4))
 
 
 class Receipt(msgspec.Struct, rename="camel"):
@@ -82,6 +88,7 @@ def _block(header: dict[str, Any]) -> Block:
         hash=header["hash"],
         timestamp=int(header["timestamp"], 16),
         base_fee=int(base_fee, 16) if base_fee else None,
+        bloom=int(header.get("logsBloom") or "0", 16),
     )
 
 

@@ -79,7 +79,10 @@ class Follower:
             first = min(max(cursor.block + 1, self.reader.first_block), head.number)
             logs, end = self.reader.read(first, head.number)
             decoded = self.reader.decode(logs)
-            counts = self._counts(head) if end == head.number else {}
+            counts: writing.Counts = {}
+            if end == head.number:
+                self.reader.require_newest(logs, first, end)
+                counts = self._counts(head)
             # Read after the logs: if the head still stands, they all came from the chain that ends in it.
             before, last, tip = self.node.blocks([max(cursor.block, 0), end, head.number])
             if not last or not tip or tip.hash != head.hash:

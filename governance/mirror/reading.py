@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from governance.chain.logs import Log, decode_event
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, NodeError, RateLimited, Refused
+from governance.chain.rpc import Node, NodeError, RateLimited, Receipt, Refused
 from governance.mirror.fold import Happening
 from governance.models.events import position
 
 FIRST_SPAN = 2_000
 LONGEST_SPAN = 1_000_000
 LOGS_WANTED = 10_000
+NEWEST_BLOCKS = 32
 
 
 def position_of(log: Log) -> int:
@@ -52,6 +53,22 @@ class LogReader:
             elif len(logs) < LOGS_WANTED and self._successes > 0:
                 self.span = min(self.span * 2, LONGEST_SPAN)
             return logs, end
+
+    def require_newest(self, logs: Sequence[Log], first: int, last: int) -> None:
+        """Raises `Refused` if the logs stop short, as they do while a node indexes its newest blocks.
+
+        No count or getter would show some of them to be missing, such as that of a held hire.
+        """
+        after = max((int(log.block_number, 16) for log in logs), default=first - 1)
+        silent = self.node.blocks(range(max(after, last - NEWEST_BLOCKS) + 1, last + 1))
+        suspects = [each for each in silent if each and any(map(each.may_have_logs_of, self._sources))]
+        requests = [("eth_getBlockReceipts", (hex(each.number),)) for each in suspects]
+        for block, receipts in zip(suspects, self.node.batch(requests, list[Receipt]), strict=True):
+            # A bloom filter also matches by chance, so a node that gives no receipts has to be believed.
+            if isinstance(receipts, list) and any(
+                log.address.lower() in self._sources for receipt in receipts for log in receipt.logs
+            ):
+                raise Refused(f"The node left out the logs of block {block.number:,}.")
 
     def ranges(self, first: int, last: int) -> Iterator[list[Log]]:
         while first <= last:

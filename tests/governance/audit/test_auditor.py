@@ -13,6 +13,8 @@ from tests.support.proxy import fails
 
 @pytest.fixture
 def auditor(proxy, db):
+    # With receipts, the follower itself would miss the newest logs.
+    proxy.on("eth_getBlockReceipts", fails())
     follower = Follower(current_network(), Node(proxy.url, skips=True))
     follower.catch_up()
     return Auditor(follower)

@@ -26,7 +26,29 @@ def span(params):
     return int(params[0]["toBlock"], 16) - int(params[0]["fromBlock"], 16) + 1
 
 
+def test_newest_logs_that_change_no_count_or_getter_are_missed_against_the_receipts(market, proxy, follower):
+    number = market.post()
+    follower.catch_up()
+    market.hire(number, confidence=1)
+    held_in = market.head()
+    market.mine(19)
+    proxy.on("eth_getLogs", lambda params, forward: forward()[:-1])
+    with pytest.raises(NodeError, match=f"left out the logs of block {held_in}"):
+        follower.catch_up()
+    proxy.off("eth_getLogs")
+    follower.catch_up()
+    assert Task.objects.get().holds == 1
+
+
+def test_a_bloom_filter_that_matches_by_chance_holds_nothing_up(market, proxy, follower):
+    market.send(market.usdg.call("transfer", market.worker, 1), market.poster)
+    proxy.on("eth_getBlockByNumber", lambda params, forward: forward() | {"logsBloom": "0x" + "ff" * 256})
+    follower.catch_up()
+    assert (Cursor.load().block, len(proxy.params_of("eth_getBlockReceipts"))) == (market.head(), 1)
+
+
 def test_logs_missing_near_the_head_are_noticed_against_the_counts(market, proxy, follower):
+    proxy.on("eth_getBlockReceipts", fails())
     market.delivered()
     before = Cursor.load().block
     proxy.on("eth_getLogs", lambda params, forward: [])
@@ -39,6 +61,7 @@ def test_logs_missing_near_the_head_are_noticed_against_the_counts(market, proxy
 
 
 def test_a_log_that_was_left_out_once_is_filled_when_a_later_one_needs_it(market, proxy, follower):
+    proxy.on("eth_getBlockReceipts", fails())
     number = market.post()
     market.hire(number)
     follower.catch_up()
@@ -95,6 +118,21 @@ def test_a_capped_range_is_halved_and_grows_again(market, proxy, follower, cap, 
     market.mine(100)
     follower.catch_up()
     assert follower.reader.span > 2 * cap
+
+
+def test_a_cap_of_ten_thousand_blocks_is_found_and_no_block_is_skipped(proxy, follower):
+    read = []
+
+    def capped(params, forward):
+        if span(params) > 10_000:
+            raise Fault(-32602, "too wide", 400)
+        read.append(span(params))
+        return []
+
+    proxy.on("eth_getLogs", capped)
+    list(follower.reader.ranges(1, 200_000))
+    assert sum(read) == 200_000
+    assert max(read) > 5_000
 
 
 def test_a_request_to_slow_down_keeps_the_range(market, proxy, follower):
