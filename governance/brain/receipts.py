@@ -1,6 +1,10 @@
 """What became of transactions whose nonce the chain has used."""
 
 from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.utils import timezone
 
 from governance.brain.look import Look
 from governance.brain.vetting import Vetted, end, give_up, vet
@@ -11,6 +15,10 @@ from governance.chain.rpc import Receipt
 from governance.models import Broadcast, Transaction
 from governance.models.transactions import Progress
 
+# Behind one URL, the machine that knows a nonce to be used may not be the one that is asked for the receipt.
+# That one would also say that the call is still wanted, and it would be made twice.
+RECEIPT_LAG = timedelta(seconds=60)
+
 
 def _decision_number(transaction: Transaction, receipt: Receipt) -> int | None:
     for log in receipt.logs if transaction.function == "record" else ():
@@ -20,20 +28,27 @@ def _decision_number(transaction: Transaction, receipt: Receipt) -> int | None:
     return None
 
 
+def _is_recent(broadcasts: Iterable[Broadcast]) -> bool:
+    return any(
+        (each.sent_at or each.transaction.created_at) > timezone.now() - RECEIPT_LAG for each in broadcasts
+    )
+
+
 def collect(look: Look, sender: str, next_nonce: int) -> None:
     signed = Transaction.objects.filter(sender=sender, progress=Progress.SIGNED)
-    used = Broadcast.objects.filter(transaction__in=signed, nonce__lt=next_nonce, filler=False)
+    used = Broadcast.objects.filter(transaction__in=signed, nonce__lt=next_nonce)
     broadcasts = list(used.select_related("transaction").defer("raw").order_by("nonce"))
-    found: dict[Transaction, list[Receipt | None]] = defaultdict(list)
+    found: dict[Transaction, dict[Broadcast, Receipt | None]] = defaultdict(dict)
     for broadcast, receipt in zip(
         broadcasts, look.node.receipts([each.hash for each in broadcasts]), strict=True
     ):
-        found[broadcast.transaction].append(receipt)
-    for transaction, candidates in found.items():
-        receipt = next(filter(None, candidates), None)
+        found[broadcast.transaction][broadcast] = receipt
+    for transaction, receipts in found.items():
+        receipt = next((receipt for each, receipt in receipts.items() if receipt and not each.filler), None)
         if receipt is None:
-            # Something else took its nonce. Its duty orders again, if the conditions still hold.
-            end(transaction, Progress.OBSOLETE)
+            # Its filler or something else took its nonce. Its duty orders again, if it is still wanted.
+            if any(receipts.values()) or not _is_recent(receipts):
+                end(transaction, Progress.OBSOLETE)
         elif receipt.succeeded:
             transaction.decision_number = _decision_number(transaction, receipt)
             end(transaction, Progress.MINED)

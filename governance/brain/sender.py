@@ -45,7 +45,9 @@ class Sender:
         overdue = timezone.now() - RESEND_AFTER
         outgoing = self._renewed([each for each in pending if not each.sent_at or each.sent_at < overdue])
         outgoing += self._signed_new(MOST_IN_FLIGHT - len(pending))
-        self._send(outgoing)
+        # An obsolete transaction may be waiting in the node behind a gap, and is mined once the gap closes.
+        self._send([each for each in reversed(outgoing) if each.filler])
+        self._send([each for each in outgoing if not each.filler])
         self.has_sent = bool(outgoing)
         return bool(pending) or self.transactions.filter(progress__in=IN_FLIGHT).exists()
 

@@ -12,7 +12,7 @@ from governance.brain.look import Look
 from governance.chain.reverts import Revert
 from governance.chain.signing import RawCall
 from governance.models import Duty, Transaction
-from governance.models.transactions import IN_FLIGHT, Progress
+from governance.models.transactions import Progress
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ def vet(look: Look, transactions: Sequence[Transaction]) -> list[Vetted]:
 def end(transaction: Transaction, progress: Progress, revert: Revert | None = None) -> None:
     """Note how the transaction ended, and wake the duty that ordered it."""
     with db.atomic():
-        Transaction.objects.filter(id=transaction.id, progress__in=IN_FLIGHT).update(
+        # A sender that outlived its lease must not give up what its successor has signed since.
+        Transaction.objects.filter(id=transaction.id, progress=transaction.progress).update(
             progress=progress,
             changed_at=timezone.now(),
             error=revert.name if revert else "",

@@ -111,12 +111,12 @@ def test_a_lost_reply_gives_one_decision_and_one_ask(market, proxy, brain, jev, 
     market.delivered()
     proxy.on("eth_sendRawTransaction", lose)
     brain()
-    assert Broadcast.objects.get().sent_at is None
+    assert proxy.params_of("eth_sendRawTransaction")
     brain(impatient=True)
     assert (len(jev.requests), grades(), statuses()) == (1, 1, [Status.GRADED])
 
 
-def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, brain):
+def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, brain, short_looks):
     market.delivered()
     sync()
     proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
@@ -127,6 +127,42 @@ def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, 
     proxy.off("eth_getTransactionReceipt")
     brain()
     assert (grades(), statuses()) == (1, [Status.GRADED])
+
+
+def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, proxy, sync, brain, short_looks):
+    market.delivered()
+    sync()
+    before = hex(market.head())
+    proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
+    proxy.on("eth_call", lambda params, forward: market.node.request("eth_call", params[0], before))
+    for _ in range(4):
+        attend.attend()
+        age_transactions(3)
+        Duty.wake_all()
+    proxy.off("eth_getTransactionReceipt")
+    proxy.off("eth_call")
+    brain(impatient=True)
+    assert (grades(), statuses()) == (1, [Status.GRADED])
+
+
+def test_an_obsolete_transaction_behind_a_gap_is_replaced_before_the_gap_closes(
+    market, proxy, brain, short_looks
+):
+    market.delivered()
+    second = market.post()
+    market.hire(second)
+    proxy.on("eth_sendRawTransaction", lambda params, forward: "0x")
+    brain()
+    proxy.off("eth_sendRawTransaction")
+    market.submit(second, "first work")
+    brain(impatient=True)
+    waiting = Broadcast.objects.latest("nonce")
+    market.reorg(1)
+    market.submit(second, "other work")
+    age_transactions()
+    brain(impatient=True)
+    assert market.node.nonce(market.brain) > waiting.nonce
+    assert market.node.receipts([waiting.hash]) == [None]
 
 
 def test_many_transactions_are_in_flight_before_any_is_mined(market, sync, brain, short_looks):
