@@ -59,6 +59,7 @@ def hire_question(
     *,
     house_task: bool,
     as_of_block: int,
+    as_of_hash: str = "",
     excluded: Mapping[str, str] | None = None,
 ) -> Question:
     """`excluded` gives the reason for each model or worker left out for a cause that the chain does not show.
@@ -78,6 +79,8 @@ def hire_question(
         # Canonical JSON sorts the options, yet Jev leans towards the first.
         "optionOrder": list(criteria),
         "asOfBlock": as_of_block,
+        # An answer stands through a reorg, after which that number may be another block's.
+        **({"asOfHash": as_of_hash} if as_of_hash else {}),
         "excluded": {option_of(name): reason for name, reason in (excluded or {}).items()},
     }
     plain = Question(

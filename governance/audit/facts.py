@@ -1,6 +1,6 @@
 """Everything that the verifier is told about one decision. Its rows need not come from a database."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -63,6 +63,8 @@ class Facts:
     applied: Sequence[Happening] = ()
     """The events that name it."""
     ours: bool = False
+    hash_of_block: Callable[[int], str | None] | None = None
+    """Asks the node. It gives None for a block past the head."""
 
 
 def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_hash: str) -> list[Logged]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from urllib.parse import urlsplit
 
 from decisions.documents import data_uri
@@ -47,6 +48,11 @@ def download_of(kind: Wanted, row: int, expected: str, uri: str) -> Download:
     except ValueError:
         host = ""
     return Download(kind=kind, row=row, hash=expected, host=host)
+
+
+def _hash_of_block(node: Node, number: int) -> str | None:
+    (block,) = node.blocks([number])
+    return block.hash if block else None
 
 
 class StoredHistory:
@@ -129,6 +135,7 @@ class Batch:
                 proposal=self._proposals.get(decision.proposal_id),
                 applied=self._applying.get(decision.id, ()),
                 ours=decision.payload_hash in self._ours,
+                hash_of_block=partial(_hash_of_block, node),
             )
             found.append(facts)
         if not self.network.operated:

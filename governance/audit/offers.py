@@ -48,10 +48,22 @@ def _figures(candidate: Candidate) -> str:
     return ":" + offer.line.rpartition(":")[2]
 
 
+def _was_reorganised(record: Record, facts: Facts) -> bool:
+    """Whether the offers were drawn from a block that the chain has dropped. The answer stands all the same."""
+    drawn_from = record.fields.get("asOfHash")
+    if not drawn_from or record.as_of_block is None or facts.hash_of_block is None:
+        return False
+    return bool(facts.hash_of_block(record.as_of_block) != drawn_from)
+
+
 def checks(record: Record, facts: Facts, task: Task) -> Iterator[Check]:
     def judged(name: str, fault: str, passed: str) -> Check:
         if not fault:
             return Check(name, Status.PASS, passed)
+        if facts.ours and _was_reorganised(record, facts):
+            return Check(
+                name, Status.NOTE, "The offers were drawn from a block that a reorg has since dropped."
+            )
         return Check(name, Status.FAIL if facts.ours else Status.NOTE, fault)
 
     recorded_in = block_of(facts.decision.first_event)

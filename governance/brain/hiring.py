@@ -124,6 +124,7 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
         offers,
         house_task=task.house,
         as_of_block=found.as_of_block,
+        as_of_hash=found.as_of_hash,
         excluded=found.excluded,
     )
     get_answer(look, ask, question, task.number)

@@ -36,6 +36,7 @@ class LineUp:
     excluded: dict[str, str] = field(default_factory=dict)
     """The reason for each that would otherwise have been offered, by name or address."""
     as_of_block: int = 0
+    as_of_hash: str = ""
 
     @property
     def shortage(self) -> str:
@@ -88,17 +89,18 @@ def hireable(job: Job) -> QuerySet[Worker]:
     return workers.filter(proven).order_by("-record__accepted", "record__refunded", "first_event")
 
 
-def _candidates(job: Job, depth: int) -> tuple[list[Worker], int]:
-    """House models and then the first workers, all as of one block."""
+def _candidates(job: Job, depth: int) -> tuple[list[Worker], int, str]:
+    """House models and then the first workers, all as of one block, with its number and hash."""
     first = hireable(job).values("id")[:depth]
     house = Q(set_number=job.set_number, house=True, allowed=True, record__in=list(HOUSE_MODEL_NAMES))
     found = Worker.objects.filter(house | Q(id__in=first)).select_related("record")
-    ordered = found.annotate(as_of=Subquery(Cursor.objects.values("block"))).order_by(
-        *hireable(job).query.order_by
-    )
+    ordered = found.annotate(
+        as_of=Subquery(Cursor.objects.values("block")),
+        as_of_hash=Subquery(Cursor.objects.values("block_hash")),
+    ).order_by(*hireable(job).query.order_by)
     rows, names = list(ordered), list(HOUSE_MODEL_NAMES)
     rows.sort(key=lambda worker: names.index(worker.model) if worker.house else len(names))
-    return list(rows), rows[0].as_of if rows else 0
+    return (list(rows), rows[0].as_of, rows[0].as_of_hash) if rows else ([], 0, "")
 
 
 def _rests_until(worker: Worker) -> int:
@@ -135,8 +137,8 @@ def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] 
     """`keys` are the accounts that this brain can sign for, where the caller knows them."""
     load, depth = load or Load.now(), 4 * MOST_WORKERS
     while True:
-        candidates, as_of_block = _candidates(job, depth)
-        found, places = LineUp(as_of_block=as_of_block), MOST_WORKERS
+        candidates, as_of_block, as_of_hash = _candidates(job, depth)
+        found, places = LineUp(as_of_block=as_of_block, as_of_hash=as_of_hash), MOST_WORKERS
         for worker in candidates:
             if reason := why_left_out(worker, job, load, now, keys):
                 found.excluded[worker.option] = reason

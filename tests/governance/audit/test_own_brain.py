@@ -8,6 +8,7 @@ from governance.brain import hiring
 from governance.chain.network import current_network
 from governance.mirror import writing
 from governance.models import Checklist, Cursor, Decision
+from tests.support.deciding import age_transactions
 from tests.support.market import USDG
 
 SECRET = "a secret answer"
@@ -96,6 +97,17 @@ def test_our_own_brain_may_not_bend_the_offers(market, brain, verified, workers,
     market.post_house_task()
     brain()
     assert verified()[of_stage("hire")] == ("mismatch", failed)
+
+
+def test_a_hire_that_was_drawn_before_a_reorg_is_no_mismatch(market, jev, brain, verified, workers):
+    market.post_house_task()
+    posted_in = market.head()
+    market.send(market.staking.call("setPrice", 7), workers[0])
+    brain()
+    market.reorg(market.head() - posted_in)
+    age_transactions()
+    brain(impatient=True)
+    assert (verified()[of_stage("hire")], len(jev.requests)) == (("match",), 1)
 
 
 def test_a_contract_that_acts_against_its_threshold_or_its_event_is_a_mismatch(market, brain, workers):
