@@ -5,11 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, QuerySet
 
 from decisions.evaluators.rubric import Kind, Refused, Rubric, refuse_strays
 from decisions.models.evaluators import Evaluator, Snapshot
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+def latest_snapshots() -> QuerySet[Snapshot]:
+    return Snapshot.objects.filter(version=F("evaluator__version")).select_related("evaluator")
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 import json
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from decisions.cascade.policy import Backend
 from decisions.evaluators import rubric
-from decisions.evaluators.editing import upsert_evaluator
+from decisions.evaluators.editing import latest_snapshots, upsert_evaluator
 from decisions.evaluators.sample import MAX_CLAIMS
 from decisions.evaluators.scoring import run_evaluator
 from decisions.models.evaluators import Evaluator, Score, Snapshot
@@ -80,19 +80,15 @@ class EvaluatorScoreDetail(EvaluatorScore):
         return dict(json.loads(score.sample))
 
 
-def _latest() -> QuerySet[Snapshot]:
-    return Snapshot.objects.filter(version=F("evaluator__version")).select_related("evaluator")
-
-
 def _snapshot_or_404(name: str) -> Snapshot:
-    if snapshot := _latest().filter(evaluator__name=name.lower()).first():
+    if snapshot := latest_snapshots().filter(evaluator__name=name.lower()).first():
         return snapshot
     raise Http404(f"There is no evaluator {name}.")
 
 
 class Evaluators(mixins.ListModelMixin, OperatorView):
     serializer_class = EvaluatorSnapshot
-    queryset = _latest()
+    queryset = latest_snapshots()
 
     def get(self, request: Request) -> Response:
         """The evaluators, last edited first."""

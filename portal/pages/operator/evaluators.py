@@ -1,11 +1,11 @@
 import json
 
 from django.contrib import messages
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from decisions.models.evaluators import Evaluator, Score, Snapshot
+from decisions.evaluators.editing import latest_snapshots
+from decisions.models.evaluators import Evaluator, Score
 from portal.operator.models import Errand
 from portal.pages.operator.evaluator_forms import EvaluatorForm, SampleForm
 from portal.pages.operator.runs import begin
@@ -13,8 +13,7 @@ from portal.pages.paging import paginate
 
 
 def evaluators(request: HttpRequest) -> HttpResponse:
-    latest = Snapshot.objects.filter(version=F("evaluator__version")).select_related("evaluator")
-    return render(request, "operator/evaluators.html", {"page": paginate(request, latest)})
+    return render(request, "operator/evaluators.html", {"page": paginate(request, latest_snapshots())})
 
 
 def new_evaluator(request: HttpRequest) -> HttpResponse:
