@@ -3,7 +3,6 @@
 import math
 from dataclasses import replace
 
-from django.db import transaction
 from django.utils import timezone
 
 from decisions.chat.second_grader import SecondGrade, second_grade
@@ -16,11 +15,12 @@ from decisions.records.build import build_record
 from decisions.text import storable
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys, sample
+from governance.brain.durability import durably
 from governance.brain.look import Later, Look
 from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.signing import KeystoreError
 from governance.chain.units import checksum
-from governance.models import Ask, Attempt, Record, Settings
+from governance.models import Ask, Attempt, Record
 from governance.models.decisions import Stage
 
 LONGEST_WAIT = 300
@@ -40,7 +40,7 @@ def stop(ask: Ask, reason: str) -> None:
 def require_seat(look: Look, set_number: int) -> None:
     """An answer that could not be recorded is not worth asking for."""
     try:
-        ours, seated = keys.brain_address(look.network), Settings.of(set_number).get("brain")
+        ours, seated = keys.brain_address(look.network), look.settings(set_number).get("brain")
     except KeystoreError as error:
         raise_alert(
             f"keystore:{timezone.now():%F}", Severity.CRITICAL, "The brain's key does not open", str(error)
@@ -83,7 +83,7 @@ def _store(
     asked = {"subject": ask.subject, "stage": str(ask.stage), "round": ask.round, "judged": ask.judged}
     built = build_record(question, replace(conclusion, fields={**conclusion.fields, "asked": asked}), subject)
     answer = model_id(conclusion.answer) if conclusion.yes is None else YES if conclusion.yes else NO
-    with transaction.atomic():
+    with durably():
         Attempt.objects.bulk_create(attempts)
         is_first = Ask.objects.filter(id=ask.id, record=None).update(
             record=built.payload_hash,

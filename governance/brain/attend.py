@@ -3,9 +3,7 @@
 import logging
 from collections.abc import Callable
 
-from django.db.models import Case, F, Value, When
-
-from governance.brain import changes, house_tasks, leases, proposals, sender, tasks
+from governance.brain import changes, durability, house_tasks, leases, proposals, sender, tasks
 from governance.brain.look import BRAIN, Later, Look
 from governance.chain.rpc import NodeError
 from governance.models import Cursor, Duty
@@ -47,18 +45,9 @@ def _put_off(look: Look, later: Later) -> None:
         due_at = look.now + min(2 ** min(retries, 20), later.at_most)
     if duty.deadline >= look.now:
         due_at = min(due_at, duty.deadline + 1)
-    Duty.objects.filter(pk=duty.pk, holder=duty.holder).update(
-        due_at=Case(
-            When(version=duty.version, then=Value(min(due_at, LAST_TIME))),
-            default=F("due_at"),
-            output_field=Duty._meta.get_field("due_at"),
-        ),
-        queue=later.queue,
-        note=later.note,
-        retries=retries,
-        holder="",
-        leased_until=0,
-    )
+    duty.due_at, duty.retries = min(due_at, LAST_TIME), retries
+    duty.queue, duty.note = later.queue, later.note
+    duty.release()
 
 
 def attend_one(queue: str = BRAIN) -> bool:
@@ -79,6 +68,8 @@ def attend_one(queue: str = BRAIN) -> bool:
 
 def attend(queue: str = BRAIN) -> int:
     """Work until nothing is due. Returns the number of looks."""
+    if queue == BRAIN:
+        durability.relax()
     looks = 0
     while attend_one(queue):
         looks += 1

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import DatabaseError, InterfaceError, connection, transaction
+from django.db import DatabaseError, InterfaceError, connection
 
 from governance.models import Duty
 
@@ -31,19 +31,6 @@ def _renew_for_ever() -> None:
             connection.close()
 
 
-def _claim(queue: str, now: int, holder: str) -> Duty | None:
-    due = Duty.objects.filter(Duty.due(now), queue=queue)
-    # Most looks for work find none, and a plain read takes no lock.
-    if not due.exists():
-        return None
-    with transaction.atomic():
-        duty = due.select_for_update(skip_locked=True).order_by("deadline").first()
-        if duty and due.filter(pk=duty.pk).update(holder=holder, leased_until=time.time() + LEASE_SECONDS):
-            duty.holder = holder
-            return duty
-    return None
-
-
 @contextmanager
 def claimed(queue: str, now: int) -> Iterator[Duty | None]:
     """The queue's due duty with the nearest deadline. If this process dies, its lease soon ends."""
@@ -52,6 +39,6 @@ def claimed(queue: str, now: int) -> Iterator[Duty | None]:
         threading.Thread(target=_renew_for_ever, name="leases", daemon=True).start()
     _held.add(holder)
     try:
-        yield _claim(queue, now, holder)
+        yield Duty.claim(queue, now, holder, LEASE_SECONDS)
     finally:
         _held.discard(holder)

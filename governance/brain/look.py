@@ -1,11 +1,12 @@
 """One look at a duty: what it knows, and how it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from governance.chain.network import Network, current_network
 from governance.chain.rpc import Node, node_for
-from governance.models import Cursor, Duty
+from governance.models import Cursor, Duty, Settings
 
 BRAIN, SANDBOX, BACKGROUND = "brain", "sandbox", "background"
 
@@ -27,6 +28,7 @@ class Later(Exception):
 class Look:
     duty: Duty
     cursor: Cursor
+    _settings: dict[int, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def now(self) -> int:
@@ -39,6 +41,12 @@ class Look:
     @property
     def node(self) -> Node:
         return node_for(self.network)
+
+    def settings(self, set_number: int) -> dict[str, Any]:
+        """The set's settings, read once in a look. A change to them wakes every duty again."""
+        if set_number not in self._settings:
+            self._settings[set_number] = Settings.of(set_number)
+        return self._settings[set_number]
 
     def move_to(self, queue: str, note: str = "") -> None:
         """Go on only in that queue's worker, so that what is slow delays nothing in the others."""

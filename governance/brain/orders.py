@@ -59,6 +59,8 @@ def order(
             note = last.cause and f"The call to {last.function} failed, and will be tried again. {last.cause}"
             raise Later(note, at=look.now + rest)
         with transaction.atomic():
+            # The sender's row is locked first, as when the mirror wakes every duty.
+            _wake_sender(sender)
             # Only the holder of the lease may order, or a look that outlived its lease could order twice.
             if Duty.objects.filter(pk=look.duty.pk, holder=look.duty.holder).update(holder=look.duty.holder):
                 Transaction.objects.create(
@@ -71,7 +73,6 @@ def order(
                     conditions=conditions,
                     not_after=min(not_after, LAST_TIME),
                 )
-                _wake_sender(sender)
     raise Later(f"Sending the call to {call.function.name}.", at=look.now + 5)
 
 

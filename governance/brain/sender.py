@@ -5,12 +5,12 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 
-from django.db import transaction as db
 from django.db.models import Max
 from django.utils import timezone
 
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys, receipts
+from governance.brain.durability import durably
 from governance.brain.look import Later, Look
 from governance.brain.vetting import call_of, give_up, vet
 from governance.chain.rpc import NodeError, Sendable
@@ -75,7 +75,8 @@ class Sender:
             # A node replaces a waiting transaction only for a clearly higher price.
             gas_price=max(old.gas_price * 9 // 8 + 1, self.gas_price),
         )
-        new.save()
+        with durably():
+            new.save()
         return new
 
     def _renewed(self, stale: Sequence[Broadcast]) -> list[Broadcast]:
@@ -112,7 +113,7 @@ class Sender:
         self.short_of_money = left < 0 and not signed
         if left < LOW_GAS * price:
             self._warn_of_gas()
-        with db.atomic():
+        with durably():
             unsigned = self.transactions.filter(
                 id__in=[each.transaction.id for each in signed], progress=Progress.WANTED
             )

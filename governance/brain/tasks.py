@@ -5,7 +5,7 @@ from governance.brain.conditions import same_task
 from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
-from governance.models import Settings, Task
+from governance.models import Task
 from governance.models.tasks import Status
 
 
@@ -21,7 +21,7 @@ def look_at_task(look: Look, key: str) -> None:
         house_work.deliver(look, task)
     if task.status != Status.OPEN and task.status not in judging.STEPS:
         raise Later(at=ends_at + 1)
-    if Settings.of(task.set_number).get("paused"):
+    if look.settings(task.set_number).get("paused"):
         raise Later("The board is paused. The clock keeps running.", at=ends_at + 1)
     if task.status == Status.OPEN:
         hiring.hire(look, task)

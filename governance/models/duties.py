@@ -1,4 +1,7 @@
-"""Due work. A duty says that something needs a look, and the look finds out what to do."""
+"""Due work. A duty says that something needs a look, and the look finds out what to do.
+
+Each decision wakes, claims and releases duties several times, so those three are plain SQL.
+"""
 
 import time
 from collections.abc import Iterable
@@ -43,6 +46,29 @@ class Duty(models.Model):
                 " ON CONFLICT (about) DO UPDATE SET"
                 f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0",
                 sorted((about, min(deadline, LAST_TIME)) for about, deadline in duties),
+            )
+
+    @classmethod
+    def claim(cls, queue: str, now: int, holder: str, seconds: float) -> "Duty | None":
+        """Lease the queue's due duty with the nearest deadline, in one conditional UPDATE."""
+        table, clock = cls._meta.db_table, time.time()
+        skip = "FOR UPDATE SKIP LOCKED" if connection.features.has_select_for_update_skip_locked else ""
+        claimed = cls.objects.raw(
+            f"UPDATE {table} SET holder = %s, leased_until = %s WHERE leased_until <= %s AND about = ("
+            f"SELECT about FROM {table} WHERE queue = %s AND due_at <= %s AND leased_until <= %s"
+            f" ORDER BY deadline LIMIT 1 {skip}) RETURNING *",
+            [holder, clock + seconds, clock, queue, now, clock],
+        )
+        return next(iter(claimed), None)
+
+    def release(self) -> None:
+        """End the lease and save the duty. If it was woken meanwhile, it stays due."""
+        with connection.cursor() as cursor:
+            cursor.execute(
+                f"UPDATE {self._meta.db_table} SET due_at = CASE WHEN version = %s THEN %s ELSE due_at END,"
+                " queue = %s, note = %s, retries = %s, holder = '', leased_until = 0"
+                " WHERE about = %s AND holder = %s",
+                [self.version, self.due_at, self.queue, self.note, self.retries, self.about, self.holder],
             )
 
     @classmethod
