@@ -67,6 +67,8 @@ class Migration(migrations.Migration):
                 ("answered_at", models.DateTimeField(null=True)),
                 ("reserves_task", models.BigIntegerField(null=True)),
                 ("brief_checked", models.BooleanField(default=False)),
+                ("charged_to", models.CharField(blank=True, max_length=42)),
+                ("charged_at", models.BigIntegerField(default=0)),
                 ("stopped", models.TextField(blank=True)),
                 ("problem", models.TextField(blank=True)),
             ],
@@ -1082,6 +1084,10 @@ class Migration(migrations.Migration):
                 fields=["reserves_task"],
                 name="ask_reserves",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="ask",
+            index=models.Index(fields=["charged_to", "charged_at"], name="ask_charged"),
         ),
         migrations.AddConstraint(
             model_name="ask",
