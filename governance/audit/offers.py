@@ -49,7 +49,7 @@ def _figures(candidate: Candidate) -> str:
 
 
 def _was_reorganised(record: Record, facts: Facts) -> bool:
-    """Whether the offers were drawn from a block that the chain has dropped. The answer stands all the same."""
+    """Whether the offers were drawn from a block that the chain has dropped. The answer stands."""
     drawn_from = record.fields.get("asOfHash")
     if not drawn_from or record.as_of_block is None or facts.hash_of_block is None:
         return False
