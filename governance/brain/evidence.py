@@ -11,6 +11,7 @@ from decisions.documents.evidence import Evidence
 from decisions.sandbox import examine
 from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
+from governance.brain import rations
 from governance.brain.asking import stop
 from governance.brain.look import BACKGROUND, SANDBOX, Later, Look
 from governance.chain.contents import Unreadable
@@ -35,8 +36,13 @@ def _read(
     return found
 
 
+def _fetch_brief(task: Task) -> Brief:
+    with rations.place_to_fetch(task):
+        return briefs.fetch_brief(task)
+
+
 def brief_of(look: Look, ask: Ask, task: Task) -> Brief:
-    return _read(look, ask, task, briefs.stored_brief, briefs.fetch_brief)
+    return _read(look, ask, task, briefs.stored_brief, _fetch_brief)
 
 
 def result_of(look: Look, ask: Ask, task: Task) -> str:

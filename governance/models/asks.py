@@ -31,6 +31,9 @@ class Ask(models.Model):
     reserves_task = models.BigIntegerField(null=True)
     # For a hire: that the sandbox found the brief's checks and schema to be sound.
     brief_checked = models.BooleanField(default=False)
+    # The poster or proposer whose hourly ration it counts against, and from when, in chain time.
+    charged_to = address_field(blank=True)
+    charged_at = models.BigIntegerField(default=0)
     # Why the brain went no further, for good: Jev cannot read the question, the choice can no longer be
     # hired, or an adopted call may not be queued.
     stopped = models.TextField(blank=True)
@@ -44,7 +47,8 @@ class Ask(models.Model):
         indexes = [
             models.Index(
                 fields=["reserves_task"], condition=models.Q(reserves_task__isnull=False), name="ask_reserves"
-            )
+            ),
+            models.Index(fields=["charged_to", "charged_at"], name="ask_charged"),
         ]
 
 
