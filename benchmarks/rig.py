@@ -22,17 +22,26 @@ EMBEDDED, SERVICES = "SQLite", "PostgreSQL"
 PACING_LIFTED = {"JEV_REQUESTS_PER_MINUTE": 10**7, "JEV_TOKENS_PER_SECOND": 10**9}
 
 
+@contextmanager
+def services(**options: str) -> Iterator[dict[str, str]]:
+    """PostgreSQL and Redis of our own. Gives the variables that name them."""
+    script = ROOT / ".ci" / "services"
+    env = os.environ | {"POSTGRES_FSYNC": "on", **options}
+    exports = subprocess.check_output([script, "start"], text=True, env=env)
+    names = dict(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
+    try:
+        yield names
+    finally:
+        subprocess.run([script, "stop"], env=env | names, check=False)
+
+
 @cache
 def start_services() -> None:
     """Start PostgreSQL and Redis until this process ends, unless TEST_DATABASE_URL names a server."""
-    if os.environ.get("TEST_DATABASE_URL"):
-        return
-    services = ROOT / ".ci" / "services"
-    exports = subprocess.check_output(
-        [services, "start"], text=True, env=os.environ | {"POSTGRES_FSYNC": "on"}
-    )
-    os.environ.update(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
-    atexit.register(subprocess.run, [services, "stop"], check=False)
+    if not os.environ.get("TEST_DATABASE_URL"):
+        stack = ExitStack()
+        os.environ.update(stack.enter_context(services()))
+        atexit.register(stack.close)
 
 
 @contextmanager
