@@ -1,3 +1,5 @@
+# Only for brain, sandbox and background: BRAIN_KEYSTORE, HOUSE_KEYSTORES and their passwords.
+# Only for follow: WATCHER_KEYSTORE and its password.
 release: python manage.py migrate --no-input
 web: gunicorn portal.wsgi --threads 16 --no-control-socket --bind 0.0.0.0:${PORT:-8000}
 follow: python manage.py follow

@@ -11,6 +11,8 @@ x-environment: &environment
   TYPESAFE_API_KEY: ${TYPESAFE_API_KEY:-}
   OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
   ALERT_URLS: ${ALERT_URLS:-}
+  HEARTBEAT_URL: ${HEARTBEAT_URL:-}
+  PROXY_COUNT: ${PROXY_COUNT:-1}
   DATABASE_URL: postgres://portal:${POSTGRES_PASSWORD:?letters and digits}@postgres/portal
   BROKER_URL: redis://redis/0
   CACHE_URL: redis://redis/1
@@ -52,6 +54,12 @@ services:
   follow:
     <<: *portal
     command: brainchain-portal follow
+    # For the automatic veto, put the watcher's key in ./watcher.json and enable these lines and its secret.
+    # secrets: [watcher]
+    # environment:
+    #   <<: *environment
+    #   WATCHER_KEYSTORE: /run/secrets/watcher
+    #   WATCHER_KEYSTORE_PASSWORD: ${WATCHER_KEYSTORE_PASSWORD:?the password of watcher.json}
   brain:
     <<: *worker
     command: celery --app portal worker --queues brain --concurrency 32
@@ -84,6 +92,8 @@ services:
 secrets:
   brain:
     file: ./brain.json
+  # watcher:
+  #   file: ./watcher.json
 
 volumes:
   postgres:

@@ -1,7 +1,10 @@
 import os
+import sys
+from typing import Any
 
 from celery import Celery
-from celery.signals import setup_logging
+from celery.signals import setup_logging, worker_init
+from django.core.exceptions import ImproperlyConfigured
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 # Django's checks import every page, which a worker never serves.
@@ -16,3 +19,15 @@ app.set_default()
 @setup_logging.connect
 def keep_django_logging(**kwargs: object) -> None:
     """Celery replaces the LOGGING setting with its own unless something listens here."""
+
+
+@worker_init.connect
+def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
+    from portal.refusals import Process, require_fit_to_start
+
+    is_brain = "brain" in sender.app.amqp.queues.consume_from
+    try:
+        require_fit_to_start(Process.BRAIN if is_brain else Process.OTHER_WORKER)
+    except ImproperlyConfigured as error:
+        # Celery would log any other exception, and carry on.
+        sys.exit(str(error))

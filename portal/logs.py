@@ -1,4 +1,4 @@
-"""Log lines, plain or JSON, that never show the secret part of a configured URL."""
+"""Log lines, plain or JSON, that never show a configured key or password, or the secret part of a URL."""
 
 import json
 import logging
@@ -14,8 +14,8 @@ SHORTEST_SECRET = 8
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
-def secret_parts(urls: Iterable[str]) -> list[str]:
-    """Libraries quote URLs whole and in pieces, so each piece is hidden on its own, the longest first."""
+def secret_parts(urls: Iterable[str]) -> set[str]:
+    """Libraries quote URLs whole and in pieces, so each piece is hidden on its own."""
     secrets = set()
     for url in map(urlsplit, urls):
         if url.password:
@@ -24,13 +24,15 @@ def secret_parts(urls: Iterable[str]) -> list[str]:
         if url.scheme.startswith(("http", "ws")):
             parts.append(url.path.strip("/"))
         secrets.update(part for part in parts if part and len(part) >= SHORTEST_SECRET)
-    return sorted(secrets, key=len, reverse=True)
+    return secrets
 
 
 class PlainFormatter(logging.Formatter):
-    def __init__(self, secret_urls: Iterable[str] = ()) -> None:
+    def __init__(self, secret_urls: Iterable[str] = (), secrets: Iterable[str] = ()) -> None:
         super().__init__()
-        self.secrets = secret_parts(secret_urls)
+        long_enough = [each for each in secrets if len(each) >= SHORTEST_SECRET]
+        # The longest first, since one may hold another.
+        self.secrets = sorted({*secret_parts(secret_urls), *long_enough}, key=len, reverse=True)
 
     def hide(self, text: str) -> str:
         for secret in self.secrets:

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from decisions.chat.second_grader import SecondGrade, second_grade
 from decisions.jev import client
-from decisions.jev.endpoints import Endpoint, configured_endpoint, practice_endpoint
-from decisions.jev.outcomes import Cause, Failure, Outcome
+from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, configured_endpoint, practice_endpoint
+from decisions.jev.outcomes import Cause, Failure, Outcome, Reply
 from decisions.questions.change import kept_by_code
 from decisions.questions.question import Conclusion, Question
 from decisions.records.build import build_record
@@ -118,6 +118,12 @@ def _later(look: Look, ask: Ask, failure: Failure) -> Later:
     return Later(failure.message, at_most=30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT)
 
 
+def _from_the_practice_judge(reply: Reply) -> Failure:
+    message = "The practice judge answered, and it decides only on the practice network. Check JEV_URL."
+    attempts = tuple(replace(each, cause=Cause.NO_JUDGE) for each in reply.attempts)
+    return Failure(Cause.NO_JUDGE, message, attempts=attempts)
+
+
 def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
     """Give `ask` its answer, or raise `Later`. `subject` is a task's number or a change's hash."""
     require_seat(look, ask.contract_set_id)
@@ -128,6 +134,8 @@ def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> 
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
     second = SecondGrade() if is_sample else second_grade(question)
     outcome = client.ask(question.request, binding=True, endpoint=endpoint)
+    if isinstance(outcome, Reply) and outcome.model == PRACTICE_MODEL and not look.network.practice:
+        outcome = _from_the_practice_judge(outcome)
     attempts = _attempts(ask, outcome, endpoint)
     if not isinstance(outcome, Failure):
         conclusion = question.conclude(outcome, second=second.second, shadow=second.shadow)

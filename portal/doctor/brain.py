@@ -32,11 +32,7 @@ def judge(network: Network) -> Finding:
     if endpoint is None or endpoint.provider is Provider.PRACTICE:
         if not network.operated:
             return ok("judge", "Watching needs none. Only `replay` and advice would use one.")
-        if network.practice:
-            return ok("judge", "With no key, the practice judge answers. It is not Jev.")
-        return problem(
-            "judge", "None is set, so nothing is decided.", "Set TYPESAFE_API_KEY or OPENROUTER_API_KEY."
-        )
+        return ok("judge", "With no key, the practice judge answers. It is not Jev.")
     question = Choice("Is the number even or odd?", {"even": "It is even", "odd": "It is odd"})
     outcome = client.ask(Request.about({"number": 2}, {"parity": question}), budget=15, endpoint=endpoint)
     if not isinstance(outcome, Failure):

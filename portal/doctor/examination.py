@@ -7,6 +7,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
 from portal.doctor import brain, chain, services
 from portal.doctor.findings import Finding, Level, problem
+from portal.refusals import Process, refusals
 
 
 def examine() -> Iterator[Finding]:
@@ -24,6 +25,16 @@ def examine() -> Iterator[Finding]:
         return
     yield from services.alerts(practice=network.practice)
     yield chain.network_file(network)
+    # The web server's two refusals, the secret key and DEBUG, have had their lines above.
+    found = refusals(network, [Process.BRAIN, Process.FOLLOW])
+    refused = [problem(each.about, each.sentence, each.fix) for each in found]
+    yield from refused
+    named = {each.name for each in refused}
+    if not named & {"network", "node"}:
+        yield from (each for each in _in_use(network, database) if each.name not in named)
+
+
+def _in_use(network: Network, database: Finding) -> Iterator[Finding]:
     try:
         yield from _on_chain(network)
     except (NodeError, Revert) as error:

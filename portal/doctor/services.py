@@ -15,9 +15,9 @@ from redis import Redis, RedisError
 
 from governance.alerts.channels import configured_channels
 from portal.doctor.findings import Finding, ok, problem, warning
+from portal.refusals import LOOPBACK
 
 PATIENCE = 5
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def data_folder() -> Finding:

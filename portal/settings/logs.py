@@ -1,10 +1,19 @@
 """Logs go to standard error, as plain lines or as JSON."""
 
+import re
+
+from portal.settings.alerts import ALERT_URLS
 from portal.settings.environment import env
 
 _as_json = env.str("LOG_FORMAT", "").strip().lower() == "json"
-_secret_urls = [
-    env.str(name, "") for name in ("RPC_URL", "DATABASE_URL", "BROKER_URL", "CACHE_URL", "HEARTBEAT_URL")
+_services = ("RPC", "DATABASE", "BROKER", "CACHE", "HEARTBEAT", "JEV", "CHAT")
+_secret_urls = [env.str(f"{name}_URL", "").strip() for name in _services]
+_endings = ("_API_KEY", "_PASSWORD", "SECRET_KEY", "PORTAL_TOKEN")
+_secrets = [value.strip() for name, value in env.ENVIRON.items() if name.endswith(_endings)]
+# An Apprise URL may hold its token in any part. A part with a dot in it is a host's name.
+_secrets += [
+    *ALERT_URLS,
+    *(part for url in ALERT_URLS for part in re.split(r"[/:@?&=]", url) if "." not in part),
 ]
 # Below WARNING these log each request with its whole URL, or each job with its arguments.
 _talkative = ("apprise", "celery", "httpcore", "httpx", "kombu", "urllib3", "web3")
@@ -16,6 +25,7 @@ LOGGING = {
         "portal": {
             "()": "portal.logs.JsonFormatter" if _as_json else "portal.logs.PlainFormatter",
             "secret_urls": _secret_urls,
+            "secrets": _secrets,
         }
     },
     "filters": {"health": {"()": "portal.logs.NotWaitingForHealth"}},

@@ -47,12 +47,15 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def prepare() -> None:
+def ensure_secret_key() -> None:
     try:
         settings.SECRET_KEY  # noqa: B018 - Django raises when it is empty
     except ImproperlyConfigured:
         settings.SECRET_KEY = secrets.token_urlsafe(48)
         write_privately(settings.SECRET_KEY_FILE, settings.SECRET_KEY)
+
+
+def prepare() -> None:
     # Whatever the last run's messages were about is still due in the database.
     shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)
     try:

@@ -10,11 +10,13 @@ from urllib.parse import urlsplit
 
 import httpx
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 
 from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
 from portal.management.base import BadInput
+from portal.refusals import Process, require_fit_to_start
 from portal.supervisor import folder
 from portal.supervisor.children import Children
 from portal.supervisor.environment import FOLLOWER_SECRETS, WORKER_SECRETS, Environment, python
@@ -28,13 +30,16 @@ PATIENCE_SECONDS = 30
 def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -> None:
     """Returns when a signal has stopped the product, and raises `Failed` when a part of it has."""
     is_practice = settings.NETWORK == "practice"
-    has_node = is_practice or _reaches_node()
     with _until_signalled(), ExitStack() as stack:
         stack.enter_context(folder.locked(settings.DATA_DIR))
         listener = stack.enter_context(_listen(host, port))
         url = _local_url(listener)
         environment = Environment({"PORTAL_DATA": str(settings.DATA_DIR.resolve())})
         portal_url = environment.export_unless_set("PORTAL_URL", url).rstrip("/")
+        folder.ensure_secret_key()
+        if not is_practice:
+            _require_fit()
+        has_node = is_practice or _reaches_node()
         folder.prepare()
 
         children = Children()
@@ -60,6 +65,14 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
             start_sample_workers(children, environment, url)
         on_ready(url)
         children.wait_until(lambda: False, every=0.2)
+
+
+def _require_fit() -> None:
+    """A key is opened, and checked, only by the child that signs with it."""
+    try:
+        require_fit_to_start(*Process, opens_keys=False)
+    except ImproperlyConfigured as error:
+        raise BadInput(str(error)) from None
 
 
 def _reaches_node() -> bool:

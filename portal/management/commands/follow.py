@@ -10,6 +10,7 @@ from governance.models import Cursor
 from portal.following import Following, Loop
 from portal.guarding import start_guarding
 from portal.management.base import BadInput, PortalCommand
+from portal.refusals import Process, require_fit_to_start
 
 
 class Command(PortalCommand):
@@ -18,6 +19,7 @@ class Command(PortalCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):
             try:
+                require_fit_to_start(Process.FOLLOW)
                 network = current_network()
                 following = self._connect(network, start_guarding(network))
             except (NetworkError, ImproperlyConfigured) as error:

@@ -59,7 +59,7 @@ def test_a_watcher_is_told_of_a_wrong_address_a_wrong_chain_and_a_dead_node(doct
         raise Hangup
 
     market.configure(
-        operated=False, practice=False, brain=doctor.site.url, trusted_origins=(doctor.site.url,)
+        operated=False, practice=False, accounts={}, brain=doctor.site.url, trusted_origins=(doctor.site.url,)
     )
     assert doctor() == (0, {})
     replace(market.network, usdg=market.poster).save(market.network_file)
