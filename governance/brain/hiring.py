@@ -11,7 +11,7 @@ from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import room_for_result
 from decisions.records.reader import read_record
 from decisions.sandbox import examine
-from governance.brain import evidence, keys
+from governance.brain import evidence, keys, rations
 from governance.brain.asking import ask_for, get_answer, require_seat, stop
 from governance.brain.look import BRAIN, Later, Look
 from governance.brain.offers import Job, Load, line_up
@@ -94,6 +94,7 @@ def _current_round(look: Look, task: Task) -> Ask:
 def _check_brief(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     """Stop the hire for good if no work could pass the brief's own tests."""
     if not ask.brief_checked and ask.round == 1 and examine.has_tests(brief):
+        rations.charge_poster(look, ask, task)
         with evidence.in_the_sandbox(look):
             if defect := examine.brief_defect(brief):
                 stop(ask, defect)
@@ -101,10 +102,10 @@ def _check_brief(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
         Ask.objects.filter(id=ask.id).update(brief_checked=True)
 
 
-def _wait(ask: Ask, reason: str) -> Later:
+def _wait(task: Task, ask: Ask, reason: str) -> Later:
     if ask.problem != reason:
         Ask.objects.filter(id=ask.id).update(problem=reason)
-    return Later(reason, at_most=15)
+    return Later(reason, at_most=rations.patience(task))
 
 
 def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
@@ -113,10 +114,11 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     require_seat(look, task.set_number)
     job, load = job_of(task), Load.now()
     if reason := load.poster_must_wait(job):
-        raise _wait(ask, reason)
+        raise _wait(task, ask, reason)
     found = line_up(job, look.now, load, [signer.address for signer in keys.signers(look.network)])
     if found.shortage:
-        raise _wait(ask, found.shortage)
+        raise _wait(task, ask, found.shortage)
+    rations.charge_poster(look, ask, task)
     offers = list(map(_offer, found.offered))
     question = hire_question(
         brief,
@@ -158,7 +160,7 @@ def hire(look: Look, task: Task) -> NoReturn:
     if not ask.stopped and ask.reserves_task is None:
         brief = evidence.brief_of(look, ask, task)
         if reason := why_unwinnable(brief, max(task.grade_threshold_bps, task.rule_threshold_bps)):
-            _wait(ask, reason)
+            _wait(task, ask, reason)
             raise Later(reason, at=refund_at)
         if not ask.record_id:
             _ask(look, task, ask, brief)

@@ -1,0 +1,110 @@
+"""One account's junk must not hold up anyone else, or run up the judge's bill."""
+
+import pytest
+
+from governance.brain import rations
+from governance.brain.look import BACKGROUND, Later
+from governance.models import Cursor, Duty, Task
+from governance.models.tasks import Status
+from tests.support.deciding import workers
+from tests.support.market import BRIEF, DAY, HOUR
+from tests.support.reading import Shown
+
+PROVEN = (3, 0)
+
+
+@pytest.fixture(autouse=True)
+def small_ration(monkeypatch, settings):
+    monkeypatch.setattr(rations, "ROUNDS_AN_HOUR", 2)
+    settings.HOUSE_TASKS = False
+
+
+def unsure(state, question):
+    return dict.fromkeys(question["criteria"], 1 / len(question["criteria"]))
+
+
+def test_a_poster_whose_tasks_come_to_nothing_waits_and_others_do_not(market, sync, brain, jev, client):
+    workers(market, sync, PROVEN, PROVEN)
+    jev.answer(unsure)
+    junk = [market.post() for _ in range(5)]
+    brain()
+    assert len(jev.requests) == 2
+    waiting = next(each for each in junk if not Task.find(1, each).holds)
+    assert "2 hire rounds in the last hour" in Shown(client.get(f"/tasks/{waiting}/").text).text
+
+    market.post(poster=market.new_account())
+    brain(impatient=True)
+    assert len(jev.requests) == 3
+    market.skip(HOUR + 1)
+    brain()
+    assert len(jev.requests) == 3 + 2 + 1
+
+
+def test_accepted_work_does_not_count_against_its_poster(market, sync, brain):
+    workers(market, sync, PROVEN, PROVEN)
+    for _ in range(4):
+        task = market.post()
+        brain()
+        market.submit(task)
+        brain()
+    assert list(Task.objects.values_list("accepted", flat=True)) == [True] * 4
+
+
+def test_the_sandbox_is_rationed_too(market, brain, monkeypatch):
+    tried = []
+    monkeypatch.setattr(
+        "decisions.sandbox.examine.brief_defect", lambda brief: tried.append(brief) or "Broken."
+    )
+    for _ in range(4):
+        market.post(BRIEF | {"brief": "Write f.\n\n```python checks\nassert f(\n```"})
+    brain()
+    assert len(tried) == 2
+
+
+def test_a_flood_of_proposals_waits_and_another_proposers_does_not(market, brain, jev, client):
+    jev.answer("keep")
+    for fee in range(4):
+        last = market.propose(market.board.call("setFee", fee, market.admin))
+        brain()
+    market.propose(market.board.call("setFee", 99, market.admin), proposer=market.new_account())
+    brain()
+    assert len(jev.requests) == 3
+    assert "so this one waits" in Shown(client.get(f"/proposals/{last}/").text).text
+
+
+def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypatch):
+    monkeypatch.setattr(rations, "SHORTEST_PATIENCE", 1)
+    for _ in range(12):
+        market.post(duration=2 * DAY)
+    market.post(poster=market.new_account())
+    brain()
+    Duty.objects.update(retries=20)
+    began = Cursor.load().now
+    brain(impatient=True)
+    waits = [Duty.objects.get(about=task.about).due_at - began for task in Task.objects.order_by("id")]
+    assert waits[11] >= 11
+    assert max(waits[0], waits[12]) < waits[11]
+    assert set(Task.objects.values_list("status", flat=True)) == {Status.OPEN}
+
+
+def test_slow_briefs_hold_one_thread_a_poster_and_half_in_all(settings, db):
+    settings.QUEUE_THREADS = {BACKGROUND: 4}
+    first, second, third = (Task(id=1, poster=name) for name in "abc")
+    with rations.place_to_fetch(first):
+        with pytest.raises(Later, match="its turn"), rations.place_to_fetch(first):
+            pass
+        with rations.place_to_fetch(second), pytest.raises(Later), rations.place_to_fetch(third):
+            pass
+        with rations.place_to_fetch(third):
+            pass
+
+
+def test_the_brain_fetches_a_brief_only_in_its_turn(market, sync, brain):
+    market.post(uri="http://127.0.0.1/brief")
+    sync()
+    task = Task.objects.get()
+    with rations.place_to_fetch(task):
+        brain()
+    assert Duty.note_on(task.about) == "The brief waits for its turn to be fetched."
+    brain(impatient=True)
+    assert "Only public https" in Duty.note_on(task.about)
