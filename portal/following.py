@@ -21,6 +21,7 @@ from governance.chain.rpc import NodeError, node_for
 from governance.mirror.fold import Gap
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Duty
+from portal.outages import RedisWatch
 from portal.search.indexing import update_index
 
 logger = logging.getLogger(__name__)
@@ -79,6 +80,7 @@ class Following:
             Duty.wake_all()
             self.reactions.append(Loop("waking", self._wake, 0.1))
             self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
+            self.timers.append(Loop("Redis", RedisWatch().step, 3))
         interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
         self.mirror = Loop("mirror", self._mirror, interval)
 

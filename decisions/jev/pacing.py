@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import platform
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -58,7 +59,20 @@ def pause(endpoint: Endpoint, message: str, seconds: int = PAUSE_SECONDS) -> Non
 
 def _update(endpoint: Endpoint, change: Callable[[Usage, int], _T]) -> _T:
     account = hashlib.sha256(f"{endpoint.url} {endpoint.key}".encode()).hexdigest()[:16]
-    return (_in_redis if settings.CACHE_URL else _in_file)(f"jev-usage-{account}", change)
+    return (_in_redis_with_a_copy if settings.CACHE_URL else _in_file)(f"jev-usage-{account}", change)
+
+
+def _in_redis_with_a_copy(name: str, change: Callable[[Usage, int], _T]) -> _T:
+    """Redis forgets when it restarts. The file is never locked while Redis is awaited."""
+    copy = _in_file(name, lambda kept, now: kept)
+
+    def recovered(usage: Usage, now: int) -> tuple[_T, Usage, int]:
+        usage.recover(copy, f"{platform.node()}:{settings.DATA_DIR.resolve()}", now)
+        return change(usage, now), usage, now
+
+    result, latest, redis_time = _in_redis(name, recovered)
+    _in_file(name, lambda kept, now: kept.include(latest, redis_time))
+    return result
 
 
 def _in_file(name: str, change: Callable[[Usage, int], _T]) -> _T:
@@ -85,7 +99,7 @@ def _in_redis(name: str, change: Callable[[Usage, int], _T]) -> _T:
         usage, (seconds, microseconds) = _decoded(pipe.get(name) or b""), pipe.time()
         result = change(usage, seconds * 1000 + microseconds // 1000)
         pipe.multi()
-        pipe.set(name, msgspec.json.encode(usage), ex=3_600)
+        pipe.set(name, msgspec.json.encode(usage), ex=30 * 86_400)
         return result
 
     try:

@@ -43,9 +43,5 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 
+# Pacing and rate limits count in Redis. Django's cache stays in each process, so no page needs Redis.
 CACHE_URL = env.str("CACHE_URL", "")
-CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": CACHE_URL}
-    if CACHE_URL
-    else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
-}

@@ -97,6 +97,32 @@ def test_processes_share_one_allowance(jev, settings, request, store):
         assert sum(processes.map(admitted, [30] * 3)) == 50
 
 
+def forget(settings):
+    """What a restart does to a Redis that saves nothing."""
+    import redis
+
+    redis.Redis.from_url(settings.CACHE_URL).flushdb()
+
+
+def test_a_redis_restart_forgets_no_request(jev, settings, redis_server):
+    settings.JEV_REQUESTS_PER_MINUTE = 50
+    assert admitted(30) == 30
+    forget(settings)
+    assert admitted(30) == 20
+
+
+def test_after_a_restart_machines_that_share_an_account_wait_out_the_minute(
+    jev, settings, redis_server, tmp_path
+):
+    for machine in "aba":
+        settings.DATA_DIR = tmp_path / machine
+        assert admitted(1) == 1
+    forget(settings)
+    for machine in "ac":
+        settings.DATA_DIR = tmp_path / machine
+        assert 0 < pacing.admit(configured_endpoint(), 1, binding=True).retry_after <= 60
+
+
 def test_losing_redis_stops_asks_and_never_bypasses_the_limit(jev, redis_server):
     assert isinstance(ask(REQUEST), Reply)
     redis_server.kill()
