@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 MOST_IN_FLIGHT = 64
 RESEND_AFTER = timedelta(seconds=5)
+FILL_GAP_AFTER = timedelta(seconds=60)
 SECONDS_A_LOOK = 5
 # The operator is warned when the balance pays for less gas than this, which is about fifty decisions.
 LOW_GAS = 25_000_000
@@ -44,6 +45,8 @@ class Sender:
         pending = list({each.nonce: each for each in unused.order_by("nonce", "replaces")}.values())
         overdue = timezone.now() - RESEND_AFTER
         outgoing = self._renewed([each for each in pending if not each.sent_at or each.sent_at < overdue])
+        if pending and pending[0].nonce > self.nonce:
+            outgoing += self._gap_before(pending[0])
         outgoing += self._signed_new(MOST_IN_FLIGHT - len(pending))
         # An obsolete transaction may be waiting in the node behind a gap, and is mined once the gap closes.
         self._send([each for each in reversed(outgoing) if each.filler])
@@ -94,6 +97,19 @@ class Sender:
             unchanged = filler == each.filler and each.gas_price >= self.gas_price
             renewed.append(each if unchanged else self._replaced(each, filler=filler))
         return renewed
+
+    def _gap_before(self, first: Broadcast) -> list[Broadcast]:
+        """A reorg dropped something that this key signed elsewhere. It gets a while to come back by itself."""
+        if first.transaction.created_at > timezone.now() - FILL_GAP_AFTER:
+            return []
+        with durably():
+            nothing = Transaction.objects.create(
+                sender=self.signer.address, to=self.signer.address, not_after=0, progress=Progress.OBSOLETE
+            )
+            fields = {"nonce": self.nonce, "gas": first.gas, "gas_price": self.gas_price}
+            filler = self._sign(call_of(nothing), transaction=nothing, filler=True, **fields)
+            filler.save()
+        return [filler]
 
     def _signed_new(self, room: int) -> list[Broadcast]:
         wanted = list(

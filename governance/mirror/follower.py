@@ -117,6 +117,9 @@ class Follower:
         while batch := checkpoints[start : start + size]:
             for ours, theirs in zip(batch, self.node.blocks([each.block for each in batch]), strict=True):
                 if theirs and theirs.hash == ours.hash:
+                    if ours.block == cursor.block:
+                        # Only the head was stale, as it often is behind a load balancer.
+                        return None
                     logger.warning("The chain was reorganised. Going back to block %d.", ours.block)
                     return writing.rewind(self.network, cursor, ours.block, ours.hash)
             start, size = start + size, size * 4

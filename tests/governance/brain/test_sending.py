@@ -1,5 +1,6 @@
 import threading
 import time
+from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
@@ -190,6 +191,21 @@ def test_an_obsolete_transactions_nonce_is_filled_with_a_self_transfer(market, p
     sent = market.node.request("eth_getTransactionByHash", filler.hash)
     assert (sent["to"], sent["input"], market.node.receipts([original.hash])) == (market.brain, "0x", [None])
     assert (jev.states[-1]["result"], grades(), statuses()) == ("other work", 1, [Status.GRADED])
+
+
+def test_a_nonce_that_the_key_used_elsewhere_and_a_reorg_freed_is_filled(
+    market, brain, jev, short_looks, monkeypatch
+):
+    market.delivered()
+    delivered_in = market.head()
+    market.send(market.usdg.call("approve", market.admin, 1), market.brain)
+    brain()
+    market.reorg(market.head() - delivered_in)
+    monkeypatch.setattr(sender, "FILL_GAP_AFTER", timedelta(0))
+    for _ in range(5):
+        age_transactions()
+        brain(impatient=True)
+    assert (len(jev.requests), grades(), statuses()) == (1, 1, [Status.GRADED])
 
 
 def test_a_transaction_that_is_stuck_below_the_price_is_replaced(market, proxy, brain, short_looks):

@@ -173,6 +173,15 @@ def test_a_chain_that_comes_back_shorter_is_a_reorg(market, sync):
     assert Task.objects.get().title == "Another"
 
 
+def test_a_stale_head_is_no_reorg(market, proxy, follower):
+    stale = market.node.request("eth_getBlockByNumber", "latest", False)
+    market.post()
+    follower.catch_up()
+    proxy.on("eth_getBlockByNumber", lambda params, forward: stale if params[0] == "latest" else forward())
+    assert not follower.catch_up()
+    assert Task.objects.exists()
+
+
 def test_an_event_that_we_do_not_know_is_kept_and_skipped(market, proxy, follower):
     def with_a_stranger(params, forward):
         logs = forward()
