@@ -99,7 +99,7 @@ class Sender:
         return renewed
 
     def _gap_before(self, first: Broadcast) -> list[Broadcast]:
-        """A reorg dropped something that this key signed elsewhere. It gets a while to come back by itself."""
+        """A reorg dropped something that this key signed elsewhere. It gets a while to come back."""
         if first.transaction.created_at > timezone.now() - FILL_GAP_AFTER:
             return []
         with durably():
