@@ -16,13 +16,19 @@ def _routes(patterns, prefix=""):
             yield pattern
 
 
+def every_route():
+    """Each route's pattern, its path with `%(name)s` for each parameter, and the parameters' names."""
+    for pattern in _routes(get_resolver().url_patterns):
+        for form, names in normalize(pattern):
+            yield pattern, form, names
+
+
 def every_url(values, **named):
     """Each route with each choice of the values that it takes. A parameter in `named` takes only those."""
     urls = set()
-    for pattern in _routes(get_resolver().url_patterns):
-        for form, names in normalize(pattern):
-            for choice in product(*(named.get(name, values) for name in names)):
-                path = form % dict(zip(names, choice, strict=True))
-                if re.match(pattern, path):
-                    urls.add(f"/{path}")
+    for pattern, form, names in every_route():
+        for choice in product(*(named.get(name, values) for name in names)):
+            path = form % dict(zip(names, choice, strict=True))
+            if re.match(pattern, path):
+                urls.add(f"/{path}")
     return sorted(urls)
