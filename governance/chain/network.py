@@ -16,6 +16,7 @@ from governance.chain.identifiers import change_subject, task_subject
 from governance.chain.units import UnitError, checksum, parse_address
 
 BUILT_IN = Path(__file__).with_name("networks")
+LARGEST_FILE = 1_000_000
 _REQUIRED = (abi.BOARD, abi.LOG, abi.REGISTRY, abi.EXECUTOR)
 _OPTIONAL = (abi.STAKING, abi.BONDS, abi.GATE)
 
@@ -221,9 +222,13 @@ def parse_network(document: object, name: str = "network") -> Network:
 
 @lru_cache(maxsize=8)
 def _read(path: Path, version: tuple[int, int]) -> Network:
+    with path.open("rb") as file:
+        text = file.read(LARGEST_FILE + 1)
+    if len(text) > LARGEST_FILE:
+        raise NetworkError(f"{path} is not a network file: it is larger than {LARGEST_FILE:,} bytes.")
     try:
-        return parse_network(json.loads(path.read_bytes()), path.stem)
-    except (json.JSONDecodeError, UnicodeDecodeError) as error:
+        return parse_network(json.loads(text), path.stem)
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise NetworkError(f"{path} is not JSON: {error}.") from error
 
 

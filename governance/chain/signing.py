@@ -9,6 +9,8 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Receipt, Sendable
 from governance.chain.units import checksum
 
+LARGEST_KEYSTORE = 100_000
+
 # eth_account takes half a second to import, so only a process that opens a key imports it.
 
 
@@ -48,10 +50,11 @@ class Signer:
         from eth_account import Account
 
         try:
-            keystore = json.loads(Path(path).read_bytes())
+            with Path(path).open("rb") as file:
+                keystore = json.loads(file.read(LARGEST_KEYSTORE))
         except OSError as error:
             raise KeystoreError(f"Cannot read the keystore {path}: {error.strerror}.") from None
-        except ValueError:
+        except (ValueError, RecursionError):
             raise KeystoreError(f"{path} is not an encrypted JSON keystore.") from None
         try:
             return cls(Account.decrypt(keystore, password))
