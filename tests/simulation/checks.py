@@ -57,8 +57,6 @@ def mirror_equals_rebuild(world):
 
     for source, rebuilt in (("events", from_events), ("chain", lambda: rows_from_scratch(world.market.node))):
         with transaction.atomic():
-            # Holds the follower off, which would otherwise write between the two readings.
-            Cursor.objects.select_for_update().get()
             differing = comparable(derived_rows()) ^ comparable(rebuilt())
             transaction.set_rollback(True)
         yield from (f"Rebuilt from the {source}, a {name} differs: {row}" for name, row in sorted(differing))
@@ -116,6 +114,8 @@ def every_decision_verifies(world):
             yield f"{decision} ({decision.stage}) has the verdict {decision.verdict!r}. {faults}"
         elif keccak_hex(bytes(asks[decision.payload_hash].record.body)) != decision.payload_hash:
             yield f"The record of {decision} does not have its hash."
+    for alarm in Alert.objects.filter(key__startswith="mismatch:"):
+        yield f"A false alarm was raised. {alarm.title}: {alarm.body}"
 
 
 def money_is_accounted_for(world):

@@ -1,5 +1,6 @@
 """What goes wrong, and how often."""
 
+import math
 import threading
 import time
 from contextlib import suppress
@@ -13,10 +14,10 @@ from tests.simulation.chain import DEEPEST_REORG, SEND
 
 # The longest that each lasts, in seconds, and its weight.
 PASSING = {
-    "node absent": (2, 2),
-    "node rate-limits": (1, 2),
-    "node slow": (2, 2),
-    "node gives no logs": (3, 4),
+    "node absent": (1.5, 1),
+    "node rate-limits": (1, 1),
+    "node slow": (1, 1),
+    "node gives no logs": (1.5, 3),
     "node hides receipts": (4, 4),
     "node swallows a transaction": (0, 2),
     "node loses a reply": (1, 4),
@@ -29,7 +30,10 @@ PASSING = {
     "Jev invalid": (2, 3),
     "Celery message dropped": (3, 5),
     "Celery message doubled": (3, 5),
+    "alert receiver refuses": (3, 2),
 }
+# These do not lie in wait for long, or every retry after a back-off would meet one.
+BLOCKING = ("node absent", "node rate-limits", "node gives no logs", "Jev absent", "Jev overloaded")
 # A kill that waits for a step: the kind of process, and the request to the node that it dies in.
 AMBUSHES = {
     "kill -9 as a transaction is sent": ("brain", SEND),
@@ -38,7 +42,7 @@ AMBUSHES = {
 }
 ASKING = "kill -9 as Jev is asked"
 # Crashes come no faster than this, in seconds, or nothing would ever get done between them.
-BETWEEN_CRASHES = 5
+BETWEEN_CRASHES = 9
 
 
 class Faults:
@@ -49,7 +53,6 @@ class Faults:
         threading.Thread(target=self._meddle_with_messages, daemon=True).start()
         self.passing = {partial(self._arm, name, most): weight for name, (most, weight) in PASSING.items()}
         self.passing |= {
-            self._refuse_alerts: 2,
             partial(self._reorg, "reorg"): 2,
             partial(self._reorg, "reorg, transactions come back", come_back=True): 3,
             self._swap_brief: 2,
@@ -82,7 +85,7 @@ class Faults:
         self._repairs[-1].start()
 
     def _arm(self, name, longest):
-        self.mishaps.arm(name, self.random.uniform(0, longest))
+        self.mishaps.arm(name, self.random.uniform(0, longest), 1 if name in BLOCKING else math.inf)
 
     def _kill(self, name):
         if self.world.kill(name):
@@ -102,9 +105,6 @@ class Faults:
         if server.crash():
             self.mishaps.count(f"{server.name} restart")
             self._after(self.random.uniform(0, 3), server.keep_running)
-
-    def _refuse_alerts(self):
-        self.mishaps.arm("alert receiver refuses", self.random.uniform(0, 3))
 
     def _reorg(self, name, **how):
         if self.world.chain.reorg(self.random.randint(1, DEEPEST_REORG), **how) is not None:

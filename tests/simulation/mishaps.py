@@ -1,5 +1,6 @@
 """Faults that wait for their moment. One counts only once it has touched something."""
 
+import math
 import threading
 import time
 from collections import Counter
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 
 @dataclass
 class Armed:
+    lasts: float
     ends: float
     has_struck: bool = False
 
@@ -21,23 +23,22 @@ class Mishaps:
         with self._lock:
             self.struck[name] += 1
 
-    def arm(self, name, seconds):
-        """It lasts that long from the first thing that it touches."""
+    def arm(self, name, seconds, waits=math.inf):
+        """It lasts `seconds` from the first thing that it touches, if that comes within `waits`."""
         with self._lock:
-            armed = self._armed.get(name)
-            if not armed or (armed.has_struck and time.monotonic() > armed.ends):
-                self._armed[name] = Armed(seconds)
+            if not self.is_armed(name):
+                self._armed[name] = Armed(seconds, time.monotonic() + waits)
 
     def is_armed(self, name):
         armed = self._armed.get(name)
-        return bool(armed) and not (armed.has_struck and time.monotonic() > armed.ends)
+        return bool(armed) and time.monotonic() <= armed.ends
 
     def strikes(self, name):
         with self._lock:
             if not self.is_armed(name):
                 return False
             if not (armed := self._armed[name]).has_struck:
-                armed.has_struck, armed.ends = True, time.monotonic() + armed.ends
+                armed.has_struck, armed.ends = True, time.monotonic() + armed.lasts
                 self.struck[name] += 1
             return True
 

@@ -21,8 +21,8 @@ NEWCOMER = accounts.SAMPLE_POSTERS[2].address
 CHECKS = "\n```python checks\nassert prime() == 13\n```"
 ORDINARY = "giraffe"
 """In all work that is not secret."""
-MOST_OPEN = 6
-RECENT = 50
+MOST_OPEN = 8
+RECENT = 40
 
 
 class People:
@@ -132,7 +132,7 @@ class People:
             market.veto(latest)
         elif luck < 0.5:
             market.send(market.executor.call("execute", latest), market.deployer)
-        elif luck < 0.6:
+        elif luck < 0.55:
             market.pause()
         else:
             self.lift_bars()

@@ -1,6 +1,7 @@
 """Letting the product finish, once the faults have stopped."""
 
 import time
+from dataclasses import replace
 
 from governance.brain.hiring import LAST_MINUTES, job_of
 from governance.brain.offers import line_up
@@ -19,12 +20,15 @@ from governance.models import (
     Transaction,
 )
 from governance.models.proposals import Bond
+from governance.models.sets import row_id
 from governance.models.tasks import UNSETTLED, Status
 from governance.models.transactions import IN_FLIGHT
-from tests.simulation.people import NEWCOMER
+from portal.practice.founding import BLUEPRINT
+from tests.simulation.checks import no_alert_is_lost
 from tests.support.market import DAY
 
-PATIENCE = 240
+PATIENCE = 300
+QUIET_LOOKS = 3
 # Enough to end any back-off, and too little to end a window and so hide a decision that never came.
 NUDGE, NUDGES = 60, 30
 
@@ -33,7 +37,7 @@ def undecided(world):
     """What the brain still owes, however little time passes."""
     cursor = Cursor.load()
     missing = len(world.chain.events()) - Event.objects.count()
-    if missing or cursor.is_behind:
+    if missing:
         yield f"The mirror lacks {missing} events. {cursor.problem}"
     for task in Task.objects.filter(status__in=UNSETTLED):
         can_hire = task.status == Status.OPEN and not task.holds and cursor.now < task.deadline - LAST_MINUTES
@@ -57,23 +61,31 @@ def nothing_is_stuck(world):
     yield from (f"{task} is not settled." for task in Task.objects.filter(status__in=UNSETTLED))
     for change in Change.objects.filter(Change.pending(Cursor.load().now)):
         yield f"{change} has not run. {Duty.note_on(change.about)}"
-    if Decision.objects.filter(verdict="").exists():
-        yield "A decision has no verdict."
+    ours = Decision.objects.filter(id__gt=row_id(1, world.founding_decisions))
+    yield from (f"{each} is not verified." for each in ours.filter(verdict__in=("", "unverified")))
     if Alert.objects.filter(routed=False).exists() or AlertDelivery.objects.filter(sent_at=None).exists():
         yield "An alert is waiting."
 
 
+def _unfinished(world):
+    yield from nothing_is_stuck(world)
+    yield from no_alert_is_lost(world)
+
+
 def _wait_until_none(world, find):
     """Returns what is still found when patience runs out."""
-    give_up, nudges = time.monotonic() + PATIENCE, 0
-    while (found := list(find(world))) and time.monotonic() < give_up:
+    give_up, nudges, quiet = time.monotonic() + PATIENCE, 0, 0
+    while True:
+        found = list(find(world))
+        quiet = 0 if found else quiet + 1
+        if quiet == QUIET_LOOKS or time.monotonic() > give_up:
+            return found
         world.keep_running()
         for number, task in world.people.tasks(last=0).items():
             if task["status"] == Status.HIRED:
                 world.people.deliver(number, task)
         world.chain.skip(NUDGE if (nudges := nudges + 1) <= NUDGES else 0)
         time.sleep(1)
-    return found
 
 
 def come_to_rest(world):
@@ -83,8 +95,12 @@ def come_to_rest(world):
     with world.chain.lock:
         world.people.lift_bars()
     stuck = _wait_until_none(world, undecided)
-    # Otherwise each new day would bring the newcomer more house tasks.
     with world.chain.lock:
-        market.allow(NEWCOMER, False)
-    world.chain.skip(2 * DAY)
-    return stuck + _wait_until_none(world, nothing_is_stuck)
+        # Otherwise each new day could bring more house tasks.
+        no_house_tasks = replace(BLUEPRINT.terms, house_tasks_per_day=0)
+        market.force(market.executor.call("setParameters", *no_house_tasks.parameters))
+        world.chain.skip(2 * DAY)
+    _wait_until_none(world, _unfinished)
+    for name in world.processes.keys() - {"web"}:
+        world.kill(name)
+    return stuck

@@ -17,7 +17,7 @@ from tests.support.market import HOUR
 SECONDS_A_FAULT = 0.4
 SECONDS_A_STEP = 0.5
 # However soon its faults are spent, a run goes on until the checks have this much to look at.
-LEAST_ACCEPTED = 2
+LEAST_ACCEPTED = 4
 LONGEST_OVERTIME = 240
 
 
