@@ -55,8 +55,8 @@ class Command(PortalCommand):
             self._table("Contracts", network.as_file()["sets"][0]["contracts"])
             self.say(f"\nThe wiring is right, and the deploying key has no power. Wrote {order.out}.")
             self.say(
-                f"Run it with `up --network {order.out}`, and set{'' if network.rpc else ' RPC_URL,'} a Jev key,"
-                f" BRAIN_KEYSTORE, BRAIN_KEYSTORE_PASSWORD and PORTAL_URL={network.brain}"
+                f"Run it with `up --network {order.out}`, and set{'' if network.rpc else ' RPC_URL,'}"
+                f" a Jev key, BRAIN_KEYSTORE, BRAIN_KEYSTORE_PASSWORD and PORTAL_URL={network.brain}"
             )
 
     def _table(self, heading: str, rows: dict[str, Any]) -> None:
