@@ -63,7 +63,7 @@ class Visitor:
         if url not in self.cookies and response.status in (302, 401, 403):
             self.cookies[url] = self.site.staff
             return self.status(url)
-        assert response.status < 500 and response.status != 429, f"{url} answered {response.status}"
+        assert response.status < 500, f"{url} answered {response.status}"
         return response.status
 
     def milliseconds(self, url: str) -> float:

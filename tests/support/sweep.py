@@ -66,7 +66,7 @@ def _values(form, name, chosen):
     if name == "digest" and "records" in form:
         return {label: row.payload_hash for label, row in _rows("decisions").items()}
     if name == "digest":
-        return {"first": each.hash for each in Constitution.objects.all()[:1]}
+        return {"first": Constitution.objects.earliest("version").hash}
     return {"board": {"set": current_network().active.board.address}, "address": _people()}.get(
         name, {"1": 1}
     )

@@ -1,0 +1,106 @@
+"""Every URL is screened with a few requests, and the worst are then timed with many."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import cycle
+from statistics import median
+
+from benchmarks.measurement import Measurement, percentile
+from benchmarks.pages.sites import Site, Visitor, histories, serving
+from benchmarks.rig import EMBEDDED, SERVICES, new_market
+
+SMALL, LARGE = 1_000, 100_000
+MOST_MS, MOST_GROWTH = 50, 1.5
+SCREENINGS, FINALISTS, SAMPLES, NAMED = 2, 8, 20, 5
+EXPORTS = ("/api/v1/decisions.csv", "/api/v1/decisions.jsonl")
+UNDER_LOAD = ("/", "/tasks/", "/tasks/<last>/", "/decisions/", "/decisions/<grade>/", "/api/v1/tasks/")
+VISITORS, SECONDS = 8, 3
+
+
+def _worst(labels: list[str], badness: Callable[[str], float], count: int) -> list[str]:
+    return sorted(labels, key=badness, reverse=True)[:count]
+
+
+def _times(small: Site, large: Site) -> Iterator[Measurement]:
+    few, many = Visitor(small), Visitor(large)
+    urls = {
+        label: url for label, url in large.urls.items() if not label.endswith((".csv", "/decisions.jsonl"))
+    }
+    # The first request also loads the page's templates.
+    labels = [label for label, url in urls.items() if many.status(url) == 200]
+    yield Measurement("URLs that answer a GET", len(labels))
+    yield Measurement("combinations of filters", len(large.combined))
+    combined = {label: many.milliseconds(url) for label, url in large.combined.items()}
+    labels += _worst(list(combined), combined.__getitem__, 4 * FINALISTS)
+
+    before: dict[str, list[float]] = {}
+    after: dict[str, list[float]] = {}
+
+    def sample(chosen: list[str], count: int) -> None:
+        """The two sizes take turns, so that a busy moment falls on both."""
+        for label in chosen:
+            url_few, url_many = (each.urls.get(label) or each.combined[label] for each in (small, large))
+            pairs = [(few.milliseconds(url_few), many.milliseconds(url_many)) for _ in range(count)]
+            before[label], after[label] = map(list, zip(*pairs, strict=True))
+
+    sample(labels, SCREENINGS)
+    yield Measurement("the median URL (ms)", median(map(median, after.values())))
+    yield Measurement(f"URLs over {MOST_MS} ms", sum(min(times) > MOST_MS for times in after.values()))
+    slowest = _worst(labels, lambda label: min(after[label]), FINALISTS)
+    grown = _worst(labels, lambda label: min(after[label]) / min(before[label]), FINALISTS)
+    sample(list({*slowest, *grown}), SAMPLES)
+    p95 = {label: percentile(after[label], 95) for label in (*slowest, *grown)}
+    growth = {label: median(after[label]) / median(before[label]) for label in p95}
+    for label in _worst(list(p95), p95.__getitem__, NAMED):
+        yield Measurement(f"{label}, p95 (ms)", p95[label], at_most=MOST_MS)
+    for label in _worst(list(growth), growth.__getitem__, NAMED):
+        yield Measurement(f"{label}, against {SMALL:,} tasks (times)", growth[label], at_most=MOST_GROWTH)
+
+
+def _export(site: Site, url: str) -> Iterator[Measurement]:
+    visitor, started = Visitor(site), time.perf_counter()
+    response = visitor.open(url, encoding="identity")
+    response.readline()
+    yield Measurement(f"{url}, first byte (ms)", 1_000 * (time.perf_counter() - started))
+    rows, started = 0, time.perf_counter()
+    while time.perf_counter() - started < SECONDS and response.readline():
+        rows += 1
+    seconds = time.perf_counter() - started
+    visitor.connection.close()
+    yield Measurement(f"{url} (rows/s)", rows / seconds)
+
+
+def _load(site: Site) -> Measurement:
+    def visit(_: int) -> int:
+        visitor, urls, served = Visitor(site), cycle(site.urls[label] for label in UNDER_LOAD), 0
+        while time.perf_counter() - started < SECONDS:
+            served += visitor.status(next(urls)) == 200
+        return served
+
+    started = time.perf_counter()
+    with ThreadPoolExecutor(VISITORS) as pool:
+        served = sum(pool.map(visit, range(VISITORS)))
+    return Measurement(f"{VISITORS} visitors at once (requests/s)", served / (time.perf_counter() - started))
+
+
+def _measure(small: Site, large: Site) -> Iterator[Measurement]:
+    yield from _times(small, large)
+    yield _load(large)
+    for url in EXPORTS:
+        yield from _export(large, url)
+
+
+def measure() -> Iterator[Measurement]:
+    for database in (EMBEDDED, SERVICES):
+        with (
+            histories(database, SMALL, LARGE) as (few, many),
+            new_market() as market,
+            serving(few, market.network_file) as small,
+            serving(many, market.network_file) as large,
+        ):
+            if database == EMBEDDED:
+                yield from (Measurement(f"{name} held", count) for name, count in large.counts.items())
+            for each in _measure(small, large):
+                yield replace(each, measure=f"{database}: {each.measure}")
