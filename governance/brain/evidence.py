@@ -29,7 +29,10 @@ def _read(
             found = fetch(task)
     except Unreadable as error:
         if error.final:
-            stop(ask, str(error))
+            # A URI is read from its event, whose place a reorg may have given to another task's meanwhile.
+            events = {"first_event": task.first_event, "submitted_event": task.submitted_event}
+            if Task.objects.filter(id=task.id, **events).exists():
+                stop(ask, str(error))
             raise Later(at=0) from None
         Ask.objects.filter(id=ask.id).update(problem=str(error))
         raise Later(str(error), at_most=300, queue=look.duty.queue) from None

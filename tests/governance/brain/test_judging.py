@@ -5,6 +5,7 @@ import pytest
 from decisions.keccak import keccak_hex
 from decisions.sandbox import examine
 from governance.archive.results import result_uri, store_result
+from governance.brain import judging
 from governance.brain.attend import attend
 from governance.models import AnswerKey, Ask, Decision, Duty, Task
 from governance.models.tasks import RefundReason, Status
@@ -205,3 +206,22 @@ def test_a_task_on_an_earlier_set_still_finishes(market, brain):
     market.skip(7 * HOUR)
     brain()
     assert (task().in_active_set, task().status) == (False, Status.PAID)
+
+
+def test_a_reorg_in_the_middle_of_a_look_stops_no_grade(market, sync, brain, monkeypatch):
+    def reorganised_meanwhile(*arguments, ask_for=judging.ask_for):
+        monkeypatch.setattr(judging, "ask_for", ask_for)
+        market.node.request("evm_revert", snapshot)
+        market.submit(second, "other work")
+        market.submit(first, "the work")
+        sync()
+        return ask_for(*arguments)
+
+    first, second = market.post(), market.post()
+    for number in (first, second):
+        market.hire(number)
+    snapshot = market.node.request("evm_snapshot")
+    market.submit(first, "the work")
+    monkeypatch.setattr(judging, "ask_for", reorganised_meanwhile)
+    brain()
+    assert list(Task.objects.values_list("status", flat=True)) == [Status.GRADED] * 2
