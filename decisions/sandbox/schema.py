@@ -8,7 +8,7 @@ import jsonschema
 import referencing
 import referencing.jsonschema
 from jsonschema.protocols import Validator
-from jsonschema_specifications import REGISTRY as META_SCHEMAS  # type: ignore[import-untyped]
+from jsonschema_specifications import REGISTRY as META_SCHEMAS
 from referencing.exceptions import Unresolvable
 
 from decisions.documents.json_object import refuse_constant
