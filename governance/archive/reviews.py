@@ -53,10 +53,6 @@ def review_change(change: Change, now: int) -> Reviewed:
     return review_changes([change], now)[0]
 
 
-def review_proposal(proposal: Proposal) -> Reviewed:
-    return review_proposals([proposal])[0]
-
-
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
     decisions = Decision.objects.filter(id__in=[change.decision_id for change in changes])
@@ -83,16 +79,6 @@ def review_decision(decision: Decision, record: reader.Record | None) -> Reviewe
     return Reviewed(
         review(call, live, network_floors()), Basis.UNKNOWN if live is None else Basis.JUDGED, live
     )
-
-
-def mirrored_live(set_number: int, call: DecodedCall) -> Live:
-    """The settings that the call would change, as they stand. The mirror does not know the treasury."""
-    return _mirrored([(set_number, call)])[0]
-
-
-def judged_live(payload_hash: str, call: DecodedCall) -> Live | None:
-    """The settings that the judge was shown. None unless the record is held here and is about this call."""
-    return _shown_live(parsed_records([payload_hash]).get(payload_hash), call)
 
 
 def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str | None]) -> list[Reviewed]:

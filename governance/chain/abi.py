@@ -34,7 +34,6 @@ class Member:
     name: str
     inputs: tuple[Param, ...]
     outputs: tuple[Param, ...] = ()
-    is_view: bool = False
 
     @cached_property
     def signature(self) -> str:
@@ -88,9 +87,7 @@ def _parse(text: str) -> dict[str, Interface]:
         keyword, _, rest = line.partition(" ")
         declarations, _, returns = rest.partition("->")
         for name, inputs in re.findall(r"(\w+) ?\(([^)]*)\)", declarations):
-            member = Member(
-                contract, name, _params(inputs, structs), _params(returns, structs), keyword == "view"
-            )
+            member = Member(contract, name, _params(inputs, structs), _params(returns, structs))
             match keyword:
                 case "tuple":
                     structs[name] = member.inputs
