@@ -7,7 +7,7 @@ from typing import Any
 
 from decisions.cascade.policy import Policy
 from decisions.chat.client import total_cost
-from decisions.jev.endpoints import Provider
+from decisions.jev.endpoints import Provider, judge_name
 from decisions.jev.points import from_bps
 
 
@@ -122,12 +122,3 @@ class Batch:
             "cost_nano_usd": self.cost_nano_usd,
             "latency_ms": self.latency_ms,
         }
-
-
-def judge_name(provider: Provider | None) -> str:
-    """It goes by who was asked, since any server can call itself Jev."""
-    if provider is None:
-        return ""
-    if provider.is_jev:
-        return "Jev"
-    return "The practice judge (not Jev)" if provider is Provider.PRACTICE else "Another endpoint (not Jev)"

@@ -3,10 +3,10 @@
 import time
 from collections.abc import Collection
 
-from decisions.cascade.batch import Batch, Decided, Fallback, Generated, Resolution, Source, judge_name
+from decisions.cascade.batch import Batch, Decided, Fallback, Generated, Resolution, Source
 from decisions.cascade.policy import Backend, Policy
 from decisions.cascade.stages import Stage, ask_generative, ask_jev, only
-from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.jev.request import Request
 
 _WHY = {

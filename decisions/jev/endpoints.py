@@ -57,3 +57,22 @@ def _on_openrouter(model: str) -> str:
     if "/" in model:
         return model
     return f"~typesafe/{LATEST}" if model == LATEST else "typesafe/" + ".".join(model.split(".")[:2])
+
+
+def has_real_judge() -> bool:
+    """Whether the judge in use can weigh text, which the practice judge cannot."""
+    return configured_endpoint() is not None and not asks_the_practice_judge()
+
+
+def asks_the_practice_judge() -> bool:
+    endpoint = configured_endpoint()
+    return endpoint is not None and endpoint.provider is Provider.PRACTICE
+
+
+def judge_name(provider: Provider | None) -> str:
+    """It goes by who was asked, since any server can call itself Jev."""
+    if provider is None:
+        return ""
+    if provider.is_jev:
+        return "Jev"
+    return "The practice judge (not Jev)" if provider is Provider.PRACTICE else "Another endpoint (not Jev)"

@@ -7,8 +7,7 @@ from itertools import takewhile
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from decisions.cascade.batch import judge_name
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from decisions.prescreen.deliveries import run_from_delivery
 from decisions.prescreen.rubric import Verdict
 from decisions.prescreen.verdicts import judge_run
@@ -134,7 +133,7 @@ def _keep(row: QuerySet[DeliveryBand], verdict: Verdict) -> None:
     endpoint = configured_endpoint()
     provider = endpoint.provider if endpoint else None
     rank, composite = verdict.weakness
-    worth_retrying = verdict.rule == "no_answer" and provider not in (None, Provider.PRACTICE)
+    worth_retrying = verdict.rule == "no_answer" and has_real_judge()
     row.update(
         band=verdict.band.value,
         composite=verdict.composite,

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from decisions.cascade.batch import judge_name
-from decisions.jev.endpoints import PRACTICE_MODEL, Provider
+from decisions.jev.endpoints import PRACTICE_MODEL, Provider, judge_name
 from decisions.text import storable
 from governance.mirror.bulk import chunks
 from governance.models import Attempt, Record

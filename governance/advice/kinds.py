@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from decisions.evaluators.capabilities import classify
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import has_real_judge
 from decisions.models.evaluators import Capability
 from governance.advice.chores import is_on, one_pass
 from governance.archive.briefs import stored_brief
@@ -19,11 +19,6 @@ from governance.models.tasks import SETTLED, Status
 BRIEFS_A_DAY = 500
 LATEST_TASKS = 500
 RETRY_AFTER = timedelta(days=1)
-
-
-def has_real_judge() -> bool:
-    endpoint = configured_endpoint()
-    return endpoint is not None and endpoint.provider is not Provider.PRACTICE
 
 
 def asked_today(chore: Chore) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.core.cache import cache
 
 from decisions.documents.brief import Brief
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import asks_the_practice_judge
 from decisions.keccak import keccak_hex
 from decisions.sandbox import examine
 from decisions.sandbox.build import is_built
@@ -23,8 +23,7 @@ UNTRIED = "The brief's checks or schema could not be tried just now, so they may
 
 def needs_jev(brief: Brief) -> bool:
     """Whether the judge in use is the practice one, and has no fact to go by in such work."""
-    endpoint = configured_endpoint()
-    return endpoint is not None and endpoint.provider is Provider.PRACTICE and brief_needs_key(brief)
+    return asks_the_practice_judge() and brief_needs_key(brief)
 
 
 def _defect(brief: Brief, client: str) -> str:

@@ -10,14 +10,14 @@ import msgspec
 from django.conf import settings
 from django.db import transaction
 
-from decisions.cascade.batch import Batch, judge_name
+from decisions.cascade.batch import Batch
 from decisions.cascade.policy import Backend
 from decisions.chat.providers import default_provider
 from decisions.datasets.errors import StaleWrite
 from decisions.datasets.semantic.contract import Contract
 from decisions.datasets.semantic.packing import Mark, Result
 from decisions.datasets.versions import versions_of
-from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.models import AuditBatch, Dataset, DatasetAudit, DatasetVersion
 
 MAX_EXAMPLES = 5

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 
-from decisions.cascade.batch import Source, judge_name
+from decisions.cascade.batch import Source
 from decisions.cascade.decide import decide
 from decisions.chat.client import total_cost
 from decisions.chat.providers import default_provider
 from decisions.chat.second_grader import SecondGrade, ask_grader
 from decisions.jev import client
-from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.jev.outcomes import Failure, Outcome
 from decisions.jev.points import to_bps
 from decisions.questions import confidence

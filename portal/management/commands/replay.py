@@ -3,7 +3,7 @@ from functools import partial
 from typing import Any
 
 from decisions.jev import client
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, has_real_judge
 from decisions.jev.points import percent
 from decisions.records.checks.verdict import Status
 from decisions.records.parsing import UnreadableRecord
@@ -33,7 +33,7 @@ class Command(PortalCommand):
         if not 1 <= options["times"] <= MOST_TIMES:
             raise BadInput(f"--times must be from 1 to {MOST_TIMES}.")
         endpoint = configured_endpoint(options["release"])
-        if endpoint is None or endpoint.provider is Provider.PRACTICE:
+        if not has_real_judge():
             raise BadInput(
                 "A replay needs your own key. Set TYPESAFE_API_KEY, OPENROUTER_API_KEY or JEV_URL."
             )

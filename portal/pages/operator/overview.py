@@ -3,9 +3,8 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from decisions.cascade.batch import judge_name
 from decisions.chat.providers import default_provider
-from decisions.jev.endpoints import configured_endpoint
+from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from governance.advice import chores, kinds
 from governance.models import Chore
 from portal.operator.models import Errand
@@ -23,7 +22,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     runs = Errand.objects.select_related("snapshot__evaluator", "version__dataset")
     context = {
         "judge": judge_name(endpoint.provider if endpoint else None),
-        "has_real_judge": kinds.has_real_judge(),
+        "has_real_judge": has_real_judge(),
         "generative": settings.CHAT_JUDGE_MODEL if default_provider() else "",
         "second_grader": settings.SECOND_GRADER,
         "banding": Chore.named(Chore.Name.BANDS),

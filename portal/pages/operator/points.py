@@ -5,9 +5,9 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 
+from decisions.jev.endpoints import has_real_judge
 from decisions.points import database, report
 from decisions.points.entries import RECOVERY, ROUTING, Mode
-from governance.advice.kinds import has_real_judge
 from governance.brain.house_work import open_flags, try_again
 
 QUESTIONS = {

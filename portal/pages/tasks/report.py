@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from decisions.documents.brief import Brief
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import asks_the_practice_judge
 from governance.brain.hiring import why_unwinnable
 from governance.chain.network import current_network
 from governance.models import Cursor, Settings, Task
@@ -62,8 +62,7 @@ def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
 
 
 def _caveat(task: Task, brief: Brief | None) -> str:
-    judge = configured_endpoint() if current_network().operated else None
-    practice = judge is not None and judge.provider is Provider.PRACTICE
+    practice = current_network().operated and asks_the_practice_judge()
     ungraded = task.status in (Status.OPEN, *UNGRADED)
     needs_key = brief is not None and brief_needs_key(brief, has_answer_key=task.house)
     return KEY_NEEDED if practice and ungraded and needs_key else ""
