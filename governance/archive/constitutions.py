@@ -20,14 +20,22 @@ def note_version(rules: list[str], version: int, used_at: int) -> Constitution:
     return stored
 
 
-def our_version(network: Network, now: int) -> Constitution:
-    """The rules that our brain sends on this network. New rules get the next number."""
-    ours = constitution(Floors.from_mapping(network.floors))
+def our_rules(network: Network) -> Constitution:
+    """The rules that our brain sends on this network. New rules get the next number, and are not saved."""
+    ours = constitution(Floors.of(network))
     if stored := Constitution.objects.filter(hash=ours.hash).first():
         return stored
     latest = Constitution.objects.aggregate(latest=Max("version", default=0))["latest"]
+    return Constitution(hash=ours.hash, version=latest + 1, rules_json=json.dumps(ours.texts).encode())
+
+
+def our_version(network: Network, now: int) -> Constitution:
+    """As `our_rules`, with new rules noted as first used now."""
+    ours = our_rules(network)
+    if not ours._state.adding:
+        return ours
     # The first version stands for all that came before this install first ran.
-    return note_version(ours.texts, latest + 1, now if latest else 0)
+    return note_version(ours.rules, ours.version, now if ours.version > 1 else 0)
 
 
 def in_force_at(moment: int) -> Constitution | None:

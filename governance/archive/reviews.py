@@ -42,7 +42,7 @@ class Reviewed:
 
 
 def network_floors() -> Floors:
-    return Floors.from_mapping(current_network().floors)
+    return Floors.of(current_network())
 
 
 def call_of(row: Change | Proposal) -> DecodedCall:

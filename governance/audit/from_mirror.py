@@ -115,7 +115,7 @@ class Batch:
     def facts(self, node: Node, history: History) -> list[Facts]:
         logged = read_logged(node, self.decisions, self.cursor.block, self.cursor.block_hash)
         rules = set(Constitution.objects.values_list("hash", flat=True))
-        rules.add(constitution(Floors.from_mapping(self.network.floors)).hash)
+        rules.add(constitution(Floors.of(self.network)).hash)
         found = []
         for decision, answer in zip(self.decisions, logged, strict=True):
             task = self._tasks.get(decision.task_id)

@@ -58,7 +58,7 @@ class Chain:
         for event in events:
             if "decisionId" in event.args:
                 self._applying[row_id(event.set_number, event.args["decisionId"])].append(event)
-        self._known_rules = {constitution(Floors.from_mapping(network.floors)).hash}
+        self._known_rules = {constitution(Floors.of(network)).hash}
 
     @property
     def decisions(self) -> dict[int, Decision]:

@@ -42,9 +42,7 @@ def question_on_application(
 
 def breaches(network: Network, contracts: Contracts, target: str, data: bytes) -> str:
     """How the call breaks the constitution, as far as code can tell. Empty if it does not."""
-    return " ".join(
-        review(decode_call(contracts, target, data), None, Floors.from_mapping(network.floors)).breaches
-    )
+    return " ".join(review(decode_call(contracts, target, data), None, Floors.of(network)).breaches)
 
 
 def why_not_to_queue(network: Network, contracts: Contracts, target: str, data: bytes) -> str:

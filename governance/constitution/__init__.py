@@ -2,6 +2,6 @@
 
 call = decode_call(contracts, target, data)                     # decoding
 live = read_live(node, network, contracts, call)                # live
-review(call, live, Floors.from_mapping(network.floors))         # review, floors
+review(call, live, Floors.of(network))         # review, floors
 constitution(floors).as_state(version)                          # rules
 """

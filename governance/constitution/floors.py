@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
-from governance.chain.network import NetworkError
+from governance.chain.network import Network, NetworkError
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field, Setter
 from governance.constitution.values import DAY, HOUR, USDG
@@ -30,6 +30,10 @@ class Floors:
     min_appeal_bond_bps: int | None = None
     max_appeal_bond_bps: int | None = None
     max_transfer: int | None = None
+
+    @classmethod
+    def of(cls, network: Network) -> Self:
+        return cls.from_mapping(network.floors)
 
     @classmethod
     def from_mapping(cls, written: Mapping[str, Any]) -> Self:

@@ -37,7 +37,7 @@ class Order:
 
     def problems(self, known_keys: Collection[str], *, needs_safes: bool) -> Iterator[str]:
         yield from vetting.role_problems(self.blueprint, self.deployer, known_keys)
-        yield from vetting.term_problems(self.blueprint, Floors.from_mapping(self.network.floors))
+        yield from vetting.term_problems(self.blueprint, Floors.of(self.network))
         yield from vetting.chain_problems(self.node, self.blueprint)
         if needs_safes:
             yield from vetting.safe_problems(self.node, self.blueprint, self.deployer, known_keys)

@@ -23,7 +23,7 @@ def connect(network: Network) -> Node:
 
 def network_file(network: Network) -> Finding:
     try:
-        Floors.from_mapping(network.floors)
+        Floors.of(network)
     except ValueError as error:
         return problem("network", str(error), "Correct `floors` in the network file.")
     role = "operates" if network.operated else "watches"

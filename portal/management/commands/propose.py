@@ -52,7 +52,7 @@ def _call(network: Network, options: dict[str, Any]) -> DecodedCall:
 def _check(network: Network, call: DecodedCall) -> str:
     """The call's title. Refuses what could only be a mistake."""
     contracts, node = network.active, node_for(network)
-    reviewed = review(call, read_live(node, network, contracts, call), Floors.from_mapping(network.floors))
+    reviewed = review(call, read_live(node, network, contracts, call), Floors.of(network))
     if reason := calls.why_not_to_queue(network, contracts, call.target, call.data) or " ".join(
         reviewed.refusals
     ):

@@ -1,11 +1,8 @@
 """The constitution's versions, and the live settings against its floors. Nothing here writes."""
 
-import json
 from dataclasses import dataclass
 
-from django.db.models import Max
-
-from governance.archive.constitutions import in_force_at
+from governance.archive.constitutions import in_force_at, our_rules
 from governance.archive.reviews import network_floors
 from governance.chain.network import current_network
 from governance.constitution import catalogue
@@ -36,13 +33,8 @@ class Standing:
 
 def current_version(now: int) -> Constitution | None:
     """On a network that we run, the rules that the next change gets, which are unsaved until one has."""
-    if not current_network().operated:
-        return in_force_at(now)
-    ours = constitution(network_floors())
-    if stored := Constitution.objects.filter(hash=ours.hash).first():
-        return stored
-    latest = Constitution.objects.aggregate(latest=Max("version", default=0))["latest"]
-    return Constitution(hash=ours.hash, version=latest + 1, rules_json=json.dumps(ours.texts).encode())
+    network = current_network()
+    return our_rules(network) if network.operated else in_force_at(now)
 
 
 def version_at(moment: int) -> Constitution | None:
