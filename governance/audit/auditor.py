@@ -51,7 +51,7 @@ class Findings:
 
 def _of_rows(model: type[Model], keys: list[Any]) -> Iterator[Expectation]:
     for row in model._default_manager.filter(pk__in=keys):
-        if row.contracts.is_at_least(3, 5):  # type: ignore[attr-defined]
+        if row.contracts.has_known_getters:  # type: ignore[attr-defined]
             yield from _EXPECTED[model](row)
 
 

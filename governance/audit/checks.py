@@ -152,7 +152,7 @@ def _call(record: Record, facts: Facts) -> Check:
     try:
         call = call_from_state(record.call, facts.contracts)
     except Undecodable:
-        if not facts.contracts.is_at_least(3, 5):
+        if not facts.contracts.has_known_getters:
             return Check(
                 "change", Status.SKIP, "The call is to an old contract whose functions we do not know."
             )

@@ -72,7 +72,7 @@ def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_has
     calls = {
         each.id: each.contracts.log.call("get", each.number)
         for each in decisions
-        if each.contracts.is_at_least(3, 5)
+        if each.contracts.has_known_getters
     }
     missing = Lack(Status.UNAVAILABLE, "The node did not give this decision from the contract.")
     try:

@@ -23,7 +23,7 @@ def check(facts: Facts) -> Check:
     if all(_follows(event, facts, confident) for event in facts.applied):
         return Check(NAME, Status.PASS, f"{compared}, and the contract acted accordingly.")
     # An old set may have moved its threshold by an event that we cannot read.
-    status = Status.FAIL if facts.contracts.is_at_least(3, 5) else Status.NOTE
+    status = Status.FAIL if facts.contracts.has_known_getters else Status.NOTE
     return Check(NAME, status, f"{compared}, but the contract acted otherwise.")
 
 

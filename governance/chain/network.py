@@ -78,8 +78,17 @@ class Contracts:
     def brain_token(self) -> Contract:
         return self.contract("BRAIN")
 
+    @property
+    def shuts_functions(self) -> bool:
+        """In an older set, a veto bars only the exact call."""
+        return self.is_at_least(3, 4)
+
+    @property
+    def has_known_getters(self) -> bool:
+        """Of an older set, only the events and the counts can be relied on."""
+        return self.is_at_least(3, 5)
+
     def is_at_least(self, major: int, minor: int) -> bool:
-        """Before 3.4 a veto bars only the exact call. Before 3.5 only events and counts can be relied on."""
         return tuple(int(part) for part in self.release.split(".")[:2]) >= (major, minor)
 
     def task_subject(self, task: int) -> str:

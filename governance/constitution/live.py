@@ -39,7 +39,7 @@ def read_live(
     """The request's `live`, with numbers and addresses in the forms that its `call` has."""
     setter = call.setter
     # Sets before 3.5 lack some getters, and have shorter structs.
-    if setter is None or not contracts.is_at_least(3, 5):
+    if setter is None or not contracts.has_known_getters:
         return {}
     contract = contracts.contract(setter.contract)
     if setter is catalogue.TRANSFER:

@@ -18,14 +18,9 @@ _STOPS = {
 }
 
 
-def shuts_functions(contracts: Contracts) -> bool:
-    """In an older set, a veto bars only the exact call."""
-    return contracts.is_at_least(3, 4)
-
-
 def barred_by_veto(contracts: Contracts, target: str, data: bytes) -> tuple[str, bytes]:
     """Equal for two calls when a veto of one stops the other."""
-    return target, bytes(data[:4] if shuts_functions(contracts) else data)
+    return target, bytes(data[:4] if contracts.shuts_functions else data)
 
 
 def function_name(contracts: Contracts, call: DecodedCall) -> str:
@@ -39,7 +34,7 @@ def while_shut(contracts: Contracts, call: DecodedCall) -> str:
 
 
 def what_a_veto_shuts(contracts: Contracts, call: DecodedCall) -> str:
-    if not shuts_functions(contracts):
+    if not contracts.shuts_functions:
         return "In this contract set, a veto bars only this exact call."
     return (
         f"A veto also shuts {function_name(contracts, call)}. Until the admin clears it, "

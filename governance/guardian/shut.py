@@ -23,7 +23,7 @@ class Shut:
 def shut_functions(entries: Sequence[Entry]) -> list[Shut]:
     """Newest first. `entries` are the pending changes. A set that bars only exact calls shuts no function."""
     network = current_network()
-    numbers = [network.number_of(each) for each in network.sets if reach.shuts_functions(each)]
+    numbers = [network.number_of(each) for each in network.sets if each.shuts_functions]
     vetoes = sorted((each for n in numbers for each in shutting_vetoes(n)), key=lambda c: c.vetoed_event or 0)
     shut = []
     for function, vetoed in {barred(each): each for each in vetoes}.items():

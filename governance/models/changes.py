@@ -87,7 +87,7 @@ class Change(Numbered):
 
     def shuts(self, target: str, data: bytes) -> bool:
         """Whether a veto of this change bars that call."""
-        compared = 4 if self.contracts.is_at_least(3, 4) else None
+        compared = 4 if self.contracts.shuts_functions else None
         return self.target == target and self.data[:compared] == data[:compared]
 
     def released_at(self, settings: Mapping[str, Any]) -> int | None:

@@ -46,7 +46,7 @@ class Worker:
     ) -> None:
         self._node, self._address, self._stop, self._poll_seconds = node, signer.address, stop, poll_seconds
         # Sets before 3.5 have other getters, and hire nobody now.
-        self._sets = {each.board.address: each for each in network.sets if each.is_at_least(3, 5)}
+        self._sets = {each.board.address: each for each in network.sets if each.has_known_getters}
         self._folder = StateFolder(folder / f"{network.chain_id}-{signer.address}")
         remembered = self._folder.state.hires
         self._folder.state.hires = {key: hire for key, hire in remembered.items() if hire.board in self._sets}

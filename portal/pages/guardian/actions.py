@@ -115,7 +115,7 @@ def _released(entry: Entry) -> str:
 
 def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
     change: Change = situation.target
-    if not reach.shuts_functions(change.contracts):
+    if not change.contracts.shuts_functions:
         raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
     shut = still_shut(change, Cursor.load().now)
     if shut is None:
