@@ -21,7 +21,6 @@ from governance.constitution.floors import Floors
 from governance.constitution.live import Live
 from governance.constitution.review import Review, review
 from governance.models import Change, Decision, Proposal, Settings, Worker
-from governance.models.changes import ChangeState
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key
 
@@ -57,8 +56,7 @@ def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
     decisions = Decision.objects.filter(id__in=[change.decision_id for change in changes])
     hashes = dict(decisions.values_list("id", "payload_hash"))
-    pending = (ChangeState.QUEUED, ChangeState.READY)
-    records = [None if each.state(now) in pending else hashes.get(each.decision_id, "") for each in changes]
+    records = [None if each.is_pending(now) else hashes.get(each.decision_id, "") for each in changes]
     return review_calls([(each.set_number, call_of(each)) for each in changes], records)
 
 

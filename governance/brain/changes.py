@@ -5,12 +5,12 @@ from governance.brain.conditions import expect
 from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
 from governance.models import Change, Settings
-from governance.models.changes import ChangeState, veto_that_shuts
+from governance.models.changes import veto_that_shuts
 
 
 def look_at_change(look: Look, key: str) -> None:
     change = Change.objects.filter(id=int(key)).first()
-    if change is None or change.state(look.now) not in (ChangeState.QUEUED, ChangeState.READY):
+    if change is None or not change.is_pending(look.now):
         return
     executor, data, expiry = change.contracts.executor, bytes(change.data), change.expires_at + 1
     # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.

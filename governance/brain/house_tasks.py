@@ -3,11 +3,10 @@
 from collections import defaultdict
 
 from django.conf import settings
-from django.db.models import F, OuterRef, Subquery
+from django.db.models import OuterRef, Subquery
 
 from decisions.documents import data_uri
 from decisions.keccak import keccak_hex
-from decisions.questions.hire import PROVEN_FROM
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys, sample
 from governance.brain.asking import require_seat
@@ -27,6 +26,7 @@ from governance.models import Cursor, Duty, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.tasks import UNGRADED, UNSETTLED, Status
 from governance.models.transactions import IN_FLIGHT
+from governance.models.workers import Worker
 
 ABOUT = "house:tasks"
 DURATION = 6 * HOUR
@@ -41,9 +41,7 @@ def _job(network: Network) -> Job:
 def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
     """The workers that can be hired and are not proven, by model id."""
     latest = Task.objects.filter(model=OuterRef("record_id")).order_by("-id").values("hired_at")[:1]
-    workers = hireable(_job(network)).exclude(
-        record__accepted__gte=PROVEN_FROM, record__accepted__gt=F("record__refunded")
-    )
+    workers = hireable(_job(network)).exclude(Worker.proven())
     records = list(
         workers.annotate(hired_at=Subquery(latest)).values_list(
             "record_id", "record__accepted", "record__refunded", "hired_at"

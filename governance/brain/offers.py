@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from decisions.questions.hire import PROVEN_FROM
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
 from governance.chain.units import moment
 from governance.house.providers import why_unavailable
@@ -80,13 +79,12 @@ class Load:
 
 def hireable(job: Job) -> QuerySet[Worker]:
     """The outside workers that the board would take, and that this kind of task offers, in its order."""
-    minimum = max(Settings.of(job.set_number).get("minStake", 0), 1)
-    workers = Worker.objects.filter(set_number=job.set_number, house=False, allowed=True, staked__gte=minimum)
+    staked = Worker.staking_enough(Settings.of(job.set_number).get("minStake", 0))
+    workers = Worker.objects.filter(staked, set_number=job.set_number, house=False, allowed=True)
     if job.house:
         # Unsettled tasks are not yet in a track record, so among equals they decide whose turn it is.
         return workers.order_by("record__accepted", "record__refunded", "held", "first_event")
-    proven = Q(record__accepted__gte=PROVEN_FROM, record__accepted__gt=F("record__refunded"))
-    return workers.filter(proven).order_by("-record__accepted", "record__refunded", "first_event")
+    return workers.filter(Worker.proven()).order_by("-record__accepted", "record__refunded", "first_event")
 
 
 def _candidates(job: Job, depth: int) -> tuple[list[Worker], int, str]:

@@ -17,11 +17,9 @@ from governance.brain.recording import holds_answer, record
 from governance.chain.network import Contracts
 from governance.chain.units import percent
 from governance.models import Ask, Decision, Duty, Motion, Proposal, Settings
-from governance.models.decisions import Kind, Outcome, Stage
+from governance.models.decisions import Kind, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.proposals import Bond
-
-ADOPTED = (Outcome.ADOPTED, Outcome.ALLOWED)
 
 
 def _decisions_on(subject: str) -> QuerySet[Decision]:
@@ -47,7 +45,7 @@ def _why_not_to_queue(look: Look, decision: Decision, target: str, data: bytes) 
 def _queue(look: Look, decision: Decision, target: str, data: bytes) -> None:
     """Returns once there is nothing to queue. Only our own brain's decisions are queued."""
     ask = Ask.objects.filter(record=decision.payload_hash).first()
-    if decision.outcome not in ADOPTED or not ask or ask.stopped or decision.changes.exists():
+    if not decision.is_adopted or not ask or ask.stopped or decision.changes.exists():
         return
     if reason := _why_not_to_queue(look, decision, target, data):
         with transaction.atomic():

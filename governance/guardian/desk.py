@@ -158,6 +158,6 @@ def most_urgent_first(now: int) -> list[Entry]:
 
 def entry_of(change: Change, now: int) -> Entry | None:
     """None once the change has run, been vetoed or expired."""
-    if change.executed_at is not None or change.vetoed_at is not None or now > change.expires_at:
+    if not change.is_pending(now):
         return None
     return next((entry for entry in pending_entries(now) if entry.change.id == change.id), None)

@@ -85,6 +85,9 @@ class Change(Numbered):
             return ChangeState.EXPIRED
         return ChangeState.READY if now >= self.eta else ChangeState.QUEUED
 
+    def is_pending(self, now: int) -> bool:
+        return self.state(now) in (ChangeState.QUEUED, ChangeState.READY)
+
     def shuts(self, target: str, data: bytes) -> bool:
         """Whether a veto of this change bars that call."""
         compared = 4 if self.contracts.shuts_functions else None

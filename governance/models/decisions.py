@@ -89,6 +89,11 @@ class Decision(Numbered):
         ]
 
     @property
+    def is_adopted(self) -> bool:
+        """Whether it lets a change or an application go ahead."""
+        return self.outcome in (Outcome.ADOPTED, Outcome.ALLOWED)
+
+    @property
     def is_yes(self) -> bool:
         return self.answer == YES
 

@@ -128,6 +128,11 @@ class Task(Numbered):
         return None if started_at is None else started_at + window
 
     @property
+    def stands_to_be_paid(self) -> bool:
+        """Whether the worker is paid if nothing more is decided."""
+        return bool(self.accepted if self.ruling_pays is None else self.ruling_pays)
+
+    @property
     def payout(self) -> int:
         """What the worker gets if it is paid."""
         return self.bounty - self.bounty * self.fee_bps // 10_000

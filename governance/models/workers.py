@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from decisions.questions.hire import PROVEN_FROM
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.sets import InSet
@@ -50,6 +51,15 @@ class Worker(InSet, models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/workers/{self.option}/"
+
+    @staticmethod
+    def proven() -> models.Q:
+        """`is_proven`, for a query."""
+        return models.Q(record__accepted__gte=PROVEN_FROM, record__accepted__gt=models.F("record__refunded"))
+
+    @staticmethod
+    def staking_enough(minimum_stake: int) -> models.Q:
+        return models.Q(staked__gte=max(minimum_stake, 1))
 
     @property
     def model(self) -> str:

@@ -15,7 +15,7 @@ def _finalize(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task: Task = situation.target
     if task.is_settled:
         raise Refusal(f"Task {task.number} is already settled.")
-    pays = task.ruling_pays if task.status in (Status.RULED, Status.APPEALED) else task.accepted
+    pays = task.stands_to_be_paid
     outcome = (
         f"The worker is paid {usdg(task.payout)}" if pays else f"The poster gets back {usdg(task.bounty)}"
     )

@@ -38,7 +38,7 @@ class Foreseen:
 def _of_task(task: Task) -> tuple[str, str]:
     if task.status in _MISSED:
         return f"Expires, as {_MISSED[task.status]}. The poster gets {usdg(task.bounty)} back.", "warn"
-    if task.accepted if task.ruling_pays is None else task.ruling_pays:
+    if task.stands_to_be_paid:
         return f"Settles. The worker is paid {usdg(task.payout)}.", "good"
     return f"Settles, as the work was refused. The poster gets {usdg(task.bounty)} back.", "neutral"
 

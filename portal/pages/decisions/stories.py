@@ -9,13 +9,12 @@ from decisions.records import reader
 from governance.archive.parsed import parsed_records
 from governance.archive.reviews import Reviewed, review_decision
 from governance.models import Ask, Attempt, Change, Decision
-from governance.models.decisions import Kind, Outcome, Stage
+from governance.models.decisions import Kind, Stage
 from portal.pages.decisions.filters import UNCHECKED, VERDICTS
 from portal.pages.decisions.judges import Judge, judge_of
 from portal.pages.decisions.outcomes import Gauge, gauge, outcome_of
 from portal.pages.telling import Lede
 
-_ADOPTED = (Outcome.ADOPTED, Outcome.ALLOWED)
 _ABOUT = {
     Stage.HIRE: "Hire for",
     Stage.GRADE: "Grade of",
@@ -56,7 +55,7 @@ class DecisionStory:
 
     @property
     def adopted(self) -> bool:
-        return self.decision.outcome in _ADOPTED
+        return self.decision.is_adopted
 
     @property
     def verdict_label(self) -> str:
@@ -103,6 +102,6 @@ def _story(decision: Decision, record: reader.Record | None, ask: Ask | None, ju
     stopped, change = ask.stopped if ask else "", next(iter(decision.changes.all()), None)
     if decision.kind != Kind.CHANGE:
         return DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask)
-    not_queued = stopped if decision.outcome in _ADOPTED and not change else ""
+    not_queued = stopped if decision.is_adopted and not change else ""
     lede = outcome_of(decision, judge, not_queued)
     return DecisionStory(decision, judge, lede, ask, review_decision(decision, record), change, not_queued)

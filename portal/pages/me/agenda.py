@@ -12,7 +12,7 @@ from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.pages.changes.stories import change_stories
 from portal.pages.tasks.filters import unsettled_tasks
-from portal.pages.tasks.standing import standing_of, worker_stands_to_be_paid
+from portal.pages.tasks.standing import standing_of
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def task_label(task: Task) -> str:
 
 def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> Item | None:
     standing = standing_of(task, now)
-    is_losing = posted if worker_stands_to_be_paid(task) else works
+    is_losing = posted if task.stands_to_be_paid else works
     otherwise = f"Otherwise {standing.if_nobody_acts[0].lower()}{standing.if_nobody_acts[1:]}"
     if standing.overdue and standing.by is not None:
         detail = f"{standing.headline} {standing.next_step}"

@@ -51,10 +51,6 @@ def standing_of(task: Task, now: int) -> Standing:
     )
 
 
-def worker_stands_to_be_paid(task: Task) -> bool:
-    return bool(task.accepted if task.ruling_pays is None else task.ruling_pays)
-
-
 def _is_slashed(task: Task) -> bool:
     """Whether the worker loses stake if the task ends unpaid."""
     return bool(task.disputed_by_model and task.ruled_at and worker_address(task.model))
@@ -73,7 +69,7 @@ def _refunded(task: Task) -> Standing:
 
 
 def _ending(task: Task) -> str:
-    if worker_stands_to_be_paid(task):
+    if task.stands_to_be_paid:
         return f"the worker is paid {usdg(task.payout)}"
     slash = ", and the worker loses part of its stake" if _is_slashed(task) else ""
     return f"the poster gets {usdg(task.bounty)} back{slash}"
@@ -91,7 +87,7 @@ _STEP_NAMES: dict[int, str] = {
 
 
 def _step(task: Task) -> Standing:
-    pays, ending = worker_stands_to_be_paid(task), _ending(task)
+    pays, ending = task.stands_to_be_paid, _ending(task)
     winner, loser = ("worker", "poster") if pays else ("poster", "worker")
     tone, money = "info", f"{usdg(task.bounty)} is in escrow on the task board."
     default = f"The poster gets {usdg(task.bounty)} back."

@@ -1,9 +1,8 @@
 """The worker directory and its filters, which the API shares."""
 
 import django_filters
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from decisions.questions.hire import PROVEN_FROM
 from governance.chain.network import current_network
 from governance.models import Proposal, Settings, Worker
 from portal.pages.filtering import ChoiceFilter
@@ -39,8 +38,8 @@ class WorkerFilter(django_filters.FilterSet):  # type: ignore[misc]
         return workers.filter(house=value == "house")
 
     def by_standing(self, workers: QuerySet[Worker], name: str, value: str) -> QuerySet[Worker]:
-        hireable = Q(allowed=True) & (Q(house=True) | Q(staked__gte=max(Settings.of().get("minStake", 0), 1)))
+        hireable = Q(allowed=True) & (Q(house=True) | Worker.staking_enough(Settings.of().get("minStake", 0)))
         if value == "inactive":
             return workers.exclude(hireable)
-        proven = Q(record__accepted__gte=PROVEN_FROM, record__accepted__gt=F("record__refunded"))
+        proven = Worker.proven()
         return workers.filter(hireable, proven if value == "proven" else ~proven, house=False)
