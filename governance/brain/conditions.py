@@ -26,6 +26,8 @@ def same_task(task: Task) -> Condition:
     }
     if task.model:
         fields["model"] = task.model
+    else:
+        fields["gradeThresholdBps"] = task.grade_threshold_bps
     if task.result_hash:
         fields["resultHash"] = task.result_hash
     if task.disputed_at is not None:

@@ -74,6 +74,10 @@ def hire_hash(task: Task) -> str:
     return keccak_hex(f"{task.brief_hash}{task.poster}{task.bounty}".encode())
 
 
+def _give_up_place(task: Task) -> None:
+    Ask.objects.filter(reserves_task=task.id).update(reserves_task=None)
+
+
 def _current_round(look: Look, task: Task) -> Ask:
     """There is a new round only when the last was held, or its choice can no longer be hired."""
     judged = hire_hash(task)
@@ -87,7 +91,7 @@ def _current_round(look: Look, task: Task) -> Ask:
         task.refresh_from_db(fields=["holds", "held_at"])
     if task.held_at is not None and look.now < (due_at := task.held_at + wait_after(task.holds)):
         raise Later("Jev was too unsure to hire anyone, and will be asked again.", at=due_at)
-    Ask.objects.filter(reserves_task=task.id).update(reserves_task=None)
+    _give_up_place(task)
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
 
 
@@ -154,12 +158,15 @@ def _hold_a_place(task: Task, ask: Ask) -> None:
 def hire(look: Look, task: Task) -> NoReturn:
     last_moment, refund_at = task.deadline - LAST_MINUTES, task.deadline + 1
     if look.now >= last_moment:
-        Ask.objects.filter(reserves_task=task.id).update(reserves_task=None)
+        _give_up_place(task)
         raise Later("Nobody is hired in a task's last 10 minutes.", at=refund_at)
     ask = _current_round(look, task)
-    if not ask.stopped and ask.reserves_task is None:
+    bar = max(task.grade_threshold_bps, task.rule_threshold_bps)
+    # A poster can still raise the bar once the record has shown it who was chosen.
+    if not ask.stopped and (ask.reserves_task is None or bar > HIGHEST_BAR):
         brief = evidence.brief_of(look, ask, task)
-        if reason := why_unwinnable(brief, max(task.grade_threshold_bps, task.rule_threshold_bps)):
+        if reason := why_unwinnable(brief, bar):
+            _give_up_place(task)
             _wait(task, ask, reason)
             raise Later(reason, at=refund_at)
         if not ask.record_id:

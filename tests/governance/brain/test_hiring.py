@@ -5,7 +5,7 @@ import pytest
 from decisions.questions import wording
 from governance.brain import attend, hiring, offers
 from governance.chain.identifiers import worker_id
-from governance.models import Ask, Decision, Duty, Task, TrackRecord
+from governance.models import Ask, Decision, Duty, Task, TrackRecord, Transaction
 from governance.models.tasks import RefundReason, Status
 from tests.support.deciding import age_transactions, options_of, question_of, record_of, workers
 from tests.support.market import BRAIN, BRIEF, DAY, HOUR, USDG
@@ -160,6 +160,20 @@ def test_nobody_is_hired_for_a_task_that_cannot_be_won(market, sync, brain, jev,
         market.send(market.board.call("raiseGradeBar", number, bar), market.poster)
     brain()
     assert (jev.requests, reason in note()) == ([], True)
+
+
+@pytest.mark.parametrize(("bar", "status"), [(9_500, Status.HIRED), (9_501, Status.OPEN)])
+@pytest.mark.parametrize("ordered", ["record", "hire"])
+def test_a_bar_raised_after_jev_has_chosen_still_counts(market, sync, brain, jev, ordered, bar, status):
+    workers(market, sync, PROVEN, PROVEN)
+    number = market.post()
+    sync()
+    while not Transaction.objects.filter(function=ordered).exists():
+        assert attend.attend_one()
+    market.send(market.board.call("raiseGradeBar", number, bar), market.poster)
+    brain()
+    assert (Task.objects.get().status, len(jev.requests)) == (status, 1)
+    assert len(offers.Load.now().held) == (status == Status.HIRED)
 
 
 @pytest.mark.parametrize(
