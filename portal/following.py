@@ -1,5 +1,6 @@
 """The `follow` process: a few loops, each in its own thread, so that one that hangs stops no other."""
 
+import gc
 import logging
 import threading
 import time
@@ -27,6 +28,7 @@ from portal.search.indexing import update_index
 logger = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 10
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Loop(threading.Thread):
@@ -69,7 +71,7 @@ class Following:
         self.mirroring = threading.Lock()
         downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.nudged.set()).step, 0.5)
         self.timers = [
-            Loop("search", update_index, 1),
+            Loop("search", self._index, 1),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
             Loop("verifier", Verifier(network, node).step, 0.5),
             downloads,
@@ -92,11 +94,20 @@ class Following:
                 loop.nudged.set()
         self.heartbeat.beat()
 
+    def _index(self) -> None:
+        # The threads share one interpreter, so this lets a long read finish first.
+        with self.mirroring:
+            pass
+        update_index()
+
     def _wake(self) -> None:
         for queue in self.waker.due().elements():
             jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
+        # By default the collector takes a quarter of a long read, looking again and again at live rows.
+        gc.freeze()
+        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
         for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()

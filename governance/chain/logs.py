@@ -28,48 +28,50 @@ class Log(msgspec.Struct, rename="camel", gc=False):
     block_timestamp: str | None = None
 
 
-_WORD_READERS: dict[str, Callable[[str], Any]] = {
-    "address": lambda word: "0x" + word[24:],
-    "bool": lambda word: word[-1] == "1",
-    "bytes32": lambda word: "0x" + word,
-    "bytes4": lambda word: "0x" + word[:8],
-}
+Reader = Callable[[str], Any]
+"""Takes one argument from a log's topics and data, joined as they are, each with its `0x`."""
+
+_WORD, _TOPIC = 64, 66
+# The digits of its word that each type fills.
+_HEX_TYPES = {"address": (24, 64), "bytes32": (0, 64), "bytes4": (0, 8)}
 
 
-def _read_integer(word: str) -> int:
-    return int(word, 16)
-
-
-def _data_reader(param: Param, start: int) -> Callable[[str], Any]:
-    """Reads the parameter whose head is `start` hex digits into the data."""
+def _reader(param: Param, start: int, data_start: int) -> Reader:
+    """For the parameter whose first word is at `start`."""
+    end = start + _WORD
     if param.fields:
-        members = [(field.name, _data_reader(field, start + 64 * n)) for n, field in enumerate(param.fields)]
-        return lambda data: {name: read(data) for name, read in members}
+        members = [
+            (each.name, _reader(each, start + _WORD * n, data_start)) for n, each in enumerate(param.fields)
+        ]
+        return lambda text: {name: read(text) for name, read in members}
     if param.type in ("string", "bytes"):
 
-        def read_bytes(data: str) -> bytes:
-            body = 2 + 2 * int(data[start : start + 64], 16) + 64
-            return bytes.fromhex(data[body : body + 2 * int(data[body - 64 : body], 16)])
+        def read_bytes(text: str) -> bytes:
+            body = data_start + 2 * int(text[start:end], 16) + _WORD
+            return bytes.fromhex(text[body : body + 2 * int(text[body - _WORD : body], 16)])
 
         return read_bytes
-    read_word = _WORD_READERS.get(param.type, _read_integer)
-    return lambda data: read_word(data[start : start + 64])
+    if param.type in _HEX_TYPES:
+        first, last = (start + digit for digit in _HEX_TYPES[param.type])
+        return lambda text: "0x" + text[first:last]
+    if param.type == "bool":
+        return lambda text: text[end - 1] == "1"
+    return lambda text: int(text[start:end], 16)
 
 
 class _Decoder:
     def __init__(self, name: str, inputs: Sequence[Param]) -> None:
         self.name = name
         indexed = [param for param in inputs if param.indexed]
-        self.topics = [
-            (n, param.name, _WORD_READERS.get(param.type, _read_integer))
-            for n, param in enumerate(indexed, 1)
+        self.topics_length = _TOPIC * (len(indexed) + 1)
+        self.least_length = data_start = self.topics_length + 2
+        self.readers = [
+            (each.name, _reader(each, _TOPIC * n + 2, data_start)) for n, each in enumerate(indexed, 1)
         ]
-        self.data = []
-        self.length = 2
         for param in inputs:
             if not param.indexed:
-                self.data.append((param.name, _data_reader(param, self.length)))
-                self.length += 64 * (len(param.fields) or 1)
+                self.readers.append((param.name, _reader(param, self.least_length, data_start)))
+                self.least_length += _WORD * (len(param.fields) or 1)
 
 
 _DECODERS = {
@@ -82,12 +84,14 @@ _DECODERS = {
 def decode_event(contract: str, topics: Sequence[str], data: str) -> tuple[str, Args]:
     """The event's name and arguments, or `("", {})` for one that the interface does not describe."""
     decoder = _DECODERS.get((contract, topics[0])) if topics else None
-    if decoder is None or len(topics) != len(decoder.topics) + 1 or len(data) < decoder.length:
+    head = "".join(topics)
+    text = head + data
+    if decoder is None or len(head) != decoder.topics_length or len(text) < decoder.least_length:
         return "", {}
-    args = {name: read(topics[n][2:]) for n, name, read in decoder.topics}
+    args = {}
     try:
-        for name, read in decoder.data:
-            args[name] = read(data)
+        for name, read in decoder.readers:
+            args[name] = read(text)
     except ValueError:
         return "", {}
     return decoder.name, args

@@ -5,8 +5,8 @@ from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from django.db import connection
-from django.db.models import JSONField, Model
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Field, JSONField, Model
 
 from governance.models.fields import Uint256Field
 
@@ -20,6 +20,10 @@ def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
     return iter(lambda: list(islice(remaining, size)), [])
 
 
+def _type_of(field: "Field[Any, Any]") -> str:
+    return str(field.db_type(connection)).partition("(")[0]
+
+
 def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
     """Insert rows given as database values, in the order of the model's fields."""
     if not rows:
@@ -30,8 +34,9 @@ def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
         if connection.vendor == "postgresql":
             with (
                 connection.wrap_database_errors,
-                cursor.copy(f"COPY {table} ({','.join(columns)}) FROM STDIN") as copy,
+                cursor.copy(f"COPY {table} ({','.join(columns)}) FROM STDIN (FORMAT BINARY)") as copy,
             ):
+                copy.set_types([_type_of(field) for field in model._meta.concrete_fields])
                 for row in rows:
                     copy.write_row(row)
         else:
@@ -43,10 +48,12 @@ def insert(model: type[Model], instances: Iterable[Model]) -> None:
     fields = model._meta.concrete_fields
     values_of = attrgetter(*(field.attname for field in fields))
     rows = [list(values_of(instance)) for instance in instances]
+    # `connection` finds this thread's own at every use, which takes longer than preparing a value.
+    database = connections[DEFAULT_DB_ALIAS]
     for index, field in enumerate(fields):
         if isinstance(field, Uint256Field | JSONField):
             for row in rows:
-                row[index] = field.get_db_prep_save(row[index], connection)
+                row[index] = field.get_db_prep_save(row[index], database)
     insert_values(model, rows)
 
 

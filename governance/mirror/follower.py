@@ -2,10 +2,11 @@
 
 import logging
 import time
+from contextlib import closing
 
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Block, Node, NodeError, RateLimited, Refused
+from governance.chain.rpc import Block, Node, NodeError, RateLimited
 from governance.mirror import sets, writing
 from governance.mirror.fold import Gap
 from governance.mirror.reading import LogReader, position_of
@@ -76,24 +77,18 @@ class Follower:
         if cursor.block >= head.number and cursor.block_hash != head.hash:
             self._undo_reorg(cursor)
         while cursor.block < head.number:
-            first = min(max(cursor.block + 1, self.reader.first_block), head.number)
-            logs, end = self.reader.read(first, head.number)
-            decoded = self.reader.decode(logs)
-            counts: writing.Counts = {}
-            if end == head.number:
-                self.reader.require_newest(logs, first, end)
-                counts = self._counts(head)
-            # Read after the logs: if the head still stands, they all came from the chain that ends in it.
-            before, last, tip = self.node.blocks([max(cursor.block, 0), end, head.number])
-            if not last or not tip or tip.hash != head.hash:
-                raise Refused("The chain changed while it was being read.")
-            if cursor.block_hash and (not before or before.hash != cursor.block_hash):
-                self._undo_reorg(cursor)
-                continue
-            if end < head.number and cursor.head != head.number:
-                cursor.head = head.number
-                Cursor.objects.filter(pk=1).update(head=head.number)
-            writing.append(self.network, cursor, decoded, last, counts)
+            # Asked first, since a node may drop the head's state during a long read.
+            counts = self._counts(head)
+            with closing(self.reader.stretches(cursor.block, head)) as stretches:
+                for before, logs, last in stretches:
+                    if cursor.block_hash and (not before or before.hash != cursor.block_hash):
+                        self._undo_reorg(cursor)
+                        break
+                    level = last.number == head.number
+                    if not level and cursor.head != head.number:
+                        cursor.head = head.number
+                        Cursor.objects.filter(pk=1).update(head=head.number)
+                    writing.append(self.network, cursor, logs, last, counts if level else {})
 
     def _counts(self, head: Block) -> writing.Counts:
         calls = {

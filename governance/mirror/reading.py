@@ -1,22 +1,32 @@
 """Reading a network's logs from a node that may cap ranges, ask us to wait, or leave things out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from governance.chain.logs import Log, decode_event
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, NodeError, RateLimited, Receipt, Refused
+from governance.chain.rpc import Block, Node, NodeError, RateLimited, Receipt, Refused
 from governance.mirror.fold import Happening
 from governance.models.events import position
 
-FIRST_SPAN = 2_000
+FIRST_SPAN = 16
 LONGEST_SPAN = 1_000_000
-LOGS_WANTED = 10_000
+LOGS_WANTED = 5_000
 NEWEST_BLOCKS = 32
 
 
 def position_of(log: Log) -> int:
     return position(int(log.block_number, 16), int(log.log_index, 16))
+
+
+class Stretch(NamedTuple):
+    """The logs after the block `before`, up to the block `last`."""
+
+    before: Block | None
+    logs: list[tuple[Log, Happening]]
+    last: Block
 
 
 class LogReader:
@@ -48,13 +58,35 @@ class LogReader:
                     raise Refused(str(error)) from None
                 continue
             self._successes += 1
-            if len(logs) > 2 * LOGS_WANTED:
-                self.span = max(self.span // 2, 1)
-            elif len(logs) < LOGS_WANTED and self._successes > 0:
+            if len(logs) > LOGS_WANTED:
+                self.span = max((end - first + 1) * LOGS_WANTED // len(logs), 1)
+            elif 2 * len(logs) < LOGS_WANTED and self._successes > 0:
                 self.span = min(self.span * 2, LONGEST_SPAN)
             return logs, end
 
-    def require_newest(self, logs: Sequence[Log], first: int, last: int) -> None:
+    def stretches(self, after: int, head: Block) -> Generator[Stretch, None, None]:
+        """Every log after that block, on the chain that ends in `head`. It reads one stretch ahead."""
+        stretch = self._stretch(after, head)
+        with ThreadPoolExecutor(1, "reading") as reading:
+            while stretch.last.number < head.number:
+                coming = reading.submit(self._stretch, stretch.last.number, head)
+                yield stretch
+                stretch = coming.result()
+        yield stretch
+
+    def _stretch(self, after: int, head: Block) -> Stretch:
+        first = min(max(after + 1, self.first_block), head.number)
+        logs, end = self.read(first, head.number)
+        if end == head.number:
+            self._require_newest(logs, first, end)
+        decoded = self.decode(logs)
+        # Read after the logs: if the head still stands, they all came from the chain that ends in it.
+        before, last, tip = self.node.blocks([max(after, 0), end, head.number])
+        if not last or not tip or tip.hash != head.hash:
+            raise Refused("The chain changed while it was being read.")
+        return Stretch(before, decoded, last)
+
+    def _require_newest(self, logs: Sequence[Log], first: int, last: int) -> None:
         """Raises `Refused` if the logs stop short, as they do while a node indexes its newest blocks.
 
         No count or getter would show some of them to be missing, such as that of a held hire.

@@ -6,13 +6,27 @@ from typing import Any
 
 from django.db.models import Model
 
+from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import Happening, State
 from governance.mirror.fold.state import Row
-from governance.models import Change, ContractSet, Decision, Duty, Proposal, Settings, Task, Total, Worker
+from governance.mirror.fold.tallies import TOTALS
+from governance.models import (
+    Change,
+    ContractSet,
+    Decision,
+    Duty,
+    Proposal,
+    Settings,
+    Task,
+    Total,
+    TrackRecord,
+    Worker,
+)
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
+from governance.models.workers import worker_key
 
 _MODELS: dict[str, type[Model]] = {
     "task": Task,
@@ -75,6 +89,15 @@ class StoredState(State):
         on_tasks = {args["subject"] for args in recorded if args["kind"] != Kind.CHANGE}
         self._take(Task, "subject", on_tasks - new_subjects - self.tasks_by_subject.keys())
         self._take(Proposal, "subject", {args["subject"] for args in recorded if args["kind"] == Kind.CHANGE})
+        if self.rows[Task] or new_subjects:
+            self._preload_tallies(happenings)
+
+    def _preload_tallies(self, happenings: Sequence[Happening]) -> None:
+        hires = {(task.set_number, task.model) for task in self.rows[Task].values() if task.model}
+        hires |= {(each.set_number, each.args["model"]) for each in happenings if each.name == "WorkerHired"}
+        self._load_all(Total, set(TOTALS))
+        self._load_all(TrackRecord, {model for _, model in hires})
+        self._load_all(Worker, {worker_key(*hire) for hire in hires if not worker_address(hire[1])})
 
     def save(self) -> None:
         for model, keys in self.changed.items():

@@ -87,8 +87,15 @@ def append(
         state.save()
         events = [
             (
-                *(event.position, event.set_number, event.contract, event.name, row, event.timestamp),
-                *(log.transaction_hash, " ".join(log.topics), bytes.fromhex(log.data[2:])),
+                event.position,
+                event.set_number,
+                event.contract,
+                event.name,
+                row,
+                event.timestamp,
+                log.transaction_hash,
+                " ".join(log.topics),
+                bytes.fromhex(log.data[2:]),
             )
             for (log, event), row in zip(logs, abouts, strict=True)
         ]

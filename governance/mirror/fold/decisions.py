@@ -1,7 +1,7 @@
 """The decision log's one event. A task's events say how each decision on it was applied."""
 
 from governance.chain.abi import LOG
-from governance.mirror.fold.state import Happening, Route, State, numbered
+from governance.mirror.fold.state import Happening, Route, State, new_row, numbered
 from governance.models import Decision, Proposal
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.sets import row_id
@@ -44,7 +44,8 @@ def _link_task(state: State, event: Happening, decision: Decision) -> None:
 
 def _recorded(state: State, event: Happening) -> None:
     args = event.args
-    decision = Decision(
+    decision = new_row(
+        Decision,
         id=row_id(event.set_number, args["id"]),
         first_event=event.position,
         kind=args["kind"],

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 from governance.chain.logs import Args
 from governance.chain.network import Contracts, Network
@@ -42,6 +44,18 @@ def numbered(model: type[Numbered], argument: str) -> Callable[[Happening], str]
     return lambda event: f"{model.KIND}:{row_id(event.set_number, event.args[argument])}"
 
 
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
+
+
+def new_row(model: type[Row], **values: Any) -> Row:
+    """`model(**values)`, several times faster, for a model whose defaults are constants."""
+    row = object.__new__(model)
+    row.__dict__ = {**_defaults(model), **values, "_state": ModelState()}
+    return row
+
+
 class State:
     """An empty mirror. A subclass that stands on stored rows overrides `load`."""
 
@@ -54,6 +68,8 @@ class State:
         self.changed: dict[type[Model], set[Any]] = defaultdict(set)
         self.tasks_by_subject: dict[str, Task] = {}
         self.proposals_by_subject: dict[str, list[Proposal]] = defaultdict(list)
+        # Tasks that are left out of the totals and track records while a fold changes them.
+        self.untallied: dict[int, Task] = {}
 
     def load(self, model: type[Row], key: Any) -> Row | None:
         return None

@@ -4,6 +4,8 @@ from governance.mirror.fold.state import State
 from governance.models import Task, Total
 from governance.models.tasks import UNGRADED, Status
 
+TOTALS = ("paid", "fees", "escrow", *(f"status:{status}" for status in Status.values))
+
 
 def tally(state: State, task: Task, sign: int) -> None:
     """Count the task as it stands, or with a `sign` of -1 take it back out."""
@@ -24,3 +26,16 @@ def tally(state: State, task: Task, sign: int) -> None:
     elif task.status == Status.REFUNDED:
         record.refunded += sign
         record.disputes_lost += sign * task.lost_dispute
+
+
+def set_aside(state: State, task: Task) -> None:
+    """Take out a task that is about to change. It is counted again once, however many events it has."""
+    if task.id not in state.untallied:
+        tally(state, task, -1)
+        state.untallied[task.id] = task
+
+
+def count_again(state: State) -> None:
+    for task in state.untallied.values():
+        tally(state, task, 1)
+    state.untallied.clear()

@@ -7,8 +7,8 @@ from governance.archive.briefs import listed_title
 from governance.chain import contents
 from governance.chain.abi import BOARD, EXECUTOR
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
-from governance.mirror.fold.state import Gap, Happening, Route, State, numbered
-from governance.mirror.fold.tallies import tally
+from governance.mirror.fold.state import Gap, Happening, Route, State, new_row, numbered
+from governance.mirror.fold.tallies import set_aside
 from governance.models import Decision, Task, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.sets import row_id
@@ -30,7 +30,8 @@ def _title(uri: str, brief_hash: str) -> str | None:
 def _posted(state: State, event: Happening) -> None:
     args, contracts, settings = event.args, state.contracts(event), state.settings(event.set_number)
     config, appeal = settings.get("config", {}), settings.get("appealConfig", {})
-    task = Task(
+    task = new_row(
+        Task,
         id=row_id(event.set_number, args["id"]),
         first_event=event.position,
         subject=contracts.task_subject(args["id"]),
@@ -55,7 +56,7 @@ def _posted(state: State, event: Happening) -> None:
         last_event=event.position,
         changed_at=event.timestamp,
     )
-    tally(state, state.append(task), 1)
+    state.untallied[task.id] = state.append(task)
 
 
 def _is_public(task: Task) -> bool:
@@ -73,7 +74,7 @@ def _step(before: tuple[Status, ...], after: Status | None, change: Step | None 
         task = state.edit_numbered(Task, event, "id")
         if before and task.status not in before:
             raise Gap(f"{event.name} came for task {task.number}, which was not at that step.")
-        tally(state, task, -1)
+        set_aside(state, task)
         if after:
             task.status = after.value
         if change:
@@ -83,7 +84,6 @@ def _step(before: tuple[Status, ...], after: Status | None, change: Step | None 
             task.revealed_event = task.revealed_at = None
         elif task.revealed_event is None:
             task.revealed_event, task.revealed_at = event.position, event.timestamp
-        tally(state, task, 1)
 
     return Route(numbered(Task, "id"), apply)
 

@@ -238,3 +238,25 @@ def test_a_writer_that_was_overtaken_writes_nothing(market, sync):
     with pytest.raises(writing.Overtaken):
         writing.rewind(market.network, stale, -1, "")
     assert Task.objects.exists()
+
+
+def test_a_reorg_in_the_middle_of_a_long_read_mixes_no_chains(market, proxy, follower):
+    market.post()
+    market.mine(6)
+    market.post(BRIEF | {"title": "Dropped"})
+    dropped_in, reorgs = market.head(), [2]
+    market.mine()
+
+    def reorg_after_reading(params, forward):
+        logs = forward()
+        if reorgs and int(params[0]["toBlock"], 16) >= dropped_in:
+            market.reorg(reorgs.pop())
+        return logs
+
+    proxy.on("eth_getLogs", reorg_after_reading)
+    follower.reader.span = 2
+    with pytest.raises(NodeError, match="changed while it was being read"):
+        follower.catch_up()
+    assert Task.objects.get().title == BRIEF["title"]
+    follower.catch_up()
+    assert derived_rows() == rows_from_scratch(market.node)
