@@ -34,7 +34,7 @@ class History:
 
     @property
     def folder(self) -> Path:
-        sources = [Path(__file__), *sorted((ROOT / "governance" / "contracts").rglob("*.vy"))]
+        sources = (Path(__file__), ROOT / "governance" / "contracts" / "compiled.json")
         digest = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]
         return Path(settings.TOOLS_DIR) / "histories" / f"{self.name}-{anvil.VERSION}-{digest}"
 
@@ -50,11 +50,11 @@ class History:
         if self.state_file.exists():
             return
         self.folder.mkdir(parents=True, exist_ok=True)
-        # anvil hashes its whole state for each block unless it is a fork, so this forks an empty chain.
+        # For each block, anvil hashes its whole state unless it is a fork, and copies it if it keeps history.
         with (
             anvil.running(genesis_time=GENESIS_TIME) as empty,
             anvil.running(
-                "--order", "fifo", "--fork-url", empty, "--no-storage-caching", "--no-rate-limit", history=1
+                "--order", "fifo", "--fork-url", empty, "--no-storage-caching", "--no-rate-limit", history=0
             ) as url,
         ):
             market = Market(found_network(url, "http://127.0.0.1"), self.network_file)

@@ -91,7 +91,8 @@ def command(
         *("--host", "127.0.0.1", "--port", str(port), "--chain-id", str(chain_id)),
         *("--accounts", str(len(accounts.ALL)), "--gas-limit", str(BLOCK_GAS_LIMIT)),
         # Left to itself, anvil writes every old state to disk: a gigabyte in 1,200 blocks.
-        *("--prune-history", str(history)),
+        # Given 0 it mines nothing, and given no number it keeps no old state.
+        *("--prune-history", *([str(history)] if history else [])),
         *(() if genesis_time is None else ("--timestamp", str(genesis_time))),
         *("--no-request-size-limit", "--quiet", *flags),
     ]
