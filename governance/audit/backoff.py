@@ -1,4 +1,6 @@
-LONGEST_WAIT = 6 * 3_600
+from governance.chain.units import HOUR
+
+LONGEST_WAIT = 6 * HOUR
 
 
 def wait_after(tries: int) -> int:

@@ -16,13 +16,13 @@ from governance.brain.asking import ask_for, get_answer, require_seat, stop
 from governance.brain.look import BRAIN, Later, Look
 from governance.brain.offers import Job, Load, line_up
 from governance.brain.recording import record_and_apply
-from governance.chain.units import percent
+from governance.chain.units import HOUR, percent
 from governance.models import Ask, Change, ContractSet, Record, Settings, Task, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.workers import worker_key
 
 FIRST_WAIT = 600
-LONGEST_WAIT = 6 * 3_600
+LONGEST_WAIT = 6 * HOUR
 LAST_MINUTES = 600
 HIGHEST_BAR = 9_500
 LEAST_ROOM = 1_000

@@ -17,8 +17,7 @@ from governance.brain.orders import carry_out
 from governance.chain.identifiers import NO
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.units import checksum, usdg
-from governance.constitution.values import DAY, HOUR
+from governance.chain.units import DAY, HOUR, checksum, usdg
 from governance.house import newcomers
 from governance.house.newcomers import Newcomer
 from governance.house.supply import draw_brief

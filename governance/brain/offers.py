@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
-from governance.chain.units import moment
+from governance.chain.units import DAY, moment
 from governance.house.providers import why_unavailable
 from governance.models import Ask, Cursor, Settings, Task, Worker
 from governance.models.tasks import UNGRADED, RefundReason, Status
 
 MOST_WORKERS = 8
 MOST_UNGRADED = 2
-NO_SHOW_REST = 7 * 86_400
+NO_SHOW_REST = 7 * DAY
 HOUSE_TASKS_A_POSTER = 10
 
 

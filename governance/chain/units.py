@@ -7,16 +7,21 @@ from decisions.questions.figures import USDG_DECIMALS as USDG_DECIMALS
 from decisions.questions.figures import checksum as checksum
 from decisions.questions.figures import decimal_text as decimal_text
 
+HOUR = 3_600
+DAY = 24 * HOUR
 BRAIN_DECIMALS = 18
+# One whole token, in base units.
+USDG: int = 10**USDG_DECIMALS
+BRAIN: int = 10**BRAIN_DECIMALS
 MAX_UINT128 = 2**128 - 1
-LAST_MOMENT = 253_402_300_799 - 86_400
+LAST_MOMENT = 253_402_300_799 - DAY
 """The last time that a calendar date can show in every zone. The chain allows far later ones."""
 
-_SECONDS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+_SECONDS = {"day": DAY, "hour": HOUR, "minute": 60, "second": 1}
 _DURATION_UNITS = {
-    **dict.fromkeys(("w", "week", "weeks"), 7 * 86_400),
-    **dict.fromkeys(("d", "day", "days"), 86_400),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3_600),
+    **dict.fromkeys(("w", "week", "weeks"), 7 * DAY),
+    **dict.fromkeys(("d", "day", "days"), DAY),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
 }

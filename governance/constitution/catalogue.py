@@ -6,8 +6,8 @@ from typing import Any
 
 from governance.chain.abi import BOARD, EXECUTOR, REGISTRY
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
-from governance.chain.units import UnitError
-from governance.constitution.values import DAY, HOUR, Unit
+from governance.chain.units import DAY, HOUR, UnitError
+from governance.constitution.values import Unit
 
 Values = Mapping[str, Any]
 

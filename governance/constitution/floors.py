@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Self
 
 from governance.chain.network import Network, NetworkError
+from governance.chain.units import DAY, HOUR, USDG
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field, Setter
-from governance.constitution.values import DAY, HOUR, USDG
 
 
 @dataclass(frozen=True)

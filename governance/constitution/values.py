@@ -10,10 +10,6 @@ from governance.chain import units
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id
 from governance.chain.units import UnitError
 
-HOUR = 3_600
-DAY = 24 * HOUR
-USDG: int = 10**units.USDG_DECIMALS
-
 _ANSWERS = {
     **dict.fromkeys(("yes", "y", "true", "on", "1"), True),
     **dict.fromkeys(("no", "n", "false", "off", "0"), False),

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from governance.chain.identifiers import ZERO_ADDRESS
-from governance.constitution.values import DAY, HOUR, USDG
+from governance.chain.units import BRAIN, DAY, HOUR, USDG
 
-BRAIN = 10**18
 TEST_TIMELOCK = 2 * HOUR
 HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 300_000, "deepseek": 100_000}
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from decisions.questions.hire import is_proven
+from governance.chain.units import DAY
 
 FAR_BEHIND = 3
-REST = 7 * 86_400
+REST = 7 * DAY
 
 
 @dataclass(frozen=True)

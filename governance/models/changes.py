@@ -3,13 +3,14 @@ from typing import Any
 
 from django.db import models
 
+from governance.chain.units import DAY
 from governance.models.decisions import Decision
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.settings import Settings
 
-GRACE_PERIOD = 14 * 86_400
+GRACE_PERIOD = 14 * DAY
 
 
 class ChangeState(models.TextChoices):

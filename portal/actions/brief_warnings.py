@@ -12,6 +12,7 @@ from decisions.sandbox.build import is_built
 from decisions.text import HIDDEN
 from governance.brain.hiring import why_unwinnable
 from governance.brain.offers import Job, line_up
+from governance.chain.units import DAY
 from governance.models import Worker
 from portal.actions.plans import Situation
 from portal.practice.judge.facts import KEY_NEEDED, brief_needs_key
@@ -36,7 +37,7 @@ def _defect(brief: Brief, client: str) -> str:
             defect = examine.brief_defect(brief) or ""
         except examine.SandboxFailure:
             return UNTRIED
-        cache.set(key, defect, 86_400)
+        cache.set(key, defect, DAY)
     return defect and f"{defect.rstrip('.')}. No work could pass."
 
 

@@ -8,6 +8,7 @@ from django.core import signing
 
 from governance.chain.identifiers import worker_address
 from governance.chain.rpc import current_node
+from governance.chain.units import DAY
 from governance.models import Change, Event, Proposal, Task
 from governance.models.events import position
 from portal.actions.plans import Emits
@@ -36,7 +37,7 @@ def watch_for(prepared: Prepared) -> str:
 
 def read_watch(token: str) -> dict[str, Any]:
     """Raises `BadSignature`."""
-    return dict(signing.loads(token, salt=_SALT, max_age=7 * 86_400))
+    return dict(signing.loads(token, salt=_SALT, max_age=7 * DAY))
 
 
 def _page_of(event: Event) -> str:

@@ -10,8 +10,16 @@ from decisions.documents.evidence import Evidence, Execution
 from decisions.keccak import keccak_hex
 from decisions.questions.work import grade_question, room_for_result
 from governance.brain.hiring import HIGHEST_BAR
-from governance.chain.units import duration, parse_duration, parse_percent, parse_usdg, percent, usdg
-from governance.constitution.values import DAY, USDG
+from governance.chain.units import (
+    DAY,
+    USDG,
+    duration,
+    parse_duration,
+    parse_percent,
+    parse_usdg,
+    percent,
+    usdg,
+)
 from governance.models import Task
 from portal.actions.brief_warnings import NO_HIRE, brief_warnings
 from portal.actions.fields import TextField, UnitField

@@ -4,8 +4,7 @@ from typing import Any
 
 from governance.chain.abi import STAKING
 from governance.chain.identifiers import worker_id
-from governance.chain.units import brain, duration, moment, parse_brain, parse_usdg, usdg
-from governance.constitution.values import USDG
+from governance.chain.units import USDG, brain, duration, moment, parse_brain, parse_usdg, usdg
 from governance.models import Worker
 from governance.models.workers import worker_key
 from portal.actions.fields import UnitField

@@ -5,9 +5,9 @@ from dataclasses import replace
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Receipt, Sendable
-from governance.constitution.values import USDG
+from governance.chain.units import BRAIN, USDG
 from governance.deployment.rollout import roll_out
-from governance.deployment.terms import BRAIN, TEST_TIMELOCK, Blueprint, Terms
+from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms
 from portal.practice import accounts, anvil
 
 PURSE = 10_000

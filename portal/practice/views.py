@@ -15,8 +15,7 @@ from governance.brain import sample
 from governance.chain.network import Network, current_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
-from governance.chain.units import duration, moment
-from governance.constitution.values import DAY, HOUR
+from governance.chain.units import DAY, HOUR, duration, moment
 from governance.models import Change
 from governance.models.sets import row_id
 from portal.pages.context import cursor_of

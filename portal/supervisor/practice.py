@@ -11,6 +11,7 @@ from django.db import connection
 
 from governance.brain import sample
 from governance.chain.network import load_network
+from governance.chain.units import DAY
 from governance.models import ContractSet
 from portal.practice import anvil
 from portal.practice.founding import found_network
@@ -25,7 +26,7 @@ from portal.supervisor.folder import progress
 logger = logging.getLogger(__name__)
 
 # A chain's clock only goes forward, so the sample history needs a genesis this far in the past.
-HISTORY_SECONDS = 30 * 86_400
+HISTORY_SECONDS = 30 * DAY
 # The history asks only the practice judge, as fast as it answers, and hires no house model.
 FOR_THE_HISTORY = {
     **dict.fromkeys(("JEV_URL", "TYPESAFE_API_KEY", "OPENROUTER_API_KEY", "CHAT_URL"), ""),

@@ -43,7 +43,7 @@ def duration(value: int | str | timedelta | None, parts: int = 4) -> str:
 def time_left(seconds: int) -> str:
     """Rounded down, so that a reader never thinks there is more time than there is."""
     if seconds > 0:
-        return f"in {units.duration(seconds if seconds < 3600 else seconds // 60 * 60)}"
+        return f"in {units.duration(seconds if seconds < units.HOUR else seconds // 60 * 60)}"
     return f"{units.duration(-seconds // 60 * 60, parts=2)} ago" if seconds <= -60 else "just now"
 
 

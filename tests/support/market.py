@@ -24,9 +24,8 @@ from governance.chain.identifiers import NO, YES, model_id, worker_address
 from governance.chain.logs import decode_event
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
-from governance.constitution.values import DAY, HOUR, USDG
+from governance.chain.units import BRAIN, DAY, HOUR, USDG
 from governance.deployment.rollout import roll_out
-from governance.deployment.terms import BRAIN
 from portal.practice import accounts
 from portal.practice.founding import BLUEPRINT, PURSE
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from governance.alerts import Severity, quoted, raise_alert
 from governance.chain.network import Network
-from governance.chain.units import duration, moment
+from governance.chain.units import DAY, duration, moment
 from governance.guardian.alerting.endings import about_endings
 from governance.guardian.alerting.notices import Notice, unraised
 from governance.guardian.alerting.pending import about_pending, about_record, name_of
@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 PATIENCE = 60
 # What is older than this was reported by an earlier step, however deep a reorg or late a log.
-_LOOK_BACK = 86_400
+_LOOK_BACK = DAY
 # The practice network's sample history is made with its clock in the past. The watch begins after that.
 _PAST = -60
 
@@ -93,7 +93,7 @@ class Announcer:
             *([f"The last error: {quoted(cursor.problem)}"] if cursor.problem else []),
             *(f"{name_of(each.change)} can run from {moment(each.change.eta)}." for each in entries[:10]),
         ]
-        key = f"{self._outage}:{(int(time.time()) - since) // 86_400}"
+        key = f"{self._outage}:{(int(time.time()) - since) // DAY}"
         raised = raise_alert(key, Severity.CRITICAL, "The mirror is behind", "\n".join(lines), "/status/")
         if cursor.problem:
             # Stuck, and not partway through old blocks. The timelocks that it knows of run on.

@@ -18,7 +18,7 @@ from governance.brain.look import SANDBOX
 from governance.chain.calls import Call
 from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
-from governance.constitution.values import DAY
+from governance.chain.units import DAY
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Proposal, Task
 from governance.models.decisions import Stage as Step

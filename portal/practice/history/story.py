@@ -4,8 +4,7 @@ import time
 
 from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.chain.identifiers import model_id
-from governance.constitution.values import DAY, HOUR, USDG
-from governance.deployment.terms import BRAIN
+from governance.chain.units import BRAIN, DAY, HOUR, USDG
 from governance.models import Task
 from portal.practice import accounts
 from portal.practice.history import tasks
