@@ -26,8 +26,3 @@ def parse_bps(text: str) -> int:
 def divide(dividend: int, divisor: int) -> int:
     """Whole-number division with halves rounded up."""
     return (2 * dividend + divisor) // (2 * divisor)
-
-
-def percent(bps: int) -> str:
-    """As in `70%` or `88.5%`."""
-    return f"{bps / 100:g}%"

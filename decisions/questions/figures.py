@@ -1,4 +1,4 @@
-"""Amounts and addresses as a request writes them."""
+"""Amounts, percentages and addresses as a request writes them."""
 
 from functools import lru_cache
 
@@ -16,6 +16,11 @@ def decimal_text(units: int, decimals: int, *, at_least: int = 0, grouped: bool 
 
 def usdg(units: int) -> str:
     return decimal_text(units, USDG_DECIMALS, at_least=2)
+
+
+def percent(basis_points: int) -> str:
+    """As in `70%` or `88.5%`."""
+    return f"{decimal_text(basis_points, 2)}%"
 
 
 @lru_cache(maxsize=4096)

@@ -10,8 +10,8 @@ from enum import StrEnum
 
 from decisions.jev.answers import NoulAnswer
 from decisions.jev.outcomes import Failure, Outcome, Reply
-from decisions.jev.points import percent
 from decisions.jev.request import Choice, Request, Score
+from decisions.questions.figures import percent
 from decisions.questions.question import NAME, Topic
 from decisions.records.reader import Record
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from decisions.jev.points import CERTAIN, divide, percent
+from decisions.jev.points import CERTAIN, divide
 from decisions.questions import confidence
+from decisions.questions.figures import percent
 from decisions.questions.question import YES_AND_NO, Topic
 from decisions.records import panel
 from decisions.records.reader import Record

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from decisions.documents.brief import Brief
 from decisions.documents.result import accepted_hashes
-from decisions.jev.points import percent
 from decisions.questions.figures import usdg
 from decisions.questions.question import Topic
 from decisions.questions.work import pass_from
@@ -16,6 +15,7 @@ from governance.audit import offers, thresholds
 from governance.audit.facts import NO_TASK, Copy, Facts, Lack
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import NO, YES, model_id, word
+from governance.chain.units import percent
 from governance.constitution.decoding import call_from_state
 from governance.constitution.rules import hash_of_rules
 from governance.models import Task

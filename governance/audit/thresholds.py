@@ -1,9 +1,9 @@
 """Whether what the contracts did with a decision follows from its answer, confidence and threshold."""
 
-from decisions.jev.points import percent
 from decisions.records.checks.verdict import Check, Status
 from governance.audit.facts import Facts
 from governance.chain.identifiers import NO
+from governance.chain.units import percent
 from governance.mirror.fold import Happening
 
 NAME = "threshold"

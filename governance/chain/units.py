@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from decisions.questions.figures import USDG_DECIMALS as USDG_DECIMALS
 from decisions.questions.figures import checksum as checksum
 from decisions.questions.figures import decimal_text as decimal_text
+from decisions.questions.figures import percent as percent
 
 HOUR = 3_600
 DAY = 24 * HOUR
@@ -39,8 +40,9 @@ def brain(units: int) -> str:
     return f"{decimal_text(units, BRAIN_DECIMALS, grouped=True)} BRAIN"
 
 
-def percent(basis_points: int) -> str:
-    return f"{decimal_text(basis_points, 2)}%"
+def share(units: int, basis_points: int) -> int:
+    """Rounded down, as the contracts do."""
+    return units * basis_points // 10_000
 
 
 def duration(seconds: int, *, parts: int = 4) -> str:

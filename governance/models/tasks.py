@@ -2,6 +2,7 @@ from functools import cached_property
 
 from django.db import models
 
+from governance.chain.units import share
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.sets import Numbered
@@ -135,11 +136,11 @@ class Task(Numbered):
     @property
     def payout(self) -> int:
         """What the worker gets if it is paid."""
-        return self.bounty - self.bounty * self.fee_bps // 10_000
+        return self.bounty - share(self.bounty, self.fee_bps)
 
     @property
     def bond_to_appeal(self) -> int:
-        return self.bounty * self.appeal_bond_bps // 10_000
+        return share(self.bounty, self.appeal_bond_bps)
 
     @property
     def lost_dispute(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from decisions.documents.brief import Brief
 from decisions.jev import size
 from decisions.questions.work import grade_question, room_for_result
-from governance.chain.units import moment, usdg
+from governance.chain.units import moment, share, usdg
 from governance.worker.state import Notice, StateFolder
 
 Notify = Callable[[Notice], bool]
@@ -54,7 +54,7 @@ class Status(IntEnum):
 def outcome(name: str, task: Mapping[str, Any], appeal: Mapping[str, Any] | None) -> Notice | None:
     """The latest thing to know about a task, from the board's `get` and, once it is ruled, `appealOf`."""
     if task["status"] == Status.PAID:
-        fee = task["bounty"] * task["feeBps"] // 10_000
+        fee = share(task["bounty"], task["feeBps"])
         return Notice(f"{name} was paid", f"You received {usdg(task['bounty'] - fee)}.")
     if task["status"] == Status.REFUNDED:
         return Notice(f"{name} was refunded to its poster", "You were not paid.")

@@ -10,7 +10,7 @@ from governance.archive.briefs import stored_brief
 from governance.archive.records import visible_record
 from governance.chain.contents import Unreadable
 from governance.chain.identifiers import worker_address
-from governance.chain.units import brain, percent, usdg
+from governance.chain.units import brain, percent, share, usdg
 from governance.models import Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
@@ -49,7 +49,7 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
 def _slash(situation: Situation) -> int:
     staking = situation.contracts.staking
     stake, rate = situation.node.read_all([staking.call("get", situation.sender), staking.call("slashBps")])
-    return int(stake["staked"] * rate // 10_000 + stake["unstaking"] * rate // 10_000)
+    return share(stake["staked"], rate) + share(stake["unstaking"], rate)
 
 
 def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:

@@ -18,6 +18,7 @@ from governance.chain.units import (
     parse_percent,
     parse_usdg,
     percent,
+    share,
     usdg,
 )
 from governance.models import Task
@@ -108,7 +109,7 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         max(seconds, config["minDuration"] + TIME_TO_SIGN), config["maxDuration"] - CLOCK_DRIFT
     )
     raw = brief.encode()
-    brief_hash, fee = keccak_hex(raw), bounty * situation.settings.get("feeBps", 0) // 10_000
+    brief_hash, fee = keccak_hex(raw), share(bounty, situation.settings.get("feeBps", 0))
     step = Step(
         f"Post the task, and put {usdg(bounty)} in escrow",
         situation.contracts.board.call(

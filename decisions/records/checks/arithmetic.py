@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from decisions.jev.answers import SUM_TOLERANCE_BPS
-from decisions.jev.points import CERTAIN, percent
+from decisions.jev.points import CERTAIN
 from decisions.questions.confidence import EVEN
+from decisions.questions.figures import percent
 from decisions.questions.question import Topic
 from decisions.records import panel
 from decisions.records.checks.verdict import Check, Status

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from governance.chain.abi import BOARD, REGISTRY, STAKING
 from governance.chain.identifiers import worker_id
 from governance.chain.logs import Args
+from governance.chain.units import share
 from governance.mirror.fold import settings
 from governance.mirror.fold.state import Happening, Route, State
 from governance.models import Worker
@@ -74,7 +75,7 @@ def _slashed(state: State, event: Happening) -> None:
     """The event gives one sum, taken from the stake and from what was set aside at the same rate."""
     worker = _edit(state, event, worker_id(event.args["account"]), house=False)
     amount, rate = event.args["amount"], state.settings(event.set_number).get("slashBps", 0)
-    from_unstaking = worker.unstaking * rate // 10_000
+    from_unstaking = share(worker.unstaking, rate)
     worker.unstaking -= from_unstaking
     worker.staked = max(worker.staked - (amount - from_unstaking), 0)
     worker.slashed += amount

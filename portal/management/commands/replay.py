@@ -4,12 +4,12 @@ from typing import Any
 
 from decisions.jev import client
 from decisions.jev.endpoints import configured_endpoint, has_real_judge
-from decisions.jev.points import percent
 from decisions.records.checks.verdict import Status
 from decisions.records.parsing import UnreadableRecord
 from decisions.records.reader import read_record
 from decisions.records.replay import Finding, NotReplayable, Replay, replay
 from governance.audit.facts import Lack
+from governance.chain.units import percent
 from portal.management import decision_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 
