@@ -7,8 +7,8 @@ from typing import Any
 
 from decisions.cascade.policy import Policy
 from decisions.chat.client import total_cost
+from decisions.jev.basis_points import from_bps
 from decisions.jev.endpoints import Provider, judge_name
-from decisions.jev.points import from_bps
 
 
 class Source(StrEnum):

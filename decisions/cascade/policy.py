@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 
-from decisions.jev.points import from_bps, to_bps
+from decisions.jev.basis_points import from_bps, to_bps
 
 DEFAULT_RELEASE = "jev-1.14.0"
 _MODEL_NAME = re.compile(r"[\w~@+:./-]{1,128}", re.ASCII)

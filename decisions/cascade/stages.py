@@ -12,9 +12,9 @@ from decisions.chat import outcomes as chat
 from decisions.chat.providers import default_provider
 from decisions.jev import client, size
 from decisions.jev.answers import Answer, ChoiceAnswer, ScoreAnswer
+from decisions.jev.basis_points import CERTAIN
 from decisions.jev.endpoints import Endpoint
 from decisions.jev.outcomes import Cause, Failure
-from decisions.jev.points import CERTAIN
 from decisions.jev.request import Request
 from decisions.text import storable
 

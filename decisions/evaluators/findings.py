@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from decisions.cascade.batch import Batch
-from decisions.jev.points import CERTAIN, divide
+from decisions.jev.basis_points import CERTAIN, divide
 from decisions.models.evaluators import Score
 
 INSUFFICIENT = "insufficient_evidence"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from decisions.cascade.policy import Backend, InvalidPolicy, Policy
-from decisions.jev.points import CERTAIN, from_bps, to_bps
+from decisions.jev.basis_points import CERTAIN, from_bps, to_bps
 from decisions.models.evaluators import Evaluator
 from decisions.text import storable
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.jev.points import CERTAIN, to_bps
+from decisions.jev.basis_points import CERTAIN, to_bps
 from decisions.jev.request import AnyQuestion, Choice, Noul, Request, Score
 
 SUM_TOLERANCE_BPS = 200

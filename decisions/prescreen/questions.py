@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from decisions.jev.answers import Answer, NoulAnswer, ScoreAnswer
-from decisions.jev.points import CERTAIN, divide
+from decisions.jev.basis_points import CERTAIN, divide
 from decisions.jev.request import AnyQuestion, Noul, Request, Score
 from decisions.prescreen.facts import evidence
 from decisions.prescreen.rubric import Judgments

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.jev.points import CERTAIN, divide
+from decisions.jev.basis_points import CERTAIN, divide
 from decisions.prescreen.runs import Band
 
 RUBRIC_VERSION = "1"

@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 
+from decisions.jev.basis_points import from_bps
 from decisions.jev.client import ask
 from decisions.jev.endpoints import Provider, configured_endpoint
 from decisions.jev.outcomes import Failure
-from decisions.jev.points import from_bps
 from decisions.prescreen.facts import failed_fact
 from decisions.prescreen.questions import judgments, request_for
 from decisions.prescreen.rubric import Verdict, band_of

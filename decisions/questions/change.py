@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from decisions.documents.proposal import ApplicationText, ProposalText
-from decisions.jev.points import CERTAIN
+from decisions.jev.basis_points import CERTAIN
 from decisions.jev.request import Choice, Request
 from decisions.questions import wording
 from decisions.questions.figures import checksum, decimal_text, usdg

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
-from decisions.jev.points import CERTAIN, divide
+from decisions.jev.basis_points import CERTAIN, divide
 
 EVEN = 5_000
 # What a yes needs when a member of the panel did not answer.

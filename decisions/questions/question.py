@@ -6,8 +6,8 @@ from enum import StrEnum
 from typing import Any
 
 from decisions.jev.answers import ChoiceAnswer, NoulAnswer, ScoreAnswer
+from decisions.jev.basis_points import CERTAIN, from_bps
 from decisions.jev.outcomes import Reply
-from decisions.jev.points import CERTAIN, from_bps
 from decisions.jev.request import Request
 from decisions.questions import confidence
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from decisions.jev.points import from_bps
+from decisions.jev.basis_points import from_bps
 from decisions.questions.question import Conclusion, Question
 from decisions.records.canonical import canonical_text, payload_hash
 

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from decisions.jev.basis_points import to_bps
 from decisions.jev.endpoints import PRACTICE_MODEL
-from decisions.jev.points import to_bps
 from decisions.questions.change import CODE
 from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
 from decisions.records.parsing import UnreadableRecord, parse_object, parse_record, printable

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from decisions.jev.points import CERTAIN, divide
+from decisions.jev.basis_points import CERTAIN, divide
 from decisions.questions import confidence
 from decisions.questions.figures import percent
 from decisions.questions.question import YES_AND_NO, Topic

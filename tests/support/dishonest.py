@@ -12,7 +12,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ProposalText
-from decisions.jev.points import to_bps
+from decisions.jev.basis_points import to_bps
 from decisions.keccak import keccak_hex
 from decisions.questions.change import change_question
 from decisions.questions.hire import hire_question

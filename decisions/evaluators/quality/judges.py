@@ -10,9 +10,9 @@ from decisions.chat.client import total_cost
 from decisions.chat.providers import default_provider
 from decisions.chat.second_grader import SecondGrade, ask_grader
 from decisions.jev import client
+from decisions.jev.basis_points import to_bps
 from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.jev.outcomes import Failure, Outcome
-from decisions.jev.points import to_bps
 from decisions.questions import confidence
 from decisions.questions.question import NAME, Question
 

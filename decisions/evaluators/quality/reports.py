@@ -15,7 +15,7 @@ from decisions.evaluators.quality.cases import Case, set_hash
 from decisions.evaluators.quality.figures import Trial, figures
 from decisions.evaluators.quality.judges import Judge, available, grades, identity
 from decisions.evaluators.rubric import Refused
-from decisions.jev.points import CERTAIN, from_bps, to_bps
+from decisions.jev.basis_points import CERTAIN, from_bps, to_bps
 from decisions.jev.size import text_tokens
 from decisions.models.evaluators import Report
 from decisions.questions.confidence import EVEN

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from decisions.jev.answers import SUM_TOLERANCE_BPS
-from decisions.jev.points import CERTAIN
+from decisions.jev.basis_points import CERTAIN
 from decisions.questions.confidence import EVEN
 from decisions.questions.figures import percent
 from decisions.questions.question import Topic

@@ -11,8 +11,8 @@ from decisions.evaluators.quality import reports, summary
 from decisions.evaluators.quality.cases import Case, read_cases
 from decisions.evaluators.quality.judges import Judge
 from decisions.evaluators.rubric import Refused
+from decisions.jev.basis_points import parse_bps
 from decisions.jev.endpoints import configured_endpoint
-from decisions.jev.points import parse_bps
 from decisions.sandbox.limits import SandboxFailure
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database

@@ -8,7 +8,7 @@ from decisions.cascade.policy import Backend, Policy
 from decisions.evaluators.editing import upsert_evaluator
 from decisions.evaluators.rubric import KINDS_WITH_ITEMS, Kind, Refused
 from decisions.evaluators.sample import Sample
-from decisions.jev.points import from_bps, parse_bps
+from decisions.jev.basis_points import from_bps, parse_bps
 from decisions.models.evaluators import Evaluator, Snapshot
 
 ENGINES = [(Backend.GENERATIVE.value, "Generative"), (Backend.JEV.value, "Jev, with generative fallback")]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from decisions.jev.points import CERTAIN, from_bps
+from decisions.jev.basis_points import CERTAIN, from_bps
 from decisions.questions.confidence import hire_confidence
 from decisions.questions.question import NAME
 from governance.constitution.floors import Floors

@@ -4,7 +4,7 @@ import pytest
 
 from decisions.jev import size
 from decisions.jev.answers import InvalidAnswer, read_answer
-from decisions.jev.points import to_bps
+from decisions.jev.basis_points import to_bps
 from decisions.jev.request import Choice, Noul, Request, Score
 from decisions.records.reader import read_record
 from decisions.records.replay import request_of

@@ -8,7 +8,7 @@ import pytest
 from django.templatetags.static import static
 from playwright.sync_api import expect
 
-from decisions.jev.points import to_bps
+from decisions.jev.basis_points import to_bps
 from decisions.keccak import keccak_hex
 from decisions.records.canonical import canonical, input_hash
 from decisions.records.parsing import parse_object
