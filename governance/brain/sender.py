@@ -14,7 +14,7 @@ from governance.brain.durability import durably
 from governance.brain.look import Later, Look
 from governance.brain.vetting import call_of, give_up, vet
 from governance.chain.rpc import NodeError, Sendable
-from governance.chain.signing import RawCall, Signer
+from governance.chain.signing import RawCall, Signer, outbid
 from governance.chain.units import checksum, decimal_text
 from governance.models import Broadcast, Transaction
 from governance.models.transactions import IN_FLIGHT, Progress
@@ -75,8 +75,7 @@ class Sender:
             replaces=old.replaces + 1,
             filler=filler,
             gas=old.gas,
-            # A node replaces a waiting transaction only for a clearly higher price.
-            gas_price=max(old.gas_price * 9 // 8 + 1, self.gas_price),
+            gas_price=max(outbid(old.gas_price), self.gas_price),
         )
         with durably():
             new.save()

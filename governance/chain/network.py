@@ -12,6 +12,7 @@ from django.conf import settings
 
 from governance.chain import abi
 from governance.chain.calls import Contract
+from governance.chain.files import write_whole
 from governance.chain.identifiers import change_subject, task_subject
 from governance.chain.units import UnitError, checksum, parse_address
 
@@ -161,9 +162,7 @@ class Network:
         return dict(msgspec.json.decode(msgspec.json.encode(file)))
 
     def save(self, path: Path) -> None:
-        draft = path.with_name(f"{path.name}.new")
-        draft.write_text(json.dumps(self.as_file(), indent=2) + "\n")
-        draft.replace(path)
+        write_whole(path, json.dumps(self.as_file(), indent=2).encode() + b"\n")
 
 
 class _SetFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True):

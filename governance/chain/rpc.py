@@ -19,6 +19,7 @@ from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.reverts import Revert
 
 BATCH_SIZE = 100
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 T = TypeVar("T")
 
 
@@ -105,7 +106,7 @@ class Node:
     def __init__(self, url: str, *, skips: bool = False, timeout: float = 30) -> None:
         self._url = url
         self._skips = skips
-        self.is_local = urlsplit(url).hostname in ("127.0.0.1", "localhost", "::1")
+        self.is_local = urlsplit(url).hostname in LOOPBACK
         # A proxy named in the environment cannot reach a node on this machine.
         self._http = httpx.Client(
             timeout=timeout, headers={"content-type": "application/json"}, trust_env=not self.is_local
@@ -169,9 +170,11 @@ class Node:
                 raise result
         return results
 
+    def chain_id(self) -> int:
+        return int(self.request("eth_chainId", kind=str), 16)
+
     def require_chain(self, chain_id: int) -> None:
-        served = int(self.request("eth_chainId", kind=str), 16)
-        if served != chain_id:
+        if (served := self.chain_id()) != chain_id:
             raise NetworkError(f"The RPC URL serves chain {served}, and this network is chain {chain_id}.")
 
     def block(self, number: int | str = "latest") -> Block:
@@ -295,6 +298,13 @@ class Node:
         """Send as an account that a development node holds. Returns the transaction's hash."""
         gas = hex(self.gas_limits([call], sender)[0])
         return str(self.request("eth_sendTransaction", _message(call, sender) | {"gas": gas}))
+
+    def transact_unlocked(self, call: Sendable, sender: str) -> Receipt:
+        """As `send_unlocked`, and wait until it is mined. Raises `Revert`."""
+        receipt = self.wait_for(self.send_unlocked(call, sender))
+        if not receipt.succeeded:
+            raise Revert(b"")
+        return receipt
 
     def receipts(self, hashes: Sequence[str]) -> list[Receipt | None]:
         return self.request_all([("eth_getTransactionReceipt", (each,)) for each in hashes], Receipt | None)

@@ -97,6 +97,11 @@ class Signer:
         return receipt
 
 
+def outbid(gas_price: int) -> int:
+    """A node replaces a waiting transaction only for one that pays at least a tenth more."""
+    return gas_price * 9 // 8 + 1
+
+
 def recover_signer(text: str, signature: str) -> str | None:
     """Who signed the text under EIP-191, or None if that is no signature."""
     from eth_account import Account

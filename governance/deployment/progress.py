@@ -3,7 +3,6 @@
 Each transaction is noted in the progress file before it is broadcast. The chain says which took effect.
 """
 
-import os
 import time
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,10 +12,11 @@ from typing import Any
 
 import msgspec
 
+from governance.chain.files import write_whole
 from governance.chain.identifiers import BURN_ADDRESS
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Receipt, Refused, Unreachable
-from governance.chain.signing import Signer
+from governance.chain.signing import Signer, outbid
 from governance.deployment.plan import Create, Fund, Step, Transaction
 from governance.deployment.terms import Blueprint
 
@@ -77,14 +77,6 @@ class ResumingSender:
                 )
         self._progress = saved
 
-    def _save(self) -> None:
-        draft = self.file.with_name(f"{self.file.name}.new")
-        with draft.open("wb") as out:
-            out.write(msgspec.json.encode(self._progress))
-            out.flush()
-            os.fsync(out.fileno())
-        draft.replace(self.file)
-
     def _receipts(self, attempts: Sequence[_Attempt]) -> list[Receipt]:
         return list(filter(None, self._node.receipts([attempt.hash for attempt in attempts])))
 
@@ -116,9 +108,8 @@ class ResumingSender:
         if receipt := self.success(step):
             return receipt
         attempts = self._progress.attempts.setdefault(step.label, [])
-        # A node swaps a waiting transaction only for one that pays a tenth more.
-        outbid = [attempt.gas_price * 9 // 8 + 1 for attempt in attempts if attempt.nonce == nonce]
-        gas_price = max([self._node.gas_price(), *outbid])
+        prices = [outbid(attempt.gas_price) for attempt in attempts if attempt.nonce == nonce]
+        gas_price = max([self._node.gas_price(), *prices])
         signed = self._signer.sign(
             transaction,
             chain_id=self._chain_id,
@@ -128,7 +119,7 @@ class ResumingSender:
             value=transaction.value,
         )
         attempts.append(_Attempt(signed.hash, nonce, gas_price))
-        self._save()
+        write_whole(self.file, msgspec.json.encode(self._progress))
         try:
             self._node.send_raw(signed.raw)
         except Refused:

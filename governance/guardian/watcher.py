@@ -9,7 +9,7 @@ from governance.alerts import Severity, quoted, raise_alert
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, Sendable
-from governance.chain.signing import KeystoreError, RawCall, Signed, Signer
+from governance.chain.signing import KeystoreError, RawCall, Signed, Signer, outbid
 from governance.chain.units import checksum
 from governance.guardian.desk import Entry, pending_entries
 from governance.guardian.seat import MAX_REASON
@@ -55,8 +55,7 @@ class Watcher:
             fields = self._signed(signer, call, nonce, gas, price) | {"mark": mark}
             waiting, _ = ours.get_or_create(sender=signer.address, nonce=nonce, defaults=fields)
         elif waiting.mark != mark or self._is_underpriced(waiting, price):
-            # A node replaces a waiting transaction only for a clearly higher price.
-            fields = self._signed(signer, call, nonce, gas, max(price, waiting.gas_price * 9 // 8 + 1))
+            fields = self._signed(signer, call, nonce, gas, max(price, outbid(waiting.gas_price)))
             ours.filter(id=waiting.id, signed_at=waiting.signed_at).update(mark=mark, **fields)
             waiting.refresh_from_db()
         self._broadcast(waiting)

@@ -1,6 +1,5 @@
 """What a worker remembers between runs, in one file that is replaced whole."""
 
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +7,8 @@ from pathlib import Path
 
 import msgspec
 from filelock import FileLock, Timeout
+
+from governance.chain.files import write_whole
 
 
 class StateError(Exception):
@@ -59,12 +60,7 @@ class StateFolder:
     def changing(self) -> Iterator[State]:
         with self._writing:
             yield self.state
-            draft = self._file.with_suffix(".new")
-            with draft.open("wb") as file:
-                file.write(msgspec.json.encode(self.state))
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(self._file)
+            write_whole(self._file, msgspec.json.encode(self.state))
 
     def close(self) -> None:
         self._owner.release()

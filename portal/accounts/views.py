@@ -10,12 +10,10 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from governance.chain.rpc import NodeError
+from governance.chain.rpc import LOOPBACK, NodeError
 from governance.chain.units import UnitError, parse_address
 from portal.accounts.signing_in import SignInRefused, challenge_for, user_who_signed
 from portal.throttling import throttled
-
-_THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
 def refused(reason: object, status: int = 400) -> JsonResponse:
@@ -25,7 +23,7 @@ def refused(reason: object, status: int = 400) -> JsonResponse:
 def _origin(request: HttpRequest) -> str:
     """A portal on this machine answers to several names. A public one signs in only under its own."""
     public = urlsplit(settings.PORTAL_URL)
-    return f"{public.scheme}://{request.get_host() if public.hostname in _THIS_MACHINE else public.netloc}"
+    return f"{public.scheme}://{request.get_host() if public.hostname in LOOPBACK else public.netloc}"
 
 
 @require_safe

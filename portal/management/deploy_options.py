@@ -101,7 +101,7 @@ def network_from(options: Namespace, node: Node, rpc: str) -> Network:
     else:
         network = Network(
             name=options.out.stem,
-            chain_id=int(node.request("eth_chainId", kind=str), 16),
+            chain_id=node.chain_id(),
             rpc=rpc if _is_plain_loopback(rpc) else "",
             brain=settings.PORTAL_URL,
             usdg="",

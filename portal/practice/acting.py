@@ -4,7 +4,6 @@ from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.chain.calls import Call, Contract
 from governance.chain.logs import decode_event
 from governance.chain.network import Network
-from governance.chain.reverts import Revert
 from governance.chain.rpc import Receipt, node_for
 from portal.practice import accounts
 
@@ -16,10 +15,7 @@ class Hands:
         self.network, self.contracts, self.node = network, network.active, node_for(network)
 
     def send(self, call: Call, sender: str) -> Receipt:
-        receipt = self.node.wait_for(self.node.send_unlocked(call, sender))
-        if not receipt.succeeded:
-            raise Revert(b"")
-        return receipt
+        return self.node.transact_unlocked(call, sender)
 
     def pay_for(self, call: Call, sender: str, token: Contract, amount: int) -> Receipt:
         self.send(token.call("approve", call.to, amount), sender)

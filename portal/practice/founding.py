@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from governance.chain.network import Network
-from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Receipt, Sendable
 from governance.chain.units import BRAIN, USDG
 from governance.deployment.rollout import roll_out
@@ -29,10 +28,7 @@ def found_network(rpc_url: str, portal_url: str) -> Network:
     node = Node(rpc_url, skips=True)
 
     def send(call: Sendable) -> Receipt:
-        receipt = node.wait_for(node.send_unlocked(call, accounts.DEPLOYER.address))
-        if not receipt.succeeded:
-            raise Revert(b"")
-        return receipt
+        return node.transact_unlocked(call, accounts.DEPLOYER.address)
 
     network = roll_out(BLUEPRINT, anvil.CHAIN_ID, lambda _step, transaction: send(transaction))
     for account in (*accounts.ROLES, *accounts.SAMPLE_WORKERS, *accounts.SAMPLE_POSTERS):

@@ -75,7 +75,7 @@ class Command(PortalCommand):
         if not executor or not (url or settings.RPC_URL):
             raise BadInput("--chain-id needs --executor, and either --rpc or RPC_URL.")
         node = Node(url or settings.RPC_URL)
-        served = int(node.request("eth_chainId", kind=str), 16)
+        served = node.chain_id()
         node.require_chain(served if chain_id is None else chain_id)
         if not node.has_code(executor):
             raise BadInput(f"There is no contract at {checksum(executor)} on chain {served}.")
