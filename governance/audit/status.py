@@ -9,7 +9,8 @@ from django.db.models import Count, Min
 from decisions.jev.endpoints import Provider, configured_endpoint
 from decisions.records.checks.verdict import Verdict
 from governance.chain.network import current_network
-from governance.models import Audit, Change, Cursor, Duty, Proposal, Task, Transaction, VerdictCount
+from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount
+from governance.models.abouts import row_about
 from governance.models.sets import Numbered
 from governance.models.transactions import IN_FLIGHT, Progress
 
@@ -19,7 +20,6 @@ GAS_A_DECISION = 500_000
 FEW_DECISIONS = 50
 # Audits come at least once a minute.
 AUDIT_IS_OLD_AFTER = 600
-_ROWS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Proposal, Change)}
 _JUDGES = {
     Provider.TYPESAFE: "Jev, at TypeSafe",
     Provider.OPENROUTER: "Jev, through OpenRouter",
@@ -101,12 +101,6 @@ class Status:
         return [sentence for sentence, applies in found.items() if applies]
 
 
-def _row(about: str) -> Numbered | None:
-    kind, _, key = about.partition(":")
-    model = _ROWS.get(kind)
-    return model._default_manager.filter(id=int(key)).first() if model else None
-
-
 def _brain(cursor: Cursor) -> Brain:
     endpoint = configured_endpoint()
     notes = Duty.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
@@ -116,9 +110,11 @@ def _brain(cursor: Cursor) -> Brain:
         model=endpoint.model if endpoint else "",
         due=Duty.objects.filter(due_at__lte=cursor.now).count(),
         in_flight=Transaction.objects.filter(progress__in=IN_FLIGHT).count(),
-        waits=tuple(Wait(note, n, _row(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]),
+        waits=tuple(
+            Wait(note, n, row_about(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]
+        ),
         failures=tuple(
-            Failure(each.function, each.cause, each.changed_at, _row(each.about))
+            Failure(each.function, each.cause, each.changed_at, row_about(each.about))
             for each in failed.order_by("-id")[:SHOWN]
         ),
     )

@@ -24,18 +24,12 @@ from governance.models import (
     TrackRecord,
     Worker,
 )
+from governance.models.abouts import KINDS
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
 from governance.models.workers import worker_key
 
-_MODELS: dict[str, type[Model]] = {
-    "task": Task,
-    "decision": Decision,
-    "proposal": Proposal,
-    "change": Change,
-    "worker": Worker,
-    "settings": Settings,
-}
+_MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
 
 def rows_named(abouts: Iterable[str], happenings: Iterable[Happening]) -> dict[type[Model], set[Any]]:

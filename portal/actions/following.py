@@ -9,13 +9,13 @@ from django.core import signing
 from governance.chain.identifiers import worker_address
 from governance.chain.rpc import current_node
 from governance.chain.units import DAY
-from governance.models import Change, Event, Proposal, Task
+from governance.models import Event
+from governance.models.abouts import row_about
 from governance.models.events import position
 from portal.actions.plans import Emits
 from portal.actions.preparing import Prepared
 
 _SALT = "portal.actions.following"
-_ROWS = {model.KIND: model for model in (Task, Proposal, Change)}
 
 
 def watch_for(prepared: Prepared) -> str:
@@ -44,7 +44,7 @@ def _page_of(event: Event) -> str:
     kind, _, key = event.about.partition(":")
     if kind == "worker":
         return f"/workers/{worker_address(key.partition(':')[2])}/"
-    row = _ROWS[kind].objects.filter(id=int(key)).first() if kind in _ROWS else None
+    row = row_about(event.about)
     return row.get_absolute_url() if row else "/"
 
 

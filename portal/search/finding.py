@@ -11,9 +11,9 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, work
 from governance.chain.network import current_network
 from governance.chain.units import checksum
 from governance.models import Decision, Event, Proposal, Task, Worker
+from governance.models.abouts import KINDS
 from governance.models.fields import LAST_TIME
 from governance.models.sets import NUMBER_BITS, Numbered, row_id
-from portal.search.indexing import KINDS
 from portal.search.models import Posting
 from portal.search.terms import term_of, terms_of_words
 

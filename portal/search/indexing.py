@@ -6,15 +6,14 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from governance.mirror import bulk
-from governance.models import Change, Checkpoint, ContractSet, Decision, Event, Proposal, Task
+from governance.models import Checkpoint, ContractSet, Event, Task
+from governance.models.abouts import KINDS
 from governance.models.events import position
-from governance.models.sets import Numbered
 from portal.search.models import AwaitedTitle, IndexMark, Posting
 from portal.search.terms import term_of, terms_of_words
 
 BATCH = 1_000
 KEPT_MARKS = 500
-KINDS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Decision, Proposal, Change)}
 _HASHES = {
     "task": ("subject", "brief_hash"),
     "decision": ("subject", "input_hash", "payload_hash"),
