@@ -28,7 +28,8 @@ def _lint(arguments: list[str]) -> int:
         ("lint-imports",),
         ("python", "manage.py", "makemigrations", "--check", "--dry-run", "--settings", "tests.settings"),
     ]
-    return int(any([_tool(*check) for check in checks]))  # noqa: C419 - every check reports
+    exit_codes = [_tool(*check) for check in checks]
+    return int(any(exit_codes))
 
 
 def _bench(arguments: list[str]) -> int:

@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
@@ -59,3 +60,12 @@ class PortalCommand(BaseCommand):
 
     def say_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, indent=2))
+
+
+def read_file(name: str | Path, limit: int) -> bytes:
+    """At most one byte past the limit, which is enough to refuse a file of any size."""
+    try:
+        with Path(name).open("rb") as file:
+            return file.read(limit + 1)
+    except OSError as error:
+        raise BadInput(f"Cannot read {name}: {error.strerror}.") from None

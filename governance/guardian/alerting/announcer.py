@@ -98,7 +98,7 @@ class Announcer:
         if cursor.problem:
             # Stuck, and not partway through old blocks. The timelocks that it knows of run on.
             due = unraised([notice for entry in entries for notice in about_pending(entry, behind=True)])
-            raised |= any([_put_out(notice) for notice in due])  # noqa: C419 - each one is raised
+            raised |= _put_out_all(due)
         return raised
 
     def _recovered(self) -> bool:
@@ -112,7 +112,12 @@ def _raise(notices: Sequence[Notice]) -> bool:
     # If the mirror was sent back meanwhile, these came from a past that nobody must act on.
     if not due or Cursor.load().is_behind:
         return False
-    return any([_put_out(notice) for notice in due])  # noqa: C419 - each one is raised
+    return _put_out_all(due)
+
+
+def _put_out_all(notices: Sequence[Notice]) -> bool:
+    were_new = [_put_out(notice) for notice in notices]
+    return any(were_new)
 
 
 def _put_out(notice: Notice) -> bool:

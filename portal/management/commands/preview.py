@@ -1,6 +1,5 @@
 import json
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from decisions.documents import result
@@ -10,7 +9,7 @@ from decisions.questions.work import grade_question
 from decisions.sandbox.build import is_built
 from decisions.sandbox.examine import SandboxFailure, brief_defect, examine
 from decisions.text import reveal
-from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.base import BadInput, NegativeResult, PortalCommand, read_file
 
 
 class Command(PortalCommand):
@@ -23,8 +22,8 @@ class Command(PortalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            brief = Brief.parse(_read(options["brief"], MAX_READ_BYTES))
-            text = result.decode(_read(options["result"], result.MAX_BYTES))
+            brief = Brief.parse(read_file(options["brief"], MAX_READ_BYTES))
+            text = result.decode(read_file(options["result"], result.MAX_BYTES))
         except (BriefError, result.ResultError) as error:
             raise BadInput(str(error)) from None
         if not is_built() and (brief.python_checks or result.python_code(text)):
@@ -57,12 +56,3 @@ class Command(PortalCommand):
                 self.stderr.write(reveal(warning))
         if evidence.refused:
             raise NegativeResult("This work would be refused, whatever Jev says.")
-
-
-def _read(name: str, limit: int) -> bytes:
-    """One byte past the limit is enough to refuse a file of any size."""
-    try:
-        with Path(name).open("rb") as file:
-            return file.read(limit + 1)
-    except OSError as error:
-        raise BadInput(f"Cannot read {name}: {error.strerror}.") from None

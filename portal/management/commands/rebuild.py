@@ -29,4 +29,9 @@ class Command(PortalCommand):
             except writing.Overtaken:
                 continue
             break
-        self.say(f"The mirror is rebuilt from {Event.objects.count():,} stored events.")
+        if options["from_chain"]:
+            self.say(
+                "The mirror is emptied. `follow` reads the chain again, and pages are behind until then."
+            )
+        else:
+            self.say(f"The mirror is rebuilt from {Event.objects.count():,} stored events.")

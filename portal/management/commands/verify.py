@@ -9,7 +9,7 @@ from decisions.records.checks.verification import Verification, verify_record
 from decisions.records.parsing import MAX_RECORD_BYTES
 from governance.audit.checks import verify
 from portal.management import decision_options
-from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.base import BadInput, NegativeResult, PortalCommand, read_file
 
 _WORST_FIRST = (Verdict.MISMATCH, Verdict.UNVERIFIED, Verdict.WITHHELD, Verdict.MATCH)
 
@@ -43,7 +43,7 @@ class Command(PortalCommand):
         if not options["file"]:
             return self.report(verify(decision_options.facts_of(options)), as_json=options["json"])
         verification = verify_record(
-            _read(options["file"]),
+            read_file(options["file"], MAX_RECORD_BYTES),
             payload_hash=_hash("--payload-hash", options["payload_hash"]),
             input_hash=_hash("--input-hash", options["input_hash"]),
             # With no chain to ask, a record that looks withheld is reported as that, and never as a match.
@@ -84,14 +84,6 @@ class Command(PortalCommand):
                 self.say(f"{check.status:<11} {check.name:<{width}}  {check.sentence}")
             self.say(f"verdict: {verification.verdict}")
         return verification.verdict
-
-
-def _read(path: Path) -> bytes:
-    try:
-        with Path(path).open("rb") as file:
-            return file.read(MAX_RECORD_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _hash(option: str, typed: str | None) -> str | None:
