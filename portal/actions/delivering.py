@@ -12,8 +12,8 @@ from governance.archive.uploads import Taken, UploadRefused, receive_result
 from governance.chain.contents import Unreadable
 from governance.models import Task
 from governance.worker.notices import too_long_for_jev
-from portal.actions.fields import TextField
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
+from portal.pages.forms import TextField
 
 _EMPTY_BLOCK = "```python\n\n```"
 

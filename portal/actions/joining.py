@@ -10,8 +10,8 @@ from governance.chain.units import BRAIN_DECIMALS, brain, duration, parse_brain,
 from governance.constitution.catalogue import SET_WORKER_ALLOWED
 from governance.constitution.decoding import DecodedCall, encode_call
 from portal.actions import bonding, staking
-from portal.actions.fields import TextField, UnitField
 from portal.actions.plans import Action, ActionForm, Plan, Refusal, Situation
+from portal.pages.forms import TextField, UnitField
 
 
 class JoinForm(ActionForm):

@@ -23,9 +23,9 @@ from governance.chain.units import (
 )
 from governance.models import Task
 from portal.actions.brief_warnings import NO_HIRE, brief_warnings
-from portal.actions.fields import TextField, UnitField
 from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
 from portal.actions.starting_briefs import STARTING_BRIEFS
+from portal.pages.forms import TextField, UnitField
 
 # The contract measures a duration from the block, and a wallet takes time to sign.
 TIME_TO_SIGN = 600

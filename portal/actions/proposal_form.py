@@ -14,8 +14,8 @@ from governance.constitution.values import Unit, parse_calldata
 from governance.models import Worker
 from governance.models.workers import worker_key
 from portal.actions import bonding
-from portal.actions.fields import TextField, UnitField
 from portal.actions.plans import ActionForm
+from portal.pages.forms import TextField, UnitField
 
 CALLDATA = "calldata"
 CHOICES = {name: setter.label for name, setter in SETTERS.items()} | {CALLDATA: "Paste calldata"}

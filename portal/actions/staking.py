@@ -7,8 +7,8 @@ from governance.chain.identifiers import worker_id
 from governance.chain.units import USDG, brain, duration, moment, parse_brain, parse_usdg, usdg
 from governance.models import Worker
 from governance.models.workers import worker_key
-from portal.actions.fields import UnitField
 from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.pages.forms import UnitField
 
 FIRST_PRICE = USDG // 5
 PRICE_HELP = "Jev weighs it when it hires. You are paid the whole bounty less the fee, whatever your price."

@@ -9,7 +9,6 @@ from rest_framework.exceptions import ErrorDetail, ValidationError
 from governance.chain.units import parse_address, parse_brain, parse_usdg
 from portal.api.errors import Conflict
 from portal.api.fields import ADDRESS, camel
-from portal.pages.filtering import AddressFilter
 
 Json = dict[str, Any]
 
@@ -27,7 +26,7 @@ def field_schema(field: forms.Field) -> Json:
         return described | {"type": "boolean"}
     if isinstance(field, forms.IntegerField):
         return described | {"type": "integer"}
-    if parse is parse_address or isinstance(field, AddressFilter.field_class):
+    if parse is parse_address:
         return described | ADDRESS
     if unit := _UNITS.get(parse):  # type: ignore[arg-type]
         return described | {"type": "string", "pattern": f" {unit}$", "examples": [f"1.5 {unit}"]}

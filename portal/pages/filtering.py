@@ -7,8 +7,8 @@ from django import forms
 from django.db.models import QuerySet
 
 from governance.chain.network import current_network
-from governance.chain.units import UnitError, parse_address
 from governance.models.sets import Numbered
+from portal.pages.forms import UnitField
 
 
 class ChoiceFilter(django_filters.ChoiceFilter):  # type: ignore[misc]
@@ -18,17 +18,10 @@ class ChoiceFilter(django_filters.ChoiceFilter):  # type: ignore[misc]
         super().__init__(*args, **{"empty_label": "Any", "error_messages": errors} | options)
 
 
-class _AddressField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        text = super().to_python(value)
-        try:
-            return parse_address(text) if text else ""
-        except UnitError as error:
-            raise forms.ValidationError(str(error)) from None
+class UnitFilter(django_filters.Filter):  # type: ignore[misc]
+    """`UnitFilter(parse=parse_address, label="Poster")`."""
 
-
-class AddressFilter(django_filters.CharFilter):  # type: ignore[misc]
-    field_class = _AddressField
+    field_class = UnitField
 
 
 def set_choices() -> list[tuple[int, str]]:

@@ -13,8 +13,8 @@ from governance.guardian.shut import still_shut
 from governance.guardian.vetoing import read_change
 from governance.models import Change, Cursor
 from governance.models.changes import ChangeState
-from portal.actions.fields import UnitField
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
+from portal.pages.forms import UnitField
 
 _LISTED = 20
 _NO_REASON = "An address holds the guardian's seat, and not the gate, so your reason does not go on chain."

@@ -4,9 +4,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import conditional_page, require_safe
 
-from governance.chain.units import UnitError, parse_address
+from governance.chain.units import parse_address
 from portal.accounts.viewer import viewer_of
 from portal.pages.context import cursor_of
+from portal.pages.forms import UnitField
 from portal.pages.me.account import account_of
 from portal.pages.me.feed import feed_of
 from portal.pages.tasks.views import task_rows
@@ -17,15 +18,9 @@ MOST_LISTED = 50
 
 
 class AddressForm(forms.Form):
-    address = forms.CharField(
-        label="Any address", help_text="Everything here is public, so no sign-in is needed."
+    address = UnitField(
+        parse_address, label="Any address", help_text="Everything here is public, so no sign-in is needed."
     )
-
-    def clean_address(self) -> str:
-        try:
-            return parse_address(self.cleaned_data["address"])
-        except UnitError as error:
-            raise forms.ValidationError(str(error)) from None
 
 
 @require_safe

@@ -1,8 +1,9 @@
 from django.db.models import Q, QuerySet
 
+from governance.chain.units import parse_address
 from governance.models import Proposal
 from governance.models.proposals import Bond
-from portal.pages.filtering import AddressFilter, ChoiceFilter, SetFilterSet
+from portal.pages.filtering import ChoiceFilter, SetFilterSet, UnitFilter
 
 _STATES = {
     "open": ("Open", Q(state=Bond.OPEN)),
@@ -18,7 +19,7 @@ class ProposalFilter(SetFilterSet):
     state = ChoiceFilter(
         label="State", choices=[(name, label) for name, (label, _) in _STATES.items()], method="in_state"
     )
-    proposer = AddressFilter(label="From address")
+    proposer = UnitFilter(parse=parse_address, label="From address")
 
     def in_state(self, rows: QuerySet[Proposal], name: str, state: str) -> QuerySet[Proposal]:
         return rows.filter(_STATES[state][1])

@@ -1,12 +1,12 @@
 """The task list's filters, which the API shares."""
 
-import django_filters
 from django.db.models import QuerySet
 
+from governance.chain.units import parse_address
 from governance.models import Task
 from governance.models.tasks import UNSETTLED, Status
-from portal.pages.filtering import AddressFilter, ChoiceFilter, SetFilterSet
-from portal.pages.workers.names import ModelField
+from portal.pages.filtering import ChoiceFilter, SetFilterSet, UnitFilter
+from portal.pages.workers.names import parse_model
 
 IN_PROGRESS = "in-progress"
 _STATUSES = (*UNSETTLED, Status.PAID, Status.REFUNDED)
@@ -16,10 +16,6 @@ _LABELS = {Status.SUBMITTED: "Delivered"}
 def unsettled_tasks() -> QuerySet[Task]:
     """Found through the status index whatever else is asked, since these are few and history is long."""
     return Task.objects.filter(id__in=Task.objects.filter(status__in=UNSETTLED).values("id"))
-
-
-class _WorkerFilter(django_filters.CharFilter):  # type: ignore[misc]
-    field_class = ModelField
 
 
 class TaskFilter(SetFilterSet):
@@ -37,8 +33,8 @@ class TaskFilter(SetFilterSet):
         choices=[("paid", "A poster"), ("house", "The house")],
         method="by_kind",
     )
-    poster = AddressFilter(label="Poster")
-    worker = _WorkerFilter(label="Worker", field_name="model")
+    poster = UnitFilter(parse=parse_address, label="Poster")
+    worker = UnitFilter(parse=parse_model, label="Worker", field_name="model")
 
     class Meta:
         model = Task

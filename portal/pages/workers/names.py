@@ -1,9 +1,6 @@
 """How people name a worker: by its address, or by a house model's name."""
 
 import re
-from typing import Any
-
-from django import forms
 
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, worker_id
 from governance.chain.units import UnitError, parse_address
@@ -22,12 +19,3 @@ def parse_model(text: str) -> str:
     if name.startswith("0x"):
         return worker_id(parse_address(text))
     raise UnitError(f"Give a worker's address, or one of {', '.join(HOUSE_MODEL_NAMES.values())}.")
-
-
-class ModelField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        text = super().to_python(value)
-        try:
-            return parse_model(text) if text else ""
-        except UnitError as error:
-            raise forms.ValidationError(str(error)) from None
