@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from governance.chain.identifiers import worker_id
-from governance.chain.network import Network
+from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Block, Node, NodeError
 from governance.chain.signing import Signer
@@ -24,6 +24,12 @@ logger = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 30
 _AUDIT_SECONDS = 60
+_POLLS_BETWEEN_NEWS = 15
+
+
+def _working_sets(network: Network) -> dict[str, Contracts]:
+    """Sets before 3.5 have other getters, and hire nobody now."""
+    return {each.board.address: each for each in network.sets if each.has_known_getters}
 
 
 class Worker:
@@ -43,10 +49,11 @@ class Worker:
         notify: Notify | None = None,
         poll_seconds: float = 1,
         after_each_step: Callable[[], object] = lambda: None,
+        latest_network: Callable[[], Network] | None = None,
     ) -> None:
         self._node, self._address, self._stop, self._poll_seconds = node, signer.address, stop, poll_seconds
-        # Sets before 3.5 have other getters, and hire nobody now.
-        self._sets = {each.board.address: each for each in network.sets if each.has_known_getters}
+        self._sets, self._next_news = _working_sets(network), 0.0
+        self._latest_network = latest_network or (lambda: network)
         self._folder = StateFolder(folder / f"{network.chain_id}-{signer.address}")
         remembered = self._folder.state.hires
         self._folder.state.hires = {key: hire for key, hire in remembered.items() if hire.board in self._sets}
@@ -78,12 +85,28 @@ class Worker:
             self._folder.close()
 
     def _step(self) -> None:
+        self._learn_of_successors()
         self._scan()
         self._deliveries = {key: thread for key, thread in self._deliveries.items() if thread.is_alive()}
         waiting = {key: hire for key, hire in self._folder.state.hires.items() if key not in self._deliveries}
         calls = [self._sets[hire.board].board.call("get", hire.task_id) for hire in waiting.values()]
         for (key, hire), task in zip(waiting.items(), self._node.read_all(calls), strict=True):
             self._follow(key, hire, task)
+
+    def _learn_of_successors(self) -> None:
+        """A worker that stakes on a new set can be hired there, and is slashed if it does not deliver."""
+        if time.monotonic() < self._next_news:
+            return
+        self._next_news = time.monotonic() + _POLLS_BETWEEN_NEWS * self._poll_seconds
+        try:
+            latest = _working_sets(self._latest_network())
+        except (NetworkError, Unavailable):
+            return
+        if latest.keys() > self._sets.keys():
+            self._sets = latest
+            with self._folder.changing() as state:
+                state.scanned = None
+            self._reporter.say("The portal has a new contract set. Waiting for hires there too.")
 
     def _scan(self) -> None:
         state = self._folder.state

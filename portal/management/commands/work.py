@@ -110,6 +110,7 @@ class Command(PortalCommand):
                 say=self.say,
                 notify=notify,
                 after_each_step=layer.grade_due,
+                latest_network=lambda: find_network(portal),
             )
         except (NetworkError, StateError) as error:
             raise BadInput(str(error)) from None

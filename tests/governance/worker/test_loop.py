@@ -242,3 +242,11 @@ def test_a_notification_is_kept_until_it_is_sent(bench, market):
 def test_two_workers_cannot_share_a_key_and_a_folder(bench):
     with bench.running(), pytest.raises(StateError, match="Another worker"):
         bench.worker(threading.Event())
+
+
+def test_a_running_worker_takes_up_a_successor_set(bench, market):
+    with bench.running(latest_network=lambda: market.network):
+        market.add_set()
+        market.enrol()
+        task = bench.hired()
+        eventually(lambda: market.task(task)["status"] == SUBMITTED)
