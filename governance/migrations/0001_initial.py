@@ -557,7 +557,7 @@ class Migration(migrations.Migration):
             options={
                 "indexes": [
                     models.Index(fields=["is_application", "id"], name="proposal_kind"),
-                    models.Index(fields=["state", "id"], name="proposal_state"),
+                    models.Index(fields=["state", "id", "is_application", "expired"], name="proposal_state"),
                     models.Index(fields=["proposer", "id"], name="proposal_proposer"),
                     models.Index(fields=["subject"], name="proposal_subject"),
                 ],
@@ -682,9 +682,9 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["status", "id"], name="task_status"),
-                    models.Index(fields=["poster", "id"], name="task_poster"),
-                    models.Index(fields=["model", "id"], name="task_model"),
+                    models.Index(fields=["status", "id", "house"], name="task_status"),
+                    models.Index(fields=["poster", "id", "status", "house"], name="task_poster"),
+                    models.Index(fields=["model", "id", "status", "house", "poster"], name="task_model"),
                     models.Index(fields=["subject"], name="task_subject"),
                     models.Index(condition=models.Q(("house", True)), fields=["id"], name="task_house"),
                     models.Index(condition=models.Q(("title", None)), fields=["id"], name="task_untitled"),
@@ -1129,11 +1129,27 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="decision",
-            index=models.Index(fields=["outcome", "id"], name="decision_outcome"),
+            index=models.Index(fields=["outcome", "id", "stage"], name="decision_outcome"),
         ),
         migrations.AddIndex(
             model_name="decision",
             index=models.Index(fields=["verdict", "id"], name="decision_verdict"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("verdict__gt", "")),
+                fields=["verdict", "stage", "id"],
+                name="verdict_stage",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("verdict__gt", "")),
+                fields=["verdict", "outcome", "id", "stage"],
+                name="verdict_outcome",
+            ),
         ),
         migrations.AddConstraint(
             model_name="broadcast",
@@ -1141,7 +1157,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="worker",
-            index=models.Index(fields=["set_number", "first_event"], name="worker_order"),
+            index=models.Index(fields=["set_number", "first_event", "house"], name="worker_order"),
         ),
         migrations.AddIndex(
             model_name="worker",
