@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 # (label, URL name)
 PRIMARY = [
@@ -36,16 +36,13 @@ class Link:
 def _links(entries: list[tuple[str, str]], path: str) -> list[Link]:
     links = []
     for label, name in entries:
-        try:
-            url = reverse(name)
-        except NoReverseMatch:
-            continue
+        url = reverse(name)
         links.append(Link(label, url, "page" if path == url else "true" if path.startswith(url) else ""))
     return links
 
 
 def navigation(request: HttpRequest) -> dict[str, dict[str, list[Link]]]:
-    """A context processor. An entry whose name has no route is left out."""
+    """A context processor."""
     return {
         "navigation": {"primary": _links(PRIMARY, request.path), "secondary": _links(SECONDARY, request.path)}
     }

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.template import Context, Template
 from django.urls import path
 
+from portal import urls
 from portal.pages.paging import paginate
 from tests.support.browser import PHONE, axe_violations, overflow
 
@@ -45,7 +46,7 @@ def groups(request):
     return HttpResponse(Template(PAGE).render(Context(context)))
 
 
-urlpatterns = [path("", groups)]
+urlpatterns = [path("", groups), *urls.urlpatterns]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from django.urls import path
 
 from portal import urls
 from portal.pages.errors import too_many_requests
-from portal.pages.navigation import Link, navigation
+from portal.pages.navigation import PRIMARY, SECONDARY, Link, navigation
 
 pytestmark = pytest.mark.urls(__name__)
 WALLET_ALLOWANCE = 15_000
@@ -29,6 +29,7 @@ urlpatterns = [
     path("refused/", refuse),
     path("broken/", lambda request: 1 / 0),
     path("busy/", lambda request: too_many_requests(request, 30)),
+    *urls.urlpatterns,
 ]
 handler400, handler403 = urls.handler400, urls.handler403
 handler404, handler500 = urls.handler404, urls.handler500
@@ -78,7 +79,16 @@ def test_script_and_style_are_compressed_cacheable_and_within_budget(client, db)
 
 
 def test_the_navigation_marks_the_section_of_an_item(rf):
-    assert navigation(rf.get("/tasks/7/"))["navigation"]["primary"] == [Link("Tasks", "/tasks/", "true")]
+    links = navigation(rf.get("/tasks/7/"))["navigation"]["primary"]
+    assert [link for link in links if link.current] == [Link("Tasks", "/tasks/", "true")]
+
+
+@pytest.mark.urls("portal.urls")
+def test_every_link_in_the_navigation_leads_to_a_page(rf, client, market, sync):
+    sync()
+    links = [link for group in navigation(rf.get("/"))["navigation"].values() for link in group]
+    assert len(links) == len(PRIMARY) + len(SECONDARY)
+    assert {link.url for link in links if client.get(link.url, follow=True).status_code != 200} == set()
 
 
 def test_a_field_is_described_by_its_help_and_its_error():
