@@ -1,8 +1,17 @@
 """Every action, by name. A module joins by listing its own in `ACTIONS`."""
 
-from portal.actions import delivering, disputing, faucet, joining, keeping, posting, proposing, staking
+from portal.actions import (
+    delivering,
+    disputing,
+    faucet,
+    guarding,
+    joining,
+    keeping,
+    posting,
+    proposing,
+    staking,
+)
 from portal.actions.plans import Action
-from portal.pages.guardian import actions as guarding
 
 _MODULES = (posting, joining, staking, delivering, disputing, proposing, keeping, faucet, guarding)
 

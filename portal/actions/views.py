@@ -15,7 +15,7 @@ from governance.chain.network import current_network
 from governance.chain.rpc import NodeError
 from governance.chain.units import UnitError, parse_address
 from portal.accounts.viewer import viewer_of
-from portal.actions import following
+from portal.actions import watching
 from portal.actions.plans import Action, ActionForm, Refusal, Situation
 from portal.actions.preparing import prepare, review
 from portal.actions.registry import ACTIONS
@@ -58,7 +58,7 @@ def _next_step(action: Action, form: ActionForm, reviewed: set[str]) -> dict[str
     return {
         "label": step.label,
         "transaction": prepared.transaction(step),
-        "watch": following.watch_for(prepared),
+        "watch": watching.watch_for(prepared),
     }
 
 
@@ -100,13 +100,13 @@ def action_page(
 @require_safe
 def progress(request: HttpRequest) -> HttpResponse:
     try:
-        watch = following.read_watch(request.GET.get("watch", ""))
+        watch = watching.read_watch(request.GET.get("watch", ""))
     except BadSignature:
         return JsonResponse({"failed": "This page can no longer follow that step. Reload it."})
     page = None
     with suppress(NodeError):
-        page = following.page_when_done(watch)
-        if page is None and following.has_reverted(request.GET.get("hash", "")):
+        page = watching.page_when_done(watch)
+        if page is None and watching.has_reverted(request.GET.get("hash", "")):
             return JsonResponse({"failed": REVERTED})
     if page and watch["last"]:
         messages.success(request, f"Confirmed on chain: “{watch['label']}”.")

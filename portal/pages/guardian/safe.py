@@ -11,8 +11,8 @@ from django.views.decorators.http import require_safe
 from governance.chain.network import current_network
 from governance.guardian.safe_file import safe_file
 from governance.models import Change
+from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
 from portal.actions.plans import Refusal, Situation
-from portal.pages.guardian.actions import ACTIONS, CLEAR_VETO, seat_in
 from portal.pages.lookup import row_or_404, set_number_or_404
 
 

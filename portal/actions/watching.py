@@ -15,7 +15,7 @@ from governance.models.events import position
 from portal.actions.plans import Emits
 from portal.actions.preparing import Prepared
 
-_SALT = "portal.actions.following"
+_SALT = "portal.actions.watching"
 
 
 def watch_for(prepared: Prepared) -> str:
