@@ -16,7 +16,7 @@ from portal.pages.context import cursor_of
 from portal.pages.me.agenda import agenda_of
 
 
-class Errand(Output):
+class AgendaItem(Output):
     key = serializers.CharField(help_text="The same for as long as the same thing is to be done.")
     action = serializers.CharField()
     about = serializers.CharField()
@@ -27,7 +27,7 @@ class Errand(Output):
 
 
 class Agenda(Output):
-    to_do = Errand(many=True, help_text="Soonest deadline first.")
+    to_do = AgendaItem(many=True, help_text="Soonest deadline first.")
     waiting = Task(many=True, help_text="Its tasks on which someone else is to act.")
     more = serializers.BooleanField(help_text=f"Whether either list was cut at {MAX_LIMIT} items.")
     stakes = Stake(many=True)

@@ -9,7 +9,7 @@ from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
-from portal.api.contract import document
+from portal.api.document import document
 from portal.api.fields import ADDRESS, Output, Shape
 
 READ_REFUSALS = {

@@ -29,7 +29,7 @@ REST_FRAMEWORK = {
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "portal.api.policies.AlwaysJson",
     "DEFAULT_FILTER_BACKENDS": ["portal.api.filtering.StrictFilters"],
     "DEFAULT_PAGINATION_CLASS": "portal.api.paging.CursorPages",
-    "DEFAULT_PARSER_CLASSES": ["portal.api.contract.CheckedJsonParser"],
+    "DEFAULT_PARSER_CLASSES": ["portal.api.document.CheckedJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "portal.api.schema.Schema",
     "DEFAULT_THROTTLE_CLASSES": ["portal.api.policies.ScopedThrottle"],
