@@ -3,9 +3,9 @@
 import json
 import threading
 from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Loopback
 
 SERVED_MODEL = "scripted-chat-1"
 
@@ -59,7 +59,7 @@ def resolves(choice, reason="Because of the evidence.", **options):
     return reply
 
 
-class ScriptedChat:
+class ScriptedChat(Loopback):
     """Replies come from `script`, in order, and then from `always`.
 
     A reply is a `Response`, anything that `says` takes, or a function from the request's body to either.
@@ -71,19 +71,21 @@ class ScriptedChat:
         self.always = fails(400, "no reply was scripted")
         self._replies = deque()
         self._lock = threading.Lock()
-        self.closed = threading.Event()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.chat = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        super().__init__()
+        self.url = f"{self.origin}/v1"
 
     def script(self, *replies):
         self._replies.extend(replies)
 
-    def close(self):
-        self.closed.set()
-        self._server.shutdown()
-        self._server.server_close()
+    def handle(self, exchange):
+        is_routed = exchange.path == "/v1/chat/completions"
+        reply = self.respond(exchange.json, exchange.lower_headers) if is_routed else fails(404)
+        if not reply.drips:
+            exchange.reply(reply.status, reply.body, reply.headers)
+            return
+        exchange.begin(reply.status, {"content-type": "application/json"})
+        while not self.closed.wait(0.02):
+            exchange.wfile.write(b" ")
 
     def respond(self, request, headers):
         with self._lock:
@@ -93,22 +95,3 @@ class ScriptedChat:
         if callable(reply):
             reply = reply(request)
         return reply if isinstance(reply, Response) else says(reply)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        chat = self.server.chat
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        reply = chat.respond(request, headers) if self.path == "/v1/chat/completions" else fails(404)
-        with suppress(ConnectionError):
-            self.send_response(reply.status)
-            for name, value in {"content-type": "application/json", **reply.headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            while reply.drips and not chat.closed.wait(0.02):
-                self.wfile.write(b" ")
-            self.wfile.write((reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode())
-
-    def log_message(self, *args):
-        pass

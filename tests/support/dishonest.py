@@ -8,7 +8,6 @@ other.site.pages[path] = (body, headers)            serves something else
 
 import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ProposalText
@@ -21,49 +20,33 @@ from decisions.records.canonical import canonical, input_hash
 from decisions.records.withheld import HEADER, withheld_view
 from governance.constitution.decoding import decode_call
 from tests.support import market as markets
+from tests.support.loopback import Loopback
 from tests.support.records import CONSTITUTION, HOUSE_OFFERS, record_of
 
 BRIEF = Brief.parse(json.dumps(markets.BRIEF).encode())
 
 
-class Site:
+class Site(Loopback):
     """Serves `pages`, and holds every reply back while `open` is not set."""
 
     def __init__(self):
         self.pages, self.requests, self.open = {}, [], threading.Event()
         self.open.set()
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.site = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        super().__init__()
+        self.url = self.origin
 
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
+    def handle(self, exchange):
+        self.requests.append(exchange.path)
+        self.open.wait()
+        exchange.reply(200 if exchange.path in self.pages else 503, *self.pages.get(exchange.path, ()))
 
-    def __exit__(self, *error):
+    def close(self):
         self.open.set()
-        self._server.shutdown()
-        self._server.server_close()
+        super().close()
 
     def put(self, path, body, headers=None):
         self.pages[path] = (body, headers or {})
         return self.url + path
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        site = self.server.site
-        site.requests.append(self.path)
-        site.open.wait()
-        body, headers = site.pages.get(self.path, (b"", {}))
-        self.send_response(200 if self.path in site.pages else 503)
-        for name, value in {**headers, "content-length": len(body)}.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *args):
-        pass
 
 
 class OtherBrain:

@@ -9,11 +9,11 @@
 `forward()` asks the real node. A rule may raise `Fault`, or `Hangup` to close the connection with no reply.
 """
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import suppress
 
 import httpx
+
+from tests.support.loopback import Loopback
 
 
 class Fault(Exception):
@@ -33,21 +33,12 @@ def fails(**fault):
     return rule
 
 
-class Proxy:
+class Proxy(Loopback):
     def __init__(self, upstream):
         self.calls, self._rules = [], {}
         self._upstream = httpx.Client(base_url=upstream, trust_env=False, timeout=60)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.proxy = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *error):
-        self._server.shutdown()
-        self._server.server_close()
+        super().__init__()
+        self.url = self.origin
 
     def on(self, method, rule):
         """The method `*` stands for every one that has no rule of its own."""
@@ -65,6 +56,14 @@ class Proxy:
             raise Fault(**reply["error"])
         return reply["result"]
 
+    def handle(self, exchange):
+        request = exchange.json
+        is_batch = isinstance(request, list)
+        with suppress(Hangup, httpx.HTTPError):
+            answers = list(map(self.answer, request if is_batch else [request]))
+            replies = [reply for _, reply in answers]
+            exchange.reply(max(status for status, _ in answers), replies if is_batch else replies[0])
+
     def answer(self, request):
         params = request.get("params", [])
         self.calls.append((request["method"], params))
@@ -76,21 +75,3 @@ class Proxy:
             return 200, reply | {"result": rule(params, lambda: self._forward(request))}
         except Fault as fault:
             return fault.status, reply | {"error": fault.error}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        try:
-            answers = list(map(self.server.proxy.answer, request if isinstance(request, list) else [request]))
-            replies = [reply for _, reply in answers]
-            body = json.dumps(replies if isinstance(request, list) else replies[0]).encode()
-            self.send_response(max(status for status, _ in answers))
-            self.send_header("content-length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
-        except (Hangup, ConnectionError, httpx.HTTPError):
-            self.close_connection = True
-
-    def log_message(self, *args):
-        pass

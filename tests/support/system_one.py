@@ -15,7 +15,8 @@ The latest rule that suits a question answers it. With none, the first option, b
 import json
 import threading
 from collections import deque
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.loopback import Loopback
 
 MODEL = "jev-1.14.0"
 
@@ -57,18 +58,16 @@ def wire_answer(question, script=None):
     return {"type": question["type"], "confidence": confidence, "probabilities": probabilities, **fields}
 
 
-class ScriptedSystemOne:
+class ScriptedSystemOne(Loopback):
     def __init__(self):
         self.requests, self.headers = [], []
         self.model = MODEL
         self.usage = {"input_tokens": 100, "output_tokens": 10}
         self.delay = 0
         self._rules, self._replies = [], deque()
-        self._lock, self._closed = threading.Lock(), threading.Event()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
-        self._server.script = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1/systemone"
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        self._lock = threading.Lock()
+        super().__init__()
+        self.url = f"{self.origin}/v1/systemone"
 
     @property
     def states(self):
@@ -91,18 +90,15 @@ class ScriptedSystemOne:
         if endpoint := endpoints.configured_endpoint():
             pacing.pause(endpoint, "", seconds=0)
 
-    def close(self):
-        if not self._closed.is_set():
-            self._closed.set()
-            self._server.shutdown()
-            self._server.server_close()
+    def handle(self, exchange):
+        exchange.reply(*self.respond(exchange.json, exchange.lower_headers))
 
     def respond(self, request, headers):
         with self._lock:
             self.requests.append(request)
             self.headers.append(headers)
             number, scripted = len(self.requests), self._replies.popleft() if self._replies else None
-        self._closed.wait(self.delay)
+        self.closed.wait(self.delay)
         if scripted:
             return scripted
         answers = {name: self._answer(request, name) for name in request["questions"]}
@@ -117,30 +113,3 @@ class ScriptedSystemOne:
                 if script is not None and (answer := wire_answer(question, script)):
                     return answer
         return wire_answer(question)
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 256
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        received = {name.lower(): value for name, value in self.headers.items()}
-        try:
-            status, body, headers = self.server.script.respond(request, received)
-            data = body.encode() if isinstance(body, str) else json.dumps(body).encode()
-            self.send_response(status)
-            for name, value in {
-                "content-type": "application/json",
-                "content-length": len(data),
-                **headers,
-            }.items():
-                self.send_header(name, str(value))
-            self.end_headers()
-            self.wfile.write(data)
-        except ConnectionError:
-            pass  # The client ran out of time or the script hung up, as the test meant.
-
-    def log_message(self, *args):
-        pass

@@ -1,37 +1,26 @@
-import threading
-from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from governance.chain.fetch import FetchError, fetch, is_public
+from tests.support.loopback import Loopback
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.hosts.append(self.headers["host"])
-        self.send_response({"/moved": 302, "/gone": 404}.get(self.path, 200))
-        self.send_header("location", "/text")
-        self.end_headers()
-        with suppress(ConnectionError):
-            self.wfile.write(b"x" * 2_000 if self.path == "/large" else b"text")
-            while self.path == "/drip" and not self.server.closing.wait(0.02):
-                self.wfile.write(b".")
+class Server(Loopback):
+    def __init__(self):
+        self.hosts = []
+        super().__init__()
 
-    def log_message(self, *args):
-        pass
+    def handle(self, exchange):
+        self.hosts.append(exchange.headers["host"])
+        exchange.begin({"/moved": 302, "/gone": 404}.get(exchange.path, 200), {"location": "/text"})
+        exchange.wfile.write(b"x" * 2_000 if exchange.path == "/large" else b"text")
+        while exchange.path == "/drip" and not self.closed.wait(0.02):
+            exchange.wfile.write(b".")
 
 
 @pytest.fixture
 def server():
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.hosts, server.closing = [], threading.Event()
-    server.origin = f"http://127.0.0.1:{server.server_port}"
-    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield server
-    server.closing.set()
-    server.shutdown()
-    server.server_close()
+    with Server() as server:
+        yield server
 
 
 @pytest.mark.parametrize(
@@ -61,7 +50,7 @@ def test_ordinary_addresses_are_public():
 
 def test_a_name_that_resolves_to_this_machine_is_never_connected_to(server):
     with pytest.raises(FetchError, match="not a public one") as refusal:
-        fetch(f"https://brief.example:{server.server_port}/", 100, resolver=lambda host, port: ["127.0.0.1"])
+        fetch(f"https://brief.example:{server.port}/", 100, resolver=lambda host, port: ["127.0.0.1"])
     assert (refusal.value.final, server.hosts) == (True, [])
 
 
@@ -83,7 +72,7 @@ def test_only_plain_https_is_looked_up(uri):
 
 
 def test_the_address_that_was_checked_is_the_one_connected_to(server):
-    origin, answers = f"http://brief.example:{server.server_port}", [["127.0.0.1"]]
+    origin, answers = f"http://brief.example:{server.port}", [["127.0.0.1"]]
     fetched = fetch(
         f"{origin}/text", 100, trusted_origins=[origin], resolver=lambda host, port: answers.pop()
     )

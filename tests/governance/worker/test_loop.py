@@ -11,7 +11,8 @@ from governance.worker.loop import Worker
 from governance.worker.producing import NotProduced
 from governance.worker.state import StateError
 from tests.support.market import BRIEF, DAY
-from tests.support.results_portal import ResultsPortal, eventually
+from tests.support.product import wait_for
+from tests.support.results_portal import ResultsPortal
 
 SUBMITTED = 3
 
@@ -57,10 +58,10 @@ class Bench:
         return task
 
     def said(self, words):
-        return eventually(lambda: [line for line in self.lines if words in line])
+        return wait_for(lambda: [line for line in self.lines if words in line])
 
     def await_delivery(self, task):
-        eventually(lambda: self.market.task(task)["status"] == SUBMITTED)
+        wait_for(lambda: self.market.task(task)["status"] == SUBMITTED)
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_an_upload_is_retried_across_a_restart_with_the_same_text(bench):
     bench.portal.status = 503
     task = bench.hired()
     with bench.running():
-        eventually(lambda: len(bench.portal.uploads) >= 2)
+        wait_for(lambda: len(bench.portal.uploads) >= 2)
     bench.portal.status = 200
     with bench.running():
         bench.await_delivery(task)
@@ -125,7 +126,7 @@ def test_a_lost_reply_does_not_send_a_second_transaction(bench, market):
     before = market.node.nonce(market.worker)
     market.node.request("evm_setAutomine", False)
     with bench.running(node=Forgetful(market.network.rpc, skips=True)):
-        eventually(lambda: len(bench.portal.uploads) >= 3)
+        wait_for(lambda: len(bench.portal.uploads) >= 3)
         market.mine()
         bench.await_delivery(task)
     market.mine()
@@ -178,7 +179,7 @@ def test_work_for_a_task_that_a_reorg_replaced_is_not_delivered_to_its_successor
     bench.portal.status = 503
     start, task = market.head(), bench.hired()
     with bench.running():
-        eventually(lambda: bench.portal.uploads)
+        wait_for(lambda: bench.portal.uploads)
     market.reorg(market.head() - start)
     assert bench.hired(BRIEF | {"title": "Another"}) == task
     bench.portal.status = 200
@@ -192,7 +193,7 @@ def test_a_task_that_a_reorg_dropped_does_not_hold_up_the_others(bench, market):
     kept = bench.hired()
     start, dropped = market.head(), bench.hired()
     with bench.running():
-        eventually(lambda: dropped in dict(bench.portal.uploads))
+        wait_for(lambda: dropped in dict(bench.portal.uploads))
     market.reorg(market.head() - start)
     bench.portal.status = 200
     with bench.running():
@@ -235,7 +236,7 @@ def test_a_notification_is_kept_until_it_is_sent(bench, market):
         market.grade(task)
         bench.said("could not be sent")
     with bench.running(notify=lambda notice: not sent.append(notice.title)):
-        eventually(lambda: sent)
+        wait_for(lambda: sent)
     assert sent == [f"Task {task} was accepted"]
 
 
@@ -249,4 +250,4 @@ def test_a_running_worker_takes_up_a_successor_set(bench, market):
         market.add_set()
         market.enrol()
         task = bench.hired()
-        eventually(lambda: market.task(task)["status"] == SUBMITTED)
+        wait_for(lambda: market.task(task)["status"] == SUBMITTED)

@@ -5,7 +5,7 @@ import pytest
 
 from decisions.documents.brief import Brief
 from governance.worker.producing import Assignment, NotProduced, Program, without_secrets
-from tests.support.results_portal import eventually
+from tests.support.product import wait_for
 
 
 def produce(script, seconds=60, text="Say $(it)."):
@@ -49,7 +49,7 @@ def test_a_stalled_program_is_stopped_with_its_children(tmp_path):
         except psutil.NoSuchProcess:
             return True
 
-    eventually(ended)
+    wait_for(ended)
 
 
 def test_secrets_are_kept_from_the_program_unless_they_are_named():

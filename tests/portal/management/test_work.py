@@ -9,8 +9,9 @@ from django.core.management import CommandError, call_command
 from eth_account import Account
 
 from portal.checkout import ROOT
+from tests.support.product import wait_for
 from tests.support.receiver import Receiver
-from tests.support.results_portal import ResultsPortal, eventually
+from tests.support.results_portal import ResultsPortal
 
 
 def test_work_survives_a_kill_delivers_once_and_notifies(market, tmp_path):
@@ -41,12 +42,12 @@ def test_work_survives_a_kill_delivers_once_and_notifies(market, tmp_path):
         try:
             portal.status = 503
             first = start()
-            eventually(lambda: portal.uploads)
+            wait_for(lambda: portal.uploads)
             first.kill()
             first.wait()
             portal.status = 200
             second = start()
-            eventually(lambda: market.task(task)["submittedAt"])
+            wait_for(lambda: market.task(task)["submittedAt"])
             market.grade(task, yes=False)
             assert "dispute the grade until" in receiver.wait_for("was rejected")["message"]
             second.terminate()
