@@ -66,7 +66,7 @@ class People:
             self._apply: 0.5,
             self._guard: 1.5,
         }
-        for act in self.random.choices(list(acts), list(acts.values()), k=2):
+        for act in self.random.choices(list(acts), list(acts.values()), k=4):
             with self.chain.lock, suppress(Revert):
                 act()
         self._pry(tasks)
