@@ -3,7 +3,6 @@
 import hashlib
 import logging
 
-import apprise
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
@@ -11,11 +10,7 @@ from governance.models.alerts import Alert, Severity
 
 SEND_TIMEOUT = 45
 
-_NOTIFY_TYPES = {
-    Severity.INFO: apprise.NotifyType.INFO,
-    Severity.WARNING: apprise.NotifyType.WARNING,
-    Severity.CRITICAL: apprise.NotifyType.FAILURE,
-}
+_NOTIFY_TYPES = {Severity.INFO: "info", Severity.WARNING: "warning", Severity.CRITICAL: "failure"}
 
 # Apprise's own messages quote parts of the URL, which is a secret.
 logging.getLogger("apprise").disabled = True
@@ -23,6 +18,9 @@ logging.getLogger("apprise").disabled = True
 
 class Channel:
     def __init__(self, url: str) -> None:
+        # Slow to import, and an install with no channel never needs it.
+        import apprise
+
         service = apprise.Apprise.instantiate(url)
         if service is None:
             raise ValueError("Apprise does not understand this URL.")
@@ -39,7 +37,7 @@ class Channel:
             title=f"{severity.label}: {alert.title}",
             body="\n\n".join(filter(None, (alert.body, alert.link))) or alert.title,
             notify_type=_NOTIFY_TYPES[severity],
-            body_format=apprise.NotifyFormat.TEXT,
+            body_format="text",
             timeout=SEND_TIMEOUT,
         )
         return bool(result)
