@@ -6,9 +6,9 @@ from enum import StrEnum
 from typing import Any
 
 from decisions.cascade.policy import Policy
-from decisions.chat.client import total_cost
 from decisions.jev.basis_points import from_bps
 from decisions.jev.endpoints import Provider, judge_name
+from decisions.spending import total_cost
 
 
 class Source(StrEnum):

@@ -8,6 +8,7 @@ from decisions.cascade.policy import Backend, Policy
 from decisions.cascade.stages import Stage, ask_generative, ask_jev, only
 from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.jev.request import Request
+from decisions.spending import milliseconds_since
 
 _WHY = {
     Fallback.LOW_CONFIDENCE: "The decision model was not sure enough.",
@@ -56,7 +57,7 @@ def decide(
         decided=first.answers,
         provider=provider,
         usage=(*first.usage, *second.usage),
-        latency_ms=round((time.monotonic() - started) * 1000),
+        latency_ms=milliseconds_since(started),
     )
 
 

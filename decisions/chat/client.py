@@ -14,6 +14,7 @@ from decisions import transport
 from decisions.chat import wire
 from decisions.chat.outcomes import Cause, Failure, Message, Outcome, Reply, Tool, ToolCall
 from decisions.chat.providers import Provider, default_provider
+from decisions.spending import milliseconds_since, total_cost
 from decisions.text import storable, well_formed
 
 _TOO_LONG_SIGNS = (b"context_length", b"context length", b"context size", b"context_size", b"context window")
@@ -65,14 +66,8 @@ def complete(
         costs.append(outcome.cost_nano_usd)
     if isinstance(outcome, Reply) and not outcome.model:
         outcome = replace(outcome, model=model or settings.CHAT_JUDGE_MODEL)
-    elapsed_ms = round((time.monotonic() - started) * 1000)
+    elapsed_ms = milliseconds_since(started)
     return replace(outcome, cost_nano_usd=total_cost(costs), elapsed_ms=elapsed_ms)
-
-
-def total_cost(costs: Sequence[int | None]) -> int | None:
-    """The sum, which is unknown if any part is."""
-    known = [cost for cost in costs if cost is not None]
-    return sum(known) if len(known) == len(costs) else None
 
 
 def _exchange(provider: Provider, body: bytes, deadline: float) -> Outcome:

@@ -4,13 +4,14 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.chat.client import complete, total_cost
+from decisions.chat.client import complete
 from decisions.chat.outcomes import Failure, Message
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.inspection import describe
 from decisions.datasets.semantic.checking import Progress
 from decisions.datasets.tools import TOOLS, run_tool
 from decisions.models import Dataset, DatasetMessage, DatasetVersion
+from decisions.spending import total_cost
 
 MAX_MESSAGE = 4_000
 # Also the most that one message can spend: this many calls of 200 rows.

@@ -3,6 +3,7 @@
 from decisions.datasets.exact import Finding
 from decisions.datasets.semantic.summaries import Summary
 from decisions.models import DatasetVersion
+from decisions.spending import dollars
 
 
 def title(version: DatasetVersion) -> str:
@@ -16,7 +17,7 @@ def finding_lines(label: str, finding: Finding) -> list[str]:
 
 
 def cost(summary: Summary) -> str:
-    known = f"${summary.known_cost_nano_usd / 10**9:.6f}"
+    known = dollars(summary.known_cost_nano_usd)
     if not summary.unknown_costs:
         return known
     unknown = f"unknown for {summary.unknown_costs:,} of the requests"

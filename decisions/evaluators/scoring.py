@@ -18,6 +18,7 @@ from decisions.jev.endpoints import configured_endpoint
 from decisions.keccak import keccak_hex
 from decisions.models.evaluators import Score, Snapshot
 from decisions.records.canonical import canonical
+from decisions.spending import milliseconds_since
 
 _METHODS = {
     Kind.CHECKLIST: checklist,
@@ -42,7 +43,7 @@ def run_evaluator(snapshot: Snapshot, given: object) -> Score:
     if earlier and earlier.details["items"] and rubric.kind not in KINDS_WITH_ITEMS:
         sample = replace(sample, claims=tuple(item["text"] for item in earlier.details["items"]))
     findings = _METHODS[rubric.kind](rubric, sample)
-    batch = replace(findings.batch, latency_ms=round((time.monotonic() - started) * 1000))
+    batch = replace(findings.batch, latency_ms=milliseconds_since(started))
     outcome, value, summary = tally(findings.items, rubric.pass_mark_bps)
     try:
         with transaction.atomic():

@@ -10,6 +10,7 @@ from decisions.jev.exchange import exchange
 from decisions.jev.outcomes import Attempt, Cause, Failure, Outcome, Reply
 from decisions.jev.refusals import TOO_LONG
 from decisions.jev.request import Request
+from decisions.spending import milliseconds_since
 
 # A wait is worth sitting out only if it leaves Jev this long to answer.
 _ANSWER_SECONDS = 0.5
@@ -49,7 +50,7 @@ def ask(
         wait = backoff if outcome.retry_after is None else outcome.retry_after
         if len(attempts) >= tries or not _sat_out(wait, deadline):
             break
-    return replace(outcome, attempts=attempts, elapsed_ms=round((time.monotonic() - started) * 1000))
+    return replace(outcome, attempts=attempts, elapsed_ms=milliseconds_since(started))
 
 
 def _paced(request: Request, endpoint: Endpoint, deadline: float, binding: bool) -> Outcome:

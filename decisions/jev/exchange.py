@@ -14,6 +14,7 @@ from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider
 from decisions.jev.outcomes import Attempt, Cause, Failure, Outcome, Reply
 from decisions.jev.refusals import classify
 from decisions.jev.request import Request
+from decisions.spending import milliseconds_since
 from decisions.transport import BAD_SETTINGS, NOT_SENT, json_object, post
 
 NANO_USD_PER_INPUT_TOKEN = 42
@@ -47,7 +48,7 @@ def exchange(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
         else:
             outcome = classify(response.status_code, response.headers, body)
     cause = outcome.cause if isinstance(outcome, Failure) else None
-    latency = round((time.monotonic() - started) * 1000)
+    latency = milliseconds_since(started)
     return replace(outcome, attempts=(replace(attempt, latency_ms=latency, cause=cause),))
 
 

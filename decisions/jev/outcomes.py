@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from decisions.jev.answers import Answer
 from decisions.jev.endpoints import Provider
+from decisions.spending import total_cost
 
 
 class Cause(StrEnum):
@@ -59,8 +60,7 @@ class _Asked:
     @property
     def cost_nano_usd(self) -> int | None:
         """The cost of all attempts, which is unknown if any one's is."""
-        known = [attempt.cost_nano_usd for attempt in self.attempts if attempt.cost_nano_usd is not None]
-        return sum(known) if len(known) == len(self.attempts) else None
+        return total_cost([attempt.cost_nano_usd for attempt in self.attempts])
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from decisions.jev.outcomes import Cause, Failure
 from decisions.jev.request import Choice, Request
 from decisions.points.entries import Did, Entry, Ledger, Miss, Mode, Subject, Switches
 from decisions.points.metadata import Metadata
+from decisions.spending import milliseconds_since
 
 FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
 BUDGET_SECONDS = 1.8
@@ -55,7 +56,7 @@ class Layer:
             return resolution
         started = time.monotonic()
         reply = self._ask(point, subject, metadata)
-        latency_ms = round((time.monotonic() - started) * 1000)
+        latency_ms = milliseconds_since(started)
         answer, miss = (None, reply) if isinstance(reply, Miss) else (reply, None)
         if mode is Mode.ACT:
             if answer and answer.confidence_bps >= self.act_from:

@@ -8,6 +8,7 @@ from django import template
 from django.template import Context
 
 from decisions.evaluators.quality import figures, summary
+from decisions.spending import dollars
 from governance.advice.bands import visible_band
 from governance.advice.figures import Tally
 from governance.advice.kinds import KindRecord, record_by_kind
@@ -39,7 +40,7 @@ def share(value: float | None) -> str:
 @register.filter
 def usd(nano_usd: int | None) -> str:
     """A cost that nobody reported is unknown, which is not zero."""
-    return "Unknown" if nano_usd is None else summary.dollars(nano_usd)
+    return "Unknown" if nano_usd is None else dollars(nano_usd)
 
 
 @register.filter

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from statistics import NormalDist, fmean
 from typing import Any
 
-from decisions.chat.client import total_cost
 from decisions.evaluators.quality.judges import Grade
 from decisions.jev.basis_points import CERTAIN, from_bps
+from decisions.spending import total_cost
 
 THRESHOLDS_BPS = range(5_000, CERTAIN, 500)
 CALIBRATION_BINS = 10

@@ -6,7 +6,6 @@ from enum import StrEnum
 
 from decisions.cascade.batch import Source
 from decisions.cascade.decide import decide
-from decisions.chat.client import total_cost
 from decisions.chat.providers import default_provider
 from decisions.chat.second_grader import SecondGrade, ask_grader
 from decisions.jev import client
@@ -15,6 +14,7 @@ from decisions.jev.endpoints import configured_endpoint, judge_name
 from decisions.jev.outcomes import Failure, Outcome
 from decisions.questions import confidence
 from decisions.questions.question import NAME, Question
+from decisions.spending import total_cost
 
 
 class Judge(StrEnum):

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from decisions.spending import dollars
+
 Figures = Mapping[str, Any]
 
 
@@ -68,10 +70,6 @@ def _rate(rate: Figures) -> str:
     if not rate["of"]:
         return "no such case was answered"
     return f"{_share(rate)}, {percent(rate['rate'])} ({percent(rate['low'])} to {percent(rate['high'])})"
-
-
-def dollars(nano_usd: int) -> str:
-    return f"${nano_usd / 10**9:.6f}"
 
 
 def cost(cost: Figures) -> str:
