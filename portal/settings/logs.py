@@ -17,6 +17,8 @@ _secrets += [
 ]
 # Below WARNING these log each request with its whole URL, or each job with its arguments.
 _talkative = ("apprise", "celery", "httpcore", "httpx", "kombu", "urllib3", "web3")
+# The client is told. Django would also log a traceback, with which anyone could fill the disk.
+_too_much = ("RequestDataTooBig", "TooManyFieldsSent", "TooManyFilesSent")
 
 LOGGING = {
     "version": 1,
@@ -35,5 +37,6 @@ LOGGING = {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR", "filters": ["health"]},
         **{name: {"level": "WARNING"} for name in _talkative},
+        **{f"django.security.{name}": {"level": "CRITICAL"} for name in _too_much},
     },
 }
