@@ -3,7 +3,7 @@
 import re
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 # Controls other than tab and line ends, and characters that are invisible or change the text's direction.
 # A joiner is kept between two non-ASCII characters, where emoji and several scripts need it.
 HIDDEN = re.compile(
@@ -20,7 +20,7 @@ def storable(text: str) -> str:
 
 def well_formed(text: str) -> str:
     """The text with lone surrogates as U+FFFD, so that it can be encoded and hashed."""
-    return _SURROGATE.sub("\ufffd", text)
+    return SURROGATE.sub("\ufffd", text)
 
 
 def reveal(text: str) -> str:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, Protocol
 
+from decisions.jev.basis_points import from_bps
+
 ROUTING = "routing.tier"
 RECOVERY = "recovery.path"
 POINTS = (ROUTING, RECOVERY)
@@ -83,7 +85,7 @@ class Entry:
             "mode": self.mode.value,
             "options": list(self.options),
             "pick": self.pick,
-            "confidence": None if self.confidence is None else self.confidence / 10_000,
+            "confidence": None if self.confidence is None else from_bps(self.confidence),
             "latency_ms": self.latency_ms,
             "miss": self.miss and self.miss.value,
             "did": self.did.value,

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from decisions.jev.answers import ChoiceAnswer
 from decisions.jev.client import ask
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import has_real_judge
 from decisions.jev.outcomes import Cause, Failure
 from decisions.jev.request import Choice, Request
 from decisions.points.entries import Did, Entry, Ledger, Miss, Mode, Subject, Switches
@@ -93,12 +93,11 @@ class Layer:
             return Miss.FORBIDDEN
         if subject.org in self.switches.orgs_off:
             return Miss.ORG_OFF
-        endpoint = configured_endpoint()
-        if endpoint is None or endpoint.provider is Provider.PRACTICE:
+        if not has_real_judge():
             return Miss.NO_KEY
         request = Request.about(metadata.as_state(), {QUESTION: Choice(point.instructions, point.options)})
         deadline = time.monotonic() + self.budget
-        outcome = ask(request, budget=self.budget, endpoint=endpoint)
+        outcome = ask(request, budget=self.budget)
         if time.monotonic() >= deadline:
             return Miss.TIMEOUT
         if isinstance(outcome, Failure):

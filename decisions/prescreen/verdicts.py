@@ -7,7 +7,7 @@ from functools import partial
 
 from decisions.jev.basis_points import from_bps
 from decisions.jev.client import ask
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import asks_the_practice_judge
 from decisions.jev.outcomes import Failure
 from decisions.prescreen.facts import failed_fact
 from decisions.prescreen.questions import judgments, request_for
@@ -59,8 +59,7 @@ def judge_run(run: Run, *, judge_failed: bool = False, budget: float = WAITING_S
 
 
 def _judged(run: Run, budget: float) -> Verdict:
-    endpoint = configured_endpoint()
-    if endpoint and endpoint.provider is Provider.PRACTICE:
+    if asks_the_practice_judge():
         return _unanswered(run, "The practice judge cannot read a run. It takes a Jev key.")
     outcome = ask(request_for(run), budget=budget, tries=3)
     if isinstance(outcome, Failure):

@@ -1,6 +1,5 @@
 """Canonical JSON (RFC 8785), and the two hashes that tie a record to the chain."""
 
-import re
 from collections.abc import Mapping
 from json.encoder import encode_basestring
 from typing import Any
@@ -8,9 +7,7 @@ from typing import Any
 import rfc8785
 
 from decisions.keccak import keccak_hex
-from decisions.text import well_formed
-
-_SURROGATE = re.compile("[\ud800-\udfff]")
+from decisions.text import SURROGATE, well_formed
 
 
 def canonical(value: object) -> bytes:
@@ -23,7 +20,7 @@ def canonical(value: object) -> bytes:
     try:
         return text.encode()
     except UnicodeEncodeError:
-        return _SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
+        return SURROGATE.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode()
 
 
 def canonical_text(value: object) -> str:

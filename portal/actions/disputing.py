@@ -6,6 +6,7 @@ from typing import Any
 
 from decisions.questions.question import TESTS
 from decisions.records.parsing import UnreadableRecord, parse_record
+from decisions.records.working import name_tests
 from governance.archive.briefs import stored_brief
 from governance.archive.records import visible_record
 from governance.chain.contents import Unreadable
@@ -17,8 +18,6 @@ from governance.models.tasks import Status
 from portal.actions.brief_warnings import needs_jev
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
 
-_TEST_NAMES = {"checks": "checks", "shape": "schema", "key": "answer key", "quotes": "check of quotations"}
-
 
 def _failed_test(task: Task) -> str:
     """From the grade's public record, which says which test failed even while the work is withheld."""
@@ -26,7 +25,7 @@ def _failed_test(task: Task) -> str:
     with suppress(UnreadableRecord):
         record = grade and visible_record(grade.payload_hash)
         fields = parse_record(record.body) if record else {}
-        return next((_TEST_NAMES[test] for test in TESTS if fields.get(test) == "failed"), "")
+        return next((name_tests((test,)) for test in TESTS if fields.get(test) == "failed"), "")
     return ""
 
 

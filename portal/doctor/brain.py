@@ -6,7 +6,7 @@ from django.conf import settings
 
 from decisions.chat.providers import default_provider
 from decisions.jev import client
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import Provider, asks_the_practice_judge, configured_endpoint
 from decisions.jev.outcomes import Cause, Failure
 from decisions.jev.request import Choice, Request
 from decisions.sandbox.build import is_built
@@ -29,7 +29,7 @@ _VARIABLES = {
 def judge(network: Network) -> Finding:
     """Asks one tiny question, which is the only way to know that a key works."""
     endpoint = configured_endpoint()
-    if endpoint is None or endpoint.provider is Provider.PRACTICE:
+    if endpoint is None or asks_the_practice_judge():
         if not network.operated:
             return ok("judge", "Watching needs none. Only `replay` and advice would use one.")
         return ok("judge", "With no key, the practice judge answers. It is not Jev.")

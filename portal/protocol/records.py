@@ -4,11 +4,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import patch_vary_headers
 from django.views.decorators.http import conditional_page, require_safe
 
+from decisions.records.withheld import HEADER
 from governance.archive.records import visible_record
 from governance.archive.results import result_by_hash
 from portal.accounts.viewer import viewer_of
-
-WITHHELD_HEADER = "x-brainchain-withheld"
 
 
 def _served(response: HttpResponse, viewer: str | None) -> HttpResponse:
@@ -19,7 +18,7 @@ def _served(response: HttpResponse, viewer: str | None) -> HttpResponse:
     patch_vary_headers(response, ["Cookie"])
     if viewer is None:
         response["Access-Control-Allow-Origin"] = "*"
-        response["Access-Control-Expose-Headers"] = WITHHELD_HEADER
+        response["Access-Control-Expose-Headers"] = HEADER
     return response
 
 
@@ -29,7 +28,7 @@ def record(request: HttpRequest, digest: str) -> HttpResponse:
     viewer = viewer_of(request)
     if (found := visible_record(digest.lower(), viewer)) is None:
         return _served(JsonResponse({"error": "No record with this hash is held here."}, status=404), viewer)
-    headers = {WITHHELD_HEADER: "result"} if found.withheld else {}
+    headers = {HEADER: "result"} if found.withheld else {}
     return _served(HttpResponse(found.body, content_type="application/json", headers=headers), viewer)
 
 

@@ -9,12 +9,12 @@ from itertools import islice
 from decisions.datasets.files import Row, UnreadableFile, column_name
 from decisions.documents.brief import Brief, BriefError
 from decisions.documents.fences import fenced
+from decisions.documents.result import MAX_BYTES as MAX_RESULT_BYTES
 from decisions.keccak import keccak_hex
 from decisions.records.canonical import canonical
 from decisions.text import storable, well_formed
 
 MAX_CASES = 5_000
-MAX_RESULT_BYTES = 100_000
 UNLABELLED = "unlabelled"
 
 _EXPECTED = {
