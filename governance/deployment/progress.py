@@ -11,12 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+from web3 import Web3
+from web3.types import TxParams, Wei
 
 from governance.chain.files import write_whole
 from governance.chain.identifiers import BURN_ADDRESS
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Receipt, Refused, Unreachable
 from governance.chain.signing import Signer, outbid
+from governance.chain.units import checksum
+from governance.deployment.client import web3_for
 from governance.deployment.plan import Create, Fund, Step, Transaction
 from governance.deployment.terms import Blueprint
 
@@ -85,10 +89,11 @@ class ResumingSender:
         return next((receipt for receipt in receipts if receipt.succeeded), None)
 
     def _estimate(self, step: Step, transaction: Transaction) -> int:
-        message = {"from": self._signer.address, "data": "0x" + transaction.data.hex()}
+        message: TxParams = {"from": checksum(self._signer.address), "data": Web3.to_hex(transaction.data)}
+        if transaction.to:
+            message |= {"to": checksum(transaction.to), "value": Wei(transaction.value)}
         try:
-            destination = {"to": transaction.to, "value": hex(transaction.value)} if transaction.to else {}
-            return int(self._node.request("eth_estimateGas", message | destination, kind=str), 16)
+            return web3_for(self._node).eth.estimate_gas(message)
         except Revert as revert:
             raise DeploymentError(f"{step.label}: {revert}") from None
 

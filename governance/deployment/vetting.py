@@ -4,8 +4,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import astuple, dataclass, fields, replace
 from typing import Any
 
+from web3 import Web3
+from web3.exceptions import BadFunctionCallOutput
+
 from governance.chain import abi, units
-from governance.chain.calls import Call, Contract
+from governance.chain.calls import Contract
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
@@ -13,13 +16,16 @@ from governance.chain.units import UnitError, checksum
 from governance.constitution import catalogue
 from governance.constitution.floors import Floors
 from governance.constitution.values import Unit
+from governance.deployment.client import web3_for
 from governance.deployment.inspection import answer_to
 from governance.deployment.terms import Blueprint, Terms
 
 # PUSH0 TLOAD PUSH0 PUSH0 PUSH0 MCOPY: the Cancun opcodes that the contracts use.
 CANCUN_PROBE = "0x5f5c5f5f5f5e"
-GET_THRESHOLD = abi.Member("Safe", "getThreshold", (), (abi.Param("", "uint256"),))
-IS_OWNER = abi.Member("Safe", "isOwner", (abi.Param("", "address"),), (abi.Param("", "bool"),))
+SAFE_ABI = [
+    {"type": "function", "name": name, "inputs": [], "outputs": [{"name": "", "type": returns}]}
+    for name, returns in (("getThreshold", "uint256"), ("getOwners", "address[]"))
+]
 
 
 @dataclass(frozen=True)
@@ -116,11 +122,19 @@ def safe_problems(
     node: Node, blueprint: Blueprint, deployer: str, known_keys: Collection[str]
 ) -> Iterator[str]:
     """The admin and guardian must be contracts. Those that are Safes must not be in the wrong hands."""
-    unsafe = list({deployer, blueprint.brain, *known_keys})
+    unsafe = {deployer, blueprint.brain, *known_keys}
     for role, safe in (("admin", blueprint.admin), ("guardian", blueprint.guardian)):
         if not node.has_code(safe):
             yield f"The {role}, {checksum(safe)}, is not a contract on this chain. Make its Safe first."
-        elif threshold := answer_to(node, Call(safe, GET_THRESHOLD)):
-            held = sum(node.read_all([Call(safe, IS_OWNER, (key,)) for key in unsafe]))
-            if held >= threshold:
-                yield f"The deploying key, the brain's or development keys are enough to sign for the {role}."
+        elif _can_sign_for(node, safe, unsafe):
+            yield f"The deploying key, the brain's or development keys are enough to sign for the {role}."
+
+
+def _can_sign_for(node: Node, safe: str, keys: Collection[str]) -> bool:
+    """False for a contract that is not a Safe."""
+    functions = web3_for(node).eth.contract(Web3.to_checksum_address(safe), abi=SAFE_ABI).functions
+    try:
+        threshold: int = functions.getThreshold().call()
+    except (BadFunctionCallOutput, Refused, Revert):
+        return False
+    return 0 < threshold <= sum(owner.lower() in keys for owner in functions.getOwners().call())
