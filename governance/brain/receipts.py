@@ -53,5 +53,5 @@ def collect(look: Look, sender: str, next_nonce: int) -> None:
             transaction.decision_number = _decision_number(transaction, receipt)
             end(transaction, Progress.MINED)
         else:
-            verdict = vet(look, [transaction])[0]
-            give_up(transaction, Vetted(revert=Revert(b"")) if verdict.gas else verdict)
+            vetted = vet(look, [transaction])[0]
+            give_up(transaction, Vetted(revert=Revert(b"")) if vetted.gas else vetted)

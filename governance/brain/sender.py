@@ -88,8 +88,8 @@ class Sender:
             for each in stale
             if not each.filler and each.transaction.progress in (Progress.SIGNED, Progress.MINED)
         ]
-        verdicts = vet(self.look, [each.transaction for each in wanted])
-        sound = {each.id for each, verdict in zip(wanted, verdicts, strict=True) if verdict.gas}
+        findings = vet(self.look, [each.transaction for each in wanted])
+        sound = {each.id for each, vetted in zip(wanted, findings, strict=True) if vetted.gas}
         renewed = []
         for each in stale:
             filler = each.id not in sound
@@ -119,11 +119,11 @@ class Sender:
         nonce = max(self.nonce, self.broadcasts.aggregate(last=Max("nonce", default=-1))["last"] + 1)
         price, left = self.gas_price, self.balance
         signed: list[Broadcast] = []
-        for each, verdict in zip(wanted, vet(self.look, wanted), strict=True):
-            if not verdict.gas:
-                give_up(each, verdict)
-            elif (left := left - verdict.gas * price) >= 0:
-                fields = {"nonce": nonce + len(signed), "gas": verdict.gas, "gas_price": price}
+        for each, vetted in zip(wanted, vet(self.look, wanted), strict=True):
+            if not vetted.gas:
+                give_up(each, vetted)
+            elif (left := left - vetted.gas * price) >= 0:
+                fields = {"nonce": nonce + len(signed), "gas": vetted.gas, "gas_price": price}
                 signed.append(self._sign(call_of(each), transaction=each, **fields))
         self.short_of_money = left < 0 and not signed
         if left < LOW_GAS * price:

@@ -34,13 +34,13 @@ def vet(look: Look, transactions: Sequence[Transaction]) -> list[Vetted]:
     trials = look.node.dry_run([call_of(each) for each in transactions], transactions[0].sender, look.now)
     # Read second, so that a call which fails because someone else got there first is seen to be obsolete.
     holding = still_hold(look.node, [each.conditions for each in transactions])
-    verdicts = []
+    findings = []
     for each, trial, holds in zip(transactions, trials, holding, strict=True):
         if not holds or look.now > each.not_after:
-            verdicts.append(Vetted())
+            findings.append(Vetted())
         else:
-            verdicts.append(Vetted(revert=trial) if isinstance(trial, Revert) else Vetted(gas=trial))
-    return verdicts
+            findings.append(Vetted(revert=trial) if isinstance(trial, Revert) else Vetted(gas=trial))
+    return findings
 
 
 def end(transaction: Transaction, progress: Progress, revert: Revert | None = None) -> None:

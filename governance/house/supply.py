@@ -18,8 +18,8 @@ def _from_a_dataset() -> Generated | None:
 def draw_brief(*, datasets: bool = True) -> bytes:
     """A brief that no task has had, ready to post. Its answer key is stored by then."""
     while True:
-        task = (_from_a_dataset() if datasets else None) or generate()
-        raw = task.brief.encode()
-        key = {"reference": task.reference.encode(), "exact": task.exact}
+        drawn = (_from_a_dataset() if datasets else None) or generate()
+        raw = drawn.brief.encode()
+        key = {"reference": drawn.reference.encode(), "exact": drawn.exact}
         if AnswerKey.objects.get_or_create(brief_hash=keccak_hex(raw), defaults=key)[1]:
             return raw
