@@ -90,14 +90,17 @@ def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str
     return reviews
 
 
-def _shown_live(record: reader.Record | None, call: DecodedCall) -> Live | None:
-    if record is None:
-        return None
+def is_about(record: reader.Record, call: DecodedCall) -> bool:
+    """Whether this is the call that the judge was shown."""
     with suppress(Undecodable):
-        shown, live = call_from_state(record.call), record.state.get("live")
-        if (shown.target, shown.data) == (call.target, call.data) and isinstance(live, dict):
-            return live
-    return None
+        shown = call_from_state(record.call)
+        return (shown.target, shown.data) == (call.target, call.data)
+    return False
+
+
+def _shown_live(record: reader.Record | None, call: DecodedCall) -> Live | None:
+    live = record.state.get("live") if record and is_about(record, call) else None
+    return live if isinstance(live, dict) else None
 
 
 def _decided_call(decision: Decision, record: reader.Record | None) -> DecodedCall | None:

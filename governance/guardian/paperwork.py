@@ -1,6 +1,5 @@
 """What the record behind a change shows, if it is held here."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from decisions.documents.proposal import PROPOSAL_LIMITS, ProposalText
@@ -8,8 +7,8 @@ from decisions.records.checks.verdict import Status, Verdict
 from decisions.records.checks.verification import verify_record
 from decisions.records.reader import Record as Contents
 from decisions.text import cut
-from governance.chain.calls import Undecodable
-from governance.constitution.decoding import DecodedCall, call_from_state
+from governance.archive.reviews import is_about
+from governance.constitution.decoding import DecodedCall
 from governance.constitution.live import Live
 from governance.models import Change, Record
 
@@ -35,7 +34,7 @@ def paperwork_of(change: Change, call: DecodedCall) -> Paperwork:
     record = checked.record
     if record is None:
         return Paperwork(True, "it cannot be read")
-    if not _is_about(record, call):
+    if not is_about(record, call):
         return Paperwork(True, "the judge was shown another call", claim=_claim(record))
     failed = [check.name for check in checked.checks if check.status is Status.FAIL]
     if not record.yes or record.confidence_bps != decision.confidence_bps:
@@ -46,13 +45,6 @@ def paperwork_of(change: Change, call: DecodedCall) -> Paperwork:
         fault = f"see its {', '.join(failed)} check" if failed else verifier_objects
     live = record.state.get("live")
     return Paperwork(True, fault, live if isinstance(live, dict) else None, _claim(record))
-
-
-def _is_about(record: Contents, call: DecodedCall) -> bool:
-    with suppress(Undecodable):
-        shown = call_from_state(record.call)
-        return (shown.target, shown.data) == (call.target, call.data)
-    return False
 
 
 def _claim(record: Contents) -> ProposalText:
