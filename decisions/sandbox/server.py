@@ -2,6 +2,7 @@
 
 For each request it sends `{"started": true}`, any number of `{"output": text}`, and then `{"value": ...}` or
 `{"crash": cause}`. Any other ending is a failure of the sandbox itself.
+wasmtime and jsonschema are each imported when first needed, so that a run waits only for its own.
 """
 
 import contextlib

@@ -84,6 +84,7 @@ def too_long_for_jev(name: str, brief: Brief, text: str) -> Notice | None:
 
 def through_apprise(urls: Sequence[str]) -> Notify:
     """Raises `ValueError` for a URL that Apprise does not know, without quoting it: it is a secret."""
+    # Slow to import, and the web server uses this module only for its words.
     import apprise
 
     services = apprise.Apprise()

@@ -1,0 +1,1 @@
+"""The pages, with a package for each area."""

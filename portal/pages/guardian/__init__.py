@@ -1,0 +1,1 @@
+"""The guardian's desk, its feeds, and its files for a Safe."""

@@ -91,6 +91,7 @@ def atom(request: HttpRequest) -> HttpResponse:
 @require_safe
 def calendar(request: HttpRequest) -> HttpResponse:
     """Each change is an event at the moment from which it can run."""
+    # Few installs ever serve a calendar, so the web server starts without this import.
     from icalendar import Alarm, Calendar, Event
 
     feed = Calendar({"version": "2.0", "prodid": "-//brainchain-portal//EN", "x-wr-calname": _title()})
