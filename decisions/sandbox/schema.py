@@ -48,7 +48,7 @@ def _validator(source: str) -> Validator:
     specification = referencing.jsonschema.specification_with(dialect.ID_OF(dialect.META_SCHEMA) or "")
     root = specification.create_resource(schema)
     _resolve_references(root, META_SCHEMAS.resolver_with_root(root))
-    exact = jsonschema.validators.extend(dialect, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    exact = jsonschema.validators.extend(dialect, {"multipleOf": _multiple_of})
     # Without a registry of its own, jsonschema would fetch remote references.
     validator: Validator = exact(schema, registry=referencing.Registry())
     return validator

@@ -51,7 +51,7 @@ class CurrentConstitution(APIView):
         return Response(Constitution(version).data)
 
 
-class ConstitutionVersions(ListAPIView):  # type: ignore[type-arg]
+class ConstitutionVersions(ListAPIView[Any]):
     """Every version that a decision was made under, newest first."""
 
     queryset = models.Constitution.objects.all()

@@ -19,7 +19,7 @@ def document() -> dict[str, Any]:
     # The generator imports DRF's views, which import this module for its parser.
     from drf_spectacular.generators import SchemaGenerator
 
-    return dict(SchemaGenerator().get_schema(public=True))  # type: ignore[no-untyped-call]
+    return dict(SchemaGenerator().get_schema(public=True))
 
 
 @cache

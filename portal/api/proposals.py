@@ -108,7 +108,7 @@ class Motion(Output):
 
 
 @extend_schema(tags=["proposals"])
-class Motions(ListAPIView):  # type: ignore[type-arg]
+class Motions(ListAPIView[Any]):
     """The operator's own proposals, which need no bond, newest first."""
 
     queryset = models.Motion.objects.all()
