@@ -49,12 +49,6 @@ class Floors:
                 raise NetworkError(f"floors: {key} must be a whole number from 0 up, or null, not {value!r}.")
         return cls(**asdict(PRESETS[preset]) | {_NAMES[key]: value for key, value in overrides.items()})
 
-    def to_mapping(self) -> dict[str, Any]:
-        for name, preset in PRESETS.items():
-            if preset == self:
-                return {"preset": name}
-        return {key: getattr(self, name) for key, name in _NAMES.items()}
-
     def on(self, setter: Setter) -> tuple["Floor", ...]:
         """The floors that a call to this function must keep."""
         return tuple(

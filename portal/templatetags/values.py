@@ -36,11 +36,6 @@ def number(count: int | str | None) -> str:
 
 
 @register.filter
-def checksum(value: str | None) -> str:
-    return units.checksum(value) if value else ""
-
-
-@register.filter
 def short_address(value: str | None) -> str:
     return units.short_address(value) if value else ""
 

@@ -34,8 +34,6 @@ def test_a_network_file_names_a_preset_and_may_override_it():
     assert Floors.from_mapping(load_network("testnet").floors).min_timelock == 3_600
     floors = Floors.from_mapping({"preset": "ours-test", "maxFeeBps": 400, "maxTransfer": None})
     assert floors == replace(PRESETS["ours-test"], max_fee_bps=400, max_transfer=None)
-    for each in (floors, *PRESETS.values()):
-        assert Floors.from_mapping(each.to_mapping()) == each
 
 
 @pytest.mark.parametrize(
