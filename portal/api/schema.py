@@ -53,14 +53,14 @@ class Schema(AutoSchema):
         # Django reads `<name>` as `<str:name>`, where drf-spectacular would warn that it cannot tell.
         known = {name: {"schema": {"type": "string"}} for name in variables if f"<{name}>" in self.path_regex}
         known |= {name: _IN_PATHS[name] for name in variables if name in _IN_PATHS}
-        others = super()._resolve_path_parameters([name for name in variables if name not in known])
+        others = super()._resolve_path_parameters([name for name in variables if name not in known])  # type: ignore[no-untyped-call]
         return [
             *({"name": name, "in": "path", "required": True, **each} for name, each in known.items()),
             *others,
         ]
 
     def _get_request_body(self, direction: Direction = "request") -> dict[str, Any] | None:
-        body = super()._get_request_body(direction)
+        body = super()._get_request_body(direction)  # type: ignore[no-untyped-call]
         # It finds this out for a serializer, and not for a schema that is given as it is.
         if body and isinstance(self.get_request_serializer(), dict):
             body["required"] = True
