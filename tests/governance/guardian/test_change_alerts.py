@@ -12,12 +12,6 @@ from tests.support.guarding import BREACH, dropped_by_a_reorg, entry, fee, queue
 from tests.support.market import DAY, HOUR, USDG
 
 
-@pytest.fixture
-def watching(announce):
-    assert announce() == []
-    return announce
-
-
 def news(alerts):
     return [alert.title.partition(":")[0] for alert in alerts]
 

@@ -1,7 +1,5 @@
 import time
 
-import pytest
-
 from governance.chain.network import current_network
 from governance.chain.units import checksum
 from governance.guardian.alerting import announcer
@@ -9,12 +7,6 @@ from governance.models import Cursor
 from tests.support.deciding import alert_titles
 from tests.support.guarding import fee, seat
 from tests.support.market import DAY, HOUR
-
-
-@pytest.fixture
-def watching(announce):
-    assert announce() == []
-    return announce
 
 
 def test_a_new_brain_guardian_watcher_or_owner_alerts_once_with_the_whole_address(market, watching):

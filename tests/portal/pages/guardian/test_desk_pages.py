@@ -7,10 +7,10 @@ from icalendar import Calendar
 from governance.chain.reverts import Revert
 from governance.chain.units import checksum
 from governance.models import Acceptance, Change
-from portal.accounts.models import User
 from portal.actions.plans import Refusal, Situation
 from portal.actions.preparing import prepare
 from portal.actions.registry import ACTIONS
+from tests.support.api import sign_in
 from tests.support.guarding import (
     BREACH,
     call_in,
@@ -27,10 +27,6 @@ from tests.support.safe import Safe
 
 def text(response):
     return html.unescape(response.content.decode())
-
-
-def sign_in(client, address):
-    client.force_login(User.objects.get_or_create(username=address, address=address)[0])
 
 
 @pytest.fixture
