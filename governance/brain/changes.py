@@ -4,8 +4,30 @@ from governance.brain.calls import breaches
 from governance.brain.conditions import expect
 from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
-from governance.models import Change, Settings
+from governance.models import Change, Settings, Transaction
 from governance.models.changes import veto_that_shuts
+
+
+def _goes_first(look: Look, change: Change) -> Change | None:
+    """An earlier change to the same function that is due too, and that the keeper has yet to order.
+
+    Duties are looked at side by side, and whichever change runs last sets the value. One that was ordered
+    has the lower nonce, or has failed, and so holds up nothing.
+    """
+    earlier = Change.objects.filter(
+        Change.pending(look.now),
+        target=change.target,
+        selector=change.selector,
+        id__lt=change.id,
+    )
+    for each in earlier.order_by("-id"):
+        if (
+            each.keeper_runs_at(look.settings(each.set_number)) <= look.now
+            and not Transaction.objects.filter(about=each.about).exists()
+            and not breaches(look.network, each.contracts, each.target, bytes(each.data))
+        ):
+            return each
+    return None
 
 
 def look_at_change(look: Look, key: str) -> None:
@@ -21,6 +43,8 @@ def look_at_change(look: Look, key: str) -> None:
     runs_at = change.keeper_runs_at(Settings.of(change.set_number))
     if look.now < runs_at:
         raise Later(at=runs_at)
+    if earlier := _goes_first(look, change):
+        raise Later(f"Change {earlier.number} calls the same function, and runs first.", at_most=1)
     fields = {"target": change.target, "eta": change.eta, "executed": False, "vetoed": False}
     unchanged = expect(executor.call("getChange", change.number), fields)
     carry_out(look, executor.call("execute", change.number), [unchanged], not_after=change.expires_at)

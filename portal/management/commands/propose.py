@@ -49,23 +49,23 @@ def _call(network: Network, options: dict[str, Any]) -> DecodedCall:
     return decode_call(contracts, target, parse_calldata(options["calldata"]))
 
 
-def _check(network: Network, call: DecodedCall) -> str:
-    """The call's title. Refuses what could only be a mistake."""
+def _check(network: Network, call: DecodedCall) -> tuple[str, str]:
+    """The call's title and, if it could only be a mistake, why."""
     contracts, node = network.active, node_for(network)
     reviewed = review(call, read_live(node, network, contracts, call), Floors.of(network))
     if reason := calls.why_not_to_queue(network, contracts, call.target, call.data) or " ".join(
         reviewed.refusals
     ):
-        raise NegativeResult(reason)
+        return reviewed.title, reason
     if number := node.read(
         contracts.bonds.call("openProposal", contracts.change_subject(call.target, call.data))
     ):
-        raise NegativeResult(f"This exact call is already open as proposal {number}.")
-    return reviewed.title
+        return reviewed.title, f"This exact call is already open as proposal {number}."
+    return reviewed.title, ""
 
 
 class Command(PortalCommand):
-    help = "Puts the operator's own change to the judge, with no bond. The portal must be running."
+    help = "Put the operator's own change to the judge, with no bond. The portal must be running."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("function", nargs="?", choices=list(SETTERS))
@@ -90,7 +90,12 @@ class Command(PortalCommand):
             if not ContractSet.objects.filter(number=len(network.sets)).exists():
                 raise BadInput("The network is not mirrored yet. Start the portal with `up` first.")
             call = _call(network, options)
-            title = _check(network, call)
+            title, mistake = _check(network, call)
+            if mistake:
+                if options["json"]:
+                    outcome = f"Not proposed. {mistake}"
+                    self.say_json({"title": title, "outcome": outcome, "decision": None, "change": None})
+                raise NegativeResult(mistake)
             text = ProposalText(options["title"] or title[:120], options["rationale"])
             motion = proposals.move(len(network.sets), call.target, call.data, text)
         except (NetworkError, NodeError, TextError, UnitError) as error:

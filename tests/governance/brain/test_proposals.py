@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from django.core.management import CommandError, call_command
 
 from decisions.keccak import keccak_hex
 from decisions.records.canonical import input_hash
+from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.signing import RawCall
 from governance.mirror import writing
 from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Duty, Proposal, Record, Settings
@@ -193,6 +196,32 @@ def test_a_released_change_gets_a_fresh_timelock(market, brain, fee):
     assert Settings.of()["feeBps"] == 200
 
 
+def test_changes_to_one_setting_that_fall_due_together_run_in_their_order(market, brain, fee):
+    market.queue(fee)
+    market.queue(market.board.call("setFee", 100, market.executor.address))
+    brain()
+    # Another thread has taken the first, and is slow.
+    first = Duty.objects.filter(about=Change.objects.earliest("id").about)
+    first.update(holder="another", leased_until=2**40)
+    market.skip(3 * HOUR)
+    brain()
+    first.update(holder="", leased_until=0)
+    brain()
+    brain(impatient=True)
+    assert not Change.objects.filter(executed_at=None).exists()
+    assert Settings.of()["feeBps"] == 100
+
+
+@pytest.mark.parametrize("bps", [900, 100], ids=["breaches", "reverts"])
+def test_a_change_that_cannot_run_holds_up_no_later_one(market, brain, fee, bps):
+    market.queue(market.board.call("setFee", bps, ZERO_ADDRESS))
+    market.queue(fee)
+    market.skip(3 * HOUR)
+    brain()
+    brain(impatient=True)
+    assert list(Change.objects.exclude(executed_at=None)) == [Change.objects.latest("id")]
+
+
 def test_the_keeper_does_not_run_a_breach_that_a_stolen_key_queued(market, brain):
     market.queue(market.board.call("setFee", 900, market.admin))
     market.skip(3 * HOUR)
@@ -238,3 +267,10 @@ def test_a_motion_gives_way_to_a_bonded_proposal_that_opens_first(market, brain,
 def test_the_operator_is_told_of_a_mistake_before_anything_is_asked(market, sync, arguments, message):
     with pytest.raises(CommandError, match=message):
         propose(*arguments)
+
+
+def test_a_refused_motion_is_reported_in_json_too(market, sync, capsys):
+    with pytest.raises(CommandError):
+        propose("setFee", "feeBps=9%", "--json")
+    report = json.loads(capsys.readouterr().out)
+    assert (report["decision"], report["change"], "breaches" in report["outcome"]) == (None, None, True)
