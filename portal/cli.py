@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+from difflib import get_close_matches
 from pathlib import Path
 
 from portal import checkout
@@ -14,6 +15,33 @@ def add_location_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--network", metavar="NAME|FILE", help="practice (default), mainnet, testnet or a network file"
     )
+
+
+def _overview(program: str) -> str:
+    """Our own commands. Django's work too, and `help --commands` lists them."""
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    django.setup()
+    ours = {
+        name: load_command_class(app, name).help for name, app in get_commands().items() if app == "portal"
+    }
+    rows = [f"  {name:<11} {text.partition('. ')[0].rstrip('.')}" for name, text in sorted(ours.items())]
+    if checkout.IS_CHECKOUT:
+        rows.append(f"\nIn a checkout, also: {', '.join(checkout.COMMANDS)}.")
+    return "\n".join([f"Usage: {program} COMMAND [--help]\n", *rows])
+
+
+def _require_a_command(program: str, name: str) -> None:
+    """Django would exit with 1, which here means a negative result."""
+    import django
+    from django.core.management import get_commands
+
+    django.setup()
+    if name not in (known := [*get_commands(), *checkout.COMMANDS, "help", "version", "--version"]):
+        guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name.lower(), known, n=1))
+        print(f"There is no command {name!r}.{guess} `{program} --help` lists them.", file=sys.stderr)
+        sys.exit(2)
 
 
 def main() -> None:
@@ -44,4 +72,9 @@ def main() -> None:
         settings.INSTALLED_APPS  # noqa: B018 - reads the settings
     except ImproperlyConfigured as error:
         parser.exit(2, f"{error}\n")
+    program = "./run" if checkout.IS_CHECKOUT else Path(sys.argv[0]).name
+    if rest in ([], ["help"], ["-h"], ["--help"]):
+        print(_overview(program))
+        return
+    _require_a_command(program, rest[0])
     execute_from_command_line([sys.argv[0], *rest, *arguments[own:]])

@@ -8,7 +8,7 @@ from portal.management.base import NegativeResult, PortalCommand
 
 
 class Command(PortalCommand):
-    help = "Checks every setting and service, and says what to fix. It asks the judge one tiny question."
+    help = "Check every setting and service, and say what to fix. It asks the judge one tiny question."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         self.add_json_option(parser)

@@ -9,7 +9,7 @@ from portal.management.base import BadInput, PortalCommand
 
 
 class Command(PortalCommand):
-    help = "Derives the mirror again. Asks, records, results and alerts are kept, and nothing is asked again."
+    help = "Derive the mirror again. Asks, records, results and alerts are kept, and nothing is asked again."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(

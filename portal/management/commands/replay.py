@@ -21,7 +21,7 @@ LIMITS = (
 
 
 class Command(PortalCommand):
-    help = f"Sends a decision's published request to your own Jev key, and compares the answers. {LIMITS}"
+    help = f"Send a decision's published request to your own Jev key, and compare the answers. {LIMITS}"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         decision_options.add(parser)

@@ -15,7 +15,7 @@ _WORST_FIRST = (Verdict.MISMATCH, Verdict.UNVERIFIED, Verdict.WITHHELD, Verdict.
 
 
 class Command(PortalCommand):
-    help = "Checks a decision against the chain, or a record alone, and prints each check and a verdict."
+    help = "Check a decision against the chain, or a record alone, and print each check and a verdict."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         decision_options.add(parser, required=False)
