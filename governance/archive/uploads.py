@@ -16,7 +16,7 @@ from governance.chain.rpc import Node, NodeError, node_for
 from governance.models import ContractSet, Cursor, Duty, Task
 from governance.models.sets import NUMBER_BITS, row_id
 from governance.models.tasks import Status
-from governance.worker.delivery import Unavailable, Undeliverable, post_result
+from governance.worker.delivery import Refused, Unavailable, post_result
 
 MAX_UPLOADS = 20
 """Different texts for one task. The one that is submitted on chain is taken whatever the count."""
@@ -71,8 +71,8 @@ def _forward(network: Network, number: int, text: str, signature: str) -> Taken:
         raise UploadRefused(HTTPStatus.SERVICE_UNAVAILABLE, "This network names no brain that takes results.")
     try:
         return Taken(*post_result(network.brain, number, text, signature))
-    except Undeliverable as error:
-        raise UploadRefused(error.status, str(error)) from None
+    except Refused as refusal:
+        raise UploadRefused(refusal.status, refusal.reason) from None
     except Unavailable as error:
         raise UploadRefused(HTTPStatus.BAD_GATEWAY, f"The network's brain did not take it. {error}") from None
 

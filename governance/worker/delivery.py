@@ -20,11 +20,15 @@ class Unavailable(Exception):
 
 
 class Undeliverable(Exception):
-    """Trying again cannot help, so the task is given up. `status` is the brain's, if it refused."""
+    """Trying again cannot help, so the task is given up."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
-        self.status = status
+
+class Refused(Undeliverable):
+    """The brain's own status and reason."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(f"The upload was refused with HTTP {status}: {reason}")
+        self.status, self.reason = status, reason
 
 
 def _request(method: str, url: str, body: object = None) -> tuple[int, dict[str, Any]]:
@@ -64,8 +68,7 @@ def post_result(brain: str, task_id: int, text: str, signature: str) -> tuple[st
     body = {"task": str(task_id), "text": text, "signature": signature}
     status, reply = _request("POST", f"{brain}/results", body)
     if status in _FINAL_STATUSES:
-        reason = str(reply.get("error"))[:300]
-        raise Undeliverable(f"The upload was refused with HTTP {status}: {reason}", status)
+        raise Refused(status, str(reply.get("error"))[:300])
     if status // 100 != 2:
         raise Unavailable(f"The upload was answered with HTTP {status}.")
     taken_hash = str(reply.get("hash")).lower()

@@ -29,7 +29,9 @@ def field_schema(field: forms.Field) -> Json:
     if parse is parse_address:
         return described | ADDRESS
     if unit := _UNITS.get(parse):  # type: ignore[arg-type]
-        return described | {"type": "string", "pattern": f" {unit}$", "examples": [f"1.5 {unit}"]}
+        # A JSON Schema's pattern takes no flags.
+        any_case = "".join(f"[{letter}{letter.lower()}]" for letter in unit)
+        return described | {"type": "string", "pattern": f"{any_case} *$", "examples": [f"1.5 {unit}"]}
     return described | {"type": "string"}
 
 

@@ -41,6 +41,12 @@ def test_a_task_is_posted_after_an_approval_of_exactly_its_bounty(market, sync, 
     assert (Task.objects.get().title, Task.objects.get().bounty) == ("Name a prime", 5 * USDG // 2)
 
 
+@pytest.mark.parametrize("bounty", ["2,5 usdg", " 2.50USDG "])
+def test_a_unit_is_taken_however_it_is_typed(market, sync, client, bounty):
+    plan = post(client, "transactions/post/", TASK | {"from": market.poster, "bounty": bounty})
+    assert "exactly 2.50 USDG" in plan["steps"][0]["title"]
+
+
 def test_a_proposal_takes_the_fields_of_its_setting(market, sync, client):
     body = {"from": market.proposer, "setting": "setFee", "rationale": "Posters pay less.", "feeBps": "1%"}
     assert post(client, "transactions/propose/", body, 409)["fields"].keys() == {"feeRouter"}

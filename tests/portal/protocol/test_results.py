@@ -113,7 +113,8 @@ def test_a_watching_portal_forwards_and_keeps_nothing(market, sync, client):
     try:
         market.configure(operated=False, brain=brain.url)
         assert upload(client, market, task, "13").json()["uri"].startswith(brain.url)
-        assert upload(client, market, task, "13", signer=market.poster).status_code == 403
+        refusal = upload(client, market, task, "13", signer=market.poster)
+        assert (refusal.status_code, "HTTP" in refusal.json()["error"]) == (403, False)
         brain.status = 500
         assert upload(client, market, task, "13").status_code == 502
     finally:
