@@ -8,6 +8,7 @@ from functools import cache, wraps
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
+import redis  # noqa: F401 - `limits` would import it in the first request, and fail those that come meanwhile
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 from limits import RateLimitItemPerMinute
