@@ -46,9 +46,12 @@ def _weights(visitor: Visitor) -> dict[str, int]:
 
 
 def measure() -> Iterator[Measurement]:
-    with histories(EMBEDDED, SMALL) as (history,), new_market() as market:
-        with serving(history, market.network_file) as site:
-            weights = _weights(Visitor(site))
+    with (
+        histories(EMBEDDED, SMALL) as (history,),
+        new_market() as market,
+        serving(history, market.network_file) as site,
+    ):
+        weights = _weights(Visitor(site))
     yield Measurement("pages weighed", len(weights))
     yield Measurement("the lightest (KB)", min(weights.values()) / 1_000)
     for label in sorted(weights, key=weights.__getitem__, reverse=True)[:NAMED]:

@@ -42,8 +42,14 @@ def parse_object(text: str) -> dict[str, Any]:
         raise UnreadableRecord("The record is nested too deeply.") from None
     if not isinstance(value, dict):
         raise UnreadableRecord("The record is not a JSON object.")
-    _check_depth(value)
+    if text.count("{") + text.count("[") >= MAX_DEPTH:
+        _check_depth(value)
     return value
+
+
+def may_be_unprintable(source: bytes) -> bool:
+    """UTF-8 cannot carry a surrogate, so in JSON one can only be an escape."""
+    return b"\\ud" in source or b"\\uD" in source
 
 
 def printable(value: Any) -> Any:

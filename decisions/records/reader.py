@@ -8,7 +8,13 @@ from decisions.jev.basis_points import to_bps
 from decisions.jev.endpoints import PRACTICE_MODEL
 from decisions.questions.change import CODE
 from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
-from decisions.records.parsing import UnreadableRecord, parse_object, parse_record, printable
+from decisions.records.parsing import (
+    UnreadableRecord,
+    may_be_unprintable,
+    parse_object,
+    parse_record,
+    printable,
+)
 from decisions.records.withheld import MARKER
 
 _RECEIPTS = ("versions", "receipt", "payments")
@@ -131,7 +137,7 @@ class Record:
 def read_record(payload: bytes) -> Record:
     """Raises UnreadableRecord for what is too large, too deep or no JSON object, and nothing else."""
     exact = parse_record(payload)
-    fields = printable(exact)
+    fields = printable(exact) if may_be_unprintable(payload) else exact
     request = _object(fields.get("request"))
     question = _object(_object(request.get("questions")).get(NAME))
     options = _options(question.get("criteria"), _texts(fields.get("optionOrder")))
@@ -177,9 +183,10 @@ def _options(criteria: object, order: tuple[str, ...]) -> dict[str, str]:
 
 def _state(text: str) -> dict[str, Any]:
     try:
-        return _object(printable(parse_object(text)))
+        state = parse_object(text)
     except UnreadableRecord:
         return {}
+    return _object(printable(state)) if may_be_unprintable(text.encode()) else state
 
 
 def _member(value: object) -> Member:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from governance.chain.abi import INTERFACES, TOKEN, Member, Param
@@ -72,6 +72,8 @@ def decode_call(contracts: Contracts, target: str, data: bytes) -> DecodedCall:
     return _decode(target, data, interface.function_by_selector("0x" + data[:4].hex()) if interface else None)
 
 
+# A page reviews one call as a proposal, a decision and a change, and the desk each pending one every second.
+@lru_cache(maxsize=1_024)
 def _decode(target: str, data: bytes, function: Member | None) -> DecodedCall:
     if function is None:
         return DecodedCall(target, data)

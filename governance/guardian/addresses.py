@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import Q
+
 from governance.archive.reviews import call_of
+from governance.chain.abi import EXECUTOR, INTERFACES
 from governance.chain.identifiers import ZERO_ADDRESS, worker_id
 from governance.chain.network import current_network
 from governance.constitution import catalogue
@@ -28,14 +31,29 @@ def looks_like(one: str, other: str) -> bool:
     return same.index(False) + same[::-1].index(False) >= _DIGITS_AT_THE_ENDS or same.count(False) <= _TYPOS
 
 
-def established(change: Change, settings: Mapping[str, Any]) -> dict[str, str]:
-    """Addresses with a standing that nobody can give themselves, and what each is."""
+def _may_look_like(address: str) -> Q:
+    """True of every account that does: it shares half the digits at one end, or a stretch with no typo."""
+    digits, half, stretch = address[2:], _DIGITS_AT_THE_ENDS // 2, 40 // (_TYPOS + 1)
+    alike = Q(account__startswith=f"0x{digits[:half]}") | Q(account__endswith=digits[-half:])
+    for start in range(stretch, 40 - stretch, stretch):
+        alike |= Q(account__contains=digits[start : start + stretch])
+    return alike
+
+
+def established(change: Change, settings: Mapping[str, Any], near: str) -> dict[str, str]:
+    """Addresses with a standing that nobody can give themselves, and what each is.
+
+    Workers are many, so it has only those that could be mistaken for the address `near`.
+    """
     network = current_network()
     known = {}
-    for paid in Change.objects.filter(target=change.contracts.executor.address, executed_at__isnull=False):
+    executor = change.contracts.executor
+    transfer = INTERFACES[EXECUTOR].functions[catalogue.TRANSFER.name].selector
+    for paid in Change.objects.filter(target=executor.address, selector=transfer, executed_at__isnull=False):
         if (call := call_of(paid)).setter is catalogue.TRANSFER:
             known[call.values["to"]] = f"the recipient of change {paid.number}"
-    for account, house in Worker.objects.filter(allowed=True).values_list("account", "house"):
+    workers = Worker.objects.filter(_may_look_like(near), allowed=True)
+    for account, house in workers.values_list("account", "house"):
         known[account] = "a house model's account" if house else "an allowed worker"
     known |= {settings[key]: seat for key, seat in _SEATS.items() if key in settings}
     for contracts in network.sets:

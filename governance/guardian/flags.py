@@ -60,8 +60,9 @@ def _money(review: Review) -> Iterator[Flag]:
 def _strangers(change: Change, review: Review, settings: Mapping[str, Any]) -> Iterator[Flag]:
     kept = {field.new for field in review.unchanged}
     named = [each for each in review.addresses if each not in kept and each != ZERO_ADDRESS]
-    known = addresses.established(change, settings) if named else {}
-    for address in (each for each in named if each not in known):
+    for address in named:
+        if address in (known := addresses.established(change, settings, near=address)):
+            continue
         if twin := next((each for each in known if addresses.looks_like(address, each)), None):
             sentence = f"{checksum(address)} looks like {known[twin]}, {checksum(twin)}, and is not."
             yield Flag("lookalike-address", "Lookalike address", sentence, grave=True)

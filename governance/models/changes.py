@@ -1,4 +1,5 @@
 from collections.abc import Mapping
+from itertools import islice
 from typing import Any
 
 from django.db import models
@@ -109,6 +110,10 @@ def shutting_vetoes(set_number: int) -> list[Change]:
     """The vetoed changes whose veto the admin has not cleared, oldest first."""
     cleared = Settings.of(set_number).get("cleared", {})
     vetoed = Change.objects.filter(Change.of_set(set_number), vetoed_at__isnull=False).order_by("id")
+    # Cleared vetoes pile up for ever, so the database leaves them out. A query holds only so many terms.
+    for function, (event, _) in islice(cleared.items(), 100):
+        target, selector = function.split(":")
+        vetoed = vetoed.exclude(target=target, selector=selector, vetoed_event__lt=event)
     return [change for change in vetoed if change.vetoed_event > cleared.get(change.function_key, (0,))[0]]
 
 

@@ -9,6 +9,8 @@ from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.tasks import Task
 
+HAS_VERDICT = models.Q(verdict__gt="")
+
 
 class Kind(models.IntegerChoices):
     HIRE = 1
@@ -84,8 +86,13 @@ class Decision(Numbered):
             models.Index(fields=["subject"], condition=models.Q(kind=Kind.CHANGE), name="decision_call"),
             models.Index(fields=["payload_hash"], name="decision_payload"),
             models.Index(fields=["stage", "id"], name="decision_stage"),
-            models.Index(fields=["outcome", "id"], name="decision_outcome"),
+            models.Index(fields=["outcome", "id", "stage"], name="decision_outcome"),
             models.Index(fields=["verdict", "id"], name="decision_verdict"),
+            # The mirror writes rows with no verdict, so these cost it nothing.
+            models.Index(fields=["verdict", "stage", "id"], condition=HAS_VERDICT, name="verdict_stage"),
+            models.Index(
+                fields=["verdict", "outcome", "id", "stage"], condition=HAS_VERDICT, name="verdict_outcome"
+            ),
         ]
 
     @property

@@ -37,7 +37,7 @@ class Proposal(Numbered):
     class Meta:
         indexes = [
             models.Index(fields=["is_application", "id"], name="proposal_kind"),
-            models.Index(fields=["state", "id"], name="proposal_state"),
+            models.Index(fields=["state", "id", "is_application", "expired"], name="proposal_state"),
             models.Index(fields=["proposer", "id"], name="proposal_proposer"),
             models.Index(fields=["subject"], name="proposal_subject"),
         ]

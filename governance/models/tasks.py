@@ -97,9 +97,10 @@ class Task(Numbered):
 
     class Meta:
         indexes = [
-            models.Index(fields=["status", "id"], name="task_status"),
-            models.Index(fields=["poster", "id"], name="task_poster"),
-            models.Index(fields=["model", "id"], name="task_model"),
+            # The columns after `id` let the list's other filters be tested without reading a row.
+            models.Index(fields=["status", "id", "house"], name="task_status"),
+            models.Index(fields=["poster", "id", "status", "house"], name="task_poster"),
+            models.Index(fields=["model", "id", "status", "house", "poster"], name="task_model"),
             models.Index(fields=["subject"], name="task_subject"),
             models.Index(fields=["id"], condition=models.Q(house=True), name="task_house"),
             models.Index(fields=["id"], condition=models.Q(title=None), name="task_untitled"),

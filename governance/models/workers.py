@@ -42,7 +42,7 @@ class Worker(InSet, models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["set_number", "first_event"], name="worker_order"),
+            models.Index(fields=["set_number", "first_event", "house"], name="worker_order"),
             models.Index(fields=["record"], name="worker_record"),
         ]
 

@@ -1,6 +1,6 @@
 """Where a change stands, and how it got there."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from governance.archive.reviews import Reviewed, review_changes
@@ -36,11 +36,19 @@ def change_story(change: Change, now: int) -> ChangeStory:
     return change_stories([change], now)[0]
 
 
-def change_stories(changes: Sequence[Change], now: int) -> list[ChangeStory]:
-    """In the order given. The queries grow only with the number of contract sets."""
+def change_stories(
+    changes: Sequence[Change], now: int, judged: Mapping[int, Reviewed | None] | None = None
+) -> list[ChangeStory]:
+    """In the order given. The queries grow only with the number of contract sets.
+
+    `judged` has the reviews that are at hand, by decision. A change that has ended has its decision's.
+    """
+    ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
+    afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
     vetoes = {number: shutting_vetoes(number) for number in {change.set_number for change in changes}}
     stories = []
-    for change, reviewed in zip(changes, review_changes(changes, now), strict=True):
+    for change in changes:
+        reviewed = ended.get(change.id) or next(afresh)
         state, standing = change.state(now), vetoes[change.set_number]
         if state in PENDING:
             shut_by = next((each for each in standing if each.shuts(change.target, bytes(change.data))), None)

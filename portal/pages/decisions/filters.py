@@ -1,9 +1,9 @@
 from django.db.models import QuerySet
 
 from governance.models import Decision
-from governance.models.decisions import Outcome, Stage
+from governance.models.decisions import HAS_VERDICT, Outcome, Stage
 from portal.pages.decisions.outcomes import HEADLINES
-from portal.pages.filtering import ChoiceFilter, SetFilterSet
+from portal.pages.filtering import ChoiceFilter, SetFilterSet, equal
 
 UNCHECKED = "unchecked"
 # Each verdict's label and tone.
@@ -31,7 +31,7 @@ def _outcome_label(outcome: str) -> str:
 
 
 class DecisionFilter(SetFilterSet):
-    stage = ChoiceFilter(label="Stage", choices=Stage.choices)
+    stage = ChoiceFilter(label="Stage", choices=Stage.choices, method="at_stage")
     outcome = ChoiceFilter(
         label="Outcome",
         choices=[(name, _outcome_label(name)) for name in Outcome.values],
@@ -43,10 +43,13 @@ class DecisionFilter(SetFilterSet):
         method="with_verdict",
     )
 
+    def at_stage(self, rows: QuerySet[Decision], name: str, stage: str) -> QuerySet[Decision]:
+        return rows.filter(equal("stage", stage, leading=not self.uses("outcome")))
+
     def with_outcome(self, rows: QuerySet[Decision], name: str, outcome: str) -> QuerySet[Decision]:
         stage = self.form.cleaned_data.get("stage")
         # The database would read a whole index to find that no hire was ever adopted.
         return rows.none() if stage and outcome not in _POSSIBLE[stage] else rows.filter(outcome=outcome)
 
     def with_verdict(self, rows: QuerySet[Decision], name: str, verdict: str) -> QuerySet[Decision]:
-        return rows.filter(verdict="" if verdict == UNCHECKED else verdict)
+        return rows.filter(verdict="") if verdict == UNCHECKED else rows.filter(HAS_VERDICT, verdict=verdict)

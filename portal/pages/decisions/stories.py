@@ -72,13 +72,14 @@ def decision_story(decision: Decision) -> DecisionStory:
 
 def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     """In the order given."""
-    prefetch_related_objects(decisions, "task", "proposal", "changes")
+    prefetch_related_objects(decisions, "task")
+    prefetch_related_objects([each for each in decisions if each.kind == Kind.CHANGE], "proposal", "changes")
     hashes = [decision.payload_hash for decision in decisions]
     records, asks = (
         parsed_records(hashes),
         {ask.record_id: ask for ask in Ask.objects.filter(record__in=hashes)},
     )
-    answers = Attempt.objects.filter(ask__in=asks.values(), cause="").order_by("-id")
+    answers = Attempt.objects.filter(ask__in=[ask.id for ask in asks.values()], cause="").order_by("-id")
     providers = dict(answers.values_list("ask", "provider"))
     stories = []
     for decision in decisions:
@@ -99,9 +100,10 @@ def _carries(decision: Decision, ask: Ask) -> bool:
 
 
 def _story(decision: Decision, record: reader.Record | None, ask: Ask | None, judge: Judge) -> DecisionStory:
-    stopped, change = ask.stopped if ask else "", next(iter(decision.changes.all()), None)
+    stopped = ask.stopped if ask else ""
     if decision.kind != Kind.CHANGE:
         return DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask)
+    change = next(iter(decision.changes.all()), None)
     not_queued = stopped if decision.is_adopted and not change else ""
     lede = outcome_of(decision, judge, not_queued)
     return DecisionStory(decision, judge, lede, ask, review_decision(decision, record), change, not_queued)

@@ -63,7 +63,8 @@ class ProposalStory:
 def courses_of(decisions: Sequence[Decision], now: int) -> list[Course]:
     """In the order given."""
     decided = decision_stories(decisions)
-    changes = change_stories([each.change for each in decided if each.change], now)
+    judged = {each.decision.id: each.reviewed for each in decided}
+    changes = change_stories([each.change for each in decided if each.change], now, judged)
     queued = {each.change.decision_id: each for each in changes}
     return [Course(each, queued.get(each.decision.id)) for each in decided]
 
@@ -79,8 +80,11 @@ def proposal_stories(proposals: Sequence[Proposal], now: int) -> list[ProposalSt
     latest = {each.decided.decision.proposal_id: each for each in courses}
     # A later decision settles the bond, but takes nothing back that an earlier one queued.
     queued = {each.decided.decision.proposal_id: each for each in courses if each.queued}
+    judged = {key: course.decided.reviewed for key, course in latest.items()}
+    afresh = iter(review_proposals([each for each in proposals if not judged.get(each.id)]))
     stories = []
-    for proposal, reviewed in zip(proposals, review_proposals(proposals), strict=True):
+    for proposal in proposals:
+        reviewed = judged.get(proposal.id) or next(afresh)
         course = queued.get(proposal.id) or latest.get(proposal.id)
         lede = course.lede if course else _undecided(proposal, now)
         stories.append(
