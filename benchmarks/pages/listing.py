@@ -22,20 +22,21 @@ from tests.support.sweep import filter_urls, sweep
 def update_indexes() -> None:
     """A kept history outlives a change of indexes, so it is given the ones that the models have now."""
     with connection.schema_editor(atomic=False) as editor, connection.cursor() as cursor:
-        cursor.execute("CREATE TABLE IF NOT EXISTS benchmark_index (name text, definition text)")
-        cursor.execute("SELECT name, definition FROM benchmark_index")
-        held = dict(cursor.fetchall())
-        wanted = {
-            index.name: str(index.create_sql(model, editor))
-            for model in apps.get_models()
-            for index in model._meta.indexes
-        }
-        for name, _ in held.items() - wanted.items():
-            cursor.execute(f"DROP INDEX IF EXISTS {name}")
-        for _, definition in wanted.items() - held.items():
-            cursor.execute(definition.replace("CREATE INDEX", "CREATE INDEX IF NOT EXISTS"))
-        cursor.execute("DELETE FROM benchmark_index")
-        cursor.executemany("INSERT INTO benchmark_index VALUES (%s, %s)", list(wanted.items()))
+        for model in apps.get_models():
+            table = model._meta.db_table
+            held = {
+                name: each["columns"]
+                for name, each in connection.introspection.get_constraints(cursor, table).items()
+                # Django's own indexes are named after their table.
+                if each["index"] and not each["unique"] and not name.startswith(table)
+            }
+            for index in model._meta.indexes:
+                columns = [model._meta.get_field(name).column for name, _ in index.fields_orders]
+                if held.pop(index.name, None) != columns:
+                    cursor.execute(f"DROP INDEX IF EXISTS {index.name}")
+                    editor.add_index(model, index)
+            for name in held:
+                cursor.execute(f"DROP INDEX {name}")
 
 
 def cookie_of(**user: object) -> str:

@@ -1,4 +1,4 @@
-"""No route makes more queries as the history grows. They are found from the URL map, so a new one is covered."""
+"""No route makes more queries as the history grows. They come from the URL map, so a new one is covered."""
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
