@@ -32,7 +32,7 @@ pytestmark = pytest.mark.whole
 @pytest.fixture
 def portal(market, make_product, alert_receiver):
     """A migrated data folder for the market's network, whose parts the test starts one by one."""
-    market.configure(practice=False)
+    market.configure(practice=False, accounts={})
     port = free_port()
     env = {"ALERT_URLS": alert_receiver.url, "SECRET_KEY": "test", "PORTAL_URL": f"http://127.0.0.1:{port}"}
     portal = make_product(network=market.network_file, env=env)
@@ -116,7 +116,9 @@ def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
 def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, portal, alert_receiver, tmp_path):
     market.configure(operated=False, floors={"preset": "brainchain", "maxFeeBps": 350})
     harmless = market.queue(market.board.call("setPaused", True))
-    key = keystore(market, market.watcher, tmp_path / "watcher.json")
+    watcher = market.new_account()
+    market.send(market.gate.call("setWatcher", watcher), market.guardian)
+    key = keystore(market, watcher, tmp_path / "watcher.json")
     portal.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
     alert_receiver.wait_for(f"Change {harmless} is queued")
     breach = market.queue(fee(market, 400))
