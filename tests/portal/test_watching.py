@@ -3,11 +3,13 @@
 import json
 import socket
 
+import httpx
 import pytest
 
 from governance.chain.network import load_network
 from tests.support.dishonest import OtherBrain, Site
 from tests.support.market import Market
+from tests.support.outsider import Outsider
 from tests.support.product import wait_for
 from tests.support.reading import Shown
 
@@ -20,6 +22,40 @@ def listed(product, name):
 
 def facts(product, name, *fields):
     return [[item[field] for field in fields] for item in listed(product, name)]
+
+
+def act(portal, outsider, action, role, **fields):
+    """Have the portal prepare an action, and sign it as a wallet would."""
+    sender = outsider.network["accounts"][role]
+    plan = (
+        httpx.post(f"{portal.url}/api/v1/transactions/{action}/", json={"from": sender, **fields}, timeout=60)
+        .raise_for_status()
+        .json()
+    )
+    if plan["signFirst"]:
+        signature = outsider.w3.eth.sign(sender, text=plan["signFirst"]["message"]).to_0x_hex()
+        act(portal, outsider, action, role, **fields, signature=signature)
+    for step in plan["steps"]:
+        sent = outsider.w3.manager.request_blocking("eth_sendTransaction", [step["transaction"]])
+        assert outsider.w3.eth.wait_for_transaction_receipt(sent).status
+
+
+def work_through(watcher, operator):
+    """A task is delivered, rejected and disputed with the watcher's help alone."""
+    outsider = Outsider(operator)
+    task = outsider.post("f(3) == 9")
+
+    def status():
+        return watcher.get(f"/api/v1/tasks/{task}/").json().get("status")
+
+    wait_for(lambda: status() == "hired", every=0.5)
+    act(watcher, outsider, "deliver", "worker", task=task, text="zebrawork")
+    wait_for(lambda: status() == "graded", every=0.5)
+    page = Shown(watcher.get(f"/tasks/{task}/").text).text
+    assert "withheld work is not held here" in page
+    assert "zebrawork" not in page
+    act(watcher, outsider, "dispute", "worker", task=task)
+    wait_for(lambda: status() == "ruled", every=0.5)
 
 
 @pytest.mark.timeout(600)
@@ -44,6 +80,8 @@ def test_a_watcher_shows_what_the_operator_does_and_catches_four_kinds_of_lie(st
             verdicts = {verdict for *_, verdict in views[0][2]}
             return views[0] == views[1] and verdicts == {"match", "withheld"}
 
+        wait_for(lambda: watcher.get("/health").status_code == 200, every=0.5)
+        work_through(watcher, operator)
         wait_for(both_agree, 120, every=1)
         wait_for(lambda: "Agrees" in Shown(watcher.get("/status/").text).text, every=1)
         assert "only watches" in Shown(watcher.get("/status/").text).text

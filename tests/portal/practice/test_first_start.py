@@ -1,6 +1,5 @@
-"""The practice network as another program meets it. `Outsider` uses plain web3, and nothing of ours."""
+"""The practice network as another program meets it."""
 
-import base64
 import json
 import re
 import subprocess
@@ -12,55 +11,14 @@ from eth_account import Account
 from web3 import Web3
 
 from portal.practice import accounts
+from tests.support.outsider import DAY, Outsider
 from tests.support.product import stopped_product, wait_for
 
 pytestmark = pytest.mark.whole
 
 HIRED, GRADED, PAID, REFUNDED, RULED = 2, 4, 6, 7, 8
-DAY = 86_400
 # Right only when the brief is about doubling.
 PROGRAM = "print('```python\\ndef f(n):\\n    return 2 * n\\n```')"
-
-
-class Outsider:
-    def __init__(self, product):
-        self.network = product.get("/api/v1/network/").json()
-        self.w3 = Web3(Web3.HTTPProvider(self.network["rpc"]))
-        self.at = self.network["contracts"]
-
-    def message(self, contract, signature, arguments):
-        types = [each for each in signature[signature.index("(") + 1 : -1].split(",") if each]
-        data = Web3.keccak(text=signature)[:4] + self.w3.codec.encode(types, arguments)
-        return {"to": self.at[contract], "data": data}
-
-    def send(self, sender, contract, signature, *arguments):
-        sender = self.network["accounts"].get(sender, sender)
-        sent = self.w3.eth.send_transaction({"from": sender, **self.message(contract, signature, arguments)})
-        assert self.w3.eth.wait_for_transaction_receipt(sent).status
-
-    def word(self, index, contract, signature, *arguments):
-        returned = self.w3.eth.call(self.message(contract, signature, arguments))
-        return int.from_bytes(returned[32 * index : 32 * index + 32])
-
-    def now(self):
-        return self.w3.eth.get_block("pending").timestamp
-
-    def post(self, check):
-        text = f"Write `f(n)`.\n\n```python checks\nassert {check}\n```"
-        brief = json.dumps(
-            {"title": "One function", "brief": text, "levels": ["Right", "Wrong"], "passIndex": 0}
-        )
-        uri = "data:application/json;base64," + base64.b64encode(brief.encode()).decode()
-        self.send("poster", "USDG", "approve(address,uint256)", self.at["TaskBoard"], 4 * 10**6)
-        arguments = 4 * 10**6, self.now() + DAY, Web3.keccak(text=brief), uri
-        self.send("poster", "TaskBoard", "post(uint128,uint64,bytes32,string)", *arguments)
-        return self.word(0, "TaskBoard", "count()")
-
-    def await_status(self, task, status):
-        wait_for(lambda: self.word(3, "TaskBoard", "get(uint256)", task) == status, 120)
-
-    def balance(self, role):
-        return self.word(0, "USDG", "balanceOf(address)", self.network["accounts"][role])
 
 
 def skip_ahead(product, seconds):
