@@ -52,6 +52,11 @@ def may_be_unprintable(source: bytes) -> bool:
     return b"\\ud" in source or b"\\uD" in source
 
 
+def as_object(value: object) -> dict[str, Any]:
+    """The value, or nothing if it is of another type."""
+    return value if isinstance(value, dict) else {}
+
+
 def printable(value: Any) -> Any:
     """A copy with no lone surrogate, which no page or terminal could be sent."""
     if isinstance(value, str):

@@ -10,6 +10,7 @@ from decisions.questions.change import CODE
 from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
 from decisions.records.parsing import (
     UnreadableRecord,
+    as_object,
     may_be_unprintable,
     parse_object,
     parse_record,
@@ -119,27 +120,27 @@ class Record:
 
     @property
     def brief(self) -> str:
-        return _text(_object(self.state.get("task")).get("brief"))
+        return _text(as_object(self.state.get("task")).get("brief"))
 
     @property
     def call(self) -> Mapping[str, Any]:
-        return _object(self.state.get("call"))
+        return as_object(self.state.get("call"))
 
     @property
     def constitution_version(self) -> int | None:
-        return _whole(_object(self.state.get("constitution")).get("version"))
+        return _whole(as_object(self.state.get("constitution")).get("version"))
 
     @property
     def constitution_rules(self) -> tuple[str, ...]:
-        return _texts(_object(self.state.get("constitution")).get("rules"))
+        return _texts(as_object(self.state.get("constitution")).get("rules"))
 
 
 def read_record(payload: bytes) -> Record:
     """Raises UnreadableRecord for what is too large, too deep or no JSON object, and nothing else."""
     exact = parse_record(payload)
     fields = printable(exact) if may_be_unprintable(payload) else exact
-    request = _object(fields.get("request"))
-    question = _object(_object(request.get("questions")).get(NAME))
+    request = as_object(fields.get("request"))
+    question = as_object(as_object(request.get("questions")).get(NAME))
     options = _options(question.get("criteria"), _texts(fields.get("optionOrder")))
     state_text = _text(request.get("state"))
     return Record(
@@ -158,10 +159,10 @@ def read_record(payload: bytes) -> Record:
         pass_from=_whole(fields.get("passFrom")),
         tests={name: _text(fields[name]) for name in TESTS if name in fields},
         second=_member(fields["second"]) if fields.get("second") is not None else None,
-        panel=_panel(_object(fields["panel"])) if fields.get("panel") is not None else None,
+        panel=_panel(as_object(fields["panel"])) if fields.get("panel") is not None else None,
         shadow=_member(fields["shadow"]) if fields.get("shadow") is not None else None,
         as_of_block=_whole(fields.get("asOfBlock")),
-        excluded={name: _text(reason) for name, reason in _object(fields.get("excluded")).items()},
+        excluded={name: _text(reason) for name, reason in as_object(fields.get("excluded")).items()},
         receipts=_receipts(fields),
         fields=fields,
         exact=exact,
@@ -177,7 +178,7 @@ def _topic(kind: object, options: Mapping[str, str]) -> Topic | None:
 def _options(criteria: object, order: tuple[str, ...]) -> dict[str, str]:
     if isinstance(criteria, list):
         return {str(level): _text(text) for level, text in enumerate(criteria)}
-    described = _object(criteria)
+    described = as_object(criteria)
     return {name: _text(described[name]) for name in (order if set(order) == described.keys() else described)}
 
 
@@ -186,18 +187,18 @@ def _state(text: str) -> dict[str, Any]:
         state = parse_object(text)
     except UnreadableRecord:
         return {}
-    return _object(printable(state)) if may_be_unprintable(text.encode()) else state
+    return as_object(printable(state)) if may_be_unprintable(text.encode()) else state
 
 
 def _member(value: object) -> Member:
-    fields = _object(value)
+    fields = as_object(value)
     return Member(
         _text(fields.get("model")), _probabilities(fields.get("probabilities")), _bps(fields.get("paid"))
     )
 
 
 def _panel(fields: Mapping[str, Any]) -> Panel:
-    degraded, weights = _object(fields.get("degraded")), _list(fields.get("weights"))
+    degraded, weights = as_object(fields.get("degraded")), _list(fields.get("weights"))
     return Panel(
         rule=_text(fields.get("rule")),
         rules=_probabilities(fields.get("rules")),
@@ -211,19 +212,19 @@ def _panel(fields: Mapping[str, Any]) -> Panel:
 
 
 def _receipts(fields: Mapping[str, Any]) -> dict[str, Any]:
-    judges = _list(_object(fields.get("panel")).get("judges"))
+    judges = _list(as_object(fields.get("panel")).get("judges"))
     members = {name: fields[name] for name in ("second", "shadow") if name in fields}
     members |= {f"panel.judges.{index}": judge for index, judge in enumerate(judges)}
     signed = {
         f"{name}.receipt": member["receipt"]
         for name, member in members.items()
-        if "receipt" in _object(member)
+        if "receipt" in as_object(member)
     }
     return {name: fields[name] for name in _RECEIPTS if name in fields} | signed
 
 
 def _probabilities(value: object) -> dict[str, int]:
-    given = _object(value)
+    given = as_object(value)
     valid = {name: bps for name, number in given.items() if (bps := _bps(number)) is not None}
     return valid if len(valid) == len(given) else {}
 
@@ -246,7 +247,3 @@ def _texts(value: object) -> tuple[str, ...]:
 
 def _list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

@@ -4,7 +4,7 @@ from typing import Any
 
 from decisions.questions.question import NAME, TESTS
 from decisions.records.canonical import canonical, canonical_text
-from decisions.records.parsing import UnreadableRecord, parse_object, parse_record
+from decisions.records.parsing import UnreadableRecord, as_object, parse_object, parse_record
 
 MARKER = "[withheld until the work is accepted]"
 HEADER = "x-brainchain-withheld"
@@ -50,12 +50,12 @@ def withheld_view(payload: bytes) -> bytes:
         fields = parse_record(payload)
     except UnreadableRecord:
         fields = {}
-    request = _object(fields.get("request"))
+    request = as_object(fields.get("request"))
     try:
         state = parse_object(request["state"]) if isinstance(request.get("state"), str) else {}
     except UnreadableRecord:
         state = {}
-    question = _object(_object(request.get("questions")).get(NAME))
+    question = as_object(as_object(request.get("questions")).get(NAME))
     criteria = [_SHOWN] if isinstance(question.get("criteria"), list) else {"*": _SHOWN}
     shown_request = {
         "questions": {NAME: _kept(question, {"type": _SHOWN, "instructions": _SHOWN, "criteria": criteria})},
@@ -71,7 +71,3 @@ def _kept(value: Any, entry: Any) -> Any:
     if isinstance(entry, list) and isinstance(value, list):
         return [_kept(item, entry[0]) for item in value]
     return value if entry is _SHOWN and not isinstance(value, dict | list) else MARKER
-
-
-def _object(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
