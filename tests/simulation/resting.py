@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from governance.brain.hiring import LAST_MINUTES, job_of
 from governance.brain.offers import line_up
-from governance.brain.proposals import ADOPTED
 from governance.models import (
     Alert,
     AlertDelivery,
@@ -19,6 +18,7 @@ from governance.models import (
     Task,
     Transaction,
 )
+from governance.models.decisions import Outcome
 from governance.models.proposals import Bond
 from governance.models.sets import row_id
 from governance.models.tasks import UNSETTLED, Status
@@ -50,7 +50,9 @@ def undecided(world):
     for proposal in Proposal.objects.filter(state=Bond.OPEN):
         yield f"{proposal} is open. {Duty.note_on(proposal.about)}"
     stopped = Ask.objects.exclude(stopped="").exclude(record=None).values("record")
-    for each in Decision.objects.filter(outcome__in=ADOPTED, changes=None).exclude(payload_hash__in=stopped):
+    for each in Decision.objects.filter(outcome__in=(Outcome.ADOPTED, Outcome.ALLOWED), changes=None).exclude(
+        payload_hash__in=stopped
+    ):
         yield f"{each} adopted a change that is neither queued nor stopped."
     for each in Transaction.objects.filter(progress__in=IN_FLIGHT):
         yield f"The call to {each.function} for {each.about} is {each.progress}."
