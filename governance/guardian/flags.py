@@ -14,7 +14,8 @@ from governance.constitution.live import current_values
 from governance.constitution.review import Review
 from governance.guardian import addresses
 from governance.guardian.paperwork import Paperwork
-from governance.models import Ask, Change
+from governance.models import Ask, Change, Download
+from governance.models.audits import Wanted
 
 NARROW_BPS = 500
 # A stolen key can queue changes without end, and each would otherwise be compared with every other.
@@ -108,11 +109,20 @@ def _margin(change: Change) -> Iterator[Flag]:
         yield Flag("narrow-margin", "Narrowly adopted", sentence)
 
 
+def _is_on_its_way(change: Change) -> bool:
+    """A watcher's alert does not wait for the record, so only a failed fetch shows that there is none."""
+    fetches = Download.objects.filter(kind=Wanted.RECORD, row=change.decision_id)
+    return not current_network().operated and not fetches.filter(tries__gt=0).exists()
+
+
 def _record(change: Change, paperwork: Paperwork) -> Iterator[Flag]:
     if paperwork.fault:
         yield Flag(
             "record-fails", "Record fails", f"The record fails its checks: {paperwork.fault}.", grave=True
         )
+    elif not paperwork.is_held and _is_on_its_way(change):
+        sentence = "Its record has yet to be fetched. Another alert follows if it is false."
+        yield Flag("record-unread", "Record not read yet", sentence)
     elif not paperwork.is_held:
         yield Flag(
             "record-missing", "No record", "No record is held here, so nothing shows that Jev was asked."

@@ -1,5 +1,8 @@
 import pytest
 
+from governance.audit.downloads import attempt
+from governance.audit.from_mirror import download_of
+from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
@@ -9,6 +12,7 @@ from governance.guardian.addresses import looks_like
 from governance.guardian.shut import shut_functions
 from governance.guardian.simulating import refresh_simulations
 from governance.models import Ask, Decision, Simulation
+from governance.models.audits import Wanted
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
 from tests.support.market import HOUR, USDG
 from tests.support.proxy import fails
@@ -37,6 +41,16 @@ def test_a_transfer_from_a_stolen_key_to_a_stranger_is_flagged_for_each_reason(m
     assert list(flags(1)) == [
         *("not-our-decision", "moves-funds", "new-address", "narrow-margin", "record-missing", "no-bond")
     ]
+
+
+def test_a_watcher_says_that_there_is_no_record_only_once_a_fetch_has_failed(market, sync):
+    market.configure(operated=False)
+    market.queue(fee(market, 200))
+    sync()
+    assert list(flags(1)) == ["record-unread", "no-bond"]
+    decision = Decision.objects.get()
+    attempt(download_of(Wanted.RECORD, decision.id, decision.payload_hash, ""), current_network())
+    assert list(flags(1)) == ["record-missing", "no-bond"]
 
 
 def test_a_margin_just_over_five_points_and_a_known_payee_are_not_flagged(market, sync):
