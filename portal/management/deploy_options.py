@@ -78,7 +78,8 @@ def add_options(parser: ArgumentParser) -> None:
     add("--portal-url", type=url, metavar="URL", help="where workers reach this portal (default: PORTAL_URL)")
     add("--public-rpc", type=url, metavar="URL", help="an RPC URL that anyone may see, for wallets")
     add("--explorer", type=url, metavar="URL")
-    add("--confirmations", type=_typed(lambda text: parse_amount(text, 0)), metavar="N", help="(default: 0)")
+    blocks = _typed(lambda text: parse_amount(text, 0))
+    add("--confirmations", type=blocks, metavar="N", help="(default: 1, or 0 on a test network)")
     add("--yes", action="store_true", help="send the plan without asking")
 
 
@@ -107,7 +108,8 @@ def network_from(options: Namespace, node: Node, rpc: str) -> Network:
             usdg="",
             sets=(),
             floors={"preset": "ours-test" if options.test_network else "ours"},
-            confirmations=0,
+            # A reorg can take an acceptance back, but not the work that it revealed.
+            confirmations=0 if options.test_network else 1,
             operated=True,
         )
     network = replace(

@@ -86,6 +86,13 @@ def test_a_deployed_set_pays_for_work_and_obeys_its_safe(operator):
     assert not ours.read(shut)
 
 
+@pytest.mark.parametrize(
+    ("options", "blocks"), [((), 1), (("--test-network",), 0), (("--confirmations", "0"), 0)]
+)
+def test_a_real_network_waits_for_a_confirmation_unless_told_not_to(operator, options, blocks):
+    assert operator.deploy("--yes", *options).network.confirmations == blocks
+
+
 def test_without_yes_the_plan_and_its_cost_are_shown_and_nothing_is_sent(operator):
     assert operator.is_refused("--json").returncode == 1
     plan = json.loads(operator.printed.getvalue())
