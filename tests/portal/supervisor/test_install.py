@@ -5,12 +5,15 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from zipfile import ZipFile
 
 import pytest
 
 from governance.chain.network import load_network
-from governance.chain.rpc import Node
 from portal.checkout import ROOT
+from tests.support.market import Market
+from tests.support.product import wait_for
+from tests.support.reading import Shown
 
 pytestmark = [pytest.mark.whole, pytest.mark.embedded, pytest.mark.timeout(600)]
 UV = Path(sys.executable).with_name("uv")
@@ -44,10 +47,16 @@ def as_git_url(repository, folder):
     return f"git+{repository.as_uri()}"
 
 
+def test_the_wheel_carries_every_file(repository, tmp_path):
+    folders = ("decisions", "governance", "portal", "static", "templates")
+    tracked = run("git", "ls-files", *folders, cwd=repository).splitlines()
+    wanted = {f"portal/{name}" if name.startswith(("static/", "templates/")) else name for name in tracked}
+    with ZipFile(as_wheel(repository, tmp_path)) as wheel:
+        assert wanted == {name for name in wheel.namelist() if ".dist-info/" not in name}
+
+
 @pytest.mark.parametrize("source", [as_wheel, as_git_url])
-def test_an_install_serves_its_templates_static_files_and_contracts(
-    source, repository, tmp_path, make_product
-):
+def test_an_install_decides_a_proposal_and_serves_its_page(source, repository, tmp_path, make_product):
     programs = tmp_path / "venv" / "bin"
     run(UV, "venv", "--quiet", "--python", sys.executable, programs.parent, cwd=tmp_path)
     pins = ("--constraint", ROOT / "requirements.txt")
@@ -56,11 +65,12 @@ def test_an_install_serves_its_templates_static_files_and_contracts(
 
     product = make_product(command=[programs / "brainchain-portal"], env={"PYTHONPATH": ""}).start()
 
-    page = product.get("/no-such-page/")
-    assert page.status_code == 404
+    market = Market(load_network(str(product.data / "network.json")), tmp_path / "market.json")
+    market.propose(market.board.call("setFee", 100, market.admin))
+    wait_for(lambda: product.get("/changes/1/").status_code == 200, 120, every=0.2)
+    page = product.get("/decisions/1/")
+    assert "Adopted" in Shown(page.text).text
     assets = re.findall(r'(?:href|src)="(/static/[^"]+)"', page.text)
     assert assets
     assert {product.get(asset).status_code for asset in assets} == {200}
-    network = load_network(str(product.data / "network.json"))
-    assert Node(network.rpc).has_code(network.active.board.address)
     assert "Traceback" not in product.log
