@@ -12,7 +12,7 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("portal")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["decisions", "governance", "portal", "portal.operator"], related_name="jobs")
+app.autodiscover_tasks(["decisions", "governance", "portal", "portal.staff"], related_name="jobs")
 app.set_default()
 
 

@@ -12,7 +12,7 @@ from decisions.datasets.errors import DatasetError
 from decisions.evaluators.rubric import Refused
 from portal.mcp import operating
 from portal.mcp.reads import read_tools
-from portal.operator.tokens import token_for
+from portal.staff.tokens import token_for
 
 Tool = Callable[..., dict[str, Any]]
 

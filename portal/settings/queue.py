@@ -47,7 +47,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
 }
 CELERY_BEAT_SCHEDULE |= {
     job: {
-        "task": f"portal.operator.jobs.{job}",
+        "task": f"portal.staff.jobs.{job}",
         "schedule": every,
         "options": {"queue": "background", "expires": every},
     }

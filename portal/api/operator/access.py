@@ -18,8 +18,8 @@ from decisions.evaluators.rubric import Refused
 from decisions.prescreen.runs import InvalidRun
 from portal.api.errors import Conflict
 from portal.api.schema import Schema
-from portal.operator.models import ApiToken
-from portal.operator.tokens import is_staff, token_for
+from portal.staff.models import ApiToken
+from portal.staff.tokens import is_staff, token_for
 
 
 class TokenAuthentication(BaseAuthentication):

@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.views.decorators.cache import never_cache
 
-from portal.operator.tokens import is_staff
+from portal.staff.tokens import is_staff
 
 View = Callable[..., HttpResponseBase]
 

@@ -7,9 +7,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from decisions.datasets.semantic.summaries import all_results, summarise
 from decisions.models import DatasetAudit
-from portal.operator.models import Errand
 from portal.pages.operator.runs import begin
 from portal.pages.paging import paginate
+from portal.staff.models import Errand
 
 
 def check(request: HttpRequest, number: int) -> HttpResponse:

@@ -14,10 +14,10 @@ from decisions.datasets.inspection import clipped
 from decisions.datasets.semantic.contract import parse_contract
 from decisions.datasets.semantic.summaries import recent_summaries
 from decisions.models import DatasetVersion
-from portal.operator.models import Errand
 from portal.pages.operator.dataset_forms import ChatForm, ContextForm, ExactForm, ImportForm, SemanticForm
 from portal.pages.operator.runs import begin
 from portal.pages.paging import paginate
+from portal.staff.models import Errand
 
 COLUMNS_SHOWN = 5
 VERSIONS_LISTED = 20

@@ -6,10 +6,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from decisions.evaluators.editing import latest_snapshots
 from decisions.models.evaluators import Evaluator, Score
-from portal.operator.models import Errand
 from portal.pages.operator.evaluator_forms import EvaluatorForm, SampleForm
 from portal.pages.operator.runs import begin
 from portal.pages.paging import paginate
+from portal.staff.models import Errand
 
 
 def evaluators(request: HttpRequest) -> HttpResponse:

@@ -7,7 +7,7 @@ from decisions.chat.providers import default_provider
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from governance.advice import chores, kinds
 from governance.models import Chore
-from portal.operator.models import Errand
+from portal.staff.models import Errand
 
 SWITCHES = {Chore.Name.BANDS.value: "Run verdicts", Chore.Name.KINDS.value: "Task labels"}
 

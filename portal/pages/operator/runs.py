@@ -10,8 +10,8 @@ from kombu.exceptions import OperationalError
 
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
-from portal.operator import errands, jobs
-from portal.operator.models import Errand
+from portal.staff import errands, jobs
+from portal.staff.models import Errand
 
 
 def begin(kind: Errand.Kind, subject: Snapshot | DatasetVersion, given: object = None) -> Errand:

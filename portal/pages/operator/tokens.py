@@ -4,9 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from portal.accounts.models import User
-from portal.operator.models import ApiToken
-from portal.operator.tokens import MAX_NAME, make_token, revoke_token
 from portal.pages.paging import paginate
+from portal.staff.models import ApiToken
+from portal.staff.tokens import MAX_NAME, make_token, revoke_token
 
 
 class TokenForm(forms.Form):

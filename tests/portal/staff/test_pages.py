@@ -14,10 +14,10 @@ from decisions.points.routing import RoutedTask, Tier, route
 from governance.advice.chores import is_on
 from governance.models import HouseFlag, Task
 from portal.accounts.models import User
-from portal.operator.errands import run_errands
-from portal.operator.models import ApiToken, Errand
-from portal.operator.tokens import token_for
 from portal.pages.operator.urls import urlpatterns
+from portal.staff.errands import run_errands
+from portal.staff.models import ApiToken, Errand
+from portal.staff.tokens import token_for
 from tests.support.chat import calls, resolves
 
 EDITOR = {"pass_mark": "1", "min_confidence": "0.9", "model": "jev-1.14.0"}

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from decisions.text import storable
 from portal.accounts.models import User
-from portal.operator.models import ApiToken
+from portal.staff.models import ApiToken
 
 PREFIX = "bcp_"
 MAX_NAME = 80

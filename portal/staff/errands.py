@@ -20,7 +20,7 @@ from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
 from decisions.text import storable
 from governance.advice.leases import leased
-from portal.operator.models import Errand
+from portal.staff.models import Errand
 
 logger = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth import authenticate
 from django.core.management import CommandError, call_command
 
-from portal.operator.tokens import is_staff, token_for
+from portal.staff.tokens import is_staff, token_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

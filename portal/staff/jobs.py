@@ -7,7 +7,7 @@ QUEUE = "background"
 
 @shared_task(queue=QUEUE)
 def run_errands() -> None:
-    from portal.operator import errands
+    from portal.staff import errands
 
     errands.run_errands()
 

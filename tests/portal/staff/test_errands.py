@@ -3,8 +3,8 @@ import time
 import pytest
 
 from decisions.models import AuditBatch
-from portal.operator import errands
-from portal.operator.models import Errand
+from portal.staff import errands
+from portal.staff.models import Errand
 
 QUESTIONS = {"questions": [{"name": "input_evidence", "evidence_columns": ["brief"]}]}
 

@@ -9,7 +9,7 @@ from jsonschema import Draft202012Validator
 
 from portal.accounts.models import User
 from portal.api.schema import document
-from portal.operator.tokens import make_token, revoke_token
+from portal.staff.tokens import make_token, revoke_token
 from tests.support.chat import resolves
 
 JSON = "application/json"

@@ -1,1 +1,0 @@
-"""What the operator's pages, API and MCP tools share: who may spend money, and long runs."""
