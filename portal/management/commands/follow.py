@@ -7,8 +7,9 @@ from django.core.exceptions import ImproperlyConfigured
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError
 from governance.models import Cursor
-from portal.following import Following, Loop
-from portal.guarding import start_guarding
+from portal.follow.following import Following
+from portal.follow.guarding import start_guarding
+from portal.follow.loop import Loop
 from portal.management.base import BadInput, PortalCommand
 from portal.refusals import Process, require_fit_to_start
 

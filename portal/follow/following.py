@@ -1,13 +1,10 @@
-"""The `follow` process: a few loops, each in its own thread, so that one that hangs stops no other."""
+"""The loops that need the node: the mirror, and all that works from it."""
 
 import gc
-import logging
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from django.conf import settings
-from django.db import connection
 
 from governance import jobs
 from governance.alerts.heartbeat import Heartbeat
@@ -18,43 +15,14 @@ from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
 from governance.brain.waking import Waker
 from governance.chain.network import Network
-from governance.chain.rpc import NodeError, node_for
-from governance.mirror.fold import Gap
+from governance.chain.rpc import node_for
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Duty
-from portal.outages import RedisWatch
+from portal.follow.loop import Loop
+from portal.follow.outages import RedisWatch
 from portal.search.indexing import update_index
 
-logger = logging.getLogger(__name__)
-
-LONGEST_PAUSE = 10
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
-
-class Loop(threading.Thread):
-    """Takes a step every `interval` seconds, or at once when nudged. After a failure it slows down."""
-
-    def __init__(self, name: str, step: Callable[[], object], interval: float) -> None:
-        super().__init__(name=name, daemon=True)
-        self.step, self.interval, self.nudged = step, interval, threading.Event()
-
-    def run(self) -> None:
-        failures = 0
-        while True:
-            self.nudged.clear()
-            try:
-                self.step()
-            except Exception as error:
-                failures += 1
-                expected = isinstance(error, NodeError | Gap)
-                logger.warning(
-                    "The %s loop failed: %s", self.name, error, exc_info=not expected and failures == 1
-                )
-                connection.close()
-                time.sleep(min(self.interval * 2 ** min(failures, 10), LONGEST_PAUSE))
-            else:
-                failures = 0
-                self.nudged.wait(self.interval)
 
 
 class Following:

@@ -12,7 +12,7 @@ from governance.guardian.desk import pending_entries
 from governance.guardian.simulating import refresh_simulations
 from governance.guardian.watcher import Watcher
 from governance.models import Cursor
-from portal.following import Loop
+from portal.follow.loop import Loop
 
 
 def start_guarding(network: Network) -> list[Loop]:

@@ -1,0 +1,39 @@
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import connection
+
+from governance.chain.rpc import NodeError
+from governance.mirror.fold import Gap
+
+logger = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 10
+
+
+class Loop(threading.Thread):
+    """Takes a step every `interval` seconds, or at once when nudged. After a failure it slows down."""
+
+    def __init__(self, name: str, step: Callable[[], object], interval: float) -> None:
+        super().__init__(name=name, daemon=True)
+        self.step, self.interval, self.nudged = step, interval, threading.Event()
+
+    def run(self) -> None:
+        failures = 0
+        while True:
+            self.nudged.clear()
+            try:
+                self.step()
+            except Exception as error:
+                failures += 1
+                expected = isinstance(error, NodeError | Gap)
+                logger.warning(
+                    "The %s loop failed: %s", self.name, error, exc_info=not expected and failures == 1
+                )
+                connection.close()
+                time.sleep(min(self.interval * 2 ** min(failures, 10), LONGEST_PAUSE))
+            else:
+                failures = 0
+                self.nudged.wait(self.interval)
