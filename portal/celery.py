@@ -23,7 +23,7 @@ def keep_django_logging(**kwargs: object) -> None:
 
 @worker_init.connect
 def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
-    from portal.refusals import Process, require_fit_to_start
+    from portal.startup import Process, require_fit_to_start
 
     is_brain = "brain" in sender.app.amqp.queues.consume_from
     try:

@@ -5,6 +5,6 @@ from django.core.wsgi import get_wsgi_application
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 application = get_wsgi_application()
 
-from portal.refusals import Process, require_fit_to_start  # noqa: E402 - it needs Django set up
+from portal.startup import Process, require_fit_to_start  # noqa: E402 - it needs Django set up
 
 require_fit_to_start(Process.WEB)

@@ -7,7 +7,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
 from portal.doctor import brain, chain, services
 from portal.doctor.findings import Finding, Level, problem
-from portal.refusals import Process, refusals
+from portal.startup import Process, refusals
 
 
 def examine() -> Iterator[Finding]:

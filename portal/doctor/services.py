@@ -14,8 +14,8 @@ from kombu import Connection
 from redis import Redis, RedisError
 
 from governance.alerts.channels import configured_channels
+from governance.chain.rpc import LOOPBACK
 from portal.doctor.findings import Finding, ok, problem, warning
-from portal.refusals import LOOPBACK
 
 PATIENCE = 5
 

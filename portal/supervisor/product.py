@@ -16,7 +16,7 @@ from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
 from portal.management.base import BadInput
-from portal.refusals import Process, require_fit_to_start
+from portal.startup import Process, require_fit_to_start
 from portal.supervisor import folder
 from portal.supervisor.children import Children
 from portal.supervisor.environment import FOLLOWER_SECRETS, WORKER_SECRETS, Environment, python

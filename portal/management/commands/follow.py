@@ -11,7 +11,7 @@ from portal.follow.following import Following
 from portal.follow.guarding import start_guarding
 from portal.follow.loop import Loop
 from portal.management.base import BadInput, PortalCommand
-from portal.refusals import Process, require_fit_to_start
+from portal.startup import Process, require_fit_to_start
 
 
 class Command(PortalCommand):

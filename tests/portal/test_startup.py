@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from governance.models import Ask, Decision
 from portal.checkout import ROOT
 from portal.practice import accounts
-from portal.refusals import Process, refusals, require_fit_to_start
+from portal.startup import Process, refusals, require_fit_to_start
 from tests.support.deciding import alert_titles
 from tests.support.keystores import PASSWORD, keystore
 from tests.support.product import TEST_ONLY

@@ -16,11 +16,10 @@ from django.core.exceptions import ImproperlyConfigured
 from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider, configured_endpoint
 from governance.brain import keys
 from governance.chain.network import Network, NetworkError, current_network
+from governance.chain.rpc import LOOPBACK
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
 from portal.practice import accounts, anvil
-
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class Process(Enum):
