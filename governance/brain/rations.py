@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef
 
 from governance.brain.look import BACKGROUND, Later, Look
+from governance.chain.units import HOUR
 from governance.models import Ask, Task
 from governance.models.tasks import Status
 
 ROUNDS_AN_HOUR = 60
-HOUR = 3_600
 SHORTEST_PATIENCE, LONGEST_PATIENCE = 15, 1_800
 
 _fetching_for: set[str] = set()
