@@ -1,7 +1,7 @@
 """Writing many rows at once. The ORM's `bulk_create` spends most of its time preparing each value."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -24,10 +24,12 @@ def _type_of(field: "Field[Any, Any]") -> str:
     return str(field.db_type(connection)).partition("(")[0]
 
 
-def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
+def insert_values(model: type[Model], rows: Iterable[Sequence[Any]]) -> None:
     """Insert rows given as database values, in the order of the model's fields."""
-    if not rows:
+    rows = iter(rows)
+    if (first := next(rows, None)) is None:
         return
+    rows = chain([first], rows)
     table = model._meta.db_table
     columns = [connection.ops.quote_name(str(field.column)) for field in model._meta.concrete_fields]
     with connection.cursor() as cursor:

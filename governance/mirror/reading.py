@@ -110,8 +110,9 @@ class LogReader:
 
     def _timestamps(self, logs: Sequence[Log]) -> dict[str, int]:
         """By block hash. Newer nodes put the time on each log; some of those send 0."""
-        times = {log.block_hash: int(log.block_timestamp or "0", 16) for log in logs}
-        untimed = {int(log.block_number, 16) for log in logs if not times[log.block_hash]}
+        one_a_block = {log.block_hash: log for log in logs}.values()
+        times = {log.block_hash: int(log.block_timestamp or "0", 16) for log in one_a_block}
+        untimed = {int(log.block_number, 16) for log in one_a_block if not times[log.block_hash]}
         times |= {block.hash: block.timestamp for block in self.node.blocks(sorted(untimed)) if block}
         if not all(times.values()):
             raise Refused("The node's logs are from a block that it no longer has.")

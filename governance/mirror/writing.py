@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 
 from governance.chain.logs import Log
@@ -73,6 +73,13 @@ def _check_counts(state: StoredState, counts: Counts) -> None:
             raise Gap(f"The contracts hold {count} {model.KIND}s, and the node's logs show fewer.")
 
 
+def _commit_without_waiting_for_the_disk() -> None:
+    """What a crash loses is read again, and any later commit that does wait makes this one durable too."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as database:
+            database.execute("SET LOCAL synchronous_commit = off")
+
+
 def append(
     network: Network, cursor: Cursor, logs: Sequence[tuple[Log, Happening]], last: Block, counts: Counts
 ) -> None:
@@ -80,12 +87,14 @@ def append(
     happenings = [happening for _, happening in logs]
     abouts = [about(happening) for happening in happenings]
     with _writing(cursor, block=last.number, block_hash=last.hash):
+        _commit_without_waiting_for_the_disk()
         state = StoredState(network)
         state.preload(abouts, happenings)
         fold(state, happenings)
         _check_counts(state, counts)
         state.save()
-        events = [
+        # Made as they are sent, so that the database stores one while we make the next.
+        events = (
             (
                 event.position,
                 event.set_number,
@@ -98,7 +107,7 @@ def append(
                 bytes.fromhex(log.data[2:]),
             )
             for (log, event), row in zip(logs, abouts, strict=True)
-        ]
+        )
         bulk.insert_values(Event, events)
         bulk.insert_values(Checkpoint, [(last.number, last.hash, cursor.version)])
         if cursor.version % 100 == 0:
