@@ -18,7 +18,7 @@ def _alerted(running: Rig, receiver: Receiver) -> float:
     market = running.market
     fee = 100 + market.read(market.executor.call("changeCount"))
     title = f"Change {market.queue(market.board.call('setFee', fee, market.admin))} is queued"
-    return seconds_until(lambda: any(each.startswith(title) for each in receiver.titles))
+    return seconds_until(lambda: any(title in each for each in receiver.titles))
 
 
 def _flood(market: Market) -> None:

@@ -73,4 +73,9 @@ def rig(database: str, env: Mapping[str, object] | None = None) -> Iterator[Rig]
             network=market.network_file,
             embedded=database == EMBEDDED,
         )
-        yield Rig(market, stack.enter_context(product), jev)
+        running = Rig(market, stack.enter_context(product), jev)
+        # Workers and verifiers take the brain's address from the network file.
+        running.product.port = anvil.free_port()
+        url = f"http://127.0.0.1:{running.product.port}"
+        market.configure(brain=url, trusted_origins=(url,))
+        yield running
