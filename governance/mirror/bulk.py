@@ -43,7 +43,7 @@ def insert_values(model: type[Model], rows: Iterable[Sequence[Any]]) -> None:
                     copy.write_row(row)
         else:
             places = ",".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {table} ({','.join(columns)}) VALUES ({places})", rows)
+            cursor.executemany(f"INSERT INTO {table} ({','.join(columns)}) VALUES ({places})", list(rows))
 
 
 def insert(model: type[Model], instances: Iterable[Model]) -> None:
