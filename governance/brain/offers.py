@@ -11,6 +11,7 @@ from governance.chain.units import DAY, moment
 from governance.house.providers import why_unavailable
 from governance.models import Ask, Cursor, Settings, Task, Worker
 from governance.models.tasks import UNGRADED, RefundReason, Status
+from governance.models.workers import worker_key
 
 MOST_WORKERS = 8
 MOST_UNGRADED = 2
@@ -87,15 +88,16 @@ def hireable(job: Job) -> QuerySet[Worker]:
     return workers.filter(Worker.proven()).order_by("-record__accepted", "record__refunded", "first_event")
 
 
-def _candidates(job: Job, depth: int) -> tuple[list[Worker], int, str]:
+def _candidates(job: Job, depth: int, ranked: bool) -> tuple[list[Worker], int, str]:
     """House models and then the first workers, all as of one block, with its number and hash."""
-    first = hireable(job).values("id")[:depth]
-    house = Q(set_number=job.set_number, house=True, allowed=True, record__in=list(HOUSE_MODEL_NAMES))
+    workers = hireable(job)
+    first = (workers if ranked else workers.order_by()).values("id")[:depth]
+    house = Q(id__in=[worker_key(job.set_number, model) for model in HOUSE_MODEL_NAMES], allowed=True)
     found = Worker.objects.filter(house | Q(id__in=first)).select_related("record")
     ordered = found.annotate(
         as_of=Subquery(Cursor.objects.values("block")),
         as_of_hash=Subquery(Cursor.objects.values("block_hash")),
-    ).order_by(*hireable(job).query.order_by)
+    ).order_by(*workers.query.order_by)
     rows, names = list(ordered), list(HOUSE_MODEL_NAMES)
     rows.sort(key=lambda worker: names.index(worker.model) if worker.house else len(names))
     return (list(rows), rows[0].as_of, rows[0].as_of_hash) if rows else ([], 0, "")
@@ -131,11 +133,16 @@ def why_left_out(worker: Worker, job: Job, load: Load, now: int, keys: Collectio
     return next(_reasons(worker, job, load, now, keys), "")
 
 
-def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None) -> LineUp:
-    """`keys` are the accounts that this brain can sign for, where the caller knows them."""
+def line_up(
+    job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None, *, ranked: bool = True
+) -> LineUp:
+    """`keys` are the accounts that this brain can sign for, where the caller knows them.
+
+    Ranking reads every worker. Without it, the house models and the number offered are still right.
+    """
     load, depth = load or Load.now(), 4 * MOST_WORKERS
     while True:
-        candidates, as_of_block, as_of_hash = _candidates(job, depth)
+        candidates, as_of_block, as_of_hash = _candidates(job, depth, ranked)
         found, places = LineUp(as_of_block=as_of_block, as_of_hash=as_of_hash), MOST_WORKERS
         for worker in candidates:
             if reason := why_left_out(worker, job, load, now, keys):

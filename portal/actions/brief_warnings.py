@@ -43,7 +43,8 @@ def _defect(brief: Brief, client: str) -> str:
 
 def _shortage(bounty: int, situation: Situation) -> str:
     if situation.network.operated:
-        offered = len(line_up(Job(situation.set_number, situation.sender, bounty), situation.now).offered)
+        job = Job(situation.set_number, situation.sender, bounty)
+        offered = len(line_up(job, situation.now, ranked=False).offered)
     else:
         # Another brain has its own rules, so all that is known is whom the board would take.
         offered = len(Worker.objects.filter(set_number=situation.set_number, allowed=True)[:2])

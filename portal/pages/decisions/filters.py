@@ -43,13 +43,20 @@ class DecisionFilter(SetFilterSet):
         method="with_verdict",
     )
 
+    @property
+    def wants_unchecked(self) -> bool:
+        """Those are few, so their index leads."""
+        return bool(self.form.cleaned_data.get("verdict") == UNCHECKED)
+
     def at_stage(self, rows: QuerySet[Decision], name: str, stage: str) -> QuerySet[Decision]:
-        return rows.filter(equal("stage", stage, leading=not self.uses("outcome")))
+        return rows.filter(equal("stage", stage, leading=not (self.uses("outcome") or self.wants_unchecked)))
 
     def with_outcome(self, rows: QuerySet[Decision], name: str, outcome: str) -> QuerySet[Decision]:
         stage = self.form.cleaned_data.get("stage")
         # The database would read a whole index to find that no hire was ever adopted.
-        return rows.none() if stage and outcome not in _POSSIBLE[stage] else rows.filter(outcome=outcome)
+        if stage and outcome not in _POSSIBLE[stage]:
+            return rows.none()
+        return rows.filter(equal("outcome", outcome, leading=not self.wants_unchecked))
 
     def with_verdict(self, rows: QuerySet[Decision], name: str, verdict: str) -> QuerySet[Decision]:
         return rows.filter(verdict="") if verdict == UNCHECKED else rows.filter(HAS_VERDICT, verdict=verdict)

@@ -91,7 +91,8 @@ def _chances(worker: Worker, now: int) -> list[Chance]:
     load, chances = Load.now(), []
     for tasks, house in (("House tasks", True), ("Paid tasks", False)):
         job = Job(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
-        if worker in line_up(job, now, load).offered:
+        competes = not worker.house and (house or not Progress.of(worker.record).left)
+        if worker in line_up(job, now, load, ranked=competes).offered:
             priced = not (house or worker.house)
             reason = f"Where the bounty is at least its price, {usdg(worker.price)}." if priced else ""
             chances.append(Chance(tasks, True, reason))
