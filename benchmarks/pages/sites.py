@@ -135,6 +135,8 @@ def serving(database_url: str, network_file: Path) -> Iterator[Site]:
     }
     listing = json.loads(_run("benchmarks.pages.listing", network_file, database_url))
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        # gunicorn sets this too, but a connection that is made before it starts would wait 40 ms a reply.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         options = ("--config=python:portal.supervisor.gunicorn", f"--bind=fd://{listener.fileno()}")
         with subprocess.Popen(
             python("gunicorn", *options), env=env, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()]
