@@ -57,11 +57,14 @@ def test_every_item_fits_the_schema_and_no_list_queries_row_by_row(market, brain
         for number in ids(client, f"{name}/"):
             get(client, f"{name}/{number}/")
     assert len(ids(client, "motions/")) == 1
-    before = {name: queries(client, f"{name}/") for name in LISTS}
     jev.answer("adopt")
-    for fee in (10, 20):
-        market.propose(market.board.call("setFee", fee, market.admin))
-        market.stake(applicant := market.new_account())
-        market.apply_to_work(applicant)
-    brain()
-    assert {name: queries(client, f"{name}/") for name in LISTS} == before
+    counts = []
+    # The first round gives every list a pending change, which costs it a fixed number of queries.
+    for fees in ([10], [20, 30]):
+        for fee in fees:
+            market.propose(market.board.call("setFee", fee, market.admin))
+            market.stake(applicant := market.new_account())
+            market.apply_to_work(applicant)
+        brain()
+        counts.append({name: queries(client, f"{name}/") for name in LISTS})
+    assert counts[1] == counts[0]
