@@ -49,7 +49,10 @@ class DecisionFilter(SetFilterSet):
         return bool(self.form.cleaned_data.get("verdict") == UNCHECKED)
 
     def at_stage(self, rows: QuerySet[Decision], name: str, stage: str) -> QuerySet[Decision]:
-        return rows.filter(equal("stage", stage, leading=not (self.uses("outcome") or self.wants_unchecked)))
+        if self.uses("outcome") or self.wants_unchecked:
+            # Put so, no database takes an index by stage, where another is narrower and already in order.
+            return rows.exclude(stage__in=[each for each in Stage.values if each != stage])
+        return rows.filter(stage=stage)
 
     def with_outcome(self, rows: QuerySet[Decision], name: str, outcome: str) -> QuerySet[Decision]:
         stage = self.form.cleaned_data.get("stage")
