@@ -60,7 +60,9 @@ def test_every_command_refuses_a_huge_or_nested_file(market, make_product, tmp_p
     with (huge := tmp_path / "huge.jsonl").open("wb") as sparse:
         sparse.truncate(HUGE)
     (nested := tmp_path / "nested.jsonl").write_text(NESTED)
-    (brief := tmp_path / "brief.json").write_text(json.dumps(BRIEF))
+    # A result is read as JSON only where its brief has a schema.
+    with_schema = BRIEF | {"brief": 'Give a list.\n```json schema\n{"type": "array"}\n```'}
+    (brief := tmp_path / "brief.json").write_text(json.dumps(with_schema))
     commands = [
         line.format(junk=junk, brief=brief, rpc=market.network.rpc).split()
         for line in COMMANDS

@@ -108,7 +108,8 @@ def test_another_network_gets_no_chain_and_no_judge(product, start_product, tmp_
 
 @pytest.mark.embedded
 def test_a_node_of_another_chain_is_refused_at_start(product, make_product, tmp_path):
-    replace(network_of(product), chain_id=5, practice=False).save(tmp_path / "other.json")
+    other = replace(network_of(product), chain_id=5, operated=False, practice=False, accounts={})
+    other.save(tmp_path / "other.json")
     refusal = make_product(network=tmp_path / "other.json").run("up", "--port", 0)
     assert refusal.returncode == 2
     assert "serves chain 31337" in refusal.stderr
