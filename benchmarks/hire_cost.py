@@ -41,12 +41,13 @@ def measure() -> Iterator[Measurement]:
         market.node.request("anvil_autoImpersonateAccount", True)
         market.force(market.executor.call("setParameters", 6_000, 2 * HOUR, 100, 2 * USDG, 200 * USDG))
         market.send(market.staking.call("setConfig", 1, HOUR, 2_000), market.admin)
-        product.start()
         for size in SIZES:
             _enrol(market, range(enrolled, size))
             enrolled = size
+            product.start()
             wait_for(lambda: product.get("/health").json()["block"] == market.head())
             times = [_hire(market) for _ in range(SAMPLES)]
+            product.stop()
             yield Measurement(
                 f"a hire among {size:,} workers, median (s)", percentile(times, 50), at_most=0.5
             )

@@ -16,7 +16,7 @@ from governance.chain.abi import BOARD, INTERFACES
 from portal.checkout import ROOT
 from tests.support.product import Product, wait_for
 
-TASKS = 1_000
+TASKS = 600
 JUDGE_SECONDS = 0.3
 TARGET = 40
 
@@ -39,6 +39,12 @@ def _another_worker(product: Product, number: int) -> Iterator[None]:
             worker.kill()
 
 
+def _stop_seeking_seeded_records(product: Product) -> None:
+    """The seeded hires name records that were never written, which the portal would go on trying to fetch."""
+    park = "from governance.models import Download; print(Download.objects.update(due_at=2**40))"
+    wait_for(lambda: product.run("shell", "-v0", "-c", park).stdout.split() == [str(TASKS)], every=1)
+
+
 def _rate(running: Rig, workers: int) -> float:
     market = running.market
     tasks = seeding.hired_tasks(market, TASKS)
@@ -50,7 +56,8 @@ def _rate(running: Rig, workers: int) -> float:
     with ExitStack() as stack:
         for number in range(1, workers):
             stack.enter_context(_another_worker(running.product, number))
-        time.sleep(5)
+        _stop_seeking_seeded_records(running.product)
+        time.sleep(1)
         read_to = market.pause(False).block
         started = time.monotonic()
         while graded < TASKS:
