@@ -1,8 +1,5 @@
 """gunicorn's settings under `up`. WEB_CONCURRENCY, which it reads itself, sets the number of processes."""
 
-from importlib import import_module
-
-from django.conf import settings
 from django.db import connections
 
 from portal.supervisor.children import wait_for_release
@@ -18,7 +15,5 @@ control_socket_disable = True
 
 
 def when_ready(server: object) -> None:
-    # Django would otherwise import every page during the first request.
-    import_module(settings.ROOT_URLCONF)
     connections.close_all()
     wait_for_release()
