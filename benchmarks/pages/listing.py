@@ -10,6 +10,7 @@ if __name__ == "__main__":
 
 from django.apps import apps
 from django.conf import settings
+from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
@@ -47,6 +48,7 @@ def cookie_of(**user: object) -> str:
 
 if __name__ == "__main__":
     settings.NETWORK = sys.argv[1]
+    call_command("migrate", verbosity=0)
     update_indexes()
     counted = (Task, Decision, Worker, Proposal, Change, Event)
     listing = {
