@@ -66,6 +66,11 @@ class Visitor:
         assert response.status < 500, f"{url} answered {response.status}"
         return response.status
 
+    def length(self, url: str) -> int:
+        self.status(url)
+        with self.open(url, encoding="identity") as response:
+            return len(response.read())
+
     def milliseconds(self, url: str) -> float:
         started = time.perf_counter()
         self.status(url)

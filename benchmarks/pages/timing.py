@@ -38,21 +38,26 @@ def _times(small: Site, large: Site) -> Iterator[Measurement]:
     before: dict[str, list[float]] = {}
     after: dict[str, list[float]] = {}
 
+    def both(label: str) -> list[str]:
+        return [each.urls.get(label) or each.combined[label] for each in (small, large)]
+
     def sample(chosen: list[str], count: int) -> None:
         """The two sizes take turns, so that a busy moment falls on both."""
         for label in chosen:
-            url_few, url_many = (each.urls.get(label) or each.combined[label] for each in (small, large))
+            url_few, url_many = both(label)
             pairs = [(few.milliseconds(url_few), many.milliseconds(url_many)) for _ in range(count)]
             before[label], after[label] = map(list, zip(*pairs, strict=True))
 
+    # 1,000 tasks do not fill every list, and a page with twice the rows may take twice the time.
+    longer = {label: max(1, many.length(both(label)[1]) / few.length(both(label)[0])) for label in labels}
     sample(labels, SCREENINGS)
     yield Measurement("the median URL (ms)", median(map(median, after.values())))
     yield Measurement(f"URLs over {MOST_MS} ms", sum(min(times) > MOST_MS for times in after.values()))
     slowest = _worst(labels, lambda label: min(after[label]), FINALISTS)
-    grown = _worst(labels, lambda label: min(after[label]) / min(before[label]), FINALISTS)
+    grown = _worst(labels, lambda label: min(after[label]) / min(before[label]) / longer[label], FINALISTS)
     sample(list({*slowest, *grown}), SAMPLES)
     p95 = {label: percentile(after[label], 95) for label in (*slowest, *grown)}
-    growth = {label: median(after[label]) / median(before[label]) for label in p95}
+    growth = {label: median(after[label]) / median(before[label]) / longer[label] for label in p95}
     for label in _worst(list(p95), p95.__getitem__, NAMED):
         yield Measurement(f"{label}, p95 (ms)", p95[label], at_most=MOST_MS)
     for label in _worst(list(growth), growth.__getitem__, NAMED):
