@@ -3,8 +3,10 @@ import sys
 from typing import Any
 
 from celery import Celery
-from celery.signals import setup_logging, worker_init
+from celery.signals import setup_logging, worker_init, worker_ready
 from django.core.exceptions import ImproperlyConfigured
+
+from portal import collector
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 # Django's checks import every page, which a worker never serves.
@@ -31,3 +33,8 @@ def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
     except ImproperlyConfigured as error:
         # Celery would log any other exception, and carry on.
         sys.exit(str(error))
+
+
+@worker_ready.connect
+def calm_the_collector(**kwargs: object) -> None:
+    collector.calm()

@@ -28,12 +28,10 @@ def parse_record(payload: bytes) -> dict[str, Any]:
 
 
 def parse_object(text: str) -> dict[str, Any]:
-    if _punctuation(text) > MAX_VALUES and _too_many_values(text):
+    if len(text) > MAX_VALUES and _punctuation(text) > MAX_VALUES and _too_many_values(text):
         raise UnreadableRecord(f"The record holds more than {MAX_VALUES:,} values.")
     try:
-        value = json.loads(
-            text, object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=_number
-        )
+        value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
         raise UnreadableRecord(
             f"The record is not JSON (line {error.lineno}, column {error.colno})."
@@ -88,6 +86,11 @@ def _number(text: str) -> int | float:
     if not math.isfinite(number := float(text)):
         raise UnreadableRecord("The record holds a number that JSON cannot.")
     return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_int=_number, parse_float=_number, parse_constant=_number
+)
 
 
 def _check_depth(value: object) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from decisions.jev.basis_points import to_bps
@@ -58,9 +59,7 @@ class Record:
     instructions: str
     # Each option's description, in the order asked where the record gives it. A grade's are "0" upwards.
     options: Mapping[str, str]
-    probabilities: Mapping[str, int]
     state_text: str
-    state: Mapping[str, Any]
     pass_from: int | None
     # `checks`, `shape`, `key` and `quotes`, where the record has them.
     tests: Mapping[str, str]
@@ -68,13 +67,29 @@ class Record:
     panel: Panel | None
     shadow: Member | None
     as_of_block: int | None
-    excluded: Mapping[str, str]
-    # Enclave and payment receipts, by where they stand in the record. They are shown and never checked.
-    receipts: Mapping[str, Any]
     # The whole record, safe to print.
     fields: Mapping[str, Any]
     # The whole record as it was hashed, which may hold lone surrogates.
     exact: Mapping[str, Any]
+
+    # These four are worked out on first use, since a list reads many records and little of each.
+
+    @cached_property
+    def probabilities(self) -> Mapping[str, int]:
+        return _probabilities(self.fields.get("probabilities"))
+
+    @cached_property
+    def state(self) -> Mapping[str, Any]:
+        return _state(self.state_text)
+
+    @cached_property
+    def excluded(self) -> Mapping[str, str]:
+        return {name: _text(reason) for name, reason in as_object(self.fields.get("excluded")).items()}
+
+    @cached_property
+    def receipts(self) -> Mapping[str, Any]:
+        """Enclave and payment receipts, by where they stand in the record. They are never checked."""
+        return _receipts(self.fields)
 
     @property
     def yes(self) -> bool | None:
@@ -142,7 +157,6 @@ def read_record(payload: bytes) -> Record:
     request = as_object(fields.get("request"))
     question = as_object(as_object(request.get("questions")).get(NAME))
     options = _options(question.get("criteria"), _texts(fields.get("optionOrder")))
-    state_text = _text(request.get("state"))
     return Record(
         topic=_topic(fields.get("kind"), options),
         kind=_text(fields.get("kind")),
@@ -153,17 +167,13 @@ def read_record(payload: bytes) -> Record:
         question_type=_text(question.get("type")),
         instructions=_text(question.get("instructions")),
         options=options,
-        probabilities=_probabilities(fields.get("probabilities")),
-        state_text=state_text,
-        state=_state(state_text),
+        state_text=_text(request.get("state")),
         pass_from=_whole(fields.get("passFrom")),
         tests={name: _text(fields[name]) for name in TESTS if name in fields},
         second=_member(fields["second"]) if fields.get("second") is not None else None,
         panel=_panel(as_object(fields["panel"])) if fields.get("panel") is not None else None,
         shadow=_member(fields["shadow"]) if fields.get("shadow") is not None else None,
         as_of_block=_whole(fields.get("asOfBlock")),
-        excluded={name: _text(reason) for name, reason in as_object(fields.get("excluded")).items()},
-        receipts=_receipts(fields),
         fields=fields,
         exact=exact,
     )

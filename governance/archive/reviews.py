@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+import msgspec
+
 from decisions.records import reader
 from governance.archive.parsed import parsed_records
 from governance.chain.calls import Undecodable
@@ -23,6 +25,8 @@ from governance.constitution.review import Review, review
 from governance.models import Change, Decision, Proposal, Settings, Worker
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key
+
+_as_json = msgspec.json.Encoder(order="sorted").encode
 
 
 class Basis(StrEnum):
@@ -68,9 +72,11 @@ def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
     return review_calls([(each.set_number, call_of(each)) for each in proposals], records)
 
 
-def review_decision(decision: Decision, record: reader.Record | None) -> Reviewed | None:
+def review_decision(
+    decision: Decision, record: reader.Record | None, change: Change | None
+) -> Reviewed | None:
     """The call that a change decision is about. None if neither the chain nor its record gives that call."""
-    call = _decided_call(decision, record)
+    call = _decided_call(decision, record, change)
     if call is None:
         return None
     live = _shown_live(record, call)
@@ -92,6 +98,9 @@ def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str
 
 def is_about(record: reader.Record, call: DecodedCall) -> bool:
     """Whether this is the call that the judge was shown."""
+    # Compared as JSON, where 1 is not true. Another brain may spell the same call in another way.
+    if call.function and _as_json(record.call) == _as_json(call.as_state()):
+        return True
     with suppress(Undecodable):
         shown = call_from_state(record.call)
         return (shown.target, shown.data) == (call.target, call.data)
@@ -103,8 +112,10 @@ def _shown_live(record: reader.Record | None, call: DecodedCall) -> Live | None:
     return live if isinstance(live, dict) else None
 
 
-def _decided_call(decision: Decision, record: reader.Record | None) -> DecodedCall | None:
-    if row := decision.proposal or next(iter(decision.changes.all()), None):
+def _decided_call(
+    decision: Decision, record: reader.Record | None, change: Change | None
+) -> DecodedCall | None:
+    if row := decision.proposal or change:
         return call_of(row)
     with suppress(Undecodable):
         call = call_from_state(record and record.call, decision.contracts)

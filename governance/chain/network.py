@@ -240,14 +240,19 @@ def _read(path: Path, version: tuple[int, int]) -> Network:
         raise NetworkError(f"{path} is not JSON: {error}.") from error
 
 
-def load_network(name_or_file: str) -> Network:
+@lru_cache(maxsize=8)
+def _file_of(name_or_file: str, data_dir: Path) -> tuple[Path, str]:
+    """And what to say if it is missing."""
     if name_or_file == "practice":
-        path = settings.DATA_DIR / "network.json"
-        missing = f"There is no practice network in {settings.DATA_DIR}. Start one with `up`, or give --data."
-    else:
-        built_in = name_or_file in ("mainnet", "testnet")
-        path = BUILT_IN / f"{name_or_file}.json" if built_in else Path(name_or_file)
-        missing = f"{name_or_file} is not practice, mainnet, testnet or a network file."
+        missing = f"There is no practice network in {data_dir}. Start one with `up`, or give --data."
+        return data_dir / "network.json", missing
+    built_in = name_or_file in ("mainnet", "testnet")
+    path = BUILT_IN / f"{name_or_file}.json" if built_in else Path(name_or_file)
+    return path, f"{name_or_file} is not practice, mainnet, testnet or a network file."
+
+
+def load_network(name_or_file: str) -> Network:
+    path, missing = _file_of(name_or_file, settings.DATA_DIR)
     try:
         status = path.stat()
         return _read(path, (status.st_mtime_ns, status.st_ino))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from functools import lru_cache
 from typing import Any, Self
 
 from governance.chain.network import Network, NetworkError
@@ -31,9 +32,10 @@ class Floors:
     max_appeal_bond_bps: int | None = None
     max_transfer: int | None = None
 
-    @classmethod
-    def of(cls, network: Network) -> Self:
-        return cls.from_mapping(network.floors)
+    @staticmethod
+    @lru_cache(maxsize=8)
+    def of(network: Network) -> "Floors":
+        return Floors.from_mapping(network.floors)
 
     @classmethod
     def from_mapping(cls, written: Mapping[str, Any]) -> Self:

@@ -1,6 +1,5 @@
 """The loops that need the node: the mirror, and all that works from it."""
 
-import gc
 import threading
 from collections.abc import Sequence
 
@@ -18,11 +17,10 @@ from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Duty
+from portal import collector
 from portal.follow.loop import Loop
 from portal.follow.outages import RedisWatch
 from portal.search.indexing import update_index
-
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class Following:
@@ -73,9 +71,7 @@ class Following:
             jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
-        # By default the collector takes a quarter of a long read, looking again and again at live rows.
-        gc.freeze()
-        gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+        collector.calm()
         for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()

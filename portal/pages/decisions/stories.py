@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db.models import prefetch_related_objects
+from django.db.models import OuterRef, Subquery
 
 from decisions.records import reader
 from governance.archive.parsed import parsed_records
 from governance.archive.reviews import Reviewed, review_decision
-from governance.models import Ask, Attempt, Change, Decision
+from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
 from governance.models.decisions import Kind, Stage
 from portal.pages.decisions.filters import UNCHECKED, VERDICTS
 from portal.pages.decisions.judges import Judge, judge_of
@@ -72,25 +72,31 @@ def decision_story(decision: Decision) -> DecisionStory:
 
 def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     """In the order given."""
-    prefetch_related_objects(decisions, "task")
-    prefetch_related_objects([each for each in decisions if each.kind == Kind.CHANGE], "proposal", "changes")
+    _attach_rows(decisions)
     hashes = [decision.payload_hash for decision in decisions]
-    records, asks = (
-        parsed_records(hashes),
-        {ask.record_id: ask for ask in Ask.objects.filter(record__in=hashes)},
-    )
-    answers = Attempt.objects.filter(ask__in=[ask.id for ask in asks.values()], cause="").order_by("-id")
-    providers = dict(answers.values_list("ask", "provider"))
+    answered = Attempt.objects.filter(ask=OuterRef("id"), cause="").order_by("id").values("provider")
+    asked = Ask.objects.filter(record__in=hashes).annotate(provider=Subquery(answered[:1]))
+    records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
+    on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
+    changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
     stories = []
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
         if ask and not _carries(decision, ask):
             ask = None
-        stories.append(
-            _story(decision, record, ask, judge_of(record, providers.get(ask.id) if ask else None))
-        )
+        judge = judge_of(record, ask.provider if ask else None)
+        stories.append(_story(decision, record, ask, judge, changes.get(decision.id)))
     return stories
+
+
+def _attach_rows(decisions: Sequence[Decision]) -> None:
+    """As `prefetch_related_objects`, which on SQLite spells out one condition for each row."""
+    for link, model in ((Decision.task, Task), (Decision.proposal, Proposal)):
+        keys = [(each, getattr(each, link.field.attname)) for each in decisions if not link.is_cached(each)]
+        rows = model.objects.in_bulk({key for _, key in keys if key})
+        for decision, key in keys:
+            link.field.set_cached_value(decision, rows.get(key))
 
 
 def _carries(decision: Decision, ask: Ask) -> bool:
@@ -99,11 +105,14 @@ def _carries(decision: Decision, ask: Ask) -> bool:
     )
 
 
-def _story(decision: Decision, record: reader.Record | None, ask: Ask | None, judge: Judge) -> DecisionStory:
+def _story(
+    decision: Decision, record: reader.Record | None, ask: Ask | None, judge: Judge, change: Change | None
+) -> DecisionStory:
     stopped = ask.stopped if ask else ""
     if decision.kind != Kind.CHANGE:
         return DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask)
-    change = next(iter(decision.changes.all()), None)
     not_queued = stopped if decision.is_adopted and not change else ""
     lede = outcome_of(decision, judge, not_queued)
-    return DecisionStory(decision, judge, lede, ask, review_decision(decision, record), change, not_queued)
+    return DecisionStory(
+        decision, judge, lede, ask, review_decision(decision, record, change), change, not_queued
+    )

@@ -75,7 +75,10 @@ def proposal_story(proposal: Proposal, now: int) -> ProposalStory:
 
 def proposal_stories(proposals: Sequence[Proposal], now: int) -> list[ProposalStory]:
     """In the order given."""
-    decisions = list(Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id"))
+    by_id = {each.id: each for each in proposals}
+    decisions = list(Decision.objects.filter(proposal__in=by_id).order_by("id"))
+    for decision in decisions:
+        decision.proposal = by_id[decision.proposal_id or 0]
     courses = courses_of(decisions, now)
     latest = {each.decided.decision.proposal_id: each for each in courses}
     # A later decision settles the bond, but takes nothing back that an earlier one queued.
