@@ -13,6 +13,7 @@ from governance.advice.chores import is_on, one_pass
 from governance.archive.briefs import stored_brief
 from governance.chain.contents import Unreadable
 from governance.models import Chore, Task
+from governance.models.facets import first_rows
 from governance.models.tasks import SETTLED, Status
 
 # Anyone can post tasks, so what they can make the operator spend is capped.
@@ -79,8 +80,8 @@ class KindRecord:
 
 def record_by_kind(model: str) -> list[KindRecord]:
     """Over the settled ones among its latest tasks, commonest kind first. Empty if none has a label."""
-    latest = Task.objects.filter(model=model).order_by("-id").values_list("brief_hash", "status")
-    settled = [(brief_hash, status) for brief_hash, status in latest[:LATEST_TASKS] if status in SETTLED]
+    latest = first_rows(Task.objects.filter(model=model), ["-id"], LATEST_TASKS)
+    settled = [each for each in latest.values_list("brief_hash", "status") if each[1] in SETTLED]
     labelled = Capability.objects.filter(brief_hash__in={brief_hash for brief_hash, _ in settled})
     kinds = dict(labelled.exclude(kind="").values_list("brief_hash", "kind"))
     records: dict[str, KindRecord] = defaultdict(KindRecord)

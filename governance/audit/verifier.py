@@ -20,6 +20,7 @@ from governance.chain.rpc import Node
 from governance.mirror import bulk
 from governance.models import Checklist, Cursor, Decision, Download, Event, VerdictCount
 from governance.models.decisions import Kind
+from governance.models.facets import first_rows
 from governance.models.proposals import Bond
 
 BATCH = 200
@@ -112,7 +113,7 @@ def _wake_overtaken() -> None:
 
 def _due() -> list[Decision]:
     """The newest decisions with no verdict, and then those whose verdict may have changed."""
-    decisions = list(Decision.objects.filter(verdict="").order_by("-id")[:BATCH])
+    decisions = list(first_rows(Decision.objects.filter(verdict=""), ["-id"], BATCH))
     due = Checklist.objects.filter(due_at__lte=int(time.time())).order_by("due_at")
     keys = set(due.values_list("pk", flat=True)[: BATCH - len(decisions)]) - {each.id for each in decisions}
     again = Decision.objects.in_bulk(keys)

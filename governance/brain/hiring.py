@@ -17,7 +17,7 @@ from governance.brain.look import BRAIN, Later, Look
 from governance.brain.offers import Job, Load, line_up
 from governance.brain.recording import record_and_apply
 from governance.chain.units import HOUR, percent
-from governance.models import Ask, Change, ContractSet, Record, Settings, Task, Worker
+from governance.models import Ask, Change, ContractSet, Record, Task, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.workers import worker_key
 
@@ -139,7 +139,7 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
 def _hold_a_place(task: Task, ask: Ask) -> None:
     """Several tasks may choose one worker at once, so they take its places in turn."""
     worker = Worker.objects.filter(id=worker_key(task.set_number, ask.answer)).first()
-    if not worker or not worker.can_be_hired(Settings.of(task.set_number).get("minStake", 0)):
+    if not worker or not worker.can_be_hired:
         stop(ask, "Its choice could no longer be hired.")
     elif ask.reserves_task is None:
         with transaction.atomic():

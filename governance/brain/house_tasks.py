@@ -25,7 +25,7 @@ from governance.models import Cursor, Duty, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.tasks import UNGRADED, UNSETTLED, Status
 from governance.models.transactions import IN_FLIGHT
-from governance.models.workers import Worker
+from governance.models.workers import Standing
 
 ABOUT = "house:tasks"
 DURATION = 6 * HOUR
@@ -40,10 +40,10 @@ def _job(network: Network) -> Job:
 def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
     """The workers that can be hired and are not proven, by model id."""
     latest = Task.objects.filter(model=OuterRef("record_id")).order_by("-id").values("hired_at")[:1]
-    workers = hireable(_job(network)).exclude(Worker.proven())
+    workers = hireable(_job(network)).filter(standing=Standing.NEW)
     records = list(
         workers.annotate(hired_at=Subquery(latest)).values_list(
-            "record_id", "record__accepted", "record__refunded", "hired_at"
+            "record_id", "accepted", "refunded", "hired_at"
         )
     )
     if not records:

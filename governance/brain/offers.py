@@ -4,14 +4,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
 from governance.chain.units import DAY, moment
 from governance.house.providers import why_unavailable
-from governance.models import Ask, Cursor, Settings, Task, Worker
+from governance.models import Ask, Cursor, Task, Worker
+from governance.models.facets import first_rows
 from governance.models.tasks import UNGRADED, RefundReason, Status
-from governance.models.workers import worker_key
+from governance.models.workers import BY_MERIT, BY_TURN, STAKED, Standing, worker_key
 
 MOST_WORKERS = 8
 MOST_UNGRADED = 2
@@ -79,25 +80,23 @@ class Load:
 
 
 def hireable(job: Job) -> QuerySet[Worker]:
-    """The outside workers that the board would take, and that this kind of task offers, in its order."""
-    staked = Worker.staking_enough(Settings.of(job.set_number).get("minStake", 0))
-    workers = Worker.objects.filter(staked, set_number=job.set_number, house=False, allowed=True)
-    if job.house:
-        # Unsettled tasks are not yet in a track record, so among equals they decide whose turn it is.
-        return workers.order_by("record__accepted", "record__refunded", "held", "first_event")
-    return workers.filter(Worker.proven()).order_by("-record__accepted", "record__refunded", "first_event")
+    """The outside workers that the board would take, and that this kind of task offers."""
+    standings = STAKED if job.house else [Standing.PROVEN]
+    return Worker.objects.filter(set_number=job.set_number, standing__in=standings)
 
 
-def _candidates(job: Job, depth: int, ranked: bool) -> tuple[list[Worker], int, str]:
+def _candidates(job: Job, depth: int) -> tuple[list[Worker], int, str]:
     """House models and then the first workers, all as of one block, with its number and hash."""
-    workers = hireable(job)
-    first = (workers if ranked else workers.order_by()).values("id")[:depth]
-    house = Q(id__in=[worker_key(job.set_number, model) for model in HOUSE_MODEL_NAMES], allowed=True)
-    found = Worker.objects.filter(house | Q(id__in=first)).select_related("record")
+    order = BY_TURN if job.house else BY_MERIT
+    first = first_rows(hireable(job), order, depth).order_by().values("id")
+    house = Worker.objects.filter(
+        id__in=[worker_key(job.set_number, model) for model in HOUSE_MODEL_NAMES], allowed=True
+    )
+    found = Worker.objects.filter(id__in=first.union(house.values("id"), all=True)).select_related("record")
     ordered = found.annotate(
         as_of=Subquery(Cursor.objects.values("block")),
         as_of_hash=Subquery(Cursor.objects.values("block_hash")),
-    ).order_by(*workers.query.order_by)
+    ).order_by(*order)
     rows, names = list(ordered), list(HOUSE_MODEL_NAMES)
     rows.sort(key=lambda worker: names.index(worker.model) if worker.house else len(names))
     return (list(rows), rows[0].as_of, rows[0].as_of_hash) if rows else ([], 0, "")
@@ -106,8 +105,8 @@ def _candidates(job: Job, depth: int, ranked: bool) -> tuple[list[Worker], int, 
 def _rests_until(worker: Worker) -> int:
     if worker.record.refunded < 2:
         return 0
-    ended = Task.objects.filter(model=worker.model).exclude(status=Status.HIRED).order_by("-id")
-    latest = list(ended.values_list("refund_reason", "changed_at")[:2])
+    ended = Task.objects.filter(model=worker.model).exclude(status=Status.HIRED)
+    latest = list(first_rows(ended, ["-id"], 2).values_list("refund_reason", "changed_at"))
     missed_both = [reason for reason, _ in latest] == [RefundReason.NOT_DELIVERED] * 2
     return max(at for _, at in latest) + NO_SHOW_REST if missed_both else 0
 
@@ -133,16 +132,11 @@ def why_left_out(worker: Worker, job: Job, load: Load, now: int, keys: Collectio
     return next(_reasons(worker, job, load, now, keys), "")
 
 
-def line_up(
-    job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None, *, ranked: bool = True
-) -> LineUp:
-    """`keys` are the accounts that this brain can sign for, where the caller knows them.
-
-    Ranking reads every worker. Without it, the house models and the number offered are still right.
-    """
+def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None) -> LineUp:
+    """`keys` are the accounts that this brain can sign for, where the caller knows them."""
     load, depth = load or Load.now(), 4 * MOST_WORKERS
     while True:
-        candidates, as_of_block, as_of_hash = _candidates(job, depth, ranked)
+        candidates, as_of_block, as_of_hash = _candidates(job, depth)
         found, places = LineUp(as_of_block=as_of_block, as_of_hash=as_of_hash), MOST_WORKERS
         for worker in candidates:
             if reason := why_left_out(worker, job, load, now, keys):

@@ -556,9 +556,11 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["is_application", "id"], name="proposal_kind"),
-                    models.Index(fields=["state", "id", "is_application", "expired"], name="proposal_state"),
-                    models.Index(fields=["proposer", "id"], name="proposal_proposer"),
+                    models.Index(fields=["state", "expired", "is_application", "id"], name="proposal_state"),
+                    models.Index(
+                        fields=["proposer", "state", "expired", "is_application", "id"],
+                        name="proposal_proposer",
+                    ),
                     models.Index(fields=["subject"], name="proposal_subject"),
                 ],
             },
@@ -682,11 +684,11 @@ class Migration(migrations.Migration):
             ],
             options={
                 "indexes": [
-                    models.Index(fields=["status", "id", "house"], name="task_status"),
-                    models.Index(fields=["poster", "id", "status", "house"], name="task_poster"),
-                    models.Index(fields=["model", "id", "status", "house", "poster"], name="task_model"),
+                    models.Index(fields=["status", "house", "id"], name="task_status"),
+                    models.Index(fields=["poster", "status", "house", "id"], name="task_poster"),
+                    models.Index(fields=["model", "status", "house", "id"], name="task_model"),
+                    models.Index(fields=["model", "poster", "status", "house", "id"], name="task_pair"),
                     models.Index(fields=["subject"], name="task_subject"),
-                    models.Index(condition=models.Q(("house", True)), fields=["id"], name="task_house"),
                     models.Index(condition=models.Q(("title", None)), fields=["id"], name="task_untitled"),
                 ],
             },
@@ -900,6 +902,23 @@ class Migration(migrations.Migration):
                 ),
                 ("first_event", models.BigIntegerField()),
                 (
+                    "standing",
+                    models.CharField(
+                        choices=[
+                            ("house", "House model"),
+                            ("switched-off", "Switched off"),
+                            ("not-allowed", "Not allowed"),
+                            ("stake-too-low", "Stake too low"),
+                            ("new", "Not yet proven"),
+                            ("proven", "Proven"),
+                        ],
+                        default="not-allowed",
+                        max_length=13,
+                    ),
+                ),
+                ("accepted", models.IntegerField(default=0)),
+                ("refunded", models.IntegerField(default=0)),
+                (
                     "record",
                     models.ForeignKey(
                         db_constraint=False,
@@ -1071,7 +1090,35 @@ class Migration(migrations.Migration):
                         name="change_due",
                     ),
                     models.Index(
+                        condition=models.Q(("executed_at", None), ("vetoed_at", None)),
+                        fields=["id", "eta"],
+                        name="change_unended",
+                    ),
+                    models.Index(
+                        condition=models.Q(("executed_at", None), ("vetoed_at", None)),
+                        fields=["selector", "id", "eta"],
+                        name="change_unended_call",
+                    ),
+                    models.Index(
+                        condition=models.Q(("executed_at__isnull", False)), fields=["id"], name="change_run"
+                    ),
+                    models.Index(
+                        condition=models.Q(("executed_at__isnull", False)),
+                        fields=["selector", "id"],
+                        name="change_run_call",
+                    ),
+                    models.Index(
                         condition=models.Q(("vetoed_at__isnull", False)), fields=["id"], name="change_vetoed"
+                    ),
+                    models.Index(
+                        condition=models.Q(("vetoed_at__isnull", False)),
+                        fields=["selector", "id"],
+                        name="change_vetoed_call",
+                    ),
+                    models.Index(
+                        condition=models.Q(("vetoed_at__isnull", False)),
+                        fields=["selector", "target", "vetoed_event"],
+                        name="change_shuts",
                     ),
                 ],
             },
@@ -1125,31 +1172,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="decision",
-            index=models.Index(fields=["stage", "id"], name="decision_stage"),
-        ),
-        migrations.AddIndex(
-            model_name="decision",
-            index=models.Index(fields=["outcome", "id", "stage"], name="decision_outcome"),
-        ),
-        migrations.AddIndex(
-            model_name="decision",
-            index=models.Index(fields=["verdict", "id"], name="decision_verdict"),
-        ),
-        migrations.AddIndex(
-            model_name="decision",
-            index=models.Index(
-                condition=models.Q(("verdict__gt", "")),
-                fields=["verdict", "stage", "id"],
-                name="verdict_stage",
-            ),
-        ),
-        migrations.AddIndex(
-            model_name="decision",
-            index=models.Index(
-                condition=models.Q(("verdict__gt", "")),
-                fields=["verdict", "outcome", "id", "stage"],
-                name="verdict_outcome",
-            ),
+            index=models.Index(fields=["verdict", "stage", "outcome", "id"], name="decision_facets"),
         ),
         migrations.AddConstraint(
             model_name="broadcast",
@@ -1157,7 +1180,21 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="worker",
-            index=models.Index(fields=["set_number", "first_event", "house"], name="worker_order"),
+            index=models.Index(fields=["set_number", "standing", "first_event", "id"], name="worker_age"),
+        ),
+        migrations.AddIndex(
+            model_name="worker",
+            index=models.Index(
+                fields=["set_number", "standing", "accepted", "refunded", "held", "first_event", "id"],
+                name="worker_turn",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="worker",
+            index=models.Index(
+                fields=["set_number", "standing", "-accepted", "refunded", "first_event", "id"],
+                name="worker_merit",
+            ),
         ),
         migrations.AddIndex(
             model_name="worker",

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Model
+from django.db.models import Model, Q
 
-from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import Happening, State
@@ -27,7 +26,7 @@ from governance.models import (
 from governance.models.abouts import KINDS
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
-from governance.models.workers import worker_key
+from governance.models.workers import STAKED, Standing, worker_key
 
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
@@ -53,10 +52,18 @@ class StoredState(State):
 
     def _take(self, model: type[Model], field: str, values: Iterable[Any]) -> None:
         for chunk in bulk.chunks(values):
-            for row in model._default_manager.filter(**{f"{field}__in": chunk}):
-                if row.pk not in self._stored[model]:
-                    self._stored[model].add(row.pk)
-                    self.remember(row)
+            self._take_where(model, Q(**{f"{field}__in": chunk}))
+
+    def _take_where(self, model: type[Model], condition: Q) -> None:
+        for row in model._default_manager.filter(condition):
+            if row.pk not in self._stored[model]:
+                self._stored[model].add(row.pk)
+                self.remember(row)
+
+    def load_workers_across(self, set_number: int, minimum_stake: int) -> None:
+        enough = Q(staked__gte=max(minimum_stake, 1))
+        across = Q(enough, standing=Standing.STAKE_TOO_LOW) | Q(~enough, standing__in=STAKED)
+        self._take_where(Worker, Q(across, set_number=set_number))
 
     def load(self, model: type[Row], key: Any) -> Row | None:
         self._load_all(model, {key})
@@ -87,11 +94,12 @@ class StoredState(State):
             self._preload_tallies(happenings)
 
     def _preload_tallies(self, happenings: Sequence[Happening]) -> None:
-        hires = {(task.set_number, task.model) for task in self.rows[Task].values() if task.model}
-        hires |= {(each.set_number, each.args["model"]) for each in happenings if each.name == "WorkerHired"}
+        hired = {task.model for task in self.rows[Task].values() if task.model}
+        hired |= {each.args["model"] for each in happenings if each.name == "WorkerHired"}
         self._load_all(Total, set(TOTALS))
-        self._load_all(TrackRecord, {model for _, model in hires})
-        self._load_all(Worker, {worker_key(*hire) for hire in hires if not worker_address(hire[1])})
+        self._load_all(TrackRecord, hired)
+        numbers = range(1, len(self.network.sets) + 1)
+        self._load_all(Worker, {worker_key(number, model) for number in numbers for model in hired})
 
     def save(self) -> None:
         for model, keys in self.changed.items():

@@ -36,7 +36,10 @@ from governance.models.sets import Numbered, row_id
 DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
 KEPT_CHECKPOINTS = 2_000
 # The settings that other rows are derived from.
-_TERMS = {"config", "appealConfig", "feeBps", "feeRouter", "slashBps", "changeThresholdBps", "decideWithin"}
+_TERMS = {
+    *("config", "appealConfig", "feeBps", "feeRouter"),
+    *("minStake", "slashBps", "changeThresholdBps", "decideWithin"),
+}
 Counts = Mapping[tuple[int, type[Numbered]], int]
 """What each set's contracts say that they hold, by the set's number and the model."""
 

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -6,12 +6,16 @@ from django.db import models
 
 from governance.chain.units import DAY
 from governance.models.decisions import Decision
+from governance.models.facets import Facets
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.settings import Settings
 
 GRACE_PERIOD = 14 * DAY
+MOST_TERMS = 100
+_RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
+_UNENDED = models.Q(executed_at=None, vetoed_at=None)
 
 
 class ChangeState(models.TextChoices):
@@ -22,10 +26,18 @@ class ChangeState(models.TextChoices):
     EXPIRED = "expired"
 
 
+def _last_cleared(settings: Mapping[str, Any], function_key: str) -> tuple[int, int | None]:
+    """The position and time of the admin's last `clearVeto` on that function."""
+    event, at = settings.get("cleared", {}).get(function_key, (0, None))
+    return event, at
+
+
 class Change(Numbered):
     """A call behind the timelock. No event says that it expired, so its state depends on the time."""
 
     KIND = "change"
+    # No column holds its state, so a list is a single run of the partial index for that state.
+    FACETS: Facets = [{}]
 
     decision = models.ForeignKey(Decision, related_name="changes", **LOOSE)
     proposal = models.ForeignKey(Proposal, null=True, related_name="changes", **LOOSE)
@@ -48,18 +60,24 @@ class Change(Numbered):
             models.Index(fields=["proposal"], name="change_proposal"),
             models.Index(fields=["subject"], name="change_subject"),
             models.Index(fields=["selector", "id"], name="change_selector"),
+            models.Index(fields=["eta"], condition=_UNENDED, name="change_due"),
+            models.Index(fields=["id", "eta"], condition=_UNENDED, name="change_unended"),
+            models.Index(fields=["selector", "id", "eta"], condition=_UNENDED, name="change_unended_call"),
+            models.Index(fields=["id"], condition=_RUN, name="change_run"),
+            models.Index(fields=["selector", "id"], condition=_RUN, name="change_run_call"),
+            models.Index(fields=["id"], condition=_VETOED, name="change_vetoed"),
+            models.Index(fields=["selector", "id"], condition=_VETOED, name="change_vetoed_call"),
             models.Index(
-                fields=["eta"], condition=models.Q(executed_at=None, vetoed_at=None), name="change_due"
+                fields=["selector", "target", "vetoed_event"], condition=_VETOED, name="change_shuts"
             ),
-            models.Index(fields=["id"], condition=models.Q(vetoed_at__isnull=False), name="change_vetoed"),
         ]
 
     @staticmethod
     def in_state(state: str, now: int) -> models.Q:
         if state in (ChangeState.EXECUTED, ChangeState.VETOED):
-            return models.Q(**{f"{state}_at__isnull": False})
+            return _RUN if state == ChangeState.EXECUTED else _VETOED
         if state == ChangeState.EXPIRED:
-            return models.Q(executed_at=None, vetoed_at=None, eta__lt=max(now - GRACE_PERIOD, 0))
+            return _UNENDED & models.Q(eta__lt=max(now - GRACE_PERIOD, 0))
         return Change.pending(now) & (
             models.Q(eta__gt=now) if state == ChangeState.QUEUED else models.Q(eta__lte=now)
         )
@@ -67,7 +85,7 @@ class Change(Numbered):
     @staticmethod
     def pending(now: int) -> models.Q:
         """Changes that may yet run, and can be vetoed."""
-        return models.Q(executed_at=None, vetoed_at=None, eta__gte=max(now - GRACE_PERIOD, 0))
+        return _UNENDED & models.Q(eta__gte=max(now - GRACE_PERIOD, 0))
 
     @property
     def expires_at(self) -> int:
@@ -95,9 +113,13 @@ class Change(Numbered):
         compared = 4 if self.contracts.shuts_functions else None
         return self.target == target and self.data[:compared] == data[:compared]
 
+    def veto_stands(self, settings: Mapping[str, Any]) -> bool:
+        """Whether it was vetoed, and the admin has not cleared that since."""
+        return (self.vetoed_event or 0) > _last_cleared(settings, self.function_key)[0]
+
     def released_at(self, settings: Mapping[str, Any]) -> int | None:
         """When the admin last cleared a veto on its function, if that was after it was queued."""
-        event, at = settings.get("cleared", {}).get(self.function_key, (0, None))
+        event, at = _last_cleared(settings, self.function_key)
         return at if event > self.first_event else None
 
     def keeper_runs_at(self, settings: Mapping[str, Any]) -> int:
@@ -108,15 +130,29 @@ class Change(Numbered):
 
 def shutting_vetoes(set_number: int) -> list[Change]:
     """The vetoed changes whose veto the admin has not cleared, oldest first."""
-    cleared = Settings.of(set_number).get("cleared", {})
-    vetoed = Change.objects.filter(Change.of_set(set_number), vetoed_at__isnull=False).order_by("id")
+    settings = Settings.of(set_number)
+    vetoed = Change.objects.filter(Change.of_set(set_number), _VETOED).order_by("id")
     # Cleared vetoes pile up for ever, so the database leaves them out. A query holds only so many terms.
-    for function, (event, _) in islice(cleared.items(), 100):
+    for function, (event, _) in islice(settings.get("cleared", {}).items(), MOST_TERMS):
         target, selector = function.split(":")
         vetoed = vetoed.exclude(target=target, selector=selector, vetoed_event__lt=event)
-    return [change for change in vetoed if change.vetoed_event > cleared.get(change.function_key, (0,))[0]]
+    return [change for change in vetoed if change.veto_stands(settings)]
+
+
+def vetoes_on(set_number: int, function_keys: Iterable[str]) -> list[Change]:
+    """Of `shutting_vetoes`, at least those on these functions. It reads no veto that was cleared."""
+    if len(functions := set(function_keys)) > MOST_TERMS:
+        return shutting_vetoes(set_number)
+    settings, standing = Settings.of(set_number), models.Q(pk__in=[])
+    for function in functions:
+        target, selector = function.split(":")
+        since = _last_cleared(settings, function)[0]
+        standing |= models.Q(_VETOED, selector=selector, target=target, vetoed_event__gt=since)
+    found = (change for change in Change.objects.filter(standing) if change.set_number == set_number)
+    return sorted(found, key=lambda change: change.id)
 
 
 def veto_that_shuts(set_number: int, target: str, data: bytes) -> Change | None:
     """The vetoed change that keeps this call from being queued or run."""
-    return next((change for change in shutting_vetoes(set_number) if change.shuts(target, data)), None)
+    vetoes = vetoes_on(set_number, [f"{target}:0x{data[:4].hex()}"])
+    return next((change for change in vetoes if change.shuts(target, data)), None)

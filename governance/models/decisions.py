@@ -2,14 +2,14 @@ from functools import cached_property
 
 from django.db import models
 
+from decisions.records.checks.verdict import Verdict
 from governance.chain.identifiers import YES
 from governance.models.events import Event
+from governance.models.facets import combinations
 from governance.models.fields import LOOSE, hash_field
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.tasks import Task
-
-HAS_VERDICT = models.Q(verdict__gt="")
 
 
 class Kind(models.IntegerChoices):
@@ -57,10 +57,26 @@ class Outcome(models.TextChoices):
     REFUSED = "refused"
 
 
+_RULINGS = (Outcome.NOT_APPLIED, Outcome.PAY, Outcome.REFUND, Outcome.UNSURE)
+_OUTCOMES = {
+    Stage.HIRE: (Outcome.NOT_APPLIED, Outcome.HIRED, Outcome.HELD),
+    Stage.GRADE: (Outcome.NOT_APPLIED, Outcome.ACCEPTED, Outcome.REJECTED),
+    Stage.RULING: _RULINGS,
+    Stage.APPEAL: _RULINGS,
+    Stage.CHANGE: (Outcome.ADOPTED, Outcome.KEPT),
+    Stage.APPLICATION: (Outcome.ALLOWED, Outcome.REFUSED),
+}
+
+
 class Decision(Numbered):
     """A row of the decision log on chain."""
 
     KIND = "decision"
+    FACETS = [
+        facet
+        for stage, outcomes in _OUTCOMES.items()
+        for facet in combinations(verdict=["", *Verdict], stage=[stage], outcome=outcomes)
+    ]
 
     kind = models.SmallIntegerField(choices=Kind)
     stage = models.CharField(max_length=11, choices=Stage)
@@ -85,14 +101,7 @@ class Decision(Numbered):
             models.Index(fields=["proposal"], condition=models.Q(proposal__isnull=False), name="decision_on"),
             models.Index(fields=["subject"], condition=models.Q(kind=Kind.CHANGE), name="decision_call"),
             models.Index(fields=["payload_hash"], name="decision_payload"),
-            models.Index(fields=["stage", "id"], name="decision_stage"),
-            models.Index(fields=["outcome", "id", "stage"], name="decision_outcome"),
-            models.Index(fields=["verdict", "id"], name="decision_verdict"),
-            # The mirror writes rows with no verdict, so these cost it nothing.
-            models.Index(fields=["verdict", "stage", "id"], condition=HAS_VERDICT, name="verdict_stage"),
-            models.Index(
-                fields=["verdict", "outcome", "id", "stage"], condition=HAS_VERDICT, name="verdict_outcome"
-            ),
+            models.Index(fields=["verdict", "stage", "outcome", "id"], name="decision_facets"),
         ]
 
     @property

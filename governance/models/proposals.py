@@ -4,6 +4,7 @@ from django.db import models
 
 from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.models.events import Event
+from governance.models.facets import combinations
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.sets import Numbered
 
@@ -18,6 +19,7 @@ class Proposal(Numbered):
     """A bonded proposal. `decisions` holds those recorded on its call while it was open, and in time."""
 
     KIND = "proposal"
+    FACETS = combinations(state=Bond.values, expired=(False, True), is_application=(False, True))
 
     proposer = address_field()
     target = address_field()
@@ -36,9 +38,10 @@ class Proposal(Numbered):
 
     class Meta:
         indexes = [
-            models.Index(fields=["is_application", "id"], name="proposal_kind"),
-            models.Index(fields=["state", "id", "is_application", "expired"], name="proposal_state"),
-            models.Index(fields=["proposer", "id"], name="proposal_proposer"),
+            models.Index(fields=["state", "expired", "is_application", "id"], name="proposal_state"),
+            models.Index(
+                fields=["proposer", "state", "expired", "is_application", "id"], name="proposal_proposer"
+            ),
             models.Index(fields=["subject"], name="proposal_subject"),
         ]
 

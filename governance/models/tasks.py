@@ -4,6 +4,7 @@ from django.db import models
 
 from governance.chain.units import share
 from governance.models.events import Event
+from governance.models.facets import combinations
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.sets import Numbered
 from governance.models.workers import option_of
@@ -38,6 +39,7 @@ class Task(Numbered):
     """A market task. Times are chain times, and a step's fields are null or empty until it happens."""
 
     KIND = "task"
+    FACETS = combinations(status=Status.values, house=(False, True))
 
     subject = hash_field()
     status = models.SmallIntegerField(choices=Status)
@@ -97,12 +99,11 @@ class Task(Numbered):
 
     class Meta:
         indexes = [
-            # The columns after `id` let the list's other filters be tested without reading a row.
-            models.Index(fields=["status", "id", "house"], name="task_status"),
-            models.Index(fields=["poster", "id", "status", "house"], name="task_poster"),
-            models.Index(fields=["model", "id", "status", "house", "poster"], name="task_model"),
+            models.Index(fields=["status", "house", "id"], name="task_status"),
+            models.Index(fields=["poster", "status", "house", "id"], name="task_poster"),
+            models.Index(fields=["model", "status", "house", "id"], name="task_model"),
+            models.Index(fields=["model", "poster", "status", "house", "id"], name="task_pair"),
             models.Index(fields=["subject"], name="task_subject"),
-            models.Index(fields=["id"], condition=models.Q(house=True), name="task_house"),
             models.Index(fields=["id"], condition=models.Q(title=None), name="task_untitled"),
         ]
 

@@ -2,8 +2,8 @@
 
 from django.db import models
 
-from decisions.questions.hire import PROVEN_FROM
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
+from governance.models.facets import combinations
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.sets import InSet
 
@@ -23,8 +23,27 @@ class TrackRecord(models.Model):
     earned = Uint256Field(default=0)
 
 
+class Standing(models.TextChoices):
+    HOUSE = "house", "House model"
+    SWITCHED_OFF = "switched-off", "Switched off"
+    NOT_ALLOWED = "not-allowed", "Not allowed"
+    STAKE_TOO_LOW = "stake-too-low", "Stake too low"
+    NEW = "new", "Not yet proven"
+    PROVEN = "proven"
+
+
+STAKED = (Standing.NEW, Standing.PROVEN)
+HIREABLE = (Standing.HOUSE, *STAKED)
+# Unsettled tasks are not yet in a track record, so among equals they decide whose turn it is.
+BY_TURN = ("accepted", "refunded", "held", "first_event")
+BY_MERIT = ("-accepted", "refunded", "first_event")
+BY_AGE = ("first_event", "id")
+
+
 class Worker(InSet, models.Model):
     """A house model or a staked worker, in one contract set."""
+
+    FACETS = combinations(standing=Standing.values)
 
     id = models.CharField(max_length=72, primary_key=True)
     set_number = models.PositiveSmallIntegerField()
@@ -39,10 +58,16 @@ class Worker(InSet, models.Model):
     slashed = Uint256Field(default=0)
     held = models.IntegerField(default=0, help_text="Unsettled tasks that keep its stake from leaving.")
     first_event = models.BigIntegerField()
+    # These follow from its track record and the settings, and are here so that an index can rank it.
+    standing = models.CharField(max_length=13, choices=Standing, default=Standing.NOT_ALLOWED)
+    accepted = models.IntegerField(default=0)
+    refunded = models.IntegerField(default=0)
 
     class Meta:
         indexes = [
-            models.Index(fields=["set_number", "first_event", "house"], name="worker_order"),
+            models.Index(fields=["set_number", "standing", *BY_AGE], name="worker_age"),
+            models.Index(fields=["set_number", "standing", *BY_TURN, "id"], name="worker_turn"),
+            models.Index(fields=["set_number", "standing", *BY_MERIT, "id"], name="worker_merit"),
             models.Index(fields=["record"], name="worker_record"),
         ]
 
@@ -51,15 +76,6 @@ class Worker(InSet, models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/workers/{self.option}/"
-
-    @staticmethod
-    def proven() -> models.Q:
-        """`is_proven`, for a query."""
-        return models.Q(record__accepted__gte=PROVEN_FROM, record__accepted__gt=models.F("record__refunded"))
-
-    @staticmethod
-    def staking_enough(minimum_stake: int) -> models.Q:
-        return models.Q(staked__gte=max(minimum_stake, 1))
 
     @property
     def model(self) -> str:
@@ -74,9 +90,10 @@ class Worker(InSet, models.Model):
         """A house model's events are among its set's settings."""
         return f"worker:{self.id}"
 
-    def can_be_hired(self, minimum_stake: int) -> bool:
+    @property
+    def can_be_hired(self) -> bool:
         """Whether the board would take it."""
-        return self.allowed and (self.house or self.staked >= max(minimum_stake, 1))
+        return self.standing in HIREABLE
 
 
 def option_of(model: str) -> str:

@@ -44,7 +44,7 @@ def _defect(brief: Brief, client: str) -> str:
 def _shortage(bounty: int, situation: Situation) -> str:
     if situation.network.operated:
         job = Job(situation.set_number, situation.sender, bounty)
-        offered = len(line_up(job, situation.now, ranked=False).offered)
+        offered = len(line_up(job, situation.now).offered)
     else:
         # Another brain has its own rules, so all that is known is whom the board would take.
         offered = len(Worker.objects.filter(set_number=situation.set_number, allowed=True)[:2])

@@ -19,6 +19,7 @@ from decisions.text import reveal
 from governance import models
 from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
+from governance.models.facets import first_rows
 from portal.api.decisions import Decision, Opened, Record, with_stories
 from portal.api.items import InSets
 from portal.pages.decisions.filters import DecisionFilter
@@ -41,7 +42,7 @@ def as_text(cell: str) -> str:
 def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, Any]]]:
     """Each is a query of its own, so a slow reader holds no cursor or snapshot open."""
     shape, last = Decision(), 0
-    while rows := list(decisions.filter(id__gt=last).order_by("id")[:BATCH]):
+    while rows := list(first_rows(decisions.filter(id__gt=last), ["id"], BATCH)):
         yield [shape.to_representation(row) for row in with_stories(rows)]
         last = rows[-1].id
 

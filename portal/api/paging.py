@@ -10,6 +10,7 @@ from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from governance.models.facets import first_rows
 from portal.pages.paging import cursor_at, past_cursor
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class CursorPages(BasePagination):
                 queryset = past_cursor(queryset, order, cursor.split(SEPARATOR, len(order) - 1))
             except (DjangoValidationError, ValueError, OverflowError) as error:
                 raise NotFound(NO_SUCH_CURSOR) from error
-        rows = list(queryset.order_by(*order)[: limit + 1])
+        rows = list(first_rows(queryset, order, limit + 1))
         if len(rows) > limit:
             self.following = next_url(request, SEPARATOR.join(cursor_at(rows[limit - 1], order)))
         return rows[:limit]

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.http import Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -9,13 +7,14 @@ from rest_framework.response import Response
 from governance import models
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import UnitError
+from governance.models.workers import BY_AGE
 from portal.api.fields import Address, Hex, Output, Party, Prose, Wide
 from portal.api.items import Board, InSets, Number, annotate
 from portal.api.telling import Summary
 from portal.pages.lookup import set_number_or_404
-from portal.pages.workers.filters import ORDER, WorkerFilter, named_workers
+from portal.pages.workers.filters import WorkerFilter, named_workers
 from portal.pages.workers.names import parse_model
-from portal.pages.workers.profile import badge_of, find_workers, profile_of
+from portal.pages.workers.profile import find_workers, profile_of
 
 
 class TrackRecord(Output):
@@ -47,8 +46,11 @@ class Stake(Output):
 class Worker(Stake):
     model = Hex(help_text="The id by which the board knows it.")
     name = Prose(help_text="What its latest application calls it.")
-    standing = serializers.CharField()
+    standing = serializers.SerializerMethodField()
     track_record = TrackRecord(source="record")
+
+    def get_standing(self, worker: models.Worker) -> str:
+        return worker.get_standing_display()
 
 
 class Chance(Output):
@@ -75,16 +77,14 @@ class Workers(InSets):
     queryset = models.Worker.objects.all()
     filterset_class = WorkerFilter
     serializer_class = Worker
-    ordering = ORDER
+    ordering = BY_AGE
     lookup_url_kwarg = "name"
 
     def list(self, request: Request, board: str | None = None) -> Response:
         """The staked workers and house models of a contract set, oldest first."""
         number = set_number_or_404(board)
-        minimum = models.Settings.of(number).get("minStake", 0)
         rows = self.paginate_queryset(self.filter_queryset(named_workers().filter(set_number=number))) or []
-        workers: Any = [annotate(row, standing=badge_of(row, minimum)[0]) for row in rows]
-        return self.get_paginated_response(Worker(workers, many=True).data)
+        return self.get_paginated_response(Worker(rows, many=True).data)
 
     @extend_schema(
         responses=WorkerDetail,
@@ -110,7 +110,4 @@ class Workers(InSets):
         profile, worker = profile_of(rows, self.now), rows[0]
         applied = profile.application.proposal if profile.application else None
         application = applied if applied and applied.set_number == worker.set_number else None
-        standing = badge_of(worker, profile.minimum_stake)[0]
-        return Response(
-            WorkerDetail(annotate(worker, profile=profile, application=application, standing=standing)).data
-        )
+        return Response(WorkerDetail(annotate(worker, profile=profile, application=application)).data)

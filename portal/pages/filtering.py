@@ -4,7 +4,7 @@ from typing import Any
 
 import django_filters
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
 from governance.chain.network import current_network
 from governance.models.sets import Numbered
@@ -22,11 +22,6 @@ class UnitFilter(django_filters.Filter):  # type: ignore[misc]
     """`UnitFilter(parse=parse_address, label="Poster")`."""
 
     field_class = UnitField
-
-
-def equal(column: str, value: object, *, leading: bool) -> Q:
-    """Among indexes that look alike, SQLite takes any. A filter that should not lead is put as a range."""
-    return Q(**{column: value}) if leading else Q(**{f"{column}__range": (value, value)})
 
 
 def set_choices() -> list[tuple[int, str]]:
@@ -52,9 +47,6 @@ class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
     def is_narrowed(self) -> bool:
         """Whether an empty list may be the filters' doing."""
         return bool(self.is_bound and (self.errors or any(self.form.cleaned_data.values())))
-
-    def uses(self, *names: str) -> bool:
-        return any(map(self.form.cleaned_data.get, names))
 
     def in_set(self, rows: QuerySet[Any], name: str, number: str) -> QuerySet[Any]:
         return rows.filter(Numbered.of_set(int(number)))

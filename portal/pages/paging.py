@@ -9,6 +9,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from decisions.text import storable
+from governance.models.facets import first_rows
 
 Row = TypeVar("Row", bound=Model)
 PAGE_SIZE = 25
@@ -65,7 +66,7 @@ def paginate(
         return page(found[:size], has_previous=True, has_next=len(found) > size)
     if len(found := _beyond(rows, backwards, request.GET.getlist(before), size + 1)) > size:
         return page(found[:size][::-1], has_previous=True, has_next=True)
-    found = list(rows.order_by(*order)[: size + 1])
+    found = list(first_rows(rows, order, size + 1))
     return page(found[:size], has_previous=False, has_next=len(found) > size)
 
 
@@ -87,7 +88,7 @@ def past_cursor(rows: QuerySet[Row], order: Sequence[str], cursor: list[str]) ->
 
 def _beyond(rows: QuerySet[Row], order: Sequence[str], cursor: list[str], limit: int) -> list[Row]:
     try:
-        return list(past_cursor(rows, order, cursor).order_by(*order)[:limit])
+        return list(first_rows(past_cursor(rows, order, cursor), order, limit))
     except (ValidationError, ValueError, OverflowError):
         return []
 

@@ -6,7 +6,10 @@ from datetime import timedelta
 from django.db.models import F
 
 from governance.chain.identifiers import worker_id
-from governance.models import Alert, Broadcast, Record, TrackRecord, Transaction
+from governance.chain.network import current_network
+from governance.mirror.fold import fold
+from governance.mirror.stored import StoredState
+from governance.models import Alert, Broadcast, Record, Transaction
 
 
 def record_of(decision):
@@ -36,5 +39,13 @@ def workers(market, sync, *records, **stake):
     addresses = [market.enrol(market.new_account(), **stake) for _ in records]
     sync()
     for address, (accepted, refunded) in zip(addresses, records, strict=True):
-        TrackRecord.objects.filter(model=worker_id(address)).update(accepted=accepted, refunded=refunded)
+        give_record(address, accepted, refunded)
     return addresses
+
+
+def give_record(address, accepted, refunded):
+    state = StoredState(current_network())
+    record = state.track_record(worker_id(address))
+    record.accepted, record.refunded = accepted, refunded
+    fold(state, [])
+    state.save()

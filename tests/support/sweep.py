@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from governance.chain.network import current_network
 from governance.models import Change, Constitution, Decision, Proposal, Task, Worker
 from governance.models.decisions import Stage
+from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
 from portal.api.paging import MAX_LIMIT, SEPARATOR
 from portal.pages.changes.filters import ChangeFilter
@@ -17,7 +18,7 @@ from portal.pages.decisions.filters import DecisionFilter
 from portal.pages.paging import cursor_at
 from portal.pages.proposals.filters import ProposalFilter
 from portal.pages.tasks.filters import TaskFilter
-from portal.pages.workers.filters import ORDER, WorkerFilter
+from portal.pages.workers.filters import WorkerFilter
 from portal.practice.accounts import GUARDIAN, POSTER
 from tests.support.routes import every_route
 
@@ -119,7 +120,7 @@ def filter_urls(prefix, *, combined):
 def paging_urls():
     urls = {}
     for noun, (_, rows) in LISTS.items():
-        order = ORDER if noun == "workers" else ("-id",)
+        order = BY_AGE if noun == "workers" else ("-id",)
         ordered = rows.order_by(*order)
         cursor = cursor_at(ordered[max(ordered.count() - 60, 0)], order)
         for side in ("after", "before"):

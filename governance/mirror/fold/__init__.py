@@ -6,7 +6,7 @@ its own events and its set's settings events, so a reorg is undone without readi
 
 from collections.abc import Iterable
 
-from governance.mirror.fold import changes, decisions, settings, tallies, tasks, workers
+from governance.mirror.fold import changes, decisions, settings, standings, tallies, tasks, workers
 from governance.mirror.fold.state import Gap, Happening, Route, State
 
 __all__ = ["Gap", "Happening", "State", "about", "fold"]
@@ -34,3 +34,4 @@ def fold(state: State, happenings: Iterable[Happening]) -> None:
         if route := _ROUTES.get((happening.contract, happening.name)):
             route.apply(state, happening)
     tallies.count_again(state)
+    standings.update(state)

@@ -57,7 +57,7 @@ def new_row(model: type[Row], **values: Any) -> Row:
 
 
 class State:
-    """An empty mirror. A subclass that stands on stored rows overrides `load`."""
+    """An empty mirror. A subclass that stands on stored rows overrides the two that load."""
 
     def __init__(
         self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]] | None = None
@@ -73,6 +73,9 @@ class State:
 
     def load(self, model: type[Row], key: Any) -> Row | None:
         return None
+
+    def load_workers_across(self, set_number: int, minimum_stake: int) -> None:
+        """Bring in the workers whose standing puts them on the wrong side of that minimum."""
 
     def contracts(self, event: Happening) -> Contracts:
         return self.network.numbered(event.set_number)

@@ -7,7 +7,7 @@ from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
 from governance.chain.units import duration
 from governance.models import Change, Settings
-from governance.models.changes import GRACE_PERIOD, ChangeState, shutting_vetoes
+from governance.models.changes import GRACE_PERIOD, ChangeState, vetoes_on
 from portal.pages.telling import Lede, Moment
 from portal.templatetags.times import time_left
 
@@ -45,7 +45,9 @@ def change_stories(
     """
     ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
     afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
-    vetoes = {number: shutting_vetoes(number) for number in {change.set_number for change in changes}}
+    settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
+    waiting = [change.function_key for change in changes if change.id not in ended]
+    vetoes = {number: vetoes_on(number, waiting) for number in settings}
     stories = []
     for change in changes:
         reviewed = ended.get(change.id) or next(afresh)
@@ -54,7 +56,8 @@ def change_stories(
             shut_by = next((each for each in standing if each.shuts(change.target, bytes(change.data))), None)
             lede = _pending(change, reviewed, shut_by, now)
         else:
-            lede, shut_by = _ended(change, state, still_shut=change in standing), None
+            lede = _ended(change, state, still_shut=change.veto_stands(settings[change.set_number]))
+            shut_by = None
         stories.append(ChangeStory(change, reviewed, state, shut_by, lede))
     return stories
 

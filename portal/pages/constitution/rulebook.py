@@ -10,7 +10,7 @@ from governance.constitution.catalogue import Field
 from governance.constitution.floors import PRESETS, Floor
 from governance.constitution.live import current_values
 from governance.constitution.rules import Rule, constitution
-from governance.models import Constitution, Settings, Worker
+from governance.models import Constitution, Settings, Worker, workers
 
 _SETTINGS = (
     catalogue.SET_CONFIG,
@@ -61,7 +61,7 @@ def standings(set_number: int) -> dict[str, list[Standing]]:
     price = catalogue.SET_MODEL.field("price")
     groups["House models' prices"] = [
         _standing(model.option, price, model.price, floors.on(catalogue.SET_MODEL))
-        for model in Worker.objects.filter(set_number=set_number, house=True, allowed=True).order_by(
+        for model in Worker.objects.filter(set_number=set_number, standing=workers.Standing.HOUSE).order_by(
             "first_event"
         )
     ]

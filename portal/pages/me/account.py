@@ -1,8 +1,12 @@
 """One address's agenda, and the latest of what it has done."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
 
 from governance.models import Proposal, Task
+from governance.models.facets import first_rows
 from portal.pages.me.agenda import Agenda, agenda_of
 from portal.pages.proposals.stories import ProposalStory, proposal_stories
 
@@ -18,13 +22,17 @@ class Account:
 
 def account_of(address: str, now: int, latest: int) -> Account:
     """With at most `latest` of each kind, newest first."""
-    agenda, tasks = agenda_of(address, now), Task.objects.order_by("-id")
+    agenda = agenda_of(address, now)
+
+    def newest(rows: QuerySet[Any]) -> list[Any]:
+        return list(first_rows(rows, ["-id"], latest))
+
     # A query for each model can stop early in its index, where one for all of them would sort.
-    worked = [task for model in agenda.models(address) for task in tasks.filter(model=model)[:latest]]
+    worked = [task for model in agenda.models(address) for task in newest(Task.objects.filter(model=model))]
     return Account(
         address,
         agenda,
-        list(tasks.filter(poster=address)[:latest]),
+        newest(Task.objects.filter(poster=address)),
         sorted(worked, key=lambda task: -task.id)[:latest],
-        proposal_stories(list(Proposal.objects.filter(proposer=address).order_by("-id")[:latest]), now),
+        proposal_stories(newest(Proposal.objects.filter(proposer=address)), now),
     )

@@ -16,8 +16,7 @@ from portal.pages.proposals.stories import proposal_stories, proposal_story, pro
 
 @require_safe
 def proposal_list(request: HttpRequest, applications: bool) -> HttpResponse:
-    # SQLite uses no index for a bare boolean column, which is how Django writes a plain comparison.
-    narrowing = ProposalFilter(request.GET, Proposal.objects.filter(is_application__in=[applications]))
+    narrowing = ProposalFilter(request.GET, Proposal.objects.filter(is_application=applications))
     page = paginate(request, narrowing.qs)
     context = {
         "applications": applications,

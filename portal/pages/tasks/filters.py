@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from governance.chain.units import parse_address
 from governance.models import Task
 from governance.models.tasks import UNSETTLED, Status
-from portal.pages.filtering import ChoiceFilter, SetFilterSet, UnitFilter, equal
+from portal.pages.filtering import ChoiceFilter, SetFilterSet, UnitFilter
 from portal.pages.workers.names import parse_model
 
 IN_PROGRESS = "in-progress"
@@ -33,7 +33,7 @@ class TaskFilter(SetFilterSet):
         choices=[("paid", "A poster"), ("house", "The house")],
         method="by_kind",
     )
-    poster = UnitFilter(parse=parse_address, label="Poster", method="by_poster")
+    poster = UnitFilter(parse=parse_address, label="Poster")
     worker = UnitFilter(parse=parse_model, label="Worker", field_name="model")
 
     class Meta:
@@ -41,14 +41,7 @@ class TaskFilter(SetFilterSet):
         fields: tuple[str, ...] = ()
 
     def by_status(self, tasks: QuerySet[Task], name: str, value: str) -> QuerySet[Task]:
-        if value == IN_PROGRESS:
-            return tasks & unsettled_tasks()
-        status = Status[value.upper()]
-        leading = status in UNSETTLED or not self.uses("poster", "worker")
-        return tasks.filter(equal("status", status, leading=leading))
-
-    def by_poster(self, tasks: QuerySet[Task], name: str, poster: str) -> QuerySet[Task]:
-        return tasks.filter(equal("poster", poster, leading=not self.uses("worker")))
+        return tasks.filter(status__in=UNSETTLED if value == IN_PROGRESS else [Status[value.upper()]])
 
     def by_kind(self, tasks: QuerySet[Task], name: str, value: str) -> QuerySet[Task]:
         return tasks.filter(house=value == "house")

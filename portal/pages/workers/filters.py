@@ -1,13 +1,14 @@
 """The worker directory and its filters, which the API shares."""
 
 import django_filters
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 
 from governance.chain.network import current_network
-from governance.models import Proposal, Settings, Worker
+from governance.models import Proposal, Worker
+from governance.models.workers import HIREABLE, Standing
 from portal.pages.filtering import ChoiceFilter
 
-ORDER = ("first_event", "id")
+_HOUSE = {Standing.HOUSE, Standing.SWITCHED_OFF}
 
 
 def named_workers() -> QuerySet[Worker]:
@@ -35,11 +36,7 @@ class WorkerFilter(django_filters.FilterSet):  # type: ignore[misc]
         fields: tuple[str, ...] = ()
 
     def by_kind(self, workers: QuerySet[Worker], name: str, value: str) -> QuerySet[Worker]:
-        return workers.filter(house=value == "house")
+        return workers.filter(standing__in=_HOUSE if value == "house" else set(Standing) - _HOUSE)
 
     def by_standing(self, workers: QuerySet[Worker], name: str, value: str) -> QuerySet[Worker]:
-        hireable = Q(allowed=True) & (Q(house=True) | Worker.staking_enough(Settings.of().get("minStake", 0)))
-        if value == "inactive":
-            return workers.exclude(hireable)
-        proven = Worker.proven()
-        return workers.filter(hireable, proven if value == "proven" else ~proven, house=False)
+        return workers.filter(standing__in=set(Standing) - set(HIREABLE) if value == "inactive" else [value])

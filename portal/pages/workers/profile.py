@@ -2,14 +2,22 @@
 
 from dataclasses import dataclass
 
-from decisions.questions.hire import PROVEN_FROM, is_proven
+from decisions.questions.hire import PROVEN_FROM
 from governance.brain.offers import MOST_WORKERS, Job, Load, line_up, why_left_out
 from governance.chain.network import current_network
 from governance.chain.units import MAX_UINT128, brain, usdg
 from governance.models import Proposal, Settings, TrackRecord, Worker
+from governance.models.workers import Standing
 from portal.pages.proposals.stories import ProposalStory, proposal_story
 from portal.pages.telling import Lede
 from portal.pages.workers.filters import named_workers
+
+_TONES: dict[str, str] = {
+    Standing.HOUSE: "info",
+    Standing.STAKE_TOO_LOW: "warn",
+    Standing.NEW: "info",
+    Standing.PROVEN: "good",
+}
 
 
 @dataclass(frozen=True)
@@ -55,16 +63,9 @@ def find_workers(model: str) -> list[Worker]:
     return list(named_workers().filter(record=model).order_by("-set_number"))
 
 
-def badge_of(worker: Worker, minimum_stake: int) -> tuple[str, str]:
+def badge_of(worker: Worker) -> tuple[str, str]:
     """A label and its tone."""
-    if worker.house:
-        return ("House model", "info") if worker.allowed else ("Switched off", "neutral")
-    if not worker.allowed:
-        return "Not allowed", "neutral"
-    if not worker.can_be_hired(minimum_stake):
-        return "Stake too low", "warn"
-    proven = is_proven(worker.record.accepted, worker.record.refunded)
-    return ("Proven", "good") if proven else ("Not yet proven", "info")
+    return Standing(worker.standing).label, _TONES.get(worker.standing, "neutral")
 
 
 def profile_of(rows: list[Worker], now: int) -> Profile:
@@ -74,7 +75,7 @@ def profile_of(rows: list[Worker], now: int) -> Profile:
     applications = Proposal.objects.filter(proposer=worker.account, is_application=True)
     latest = None if worker.house else applications.order_by("id").last()
     application = proposal_story(latest, now) if latest else None
-    offered_by_us = worker.in_active_set and worker.can_be_hired(minimum) and current_network().operated
+    offered_by_us = worker.in_active_set and worker.can_be_hired and current_network().operated
     chances = _chances(worker, now) if offered_by_us else []
     return Profile(
         worker,
@@ -91,8 +92,7 @@ def _chances(worker: Worker, now: int) -> list[Chance]:
     load, chances = Load.now(), []
     for tasks, house in (("House tasks", True), ("Paid tasks", False)):
         job = Job(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
-        competes = not worker.house and (house or not Progress.of(worker.record).left)
-        if worker in line_up(job, now, load, ranked=competes).offered:
+        if worker in line_up(job, now, load).offered:
             priced = not (house or worker.house)
             reason = f"Where the bounty is at least its price, {usdg(worker.price)}." if priced else ""
             chances.append(Chance(tasks, True, reason))
@@ -111,12 +111,12 @@ def _behind(worker: Worker, job: Job) -> str:
 
 
 def _lede(worker: Worker, minimum: int, application: ProposalStory | None, chances: list[Chance]) -> Lede:
-    label, tone = badge_of(worker, minimum)
+    label, tone = badge_of(worker)
     if not worker.in_active_set:
         return Lede("Not in the active contracts", "Its track record carries over, and its stake does not.")
     if not worker.allowed:
         return _not_allowed(worker, label, application)
-    if not worker.can_be_hired(minimum):
+    if not worker.can_be_hired:
         sentence = f"It has staked {brain(worker.staked)}, and is not hired below {brain(minimum)}."
         return Lede(label, sentence, tone)
     if chances and not any(each.offered for each in chances):

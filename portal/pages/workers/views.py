@@ -2,20 +2,21 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from governance.models import Settings, Task
+from governance.models import Task
+from governance.models.workers import BY_AGE
 from portal.pages.context import cursor_of
 from portal.pages.paging import paginate
 from portal.pages.tasks.views import task_rows
-from portal.pages.workers.filters import ORDER, WorkerFilter, directory
+from portal.pages.workers.filters import WorkerFilter, directory
 from portal.pages.workers.names import parse_model
 from portal.pages.workers.profile import badge_of, find_workers, profile_of
 
 
 @require_safe
 def worker_list(request: HttpRequest) -> HttpResponse:
-    filters, minimum = WorkerFilter(request.GET, directory()), Settings.of().get("minStake", 0)
-    page = paginate(request, filters.qs, ORDER)
-    rows = [(worker, *badge_of(worker, minimum)) for worker in page]
+    filters = WorkerFilter(request.GET, directory())
+    page = paginate(request, filters.qs, BY_AGE)
+    rows = [(worker, *badge_of(worker)) for worker in page]
     return render(request, "workers/list.html", {"filters": filters, "page": page, "rows": rows})
 
 

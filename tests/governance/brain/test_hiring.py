@@ -5,9 +5,9 @@ import pytest
 from decisions.questions import wording
 from governance.brain import attend, hiring, offers
 from governance.chain.identifiers import worker_id
-from governance.models import Ask, Decision, Duty, Task, TrackRecord, Transaction
+from governance.models import Ask, Decision, Duty, Task, Transaction
 from governance.models.tasks import RefundReason, Status
-from tests.support.deciding import age_transactions, options_of, question_of, record_of, workers
+from tests.support.deciding import age_transactions, give_record, options_of, question_of, record_of, workers
 from tests.support.market import BRAIN, BRIEF, DAY, HOUR, USDG
 
 PROVEN = (3, 0)
@@ -109,7 +109,7 @@ def test_applications_are_shown_as_they_were_judged(market, sync, brain, jev):
     brain()
     market.skip(3 * HOUR)
     brain()
-    TrackRecord.objects.filter(model=worker_id(market.worker)).update(accepted=3)
+    give_record(market.worker, *PROVEN)
     market.post()
     brain()
     assert list(jev.states[-1]["applications"].values()) == [{"name": "n" * 60, "about": "Writes Python."}]

@@ -19,6 +19,7 @@ from governance.models import (
 )
 from governance.models.changes import veto_that_shuts
 from governance.models.tasks import RefundReason, Status
+from governance.models.workers import Standing
 from tests.support.market import BRAIN, DAY, GRADE, HOUR, USDG
 from tests.support.mirrored import derived_rows, rows_from_scratch
 
@@ -229,3 +230,27 @@ def test_after_any_reorgs_the_mirror_equals_a_fresh_one(market, sync, seed):
     writing.rebuild(market.network, Cursor.load())
     assert derived_rows() == followed
     assert rows_from_scratch(market.node) == followed
+
+
+def test_a_workers_standing_follows_its_record_and_the_minimum_stake_through_a_reorg(market, sync):
+    def standing():
+        sync()
+        worker = Worker.objects.get(house=False)
+        return worker.standing, worker.accepted
+
+    market.stake()
+    assert standing() == (Standing.NOT_ALLOWED, 0)
+    market.allow(market.worker)
+    assert standing() == (Standing.NEW, 0)
+    for _ in range(3):
+        task = market.delivered(model=market.worker)
+        market.grade(task)
+        market.finalize(task)
+    assert standing() == (Standing.PROVEN, 3)
+    market.send(market.staking.call("setConfig", 501 * BRAIN, DAY, 100), market.admin)
+    assert standing() == (Standing.STAKE_TOO_LOW, 3)
+    market.reorg(1)
+    assert standing() == (Standing.PROVEN, 3)
+    market.reorg(2)
+    assert standing() == (Standing.NEW, 2)
+    assert derived_rows() == rows_from_scratch(market.node)

@@ -1,0 +1,70 @@
+"""The first rows of a filtered list, at a cost that does not depend on how few rows match.
+
+An index keeps rows in order only while every column before the ordering has one value. So a model lists in
+`FACETS` each combination that its few-valued columns can take, and indexes those columns together. A list is
+then read as one short, ordered run of that index for each combination that its filters allow. Left to
+itself, a database reads the whole table to learn that no hire was ever withheld.
+"""
+
+from collections.abc import Mapping, Sequence
+from itertools import product
+from typing import Any, TypeVar
+
+from django.core.exceptions import EmptyResultSet
+from django.db.models import Model, Q, QuerySet
+from django.db.models.expressions import Col, RawSQL
+from django.db.models.lookups import Exact, In
+
+Row = TypeVar("Row", bound=Model)
+Facets = Sequence[Mapping[str, Any]]
+
+
+def combinations(**columns: Sequence[Any]) -> list[dict[str, Any]]:
+    return [dict(zip(columns, values, strict=True)) for values in product(*columns.values())]
+
+
+def first_rows(rows: QuerySet[Row], order: Sequence[str], limit: int) -> QuerySet[Row]:
+    """The same rows as `rows.order_by(*order)[:limit]`."""
+    facets: Facets = getattr(rows.model, "FACETS", ())
+    if not facets or _only_by_key(rows):
+        return rows.order_by(*order)[:limit]
+    if not (runs := [each for each in facets if _allows(rows, each)]):
+        return rows.none()
+
+    columns = dict.fromkeys(("id", *(key.lstrip("-") for key in order)))
+    try:
+        matching, parameters = rows.order_by().values(*columns | dict(runs[0])).query.sql_with_params()
+    except EmptyResultSet:
+        return rows.none()
+    in_run = " AND ".join([f"{column} = %s" for column in runs[0]]) or "TRUE"
+    ordering = ", ".join(f"{key[1:]} DESC" if key.startswith("-") else key for key in order)
+    first = f"ORDER BY {ordering} LIMIT {limit:d}"
+    run = f"SELECT * FROM (SELECT {', '.join(columns)} FROM ({matching}) m WHERE {in_run} {first}) run"
+    keys = RawSQL(
+        f"SELECT id FROM ({' UNION ALL '.join([run] * len(runs))}) runs {first}",
+        [value for each in runs for value in (*parameters, *each.values())],
+    )
+    # With the filters repeated here, the database might start from one of them instead of from the keys.
+    whole = rows.order_by(*order)
+    whole.query.clear_where()
+    return whole.filter(pk__in=keys)
+
+
+def _column(condition: object) -> str | None:
+    left = getattr(condition, "lhs", None)
+    return left.target.name if isinstance(left, Col) else None
+
+
+def _only_by_key(rows: QuerySet[Any]) -> bool:
+    return all(_column(condition) == "id" for condition in rows.query.where.children)
+
+
+def _allows(rows: QuerySet[Any], facet: Mapping[str, Any]) -> bool:
+    """False if a plain filter rules the combination out. Any other filter is left to the database."""
+    where = rows.query.where
+    for condition in where.children if where.connector == Q.AND else ():
+        if isinstance(condition, Exact | In) and (column := _column(condition)) in facet:
+            wanted = condition.rhs if isinstance(condition, In) else [condition.rhs]
+            if condition.rhs_is_direct_value() and facet[column] not in wanted:
+                return False
+    return True
