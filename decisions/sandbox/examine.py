@@ -1,5 +1,8 @@
 """What the brain asks of the sandbox. Whatever runs anything may raise `SandboxFailure`."""
 
+from functools import partial
+from pathlib import Path
+
 from decisions.documents import result
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Check, Evidence, Execution, Outcome
@@ -7,6 +10,14 @@ from decisions.sandbox import answer_key, limits, process
 from decisions.sandbox.build import ensure_built
 from decisions.sandbox.limits import SandboxFailure as SandboxFailure
 from decisions.text import cut, well_formed
+
+# For each of the sandbox's functions, arguments that only a broken sandbox fails on.
+_HARMLESS: dict[str, tuple[str, ...]] = {
+    "run": ("import time; time.sleep(0.001); print()", "pass"),
+    "lint": ("pass",),
+    "defect": ("{}",),
+    "accepts": ("{}", "0"),
+}
 
 
 def needs_sandbox(brief: Brief, result_text: str) -> bool:
@@ -37,10 +48,10 @@ def brief_defect(brief: Brief) -> str | None:
     if checks and schema:
         return "The brief has both Python checks and a JSON schema, and no result is both code and JSON."
     if checks:
-        reply = process.ask("lint", well_formed(checks), seconds=limits.SECONDS, compiled=ensure_built())
+        reply = _ask("lint", well_formed(checks), seconds=limits.SECONDS, compiled=ensure_built())
         problem = "The brief's Python checks do not compile"
     elif schema:
-        reply = process.ask("defect", schema, seconds=limits.SCHEMA_SECONDS)
+        reply = _ask("defect", schema, seconds=limits.SCHEMA_SECONDS)
         problem = "The brief's JSON schema is not valid"
     else:
         return None
@@ -50,7 +61,7 @@ def brief_defect(brief: Brief) -> str | None:
 
 def run_python(code: str, checks: str | None = None) -> Execution:
     arguments = well_formed(code), checks and well_formed(checks)
-    reply = process.ask("run", *arguments, seconds=limits.SECONDS, compiled=ensure_built())
+    reply = _ask("run", *arguments, seconds=limits.SECONDS, compiled=ensure_built())
     passed, error = reply.value or (False, reply.crash or f"Stopped after {limits.SECONDS} seconds.")
     outcome: Outcome = "timed out" if reply.timed_out else _check(passed)
     return Execution(
@@ -62,7 +73,20 @@ def run_python(code: str, checks: str | None = None) -> Execution:
 
 
 def _fits(schema: str, text: str) -> bool:
-    return process.ask("accepts", schema, text, seconds=limits.SCHEMA_SECONDS).value is True
+    return _ask("accepts", schema, text, seconds=limits.SCHEMA_SECONDS).value is True
+
+
+def _ask(name: str, *arguments: str | None, seconds: float, compiled: Path | None = None) -> process.Reply:
+    """What ends the process twice, while the sandbox is sound, has failed. It is not tried for ever."""
+    ask = partial(process.ask, name, seconds=seconds, compiled=compiled)
+    try:
+        return ask(*arguments)
+    except process.Died:
+        ask(*_HARMLESS[name])
+    try:
+        return ask(*arguments)
+    except process.Died:
+        return process.Reply(crash="It crashed the sandbox.")
 
 
 def _check(passed: bool) -> Check:

@@ -6,6 +6,7 @@ import json
 import os
 import queue
 import selectors
+import signal
 import subprocess
 import sys
 import time
@@ -13,7 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from decisions.sandbox import limits
 from decisions.sandbox.limits import SandboxFailure
+from decisions.sandbox.stopwatch import TICK_SECONDS, Stopwatch
 
 _ROOT = Path(__file__).resolve().parents[2]
 _START_SECONDS = 60
@@ -32,6 +35,10 @@ class Reply:
     output: str = ""
     crash: str | None = None
     timed_out: bool = False
+
+
+class Died(SandboxFailure):
+    """The process ended by itself in the middle of a request, which may have been the cause."""
 
 
 class _Process:
@@ -55,11 +62,28 @@ class _Process:
         # Starting up is not the code's time.
         if self._receive(time.monotonic() + _START_SECONDS) is None:
             raise SandboxFailure(f"The sandbox did not start in {_START_SECONDS} seconds.")
-        deadline = time.monotonic() + request["seconds"]
+        try:
+            return self._reply(request["seconds"])
+        except SandboxFailure as failure:
+            # A host that is out of memory sends SIGKILL. The alarm rings when this process was held up.
+            if self.child.returncode in (None, -signal.SIGKILL, -signal.SIGALRM):
+                raise
+            raise Died(str(failure)) from None
+
+    def _reply(self, seconds: float) -> Reply:
+        stopwatch, give_up_at = Stopwatch(self.child.pid), time.monotonic() + limits.WALL_SECONDS
         output = ""
-        while (message := self._receive(deadline)) and "output" in message:
-            output += message["output"]
-        return Reply(output=output, **message) if message else Reply(output=output, timed_out=True)
+        while True:
+            if message := self._receive(time.monotonic() + TICK_SECONDS):
+                if "output" not in message:
+                    return Reply(output=output, **message)
+                output += message["output"]
+            if stopwatch.seconds_used() >= seconds:
+                return Reply(output=output, timed_out=True)
+            if time.monotonic() >= give_up_at:
+                raise SandboxFailure(
+                    f"The host is too busy: a run did not get its {seconds} seconds in {limits.WALL_SECONDS}."
+                )
 
     def _receive(self, deadline: float) -> dict[str, Any] | None:
         assert self.child.stdout

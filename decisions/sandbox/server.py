@@ -14,11 +14,20 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from decisions.sandbox import limits
+
 _HOST_MEMORY_BYTES = 1024 * 1024 * 1024
 
 
 def _send(**message: Any) -> None:
     print(json.dumps(message), flush=True)
+
+
+def _short(value: Any) -> Any:
+    """Code can make its error as large as its memory."""
+    if isinstance(value, tuple):
+        return [_short(part) for part in value]
+    return value[: limits.ERROR_CHARACTERS] if isinstance(value, str) else value
 
 
 @functools.cache
@@ -29,7 +38,7 @@ def _interpreter(compiled: str) -> Callable[[str, list[Any]], None]:
 
     def answer(name: str, arguments: list[Any]) -> None:
         try:
-            _send(value=machine.call(name, arguments, lambda text: _send(output=text)))
+            _send(value=_short(machine.call(name, arguments, lambda text: _send(output=text))))
         except Crash as crash:
             _send(crash=str(crash))
 
@@ -50,8 +59,10 @@ def serve() -> None:
     for line in sys.stdin:
         request = json.loads(line)
         answer = _interpreter(request["compiled"]) if request["compiled"] else _schemas()
-        # The parent keeps the time. The alarm ends a run whose parent was killed.
-        signal.alarm(int(request["seconds"]) + 10)
+        # The parent keeps the time. These end a run whose parent was killed, whether it computes or sleeps.
+        signal.setitimer(signal.ITIMER_PROF, request["seconds"] + 10)
+        signal.alarm(int(limits.WALL_SECONDS) + 10)
         _send(started=True)
         answer(request["name"], request["arguments"])
+        signal.setitimer(signal.ITIMER_PROF, 0)
         signal.alarm(0)

@@ -151,7 +151,7 @@ def _checked(judges: Sequence[Judge]) -> list[Judge]:
 
 
 def _questions(cases: Sequence[Case]) -> list[Question]:
-    # More runs than cores would slow each one, and could time out work that is correct.
+    # More runs than cores would only slow each one.
     with ThreadPoolExecutor(min(os.cpu_count() or 1, ASKS_AT_ONCE)) as pool:
         first_of_brief = {case.brief: case for case in reversed(cases)}
         for case, defect in zip(first_of_brief.values(), pool.map(brief_defect, first_of_brief), strict=True):

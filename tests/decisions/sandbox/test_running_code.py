@@ -213,13 +213,25 @@ def test_output_is_cut_to_its_limit(code):
     assert (run.outcome, run.output) == ("passed", "é" * 4_000)
 
 
-@pytest.mark.parametrize("code", ["import time; time.sleep(60)", "while True: print('more')"])
-def test_a_run_is_stopped_on_wall_time_and_keeps_what_it_printed(code, monkeypatch):
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import time; time.sleep(600)",
+        "while True: print('more')",
+        "import time\nwhile True: time.sleep(1e-6)",
+    ],
+)
+def test_a_run_that_computes_or_sleeps_for_ever_is_stopped_and_keeps_what_it_printed(code, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1.5)
     run = run_python(f"print('started')\n{code}\n", "pass\n")
     assert (run.outcome, run.checks) == ("timed out", "failed")
     assert run.output.startswith("started")
     assert len(run.output) <= 4_000
+
+
+def test_an_error_as_large_as_memory_is_the_codes_failure():
+    code = "import sys\nsys._getframe(1).f_globals['_describe'] = lambda error: '\\0' * 10**8\n1 / 0\n"
+    assert run_python(code).outcome == "failed"
 
 
 @pytest.mark.parametrize("code", ["x = 1\0", "raise ValueError('\\ud800' * 10**6)", "(" * 50_000])
