@@ -1,12 +1,12 @@
 """A dataset of briefs and answer keys, as a source of house tasks."""
 
 import hashlib
-import json
 from dataclasses import dataclass, field
 
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.exact import Finding, comparable
 from decisions.datasets.files import Row
+from decisions.datasets.levels import levels_in, pass_index_in
 from decisions.datasets.versions import columns_of, newest_versions, rows_of
 from decisions.documents.brief import MAX_TITLE, Brief, BriefError
 from decisions.models import DatasetVersion, HouseRowUse
@@ -19,7 +19,6 @@ LEVELS = ("Gives the correct answer", "Gives a wrong answer, or none")
 class HouseRow:
     brief: Brief
     answer_key: str = field(repr=False)
-    dataset: str
     source_row: int
 
 
@@ -68,7 +67,7 @@ def _take(version: DatasetVersion, row: Row) -> HouseRow | None:
         return None
     digest = hashlib.sha256(comparable(brief.text).encode()).hexdigest()
     _, unused = HouseRowUse.objects.get_or_create(digest=digest)
-    return HouseRow(brief, _key(row), version.dataset.name, row.source_row) if unused else None
+    return HouseRow(brief, _key(row), row.source_row) if unused else None
 
 
 def _key(row: Row) -> str:
@@ -80,27 +79,8 @@ def _brief(row: Row) -> Brief:
     title = row.text("title").strip() or cut(text.partition("\n")[0], MAX_TITLE)
     if not text or not _key(row):
         raise BriefError("The brief or its answer key is empty.")
-    brief = Brief(title, text, _levels(row), _pass_index(row))
+    brief = Brief(title, text, tuple(map(str, levels_in(row))) or LEVELS, pass_index_in(row, default="0"))
     brief.encode()
     if brief.answer_key:
         raise BriefError("The brief holds an answer key, which posting it would publish.")
     return brief
-
-
-def _levels(row: Row) -> tuple[str, ...]:
-    """A JSON list, or one level on each line."""
-    text = row.text("levels").strip()
-    if not text.startswith("["):
-        return tuple(line.strip() for line in text.splitlines() if line.strip()) or LEVELS
-    try:
-        return tuple(map(str, json.loads(text)))
-    except (ValueError, RecursionError):
-        raise BriefError("The levels are not a JSON list.") from None
-
-
-def _pass_index(row: Row) -> int:
-    typed = row.text("pass_index") or row.text("pass") or "0"
-    try:
-        return int(typed.strip().removesuffix(".0"))
-    except ValueError:
-        raise BriefError("The lowest paid level is not a whole number.") from None

@@ -32,6 +32,10 @@ class Row:
             return value or ""
         return json.dumps(value, ensure_ascii=False, sort_keys=True)
 
+    def first(self, *columns: str) -> str:
+        """The first of these values that is not empty, without the space around it."""
+        return next(filter(None, (self.text(column).strip() for column in columns)), "")
+
 
 def column_name(heading: str) -> str:
     """`Answer Key`, ` answer-key` and `ANSWER_KEY` are all `answer_key`."""

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from itertools import islice
 
 from decisions.datasets.files import Row, UnreadableFile, column_name
+from decisions.datasets.levels import levels_in, pass_index_in
 from decisions.documents.brief import Brief, BriefError
 from decisions.documents.fences import fenced
 from decisions.documents.result import MAX_BYTES as MAX_RESULT_BYTES
@@ -62,11 +62,11 @@ def _case(row: Row) -> Case:
     if len(result.encode()) > MAX_RESULT_BYTES:
         raise BriefError(f"The result is longer than the limit of {MAX_RESULT_BYTES:,} bytes.")
     return Case(
-        id=storable(_first(row, "id")[:120]) or f"row {row.source_row}",
-        kind=storable(column_name(_first(row, "kind", "flaw"))[:60]).replace("_", "-") or UNLABELLED,
+        id=storable(row.first("id")[:120]) or f"row {row.source_row}",
+        kind=storable(column_name(row.first("kind", "flaw"))[:60]).replace("_", "-") or UNLABELLED,
         brief=_brief(row),
         result=result,
-        reference=_first(row, "reference") or None,
+        reference=row.first("reference") or None,
         deserves_pay=expected,
     )
 
@@ -74,28 +74,7 @@ def _case(row: Row) -> Case:
 def _brief(row: Row) -> Brief:
     tests = [("python checks", row.text("checks")), ("json schema", row.text("schema"))]
     text = "\n\n".join([row.text("brief").rstrip(), *(fenced(*test) for test in tests if test[1].strip())])
-    levels = _levels(row.text("levels").strip())
-    fields = {"title": _first(row, "title"), "brief": text, "levels": levels, "passIndex": _pass(row, levels)}
+    levels = levels_in(row)
+    pass_index = pass_index_in(row, default="0" if len(levels) <= 2 else "")
+    fields = {"title": row.first("title"), "brief": text, "levels": levels, "passIndex": pass_index}
     return Brief.parse(well_formed(json.dumps(fields, ensure_ascii=False)).encode())
-
-
-def _levels(text: str) -> list[object]:
-    if not text.startswith("["):
-        return [line.strip() for line in text.splitlines() if line.strip()]
-    try:
-        return list(json.loads(text))
-    except (ValueError, RecursionError):
-        raise BriefError('"levels" must be a JSON list, or one level a line.') from None
-
-
-def _pass(row: Row, levels: list[object]) -> int:
-    given = _first(row, "pass", "pass_index", "passindex") or ("0" if len(levels) <= 2 else "")
-    # A spreadsheet may write a whole number with decimals or an exponent.
-    with suppress(ValueError):
-        if (number := float(given.replace(",", "."))).is_integer():
-            return int(number)
-    raise BriefError('"pass" must be the lowest paid level, counted from 0 for the best.')
-
-
-def _first(row: Row, *columns: str) -> str:
-    return next(filter(None, (row.text(column).strip() for column in columns)), "")
