@@ -6,15 +6,14 @@ import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import OuterRef, QuerySet, Subquery
-from django.utils import timezone
 
-from decisions.datasets.errors import DatasetError, UnknownDataset
+from decisions.datasets.deleting import clear_remains, discard
+from decisions.datasets.errors import DatasetError, StaleWrite, UnknownDataset
 from decisions.datasets.files import Row, UnreadableFile, column_name
 from decisions.datasets.files.rows import MAX_COLUMNS
 from decisions.models import Dataset, DatasetRow, DatasetVersion
@@ -26,7 +25,7 @@ MAX_CONTEXT = 4_000
 MAX_STORED_BYTES = 10**9
 WRITE_BYTES = 500_000
 READ_ROWS = 500
-ABANDONED_AFTER = timedelta(days=1)
+_DELETED_MEANWHILE = "The dataset was deleted during the import."
 
 
 @dataclass(frozen=True)
@@ -50,21 +49,40 @@ def import_rows(rows: Iterable[Row], file_name: str, *, name: str = "") -> Impor
         draft = _spool(rows, spool)
         draft.file_name = storable(Path(file_name).name)[:255]
         draft.dataset, _ = Dataset.objects.get_or_create(name=name)
-        if (newest := _published(draft.dataset).first()) and newest.digest == draft.digest:
+        if (newest := versions_of(draft.dataset).first()) and newest.digest == draft.digest:
             return Imported(newest, created=False)
-        DatasetVersion.objects.filter(number=None, created_at__lt=timezone.now() - ABANDONED_AFTER).delete()
-        draft.save()
-        # Many short transactions: one long one would lock the brain out of SQLite.
-        while lines := spool.readlines(WRITE_BYTES):
-            pairs = (line.decode().rstrip("\n").split(" ", 1) for line in lines)
-            DatasetRow.objects.bulk_create(
-                DatasetRow(version_id=draft.pk, source_row=int(number), data=data) for number, data in pairs
-            )
-    with transaction.atomic():
-        newest = _published(Dataset.objects.select_for_update().get(pk=draft.dataset_id)).first()
-        draft.number = (newest.number or 0) + 1 if newest else 1
-        DatasetVersion.objects.filter(pk=draft.pk).update(number=draft.number)
-    return Imported(draft, created=True)
+        clear_remains()
+        try:
+            _store(draft, spool)
+        except IntegrityError:
+            raise StaleWrite(_DELETED_MEANWHILE) from None
+    if (newest := _publish(draft)) is not draft:
+        discard(draft)
+    return Imported(newest, created=newest is draft)
+
+
+def _store(draft: DatasetVersion, spool: IO[bytes]) -> None:
+    draft.save()
+    # Many short transactions: one long one would lock the brain out of SQLite.
+    while lines := spool.readlines(WRITE_BYTES):
+        pairs = (line.decode().rstrip("\n").split(" ", 1) for line in lines)
+        DatasetRow.objects.bulk_create(
+            DatasetRow(version_id=draft.pk, source_row=int(number), data=data) for number, data in pairs
+        )
+
+
+@transaction.atomic
+def _publish(draft: DatasetVersion) -> DatasetVersion:
+    """The newest version. During a long import, the file may be sent again or the dataset deleted."""
+    dataset = Dataset.objects.select_for_update().filter(pk=draft.dataset_id, name=draft.dataset.name).first()
+    if dataset is None:
+        raise StaleWrite(_DELETED_MEANWHILE)
+    newest = versions_of(dataset).first()
+    if newest and newest.digest == draft.digest:
+        return newest
+    draft.number = (newest.number or 0) + 1 if newest else 1
+    DatasetVersion.objects.filter(pk=draft.pk).update(number=draft.number)
+    return draft
 
 
 def _spool(rows: Iterable[Row], spool: IO[bytes]) -> DatasetVersion:
@@ -85,10 +103,6 @@ def _spool(rows: Iterable[Row], spool: IO[bytes]) -> DatasetVersion:
     return DatasetVersion(digest=digest.hexdigest(), columns=list(columns), row_count=count)
 
 
-def _published(dataset: Dataset) -> QuerySet[DatasetVersion]:
-    return DatasetVersion.objects.filter(dataset=dataset, number__isnull=False).order_by("-number")
-
-
 def newest_versions() -> QuerySet[DatasetVersion]:
     """The newest version of each dataset, by name."""
     siblings = DatasetVersion.objects.filter(dataset=OuterRef("dataset"), number__isnull=False)
@@ -98,7 +112,8 @@ def newest_versions() -> QuerySet[DatasetVersion]:
 
 def versions_of(dataset: Dataset) -> QuerySet[DatasetVersion]:
     """Newest first."""
-    return _published(dataset).select_related("dataset")
+    published = DatasetVersion.objects.filter(dataset=dataset, number__isnull=False)
+    return published.select_related("dataset").order_by("-number")
 
 
 def find_version(name: str, number: int | None = None) -> DatasetVersion:

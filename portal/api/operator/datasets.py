@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from decisions.datasets import house, versions
 from decisions.datasets.agent import message_dataset_agent
+from decisions.datasets.deleting import delete_dataset
 from decisions.datasets.exact import check_exact
 from decisions.datasets.files import read_rows
 from decisions.datasets.semantic.checking import check_semantic_quality
@@ -54,7 +55,7 @@ class OneDataset(OperatorView):
 
     def delete(self, request: Request, name: str) -> Response:
         """Delete a dataset, with every version, check and message."""
-        versions.find_version(name).dataset.delete()
+        delete_dataset(versions.find_version(name).dataset)
         return Response(status=204)
 
 

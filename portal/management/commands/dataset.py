@@ -6,6 +6,7 @@ from typing import Any
 
 from decisions.datasets import house, versions
 from decisions.datasets.agent import message_dataset_agent
+from decisions.datasets.deleting import delete_dataset
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.exact import check_exact
 from decisions.datasets.files import read_path
@@ -175,7 +176,7 @@ class Command(PortalCommand):
         if "@" in options["name"]:
             raise BadInput("A single version cannot be deleted. Name the dataset to delete all of it.")
         dataset = _version(options).dataset
-        dataset.delete()
+        delete_dataset(dataset)
         self.report(options, {"deleted": dataset.name}, f"Deleted {dataset.name}.")
 
 

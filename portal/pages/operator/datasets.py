@@ -8,6 +8,7 @@ from django.template.defaultfilters import pluralize
 
 from decisions.datasets import house, versions
 from decisions.datasets.agent import conversation
+from decisions.datasets.deleting import delete_dataset
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.files import Row, read_rows
 from decisions.datasets.inspection import clipped
@@ -95,7 +96,7 @@ def _press(request: HttpRequest, version: DatasetVersion, button: str) -> HttpRe
         messages.success(request, "It is no longer a source of house tasks.")
         return redirect(request.get_full_path())
     if button == "delete":
-        version.dataset.delete()
+        delete_dataset(version.dataset)
         messages.success(request, f"Deleted {version.dataset.name}.")
         return redirect("operator-datasets")
     return None

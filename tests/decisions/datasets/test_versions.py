@@ -3,12 +3,14 @@ import json
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
+from decisions.datasets import deleting, versions
 from decisions.datasets.errors import DatasetError
 from decisions.datasets.exact import check_exact
 from decisions.datasets.house import stop_supplying, supply_house_tasks, take_house_row
 from decisions.datasets.versions import find_version, rows_of
-from decisions.models import Dataset
+from decisions.models import Dataset, DatasetRow, DatasetVersion
 
 
 def dataset(*arguments):
@@ -50,6 +52,60 @@ def test_a_file_with_a_bad_last_row_stores_nothing(db, file):
     with pytest.raises(CommandError, match="Row 102") as raised:
         dataset("import", file)
     assert (raised.value.returncode, Dataset.objects.exists()) == (2, False)
+
+
+def test_a_dataset_is_deleted_in_short_writes(sums, store, monkeypatch):
+    monkeypatch.setattr(deleting, "ROWS_A_WRITE", 4)
+    kept, doomed, written = store([{"a": "1"}], "kept"), sums(10).dataset, []
+
+    def count(execute, sql, parameters, many, context):
+        result = execute(sql, parameters, many, context)
+        if sql.startswith("DELETE"):
+            written.append(context["cursor"].rowcount)
+        return result
+
+    with connection.execute_wrapper(count):
+        deleting.delete_dataset(doomed)
+    assert max(written) == 4
+    assert (Dataset.objects.get(), DatasetRow.objects.get().version) == (kept.dataset, kept)
+
+
+def test_a_deletion_that_was_killed_shows_nothing_and_is_finished_by_the_next_import(sums, monkeypatch):
+    supply_house_tasks(version := sums(3))
+    with monkeypatch.context() as killed:
+        killed.setattr(deleting, "clear_remains", lambda: None)
+        deleting.delete_dataset(version.dataset)
+    assert (list(versions.newest_versions()), take_house_row()) == ([], None)
+
+    assert sums(2).number == 1
+    assert (Dataset.objects.get().supplies_house_tasks, DatasetRow.objects.count()) == (False, 2)
+
+
+@pytest.fixture
+def during_the_next_import(monkeypatch):
+    def schedule(happen):
+        def store(*arguments, real=versions._store):
+            monkeypatch.setattr(versions, "_store", real)
+            real(*arguments)
+            happen()
+
+        monkeypatch.setattr(versions, "_store", store)
+
+    return schedule
+
+
+def test_a_file_sent_again_while_it_is_being_imported_makes_one_version(sums, during_the_next_import):
+    during_the_next_import(lambda: sums(2))
+    assert sums(2).number == 1
+    assert (DatasetVersion.objects.count(), DatasetRow.objects.count()) == (1, 2)
+
+
+def test_an_import_says_so_when_its_dataset_is_deleted_meanwhile(sums, during_the_next_import):
+    first = sums(1)
+    during_the_next_import(lambda: deleting.delete_dataset(first.dataset))
+    with pytest.raises(DatasetError, match="deleted during the import"):
+        sums(2)
+    assert not DatasetRow.objects.exists()
 
 
 def test_any_text_comes_back_as_it_was_read(store):
@@ -94,10 +150,18 @@ def test_only_a_marked_dataset_supplies_house_tasks(sums):
 def test_a_brief_is_handed_out_once_whatever_is_imported_later(sums):
     supply_house_tasks(sums(2))
     taken = [take_house_row()]
-    sums(3).dataset.delete()
+    deleting.delete_dataset(sums(3).dataset)
     supply_house_tasks(sums(3))
     taken += iter(take_house_row, None)
     assert [row.answer_key for row in taken] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize(("column", "typed"), [("passIndex", "1"), ("Pass index", "1.0"), ("Pass", "1,00")])
+def test_the_lowest_paid_level_is_read_however_it_is_typed(db, file, column, typed):
+    file.write_text(f'Brief;Answer key;Levels;{column}\n1 + 1;2;"Great\nGood\nBad";{typed}\n')
+    dataset("import", file)
+    dataset("house", "house-tasks", "on")
+    assert take_house_row().brief.paid_levels == ("Great", "Good")
 
 
 def test_rows_that_cannot_be_posted_are_named_and_skipped(store):
