@@ -6,7 +6,7 @@ from collections.abc import Collection
 from decisions.cascade.batch import Batch, Decided, Fallback, Generated, Resolution, Source
 from decisions.cascade.policy import Backend, Policy
 from decisions.cascade.stages import Stage, ask_generative, ask_jev, only
-from decisions.jev.endpoints import configured_endpoint, judge_name
+from decisions.jev.endpoints import judge_name
 from decisions.jev.request import Request
 from decisions.spending import milliseconds_since
 
@@ -30,7 +30,7 @@ def decide(
     """
     started = time.monotonic()
     policy = policy or Policy()
-    endpoint = configured_endpoint(policy.release) if policy.backend is Backend.JEV else None
+    endpoint = policy.endpoint()
     provider = endpoint.provider if endpoint else None
     first = ask_jev(request, endpoint, cached=cached) if policy.backend is Backend.JEV else Stage()
     answers: dict[str, Resolution] = {}

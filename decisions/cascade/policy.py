@@ -9,6 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from decisions.jev.basis_points import from_bps, to_bps
+from decisions.jev.endpoints import Endpoint, configured_endpoint
 
 DEFAULT_RELEASE = "jev-1.14.0"
 _MODEL_NAME = re.compile(r"[\w~@+:./-]{1,128}", re.ASCII)
@@ -34,6 +35,10 @@ class Policy:
     backend: Backend = Backend.JEV
     min_confidence_bps: int = 9_000
     release: str = field(default_factory=default_release)
+
+    def endpoint(self) -> Endpoint | None:
+        """Who is asked first. None when the policy or the settings leave only the generative judge."""
+        return configured_endpoint(self.release) if self.backend is Backend.JEV else None
 
     def as_json(self) -> dict[str, Any]:
         return {

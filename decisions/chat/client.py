@@ -82,7 +82,7 @@ def _exchange(provider: Provider, body: bytes, deadline: float) -> Outcome:
     except httpx.HTTPError:
         return Failure(Cause.UNAVAILABLE, cost_nano_usd=None)
     if response.is_success:
-        return _read(received, provider)
+        return _read(received)
     status = response.status_code
     # A request that was turned away is free. One that broke down may have been worked on.
     return Failure(_cause(status, received), 0 if status < 500 and status != 408 else None, status)
@@ -96,7 +96,7 @@ def _cause(status: int, body: bytes) -> Cause:
     return Cause.UNAVAILABLE if status in (408, 429) or status >= 500 else Cause.REJECTED
 
 
-def _read(body: bytes, provider: Provider) -> Outcome:
+def _read(body: bytes) -> Outcome:
     try:
         completion = msgspec.json.decode(body, type=wire.Completion)
     except (ValueError, RecursionError):
@@ -113,7 +113,6 @@ def _read(body: bytes, provider: Provider) -> Outcome:
         tool_calls=tuple(ToolCall(call.id, call.function.name, call.function.arguments) for call in calls),
         cut_off=choice.finish_reason == "length",
         model=storable(completion.model[:128]),
-        provider=provider.name,
         input_tokens=usage.prompt_tokens,
         output_tokens=usage.completion_tokens,
         cost_nano_usd=usage.cost_nano_usd,

@@ -68,7 +68,6 @@ class Reply:
     # The reply ran into the token limit, so the text stops short.
     cut_off: bool
     model: str
-    provider: str
     input_tokens: int | None
     output_tokens: int | None
     # Billionths of a dollar. None is unknown, which is not zero.

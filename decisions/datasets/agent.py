@@ -53,7 +53,7 @@ class Turn:
         )
 
 
-def conversation(dataset: Dataset, limit: int = 50) -> list[Turn]:
+def conversation(dataset: Dataset, limit: int) -> list[Turn]:
     """The latest turns, oldest first."""
     return [Turn.of(stored) for stored in reversed(dataset.messages.order_by("-id")[:limit])]
 

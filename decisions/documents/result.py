@@ -68,7 +68,9 @@ def python_code(text: str) -> str | None:
     return "\n".join(blocks) or None
 
 
-def unwrapped(text: str, labels: tuple[str, ...] = ("json", "")) -> str:
-    """What is inside a result that is one block with such a label and nothing else; otherwise the result."""
+def unwrapped(text: str) -> str:
+    """What is inside a result that is one JSON or unlabelled block and nothing else; otherwise the result."""
     fence = next(fences(text), None)
-    return fence.body if fence and fence.alone and fence.label in labels else text.removeprefix("\ufeff")
+    return (
+        fence.body if fence and fence.alone and fence.label in ("json", "") else text.removeprefix("\ufeff")
+    )

@@ -7,14 +7,12 @@ from typing import Any
 from django.conf import settings
 from django.db import IntegrityError, transaction
 
-from decisions.cascade.policy import Backend
 from decisions.chat.providers import default_provider
 from decisions.evaluators.checks import behaviour, checklist
 from decisions.evaluators.claims import check_claims
 from decisions.evaluators.findings import Findings, tally
 from decisions.evaluators.rubric import KINDS_WITH_ITEMS, Kind, Rubric
 from decisions.evaluators.sample import Sample
-from decisions.jev.endpoints import configured_endpoint
 from decisions.keccak import keccak_hex
 from decisions.models.evaluators import Score, Snapshot
 from decisions.records.canonical import canonical
@@ -67,7 +65,7 @@ def run_evaluator(snapshot: Snapshot, given: object) -> Score:
 
 def _identity(snapshot: Snapshot, rubric: Rubric, sample: Sample) -> str:
     """The judges count too, or a practice judge's score would stand once a real key is set."""
-    first = configured_endpoint(rubric.policy.release) if rubric.policy.backend is Backend.JEV else None
+    first = rubric.policy.endpoint()
     second = default_provider()
     judges = [first and first.provider, second and second.name, settings.CHAT_JUDGE_MODEL]
     return keccak_hex(

@@ -16,7 +16,7 @@ from decisions.spending import milliseconds_since
 
 FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
 BUDGET_SECONDS = 1.8
-ACT_FROM = 8_000
+ACT_FROM = 8_000  # The least confidence that is acted on, in basis points.
 QUESTION = "pick"
 
 
@@ -38,7 +38,6 @@ class Layer:
     switches: Switches
     ledger: Ledger
     budget: float = BUDGET_SECONDS
-    act_from: int = ACT_FROM  # The least confidence that is acted on, in basis points.
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     def decide(
@@ -59,7 +58,7 @@ class Layer:
         latency_ms = milliseconds_since(started)
         answer, miss = (None, reply) if isinstance(reply, Miss) else (reply, None)
         if mode is Mode.ACT:
-            if answer and answer.confidence_bps >= self.act_from:
+            if answer and answer.confidence_bps >= ACT_FROM:
                 resolution = Resolution(answer.choice, Did.JEV)
             if limit:
                 resolution = limit(resolution)

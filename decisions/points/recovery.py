@@ -68,10 +68,10 @@ def rule(setback: Setback) -> Recovery:
     return Recovery.ASK_HUMAN
 
 
-def choose(layer: Layer, subject: Subject, setback: Setback, *, cap: int = CAP) -> Recovery:
+def choose(layer: Layer, subject: Subject, setback: Setback) -> Recovery:
     def within_cap(chosen: Resolution) -> Resolution:
         used = sum(Recovery(action).automatic for action in layer.ledger.actions(RECOVERY, subject))
-        if Recovery(chosen.action).automatic and used >= cap:
+        if Recovery(chosen.action).automatic and used >= CAP:
             return Resolution(Recovery.ASK_HUMAN.value, Did.CAP)
         return chosen
 

@@ -9,7 +9,9 @@ from decisions.points import attempts
 from decisions.points.attempts import Attempt, AttemptFailed, Stage
 from decisions.points.entries import Subject
 from decisions.points.layer import Layer
-from decisions.points.recovery import CAP, Failure, Recovery, Setback, choose
+from decisions.points.recovery import Failure, Recovery, Setback, choose
+
+RETRY_PAUSE_SECONDS = 1
 
 
 class Ending(StrEnum):
@@ -23,7 +25,6 @@ class Ending(StrEnum):
 class Outcome:
     ending: Ending
     text: str | None = None  # The work to deliver, only when it is done.
-    recoveries: tuple[Recovery, ...] = ()
     failure: Failure | None = None  # The last one, when it is not done.
     detail: str = ""
     held_text: str | None = None  # The last work that was held back, for a person to look at.
@@ -43,8 +44,6 @@ class Work:
     hold: Callable[[str], str | None] | None = None
     has_other_provider: bool = False
     stall_seconds: float = 300
-    retry_pause: float = 1
-    cap: int = CAP
 
 
 def carry_out(layer: Layer, work: Work) -> Outcome:
@@ -74,7 +73,7 @@ class _Loop:
                     return outcome
         except _OutOfTime:
             return self._unfinished(Ending.OUT_OF_TIME)
-        return Outcome(Ending.DONE, text, tuple(self.tried))
+        return Outcome(Ending.DONE, text)
 
     @property
     def _switched(self) -> bool:
@@ -89,7 +88,7 @@ class _Loop:
             has_other_provider=self.work.has_other_provider and not self._switched,
             tried=tuple(self.tried),
         )
-        self.tried.append(choose(self.layer, self.work.subject, setback, cap=self.work.cap))
+        self.tried.append(choose(self.layer, self.work.subject, setback))
         return self.tried[-1]
 
     def _try(self) -> str | None:
@@ -111,7 +110,7 @@ class _Loop:
         if recovery is Recovery.NUDGE_AGENT and self.failed:
             return self._attempt(Stage.WHOLE, attempts.nudge(self.failed))
         if recovery is Recovery.RETRY_SAME:
-            time.sleep(min(self.work.retry_pause, self._time_left() / 10))
+            time.sleep(min(RETRY_PAUSE_SECONDS, self._time_left() / 10))
         return self._attempt(Stage.WHOLE)
 
     def _in_steps(self) -> str:
@@ -141,4 +140,4 @@ class _Loop:
 
     def _unfinished(self, ending: Ending) -> Outcome:
         failure, detail = (self.failed.failure, self.failed.detail) if self.failed else (None, "")
-        return Outcome(ending, None, tuple(self.tried), failure, detail, self.held_text)
+        return Outcome(ending, None, failure, detail, self.held_text)

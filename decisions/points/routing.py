@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decisions.points.entries import ROUTING, Did, Subject
 from decisions.points.layer import Layer, Point, Resolution
 from decisions.points.metadata import Metadata
+from decisions.questions.figures import USDG_DECIMALS
 
 INSTRUCTIONS = (
     "Choose the cheapest tier of model that is likely to do this task well enough to be paid. "
@@ -26,7 +27,6 @@ class RoutedTask:
     bounty: int  # Base units.
     has_checks: bool
     brief_length: int = 0
-    decimals: int = 6
 
 
 def floor(tiers: Sequence[Tier], task: RoutedTask) -> int:
@@ -42,25 +42,21 @@ def floor(tiers: Sequence[Tier], task: RoutedTask) -> int:
     return min(by_bounty + task.has_checks, len(tiers) - 1)
 
 
-def route(
-    layer: Layer, subject: Subject, tiers: Sequence[Tier], task: RoutedTask, *, default: str | None = None
-) -> Tier:
-    """The tier to use, of `tiers` given cheapest first. The rule is `default`, raised to the floor."""
+def route(layer: Layer, subject: Subject, tiers: Sequence[Tier], task: RoutedTask) -> Tier:
+    """The tier to use, of `tiers` given cheapest first. The rule is the floor."""
     names = [tier.name for tier in tiers]
     if len(tiers) == 1:
         return tiers[0]
     lowest = floor(tiers, task)
-    rule = names[max(lowest, names.index(default) if default else 0)]
+    rule = names[lowest]
 
     def clamp(chosen: Resolution) -> Resolution:
-        if names.index(chosen.action) >= lowest:
-            return chosen
-        return Resolution(names[lowest], Did.RULE if names[lowest] == rule else Did.JEV)
+        return chosen if names.index(chosen.action) >= lowest else Resolution(rule, Did.RULE)
 
     point = Point(ROUTING, INSTRUCTIONS, {tier.name: tier.description for tier in tiers})
     metadata = Metadata(
         task.title,
         labels={"has_checks": task.has_checks},
-        counts={"bounty": task.bounty // 10**task.decimals, "brief_characters": task.brief_length},
+        counts={"bounty": task.bounty // 10**USDG_DECIMALS, "brief_characters": task.brief_length},
     )
     return tiers[names.index(layer.decide(point, subject, metadata, rule, limit=clamp).action)]

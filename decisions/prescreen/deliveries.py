@@ -35,9 +35,9 @@ def run_from_delivery(
     )
 
 
-def reason_to_hold(brief: Brief, result: str, execution: Execution | None = None) -> str | None:
+def reason_to_hold(brief: Brief, result: str) -> str | None:
     """Why a worker should not deliver this yet. Doubt, or a judge that is down, holds nothing."""
-    verdict = judge_run(run_from_delivery("draft", brief, result, execution))
+    verdict = judge_run(run_from_delivery("draft", brief, result))
     return verdict.reason if verdict.band in (Band.FAIL, Band.LIKELY_WEAK) else None
 
 

@@ -11,13 +11,12 @@ from django.conf import settings
 from django.db import transaction
 
 from decisions.cascade.batch import Batch
-from decisions.cascade.policy import Backend
 from decisions.chat.providers import default_provider
 from decisions.datasets.errors import StaleWrite
 from decisions.datasets.semantic.contract import Contract
 from decisions.datasets.semantic.packing import Mark, Result
 from decisions.datasets.versions import versions_of
-from decisions.jev.endpoints import configured_endpoint, judge_name
+from decisions.jev.endpoints import judge_name
 from decisions.models import AuditBatch, Dataset, DatasetAudit, DatasetVersion
 
 MAX_EXAMPLES = 5
@@ -56,7 +55,7 @@ def tallies(audit: DatasetAudit) -> dict[str, Tally]:
 def open_audit(version: DatasetVersion, contract: Contract) -> DatasetAudit:
     """The audit of this version, context and contract by today's judges, begun if need be."""
     _refuse_stale(version, contract.context)
-    jev = configured_endpoint(contract.policy.release) if contract.policy.backend is Backend.JEV else None
+    jev = contract.policy.endpoint()
     chat = default_provider()
     judges = [jev and jev.provider, chat and [chat.name, settings.CHAT_JUDGE_MODEL]]
     names = [judge_name(jev.provider) if jev else "", settings.CHAT_JUDGE_MODEL if chat else ""]

@@ -26,10 +26,10 @@ def test_reported_zero_is_zero_and_missing_cost_is_unknown(chat, reported, cost)
 
 def test_chat_url_wins_and_never_receives_the_openrouter_key(chat, other_chat, settings):
     settings.CHAT_API_KEY = ""
-    chat.always = other_chat.always = "Hi"
-    assert complete(HELLO).provider == "custom"
+    chat.always, other_chat.always = "From CHAT_URL", "From OpenRouter"
+    assert complete(HELLO).text == "From CHAT_URL"
     assert "authorization" not in chat.headers[0]
-    assert complete(HELLO, provider=other_provider()).provider == "openrouter"
+    assert complete(HELLO, provider=other_provider()).text == "From OpenRouter"
     assert other_chat.headers[0]["authorization"] == "Bearer openrouter-key"
     assert "openrouter-key" not in repr(providers())
 

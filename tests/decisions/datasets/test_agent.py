@@ -32,7 +32,7 @@ def test_the_chat_is_stored_and_remembered(sums, chat):
     chat.script("One row.", "Yes.")
     turns = [message_dataset_agent(version, message) for message in ("How many rows?", "Sure?")]
 
-    assert conversation(version.dataset) == turns
+    assert conversation(version.dataset, 50) == turns
     assert [one["content"] for one in chat.requests[1]["messages"][1:]] == [
         "How many rows?",
         "One row.",

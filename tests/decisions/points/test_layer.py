@@ -132,21 +132,18 @@ def test_jev_is_told_only_a_title_labels_and_buckets(install, jev):
 
 
 @pytest.mark.parametrize(
-    ("pick", "bounty", "checks", "default", "tier", "did"),
+    ("pick", "bounty", "checks", "tier", "did"),
     [
-        ("large", 1, False, None, "large", "jev"),
-        ("small", 1, False, "medium", "small", "jev"),
-        ("small", 5_000_000, False, None, "medium", "rule"),
-        ("small", 1, True, None, "medium", "rule"),
-        ("small", 1, True, "large", "medium", "jev"),
-        ("medium", 50_000_000, True, None, "large", "rule"),
+        ("large", 1, False, "large", "jev"),
+        ("small", 1, False, "small", "jev"),
+        ("small", 5_000_000, False, "medium", "rule"),
+        ("small", 1, True, "medium", "rule"),
+        ("medium", 50_000_000, True, "large", "rule"),
     ],
 )
-def test_a_tier_is_never_below_the_floor(install, jev, pick, bounty, checks, default, tier, did):
+def test_a_tier_is_never_below_the_floor(install, jev, pick, bounty, checks, tier, did):
     jev.answer(pick)
-    chosen = route(
-        install.layer("act"), SUBJECT, TIERS, RoutedTask("A task", bounty, checks), default=default
-    )
+    chosen = route(install.layer("act"), SUBJECT, TIERS, RoutedTask("A task", bounty, checks))
     assert (chosen.name, install.rows("pick", "did")) == (tier, [(pick, did)])
 
 

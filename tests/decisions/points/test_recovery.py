@@ -1,5 +1,6 @@
 import pytest
 
+from decisions.points import recovery_loop
 from decisions.points.attempts import PLAIN_STEPS, AttemptFailed, steps_of
 from decisions.points.database import set_mode, set_org, stored_layer, stored_switches
 from decisions.points.entries import Subject
@@ -9,6 +10,11 @@ from decisions.points.report import activity, point_reports
 
 SUBJECT = Subject("house-1", "practice", 7)
 DOWN = AttemptFailed(Failure.PROVIDER_ERROR, "secret detail")
+
+
+@pytest.fixture(autouse=True)
+def no_pause(monkeypatch):
+    monkeypatch.setattr(recovery_loop, "RETRY_PAUSE_SECONDS", 0)
 
 
 class Agent:
@@ -26,9 +32,7 @@ class Agent:
         return result
 
     def run(self, layer, subject=SUBJECT, **options):
-        work = Work(
-            subject, "A task", self.attempt, lambda: self.seconds, self.flags.append, retry_pause=0, **options
-        )
+        work = Work(subject, "A task", self.attempt, lambda: self.seconds, self.flags.append, **options)
         return carry_out(layer, work)
 
 
@@ -59,7 +63,7 @@ def test_a_failed_provider_is_left_to_the_rule_otherwise(either, jev, mode, rows
 
 def test_the_rule_nudges_a_stall_once(install):
     agent = Agent(TimeoutError(), TimeoutError())
-    assert agent.run(install.layer("off")).recoveries == ("nudge_agent", "ask_human")
+    assert agent.run(install.layer("off")).ending == "asked_human"
     assert "ran out of time" in agent.attempts[1].prompt("Brief")
 
 
@@ -166,7 +170,8 @@ def test_a_line_cut_short_by_a_crash_spoils_no_other(install, jev):
     Agent(DOWN, "done").run(install.layer("act"))
     with (install.folder / "decisions.jsonl").open("a") as file:
         file.write('{"ts": "20')
-    assert Agent(DOWN, DOWN).run(install.layer("act")).recoveries == ("retry_same", "ask_human")
+    agent = Agent(DOWN, DOWN)
+    assert (agent.run(install.layer("act")).ending, len(agent.attempts)) == ("asked_human", 2)
 
 
 def test_activity_and_the_report_follow_the_ledger(portal, jev):
