@@ -46,7 +46,7 @@ def test_generative_judge_answers_with_a_declared_option():
 
 def test_conversation_with_a_tool_call_is_accepted():
     call = ToolCall("call-1", "weather", "{}")
-    earlier = Reply("", (call,), False, "", "", None, None, None)
+    earlier = Reply("", (call,), False, "", None, None, None)
     tools = [Tool("weather", "Today's weather", {"type": "object", "properties": {}})]
     messages = [*user("What is the weather?"), earlier.turn, call.answered("sunny")]
     assert isinstance(complete(messages, tools=tools, max_tokens=30), Reply)
