@@ -29,7 +29,7 @@ def run_from_delivery(
         prompt=brief.full_text,
         # With no prose, the work has to speak for itself.
         final_message=_prose(result) or result,
-        deliverable=_deliverable(brief, result),
+        deliverable=_deliverable(brief, result, execution),
         events=("write", "run") if execution else ("write",),
         findings=findings,
     )
@@ -41,9 +41,11 @@ def reason_to_hold(brief: Brief, result: str) -> str | None:
     return verdict.reason if verdict.band in (Band.FAIL, Band.LIKELY_WEAK) else None
 
 
-def _deliverable(brief: Brief, result: str) -> Deliverable:
+def _deliverable(brief: Brief, result: str, execution: Execution | None) -> Deliverable:
     if code := python_code(result):
-        return Deliverable("result.py", code)
+        return Deliverable(
+            "result.py", code, compiled=execution is not None and execution.outcome != "failed"
+        )
     blocks = [fence for fence in fences(result) if fence.body.strip()]
     for fence in blocks:
         if (label := fence.label.partition(" ")[0]) in DATA_LABELS:

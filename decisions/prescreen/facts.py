@@ -52,6 +52,8 @@ def evidence(run: Run) -> dict[str, Any]:
 
 def parses(deliverable: Deliverable) -> bool | None:
     """None for a type that has no parser."""
+    if deliverable.compiled:
+        return True
     if not (parse := _PARSERS.get(_type(deliverable))):
         return None
     try:

@@ -33,6 +33,8 @@ class InvalidRun(ValueError):
 class Deliverable:
     name: str
     text: str
+    # The sandbox compiled it. Its Python may know syntax that the portal's does not.
+    compiled: bool = False
 
 
 @dataclass(frozen=True)

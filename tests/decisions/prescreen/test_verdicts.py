@@ -167,6 +167,12 @@ def test_a_delivery_with_no_prose_is_its_own_message(result, name):
     assert (run.deliverable.name, run.final_message, run.events) == (name, result, ("write",))
 
 
+@pytest.mark.parametrize(("outcome", "parses"), [("passed", True), ("failed", False)])
+def test_python_that_the_sandbox_ran_parses_even_if_it_is_too_new_for_the_portal(outcome, parses):
+    run = run_from_delivery(7, BRIEF, "```python\nsyntax of a later Python\n```", Execution(outcome))
+    assert evidence(run)["deliverable_parses"] is parses
+
+
 def test_only_a_bad_verdict_holds_work(jev):
     assert "does not parse" in reason_to_hold(BRIEF, "```python\ndef (\n```")
     jev.fail(422)
