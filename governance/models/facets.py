@@ -50,9 +50,9 @@ def first_rows(rows: QuerySet[Row], order: Sequence[str], limit: int) -> QuerySe
     return whole.filter(pk__in=keys)
 
 
-def _column(condition: object) -> str | None:
+def _column(condition: object) -> str:
     left = getattr(condition, "lhs", None)
-    return left.target.name if isinstance(left, Col) else None
+    return left.target.name if isinstance(left, Col) else ""
 
 
 def _only_by_key(rows: QuerySet[Any]) -> bool:
