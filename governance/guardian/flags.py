@@ -1,25 +1,20 @@
 """What should make the guardian look twice at a change, besides the floors. No sentence quotes a proposer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from governance.archive.reviews import Reviewed
-from governance.chain.identifiers import ZERO_ADDRESS
-from governance.chain.network import current_network
 from governance.chain.units import checksum, percent
 from governance.constitution.decoding import DecodedCall
 from governance.constitution.differences import undone
 from governance.constitution.live import current_values
 from governance.constitution.review import Review
-from governance.guardian import addresses
+from governance.guardian.addresses import newly_named
+from governance.guardian.dossier import Dossier
 from governance.guardian.paperwork import Paperwork
-from governance.models import Ask, Change, Download
-from governance.models.audits import Wanted
+from governance.models import Change
 
 NARROW_BPS = 500
-# A stolen key can queue changes without end, and each would otherwise be compared with every other.
-_NEAREST = 10
 
 
 @dataclass(frozen=True)
@@ -31,24 +26,37 @@ class Flag:
     grave: bool = False
 
 
-def raised_by(
+def grave(change: Change, review: Review, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
+    """These order the desk, so they are sought for every pending change."""
+    for address in _strangers(review, dossier):
+        if twin := dossier.addresses.twin_of(address):
+            what = dossier.addresses.established[twin]
+            sentence = f"{checksum(address)} looks like {what}, {checksum(twin)}, and is not."
+            yield Flag("lookalike-address", "Lookalike address", sentence, grave=True)
+    if paperwork.fault:
+        yield Flag(
+            "record-fails", "Record fails", f"The record fails its checks: {paperwork.fault}.", grave=True
+        )
+    if dossier.network.operated and change.decision.payload_hash not in dossier.our_records:
+        sentence = "This portal is the brain, and never made this decision. Its key may be stolen."
+        yield Flag("not-our-decision", "Not from our brain", sentence, grave=True)
+
+
+def lesser(
     change: Change,
     reviewed: Reviewed,
-    settings: Mapping[str, Any],
     paperwork: Paperwork,
+    dossier: Dossier,
     earlier: Sequence[tuple[Change, DecodedCall]],
-) -> tuple[Flag, ...]:
-    """`earlier` holds the pending changes to the same function that can run before this one."""
-    raised = (
-        *_money(reviewed.review),
-        *_strangers(change, reviewed.review, settings),
-        *_drift(change, reviewed, paperwork),
-        *_collisions(reviewed, earlier[-_NEAREST:]),
-        *_margin(change),
-        *_record(change, paperwork),
-        *_bond(change),
-    )
-    return tuple(sorted(raised, key=lambda flag: not flag.grave))
+) -> Iterator[Flag]:
+    """`earlier` holds pending changes to the same function that can run before this one."""
+    yield from _money(reviewed.review)
+    yield from _newcomers(change, reviewed.review, dossier)
+    yield from _drift(change, reviewed, paperwork, dossier)
+    yield from _collisions(reviewed, earlier)
+    yield from _margin(change)
+    yield from _no_record(change, paperwork, dossier)
+    yield from _bond(change)
 
 
 def _money(review: Review) -> Iterator[Flag]:
@@ -58,26 +66,23 @@ def _money(review: Review) -> Iterator[Flag]:
         yield Flag("changes-payee", "Changes who is paid", "Later payments go to another address.")
 
 
-def _strangers(change: Change, review: Review, settings: Mapping[str, Any]) -> Iterator[Flag]:
-    kept = {field.new for field in review.unchanged}
-    named = [each for each in review.addresses if each not in kept and each != ZERO_ADDRESS]
-    for address in named:
-        if address in (known := addresses.established(change, settings, near=address)):
-            continue
-        if twin := next((each for each in known if addresses.looks_like(address, each)), None):
-            sentence = f"{checksum(address)} looks like {known[twin]}, {checksum(twin)}, and is not."
-            yield Flag("lookalike-address", "Lookalike address", sentence, grave=True)
-        if not addresses.took_part_before(address, change):
+def _strangers(review: Review, dossier: Dossier) -> list[str]:
+    return [each for each in newly_named(review) if each not in dossier.addresses.established]
+
+
+def _newcomers(change: Change, review: Review, dossier: Dossier) -> Iterator[Flag]:
+    for address in _strangers(review, dossier):
+        if not dossier.addresses.took_part_before(address, change):
             yield Flag(
                 "new-address", "New address", f"{checksum(address)} has never been seen in this market."
             )
 
 
-def _drift(change: Change, reviewed: Reviewed, paperwork: Paperwork) -> Iterator[Flag]:
+def _drift(change: Change, reviewed: Reviewed, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
     setter, label = reviewed.review.call.setter, "Settings changed since it was judged"
     if setter is None:
         return
-    if then := current_values(setter, paperwork.live):
+    if then := paperwork.shown:
         now = current_values(setter, reviewed.live)
         moved = [
             f"The {field.noun} was {field.unit.show(then[name])}, and is now {field.unit.show(now[name])}."
@@ -87,12 +92,14 @@ def _drift(change: Change, reviewed: Reviewed, paperwork: Paperwork) -> Iterator
         if moved:
             yield Flag("settings-moved", label, " ".join(moved))
     elif all(field.is_setting for field in setter.fields):
-        since = {"target": change.target, "selector": change.selector}
-        if ran := Change.objects.filter(**since, executed_at__gte=change.decision.recorded_at).last():
+        ran = dossier.last_run(change)
+        if ran and (ran.executed_at or 0) >= change.decision.recorded_at:
             yield Flag("settings-moved", label, f"Change {ran.number} has set the same settings since.")
 
 
 def _collisions(reviewed: Reviewed, earlier: Sequence[tuple[Change, DecodedCall]]) -> Iterator[Flag]:
+    if reviewed.review.moves_funds:
+        return  # a payment sets nothing, and a flood is likely to be of payments
     for other, call in earlier:
         if lost := undone(call, reviewed.review.call, reviewed.live):
             sentences = (
@@ -109,27 +116,16 @@ def _margin(change: Change) -> Iterator[Flag]:
         yield Flag("narrow-margin", "Narrowly adopted", sentence)
 
 
-def _is_on_its_way(change: Change) -> bool:
-    """A watcher's alert does not wait for the record, so only a failed fetch shows that there is none."""
-    fetches = Download.objects.filter(kind=Wanted.RECORD, row=change.decision_id)
-    return not current_network().operated and not fetches.filter(tries__gt=0).exists()
-
-
-def _record(change: Change, paperwork: Paperwork) -> Iterator[Flag]:
-    if paperwork.fault:
-        yield Flag(
-            "record-fails", "Record fails", f"The record fails its checks: {paperwork.fault}.", grave=True
-        )
-    elif not paperwork.is_held and _is_on_its_way(change):
+def _no_record(change: Change, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
+    if paperwork.is_held or paperwork.fault:
+        return
+    # A watcher's alert does not wait for the record, so only a failed fetch shows that there is none.
+    if dossier.network.operated or change.decision_id in dossier.failed_fetches:
+        sentence = "No record is held here, so nothing shows that a judge was asked."
+        yield Flag("record-missing", "No record", sentence)
+    else:
         sentence = "Its record has yet to be fetched. Another alert follows if it is false."
         yield Flag("record-unread", "Record not read yet", sentence)
-    elif not paperwork.is_held:
-        yield Flag(
-            "record-missing", "No record", "No record is held here, so nothing shows that Jev was asked."
-        )
-    if current_network().operated and not Ask.objects.filter(record=change.decision.payload_hash).exists():
-        sentence = "This portal is the brain, and never made this decision. Its key may be stolen."
-        yield Flag("not-our-decision", "Not from our brain", sentence, grave=True)
 
 
 def _bond(change: Change) -> Iterator[Flag]:

@@ -1,6 +1,9 @@
 """What the record behind a change shows, if it is held here."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Any
 
 from decisions.documents.proposal import PROPOSAL_LIMITS, ProposalText
 from decisions.records.checks.verdict import Status, Verdict
@@ -9,7 +12,8 @@ from decisions.records.reader import Record as Contents
 from decisions.text import cut
 from governance.archive.reviews import is_about
 from governance.constitution.decoding import DecodedCall
-from governance.constitution.live import Live
+from governance.constitution.live import current_values
+from governance.guardian.dossier import Dossier
 from governance.models import Change, Record
 
 
@@ -18,33 +22,47 @@ class Paperwork:
     is_held: bool = False
     # In our own words, so that it may go into an alert. Empty if no check failed.
     fault: str = ""
-    # The settings that the judge was shown.
-    live: Live | None = None
+    # The call's settings, as the judge was shown them.
+    shown: Mapping[str, Any] = field(default_factory=dict)
     claim: ProposalText = field(default_factory=ProposalText)
 
 
-def paperwork_of(change: Change, call: DecodedCall) -> Paperwork:
+_NOT_HELD = Paperwork()
+
+
+def paperwork_of(change: Change, call: DecodedCall, dossier: Dossier) -> Paperwork:
     """It makes the quick checks itself, so that an alert does not wait for the verifier."""
-    decision = change.decision
-    body = Record.objects.filter(payload_hash=decision.payload_hash).values_list("body", flat=True).first()
-    verifier_objects = "it does not match the chain" if decision.verdict == Verdict.MISMATCH else ""
-    if body is None:
-        return Paperwork(fault=verifier_objects)
-    checked = verify_record(bytes(body), payload_hash=decision.payload_hash, input_hash=decision.input_hash)
+    decision, found = change.decision, _NOT_HELD
+    if (record := decision.payload_hash) in dossier.held_records:
+        is_reused = dossier.first_uses.get(record, change.id) < change.id
+        found = _checked(record, decision.input_hash, decision.confidence_bps, call, is_reused)
+    if decision.verdict == Verdict.MISMATCH and not found.fault:
+        return replace(found, fault="it does not match the chain")
+    return found
+
+
+# A hash names fixed bytes, and every pending change is looked at every few seconds.
+@lru_cache(maxsize=4_096)
+def _checked(
+    payload_hash: str, input_hash: str, confidence_bps: int, call: DecodedCall, is_reused: bool
+) -> Paperwork:
+    body = bytes(Record.objects.get(payload_hash=payload_hash).body)
+    checked = verify_record(body, payload_hash=payload_hash, input_hash=input_hash)
     record = checked.record
     if record is None:
         return Paperwork(True, "it cannot be read")
     if not is_about(record, call):
         return Paperwork(True, "the judge was shown another call", claim=_claim(record))
     failed = [check.name for check in checked.checks if check.status is Status.FAIL]
-    if not record.yes or record.confidence_bps != decision.confidence_bps:
+    if not record.yes or record.confidence_bps != confidence_bps:
         fault = "the answer on chain is not the judge's"
-    elif Change.objects.filter(decision__payload_hash=decision.payload_hash, id__lt=change.id).exists():
+    elif is_reused:
         fault = "it has already been used for an earlier change"
     else:
-        fault = f"see its {', '.join(failed)} check" if failed else verifier_objects
+        fault = f"see its {', '.join(failed)} check" if failed else ""
     live = record.state.get("live")
-    return Paperwork(True, fault, live if isinstance(live, dict) else None, _claim(record))
+    shown = current_values(call.setter, live) if call.setter and isinstance(live, dict) else {}
+    return Paperwork(True, fault, shown, _claim(record))
 
 
 def _claim(record: Contents) -> ProposalText:

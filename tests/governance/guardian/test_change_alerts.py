@@ -185,6 +185,6 @@ def test_a_review_that_fails_still_wakes_the_guardian_and_holds_up_no_other_aler
     market.queue(fee(market, 900))
     market.pause()
     with monkeypatch.context() as patch:
-        patch.setattr("governance.guardian.flags.raised_by", lambda *arguments: 1 / 0)
+        patch.setattr("governance.guardian.flags.lesser", lambda *arguments: 1 / 0)
         assert news(watching()) == ["An alert could not be written", "The board was paused"]
     assert BREACH in watching()[0].body

@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from governance.audit.downloads import attempt
 from governance.audit.from_mirror import download_of
@@ -217,3 +219,37 @@ def test_a_long_pause_refunds_exactly_the_tasks_that_it_names(market, sync):
         market.finalize(task)
     assert named == [waiting, contested]
     assert {task for task in range(1, 5) if market.task(task)["status"] == 7} == set(named)
+
+
+def test_a_lookalike_of_a_worker_leads_the_desk_however_many_changes_come_before_it(market, sync, client):
+    market.configure(operated=False)
+    market.force(market.board.call("setWorkerAllowed", market.worker, True))
+    for bps in range(100, 132):
+        market.queue(fee(market, bps))
+    twin = market.worker[:12] + ("1" if market.worker[12] == "0" else "0") + market.worker[13:]
+    last = market.queue(market.executor.call("transfer", twin, USDG))
+    sync()
+    assert "looks like an allowed worker" in flags(last)["lookalike-address"]
+    assert f"Change {last} is suspicious" in client.get("/guardian/").text
+
+
+def test_flagging_many_changes_costs_no_more_queries_than_flagging_one(market, sync):
+    def queries_after_paying(payees):
+        for payee in payees:
+            market.queue(market.executor.call("transfer", f"0x{payee:02x}{'7b' * 19}", USDG))
+        sync()
+        with CaptureQueriesContext(connection) as queries:
+            assert all("new-address" in [flag.code for flag in each.flags] for each in entries())
+        return len(queries)
+
+    assert queries_after_paying([1]) == queries_after_paying(range(2, 8))
+
+
+def test_without_a_record_a_change_that_ran_since_the_decision_is_flagged(market, sync):
+    waiting = market.queue(fee(market, 200))
+    market.execute(ran := market.queue(fee(market, 100)))
+    market.skip(60)
+    later = market.queue(fee(market, 150))
+    sync()
+    assert flags(waiting)["settings-moved"] == f"Change {ran} has set the same settings since."
+    assert "settings-moved" not in flags(later)
