@@ -14,6 +14,7 @@ from governance.chain.rpc import Node, current_node
 from governance.chain.units import brain, usdg
 from governance.models import Settings
 from governance.models.sets import Numbered
+from portal.pages.lookup import path_in
 
 
 class Refusal(Exception):
@@ -29,8 +30,6 @@ class Situation:
     """Anyone can name any sender, so nothing private may depend on it."""
     target: Any = None
     """The task, proposal or change, for an action that has one."""
-    viewer: str | None = None
-    """Who has signed in."""
     client: str = ""
     """Whose allowance costly checks count against."""
 
@@ -161,6 +160,5 @@ class Action:
     def url(self, target: Numbered | None = None, contracts: Contracts | None = None) -> str:
         contracts = target.contracts if target else contracts
         path = f"/actions/{self.name}/{f'{target.number}/' if target else ''}"
-        if contracts and contracts.board != current_network().active.board:
-            return f"/sets/{contracts.board.address}{path}"
-        return self.path or path
+        in_set = path_in(contracts, path) if contracts else path
+        return self.path if self.path and in_set == path else in_set

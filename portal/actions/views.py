@@ -29,13 +29,12 @@ REVERTED = (
 
 
 def _situation(request: HttpRequest, action: Action, number: int | None, board: str | None) -> Situation:
-    viewer = viewer_of(request)
-    sender = viewer or ZERO_ADDRESS
+    sender = viewer_of(request) or ZERO_ADDRESS
     with suppress(UnitError):
         sender = parse_address(request.POST.get("sender", ""))
     target = row_or_404(action.target, number or 0, board) if action.target else None
     contracts = current_network().numbered(set_number_or_404(board))
-    return Situation(contracts, sender, target, viewer, client_of(request))
+    return Situation(contracts, sender, target, client_of(request))
 
 
 def _first_form(request: HttpRequest, action: Action, situation: Situation) -> ActionForm:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.http import Http404
 from django.urls import URLPattern, path
 
-from governance.chain.network import current_network
+from governance.chain.network import Contracts, current_network
 from governance.models.sets import Numbered
 
 Row = TypeVar("Row", bound=Numbered)
@@ -15,6 +15,12 @@ Row = TypeVar("Row", bound=Numbered)
 def item_paths(route: str, view: Callable[..., Any], name: str) -> list[URLPattern]:
     """The route in the active set, and its permanent form, which gives the view a `board` too."""
     return [path(route, view, name=name), path(f"sets/<board>/{route}", view, name=name)]
+
+
+def path_in(contracts: Contracts, route: str) -> str:
+    """The address of one of `item_paths`, which names its set unless that is the active one."""
+    is_active = contracts.board == current_network().active.board
+    return route if is_active else f"/sets/{contracts.board.address}{route}"
 
 
 def set_number_or_404(board: str | None) -> int:

@@ -2,15 +2,34 @@
 
 from django import template
 from django.template import Context
+from django.utils.safestring import mark_safe
 
 from governance.chain.network import Contracts
 from governance.guardian import command_line, desk
+from governance.guardian.alerting.pending import name_of
 from governance.guardian.shut import Shut, still_shut
 from governance.models import Change
 from portal.actions.registry import ACTIONS
-from portal.pages.guardian.links import desk_path
+from portal.pages.lookup import path_in
+from portal.templatetags.components import badge
 
 register = template.Library()
+register.filter(name_of)
+
+
+@register.filter
+def badges(entry: desk.Entry) -> str:
+    """What is wrong with it, and then where it stands."""
+    shown = []
+    if entry.is_grave:
+        shown.append(badge("Breaches a floor" if entry.review.breaches else "Suspicious", "bad"))
+    if entry.shut_by:
+        shown.append(badge("Held by a veto"))
+    elif entry.acceptance:
+        shown.append(badge("Accepted", "good"))
+    elif entry.released_at:
+        shown.append(badge("Released", "warn"))
+    return mark_safe(" ".join(shown) or badge("To read", "warn"))
 
 
 @register.simple_tag(takes_context=True)
@@ -36,9 +55,9 @@ def wallet_url(name: str, contracts: Contracts, change: Change | None = None) ->
 
 @register.simple_tag
 def safe_url(name: str, contracts: Contracts, change: Change | None = None) -> str:
-    return desk_path(f"safe/{name}", contracts, change)
+    return path_in(contracts, f"/guardian/safe/{name}/{f'{change.number}/' if change else ''}")
 
 
 @register.simple_tag
 def accept_url(change: Change) -> str:
-    return desk_path("accept", change.contracts, change)
+    return path_in(change.contracts, f"/guardian/accept/{change.number}/")
