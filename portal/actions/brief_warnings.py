@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from django.core.cache import cache
 
 from decisions.documents.brief import Brief
-from decisions.jev.endpoints import asks_the_practice_judge
 from decisions.keccak import keccak_hex
 from decisions.sandbox import examine
 from decisions.sandbox.build import is_built
@@ -15,16 +14,12 @@ from governance.brain.offers import Job, line_up
 from governance.chain.units import DAY
 from governance.models import Worker
 from portal.actions.plans import Situation
+from portal.pages.next_judge import is_practice_judge_next
 from portal.practice.judge.facts import KEY_NEEDED, brief_needs_key
 from portal.throttling import seconds_to_wait
 
 NO_HIRE = "Nobody would be hired, and the bounty would come back only at the deadline."
 UNTRIED = "The brief's checks or schema could not be tried just now, so they may not run. Try again shortly."
-
-
-def needs_jev(brief: Brief) -> bool:
-    """Whether the judge in use is the practice one, and has no fact to go by in such work."""
-    return asks_the_practice_judge() and brief_needs_key(brief)
 
 
 def _defect(brief: Brief, client: str) -> str:
@@ -71,7 +66,7 @@ def _findings(brief: Brief, bounty: int, situation: Situation) -> Iterator[str]:
     if HIDDEN.search(brief.title):
         yield "The title holds an invisible or direction-changing character, which pages will spell out."
     yield _shortage(bounty, situation)
-    if needs_jev(brief):
+    if is_practice_judge_next() and brief_needs_key(brief):
         yield f"{KEY_NEEDED} Here even good work on this task would be rejected, and the bounty refunded."
 
 

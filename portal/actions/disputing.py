@@ -15,8 +15,9 @@ from governance.chain.units import brain, percent, share, usdg
 from governance.models import Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
-from portal.actions.brief_warnings import needs_jev
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.pages.next_judge import is_practice_judge_next
+from portal.practice.judge.facts import brief_needs_key
 
 
 def _failed_test(task: Task) -> str:
@@ -35,9 +36,9 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
         yield (
             f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
         )
-    else:
+    elif is_practice_judge_next(task):
         with suppress(Unreadable):
-            if (brief := stored_brief(task)) and needs_jev(brief):
+            if (brief := stored_brief(task)) and brief_needs_key(brief):
                 yield (
                     "This cannot be won here. The practice judge is never sure about work that has no checks."
                 )
@@ -68,8 +69,8 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
             "rejection, so it slashes you too."
         )
     description = (
-        f"Jev reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is less "
-        f"than {percent(task.rule_threshold_bps)} sure keeps the grade, which "
+        f"The judge reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is "
+        f"less than {percent(task.rule_threshold_bps)} sure keeps the grade, which "
         f"{'accepted' if task.accepted else 'rejected'} the work."
     )
     call = situation.contracts.board.call("dispute", task.number)
@@ -86,8 +87,8 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
         )
     by_poster, bond = bool(task.ruling_pays), task.bond_to_appeal
     description = (
-        "Jev is asked the ruling's question once more, word for word. If it answers the other way and is "
-        f"at least {percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. "
+        "The judge is asked the ruling's question once more, word for word. If it answers the other way and "
+        f"is at least {percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. "
         "If it is unsure, the ruling stands and your bond returns. If it is sure of the same answer, you "
         f"lose the {usdg(bond)}."
     )

@@ -15,12 +15,15 @@ from portal.pages.forms import TextField, UnitField
 
 
 class JoinForm(ActionForm):
-    name = forms.CharField(label="Name", required=False, help_text="What posters and Jev will call you.")
+    name = forms.CharField(
+        label="Name", required=False, help_text="What posters and the judge will call you."
+    )
     about = TextField(
         label="What you do",
         required=False,
         help_text=(
-            f"Jev reads this now, and again at every hire. At most {APPLICATION_LIMITS['about']} characters."
+            f"The judge reads this now, and again at every hire. "
+            f"At most {APPLICATION_LIMITS['about']} characters."
         ),
     )
     stake = UnitField(parse_brain, label="Stake", help_text="In all, with whatever you have staked already.")
@@ -74,10 +77,10 @@ def _join(cleaned: dict[str, Any], situation: Situation) -> Plan:
     is_written = bool(text.name and text.about)
     steps.append(bonding.bonded_step("Apply", call, text.to_uri() if is_written else "", bond, situation))
     description = (
-        f"You stake {brain(total)} in all, and risk a bond of {brain(bond)} on your application. If Jev is "
-        f"at least {percent(terms.get('changeThresholdBps', 0))} sure that you should be allowed, the bond "
-        f"returns, and you can be hired after a timelock of {duration(terms.get('timelock', 0))}. Otherwise "
-        "the bond is burned."
+        f"You stake {brain(total)} in all, and risk a bond of {brain(bond)} on your application. If the "
+        f"judge is at least {percent(terms.get('changeThresholdBps', 0))} sure that you should be allowed, "
+        f"the bond returns, and you can be hired after a timelock of {duration(terms.get('timelock', 0))}. "
+        "Otherwise the bond is burned."
     )
     question = application_question(
         text,
@@ -103,7 +106,7 @@ JOIN = Action(
     "Stake and apply",
     _join,
     JoinForm,
-    intro="A worker stakes BRAIN, and applies with a bond. Jev decides, and the guardian can veto.",
+    intro="A worker stakes BRAIN, and applies with a bond. The judge decides, and the guardian can veto.",
     summary="actions/join_summary.html",
     details="actions/question.html",
     page="actions/join.html",

@@ -37,7 +37,7 @@ class PostForm(ActionForm):
     title = forms.CharField(label="Title")
     brief = TextField(label="Brief", rows=14, monospace=True)
     levels = TextField(
-        label="Quality levels", help_text="Best first, one on each line. Jev picks among these."
+        label="Quality levels", help_text="Best first, one on each line. The judge picks among these."
     )
     paid_levels = forms.IntegerField(
         label="Levels that are paid", help_text="Counted from the best.", min_value=1
@@ -119,8 +119,8 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         Payment(situation.network.usdg_token, bounty),
     )
     description = (
-        f"The board holds {usdg(bounty)} while Jev hires a worker, who must deliver within "
-        f"{duration(max(seconds, safe_seconds))} of now. If Jev is at least "
+        f"The board holds {usdg(bounty)} while the judge hires a worker, who must deliver within "
+        f"{duration(max(seconds, safe_seconds))} of now. If the judge is at least "
         f"{percent(config['gradeThresholdBps'])} sure that the work reaches a paid level, the worker gets "
         f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. A posted "
         "task cannot be withdrawn."
@@ -130,7 +130,7 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
 
 class BarForm(ActionForm):
     bar = UnitField(
-        parse_percent, label="New grade bar", help_text="How sure Jev must be that the work passes."
+        parse_percent, label="New grade bar", help_text="How sure the judge must be that the work passes."
     )
 
     def adapt(self) -> None:
@@ -141,8 +141,8 @@ class BarForm(ActionForm):
 def _raise_bar(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task, bar = situation.target, cleaned["bar"]
     description = (
-        f"Work on this task will be accepted only if Jev is at least {percent(bar)} sure that it passes, in "
-        f"place of {percent(task.grade_threshold_bps)}. A ruling will need "
+        f"Work on this task will be accepted only if the judge is at least {percent(bar)} sure that it "
+        f"passes, in place of {percent(task.grade_threshold_bps)}. A ruling will need "
         f"{percent(max(bar, task.rule_threshold_bps))}. The bar cannot be lowered again."
     )
     call = situation.contracts.board.call("raiseGradeBar", task.number, bar)
@@ -157,8 +157,8 @@ POST = Action(
     _post,
     PostForm,
     intro=(
-        "Say what you want, and which levels of quality you will pay for. Jev hires a worker and grades "
-        "the work."
+        "Say what you want, and which levels of quality you will pay for. The judge hires a worker and "
+        "grades the work."
     ),
     details="actions/post_details.html",
     page="actions/post.html",

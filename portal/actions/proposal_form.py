@@ -44,7 +44,8 @@ class ProposalForm(ActionForm):
         label="Why",
         required=False,
         help_text=(
-            f"Jev weighs this against the constitution. At most {PROPOSAL_LIMITS['rationale']:,} characters."
+            "The judge weighs this against the constitution. "
+            f"At most {PROPOSAL_LIMITS['rationale']:,} characters."
         ),
     )
 

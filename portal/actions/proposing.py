@@ -81,7 +81,7 @@ def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     text = _text(cleaned, reviewed)
     obstacle = next(_obstacles(reviewed, situation), "" if text.rationale else _SAY_WHY)
     description = (
-        f"{reviewed.title}. You risk a bond of {brain(bond)}. If Jev is at least "
+        f"{reviewed.title}. You risk a bond of {brain(bond)}. If the judge is at least "
         f"{percent(terms.get('changeThresholdBps', 0))} sure that it should be adopted, the bond returns, "
         f"and the change runs after {duration(terms.get('timelock', 0))} unless the guardian vetoes it. "
         "Otherwise the bond is burned."
@@ -107,8 +107,8 @@ PROPOSE = Action(
     _propose,
     ProposalForm,
     intro=(
-        "Edit the live values. You see what the call does, and what Jev will be asked, before any bond is "
-        "at risk."
+        "Edit the live values. You see what the call does, and what the judge will be asked, before any bond "
+        "is at risk."
     ),
     details="actions/propose_details.html",
     page="actions/propose.html",

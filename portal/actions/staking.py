@@ -11,7 +11,9 @@ from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refus
 from portal.pages.forms import UnitField
 
 FIRST_PRICE = USDG // 5
-PRICE_HELP = "Jev weighs it when it hires. You are paid the whole bounty less the fee, whatever your price."
+PRICE_HELP = (
+    "The judge weighs it when it hires. You are paid the whole bounty less the fee, whatever your price."
+)
 
 
 def mirrored_worker(situation: Situation) -> Worker | None:

@@ -61,7 +61,7 @@ assert count_vowels("AEIOU and aeiou") == 11
 STARTING_BRIEFS = {
     "writing": StartingBrief(
         "Writing",
-        "Jev alone judges writing, so name every fact and limit that matters to you.",
+        "No code can check writing, so name every fact and limit that matters to you.",
         Brief(
             "Announce a bakery's new opening hours",
             _WRITING,
@@ -76,7 +76,7 @@ STARTING_BRIEFS = {
     ),
     "extraction": StartingBrief(
         "Extraction with a schema",
-        "Work that does not fit the block marked “json schema” is refused, whatever Jev says.",
+        "Work that does not fit the block marked “json schema” is refused, whatever the judge says.",
         Brief(
             "Extract an invoice's key facts as JSON",
             _EXTRACTION,
@@ -91,7 +91,7 @@ STARTING_BRIEFS = {
     "code": StartingBrief(
         "Code with checks",
         "The block marked “python checks” runs after the worker's code. Work that fails it is refused, "
-        "whatever Jev says.",
+        "whatever the judge says.",
         Brief(
             "Count the vowels in a text",
             _CODE,

@@ -2,7 +2,6 @@
 
 from django import template
 
-from decisions.jev.endpoints import configured_endpoint
 from governance.brain import sample
 from governance.chain.identifiers import worker_address
 from governance.chain.network import current_network
@@ -10,15 +9,6 @@ from governance.models import Task
 from portal.practice import accounts
 
 register = template.Library()
-
-
-@register.simple_tag
-def judge_in_use() -> str:
-    """`jev`, `custom`, `practice`, or nothing."""
-    endpoint = configured_endpoint()
-    if endpoint is None:
-        return ""
-    return "jev" if endpoint.provider.is_jev else endpoint.provider.value
 
 
 @register.filter

@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 
 from decisions.documents.brief import Brief
-from decisions.jev.endpoints import asks_the_practice_judge
 from governance.brain.hiring import why_unwinnable
 from governance.chain.network import current_network
 from governance.models import Cursor, Settings, Task
 from governance.models.decisions import Kind, Outcome
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from portal.pages.decisions.stories import DecisionStory, decision_stories
+from portal.pages.next_judge import is_practice_judge_next
 from portal.pages.tasks.obstacles import Obstacles, obstacles_of
 from portal.pages.tasks.offering import Offering, offering_of
 from portal.pages.tasks.standing import Standing, standing_of
@@ -62,10 +62,9 @@ def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
 
 
 def _caveat(task: Task, brief: Brief | None) -> str:
-    practice = current_network().operated and asks_the_practice_judge()
     ungraded = task.status in (Status.OPEN, *UNGRADED)
     needs_key = brief is not None and brief_needs_key(brief, has_answer_key=task.house)
-    return KEY_NEEDED if practice and ungraded and needs_key else ""
+    return KEY_NEEDED if ungraded and needs_key and is_practice_judge_next(task) else ""
 
 
 def _because(task: Task, stories: list[DecisionStory]) -> DecisionStory | None:

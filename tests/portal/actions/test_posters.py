@@ -114,6 +114,27 @@ def test_work_that_the_practice_judge_cannot_grade_is_warned_of(act, market, pra
     assert "A key for Jev is needed" not in act("/tasks/new/?template=code", market.poster).warnings
 
 
+def test_a_dispute_of_a_sample_task_is_not_promised_to_jev(act, market, settings, monkeypatch):
+    settings.JEV_URL, settings.TYPESAFE_API_KEY = "", "never-used"
+    task = market.delivered()
+    market.grade(task)
+    url = f"/actions/dispute/{task}/"
+    assert "Who answers: Jev." in act(url, market.poster).text
+    monkeypatch.setattr("governance.brain.sample.covers", lambda network, subject: True)
+    page = act(url, market.poster)
+    assert "Who answers: Practice judge, not Jev." in page.text
+    assert "This cannot be won here" in page.warnings
+
+
+@pytest.mark.parametrize(("operated", "who"), [(True, "Custom endpoint"), (False, "Another brain's judge")])
+def test_no_preview_says_that_jev_will_answer_when_another_will(act, market, jev, operated, who):
+    market.configure(operated=operated)
+    for url in (NEW, "/workers/join/", "/proposals/new/"):
+        text = act(url, market.poster).text.replace("How Jev is asked", "")
+        assert f"Who answers: {who}." in text
+        assert "Jev" not in text
+
+
 def test_only_the_poster_raises_the_bar_and_only_upwards(act, market):
     url = f"/actions/raise-bar/{market.post(duration=2 * HOUR)}/"
     assert act(url, market.worker).obstacle == "Only the task's poster can do this."
