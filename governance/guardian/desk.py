@@ -91,7 +91,7 @@ class Entry:
 
     @cached_property
     def paperwork(self) -> Paperwork:
-        return paperwork_of(self.change, self.review.call, self.dossier)
+        return paperwork_of(self.change, self.dossier)
 
     @property
     def claim(self) -> ProposalText:

@@ -11,7 +11,8 @@ from decisions.records.checks.verification import verify_record
 from decisions.records.reader import Record as Contents
 from decisions.text import cut
 from governance.archive.reviews import is_about
-from governance.constitution.decoding import DecodedCall
+from governance.chain.network import Contracts
+from governance.constitution.decoding import decode_call
 from governance.constitution.live import current_values
 from governance.guardian.dossier import Dossier
 from governance.models import Change, Record
@@ -30,12 +31,13 @@ class Paperwork:
 _NOT_HELD = Paperwork()
 
 
-def paperwork_of(change: Change, call: DecodedCall, dossier: Dossier) -> Paperwork:
+def paperwork_of(change: Change, dossier: Dossier) -> Paperwork:
     """It makes the quick checks itself, so that an alert does not wait for the verifier."""
     decision, found = change.decision, _NOT_HELD
     if (record := decision.payload_hash) in dossier.held_records:
         is_reused = dossier.first_uses.get(record, change.id) < change.id
-        found = _checked(record, decision.input_hash, decision.confidence_bps, call, is_reused)
+        said = (record, decision.input_hash, decision.confidence_bps)
+        found = _checked(*said, change.contracts, change.target, bytes(change.data), is_reused)
     if decision.verdict == Verdict.MISMATCH and not found.fault:
         return replace(found, fault="it does not match the chain")
     return found
@@ -44,8 +46,15 @@ def paperwork_of(change: Change, call: DecodedCall, dossier: Dossier) -> Paperwo
 # A hash names fixed bytes, and every pending change is looked at every few seconds.
 @lru_cache(maxsize=4_096)
 def _checked(
-    payload_hash: str, input_hash: str, confidence_bps: int, call: DecodedCall, is_reused: bool
+    payload_hash: str,
+    input_hash: str,
+    confidence_bps: int,
+    contracts: Contracts,
+    target: str,
+    data: bytes,
+    is_reused: bool,
 ) -> Paperwork:
+    call = decode_call(contracts, target, data)
     body = bytes(Record.objects.get(payload_hash=payload_hash).body)
     checked = verify_record(body, payload_hash=payload_hash, input_hash=input_hash)
     record = checked.record

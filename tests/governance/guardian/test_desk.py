@@ -32,8 +32,9 @@ def config(market, **changes):
 
 def test_a_bonded_change_that_our_brain_adopted_clearly_has_no_flag(market, brain):
     market.propose(fee(market, 200))
+    market.propose(config(market, minBounty=2 * USDG))
     brain()
-    assert flags(1) == {}
+    assert flags(1) == flags(2) == {}
 
 
 def test_a_transfer_from_a_stolen_key_to_a_stranger_is_flagged_for_each_reason(market, sync):
