@@ -9,6 +9,7 @@ from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import delivering, disputing, joining, keeping, posting, staking
 from portal.actions.plans import Action
+from portal.pages.tasks.standing import standing_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def parties_turn(task: Task) -> tuple[str | None, Offer] | None:
 
 
 def on_task(task: Task, viewer: str | None, now: int) -> Iterator[Offer]:
-    if task.step_ends_at is not None and now > task.step_ends_at:
+    if standing_of(task, now).overdue:
         yield Offer(keeping.FINALIZE, is_due=True)
     elif viewer and (turn := parties_turn(task)) and turn[0] == viewer:
         yield turn[1]

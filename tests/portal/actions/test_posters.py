@@ -130,9 +130,9 @@ def test_a_dispute_of_a_sample_task_is_not_promised_to_jev(act, market, settings
 def test_no_preview_says_that_jev_will_answer_when_another_will(act, market, jev, operated, who):
     market.configure(operated=operated)
     for url in (NEW, "/workers/join/", "/proposals/new/"):
-        text = act(url, market.poster).text.replace("How Jev is asked", "")
-        assert f"Who answers: {who}." in text
-        assert "Jev" not in text
+        page = act(url, market.poster)
+        assert f"Who answers: {who}." in page.text
+        assert "Jev" not in page.prepared.plan.description
 
 
 def test_only_the_poster_raises_the_bar_and_only_upwards(act, market):

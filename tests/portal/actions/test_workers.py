@@ -192,3 +192,11 @@ def test_a_proposals_page_offers_the_bond_back_once_its_time_is_up(client, marke
     market.skip(8 * DAY)
     sync()
     assert "/actions/expire/1/" in client.get(url).text
+
+
+def test_finalizing_is_not_offered_while_an_old_sets_windows_are_unknown(market, sync):
+    number = market.delivered()
+    sync()
+    task = Task.find(1, number)
+    task.grade_window = 0
+    assert list(offered.on_task(task, None, task.submitted_at + 1)) == []
