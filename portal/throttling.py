@@ -68,20 +68,20 @@ def _hit(storage: Storage, key: str, limit: int) -> int:
 counters = cache(Counters)
 
 
-def seconds_to_wait(scope: str, who: str) -> int:
-    """Counts one request by a client or an account. 0 means that it may go ahead."""
+def seconds_to_wait(scope: str, client: str) -> int:
+    """Counts one request. 0 means that it may go ahead."""
     limit = settings.RATE_LIMITS[scope]
-    return counters(settings.CACHE_URL).hit(f"{scope}/{who}", limit) if limit else 0
+    return counters(settings.CACHE_URL).hit(f"{scope}/{client}", limit) if limit else 0
 
 
-def wait_for(request: HttpRequest, scope: str, who: str = "") -> int:
-    """The same, for the request's client unless `who` names someone."""
-    return seconds_to_wait(scope, who or client_of(request))
+def wait_for(request: HttpRequest, scope: str) -> int:
+    """The same, for the request's client."""
+    return seconds_to_wait(scope, client_of(request))
 
 
-def refusal(request: HttpRequest, scope: str, who: str = "") -> HttpResponseBase | None:
+def refusal(request: HttpRequest, scope: str) -> HttpResponseBase | None:
     """Counts one request. Past the limit, returns the 429: a page for a browser, and otherwise JSON."""
-    if not (wait := wait_for(request, scope, who)):
+    if not (wait := wait_for(request, scope)):
         return None
     wants_page = "text/html" in request.headers.get("Accept", "") or "HX-Request" in request.headers
     if wants_page and not request.path.startswith("/api/v1/"):

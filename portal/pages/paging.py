@@ -20,7 +20,6 @@ class Page(Generic[Row]):
     first_url: str
     previous_url: str
     next_url: str
-    prefix: str
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.items)
@@ -34,19 +33,16 @@ def paginate(
     rows: QuerySet[Row],
     order: Sequence[str] = ("-pk",),
     size: int = PAGE_SIZE,
-    prefix: str = "",
 ) -> Page[Row]:
     """The page that the request's `after` or `before` names; the first if that is junk or leads nowhere.
 
     `order` names fields or annotations that are never null and together unique.
-    `prefix` tells apart the parameters of several lists on one page.
     """
-    after, before = f"{prefix}after", f"{prefix}before"
 
     def url(parameter: str = "", row: Row | None = None) -> str:
         query = request.GET.copy()
-        query.setlist(after, [])
-        query.setlist(before, [])
+        query.setlist("after", [])
+        query.setlist("before", [])
         if row is not None:
             query.setlist(parameter, cursor_at(row, order))
         return f"{request.path}?{query.urlencode()}".removesuffix("?")
@@ -55,15 +51,14 @@ def paginate(
         return Page(
             items=items,
             first_url=url() if has_previous else "",
-            previous_url=url(before, items[0]) if has_previous else "",
-            next_url=url(after, items[-1]) if has_next else "",
-            prefix=prefix,
+            previous_url=url("before", items[0]) if has_previous else "",
+            next_url=url("after", items[-1]) if has_next else "",
         )
 
     backwards = [key[1:] if key.startswith("-") else f"-{key}" for key in order]
-    if found := _beyond(rows, order, request.GET.getlist(after), size + 1):
+    if found := _beyond(rows, order, request.GET.getlist("after"), size + 1):
         return page(found[:size], has_previous=True, has_next=len(found) > size)
-    if len(found := _beyond(rows, backwards, request.GET.getlist(before), size + 1)) > size:
+    if len(found := _beyond(rows, backwards, request.GET.getlist("before"), size + 1)) > size:
         return page(found[:size][::-1], has_previous=True, has_next=True)
     found = list(rows.order_by(*order)[: size + 1])
     return page(found[:size], has_previous=False, has_next=len(found) > size)

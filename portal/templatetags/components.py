@@ -19,19 +19,11 @@ def badge(label: object, tone: str = "neutral") -> str:
 
 
 @register.inclusion_tag("components/bar.html")
-def bar(
-    label: str, value: int, threshold: int | None = None, tone: str = "", threshold_label: str = "needs"
-) -> dict[str, object]:
+def bar(label: str, value: int, threshold: int | None = None, tone: str = "") -> dict[str, object]:
     """A probability in basis points. Against a threshold, its default tone says whether it gets there."""
     if not tone:
         tone = "info" if threshold is None else "good" if value >= threshold else "bad"
-    return {
-        "label": label,
-        "value": value,
-        "threshold": threshold,
-        "tone": tone,
-        "threshold_label": threshold_label,
-    }
+    return {"label": label, "value": value, "threshold": threshold, "tone": tone}
 
 
 @register.inclusion_tag("components/before_after.html")
@@ -41,15 +33,13 @@ def before_after(rows: Iterable[object]) -> dict[str, object]:
 
 
 @register.inclusion_tag("components/filters.html", takes_context=True)
-def filters(context: Context, form: BaseForm, target: str = "results") -> dict[str, object]:
-    return {"form": form, "target": target, "path": context["request"].path}
+def filters(context: Context, form: BaseForm) -> dict[str, object]:
+    return {"form": form, "path": context["request"].path}
 
 
 @register.inclusion_tag("components/pager.html")
-def pager(
-    page: Page[Any], previous: str = "Newer", next: str = "Older", target: str = "main", label: str = "Pages"
-) -> dict[str, object]:
-    return {"page": page, "previous": previous, "next": next, "target": target, "label": label}
+def pager(page: Page[Any], previous: str = "Newer", next: str = "Older") -> dict[str, object]:
+    return {"page": page, "previous": previous, "next": next}
 
 
 @register.simple_tag(takes_context=True)

@@ -23,7 +23,7 @@ function isInUse(region) {
   return (
     pressing ||
     (!selection.isCollapsed && selection.containsNode(region, true)) ||
-    region.querySelector("dialog[open], [aria-busy=true]") ||
+    region.querySelector("dialog[open]") ||
     // A filter or pager in flight would find its target gone.
     document.querySelector(".htmx-request:not([data-live])") ||
     fields.some((field) => field === document.activeElement || isEdited(field))

@@ -4,7 +4,7 @@ import socket
 import pytest
 from django.http import HttpResponse
 
-from portal.throttling import Counters, client_of, refusal, throttled
+from portal.throttling import Counters, client_of, throttled
 from tests.support.product import own_redis
 
 
@@ -41,12 +41,6 @@ def test_a_view_can_have_a_tighter_limit_and_zero_lifts_it(rf, limit):
     assert [view(rf.post("/")).status_code for _ in range(2)] == [200, 429]
     limit(preview=0)
     assert view(rf.post("/")).status_code == 200
-
-
-def test_an_account_is_counted_wherever_it_comes_from(rf, limit):
-    limit(upload=1)
-    assert refusal(rf.post("/", REMOTE_ADDR="192.0.2.1"), "upload", "0xa") is None
-    assert refusal(rf.post("/", REMOTE_ADDR="192.0.2.2"), "upload", "0xa").status_code == 429
 
 
 @pytest.mark.parametrize(

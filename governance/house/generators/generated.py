@@ -19,10 +19,6 @@ class Generated:
     exact: bool
     """Whether code can compare a result with the reference."""
 
-    @property
-    def exact_key(self) -> str | None:
-        return self.reference if self.exact else None
-
 
 def table_task(title: str, instructions: str, header: str, rows: list[str], answer: object) -> Generated:
     """A task over a small table, with one right answer in JSON."""

@@ -12,7 +12,7 @@ from portal.practice.solver import solve
 
 
 def refused(task, text):
-    return examine(task.brief, text, task.exact_key).refused
+    return examine(task.brief, text, task.reference if task.exact else None).refused
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -184,7 +184,7 @@ def test_the_list_is_filtered_and_junk_gets_a_message(market, sync, client):
     assert titles("status=open") == ["First"]
     assert titles("status=in-progress") == ["First", "Second"]
     assert titles("worker=+Claude") == titles(f"poster={checksum(market.proposer)}") == ["Second"]
-    assert "No task matches" in words(client, "/tasks/?kind=house")
+    assert "No tasks match" in words(client, "/tasks/?kind=house")
     assert "An address is 0x followed by" in words(client, "/tasks/?poster=me")
     assert "Give a worker's address" in words(client, "/tasks/?worker=bob")
 
