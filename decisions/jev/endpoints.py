@@ -22,6 +22,15 @@ class Provider(StrEnum):
         """Any server can call itself Jev, so this goes by who was asked and never by the model's name."""
         return self in (Provider.TYPESAFE, Provider.OPENROUTER)
 
+    @property
+    def label(self) -> str:
+        return {
+            Provider.TYPESAFE: "Jev, at TypeSafe",
+            Provider.OPENROUTER: "Jev, through OpenRouter",
+            Provider.CUSTOM: "Custom endpoint (not known to be Jev)",
+            Provider.PRACTICE: "Practice judge (not Jev)",
+        }[self]
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -70,9 +79,5 @@ def asks_the_practice_judge() -> bool:
 
 
 def judge_name(provider: Provider | None) -> str:
-    """It goes by who was asked, since any server can call itself Jev."""
-    if provider is None:
-        return ""
-    if provider.is_jev:
-        return "Jev"
-    return "The practice judge (not Jev)" if provider is Provider.PRACTICE else "Another endpoint (not Jev)"
+    """The provider's label, with no word on the way to Jev."""
+    return "" if provider is None else "Jev" if provider.is_jev else provider.label

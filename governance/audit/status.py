@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.db.models import Count, Min
 
-from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.jev.endpoints import configured_endpoint
 from decisions.records.checks.verdict import Verdict
 from governance.chain.network import current_network
 from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount
@@ -20,12 +20,6 @@ GAS_A_DECISION = 500_000
 FEW_DECISIONS = 50
 # Audits come at least once a minute.
 AUDIT_IS_OLD_AFTER = 600
-_JUDGES = {
-    Provider.TYPESAFE: "Jev, at TypeSafe",
-    Provider.OPENROUTER: "Jev, through OpenRouter",
-    Provider.CUSTOM: "The operator's own System One endpoint, which may not be Jev",
-    Provider.PRACTICE: "The practice judge, which is not Jev",
-}
 
 
 @dataclass(frozen=True)
@@ -106,7 +100,7 @@ def _brain(cursor: Cursor) -> Brain:
     notes = Duty.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
     failed = Transaction.objects.filter(progress=Progress.FAILED).exclude(error="TooEarly").defer("data")
     return Brain(
-        judge=_JUDGES[endpoint.provider] if endpoint else "",
+        judge=endpoint.provider.label if endpoint else "",
         model=endpoint.model if endpoint else "",
         due=Duty.objects.filter(due_at__lte=cursor.now).count(),
         in_flight=Transaction.objects.filter(progress__in=IN_FLIGHT).count(),

@@ -13,7 +13,7 @@ class Call(Output):
     target = Address()
     data = Hex()  # type: ignore[assignment]
     function = serializers.CharField(source="name", help_text="`unknown` unless the data decodes exactly.")
-    args = serializers.SerializerMethodField(allow_null=True, help_text="As Jev is shown them.")
+    args = serializers.SerializerMethodField(allow_null=True, help_text="As the judge is shown them.")
 
     def get_args(self, call: DecodedCall) -> list[Any] | None:
         return call.as_state().get("args")
@@ -41,7 +41,7 @@ class Review(Output):
     call = Call(source="review.call")
     basis = serializers.ChoiceField(
         [each.value for each in Basis],
-        help_text="Whether `before` is today's value, or the one that Jev saw.",
+        help_text="Whether `before` is today's value, or the one that the judge saw.",
     )
     differences = Difference(source="review.fields", many=True)
     keeps_floors = serializers.BooleanField(source="review.keeps_floors")

@@ -8,12 +8,6 @@ from decisions.questions.figures import decimal_text
 from governance.models import Ask
 
 LISTED = 20
-_PROVIDERS = {
-    Provider.TYPESAFE: "Jev, at TypeSafe",
-    Provider.OPENROUTER: "Jev, through OpenRouter",
-    Provider.CUSTOM: "A custom endpoint",
-    Provider.PRACTICE: "The practice judge, not Jev",
-}
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,7 @@ def attempts_of(ask: Ask | None) -> Attempts:
     listed = tuple(
         Try(
             each.at,
-            _PROVIDERS[Provider(each.provider)],
+            Provider(each.provider).label,
             each.cause and (each.message or f"Cause: {each.cause.replace('_', ' ')}. It was sent again."),
             each.latency_ms,
             each.input_tokens,

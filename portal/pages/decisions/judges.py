@@ -21,8 +21,8 @@ class Source(StrEnum):
 _NAMES = {Source.JEV: "Jev", Source.PRACTICE: "The practice judge", Source.CODE: "Code"}
 _LABELS = {
     Source.JEV: "Jev",
-    Source.PRACTICE: "Practice judge, not Jev",
-    Source.ENDPOINT: "Custom endpoint",
+    Source.PRACTICE: Provider.PRACTICE.label,
+    Source.ENDPOINT: Provider.CUSTOM.label,
     Source.CODE: "Code, no judge",
     Source.ANOTHER_BRAIN: "Another brain's judge",
     Source.UNKNOWN: "Judge unknown",

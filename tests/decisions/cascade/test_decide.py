@@ -53,7 +53,7 @@ def test_provenance_sets_kept_and_generated_answers_apart(typesafe, chat):
 def test_another_endpoint_is_never_called_jev(jev):
     jev.answer(SURE)
     batch = decide(about())
-    assert batch.answers["a"].explanation == "Another endpoint (not Jev) chose yes."
+    assert batch.answers["a"].explanation == "Custom endpoint (not known to be Jev) chose yes."
     assert batch.provenance()["from_jev"] is False
 
 

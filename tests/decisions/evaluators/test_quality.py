@@ -124,7 +124,7 @@ def test_endpoint_that_calls_itself_jev_is_not_shown_as_jev(jev):
     assert judge["models"] == ["jev-1.14.0"]
     assert (judge["judge"], judge["label"], judge["from_jev"]) == (
         "custom",
-        "Another endpoint (not Jev)",
+        "Custom endpoint (not known to be Jev)",
         False,
     )
 

@@ -101,4 +101,4 @@ def test_a_mock_that_calls_itself_jev_is_kept_apart_from_jev(market, brain, coun
         for tally in judge_figures().tallies
         if tally.grades
     }
-    assert judges == {("Jev", "jev-1.14.0", 1), ("Another endpoint (not Jev)", "jev-1.14.0", 1)}
+    assert judges == {("Jev", "jev-1.14.0", 1), ("Custom endpoint (not known to be Jev)", "jev-1.14.0", 1)}

@@ -122,11 +122,13 @@ def test_a_dispute_of_a_sample_task_is_not_promised_to_jev(act, market, settings
     assert "Who answers: Jev." in act(url, market.poster).text
     monkeypatch.setattr("governance.brain.sample.covers", lambda network, subject: True)
     page = act(url, market.poster)
-    assert "Who answers: Practice judge, not Jev." in page.text
+    assert "Who answers: Practice judge (not Jev)." in page.text
     assert "This cannot be won here" in page.warnings
 
 
-@pytest.mark.parametrize(("operated", "who"), [(True, "Custom endpoint"), (False, "Another brain's judge")])
+@pytest.mark.parametrize(
+    ("operated", "who"), [(True, "Custom endpoint (not known to be Jev)"), (False, "Another brain's judge")]
+)
 def test_no_preview_says_that_jev_will_answer_when_another_will(act, market, jev, operated, who):
     market.configure(operated=operated)
     for url in (NEW, "/workers/join/", "/proposals/new/"):

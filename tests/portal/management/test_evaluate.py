@@ -46,7 +46,7 @@ def test_judge_that_accepts_everything_pays_only_the_wrong_work_that_passes_its_
 
 def test_with_no_key_the_practice_judge_is_measured_under_its_own_name(small_set):
     printed = evaluate(small_set)
-    assert "The practice judge (not Jev)" in printed
+    assert "Practice judge (not Jev)" in printed
     assert "Correct work refused  1 of 1, 100% (20.7% to 100%)" in printed
     assert printed.endswith("not published.\n")
 

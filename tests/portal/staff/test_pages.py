@@ -102,7 +102,7 @@ def test_a_score_shows_which_judge_gave_each_answer(staff, jev, chat):
 
     text = words(finished(staff, started))
     assert "Failed. 1 of 2 passed." in text
-    assert "Another endpoint (not Jev) chose pass. Its confidence was 100%." in text
+    assert "Custom endpoint (not known to be Jev) chose pass. Its confidence was 100%." in text
     assert "chose fail: It is <b>curt</b>." in text
     assert "Fell back: low confidence." in text
     polled = staff.get(started.url, headers={"HX-Request": "true"})

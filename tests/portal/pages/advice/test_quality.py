@@ -23,7 +23,7 @@ def test_a_report_is_public_only_while_it_is_published_and_never_its_cases(repor
 
     staff.post(own, {"publish": ""})
     pages = [client.get(path).text for path in (public, "/quality/", "/api/v1/quality/reports/")]
-    assert all("Another endpoint (not Jev)" in page and "private" not in page for page in pages)
+    assert all("Custom endpoint (not known to be Jev)" in page and "private" not in page for page in pages)
     assert "Spring &lt;set&gt;" in pages[1]
     assert "When it said 90%, pay was due in 1 of 2 cases." in pages[0]
     assert "prompt injection" in pages[0]
@@ -42,6 +42,6 @@ def test_the_chains_figures_are_read_and_not_counted_by_the_page(
     with django_assert_max_num_queries(5) as queries:
         page = client.get("/quality/").text
     assert not any("governance_decision" in query["sql"] for query in queries)
-    assert "On chain: Another endpoint (not Jev)" in page
+    assert "On chain: Custom endpoint (not known to be Jev)" in page
     assert "Grades by confidence. 90% to 100%: 1." in page
     assert not any(judge["fromJev"] for judge in client.get("/api/v1/quality/").json()["judges"])

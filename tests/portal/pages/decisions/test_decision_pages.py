@@ -135,7 +135,7 @@ def test_the_practice_judge_is_never_taken_for_jev(market, brain, practice_judge
     assert "is not Jev" in shown.text
     assert "A key for Jev is needed" in shown.text
     for text in (read(client, "/decisions/").rows[0], read(client, "/").card("The latest decision")):
-        assert "Practice judge, not Jev. A key is needed" in text
+        assert "Practice judge (not Jev). A key is needed" in text
 
 
 def test_an_endpoint_that_calls_itself_jev_is_not_believed(market, brain, jev, client):
