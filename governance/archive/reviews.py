@@ -58,7 +58,8 @@ def review_change(change: Change, now: int) -> Reviewed:
 
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
-    decisions = Decision.objects.filter(id__in=[change.decision_id for change in changes])
+    ended = [change.decision_id for change in changes if not change.is_pending(now)]
+    decisions = Decision.objects.filter(id__in=ended)
     hashes = dict(decisions.values_list("id", "payload_hash"))
     records = [None if each.is_pending(now) else hashes.get(each.decision_id, "") for each in changes]
     return review_calls([(each.set_number, call_of(each)) for each in changes], records)
@@ -73,24 +74,23 @@ def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
 
 
 def review_decision(
-    decision: Decision, record: reader.Record | None, change: Change | None
+    decision: Decision, record: reader.Record | None, change: Change | None, floors: Floors
 ) -> Reviewed | None:
     """The call that a change decision is about. None if neither the chain nor its record gives that call."""
     call = _decided_call(decision, record, change)
     if call is None:
         return None
     live = _shown_live(record, call)
-    return Reviewed(
-        review(call, live, network_floors()), Basis.UNKNOWN if live is None else Basis.JUDGED, live
-    )
+    return Reviewed(review(call, live, floors), Basis.UNKNOWN if live is None else Basis.JUDGED, live)
 
 
 def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str | None]) -> list[Reviewed]:
     """Each call comes with its set's number. Its record's hash is None while it is pending."""
     floors, parsed = network_floors(), parsed_records([each for each in records if each])
+    current = iter(_mirrored([each for each, record in zip(calls, records, strict=True) if record is None]))
     reviews = []
-    for (_, call), record, current in zip(calls, records, _mirrored(calls), strict=True):
-        live = current if record is None else _shown_live(parsed.get(record), call)
+    for (_, call), record in zip(calls, records, strict=True):
+        live = next(current) if record is None else _shown_live(parsed.get(record), call)
         basis = Basis.LIVE if record is None else Basis.UNKNOWN if live is None else Basis.JUDGED
         reviews.append(Reviewed(review(call, live, floors), basis, live))
     return reviews
@@ -133,9 +133,11 @@ def _worker_named(set_number: int, call: DecodedCall) -> str:
 
 
 def _mirrored(calls: Sequence[tuple[int, DecodedCall]]) -> list[Live]:
+    if not calls:
+        return []
     settings = dict(Settings.objects.values_list("set_number", "values"))
     keys = [_worker_named(*each) for each in calls]
-    workers = Worker.objects.in_bulk(keys)
+    workers = Worker.objects.in_bulk(set(keys) - {""})
     standing: list[Live] = []
     for (set_number, call), key in zip(calls, keys, strict=True):
         live: dict[str, Any] = dict(settings.get(set_number, {}))

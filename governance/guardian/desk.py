@@ -134,7 +134,8 @@ class Entry:
 def _entries_of_set(changes: Sequence[Change], now: int) -> Iterator[Entry]:
     set_number, reviews = changes[0].set_number, review_changes(changes, now)
     dossier = Dossier(current_network(), Settings.of(set_number), changes, [each.review for each in reviews])
-    shut = {barred(vetoed): vetoed for vetoed in shutting_vetoes(set_number)}
+    vetoes = shutting_vetoes(set_number, [change.function_key for change in changes])
+    shut = {barred(vetoed): vetoed for vetoed in vetoes}
     turns = [turn_of(change, dossier.settings) for change in changes]
     acceptances = Acceptance.objects.in_bulk(turns)
     simulations = Simulation.objects.in_bulk(list(map(mark_of, changes)))

@@ -114,7 +114,7 @@ class StoredState(State):
             [self.rows[model][key] for key in self.changed[model]] for model in (Task, Proposal, Change)
         )
         bulk.delete(Duty, (task.about for task in tasks if task.is_settled))
-        duties = {task.about: task.step_ends_at for task in tasks if not task.is_settled}
+        duties = {task.about: task.step_ends_at or 0 for task in tasks if not task.is_settled}
         duties |= {proposal.about: proposal.deadline for proposal in proposals}
         duties |= {change.about: change.expires_at for change in changes}
         # A decision on a proposal, and the change that it leads to, are steps of that proposal's duty.

@@ -1,5 +1,6 @@
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.db import models
@@ -13,6 +14,7 @@ from governance.models.sets import Numbered
 from governance.models.settings import Settings
 
 GRACE_PERIOD = 14 * DAY
+# In one query.
 MOST_TERMS = 100
 _RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
 _UNENDED = models.Q(executed_at=None, vetoed_at=None)
@@ -128,31 +130,28 @@ class Change(Numbered):
         return self.eta if released_at is None else max(self.eta, released_at + int(settings["timelock"]))
 
 
-def shutting_vetoes(set_number: int) -> list[Change]:
-    """The vetoed changes whose veto the admin has not cleared, oldest first."""
-    settings = Settings.of(set_number)
-    vetoed = Change.objects.filter(Change.of_set(set_number), _VETOED).order_by("id")
-    # Cleared vetoes pile up for ever, so the database leaves them out. A query holds only so many terms.
-    for function, (event, _) in islice(settings.get("cleared", {}).items(), MOST_TERMS):
-        target, selector = function.split(":")
-        vetoed = vetoed.exclude(target=target, selector=selector, vetoed_event__lt=event)
-    return [change for change in vetoed if change.veto_stands(settings)]
+def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None) -> list[Change]:
+    """The vetoed changes whose veto the admin has not cleared, oldest first, on those functions or on any.
 
-
-def vetoes_on(set_number: int, function_keys: Iterable[str]) -> list[Change]:
-    """Of `shutting_vetoes`, at least those on these functions. It reads no veto that was cleared."""
-    if len(functions := set(function_keys)) > MOST_TERMS:
-        return shutting_vetoes(set_number)
-    settings, standing = Settings.of(set_number), models.Q(pk__in=[])
-    for function in functions:
+    Cleared vetoes pile up for ever, so no row of theirs is read.
+    """
+    if function_keys is None:
+        vetoed = Change.objects.filter(_VETOED).values_list("target", "selector").distinct()
+        function_keys = map(":".join, vetoed)
+    settings, standing = Settings.of(set_number), []
+    for function in set(function_keys):
         target, selector = function.split(":")
         since = _last_cleared(settings, function)[0]
-        standing |= models.Q(_VETOED, selector=selector, target=target, vetoed_event__gt=since)
-    found = (change for change in Change.objects.filter(standing) if change.set_number == set_number)
-    return sorted(found, key=lambda change: change.id)
+        standing.append(models.Q(_VETOED, selector=selector, target=target, vetoed_event__gt=since))
+    found = (
+        change
+        for start in range(0, len(standing), MOST_TERMS)
+        for change in Change.objects.filter(reduce(or_, standing[start : start + MOST_TERMS]))
+    )
+    return sorted((each for each in found if each.set_number == set_number), key=lambda each: each.id)
 
 
 def veto_that_shuts(set_number: int, target: str, data: bytes) -> Change | None:
     """The vetoed change that keeps this call from being queued or run."""
-    vetoes = vetoes_on(set_number, [f"{target}:0x{data[:4].hex()}"])
+    vetoes = shutting_vetoes(set_number, [f"{target}:0x{data[:4].hex()}"])
     return next((change for change in vetoes if change.shuts(target, data)), None)

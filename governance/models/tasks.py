@@ -118,9 +118,14 @@ class Task(Numbered):
 
     @property
     def step_ends_at(self) -> int | None:
-        """The last second of the current step. From the next one, anyone can finalize."""
+        """The last second of the current step. From the next one, anyone can finalize.
+
+        None once it is settled, and where an old set never announced its windows.
+        """
         if self.status in (Status.OPEN, Status.HIRED):
             return self.deadline
+        if not self.grade_window:
+            return None
         started_at, window = {
             Status.SUBMITTED: (self.submitted_at, self.grade_window),
             Status.GRADED: (self.graded_at, self.dispute_window),

@@ -21,6 +21,9 @@ from portal.pages.changes.filters import ChangeFilter
 from portal.pages.changes.stories import change_stories, change_timeline
 from portal.pages.context import cursor_of
 
+# A stolen key can queue changes without end, and each would otherwise name every other.
+MOST_NAMED = 20
+
 
 class Change(Item):
     state = serializers.ChoiceField(ChangeState.values, source="story.state")
@@ -68,11 +71,15 @@ class Vigil(Output):
     acceptance = Acceptance(allow_null=True)
     keeper_runs_at = Wide()
     veto_shuts = serializers.CharField()
-    veto_also_stops = serializers.SerializerMethodField()
+    veto_also_stops = serializers.SerializerMethodField(help_text=f"The {MOST_NAMED} soonest of them.")
+    veto_also_stops_count = serializers.SerializerMethodField()
     veto_command = serializers.SerializerMethodField()
 
     def get_veto_also_stops(self, entry: Entry) -> list[int]:
-        return [each.change.number for each in entry.veto_also_stops]
+        return [each.change.number for each in entry.veto_also_stops[:MOST_NAMED]]
+
+    def get_veto_also_stops_count(self, entry: Entry) -> int:
+        return len(entry.veto_also_stops)
 
     def get_veto_command(self, entry: Entry) -> str:
         return veto_command(entry.change, entry.suggested_reason)

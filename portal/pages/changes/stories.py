@@ -7,7 +7,7 @@ from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
 from governance.chain.units import duration
 from governance.models import Change, Settings
-from governance.models.changes import GRACE_PERIOD, ChangeState, vetoes_on
+from governance.models.changes import GRACE_PERIOD, ChangeState, shutting_vetoes
 from portal.pages.telling import Lede, Moment
 from portal.templatetags.times import time_left
 
@@ -47,7 +47,7 @@ def change_stories(
     afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
     settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
     waiting = [change.function_key for change in changes if change.id not in ended]
-    vetoes = {number: vetoes_on(number, waiting) for number in settings}
+    vetoes = {number: shutting_vetoes(number, waiting) for number in settings}
     stories = []
     for change in changes:
         reviewed = ended.get(change.id) or next(afresh)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 
 from django.db.models import OuterRef, Subquery
 
-from decisions.records import reader
 from governance.archive.parsed import parsed_records
-from governance.archive.reviews import Reviewed, review_decision
+from governance.archive.reviews import Reviewed, network_floors, review_decision
 from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
 from governance.models.decisions import Kind, Stage
 from portal.pages.decisions.filters import UNCHECKED, VERDICTS
@@ -79,14 +78,24 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
-    stories = []
+    floors, stories = network_floors(), []
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
         if ask and not _carries(decision, ask):
             ask = None
         judge = judge_of(record, ask.provider if ask else None)
-        stories.append(_story(decision, record, ask, judge, changes.get(decision.id)))
+        stopped = ask.stopped if ask else ""
+        if decision.kind == Kind.CHANGE:
+            change = changes.get(decision.id)
+            not_queued = stopped if decision.is_adopted and not change else ""
+            lede, reviewed = (
+                outcome_of(decision, judge, not_queued),
+                review_decision(decision, record, change, floors),
+            )
+            stories.append(DecisionStory(decision, judge, lede, ask, reviewed, change, not_queued))
+        else:
+            stories.append(DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask))
     return stories
 
 
@@ -102,17 +111,4 @@ def _attach_rows(decisions: Sequence[Decision]) -> None:
 def _carries(decision: Decision, ask: Ask) -> bool:
     return all(
         getattr(decision, name) == getattr(ask, name) for name in ("subject", "answer", "confidence_bps")
-    )
-
-
-def _story(
-    decision: Decision, record: reader.Record | None, ask: Ask | None, judge: Judge, change: Change | None
-) -> DecisionStory:
-    stopped = ask.stopped if ask else ""
-    if decision.kind != Kind.CHANGE:
-        return DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask)
-    not_queued = stopped if decision.is_adopted and not change else ""
-    lede = outcome_of(decision, judge, not_queued)
-    return DecisionStory(
-        decision, judge, lede, ask, review_decision(decision, record, change), change, not_queued
     )

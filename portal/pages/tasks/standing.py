@@ -34,8 +34,6 @@ def standing_of(task: Task, now: int) -> Standing:
     if task.is_settled:
         return _paid(task) if task.status == Status.PAID else _refunded(task)
     step = _step(task)
-    if task.status not in (Status.OPEN, Status.HIRED) and not task.grade_window:
-        return step
     by = task.step_ends_at
     if by is None or now <= by:
         return replace(step, by=by)
