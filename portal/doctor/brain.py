@@ -12,11 +12,11 @@ from decisions.jev.request import Choice, Request
 from decisions.sandbox.build import is_built
 from governance.audit.status import FEW_DECISIONS, GAS_A_DECISION
 from governance.brain import keys
-from governance.chain import abi
 from governance.chain.network import Network
 from governance.chain.rpc import Node
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
+from governance.guardian.seat import Seat
 from portal.doctor.findings import Finding, ok, problem, warning
 
 _VARIABLES = {
@@ -102,8 +102,12 @@ def watcher_key(network: Network, node: Node | None) -> Iterator[Finding]:
         return
     if node is None:
         yield ok(name, "It opens.")
-    elif not network.active.has(abi.GATE) or node.read(network.active.gate.call("watcher")) != address:
+    elif not Seat.read(node, network.active).may_stop(address):
         fix = "Have the guardian's Safe call setWatcher."
-        yield problem(name, f"{checksum(address)} is not the gate's watcher, so it cannot veto.", fix)
+        yield problem(
+            name,
+            f"{checksum(address)} is neither the gate's watcher nor the guardian, so it cannot veto.",
+            fix,
+        )
     else:
         yield _gas_money(name, node, address)

@@ -6,6 +6,7 @@ from django.core.management import CommandError, call_command
 
 from governance.models import Audit
 from tests.support.dishonest import Site
+from tests.support.guarding import PASSWORD, keystore, seat
 from tests.support.proxy import Hangup
 
 
@@ -52,6 +53,15 @@ def test_a_refused_jev_key_and_an_unseated_brain_are_problems(doctor, jev, marke
     assert set(problems) == {"judge", "brain key"}
     assert "JEV_API_KEY" in problems["judge"]
     assert "setBrain" in problems["brain key"]
+
+
+def test_a_watcher_key_is_sound_once_it_holds_the_seat_itself(doctor, market, settings, tmp_path):
+    key = market.new_account()
+    settings.WATCHER_KEYSTORE = str(keystore(market, key, tmp_path / "watcher.json"))
+    settings.WATCHER_KEYSTORE_PASSWORD = PASSWORD
+    assert "cannot veto" in doctor()[1]["watcher key"]
+    seat(market, key)
+    assert "watcher key" not in doctor()[1]
 
 
 def test_a_watcher_is_told_of_a_wrong_address_a_wrong_chain_and_a_dead_node(doctor, market, proxy):
