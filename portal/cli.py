@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from difflib import get_close_matches
 from pathlib import Path
@@ -10,19 +11,19 @@ from pathlib import Path
 from portal import checkout
 
 
-def add_location_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--data", metavar="DIR", help="the data folder (default: PORTAL_DATA)")
-    parser.add_argument(
-        "--network", metavar="NAME|FILE", help="practice (default), mainnet, testnet or a network file"
-    )
+def _version() -> str:
+    import tomllib
+    from importlib.metadata import version
+
+    if checkout.IS_CHECKOUT:
+        return str(tomllib.loads((checkout.ROOT / "pyproject.toml").read_text())["project"]["version"])
+    return version("brainchain-portal")
 
 
 def _overview(program: str) -> str:
     """Our own commands. Django's work too, and `help --commands` lists them."""
-    import django
     from django.core.management import get_commands, load_command_class
 
-    django.setup()
     ours = {
         name: load_command_class(app, name).help for name, app in get_commands().items() if app == "portal"
     }
@@ -32,49 +33,65 @@ def _overview(program: str) -> str:
     return "\n".join([f"Usage: {program} COMMAND [--help]\n", *rows])
 
 
-def _require_a_command(program: str, name: str) -> None:
-    """Django would exit with 1, which here means a negative result."""
-    import django
+def _why_unknown(program: str, name: str) -> str:
     from django.core.management import get_commands
 
-    django.setup()
-    if name not in (known := [*get_commands(), *checkout.COMMANDS, "help", "version", "--version"]):
-        guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name.lower(), known, n=1))
-        print(f"There is no command {name!r}.{guess} `{program} --help` lists them.", file=sys.stderr)
-        sys.exit(2)
+    known = [*get_commands(), "help", *(checkout.COMMANDS if checkout.IS_CHECKOUT else ())]
+    if name in known:
+        return ""
+    guess = "".join(f" Did you mean {each}?" for each in get_close_matches(name.lower(), known, n=1))
+    return f"There is no command {name!r}.{guess} `{program} --help` lists them."
+
+
+def _run_with_django(arguments: list[str]) -> None:
+    import django
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    from portal.management.base import BadInput, add_location_options, own_arguments
+
+    own = own_arguments(arguments)
+    # Settings depend on these two options, so they are read before Django starts, for every command.
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    add_location_options(parser)
+    try:
+        location, rest = parser.parse_known_args(own)
+        _export(location.data, location.network)
+        django.setup()
+    except (argparse.ArgumentError, ImproperlyConfigured) as error:
+        BadInput(str(error)).exit(as_json="--json" in own)
+    program = "./run" if checkout.IS_CHECKOUT else Path(sys.argv[0]).name
+    if rest in ([], ["help"], ["-h"], ["--help"]):
+        print(_overview(program))
+    elif reason := _why_unknown(program, rest[0]):
+        # Django would exit with 1, which here means a negative result.
+        BadInput(reason).exit(as_json="--json" in own)
+    else:
+        execute_from_command_line([sys.argv[0], *rest, *arguments[len(own) :]])
+
+
+def _export(data: str | None, network: str | None) -> None:
+    if data:
+        os.environ["PORTAL_DATA"] = str(Path(data).resolve())
+    if network:
+        os.environ["PORTAL_NETWORK"] = str(Path(network).resolve()) if Path(network).is_file() else network
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 
 
 def main() -> None:
     arguments = sys.argv[1:]
-    if arguments and arguments[0] in checkout.COMMANDS:
-        sys.exit(checkout.run(arguments[0], arguments[1:]))
-
-    # Settings depend on these two options, so they are read before Django starts, for every command.
-    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
-    add_location_options(parser)
-    own = arguments.index("--") if "--" in arguments else len(arguments)
-    location, rest = parser.parse_known_args(arguments[:own])
-    if location.data:
-        os.environ["PORTAL_DATA"] = str(Path(location.data).resolve())
-    if location.network:
-        file = Path(location.network)
-        os.environ["PORTAL_NETWORK"] = str(file.resolve()) if file.is_file() else location.network
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-
-    from django.conf import settings
-    from django.core.exceptions import ImproperlyConfigured
-    from django.core.management import execute_from_command_line
-
     try:
-        settings.INSTALLED_APPS  # noqa: B018 - reads the settings
-    except ImproperlyConfigured as error:
-        parser.exit(2, f"{error}\n")
-    program = "./run" if checkout.IS_CHECKOUT else Path(sys.argv[0]).name
-    if rest in ([], ["help"], ["-h"], ["--help"]):
-        print(_overview(program))
-        return
-    _require_a_command(program, rest[0])
-    execute_from_command_line([sys.argv[0], *rest, *arguments[own:]])
+        if arguments in (["--version"], ["version"]):
+            print(_version())
+        elif arguments and arguments[0] in checkout.COMMANDS:
+            sys.exit(checkout.run(arguments[0], arguments[1:]))
+        else:
+            _run_with_django(arguments)
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would try to flush to it once more on the way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)

@@ -66,6 +66,6 @@ def facts_of(options: dict[str, Any]) -> Facts:
 
 def all_facts(options: dict[str, Any]) -> Iterator[Facts]:
     network = _network()
-    only = options["set"] and _set_number(network, options["set"])
+    only = _set_number(network, options["set"]) if options["set"] else None
     chain = _chain(network)
     return chain.facts([each for each in chain.decisions.values() if only in (None, each.set_number)])

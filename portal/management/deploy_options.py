@@ -11,7 +11,7 @@ from django.conf import settings
 
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Network, load_network
-from governance.chain.rpc import Node
+from governance.chain.rpc import LOOPBACK, Node
 from governance.chain.units import UnitError, parse_address, parse_amount, parse_usdg
 from governance.deployment.inspection import as_it_stands
 from governance.deployment.terms import HOUSE_PRICES, TEST_TIMELOCK, Blueprint, Terms
@@ -89,7 +89,7 @@ def _given(options: Namespace, *names: str) -> dict[str, Any]:
 
 def _is_plain_loopback(url: str) -> bool:
     parts = urlsplit(url)
-    return parts.hostname in ("127.0.0.1", "localhost") and not (parts.path or parts.query or parts.username)
+    return parts.hostname in LOOPBACK and not (parts.path or parts.query or parts.username)
 
 
 def network_from(options: Namespace, node: Node, rpc: str) -> Network:

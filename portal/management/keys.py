@@ -1,16 +1,12 @@
 """Opening the keystore that a command was given."""
 
-import getpass
-import sys
 from argparse import ArgumentParser
-from pathlib import Path
 
 from django.conf import settings
 
 from governance.chain.signing import KeystoreError, Signer
 from portal.management.base import BadInput
-
-LONGEST_PASSWORD = 10_000
+from portal.management.passwords import stored_password, typed_password
 
 
 def add_keystore_options(parser: ArgumentParser, *, required: bool = True) -> None:
@@ -22,16 +18,10 @@ def add_keystore_options(parser: ArgumentParser, *, required: bool = True) -> No
 
 def _password(file: str | None) -> str:
     if file:
-        try:
-            with Path(file).open(errors="replace") as opened:
-                return opened.read(LONGEST_PASSWORD).rstrip("\r\n")
-        except OSError as error:
-            raise BadInput(f"Cannot read the password file {file}: {error.strerror}.") from None
+        return stored_password(file)
     if settings.KEYSTORE_PASSWORD is not None:
         return str(settings.KEYSTORE_PASSWORD)
-    if sys.stdin.isatty():
-        return getpass.getpass("Keystore password: ")
-    return sys.stdin.readline(LONGEST_PASSWORD).rstrip("\r\n")
+    return typed_password("Keystore password: ")
 
 
 def open_keystore(keystore: str, password_file: str | None) -> Signer:

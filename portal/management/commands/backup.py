@@ -2,8 +2,6 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.db import DatabaseError
-
 from portal.backup import tables
 from portal.backup.archive import back_up
 from portal.management.base import BadInput, NegativeResult, PortalCommand
@@ -24,16 +22,9 @@ class Command(PortalCommand):
             if tables.are_empty():
                 raise BadInput("The database holds nothing. Check --network, --data and DATABASE_URL.")
             manifest = back_up(file)
-        except DatabaseError as error:
-            raise NegativeResult(
-                f"The database cannot be read ({type(error).__name__}). Check --network, --data and"
-                " DATABASE_URL, and that `migrate` has run."
-            ) from None
         except OSError as error:
             raise NegativeResult(f"{file} cannot be written: {error.strerror}.") from None
-        if options["json"]:
-            self.say_json({"file": str(file), "rows": manifest.rows, "files": manifest.files})
-        else:
-            self.say(
-                f"Wrote {sum(manifest.rows.values()):,} rows to {file}. It holds secrets: keep it private."
-            )
+        self.report(
+            {"file": str(file), "rows": manifest.rows, "files": manifest.files},
+            f"Wrote {sum(manifest.rows.values()):,} rows to {file}. It holds secrets: keep it private.",
+        )

@@ -75,12 +75,6 @@ class Command(PortalCommand):
         except DatasetError as error:
             raise BadInput(str(error)) from error
 
-    def report(self, options: Options, value: object, *lines: str) -> None:
-        if options["json"]:
-            self.say_json(value)
-        else:
-            self.say("\n".join(lines))
-
     def preview(self, options: Options) -> None:
         rows = partial(read_path, options["file"], sheet=options["sheet"])
         # Read to the end first, so that a bad line gives a message and not half a document.
@@ -101,12 +95,12 @@ class Command(PortalCommand):
         rows = read_path(options["file"], sheet=options["sheet"])
         imported = versions.import_rows(rows, options["file"], name=options["name"])
         line = f"{'Stored' if imported.created else 'Unchanged'}: {title(imported.version)}"
-        self.report(options, {**describe(imported.version), "created": imported.created}, line)
+        self.report({**describe(imported.version), "created": imported.created}, line)
 
     def do_list(self, options: Options) -> None:
         newest = list(versions.newest_versions())
         lines = list(map(title, newest)) or ["There are no datasets. Add one with `dataset import FILE`."]
-        self.report(options, list(map(describe, newest)), *lines)
+        self.report(list(map(describe, newest)), *lines)
 
     def do_show(self, options: Options) -> None:
         version = _version(options)
@@ -114,14 +108,12 @@ class Command(PortalCommand):
         lines = [title(version), *filter(None, [version.dataset.context])]
         lines += [f"  row {row['source_row']}: {row['values']}" for row in seen["sample"]]
         lines += [line for summary in recent_summaries(version) for line in summary_lines(summary)]
-        self.report(options, seen, *lines)
+        self.report(seen, *lines)
 
     def do_context(self, options: Options) -> None:
         version = _version(options)
         versions.set_context(version.dataset, options["text"])
-        self.report(
-            options, describe(version), "Saved. Semantic checks will start afresh under this context."
-        )
+        self.report(describe(version), "Saved. Semantic checks will start afresh under this context.")
 
     def do_check(self, options: Options) -> None:
         version = _version(options)
@@ -131,7 +123,7 @@ class Command(PortalCommand):
         found = check_exact(version, options["columns"], options["max_length"])
         findings = {"Empty": found.empty, "Duplicate": found.duplicate, "Too long": found.too_long}
         lines = [line for label, finding in findings.items() for line in finding_lines(label, finding)]
-        self.report(options, asdict(found), f"Checked {found.rows:,} rows.", *lines)
+        self.report(asdict(found), f"Checked {found.rows:,} rows.", *lines)
         if not found.clean:
             raise NegativeResult("Some rows did not pass.")
 
@@ -144,7 +136,7 @@ class Command(PortalCommand):
             summary = check_semantic_quality(version, questions, progress=progress)
             if summary.complete or summary.stopped:
                 break
-        self.report(options, summary.as_json(), *summary_lines(summary))
+        self.report(summary.as_json(), *summary_lines(summary))
         if summary.stopped:
             raise NegativeResult(f"{summary.stopped} Run the same command to continue.")
         if any(tally.passed < summary.rows for tally in summary.questions.values()):
@@ -159,24 +151,24 @@ class Command(PortalCommand):
         turn = message_dataset_agent(_version(options), options["message"])
         if turn.failed:
             raise NegativeResult(turn.reply)
-        self.report(options, asdict(turn), turn.reply)
+        self.report(asdict(turn), turn.reply)
 
     def do_house(self, options: Options) -> None:
         version = _version(options)
         if options["switch"] == "off":
             house.stop_supplying(version)
-            self.report(options, describe(version), title(version))
+            self.report(describe(version), title(version))
             return
         skipped = house.supply_house_tasks(version)
         value = {**describe(version), "skipped": asdict(skipped)}
-        self.report(options, value, title(version), *finding_lines("Skipped", skipped))
+        self.report(value, title(version), *finding_lines("Skipped", skipped))
 
     def do_delete(self, options: Options) -> None:
         if "@" in options["name"]:
             raise BadInput("A single version cannot be deleted. Name the dataset to delete all of it.")
         dataset = _version(options).dataset
         dataset.delete()
-        self.report(options, {"deleted": dataset.name}, f"Deleted {dataset.name}.")
+        self.report({"deleted": dataset.name}, f"Deleted {dataset.name}.")
 
 
 def _version(options: Options) -> DatasetVersion:

@@ -1,5 +1,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -114,8 +115,11 @@ def _plan(order: Order, quote: Quote) -> dict[str, Any]:
         "steps": [{"label": step.label, "done": step not in quote.remaining} for step in quote.steps],
         "gas": quote.cost.gas,
         "cost": decimal_text(quote.cost.wei, 18),
+        "shortfalls": quote.shortfalls,
     }
 
 
 def _agrees() -> bool:
-    return sys.stdin.isatty() and input("Send these transactions? [y/N] ").strip().lower() in ("y", "yes")
+    with suppress(EOFError):
+        return sys.stdin.isatty() and input("Send these transactions? [y/N] ").strip().lower() in ("y", "yes")
+    return False

@@ -1,5 +1,5 @@
 from argparse import ArgumentParser
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,7 @@ class Command(PortalCommand):
             cases = read_cases(read_path(options["file"], sheet=options["sheet"]))
             if options["dry_run"]:
                 described = reports.describe(cases)
-                self._show(options, described, summary.set_lines(described))
+                self.report(described, *summary.set_lines(described))
             else:
                 self._evaluate(cases, options)
         except (UnreadableFile, Refused) as error:
@@ -83,15 +83,9 @@ class Command(PortalCommand):
         if options["publish"] and not silent:
             reports.publish(report)
         stored = f"Stored as report {report.pk}, {'' if report.published_at else 'not '}published."
-        self._show(options, reports.public_json(report), [*summary.report_lines(report.figures), "", stored])
+        self.report(reports.public_json(report), *summary.report_lines(report.figures), "", stored)
         if silent:
             raise NegativeResult(f"{silent[0]} answered no case.")
-
-    def _show(self, options: dict[str, Any], value: object, lines: Iterable[str]) -> None:
-        if options["json"]:
-            self.say_json(value)
-        else:
-            self.say("\n".join(lines))
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from portal.startup import Process, require_fit_to_start
 
 
 class Command(PortalCommand):
-    help = "Mirrors the chain, guards the timelock, sends alerts and wakes Celery, until it is stopped."
+    help = "Mirror the chain, guard the timelock, send alerts and wake Celery, until stopped."
 
     def handle(self, *args: Any, **options: Any) -> None:
         with suppress(KeyboardInterrupt):

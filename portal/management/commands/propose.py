@@ -61,7 +61,16 @@ def _check(network: Network, call: DecodedCall) -> tuple[str, str]:
         contracts.bonds.call("openProposal", contracts.change_subject(call.target, call.data))
     ):
         return reviewed.title, f"This exact call is already open as proposal {number}."
+    if not reviewed.moves_funds and not reviewed.changed_settings:
+        return reviewed.title, "This call would leave everything as it is."
     return reviewed.title, ""
+
+
+def _as_json(
+    title: str, outcome: str, decision: Decision | None = None, change: Change | None = None
+) -> dict[str, Any]:
+    numbers = {"decision": decision.number if decision else None, "change": change.number if change else None}
+    return {"title": title, "outcome": outcome, **numbers}
 
 
 class Command(PortalCommand):
@@ -92,9 +101,8 @@ class Command(PortalCommand):
             call = _call(network, options)
             title, mistake = _check(network, call)
             if mistake:
-                if options["json"]:
-                    outcome = f"Not proposed. {mistake}"
-                    self.say_json({"title": title, "outcome": outcome, "decision": None, "change": None})
+                if self.wants_json:
+                    self.say_json(_as_json(title, f"Not proposed. {mistake}"))
                 raise NegativeResult(mistake)
             text = ProposalText(options["title"] or title[:120], options["rationale"])
             motion = proposals.move(len(network.sets), call.target, call.data, text)
@@ -103,9 +111,9 @@ class Command(PortalCommand):
         give_up = time.monotonic() + (0 if options["no_wait"] else PATIENCE)
         while time.monotonic() < give_up and Duty.objects.filter(about=motion.about).exists():
             time.sleep(0.1)
-        self._report(network, motion, title, as_json=options["json"])
+        self._report(network, motion, title)
 
-    def _report(self, network: Network, motion: Motion, title: str, *, as_json: bool) -> None:
+    def _report(self, network: Network, motion: Motion, title: str) -> None:
         ask = proposals.ask_of_motion(network.active, motion)
         decision = Decision.objects.filter(payload_hash=ask.record_id or "").last()
         change = Change.objects.filter(decision=decision).first() if decision else None
@@ -119,13 +127,6 @@ class Command(PortalCommand):
             outcome = f"Kept. The judge answered {answer} at {percent(decision.confidence_bps)}."
         else:
             outcome = f"Not queued. {ask.stopped}"
-        if as_json:
-            numbers = {
-                "decision": decision.number if decision else None,
-                "change": change.number if change else None,
-            }
-            self.say_json({"title": title, "outcome": outcome, **numbers})
-        else:
-            self.say(f"{title}\n{outcome}")
+        self.report(_as_json(title, outcome, decision, change), title, outcome)
         if not change and not waiting:
             raise NegativeResult("The change was not queued.")

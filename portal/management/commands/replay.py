@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -46,20 +47,17 @@ class Command(PortalCommand):
             )
         except (NotReplayable, UnreadableRecord) as error:
             raise NegativeResult(str(error)) from None
-        if options["json"]:
-            self.say_json(_as_json(found))
-        else:
-            self.report(found)
+        self.report(_as_json(found), *_lines(found))
         if found.finding in (Finding.OUTSIDE, Finding.UNANSWERED):
             raise NegativeResult(found.sentence)
 
-    def report(self, found: Replay) -> None:
-        width = max((len(spread.option) for spread in found.spreads), default=0)
-        for spread in found.spreads:
-            now = f"{percent(spread.lowest_bps)} to {percent(spread.highest_bps)}"
-            self.say(f"{spread.option:<{width}}  recorded {percent(spread.recorded_bps):>7}  now {now}")
-        for line in (found.sentence, *found.caveats, LIMITS, f"finding: {found.finding}"):
-            self.say(line)
+
+def _lines(found: Replay) -> Iterator[str]:
+    width = max((len(spread.option) for spread in found.spreads), default=0)
+    for spread in found.spreads:
+        now = f"{percent(spread.lowest_bps)} to {percent(spread.highest_bps)}"
+        yield f"{spread.option:<{width}}  recorded {percent(spread.recorded_bps):>7}  now {now}"
+    yield from (found.sentence, *found.caveats, LIMITS, f"finding: {found.finding}")
 
 
 def _as_json(found: Replay) -> dict[str, Any]:

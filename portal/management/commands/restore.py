@@ -26,7 +26,7 @@ class Command(PortalCommand):
                 raise BadInput(f"Nothing was restored. {error}") from None
             except OSError as error:
                 raise BadInput(f"Nothing was restored from {file}: {error.strerror}.") from None
-        if options["json"]:
-            self.say_json({"rows": manifest.rows, "files": manifest.files})
-        else:
-            self.say(f"Restored {sum(manifest.rows.values()):,} rows. Start the portal as usual.")
+        self.report(
+            {"rows": manifest.rows, "files": manifest.files},
+            f"Restored {sum(manifest.rows.values()):,} rows. Start the portal as usual.",
+        )

@@ -1,6 +1,5 @@
 import secrets
 from argparse import ArgumentParser
-from getpass import getpass
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +8,7 @@ from django.core.exceptions import ValidationError
 from portal.accounts.models import User
 from portal.management.base import BadInput, PortalCommand
 from portal.management.database import ensure_database
+from portal.management.passwords import typed_password
 
 MIN_PASSWORD = 12
 
@@ -30,9 +30,9 @@ class Command(PortalCommand):
         if user.address or name.lower().startswith("0x"):
             raise BadInput("A wallet cannot be staff. Choose a name that is not an address.")
         if options["remove"]:
-            self._remove(user, options)
+            self._remove(user)
             return
-        password = getpass() if options["ask"] else secrets.token_urlsafe(15)
+        password = typed_password("Password: ") if options["ask"] else secrets.token_urlsafe(15)
         if len(password) < MIN_PASSWORD:
             raise BadInput(f"A password needs at least {MIN_PASSWORD} characters.")
         user.is_staff = user.is_active = True
@@ -43,18 +43,14 @@ class Command(PortalCommand):
             raise BadInput(" ".join(error.messages)) from None
         user.save()
         login = {"name": name} if options["ask"] else {"name": name, "password": password}
-        if options["json"]:
-            self.say_json(login)
-            return
-        self.say(f"Sign in at /operator/ on the portal whose data is in {settings.DATA_DIR}.")
-        for label, value in login.items():
-            self.say(f"{label.capitalize()}: {value}")
+        self.report(
+            login,
+            f"Sign in at /operator/ on the portal whose data is in {settings.DATA_DIR}.",
+            *(f"{label.capitalize()}: {value}" for label, value in login.items()),
+        )
 
-    def _remove(self, user: User, options: dict[str, Any]) -> None:
+    def _remove(self, user: User) -> None:
         if not user.is_staff:
             raise BadInput(f'There is no member of staff called "{user.username}".')
         user.delete()
-        if options["json"]:
-            self.say_json({"removed": user.username})
-        else:
-            self.say(f"Removed {user.username}.")
+        self.report({"removed": user.username}, f"Removed {user.username}.")

@@ -35,11 +35,9 @@ class Command(PortalCommand):
         with ThreadPoolExecutor(len(channels)) as pool:
             taken = list(pool.map(lambda channel: channel.send(alert), channels))
         results = [{"channel": to.name, "sent": sent} for to, sent in zip(channels, taken, strict=True)]
-        if options["json"]:
-            self.say_json(results)
-        else:
-            for result in results:
-                self.say(f"{result['channel']}: {'sent' if result['sent'] else 'NOT sent'}")
+        self.report(
+            results, *(f"{each['channel']}: {'sent' if each['sent'] else 'NOT sent'}" for each in results)
+        )
         if not all(taken):
             raise NegativeResult(
                 "Not every channel took the alert. Check its URL, and that it can be reached."

@@ -21,11 +21,7 @@ class Command(PortalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         ensure_database()
-        value, text = getattr(self, f"do_{options['action']}")(options)
-        if options["json"]:
-            self.say_json(value)
-        else:
-            self.say(text)
+        self.report(*getattr(self, f"do_{options['action']}")(options))
 
     def do_create(self, options: dict[str, Any]) -> tuple[object, str]:
         try:

@@ -33,7 +33,7 @@ class Command(PortalCommand):
         try:
             verdict = self.verify_all(options) if options["all"] else self.verify_one(options)
         except decision_options.Outage as outage:
-            verdict = self.report(Verification((outage.check,)), as_json=options["json"])
+            verdict = self.show(Verification((outage.check,)))
         if verdict is Verdict.MISMATCH:
             raise NegativeResult("A record failed a check.")
         if verdict is Verdict.UNVERIFIED:
@@ -41,7 +41,7 @@ class Command(PortalCommand):
 
     def verify_one(self, options: dict[str, Any]) -> Verdict:
         if not options["file"]:
-            return self.report(verify(decision_options.facts_of(options)), as_json=options["json"])
+            return self.show(verify(decision_options.facts_of(options)))
         verification = verify_record(
             read_file(options["file"], MAX_RECORD_BYTES),
             payload_hash=_hash("--payload-hash", options["payload_hash"]),
@@ -49,7 +49,7 @@ class Command(PortalCommand):
             # With no chain to ask, a record that looks withheld is reported as that, and never as a match.
             may_be_withheld=True,
         )
-        return self.report(verification, as_json=options["json"])
+        return self.show(verification)
 
     def verify_all(self, options: dict[str, Any]) -> Verdict:
         counts, listed = Counter[Verdict](), []
@@ -66,23 +66,17 @@ class Command(PortalCommand):
                 if check.status in (Status.FAIL, Status.UNAVAILABLE):
                     self.say(f"{'':<11} {check.name}: {check.sentence}")
         verdict = next((each for each in _WORST_FIRST if counts[each]), Verdict.MATCH)
-        if options["json"]:
-            self.say_json(
-                {"verdict": verdict, "counts": {v: counts[v] for v in Verdict}, "decisions": listed}
-            )
-        else:
-            self.say(", ".join(f"{counts[each]:,} {each}" for each in Verdict))
-            self.say(f"verdict: {verdict}")
+        self.report(
+            {"verdict": verdict, "counts": {each: counts[each] for each in Verdict}, "decisions": listed},
+            ", ".join(f"{counts[each]:,} {each}" for each in Verdict),
+            f"verdict: {verdict}",
+        )
         return verdict
 
-    def report(self, verification: Verification, *, as_json: bool) -> Verdict:
-        if as_json:
-            self.say_json(verification.as_json())
-        else:
-            width = max(len(check.name) for check in verification.checks)
-            for check in verification.checks:
-                self.say(f"{check.status:<11} {check.name:<{width}}  {check.sentence}")
-            self.say(f"verdict: {verification.verdict}")
+    def show(self, verification: Verification) -> Verdict:
+        width = max(len(check.name) for check in verification.checks)
+        lines = (f"{each.status:<11} {each.name:<{width}}  {each.sentence}" for each in verification.checks)
+        self.report(verification.as_json(), *lines, f"verdict: {verification.verdict}")
         return verification.verdict
 
 

@@ -59,7 +59,7 @@ class Command(PortalCommand):
 
     def tell(self, line: str) -> None:
         """With --json the words go to standard error, since they must still be read before signing."""
-        (self.stderr.write if self.options["json"] else self.say)(line)
+        (self.stderr.write if self.wants_json else self.say)(line)
 
     def _locate(self) -> tuple[Node, Contracts]:
         url, chain_id = self.options["rpc"], self.options["chain_id"]
@@ -101,7 +101,7 @@ class Command(PortalCommand):
         if change is None:
             return None
         subject = self.contracts.change_subject(change.call.target, change.call.data)
-        if expected and not subject.startswith(expected.strip().lower()):
+        if expected and not subject[2:].startswith(expected.strip().lower().removeprefix("0x")):
             raise NegativeResult(
                 f"Change {self.number} is not the call that --call names, so nothing was sent. "
                 "A reorg may have renumbered it."

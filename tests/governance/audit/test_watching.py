@@ -66,6 +66,9 @@ def test_the_command_finds_the_same_lies_with_no_database(other, capsys):
     failed = {d["id"]: c["name"] for d in report["decisions"] for c in d["checks"] if c["status"] == "fail"}
     assert (refusal.value.returncode, report["verdict"], failed) == (1, "mismatch", lies)
 
+    with pytest.raises(CommandError, match="failed a check"):
+        call_command("verify", "--all", "--set", "")
+
     call_command("verify", " #1", "--set", other.market.contracts.release)
     assert capsys.readouterr().out.endswith("verdict: match\n")
     for arguments in (["99"], ["one"], ["1", "--all"], ["1", "--set", "2.9"], []):

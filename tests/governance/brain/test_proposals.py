@@ -260,6 +260,7 @@ def test_a_motion_gives_way_to_a_bonded_proposal_that_opens_first(market, brain,
     ("arguments", "message"),
     [
         (["setFee", "feeBps=9"], "breaches"),
+        (["setFee", "feeBps=3%"], "leave everything as it is"),
         (["setFee", "fee=1"], "feeBps"),
         (["setFee", "feeBps=1e3"], "exponent"),
     ],

@@ -97,6 +97,7 @@ def test_without_yes_the_plan_and_its_cost_are_shown_and_nothing_is_sent(operato
     assert operator.is_refused("--json").returncode == 1
     plan = json.loads(operator.printed.getvalue())
     assert (operator.sent, operator.out.exists(), plan["terms"]["timelock"]) == (0, False, "2 days")
+    assert plan["shortfalls"] == []
     before = operator.market.node.balance(operator.address)
     operator.deploy("--yes")
     spent_on_gas = (before - operator.market.node.balance(operator.address)) / 10**18 - 1

@@ -53,6 +53,12 @@ def test_it_says_what_else_stops_and_vetoes_through_the_gate_with_the_reason(mar
     assert json.loads(veto(first, "--json")) == {"change": 1, "vetoed": True, "transaction": None}
 
 
+def test_the_calls_hash_may_be_typed_without_its_prefix(market, veto):
+    call = fee(market, 900)
+    veto(market.queue(call), "--call", market.contracts.change_subject(call.to, call.data)[2:18].upper())
+    assert is_vetoed(market, 1)
+
+
 def test_it_goes_to_the_executor_when_an_address_holds_the_seat(market, veto):
     seat(market, market.poster)
     assert "the reason does not go on chain" in veto(market.queue(fee(market, 900)), key=market.poster)

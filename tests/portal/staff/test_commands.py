@@ -1,3 +1,4 @@
+import io
 import json
 
 import pytest
@@ -26,6 +27,14 @@ def test_staff_makes_a_login_gives_it_a_new_password_and_removes_it(run):
     assert authenticate(username="operator", password=second) is None
     with pytest.raises(CommandError, match="wallet"):
         run("staff", "0x" + "ab" * 20)
+
+
+def test_staff_takes_a_piped_password_and_refuses_none(run, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("a long enough password\n"))
+    assert run("staff", "--ask") == {"name": "operator"}
+    with pytest.raises(CommandError, match="at least 12"):
+        run("staff", "--ask")
+    assert authenticate(username="operator", password="a long enough password")
 
 
 def test_token_makes_lists_and_revokes(run):
