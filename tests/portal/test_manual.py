@@ -1,0 +1,43 @@
+"""The manual against the product."""
+
+import re
+import subprocess
+import sys
+
+from portal.checkout import ROOT
+
+# gunicorn reads this one itself.
+NOT_IN_SETTINGS = {"WEB_CONCURRENCY"}
+PRINT_WHAT_SETTINGS_READ = """
+import environ
+read = environ.Env.get_value
+environ.Env.get_value = lambda self, name, *args, **kwargs: print(name) or read(self, name, *args, **kwargs)
+import portal.settings
+"""
+
+
+def test_the_configuration_page_lists_exactly_the_variables_that_are_read():
+    read = subprocess.check_output([sys.executable, "-c", PRINT_WHAT_SETTINGS_READ], cwd=ROOT, text=True)
+    first_cells = re.findall(r"^\| ([^|]+)", (ROOT / "docs/configuration.md").read_text(), re.MULTILINE)
+    listed = re.findall(r"`([A-Z_]+)`", " ".join(first_cells))
+    assert sorted(listed) == sorted({*read.split(), *NOT_IN_SETTINGS})
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
+    links = [
+        (page, page.parent / (file or page.name), anchor)
+        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    ]
+    assert links
+    broken = [
+        (page.name, target.name, anchor)
+        for page, target, anchor in links
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
