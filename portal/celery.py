@@ -3,8 +3,9 @@ import sys
 from typing import Any
 
 from celery import Celery
-from celery.signals import setup_logging, worker_init, worker_ready
+from celery.signals import setup_logging, task_prerun, worker_init, worker_ready
 from django.core.exceptions import ImproperlyConfigured
+from django.db import close_old_connections
 
 from portal import collector
 
@@ -38,3 +39,10 @@ def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
 @worker_ready.connect
 def calm_the_collector(**kwargs: object) -> None:
     collector.calm()
+
+
+@task_prerun.connect
+def check_the_connection(task: Any, **kwargs: object) -> None:
+    """As Django does before a request."""
+    if not task.request.is_eager:
+        close_old_connections()

@@ -79,13 +79,15 @@ def _in_file(name: str, change: Callable[[Usage, int], _T]) -> _T:
     folder = settings.DATA_DIR / "pacing"
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with (folder / name).open("a+b") as file:
+        (folder / name).touch()
+        with (folder / name).open("r+b") as file:
             fcntl.flock(file, fcntl.LOCK_EX)
-            file.seek(0)
             usage = _decoded(file.read())
             result = change(usage, time.time_ns() // 1_000_000)
-            file.truncate(0)
+            # Not emptied first, or ext4 would write it to the disk on closing.
+            file.seek(0)
             file.write(msgspec.json.encode(usage))
+            file.truncate()
     except OSError as error:
         raise _Unreachable("the data folder") from error
     return result

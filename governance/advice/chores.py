@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from governance.advice.leases import leased
 from governance.models import Checkpoint, Chore, Cursor, Event
 from governance.models.events import position
+from governance.models.leases import leased
 
 
 def is_on(name: Chore.Name) -> bool:

@@ -8,6 +8,7 @@ from django.db import connection, transaction
 from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
+from decisions.backoff import doubled
 from governance.alerts.channels import SEND_TIMEOUT, Channel, configured_channels
 from governance.models.alerts import Alert, AlertDelivery, Severity
 
@@ -22,7 +23,7 @@ _MOST_URGENT_FIRST = Case(
 
 
 def retry_wait(attempts: int) -> timedelta:
-    return timedelta(seconds=min(2**attempts, LONGEST_WAIT))
+    return timedelta(seconds=doubled(1, attempts, most=LONGEST_WAIT))
 
 
 class Sender:

@@ -1,3 +1,4 @@
+from decisions.backoff import doubled
 from governance.chain.units import HOUR
 
 LONGEST_WAIT = 6 * HOUR
@@ -5,4 +6,4 @@ LONGEST_WAIT = 6 * HOUR
 
 def wait_after(tries: int) -> int:
     """Seconds until the next try at something that has failed this many times."""
-    return min(1 << min(tries, 20), LONGEST_WAIT)
+    return doubled(1, tries, most=LONGEST_WAIT)

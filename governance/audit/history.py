@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from governance.chain.network import Network
-from governance.mirror.fold import Happening, State, fold
+from governance.mirror.fold import Happening, State, apply
 from governance.models import Worker
 from governance.models.events import position
 
@@ -96,7 +96,7 @@ class History:
         ]
 
     def _on_worker(self, event: Happening) -> None:
-        fold(self._state, [event])
+        apply(self._state, event)
         if "minStake" in event.args:
             self._minimum_stakes[event.set_number].set(event.position, event.args["minStake"])
         for key in self._state.changed.pop(Worker, ()):

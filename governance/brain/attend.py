@@ -1,13 +1,17 @@
 """Taking due duties one after another."""
 
 import logging
+import uuid
 from collections.abc import Callable
+from contextlib import nullcontext
 
-from governance.brain import changes, durability, house_tasks, leases, proposals, sender, tasks
+from decisions.backoff import doubled
+from governance.brain import changes, durability, house_tasks, proposals, sender, tasks
 from governance.brain.look import BRAIN, Later, Look
 from governance.chain.rpc import NodeError
 from governance.models import Cursor, Duty
 from governance.models.fields import LAST_TIME
+from governance.models.leases import LEASE_SECONDS, renewed
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +46,7 @@ def _put_off(look: Look, later: Later) -> None:
     retries = duty.retries + 1 if later.note == duty.note else 0
     due_at = later.at
     if due_at is None:
-        due_at = look.now + min(2 ** min(retries, 20), later.at_most)
+        due_at = look.now + doubled(1, retries, most=later.at_most)
     if duty.deadline >= look.now:
         due_at = min(due_at, duty.deadline + 1)
     duty.due_at, duty.retries = min(due_at, LAST_TIME), retries
@@ -55,22 +59,23 @@ def attend_one(queue: str = BRAIN) -> bool:
     cursor = Cursor.load()
     if cursor.is_behind:
         return False
-    with leases.claimed(queue, cursor.now) as duty:
-        if duty is None:
-            return False
+    duty = Duty.claim(queue, cursor.now, uuid.uuid4().hex, LEASE_SECONDS)
+    if duty is None:
+        return False
+    held = Duty.objects.filter(pk=duty.pk, holder=duty.holder)
+    with renewed(held):
         look = Look(duty, cursor)
         if later := _look(look):
             _put_off(look, later)
-        elif not Duty.objects.filter(pk=duty.pk, holder=duty.holder, version=duty.version).delete()[0]:
+        elif not held.filter(version=duty.version).delete()[0]:
             _put_off(look, Later(at=0))
     return True
 
 
 def attend(queue: str = BRAIN) -> int:
     """Work until nothing is due. Returns the number of looks."""
-    if queue == BRAIN:
-        durability.relax()
     looks = 0
-    while attend_one(queue):
-        looks += 1
+    with durability.relaxed() if queue == BRAIN else nullcontext():
+        while attend_one(queue):
+            looks += 1
     return looks

@@ -4,6 +4,7 @@ from typing import NoReturn
 
 from django.db import transaction
 
+from decisions.backoff import doubled
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText
 from decisions.keccak import keccak_hex
@@ -30,7 +31,7 @@ LEAST_ROOM = 1_000
 
 def wait_after(holds: int) -> int:
     """Seconds from a task's latest held hire to its next round."""
-    return min(FIRST_WAIT << min(holds - 1, 10), LONGEST_WAIT)
+    return doubled(FIRST_WAIT, holds - 1, most=LONGEST_WAIT)
 
 
 def why_unwinnable(brief: Brief, bar_bps: int) -> str:

@@ -1,5 +1,6 @@
 """Asking for a transaction, however many times, and getting it once."""
 
+import math
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import NoReturn
@@ -7,6 +8,7 @@ from typing import NoReturn
 from django.db import transaction
 from django.utils import timezone
 
+from decisions.backoff import doubled
 from decisions.keccak import keccak_hex
 from governance.brain import keys
 from governance.brain.conditions import Condition
@@ -21,14 +23,10 @@ LONGEST_REST = 600
 DOUBT_AFTER = timedelta(seconds=3)
 
 
-def _wake_sender(address: str) -> None:
-    Duty.wake([(f"sender:{address}", 0)])
-
-
 def _rest(tries: Sequence[Transaction]) -> int:
     """Seconds still to wait before another try. The second is at once, and then each wait doubles."""
     waited = (timezone.now() - tries[-1].changed_at).total_seconds()
-    return int(min(2 ** min(len(tries) - 1, 20) - 1, LONGEST_REST) - waited + 0.999)
+    return math.ceil(doubled(1, len(tries) - 1, most=LONGEST_REST + 1) - 1 - waited)
 
 
 def order(
@@ -51,16 +49,12 @@ def order(
     if last and last.progress == Progress.MINED:
         if timezone.now() - last.changed_at < DOUBT_AFTER:
             return last
-        with transaction.atomic():
-            Transaction.objects.filter(id=last.id, progress=Progress.MINED).update(progress=Progress.SIGNED)
-            _wake_sender(sender)
+        Transaction.objects.filter(id=last.id, progress=Progress.MINED).update(progress=Progress.SIGNED)
     elif not last or last.progress not in IN_FLIGHT:
         if last and (rest := _rest(tries)) > 0:
             note = last.cause and f"The call to {last.function} failed, and will be tried again. {last.cause}"
             raise Later(note, at=look.now + rest)
         with transaction.atomic():
-            # The sender's row is locked first, as when the mirror wakes every duty.
-            _wake_sender(sender)
             # Only the holder of the lease may order, or a look that outlived its lease could order twice.
             if Duty.objects.filter(pk=look.duty.pk, holder=look.duty.holder).update(holder=look.duty.holder):
                 Transaction.objects.create(
@@ -73,6 +67,8 @@ def order(
                     conditions=conditions,
                     not_after=min(not_after, LAST_TIME),
                 )
+    # Outside the transaction, since every order needs this row. After a crash, the next look gets here again.
+    Duty.wake([(f"sender:{sender}", 0)])
     raise Later(f"Sending the call to {call.function.name}.", at=look.now + 5)
 
 

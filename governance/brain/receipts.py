@@ -7,7 +7,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from governance.brain.look import Look
-from governance.brain.vetting import Vetted, end, give_up, vet
+from governance.brain.vetting import Vetted, give_up, note_mined, vet
 from governance.chain.abi import LOG
 from governance.chain.logs import decode_event
 from governance.chain.reverts import Revert
@@ -43,15 +43,17 @@ def collect(look: Look, sender: str, next_nonce: int) -> None:
         broadcasts, look.node.receipts([each.hash for each in broadcasts]), strict=True
     ):
         found[broadcast.transaction][broadcast] = receipt
+    mined = []
     for transaction, receipts in found.items():
         receipt = next((receipt for each, receipt in receipts.items() if receipt and not each.filler), None)
         if receipt is None:
             # Its filler or something else took its nonce. Its duty orders again, if it is still wanted.
             if any(receipts.values()) or not _is_recent(receipts):
-                end(transaction, Progress.OBSOLETE)
+                give_up(transaction, Vetted())
         elif receipt.succeeded:
             transaction.decision_number = _decision_number(transaction, receipt)
-            end(transaction, Progress.MINED)
+            mined.append(transaction)
         else:
             vetted = vet(look, [transaction])[0]
             give_up(transaction, Vetted(revert=Revert(b"")) if vetted.gas else vetted)
+    note_mined(mined)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction as db
+from django.db.models import BigIntegerField, Case, When
 from django.utils import timezone
 
 from governance.alerts import Severity, quoted, raise_alert
@@ -43,20 +44,37 @@ def vet(look: Look, transactions: Sequence[Transaction]) -> list[Vetted]:
     return findings
 
 
-def end(transaction: Transaction, progress: Progress, revert: Revert | None = None) -> None:
-    """Note how the transaction ended, and wake the duty that ordered it."""
+def note_mined(transactions: Sequence[Transaction]) -> None:
+    """All were signed. A `record` has its decision's number, and wakes the duty that ordered it.
+
+    After any other call the mirror wakes the duty, with the new state to show it.
+    """
+    if not transactions:
+        return
+    records = [each for each in transactions if each.decision_number]
+    numbers = [When(id=each.id, then=each.decision_number) for each in records]
+    signed = Transaction.objects.filter(id__in=[each.id for each in transactions], progress=Progress.SIGNED)
+    with db.atomic():
+        signed.update(
+            progress=Progress.MINED,
+            changed_at=timezone.now(),
+            decision_number=Case(*numbers, default=None, output_field=BigIntegerField()),
+        )
+        Duty.nudge(*(each.about for each in records))
+
+
+def give_up(transaction: Transaction, vetted: Vetted) -> None:
+    """Note why the transaction will not be mined, and wake the duty that ordered it."""
+    revert = vetted.revert
     with db.atomic():
         # A sender that outlived its lease must not give up what its successor has signed since.
         Transaction.objects.filter(id=transaction.id, progress=transaction.progress).update(
-            progress=progress,
+            progress=Progress.FAILED if revert else Progress.OBSOLETE,
             changed_at=timezone.now(),
             error=revert.name if revert else "",
             cause=revert.sentence if revert else "",
-            decision_number=transaction.decision_number,
         )
-        # After any other mined call the mirror wakes the duty, with the new state to show it.
-        if progress != Progress.MINED or transaction.decision_number:
-            Duty.nudge(transaction.about)
+        Duty.nudge(transaction.about)
         # A node whose clock is a moment behind ours says TooEarly, and a failing change has its own alert.
         if revert and revert.name != "TooEarly" and transaction.function != "execute":
             cause = quoted(revert.sentence) if revert.name == "Error" else revert.sentence
@@ -67,7 +85,3 @@ def end(transaction: Transaction, progress: Progress, revert: Revert | None = No
                 f"{cause} It will be tried again, less and less often.",
                 "/status/",
             )
-
-
-def give_up(transaction: Transaction, vetted: Vetted) -> None:
-    end(transaction, Progress.FAILED if vetted.revert else Progress.OBSOLETE, vetted.revert)

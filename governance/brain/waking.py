@@ -21,10 +21,13 @@ class Waker:
             return Counter()
         self._woken = {duty: at for duty, at in self._woken.items() if clock - at < REPEAT_AFTER}
         due = Duty.objects.filter(Duty.due(cursor.now)).values_list("queue", "about", "version", "due_at")
-        fresh = [duty for duty in due[:2_000] if duty not in self._woken]
+        duties = list(due[:2_000])
+        fresh = [duty for duty in duties if duty not in self._woken]
+        # A duty that still waits after its message means that every worker is busy, or a message is queued.
+        awaited = Counter(duty[0] for duty in duties if duty in self._woken)
         self._woken |= dict.fromkeys(fresh, clock)
         # A woken worker goes on until nothing is due, so more messages than threads would only queue up.
-        return Counter(duty[0] for duty in fresh) & Counter(settings.QUEUE_THREADS)
+        return Counter(duty[0] for duty in fresh) & (Counter(settings.QUEUE_THREADS) - awaited)
 
 
 def is_idle() -> bool:

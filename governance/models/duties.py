@@ -6,7 +6,7 @@ Each decision wakes, claims and releases duties several times, so those three ar
 import time
 from collections.abc import Iterable
 
-from django.db import connection, models
+from django.db import connection, models, transaction
 
 from governance.models.fields import LAST_TIME
 
@@ -72,9 +72,12 @@ class Duty(models.Model):
             )
 
     @classmethod
-    def nudge(cls, about: str) -> None:
-        """Make the duty due at once, if it still exists."""
-        cls.objects.filter(about=about).update(version=models.F("version") + 1, due_at=0)
+    def nudge(cls, *abouts: str) -> None:
+        """Make each duty due at once, if it still exists."""
+        # Locked in the order that `wake` takes.
+        existing = cls.objects.filter(about__in=abouts).order_by("about").select_for_update()
+        with transaction.atomic(savepoint=False):
+            cls.objects.filter(about__in=existing).update(version=models.F("version") + 1, due_at=0)
 
     @classmethod
     def wake_all(cls) -> None:

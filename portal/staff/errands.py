@@ -19,7 +19,7 @@ from decisions.evaluators.scoring import run_evaluator
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
 from decisions.text import storable
-from governance.advice.leases import leased
+from governance.models.leases import leased
 from portal.staff.models import Errand
 
 logger = logging.getLogger(__name__)

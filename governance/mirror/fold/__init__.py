@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from governance.mirror.fold import changes, decisions, settings, standings, tallies, tasks, workers
 from governance.mirror.fold.state import Gap, Happening, Route, State
 
-__all__ = ["Gap", "Happening", "State", "about", "fold"]
+__all__ = ["Gap", "Happening", "State", "about", "apply", "fold"]
 
 _ROUTES: dict[tuple[str, str], Route] = {
     **settings.ROUTES,
@@ -28,10 +28,15 @@ def about(happening: Happening) -> str:
     return (route.about if route else settings.about)(happening)
 
 
+def apply(state: State, happening: Happening) -> None:
+    """Change the row that the event is about. Raises `Gap` if it shows an earlier one to be missing."""
+    if route := _ROUTES.get((happening.contract, happening.name)):
+        route.apply(state, happening)
+
+
 def fold(state: State, happenings: Iterable[Happening]) -> None:
-    """Apply the events in order. Raises `Gap` at one that shows an earlier one to be missing."""
+    """Apply the events in order, and then update what follows from several rows."""
     for happening in happenings:
-        if route := _ROUTES.get((happening.contract, happening.name)):
-            route.apply(state, happening)
+        apply(state, happening)
     tallies.count_again(state)
     standings.update(state)

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from django.db import connection
 
-from governance.brain import attend, leases, sender, tasks
+from governance.brain import attend, sender, tasks
 from governance.brain.waking import Waker
 from governance.models import Broadcast, Change, Cursor, Decision, Duty, Task, Transaction
 from governance.models.tasks import Status
@@ -81,8 +81,7 @@ def test_a_dead_workers_duty_is_taken_over_when_its_lease_ends(market, sync, bra
 
 def test_the_nearest_deadline_is_looked_at_first(db):
     Duty.wake([("task:1", 300), ("task:2", 100), ("task:3", 200)])
-    with leases.claimed("brain", 0) as first, leases.claimed("brain", 0) as second:
-        assert (first.about, second.about) == ("task:2", "task:3")
+    assert [Duty.claim("brain", 0, holder, 60).about for holder in "ab"] == ["task:2", "task:3"]
 
 
 def test_a_duty_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
