@@ -12,13 +12,14 @@ from governance.archive.visibility import may_see
 from governance.chain import contents
 from governance.chain.network import current_network
 from governance.models import Examination, Result, Task
+from governance.models.matching import first_matching, insert_once
 
 
 def result_uri(result_hash: str) -> str:
     return f"{settings.PORTAL_URL}/records/{result_hash}.txt"
 
 
-def _owner(task: Task) -> dict[str, object]:
+def _owner(task: Task) -> dict[str, int | str]:
     return {
         "contract_set_id": task.set_number,
         "task_number": task.number,
@@ -43,7 +44,7 @@ def store_result(task: Task, text: str, result_hash: str) -> None:
 
 def stored_result(task: Task) -> str | None:
     """What was delivered, for a judge's eyes. None if it has yet to be fetched. Raises `Unreadable`."""
-    if stored := Result.objects.filter(**_owner(task), hash=task.result_hash).first():
+    if stored := first_matching(Result, **_owner(task), hash=task.result_hash):
         return bytes(stored.body).decode()
     if data_uri.is_data_uri(task.result_uri):
         return contents.result_text(task.result_uri, task.result_hash, current_network().trusted_origins)
@@ -90,15 +91,13 @@ def work_hash(task: Task) -> str:
 
 def stored_evidence(task: Task) -> Evidence | None:
     """What code found, for a judge's eyes: its output and error are withheld with the work."""
-    stored = Examination.objects.filter(key=work_hash(task)).first()
+    stored = first_matching(Examination, key=work_hash(task))
     return msgspec.json.decode(stored.evidence, type=Evidence) if stored else None
 
 
 def store_evidence(task: Task, evidence: Evidence) -> Evidence:
     """Returns the first evidence that was stored, which is the one that stands."""
-    stored, _ = Examination.objects.get_or_create(
-        key=work_hash(task), defaults={"evidence": msgspec.json.encode(evidence)}
-    )
+    stored = insert_once(Examination(key=work_hash(task), evidence=msgspec.json.encode(evidence)), "key")
     return msgspec.json.decode(stored.evidence, type=Evidence)
 
 

@@ -4,9 +4,9 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable
-from threading import Thread
+from concurrent.futures import ThreadPoolExecutor
 
-from django.db import connection
+from django.db import close_old_connections
 from django.db.models import Exists, OuterRef
 
 from governance.archive.briefs import fetch_brief
@@ -105,6 +105,8 @@ class Downloader:
         self.network, self._on_finished = network, on_finished
         self._running: dict[int, Download] = {}
         self._seen_version = -1
+        # Its threads keep their database connections from one download to the next.
+        self._threads = ThreadPoolExecutor(PLACES * len(Wanted), "download")
 
     def step(self) -> None:
         """Start whatever is due and has a place. It waits for none of them."""
@@ -128,18 +130,18 @@ class Downloader:
             if hosts[download.host] < PLACES_A_HOST:
                 hosts[download.host] += 1
                 self._running[download.id] = download
-                Thread(target=self._run, args=(download,), name="download", daemon=True).start()
+                self._threads.submit(self._run, download)
         return bool(found)
 
     def _run(self, download: Download) -> None:
         key = download.id
         try:
+            close_old_connections()
             attempt(download, self.network)
         except Exception:
             logger.exception("A %s was not stored.", download.kind)
             # It keeps its place meanwhile, so that a fault of ours is not repeated at full speed.
             time.sleep(10)
         finally:
-            connection.close()
             del self._running[key]
             self._on_finished()

@@ -22,14 +22,16 @@ from governance.chain.signing import KeystoreError
 from governance.chain.units import checksum
 from governance.models import Ask, Attempt, Record
 from governance.models.decisions import Stage
+from governance.models.matching import first_matching, insert_once
 
 LONGEST_WAIT = 300
 
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
-    return Ask.objects.get_or_create(
-        subject=subject, stage=stage, judged=judged, round=round, defaults={"contract_set_id": set_number}
-    )[0]
+    question = {"subject": subject, "stage": stage.value, "judged": judged, "round": round}
+    return first_matching(Ask, **question) or insert_once(
+        Ask(contract_set_id=set_number, **question), *question
+    )
 
 
 def stop(ask: Ask, reason: str) -> None:
@@ -83,19 +85,22 @@ def _store(
     asked = {"subject": ask.subject, "stage": str(ask.stage), "round": ask.round, "judged": ask.judged}
     built = build_record(question, replace(conclusion, fields={**conclusion.fields, "asked": asked}), subject)
     answer = model_id(conclusion.answer) if conclusion.yes is None else YES if conclusion.yes else NO
+    answered = {
+        "record_id": built.payload_hash,
+        "input_hash": built.input_hash,
+        "answer": answer,
+        "confidence_bps": conclusion.confidence_bps,
+        "answered_at": timezone.now(),
+        "problem": "",
+    }
     with durably():
         Attempt.objects.bulk_create(attempts)
-        is_first = Ask.objects.filter(id=ask.id, record=None).update(
-            record=built.payload_hash,
-            input_hash=built.input_hash,
-            answer=answer,
-            confidence_bps=conclusion.confidence_bps,
-            answered_at=timezone.now(),
-            problem="",
-        )
-        if is_first:
+        if is_first := Ask.objects.filter(id=ask.id, record=None).update(**answered):
             Record.objects.create(payload_hash=built.payload_hash, body=built.payload)
-    ask.refresh_from_db()
+    if is_first:
+        vars(ask).update(answered)
+    else:
+        ask.refresh_from_db()
 
 
 def _later(look: Look, ask: Ask, failure: Failure) -> Later:

@@ -16,6 +16,7 @@ from governance.brain.look import Later, Look
 from governance.chain.calls import Call
 from governance.models import Duty, Transaction
 from governance.models.fields import LAST_TIME
+from governance.models.matching import matching
 from governance.models.transactions import IN_FLIGHT, Progress
 
 LONGEST_REST = 600
@@ -44,7 +45,7 @@ def order(
     """
     sender = sender or keys.brain_address(look.network)
     purpose = keccak_hex(f"{sender}{call.to}{again}".encode() + call.data)
-    tries = list(Transaction.objects.filter(purpose=purpose).defer("data", "conditions").order_by("id"))
+    tries = matching(Transaction, purpose=purpose)
     last = tries[-1] if tries else None
     if last and last.progress == Progress.MINED:
         if timezone.now() - last.changed_at < DOUBT_AFTER:

@@ -1,10 +1,9 @@
 """Putting a stored answer on the chain, once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from django.conf import settings
-from django.db.models import QuerySet
 
 from governance.brain.asking import require_seat
 from governance.brain.conditions import Condition, expect, same_task
@@ -12,12 +11,13 @@ from governance.brain.look import Look
 from governance.brain.orders import carry_out, order
 from governance.models import Ask, Decision, Task
 from governance.models.decisions import KIND_OF_STAGE
+from governance.models.matching import matching
 
 
 def record(
     look: Look,
     ask: Ask,
-    on_subject: QuerySet[Decision],
+    on_subject: Iterable[Decision],
     conditions: Sequence[Condition],
     *,
     since: int,
@@ -25,12 +25,12 @@ def record(
 ) -> int:
     """The number of the decision that holds the answer. Raises `Later` until there is one.
 
-    `on_subject` is the mirror's decisions on its subject. A reorg can leave ours before the event at
-    `since`, which it judges, and there it is of no use.
+    `on_subject` is the mirror's decisions on its subject, in order. A reorg can leave ours before the
+    event at `since`, which it judges, and there it is of no use.
     """
     require_seat(look, ask.contract_set_id)
     kind, log = KIND_OF_STAGE[ask.stage].value, look.network.numbered(ask.contract_set_id).log
-    earlier = list(on_subject.filter(kind=kind).order_by("id"))
+    earlier = [each for each in on_subject if each.kind == kind]
     ours = [each for each in earlier if each.payload_hash == ask.record_id]
     if ours and ours[-1].first_event > since:
         return ours[-1].number
@@ -56,6 +56,8 @@ def record_and_apply(
     look: Look, task: Task, ask: Ask, function: str, *, since: int, not_after: int
 ) -> NoReturn:
     unchanged = same_task(task)
-    number = record(look, ask, task.decisions.all(), [unchanged], since=since, not_after=not_after)
+    number = record(
+        look, ask, matching(Decision, task_id=task.id), [unchanged], since=since, not_after=not_after
+    )
     apply = task.contracts.board.call(function, task.number, number)
     carry_out(look, apply, [unchanged, holds_answer(look, ask, number)], not_after=not_after)

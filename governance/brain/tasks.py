@@ -6,11 +6,12 @@ from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import Task
+from governance.models.matching import first_matching
 from governance.models.tasks import Status
 
 
 def look_at_task(look: Look, key: str) -> None:
-    task = Task.objects.filter(id=int(key)).first()
+    task = first_matching(Task, id=int(key))
     ends_at = task.step_ends_at if task else None
     if task is None or ends_at is None:
         return

@@ -26,6 +26,7 @@ from governance.models import (
 from governance.models.abouts import KINDS
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
+from governance.models.tasks import CONTESTABLE
 from governance.models.workers import STAKED, Standing, worker_key
 
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
@@ -122,4 +123,4 @@ class StoredState(State):
         duties |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
         if self.changed[Settings]:
             duties = dict(Duty.objects.values_list("about", "deadline")) | duties
-        Duty.wake(duties.items())
+        Duty.wake(duties.items(), resting={task.about for task in tasks if task.status in CONTESTABLE})

@@ -115,7 +115,7 @@ class Decision(Numbered):
 
     @cached_property
     def event(self) -> Event:
-        return Event.objects.get(id=self.first_event)
+        return Event.at(self.first_event)
 
     @property
     def payload_uri(self) -> str:

@@ -4,7 +4,7 @@ Each decision wakes, claims and releases duties several times, so those three ar
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from django.db import connection, models, transaction
 
@@ -35,17 +35,23 @@ class Duty(models.Model):
         return models.Q(due_at__lte=now, leased_until__lte=time.time())
 
     @classmethod
-    def wake(cls, duties: Iterable[tuple[str, int]]) -> None:
-        """Make each `(about, deadline)` due at once, whether or not it exists or is being looked at."""
-        table = cls._meta.db_table
+    def wake(cls, duties: Iterable[tuple[str, int]], resting: Container[str] = ()) -> None:
+        """Make each `(about, deadline)` due at once, whether or not it exists or is being looked at.
+
+        One that is `resting` has nothing to do, or to say, until its deadline has passed.
+        """
+        table, rows = cls._meta.db_table, []
+        # In one order, so that two callers never wait for each other's rows.
+        for about, deadline in sorted(duties):
+            rows.append((about, min(deadline, LAST_TIME), min(deadline + 1, LAST_TIME) * (about in resting)))
         with connection.cursor() as cursor:
-            # In one order, so that two callers never wait for each other's rows.
             cursor.executemany(
-                f"INSERT INTO {table} (about, deadline, queue, version, due_at, holder, leased_until,"
-                " retries, note) VALUES (%s, %s, 'brain', 0, 0, '', 0, 0, '')"
+                f"INSERT INTO {table} (about, deadline, due_at, queue, version, holder, leased_until,"
+                " retries, note) VALUES (%s, %s, %s, 'brain', 0, '', 0, 0, '')"
                 " ON CONFLICT (about) DO UPDATE SET"
-                f" deadline = excluded.deadline, version = {table}.version + 1, due_at = 0",
-                sorted((about, min(deadline, LAST_TIME)) for about, deadline in duties),
+                f" deadline = excluded.deadline, due_at = excluded.due_at, version = {table}.version + 1,"
+                f" note = CASE WHEN excluded.due_at = 0 THEN {table}.note ELSE '' END",
+                rows,
             )
 
     @classmethod
@@ -62,13 +68,15 @@ class Duty(models.Model):
         return next(iter(claimed), None)
 
     def release(self) -> None:
-        """End the lease and save the duty. If it was woken meanwhile, it stays due."""
+        """End the lease and save the duty. If it was woken meanwhile, it is due when that wake said."""
         with connection.cursor() as cursor:
             cursor.execute(
-                f"UPDATE {self._meta.db_table} SET due_at = CASE WHEN version = %s THEN %s ELSE due_at END,"
-                " queue = %s, note = %s, retries = %s, holder = '', leased_until = 0"
-                " WHERE about = %s AND holder = %s",
-                [self.version, self.due_at, self.queue, self.note, self.retries, self.about, self.holder],
+                f"UPDATE {self._meta.db_table} SET"
+                " due_at = CASE WHEN version = %(version)s THEN %(due_at)s ELSE due_at END,"
+                " note = CASE WHEN version = %(version)s OR due_at = 0 THEN %(note)s ELSE note END,"
+                " queue = %(queue)s, retries = %(retries)s, holder = '', leased_until = 0"
+                " WHERE about = %(about)s AND holder = %(holder)s",
+                {field.attname: getattr(self, field.attname) for field in self._meta.concrete_fields},
             )
 
     @classmethod

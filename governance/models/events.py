@@ -8,6 +8,7 @@ from django.db import models
 from governance.chain.logs import Args, decode_event
 from governance.chain.network import current_network
 from governance.models.fields import hash_field
+from governance.models.matching import first_matching
 from governance.models.sets import InSet
 
 LOG_INDEX_BITS = 22
@@ -38,6 +39,13 @@ class Event(InSet, models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["about", "id"], name="event_about")]
+
+    @classmethod
+    def at(cls, event_position: int) -> "Event":
+        """Raises `DoesNotExist` if a reorg has just dropped it."""
+        if event := first_matching(cls, id=event_position):
+            return event
+        raise cls.DoesNotExist
 
     @property
     def block(self) -> int:
@@ -78,7 +86,7 @@ class Cursor(models.Model):
 
     @classmethod
     def load(cls) -> "Cursor":
-        return cls.objects.filter(pk=1).first() or cls(pk=1)
+        return first_matching(cls, id=1) or cls(pk=1)
 
     @property
     def now(self) -> int:

@@ -54,7 +54,7 @@ class Proposal(Numbered):
 
     @cached_property
     def uri(self) -> str:
-        return Event.objects.get(id=self.first_event).text("uri")
+        return Event.at(self.first_event).text("uri")
 
     @cached_property
     def text(self) -> ProposalText:

@@ -6,6 +6,7 @@ from django.db import models
 
 from governance.chain.network import current_network
 from governance.models.fields import Uint256Field
+from governance.models.matching import first_matching
 from governance.models.sets import InSet
 
 
@@ -25,7 +26,7 @@ class Settings(InSet, models.Model):
     @classmethod
     def of(cls, set_number: int | None = None) -> dict[str, Any]:
         """The values of that set, or of the active one."""
-        row = cls.objects.filter(pk=set_number or len(current_network().sets)).first()
+        row = first_matching(cls, set_number=set_number or len(current_network().sets))
         return row.values if row else {}
 
 

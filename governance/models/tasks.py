@@ -33,6 +33,8 @@ class RefundReason(models.IntegerChoices):
 SETTLED = (Status.PAID, Status.REFUNDED)
 UNSETTLED = tuple(status for status in Status if status not in SETTLED)
 UNGRADED = (Status.HIRED, Status.SUBMITTED)
+# Only a dispute, an appeal or the end of its window moves such a task on.
+CONTESTABLE = (Status.GRADED, Status.RULED)
 
 
 class Task(Numbered):
@@ -157,9 +159,9 @@ class Task(Numbered):
 
     @cached_property
     def brief_uri(self) -> str:
-        return Event.objects.get(id=self.first_event).text("briefURI")
+        return Event.at(self.first_event).text("briefURI")
 
     @cached_property
     def result_uri(self) -> str:
         """A data URI holds the work itself, so this is shown only where the result is."""
-        return Event.objects.get(id=self.submitted_event).text("resultURI") if self.submitted_event else ""
+        return Event.at(self.submitted_event).text("resultURI") if self.submitted_event else ""
