@@ -10,7 +10,7 @@ from tests.support.market import HOUR, USDG, Market
 from tests.support.product import wait_for
 
 SIZES = (10, 100, 1_000, 10_000)
-SAMPLES = 4
+SAMPLES = 9
 
 
 def _enrol(market: Market, numbers: range) -> None:

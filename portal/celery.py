@@ -1,5 +1,6 @@
 import os
 import sys
+from importlib import import_module
 from typing import Any
 
 from celery import Celery
@@ -34,6 +35,10 @@ def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
     except ImproperlyConfigured as error:
         # Celery would log any other exception, and carry on.
         sys.exit(str(error))
+    if is_brain:
+        # Otherwise the first decision waits most of a second for them.
+        for module in ("governance.brain.attend", "eth_account"):
+            import_module(module)
 
 
 @worker_ready.connect

@@ -25,6 +25,8 @@ MOST_IN_FLIGHT = 64
 RESEND_AFTER = timedelta(seconds=5)
 FILL_GAP_AFTER = timedelta(seconds=60)
 SECONDS_A_LOOK = 5
+# From the start of one step to the start of the next.
+SHORTEST_PERIOD, LONGEST_PERIOD = 0.004, 0.25
 # The operator is warned when the balance pays for less gas than this, which is about fifty decisions.
 LOW_GAS = 25_000_000
 
@@ -34,7 +36,7 @@ class Sender:
         self.look, self.node, self.signer = look, look.node, signer
         self.transactions = Transaction.objects.filter(sender=signer.address)
         self.broadcasts = Broadcast.objects.filter(sender=signer.address)
-        self.short_of_money = self.has_sent = False
+        self.short_of_money, self.just_sent = False, 0
 
     def step(self) -> bool:
         """Collect what was mined, and send what is new or was lost. True while anything is in flight."""
@@ -51,7 +53,7 @@ class Sender:
         # An obsolete transaction may be waiting in the node behind a gap, and is mined once the gap closes.
         self._send([each for each in reversed(outgoing) if each.filler])
         self._send([each for each in outgoing if not each.filler])
-        self.has_sent = bool(outgoing)
+        self.just_sent = len(outgoing)
         return bool(pending) or self.transactions.filter(progress__in=IN_FLIGHT).exists()
 
     def _sign(self, call: Sendable, **fields: int | Transaction) -> Broadcast:
@@ -169,12 +171,15 @@ def look_at_sender(look: Look, address: str) -> None:
         # The key was replaced. Each duty orders again from the new one, under the same conditions.
         Transaction.objects.filter(sender=address, progress__in=IN_FLIGHT).update(progress=Progress.OBSOLETE)
         return
-    sender, pause = Sender(look, signer), 0.004
-    ends = time.monotonic() + SECONDS_A_LOOK
+    sender, period = Sender(look, signer), SHORTEST_PERIOD
+    began = time.monotonic()
+    ends = began + SECONDS_A_LOOK
     while sender.step():
         if sender.short_of_money:
             raise Later("The key has run out of gas money.", at_most=10)
         if time.monotonic() > ends:
             raise Later("Waiting for the chain to mine a transaction.", at=look.now + 1)
-        pause = 0.004 if sender.has_sent else min(pause * 2, 0.25)
-        time.sleep(pause)
+        # Under load it waits for a fuller batch, since a step costs the node much the same whatever it sends.
+        period = min(SHORTEST_PERIOD * sender.just_sent**2 or period * 2, LONGEST_PERIOD)
+        time.sleep(max(began + period - time.monotonic(), SHORTEST_PERIOD))
+        began = time.monotonic()
