@@ -13,9 +13,12 @@ def refuse_constant(name: str) -> NoReturn:
     raise ValueError(f"{name} is not JSON")
 
 
+_DECODER = json.JSONDecoder(parse_constant=refuse_constant)
+
+
 def parse(raw: bytes) -> dict[str, Any]:
     try:
-        value = json.loads(raw.decode("utf-8-sig"), parse_constant=refuse_constant)
+        value = _DECODER.decode(raw.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise NotAnObject("is not UTF-8 text") from None
     except json.JSONDecodeError as error:

@@ -80,7 +80,7 @@ class Follower:
             # Asked first, since a node may drop the head's state during a long read.
             counts = self._counts(head)
             with closing(self.reader.stretches(cursor.block, head)) as stretches:
-                for before, logs, last in stretches:
+                for before, events, last in stretches:
                     if cursor.block_hash and (not before or before.hash != cursor.block_hash):
                         self._undo_reorg(cursor)
                         break
@@ -88,7 +88,7 @@ class Follower:
                     if not level and cursor.head != head.number:
                         cursor.head = head.number
                         Cursor.objects.filter(pk=1).update(head=head.number)
-                    writing.append(self.network, cursor, logs, last, counts if level else {})
+                    writing.append(self.network, cursor, events, last, counts if level else {})
 
     def _counts(self, head: Block) -> writing.Counts:
         calls = {

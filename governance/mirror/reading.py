@@ -2,18 +2,19 @@
 
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from governance.chain.logs import Log, decode_event
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Block, Node, NodeError, RateLimited, Receipt, Refused
-from governance.mirror.fold import Happening
+from governance.mirror.fold import Happening, about
 from governance.models.events import position
 
 FIRST_SPAN = 16
 LONGEST_SPAN = 1_000_000
-LOGS_WANTED = 5_000
+# Just under the 10,000 at which many providers cut a reply off.
+LOGS_WANTED = 9_000
 NEWEST_BLOCKS = 32
 
 
@@ -21,11 +22,40 @@ def position_of(log: Log) -> int:
     return position(int(log.block_number, 16), int(log.log_index, 16))
 
 
+class Events(NamedTuple):
+    """Events in the three forms that a write needs. They are made while the database takes the last lot."""
+
+    happenings: list[Happening]
+    abouts: list[str]
+    # The values of `Event`'s columns.
+    rows: list[tuple[Any, ...]]
+
+    @classmethod
+    def of(cls, logs: Sequence[tuple[Log, Happening]]) -> "Events":
+        happenings = [happening for _, happening in logs]
+        abouts = list(map(about, happenings))
+        rows = [
+            (
+                event.position,
+                event.set_number,
+                event.contract,
+                event.name,
+                row,
+                event.timestamp,
+                log.transaction_hash,
+                " ".join(log.topics),
+                bytes.fromhex(log.data[2:]),
+            )
+            for (log, event), row in zip(logs, abouts, strict=True)
+        ]
+        return cls(happenings, abouts, rows)
+
+
 class Stretch(NamedTuple):
     """The logs after the block `before`, up to the block `last`."""
 
     before: Block | None
-    logs: list[tuple[Log, Happening]]
+    events: Events
     last: Block
 
 
@@ -41,7 +71,7 @@ class LogReader:
             for contracts in network.sets
             for address, name in contracts.names.items()
         }
-        self._successes = 0
+        self._successes, self._was_capped = 0, False
 
     def read(self, first: int, last: int) -> tuple[list[Log], int]:
         """The logs from `first` on, as far towards `last` as the node will go, and the block that is."""
@@ -54,14 +84,16 @@ class LogReader:
             except (NodeError, Revert) as error:
                 # Nodes word their caps in many ways, so any other error may be one.
                 self.span, self._successes = max((end - first + 1) // 2, 1), -4
+                self._was_capped = True
                 if end == first:
                     raise Refused(str(error)) from None
                 continue
             self._successes += 1
             if len(logs) > LOGS_WANTED:
                 self.span = max((end - first + 1) * LOGS_WANTED // len(logs), 1)
-            elif 2 * len(logs) < LOGS_WANTED and self._successes > 0:
-                self.span = min(self.span * 2, LONGEST_SPAN)
+            elif self._successes > 0:
+                growth = min(LOGS_WANTED / max(len(logs), 1), 2 if self._was_capped else 4)
+                self.span = min(int(self.span * growth), LONGEST_SPAN)
             return logs, end
 
     def stretches(self, after: int, head: Block) -> Generator[Stretch, None, None]:
@@ -79,12 +111,12 @@ class LogReader:
         logs, end = self.read(first, head.number)
         if end == head.number:
             self._require_newest(logs, first, end)
-        decoded = self.decode(logs)
+        events = Events.of(self.decode(logs))
         # Read after the logs: if the head still stands, they all came from the chain that ends in it.
         before, last, tip = self.node.blocks([max(after, 0), end, head.number])
         if not last or not tip or tip.hash != head.hash:
             raise Refused("The chain changed while it was being read.")
-        return Stretch(before, decoded, last)
+        return Stretch(before, events, last)
 
     def _require_newest(self, logs: Sequence[Log], first: int, last: int) -> None:
         """Raises `Refused` if the logs stop short, as they do while a node indexes its newest blocks.

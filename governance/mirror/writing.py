@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import F
 
-from governance.chain.logs import Log
 from governance.chain.network import Network
 from governance.chain.rpc import Block
 from governance.mirror import bulk
-from governance.mirror.fold import Gap, Happening, about, fold
+from governance.mirror.fold import Gap, Happening, fold
 from governance.mirror.fold.tallies import tally
+from governance.mirror.reading import Events
 from governance.mirror.stored import StoredState, rows_named
 from governance.models import (
     Ask,
@@ -83,35 +83,16 @@ def _commit_without_waiting_for_the_disk() -> None:
             database.execute("SET LOCAL synchronous_commit = off")
 
 
-def append(
-    network: Network, cursor: Cursor, logs: Sequence[tuple[Log, Happening]], last: Block, counts: Counts
-) -> None:
+def append(network: Network, cursor: Cursor, events: Events, last: Block, counts: Counts) -> None:
     """Store and apply every log after the cursor up to the block `last`. At a `Gap`, nothing is kept."""
-    happenings = [happening for _, happening in logs]
-    abouts = [about(happening) for happening in happenings]
     with _writing(cursor, block=last.number, block_hash=last.hash):
         _commit_without_waiting_for_the_disk()
         state = StoredState(network)
-        state.preload(abouts, happenings)
-        fold(state, happenings)
+        state.preload(events.abouts, events.happenings)
+        fold(state, events.happenings)
         _check_counts(state, counts)
         state.save()
-        # Made as they are sent, so that the database stores one while we make the next.
-        events = (
-            (
-                event.position,
-                event.set_number,
-                event.contract,
-                event.name,
-                row,
-                event.timestamp,
-                log.transaction_hash,
-                " ".join(log.topics),
-                bytes.fromhex(log.data[2:]),
-            )
-            for (log, event), row in zip(logs, abouts, strict=True)
-        )
-        bulk.insert_values(Event, events)
+        bulk.insert_values(Event, events.rows)
         bulk.insert_values(Checkpoint, [(last.number, last.hash, cursor.version)])
         if cursor.version % 100 == 0:
             oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]

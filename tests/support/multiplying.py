@@ -18,6 +18,7 @@ from governance.chain.rpc import Block
 from governance.chain.units import checksum
 from governance.mirror import bulk, writing
 from governance.mirror.fold import Happening
+from governance.mirror.reading import Events
 from governance.models import (
     Ask,
     Attempt,
@@ -92,7 +93,9 @@ class Pattern:
                 logs += self._logs(copy, new, end)
             last = Block(block_of(logs[-1][1].position), logs[-1][0].transaction_hash, 0, None)
             with transaction.atomic():
-                writing.append(self.network if copies - 1 in batch else past, cursor, logs, last, {})
+                writing.append(
+                    self.network if copies - 1 in batch else past, cursor, Events.of(logs), last, {}
+                )
                 for model, instances in rows.items():
                     bulk.insert(model, instances)
                 for verdict, keys in verdicts.items():
