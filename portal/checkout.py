@@ -26,7 +26,7 @@ def _lint(arguments: list[str]) -> int:
         ("ruff", "format", "--check"),
         ("mypy",),
         ("lint-imports",),
-        ("python", "manage.py", "makemigrations", "--check", "--dry-run", "--settings", "tests.settings"),
+        ("python", "-m", "django", "makemigrations", "--check", "--dry-run", "--settings", "tests.settings"),
     ]
     exit_codes = [_tool(*check) for check in checks]
     return int(any(exit_codes))

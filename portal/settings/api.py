@@ -22,7 +22,7 @@ for _name, _limit in env.dict("RATE_LIMITS", default={}).items():
         )
     RATE_LIMITS[_name.strip()] = int(_limit)
 
-PROXY_COUNT = env.int("PROXY_COUNT", 0)
+PROXY_COUNT = env.count("PROXY_COUNT", 0, least=0)
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],

@@ -1,10 +1,12 @@
 """Django itself: apps, the database and the cache."""
 
+from django.core.exceptions import ImproperlyConfigured
+
 from portal.settings.environment import DATA_DIR as DATA_DIR
 from portal.settings.environment import TOOLS_DIR as TOOLS_DIR
 from portal.settings.environment import env
 
-DEBUG = env.bool("DEBUG", False)
+DEBUG = env.switch("DEBUG", default=False)
 
 # `up` writes the file. Commands that sign nothing run without a key, and Django refuses to sign without one.
 SECRET_KEY_FILE = DATA_DIR / "secret-key"
@@ -30,8 +32,10 @@ USE_I18N = False
 USE_TZ = True
 TIME_ZONE = "UTC"
 
-if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
+if _url := env.str("DATABASE_URL", "").strip():
+    if not _url.startswith(("postgres://", "postgresql://", "sqlite://")):
+        raise ImproperlyConfigured("DATABASE_URL must begin with postgres://, postgresql:// or sqlite://.")
+    _database = env.db_url_config(_url)
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "portal.sqlite3"}
 if _database["ENGINE"].endswith("sqlite3"):

@@ -6,10 +6,9 @@ from decimal import Decimal
 from django.core.exceptions import ImproperlyConfigured
 
 from decisions.questions import wording
-from portal.settings.environment import env
+from portal.settings.environment import DECIMAL, env
 
-_AMOUNT = r"[0-9]{1,9}(?:\.[0-9]{1,6})?"
-_TIER = re.compile(rf"(\S+)(?:\s+from\s+({_AMOUNT}))?", re.IGNORECASE)
+_TIER = re.compile(rf"(\S+)(?:\s+from\s+({DECIMAL}))?", re.IGNORECASE)
 
 
 def _tiers(variable: str) -> list[tuple[str, int | None]]:
@@ -26,17 +25,10 @@ def _tiers(variable: str) -> list[tuple[str, int | None]]:
     return tiers
 
 
-def _nano_usd(variable: str, default: str) -> int:
-    typed = env.str(variable, "").strip() or default
-    if not re.fullmatch(_AMOUNT, typed):
-        raise ImproperlyConfigured(f"{variable} is {typed!r}; it must be dollars, as in 5 or 0.25.")
-    return int(Decimal(typed) * 10**9)
-
-
-HOUSE_TASKS = env.bool("HOUSE_TASKS", True)
+HOUSE_TASKS = env.switch("HOUSE_TASKS", default=True)
 HOUSE_MODELS = {
     name: tiers for name in wording.HOUSE_MODELS if (tiers := _tiers(f"HOUSE_MODEL_{name.upper()}"))
 }
-HOUSE_DAILY_NANO_USD = _nano_usd("HOUSE_DAILY_USD", "5")
-HOUSE_UNKNOWN_COST_NANO_USD = _nano_usd("HOUSE_UNKNOWN_COST_USD", "0.25")
-HOUSE_HOLD_WEAK_WORK = env.bool("HOUSE_HOLD_WEAK_WORK", False)
+HOUSE_DAILY_NANO_USD = int(env.decimal("HOUSE_DAILY_USD", "5", "dollars") * 10**9)
+HOUSE_UNKNOWN_COST_NANO_USD = int(env.decimal("HOUSE_UNKNOWN_COST_USD", "0.25", "dollars") * 10**9)
+HOUSE_HOLD_WEAK_WORK = env.switch("HOUSE_HOLD_WEAK_WORK", default=False)

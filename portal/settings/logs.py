@@ -5,7 +5,8 @@ import re
 from portal.settings.alerts import ALERT_URLS
 from portal.settings.environment import env
 
-_as_json = env.str("LOG_FORMAT", "").strip().lower() == "json"
+_as_json = env.choice("LOG_FORMAT", ("plain", "json"), "plain") == "json"
+_level = env.choice("LOG_LEVEL", ("debug", "info", "warning", "error", "critical"), "info")
 _services = ("RPC", "DATABASE", "BROKER", "CACHE", "HEARTBEAT", "JEV", "CHAT")
 _secret_urls = [env.str(f"{name}_URL", "").strip() for name in _services]
 _endings = ("_API_KEY", "_PASSWORD", "SECRET_KEY", "PORTAL_TOKEN")
@@ -32,7 +33,7 @@ LOGGING = {
     },
     "filters": {"health": {"()": "portal.logs.NotWaitingForHealth"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "portal"}},
-    "root": {"handlers": ["stderr"], "level": env.str("LOG_LEVEL", "").strip().upper() or "INFO"},
+    "root": {"handlers": ["stderr"], "level": _level.upper()},
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR", "filters": ["health"]},

@@ -17,4 +17,4 @@ HOUSE_KEYSTORES_PASSWORD = env.str("HOUSE_KEYSTORES_PASSWORD", "")
 PRACTICE_KEYS = [account.key for account in (accounts.BRAIN, *accounts.HOUSE_MODELS)]
 
 # Seconds between two looks at the node. Unset, it is 0.05 for a node on this machine and 0.4 for any other.
-FOLLOW_INTERVAL = env.float("FOLLOW_INTERVAL", 0)
+FOLLOW_INTERVAL = float(env.decimal("FOLLOW_INTERVAL", "0", "seconds"))

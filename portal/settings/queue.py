@@ -6,9 +6,9 @@ from portal.settings.environment import DATA_DIR, env
 
 # Each queue has its own worker, so that slow code or a long evaluation delays no other decision.
 QUEUE_THREADS = {
-    "brain": env.int("QUEUE_BRAIN_THREADS", 32),
-    "sandbox": env.int("QUEUE_SANDBOX_THREADS", 2),
-    "background": env.int("QUEUE_BACKGROUND_THREADS", 8),
+    "brain": env.count("QUEUE_BRAIN_THREADS", 32),
+    "sandbox": env.count("QUEUE_SANDBOX_THREADS", 2),
+    "background": env.count("QUEUE_BACKGROUND_THREADS", 8),
 }
 
 BROKER_DIR = DATA_DIR / "broker"
