@@ -1,7 +1,5 @@
 """Where a house task's brief and answer key come from."""
 
-from django.db import transaction
-
 from decisions.datasets.house import take_house_row
 from decisions.keccak import keccak_hex
 from governance.house.generators import Generated, generate
@@ -14,9 +12,11 @@ def _from_a_dataset() -> Generated | None:
     return Generated(row.brief, row.answer_key, exact=False) if row else None
 
 
-@transaction.atomic
 def draw_brief(*, datasets: bool = True) -> bytes:
-    """A brief that no task has had, ready to post. Its answer key is stored by then."""
+    """A brief that no task has had, ready to post. Its answer key is stored by then.
+
+    It is not one transaction, since passing over a million used rows would keep the mirror from writing.
+    """
     while True:
         drawn = (_from_a_dataset() if datasets else None) or generate()
         raw = drawn.brief.encode()
