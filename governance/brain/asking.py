@@ -28,7 +28,12 @@ LONGEST_WAIT = 300
 
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
-    question = {"subject": subject, "stage": stage.value, "judged": judged, "round": round}
+    question: dict[str, int | str] = {
+        "subject": subject,
+        "stage": stage.value,
+        "judged": judged,
+        "round": round,
+    }
     return first_matching(Ask, **question) or insert_once(
         Ask(contract_set_id=set_number, **question), *question
     )

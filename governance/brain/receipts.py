@@ -9,9 +9,9 @@ from django.utils import timezone
 from governance.brain.look import Look
 from governance.brain.vetting import Vetted, give_up, note_mined, vet
 from governance.chain.abi import LOG
+from governance.chain.blocks import Receipt
 from governance.chain.logs import decode_event
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Receipt
 from governance.models import Broadcast, Transaction
 from governance.models.transactions import Progress
 

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
@@ -11,7 +10,7 @@ import httpx
 import msgspec
 from django.conf import settings
 
-from decisions.keccak import keccak
+from governance.chain.blocks import Block, Receipt
 from governance.chain.calls import Call, Undecodable
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.logs import Log
@@ -46,51 +45,10 @@ class Sendable(Protocol):
     def data(self) -> bytes: ...
 
 
-@dataclass(frozen=True)
-class Block:
-    number: int
-    hash: str
-    timestamp: int
-    base_fee: int | None
-    bloom: int = 0
-
-    def may_have_logs_of(self, address: str) -> bool:
-        digest = keccak(bytes.fromhex(address[2:]))
-        return all(self.bloom >> int.from_bytes(digest[at : at + 2]) % 2048 & 1 for at in (0, 2, 4))
-
-
-class Receipt(msgspec.Struct, rename="camel"):
-    transaction_hash: str
-    status: str
-    block_number: str
-    block_hash: str
-    logs: list[Log]
-    contract_address: str | None = None
-
-    @property
-    def succeeded(self) -> bool:
-        return self.status == "0x1"
-
-    @property
-    def block(self) -> int:
-        return int(self.block_number, 16)
-
-
 class _Reply(msgspec.Struct):
     id: int | None = None
     result: msgspec.Raw = msgspec.Raw(b"null")
     error: Any = None
-
-
-def _block(header: dict[str, Any]) -> Block:
-    base_fee = header.get("baseFeePerGas")
-    return Block(
-        number=int(header["number"], 16),
-        hash=header["hash"],
-        timestamp=int(header["timestamp"], 16),
-        base_fee=int(base_fee, 16) if base_fee else None,
-        bloom=int(header.get("logsBloom") or "0", 16),
-    )
 
 
 def _tag(block: int | str) -> str:
@@ -181,12 +139,12 @@ class Node:
         header = self.request("eth_getBlockByNumber", _tag(number), False)
         if header is None:
             raise Refused(f"The node does not have block {number}.")
-        return _block(header)
+        return Block.from_header(header)
 
     def blocks(self, numbers: Sequence[int]) -> list[Block | None]:
         """None for a block past the node's head."""
         headers = self.request_all([("eth_getBlockByNumber", (hex(number), False)) for number in numbers])
-        return [header and _block(header) for header in headers]
+        return [header and Block.from_header(header) for header in headers]
 
     def clock_offset(self) -> int:
         """How far skips have moved the chain's clock from the plain one."""
@@ -276,7 +234,7 @@ class Node:
         nonce, balance, price = (int(number, 16) for number in numbers)
         # A quarter more outlasts two full blocks of rising base fee. The node's own price follows recent
         # tips, ours among them, so a margin on top of that would compound.
-        return nonce, balance, max(price, (_block(header).base_fee or 0) * 5 // 4 + 1)
+        return nonce, balance, max(price, (Block.from_header(header).base_fee or 0) * 5 // 4 + 1)
 
     def gas_price(self) -> int:
         """The price to offer."""

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from decisions.keccak import keccak_hex
+from governance.chain.blocks import Receipt
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, Receipt, Sendable
+from governance.chain.rpc import Node, Sendable
 from governance.chain.units import checksum
 
 LARGEST_KEYSTORE = 100_000

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from governance.chain import abi, units
+from governance.chain.blocks import Receipt
 from governance.chain.calls import Contract
 from governance.chain.network import Network
-from governance.chain.rpc import Node, Receipt
+from governance.chain.rpc import Node
 from governance.chain.signing import Signer
 from governance.constitution.floors import Floors
 from governance.deployment import vetting

@@ -14,10 +14,11 @@ import msgspec
 from web3 import Web3
 from web3.types import TxParams, Wei
 
+from governance.chain.blocks import Receipt
 from governance.chain.files import write_whole
 from governance.chain.identifiers import BURN_ADDRESS
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, Receipt, Refused, Unreachable
+from governance.chain.rpc import Node, Refused, Unreachable
 from governance.chain.signing import Signer, outbid
 from governance.chain.units import checksum
 from governance.deployment.client import web3_for

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from governance.chain import abi
+from governance.chain.blocks import Receipt
 from governance.chain.network import Contracts, Network
-from governance.chain.rpc import Receipt
 from governance.deployment.plan import USDG, Create, Step, Transaction, existing_tokens, plan
 from governance.deployment.terms import Blueprint
 

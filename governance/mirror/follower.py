@@ -4,9 +4,10 @@ import logging
 import time
 from contextlib import closing
 
+from governance.chain.blocks import Block
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Block, Node, NodeError, RateLimited
+from governance.chain.rpc import Node, NodeError, RateLimited
 from governance.mirror import sets, writing
 from governance.mirror.fold import Gap
 from governance.mirror.reading import LogReader, position_of

@@ -4,10 +4,11 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
+from governance.chain.blocks import Block, Receipt
 from governance.chain.logs import Log, decode_event
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Block, Node, NodeError, RateLimited, Receipt, Refused
+from governance.chain.rpc import Node, NodeError, RateLimited, Refused
 from governance.mirror.fold import Happening, about
 from governance.models.events import position
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import F
 
+from governance.chain.blocks import Block
 from governance.chain.network import Network
-from governance.chain.rpc import Block
 from governance.mirror import bulk
 from governance.mirror.fold import Gap, Happening, fold
 from governance.mirror.fold.tallies import tally

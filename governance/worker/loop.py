@@ -7,10 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from governance.chain.blocks import Block
 from governance.chain.identifiers import worker_id
 from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Block, Node, NodeError
+from governance.chain.rpc import Node, NodeError
 from governance.chain.signing import Signer
 from governance.chain.units import moment
 from governance.worker import hires

@@ -1,10 +1,11 @@
 """Acting as the practice network's accounts, which its node holds unlocked."""
 
 from decisions.documents.proposal import ApplicationText, ProposalText
+from governance.chain.blocks import Receipt
 from governance.chain.calls import Call, Contract
 from governance.chain.logs import decode_event
 from governance.chain.network import Network
-from governance.chain.rpc import Receipt, node_for
+from governance.chain.rpc import node_for
 from portal.practice import accounts
 
 

@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 
+from governance.chain.blocks import Receipt
 from governance.chain.network import Network
-from governance.chain.rpc import Node, Receipt, Sendable
+from governance.chain.rpc import Node, Sendable
 from governance.chain.units import BRAIN, USDG
 from governance.deployment.rollout import roll_out
 from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms

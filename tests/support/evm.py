@@ -7,9 +7,9 @@ from functools import cache
 
 import pytest
 
+from governance.chain.blocks import Receipt
 from governance.chain.logs import Log, decode_event
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Receipt
 from governance.contracts import SOURCES
 from governance.deployment.rollout import roll_out
 from portal.practice.founding import BLUEPRINT, PURSE

@@ -13,8 +13,8 @@ from django.db import transaction
 
 from decisions.keccak import keccak_hex
 from governance.archive.results import work_hash
+from governance.chain.blocks import Block
 from governance.chain.logs import Log, decode_event
-from governance.chain.rpc import Block
 from governance.chain.units import checksum
 from governance.mirror import bulk, writing
 from governance.mirror.fold import Happening
