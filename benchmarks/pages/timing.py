@@ -1,15 +1,20 @@
 """Every URL is screened with a few requests, and the worst are then timed with many."""
 
+import gzip
+import json
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import cycle
 from statistics import median
+from urllib.parse import urlsplit
 
 from benchmarks.measurement import Measurement, percentile
 from benchmarks.pages.sites import Site, Visitor, histories, serving
 from benchmarks.rig import EMBEDDED, SERVICES, new_market
+from portal.api.paging import MAX_LIMIT
+from tests.support.sweep import LISTS
 
 SMALL, LARGE = 1_000, 100_000
 MOST_MS, MOST_GROWTH = 50, 1.5
@@ -64,6 +69,19 @@ def _times(small: Site, large: Site) -> Iterator[Measurement]:
         yield Measurement(f"{label}, against {SMALL:,} tasks (times)", growth[label], at_most=MOST_GROWTH)
 
 
+def _walk(site: Site, noun: str) -> Measurement:
+    """The server remembers the records and calls that it has just read. These pages are all new to it."""
+    visitor, url, times = Visitor(site), f"/api/v1/{noun}/?limit={MAX_LIMIT}", []
+    while url and len(times) <= SAMPLES:
+        started = time.perf_counter()
+        body = visitor.open(url).read()
+        times.append(1_000 * (time.perf_counter() - started))
+        following = json.loads(gzip.decompress(body))["next"]
+        url = following and urlsplit(following)._replace(scheme="", netloc="").geturl()
+    label = f"page after page of {MAX_LIMIT} {noun}, p95 (ms)"
+    return Measurement(label, percentile(times[1:], 95), at_most=MOST_MS)
+
+
 def _export(site: Site, url: str) -> Iterator[Measurement]:
     visitor, started = Visitor(site), time.perf_counter()
     response = visitor.open(url, encoding="identity")
@@ -92,6 +110,7 @@ def _load(site: Site) -> Measurement:
 
 def _measure(small: Site, large: Site) -> Iterator[Measurement]:
     yield from _times(small, large)
+    yield from (_walk(large, noun) for noun in LISTS)
     yield _load(large)
     for url in EXPORTS:
         yield from _export(large, url)
