@@ -2,13 +2,11 @@
 
 import gc
 
-OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
-
-def calm() -> None:
+def calm(objects_between_collections: int = 20_000) -> None:
     """Call it after the imports, so that it never walks them again.
 
-    By default it takes a quarter of a long read of the chain, looking again and again at live rows.
+    By default it runs every 700 objects, and so looks again and again at the live rows of one page or write.
     """
     gc.freeze()
-    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(objects_between_collections)

@@ -12,6 +12,7 @@ MAX_DEPTH = 32
 # A real record has a few hundred. Four megabytes of empty lists would take a hundred to hold.
 MAX_VALUES = 50_000
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+_SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 
 
 class UnreadableRecord(ValueError):
@@ -47,7 +48,7 @@ def parse_object(text: str) -> dict[str, Any]:
 
 def may_be_unprintable(source: bytes) -> bool:
     """UTF-8 cannot carry a surrogate, so in JSON one can only be an escape."""
-    return b"\\ud" in source or b"\\uD" in source
+    return bool(_SURROGATE_ESCAPE.search(source))
 
 
 def as_object(value: object) -> dict[str, Any]:

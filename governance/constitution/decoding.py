@@ -30,7 +30,7 @@ class DecodedCall:
     def selector(self) -> str:
         return "0x" + self.data[:4].hex()
 
-    @property
+    @cached_property
     def setter(self) -> Setter | None:
         """None for a call that no change may make."""
         setter = SETTERS.get(self.name)

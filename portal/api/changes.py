@@ -106,8 +106,10 @@ class Changes(Items):
         return [annotate(each.change, story=each) for each in change_stories(rows, self.now)]
 
     def detailed(self, row: Any) -> Any:
-        story = super().detailed(row).story
-        return annotate(row, timeline=change_timeline(story, self.now), guardian=entry_of(row, self.now))
+        listed = super().detailed(row)
+        return annotate(
+            listed, timeline=change_timeline(listed.story, self.now), guardian=entry_of(row, self.now)
+        )
 
 
 class PendingChange(Output):

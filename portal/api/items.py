@@ -96,13 +96,20 @@ class Items(InSets):
 
     def list(self, request: Request, **path: Any) -> Response:
         rows = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
-        return self.get_paginated_response(self.get_serializer(self.listed([*rows]), many=True).data)
+        # A serializer is a cycle too, so it is not given the rows to hold.
+        return self.get_paginated_response(
+            [*map(self.get_serializer().to_representation, self.listed([*rows]))]
+        )
 
     def retrieve(self, request: Request, id: int, board: str | None = None) -> Response:
         return Response(self.get_serializer(self.detailed(row_or_404(self.queryset.model, id, board))).data)
 
 
 def annotate(row: Row, **values: Any) -> Row:
-    """Puts what was worked out for a row on it, as a query's annotations are."""
-    vars(row).update(values)
-    return row
+    """A copy of the row with what was worked out for it, as a query's annotations are.
+
+    Those values point at the row itself, and a page of such cycles would wait for the garbage collector.
+    """
+    copy = object.__new__(type(row))
+    vars(copy).update(vars(row), **values)
+    return copy

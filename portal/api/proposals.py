@@ -72,7 +72,8 @@ class Bonded(Items):
     def detailed(self, row: Any) -> Any:
         if not self.queryset.filter(id=row.id).exists():
             raise Http404(f"That is {str(row).lower()}, at /api/v1{row.get_absolute_url()}")
-        return annotate(super().detailed(row), timeline=proposal_timeline(row.story, self.now))
+        listed = super().detailed(row)
+        return annotate(listed, timeline=proposal_timeline(listed.story, self.now))
 
 
 @extend_schema(tags=["proposals"])

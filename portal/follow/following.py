@@ -71,7 +71,7 @@ class Following:
             jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
-        collector.calm()
+        collector.calm(100_000)
         for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()

@@ -14,6 +14,7 @@ from portal.pages.decisions.judges import Judge, judge_of
 from portal.pages.decisions.outcomes import Gauge, gauge, outcome_of
 from portal.pages.telling import Lede
 
+_CARRIED = ("subject", "answer", "confidence_bps")
 _ABOUT = {
     Stage.HIRE: "Hire for",
     Stage.GRADE: "Grade of",
@@ -74,7 +75,11 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     _attach_rows(decisions)
     hashes = [decision.payload_hash for decision in decisions]
     answered = Attempt.objects.filter(ask=OuterRef("id"), cause="").order_by("id").values("provider")
-    asked = Ask.objects.filter(record__in=hashes).annotate(provider=Subquery(answered[:1]))
+    asked = (
+        Ask.objects.filter(record__in=hashes)
+        .annotate(provider=Subquery(answered[:1]))
+        .only(*_CARRIED, "record", "stopped")
+    )
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
@@ -109,6 +114,4 @@ def _attach_rows(decisions: Sequence[Decision]) -> None:
 
 
 def _carries(decision: Decision, ask: Ask) -> bool:
-    return all(
-        getattr(decision, name) == getattr(ask, name) for name in ("subject", "answer", "confidence_bps")
-    )
+    return all(getattr(decision, name) == getattr(ask, name) for name in _CARRIED)
