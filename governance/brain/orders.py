@@ -13,6 +13,7 @@ from decisions.keccak import keccak_hex
 from governance.brain import keys
 from governance.brain.conditions import Condition
 from governance.brain.look import Later, Look
+from governance.brain.waking import wake_sender
 from governance.chain.calls import Call
 from governance.models import Duty, Transaction
 from governance.models.fields import LAST_TIME
@@ -68,8 +69,8 @@ def order(
                     conditions=conditions,
                     not_after=min(not_after, LAST_TIME),
                 )
-    # Outside the transaction, since every order needs this row. After a crash, the next look gets here again.
-    Duty.wake([(f"sender:{sender}", 0)])
+    # Outside the transaction, since every order needs this row. `wake_lost_senders` makes up for a crash.
+    wake_sender(sender)
     raise Later(f"Sending the call to {call.function.name}.", at=look.now + 5)
 
 

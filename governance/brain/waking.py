@@ -5,7 +5,8 @@ from collections import Counter
 
 from django.conf import settings
 
-from governance.models import Cursor, Duty
+from governance.models import Cursor, Duty, Transaction
+from governance.models.transactions import IN_FLIGHT
 
 REPEAT_AFTER = 2
 
@@ -28,6 +29,18 @@ class Waker:
         self._woken |= dict.fromkeys(fresh, clock)
         # A woken worker goes on until nothing is due, so more messages than threads would only queue up.
         return Counter(duty[0] for duty in fresh) & (Counter(settings.QUEUE_THREADS) - awaited)
+
+
+def wake_sender(address: str) -> None:
+    Duty.wake([(f"sender:{address}", 0)])
+
+
+def wake_lost_senders() -> None:
+    """Give a duty to any key that has something in flight and none."""
+    in_flight = Transaction.objects.filter(progress__in=IN_FLIGHT)
+    for address in in_flight.values_list("sender", flat=True).distinct():
+        if not Duty.objects.filter(about=f"sender:{address}").exists():
+            wake_sender(address)
 
 
 def is_idle() -> bool:

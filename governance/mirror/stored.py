@@ -92,15 +92,17 @@ class StoredState(State):
         self._take(Task, "subject", on_tasks - new_subjects - self.tasks_by_subject.keys())
         self._take(Proposal, "subject", {args["subject"] for args in recorded if args["kind"] == Kind.CHANGE})
         if self.rows[Task] or new_subjects:
-            self._preload_tallies(happenings)
+            self._load_all(Total, set(TOTALS))
+        self._preload_workers(named[Worker], happenings)
 
-    def _preload_tallies(self, happenings: Sequence[Happening]) -> None:
-        hired = {task.model for task in self.rows[Task].values() if task.model}
-        hired |= {each.args["model"] for each in happenings if each.name == "WorkerHired"}
-        self._load_all(Total, set(TOTALS))
-        self._load_all(TrackRecord, hired)
+    def _preload_workers(self, keys: Iterable[str], happenings: Sequence[Happening]) -> None:
+        """Every track record that may change, and the rows that repeat it in each set."""
+        models = {key.partition(":")[2] for key in keys} | self.changed[TrackRecord]
+        models |= {task.model for task in self.rows[Task].values() if task.model}
+        models |= {each.args["model"] for each in happenings if each.name == "WorkerHired"}
+        self._load_all(TrackRecord, models)
         numbers = range(1, len(self.network.sets) + 1)
-        self._load_all(Worker, {worker_key(number, model) for number in numbers for model in hired})
+        self._load_all(Worker, {worker_key(number, model) for number in numbers for model in models})
 
     def save(self) -> None:
         for model, keys in self.changed.items():
@@ -114,7 +116,6 @@ class StoredState(State):
         tasks, proposals, changes = (
             [self.rows[model][key] for key in self.changed[model]] for model in (Task, Proposal, Change)
         )
-        bulk.delete(Duty, (task.about for task in tasks if task.is_settled))
         duties = {task.about: task.step_ends_at or 0 for task in tasks if not task.is_settled}
         duties |= {proposal.about: proposal.deadline for proposal in proposals}
         duties |= {change.about: change.expires_at for change in changes}
@@ -123,4 +124,7 @@ class StoredState(State):
         duties |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
         if self.changed[Settings]:
             duties = dict(Duty.objects.values_list("about", "deadline")) | duties
+        if ended := [task.about for task in tasks if task.is_settled]:
+            Duty.lock([*ended, *duties])
+            bulk.delete(Duty, ended)
         Duty.wake(duties.items(), resting={task.about for task in tasks if task.status in CONTESTABLE})

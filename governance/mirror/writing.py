@@ -123,6 +123,9 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         for model, keys in touched.items():
             bulk.delete(model, keys)
         Worker.objects.filter(house=True).delete()
+        # Even a set that is left with no settings event may have had its minimum stake put back.
+        for number in touched[Settings]:
+            state.settings(number)
         abouts = (f"{model._meta.model_name}:{key}" for model, keys in touched.items() for key in keys)
         _fold_stored(network, _events_about(abouts), state)
 

@@ -6,7 +6,7 @@ Each decision wakes, claims and releases duties several times, so those three ar
 import time
 from collections.abc import Container, Iterable
 
-from django.db import connection, models, transaction
+from django.db import connection, models
 
 from governance.models.fields import LAST_TIME
 
@@ -80,12 +80,22 @@ class Duty(models.Model):
             )
 
     @classmethod
+    def lock(cls, abouts: Iterable[str]) -> None:
+        """Take these rows in the order that `wake` does, before changing several in any other."""
+        if connection.features.has_select_for_update:
+            with connection.cursor() as cursor:
+                cursor.execute(
+                    f"SELECT FROM {cls._meta.db_table} WHERE about = ANY(%s)"
+                    ' ORDER BY about COLLATE "C" FOR UPDATE',
+                    [list(abouts)],
+                )
+
+    @classmethod
     def nudge(cls, *abouts: str) -> None:
-        """Make each duty due at once, if it still exists."""
-        # Locked in the order that `wake` takes.
-        existing = cls.objects.filter(about__in=abouts).order_by("about").select_for_update()
-        with transaction.atomic(savepoint=False):
-            cls.objects.filter(about__in=existing).update(version=models.F("version") + 1, due_at=0)
+        """Make each duty due at once, if it still exists. Several need a transaction."""
+        if len(abouts) > 1:
+            cls.lock(abouts)
+        cls.objects.filter(about__in=abouts).update(version=models.F("version") + 1, due_at=0)
 
     @classmethod
     def wake_all(cls) -> None:

@@ -12,7 +12,7 @@ from governance.audit.auditor import Auditor
 from governance.audit.downloads import Downloader
 from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
-from governance.brain.waking import Waker
+from governance.brain.waking import Waker, wake_lost_senders
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.mirror.follower import Follower
@@ -48,6 +48,7 @@ class Following:
             Duty.wake_all()
             self.reactions.append(Loop("waking", self._wake, 0.1))
             self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
+            self.timers.append(Loop("senders", wake_lost_senders, 5))
             self.timers.append(Loop("Redis", RedisWatch().step, 3))
         interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
         self.mirror = Loop("mirror", self._mirror, interval)

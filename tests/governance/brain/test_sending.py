@@ -6,8 +6,8 @@ from unittest.mock import Mock
 import pytest
 from django.db import connection
 
-from governance.brain import attend, sender, tasks
-from governance.brain.waking import Waker
+from governance.brain import attend, orders, sender, tasks
+from governance.brain.waking import Waker, wake_lost_senders
 from governance.models import Broadcast, Change, Cursor, Decision, Duty, Task, Transaction
 from governance.models.tasks import Status
 from portal.practice import accounts
@@ -66,6 +66,29 @@ def test_a_lost_message_is_sent_again_and_a_fresh_one_is_not(market, sync, monke
     assert not waker.due()
     monkeypatch.setattr("governance.brain.waking.REPEAT_AFTER", 0)
     assert waker.due()["brain"] >= 1
+
+
+def test_an_order_whose_sender_was_never_woken_is_still_sent(market, brain, monkeypatch):
+    market.delivered()
+    with monkeypatch.context() as crashing:
+        crashing.setattr(orders, "wake_sender", Mock(side_effect=RuntimeError))
+        brain()
+    Duty.objects.update(due_at=2**40)
+    assert Transaction.objects.get().progress == "wanted"
+    wake_lost_senders()
+    brain()
+    assert statuses() == [Status.GRADED]
+
+
+def test_a_graded_task_rests_until_its_window_ends_even_if_it_was_being_looked_at(market, sync):
+    number = market.delivered()
+    sync()
+    looked_at = Duty.claim("brain", 0, "holder", 60)
+    market.grade(number)
+    sync()
+    looked_at.note = "Sending the call to grade."
+    looked_at.release()
+    assert Duty.objects.values_list("due_at", "note").get() == (Task.objects.get().step_ends_at + 1, "")
 
 
 def test_a_dead_workers_duty_is_taken_over_when_its_lease_ends(market, sync, brain):

@@ -1,6 +1,8 @@
 import random
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from governance.chain.identifiers import model_id
 from governance.chain.reverts import Revert
@@ -254,3 +256,13 @@ def test_a_workers_standing_follows_its_record_and_the_minimum_stake_through_a_r
     market.reorg(2)
     assert standing() == (Standing.NEW, 2)
     assert derived_rows() == rows_from_scratch(market.node)
+
+
+def test_mirroring_more_workers_takes_no_more_queries(market, sync, django_assert_max_num_queries):
+    market.stake()
+    with CaptureQueriesContext(connection) as one:
+        sync()
+    for _ in range(6):
+        market.stake(market.new_account())
+    with django_assert_max_num_queries(len(one) + 1):
+        sync()
