@@ -138,11 +138,12 @@ class People:
             self.lift_bars()
 
     def lift_bars(self):
-        market, call = self.market, self._fee(0)
+        market = self.market
         if market.read(market.board.call("paused")):
             market.pause(False)
-        if market.read(market.executor.call("vetoed", call.to, call.data[:4])):
-            market.send(market.executor.call("clearVeto", call.to, call.data[:4]), market.admin)
+        for call in (self._fee(0), market.board.call("setWorkerAllowed", NEWCOMER, True)):
+            if market.read(market.executor.call("vetoed", call.to, call.data[:4])):
+                market.send(market.executor.call("clearVeto", call.to, call.data[:4]), market.admin)
 
     def _pry(self, tasks):
         """Look for secret work while things are going wrong, and not only afterwards."""
