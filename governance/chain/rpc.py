@@ -1,10 +1,11 @@
 """A thread-safe JSON-RPC client. Its errors never hold the URL, which may hold a key."""
 
+import re
 import time
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Protocol, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import httpx
 import msgspec
@@ -60,6 +61,16 @@ def _message(call: Sendable, sender: str | None) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
 
 
+def _without_secrets(message: str, url: str) -> str:
+    """Providers keep the key in the URL's password, path or query, and some repeat it in their errors."""
+    parts = urlsplit(url)
+    pieces = [parts.username or "", parts.password or "", *re.split("[/=&]", f"{parts.path}/{parts.query}")]
+    for secret in sorted({*pieces, *map(unquote, pieces)}, key=len, reverse=True):
+        if len(secret) >= 8:
+            message = message.replace(secret, "…")
+    return message
+
+
 class Node:
     def __init__(self, url: str, *, skips: bool = False, timeout: float = 30) -> None:
         self._url = url
@@ -93,9 +104,7 @@ class Node:
         message, data = str(fault.get("message")), fault.get("data")
         if fault.get("code") == 3 or "revert" in message.lower():
             raise Revert(bytes.fromhex(data[2:]) if isinstance(data, str) and data.startswith("0x") else b"")
-        # Providers keep the key in the URL's path or query, and some repeat it in their errors.
-        for secret in httpx.URL(self._url).raw_path.decode().replace("=", "/").split("/"):
-            message = message.replace(secret, "…") if len(secret) >= 8 else message
+        message = _without_secrets(message, self._url)
         raise (RateLimited if fault.get("code") == 429 else Refused)(f"The node refused: {message[:300]}")
 
     def request(self, method: str, *params: Any, kind: Any = Any) -> Any:
