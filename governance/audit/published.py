@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from decisions.documents import data_uri
 from decisions.records.canonical import canonical, payload_hash
 from decisions.records.checks.verdict import Status
 from decisions.records.parsing import MAX_RECORD_BYTES, UnreadableRecord
 from decisions.records.reader import read_record
 from decisions.records.withheld import HEADER
 from governance.audit.facts import Copy, Lack
-from governance.chain.fetch import Fetched, FetchError, fetch
+from governance.chain.contents import read_uri
+from governance.chain.fetch import Fetched, FetchError
 from governance.chain.network import Network
 
 
@@ -23,15 +23,6 @@ class Altered:
             f"The brain served a record that hashes to {self.served_hash}, which is not the hash on chain."
         )
         return Lack(Status.FAIL, sentence)
-
-
-def _get(uri: str, network: Network) -> Fetched:
-    if not data_uri.is_data_uri(uri):
-        return fetch(uri, MAX_RECORD_BYTES, trusted_origins=network.trusted_origins)
-    try:
-        return Fetched(data_uri.decode(uri, MAX_RECORD_BYTES), {})
-    except data_uri.DataUriError as error:
-        raise FetchError(str(error), final=True) from None
 
 
 def _judged(served: Fetched, expected: str, now: int) -> Copy | Altered:
@@ -51,10 +42,15 @@ def _judged(served: Fetched, expected: str, now: int) -> Copy | Altered:
 def fetch_record(uri: str, expected: str, network: Network, now: int) -> Copy | Altered | Lack:
     """From the address on chain or, since a brain may have moved, from the one in the network file."""
     elsewhere = [f"{network.brain}/records/{expected}.json"] if network.brain else []
-    problems = []
+    problems, altered = [], None
     for address in dict.fromkeys([uri.partition("#")[0], *elsewhere]):
         try:
-            return _judged(_get(address, network), expected, now)
+            found = _judged(read_uri(address, MAX_RECORD_BYTES, network.trusted_origins), expected, now)
         except FetchError as error:
             problems.append(str(error))
-    return Lack(Status.UNAVAILABLE, f"The record could not be fetched. {problems[0]}")
+            continue
+        if isinstance(found, Copy):
+            return found
+        # An address that the brain has left may serve anything, such as a notice of the move.
+        altered = altered or found
+    return altered or Lack(Status.UNAVAILABLE, f"The record could not be fetched. {problems[0]}")

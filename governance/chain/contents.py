@@ -5,7 +5,7 @@ from collections.abc import Collection
 from decisions.documents import data_uri, result
 from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
 from decisions.keccak import keccak_hex
-from governance.chain.fetch import FetchError, fetch
+from governance.chain.fetch import Fetched, FetchError, fetch
 
 
 class Unreadable(Exception):
@@ -16,14 +16,21 @@ class Unreadable(Exception):
         self.final = final
 
 
+def read_uri(uri: str, limit: int, trusted_origins: Collection[str]) -> Fetched:
+    """What a data URI holds, or any other URI serves. Raises `FetchError`."""
+    if not data_uri.is_data_uri(uri):
+        return fetch(uri, limit, trusted_origins=trusted_origins)
+    try:
+        return Fetched(data_uri.decode(uri, limit), {})
+    except data_uri.DataUriError as error:
+        raise FetchError(str(error), final=True) from None
+
+
 def _content(what: str, uri: str, limit: int, trusted_origins: Collection[str]) -> bytes:
     try:
-        if data_uri.is_data_uri(uri):
-            return data_uri.decode(uri, limit)
-        return fetch(uri, limit, trusted_origins=trusted_origins).body
-    except (data_uri.DataUriError, FetchError) as error:
-        final = not isinstance(error, FetchError) or error.final
-        raise Unreadable(f"The {what} cannot be read. {error}", final=final) from None
+        return read_uri(uri, limit, trusted_origins).body
+    except FetchError as error:
+        raise Unreadable(f"The {what} cannot be read. {error}", final=error.final) from None
 
 
 def _mismatch(what: str, uri: str) -> Unreadable:

@@ -100,6 +100,14 @@ def test_a_chain_that_holds_another_answer_confidence_or_evidence_is_a_mismatch(
     assert verified()[grade] == ("mismatch", "answer", "confidence", "evidence")
 
 
+def test_a_notice_at_the_address_that_a_brain_has_left_is_no_mismatch(other, market, verified):
+    task = other.delivered()
+    recorded = other.publish(grade_question(BRIEF, "13"), task)
+    left = other.site.put("/old/record.json", b"<h1>We have moved</h1>")
+    grade = market.grade(task, **recorded | {"uri": left})
+    assert verified()[grade] == MATCH
+
+
 def test_withheld_work_is_fetched_and_checked_once_it_is_public(other, market, verified):
     task = other.delivered(uri=other.site.put("/work.txt", b"13"))
     grade = other.grade(task, False)
