@@ -133,15 +133,16 @@ class Decisions(Items):
         return with_stories(rows)
 
     def detailed(self, row: Any) -> Any:
+        listed = super().detailed(row)
         opened = Opened.of(visible_record(row.payload_hash, self.viewer))
         working = answer_of(row, opened.record).working if opened and opened.record.topic else None
         checklist = models.Checklist.objects.filter(decision_id=row.id).first() if row.verdict else None
         rules = version_at(row.recorded_at)
         return annotate(
-            super().detailed(row),
+            listed,
             record=opened,
             working=working.steps if working else (),
             constitution=rules and rules.hash,
             checks=checklist.checks if checklist else (),
-            attempts=attempts_of(models.Ask.objects.filter(record=row.payload_hash).first()).listed,
+            attempts=attempts_of(listed.story.ask).listed,
         )

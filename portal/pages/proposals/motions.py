@@ -43,7 +43,9 @@ def motion_stories(motions: Sequence[Motion], now: int) -> list[MotionStory]:
     asks = {-ask.round: ask for ask in found}
     answers = {number: ask.record_id for number, ask in asks.items() if ask.record_id}
     decisions = Decision.objects.filter(payload_hash__in=answers.values()).order_by("id")
-    courses = {each.decided.decision.payload_hash: each for each in courses_of(list(decisions), now)}
+    # A decision that only names the record, and does not carry its answer, has no `ask`.
+    carrying = [each for each in courses_of(list(decisions), now) if each.decided.ask]
+    courses = {each.decided.decision.payload_hash: each for each in carrying}
     reviews = review_calls(
         [(motion.contract_set_id, call) for motion, call in zip(motions, calls, strict=True)],
         [answers.get(motion.id) for motion in motions],

@@ -153,6 +153,11 @@ def test_our_record_does_not_vouch_for_an_answer_that_jev_never_gave(market, bra
     shown = latest(client)
     assert shown.lede.startswith("Accepted. The judge was")
     assert "Requests to the judge" not in shown.text
+    ours, borrowed = (
+        client.get(f"/api/v1{each.get_absolute_url()}").json()["attempts"]
+        for each in (real, Decision.objects.latest("id"))
+    )
+    assert (len(ours), borrowed) == (1, [])
 
 
 def test_failed_attempts_are_listed_and_an_unknown_cost_is_not_zero(market, brain, jev, client):

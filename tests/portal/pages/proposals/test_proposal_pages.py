@@ -4,7 +4,7 @@ from decisions.documents.proposal import ProposalText
 from governance.brain.proposals import move
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
-from governance.models import Settings
+from governance.models import Decision, Settings
 from tests.support.market import DAY
 from tests.support.reading import read
 
@@ -129,3 +129,12 @@ def test_the_operators_motion_is_followed_to_its_change(market, brain, fee, clie
     assert path in change.links
     assert "It is high." in change.card("What the operator claims")
     assert client.get(f"/proposals/motions/{10**30}/").status_code == 404
+
+
+def test_a_decision_that_borrows_a_motions_record_is_not_its_outcome(market, brain, sync, fee, client):
+    motion = move(1, market.board.address, fee(100).data, ProposalText("Cut the fee", "It is high."))
+    brain()
+    market.decide_change(fee(500), False, payload_hash=Decision.objects.get().payload_hash)
+    sync()
+
+    assert read(client, f"/proposals/motions/{motion.id}/").lede.startswith("Adopted, queued.")
