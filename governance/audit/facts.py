@@ -1,6 +1,7 @@
 """Everything that the verifier is told about one decision. Its rows need not come from a database."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,7 @@ from governance.chain.network import Contracts
 from governance.chain.rpc import Node, NodeError
 from governance.mirror.fold import Happening
 from governance.models import Decision, Proposal, Task
+from governance.models.sets import row_id
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,15 @@ class Facts:
     ours: bool = False
     hash_of_block: Callable[[int], str | None] | None = None
     """Asks the node. It gives None for a block past the head."""
+
+
+def by_decision(events: Iterable[Happening]) -> dict[int, list[Happening]]:
+    """The events that name a decision, under that decision's key."""
+    naming = defaultdict(list)
+    for event in events:
+        if "decisionId" in event.args:
+            naming[row_id(event.set_number, event.args["decisionId"])].append(event)
+    return naming
 
 
 def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_hash: str) -> list[Logged]:

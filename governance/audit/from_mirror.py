@@ -1,6 +1,5 @@
 """The facts about a batch of decisions, from the mirror and the archive, in a few queries."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from urllib.parse import urlsplit
@@ -11,7 +10,7 @@ from decisions.records.checks.verdict import Status
 from governance.archive.briefs import stored_brief
 from governance.archive.visibility import may_see
 from governance.audit import history
-from governance.audit.facts import NO_TASK, Copy, Facts, Lack, read_logged
+from governance.audit.facts import NO_TASK, Copy, Facts, Lack, by_decision, read_logged
 from governance.audit.history import History
 from governance.audit.published import Altered
 from governance.chain.contents import Unreadable
@@ -38,7 +37,6 @@ from governance.models import (
 )
 from governance.models.audits import Wanted
 from governance.models.decisions import Kind
-from governance.models.sets import row_id
 
 
 def download_of(kind: Wanted, row: int, expected: str, uri: str) -> Download:
@@ -95,10 +93,7 @@ class Batch:
         downloads = Download.objects.filter(kind=Wanted.RECORD, row__in=[each.id for each in decisions])
         self._downloads = {(each.row, each.hash): each for each in downloads}
         self._events = Event.objects.in_bulk(self._positions() - {None})
-        self._applying: dict[int, list[Happening]] = defaultdict(list)
-        for event in self._events.values():
-            if "decisionId" in event.args:
-                self._applying[row_id(event.set_number, event.args["decisionId"])].append(happening_of(event))
+        self._applying = by_decision(map(happening_of, self._events.values()))
         self._briefs: dict[int, Brief | Lack] = {}
 
     def _positions(self) -> set[int | None]:

@@ -1,12 +1,11 @@
 """The facts about any decision, from a node and the brain's server alone. Needs no database."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from decisions.documents.brief import Brief
-from governance.audit.facts import NO_TASK, Facts, Lack, Logged, read_logged
+from governance.audit.facts import NO_TASK, Facts, Lack, Logged, by_decision, read_logged
 from governance.audit.history import History
 from governance.audit.published import Altered, fetch_record
 from governance.chain import contents
@@ -20,7 +19,6 @@ from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
 from governance.models import Decision, Proposal, Task
 from governance.models.decisions import Kind
-from governance.models.sets import row_id
 
 FETCHES_AT_ONCE = 8
 
@@ -54,10 +52,7 @@ class Chain:
         self.history.extend(events)
         self.now = node.now()
         self._events = {event.position: event for event in events}
-        self._applying: dict[int, list[Happening]] = defaultdict(list)
-        for event in events:
-            if "decisionId" in event.args:
-                self._applying[row_id(event.set_number, event.args["decisionId"])].append(event)
+        self._applying = by_decision(events)
         self._known_rules = {constitution(Floors.of(network)).hash}
 
     @property

@@ -125,13 +125,11 @@ def parse_percent(text: str) -> int:
     return parse_amount(text, 2, symbol="%", maximum=10_000)
 
 
-def parse_duration(text: str, *, bare_unit: str = "") -> int:
-    """Seconds from `90 min`, `1.5h` or `1 day, 6 hours`. A bare number needs a `bare_unit`."""
+def parse_duration(text: str) -> int:
+    """Seconds from `90 min`, `1.5h` or `1 day, 6 hours`."""
     text = text.strip().lower()
     if len(text) > 120:
         raise UnitError("That is too long for a duration.")
-    if not re.search("[a-z]", text):
-        text += bare_unit
     *pieces, rest = re.split(r"\s*([a-z]+)(?:,? and |,|\s)*", text)
     if rest or not pieces or any(unit not in _DURATION_UNITS for unit in pieces[1::2]):
         raise UnitError("Give a number and its unit, such as 30 minutes, 6 hours or 2 days.")

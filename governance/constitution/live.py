@@ -33,9 +33,7 @@ def current_values(setter: Setter, live: Live | None) -> dict[str, Any]:
     return {name: value for name, value in found.items() if value is not None}
 
 
-def read_live(
-    node: Node, network: Network, contracts: Contracts, call: DecodedCall, block: int | str = "latest"
-) -> dict[str, Any]:
+def read_live(node: Node, network: Network, contracts: Contracts, call: DecodedCall) -> dict[str, Any]:
     """The request's `live`, with numbers and addresses in the forms that its `call` has."""
     setter = call.setter
     # Sets before 3.5 lack some getters, and have shorter structs.
@@ -45,17 +43,15 @@ def read_live(
     if setter is catalogue.TRANSFER:
         reads = {"treasury": network.usdg_token.call("balanceOf", contract.address)}
     elif setter is catalogue.SET_WORKER_ALLOWED:
-        return {
-            "worker": {"allowed": node.read(contract.call("workerAllowed", call.values["account"]), block)}
-        }
+        return {"worker": {"allowed": node.read(contract.call("workerAllowed", call.values["account"]))}}
     elif setter is catalogue.SET_MODEL:
-        if call.values["id"] not in node.read(contract.call("ids"), block):
+        if call.values["id"] not in node.read(contract.call("ids")):
             return {"model": None}
         reads = {"model": contract.call("get", call.values["id"])}
     else:
         getters = [setter.group] if setter.group else [field.name for field in setter.fields]
         reads = {getter: contract.call(getter) for getter in getters}
-    values = node.read_all(list(reads.values()), block)
+    values = node.read_all(list(reads.values()))
     return {
         key: state_form(read.function.outputs[0], value)
         for (key, read), value in zip(reads.items(), values, strict=True)
