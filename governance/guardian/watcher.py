@@ -23,8 +23,9 @@ _FILLER_GAS = 100_000
 class Watcher:
     """Call `step` in a loop. It has one transaction in flight at a time."""
 
-    def __init__(self, network: Network, node: Node, signer: Signer | None = None) -> None:
-        self.network, self.node, self._signer = network, node, signer
+    def __init__(self, network: Network, node: Node) -> None:
+        self.network, self.node = network, node
+        self._signer: Signer | None = None
         self._key_is_unusable = False
 
     def step(self) -> None:

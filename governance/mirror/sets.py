@@ -46,14 +46,14 @@ def register(network: Network) -> list[Contracts]:
     return list(wanted.values())
 
 
-def read_settings(node: Node, contracts: Contracts, block: int | str = "latest") -> dict[str, Any]:
+def read_settings(node: Node, contracts: Contracts) -> dict[str, Any]:
     """The set's settings from its getters. An old set lacks some getters, and those are left out."""
     calls = {
         name: contracts.contract(contract).call(getter)
         for name, (contract, getter) in GETTERS.items()
         if contracts.has(contract)
     }
-    results = node.try_all(list(calls.values()), block)
+    results = node.try_all(list(calls.values()))
     return {
         name: value
         for name, value in zip(calls, results, strict=True)
