@@ -1,5 +1,6 @@
 """The loops that need the node: the mirror, and all that works from it."""
 
+import sys
 import threading
 from collections.abc import Sequence
 
@@ -73,6 +74,8 @@ class Following:
 
     def run(self) -> None:
         collector.calm(100_000)
+        # After each query the mirror waits this long for the interpreter, while the next logs are decoded.
+        sys.setswitchinterval(0.001)
         for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()
