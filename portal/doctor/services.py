@@ -11,7 +11,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from kombu import Connection
-from redis import Redis, RedisError
 
 from governance.alerts.channels import configured_channels
 from governance.chain.rpc import LOOPBACK
@@ -49,6 +48,8 @@ def database() -> Finding:
 def cache() -> Finding:
     if not settings.CACHE_URL:
         return ok("cache", "None is set, which serves one machine.")
+    from redis import Redis, RedisError
+
     try:
         with Redis.from_url(
             settings.CACHE_URL, socket_connect_timeout=PATIENCE, socket_timeout=PATIENCE

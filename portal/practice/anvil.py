@@ -14,7 +14,6 @@ from pathlib import Path
 
 from deno import find_deno_bin
 from django.conf import settings
-from filelock import FileLock
 
 from portal.practice import accounts
 
@@ -37,6 +36,9 @@ class AnvilError(Exception):
 def executable() -> Path:
     path = Path(settings.TOOLS_DIR) / f"anvil-{VERSION}"
     if not path.exists():
+        # Every process loads this module as it starts, and filelock takes 40 ms to import.
+        from filelock import FileLock
+
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(f"{path}.lock"):
             if not path.exists():
