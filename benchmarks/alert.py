@@ -46,4 +46,6 @@ def measure() -> Iterator[Measurement]:
             times = [_alerted(running, receiver) for _ in range(SAMPLES // 2)]
             yield Measurement(f"behind {FLOOD} pending changes, median (s)", percentile(times, 50), at_most=1)
             desk = [running.product.get("/guardian/").elapsed.total_seconds() for _ in range(5)]
-            yield Measurement(f"the desk with {FLOOD} pending changes (ms)", 1_000 * percentile(desk, 50))
+            yield Measurement(
+                f"the desk with {FLOOD} pending changes (ms)", 1_000 * percentile(desk, 50), at_most=50
+            )
