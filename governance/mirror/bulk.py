@@ -1,7 +1,7 @@
 """Writing many rows at once. The ORM's `bulk_create` spends most of its time preparing each value."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from itertools import islice
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -24,12 +24,10 @@ def _type_of(field: "Field[Any, Any]") -> str:
     return str(field.db_type(connection)).partition("(")[0]
 
 
-def insert_values(model: type[Model], rows: Iterable[Sequence[Any]]) -> None:
+def insert_values(model: type[Model], rows: Sequence[Sequence[Any]]) -> None:
     """Insert rows given as database values, in the order of the model's fields."""
-    rows = iter(rows)
-    if (first := next(rows, None)) is None:
+    if not rows:
         return
-    rows = chain([first], rows)
     table = model._meta.db_table
     columns = [connection.ops.quote_name(str(field.column)) for field in model._meta.concrete_fields]
     with connection.cursor() as cursor:
@@ -43,7 +41,7 @@ def insert_values(model: type[Model], rows: Iterable[Sequence[Any]]) -> None:
                     copy.write_row(row)
         else:
             places = ",".join(["%s"] * len(columns))
-            cursor.executemany(f"INSERT INTO {table} ({','.join(columns)}) VALUES ({places})", list(rows))
+            cursor.executemany(f"INSERT INTO {table} ({','.join(columns)}) VALUES ({places})", rows)
 
 
 def insert(model: type[Model], instances: Iterable[Model]) -> None:

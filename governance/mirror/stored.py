@@ -62,7 +62,7 @@ class StoredState(State):
                 self.remember(row)
 
     def load_workers_across(self, set_number: int, minimum_stake: int) -> None:
-        enough = Q(staked__gte=max(minimum_stake, 1))
+        enough = Q(staked__gte=minimum_stake)
         across = Q(enough, standing=Standing.STAKE_TOO_LOW) | Q(~enough, standing__in=STAKED)
         self._take_where(Worker, Q(across, set_number=set_number))
 

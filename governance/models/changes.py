@@ -138,8 +138,10 @@ def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None)
     if function_keys is None:
         vetoed = Change.objects.filter(_VETOED).values_list("target", "selector").distinct()
         function_keys = map(":".join, vetoed)
+    if not (functions := set(function_keys)):
+        return []
     settings, standing = Settings.of(set_number), []
-    for function in set(function_keys):
+    for function in functions:
         target, selector = function.split(":")
         since = _last_cleared(settings, function)[0]
         standing.append(models.Q(_VETOED, selector=selector, target=target, vetoed_event__gt=since))

@@ -43,7 +43,8 @@ class Duty(models.Model):
         table, rows = cls._meta.db_table, []
         # In one order, so that two callers never wait for each other's rows.
         for about, deadline in sorted(duties):
-            rows.append((about, min(deadline, LAST_TIME), min(deadline + 1, LAST_TIME) * (about in resting)))
+            due_at = deadline + 1 if about in resting else 0
+            rows.append((about, min(deadline, LAST_TIME), min(due_at, LAST_TIME)))
         with connection.cursor() as cursor:
             cursor.executemany(
                 f"INSERT INTO {table} (about, deadline, due_at, queue, version, holder, leased_until,"

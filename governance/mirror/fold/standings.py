@@ -11,14 +11,15 @@ def _standing(worker: Worker, minimum_stake: int, proven: bool) -> Standing:
         return Standing.HOUSE if worker.allowed else Standing.SWITCHED_OFF
     if not worker.allowed:
         return Standing.NOT_ALLOWED
-    if worker.staked < max(minimum_stake, 1):
+    if worker.staked < minimum_stake:
         return Standing.STAKE_TOO_LOW
     return Standing.PROVEN if proven else Standing.NEW
 
 
 def _minimum_stake(state: State, set_number: int) -> int:
+    """The board hires nobody with no stake, whatever the setting."""
     minimum: int = state.settings(set_number).get("minStake", 0)
-    return minimum
+    return max(minimum, 1)
 
 
 def update(state: State) -> None:

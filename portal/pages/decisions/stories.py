@@ -94,10 +94,8 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
         if decision.kind == Kind.CHANGE:
             change = changes.get(decision.id)
             not_queued = stopped if decision.is_adopted and not change else ""
-            lede, reviewed = (
-                outcome_of(decision, judge, not_queued),
-                review_decision(decision, record, change, floors),
-            )
+            lede = outcome_of(decision, judge, not_queued)
+            reviewed = review_decision(decision, record, change, floors)
             stories.append(DecisionStory(decision, judge, lede, ask, reviewed, change, not_queued))
         else:
             stories.append(DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask))

@@ -9,9 +9,8 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
 from governance.chain.units import brain, usdg
 from governance.models import Change, Event, Proposal, Settings, Task, Worker
 from governance.models.proposals import Bond
-from governance.models.tasks import Status
+from governance.models.tasks import UNSETTLED, Status
 from portal.pages.changes.stories import change_stories
-from portal.pages.tasks.filters import unsettled_tasks
 from portal.pages.tasks.standing import standing_of
 
 
@@ -44,7 +43,8 @@ def agenda_of(address: str, now: int) -> Agenda:
     rows = Worker.objects.filter(record__in=[worker_id(address), *HOUSE_MODEL_NAMES], account=address)
     agenda = Agenda([], [], list(rows.order_by("-set_number")))
     models = agenda.models(address)
-    for task in unsettled_tasks().filter(Q(poster=address) | Q(model__in=models)).order_by("id"):
+    theirs = Q(poster=address) | Q(model__in=models)
+    for task in Task.objects.filter(theirs, status__in=UNSETTLED).order_by("id"):
         if item := _on_task(task, now, posted=task.poster == address, works=task.model in models):
             agenda.items.append(item)
         else:

@@ -13,11 +13,6 @@ _STATUSES = (*UNSETTLED, Status.PAID, Status.REFUNDED)
 _LABELS = {Status.SUBMITTED: "Delivered"}
 
 
-def unsettled_tasks() -> QuerySet[Task]:
-    """Found through the status index whatever else is asked, since these are few and history is long."""
-    return Task.objects.filter(id__in=Task.objects.filter(status__in=UNSETTLED).values("id"))
-
-
 class TaskFilter(SetFilterSet):
     status = ChoiceFilter(
         label="Status",
