@@ -16,7 +16,7 @@ os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 app = Celery("portal")
 app.config_from_object("django.conf:settings", namespace="CELERY")
-app.autodiscover_tasks(["decisions", "governance", "portal", "portal.staff"], related_name="jobs")
+app.autodiscover_tasks(["decisions", "governance", "portal", "portal.operator"], related_name="jobs")
 app.set_default()
 
 
@@ -27,7 +27,7 @@ def keep_django_logging(**kwargs: object) -> None:
 
 @worker_init.connect
 def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
-    from portal.startup import Process, require_fit_to_start
+    from portal.runtime.startup import Process, require_fit_to_start
 
     is_brain = "brain" in sender.app.amqp.queues.consume_from
     try:

@@ -22,9 +22,9 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("portal.pages.guardian.urls")),
     path("", include("portal.protocol.urls")),
     path("", include("portal.api.urls")),
-    path("", include("portal.api.operator.urls")),
+    path("", include("portal.operator.api.urls")),
     path("", include("portal.pages.advice.urls")),
-    path("", include("portal.pages.operator.urls")),
+    path("", include("portal.operator.pages.urls")),
 ]
 
 handler400 = "portal.pages.errors.bad_request"

@@ -9,7 +9,7 @@ from portal import collector
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 application = get_wsgi_application()
 
-from portal.startup import Process, require_fit_to_start  # noqa: E402 - it needs Django set up
+from portal.runtime.startup import Process, require_fit_to_start  # noqa: E402 - it needs Django set up
 
 require_fit_to_start(Process.WEB)
 

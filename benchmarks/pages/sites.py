@@ -21,7 +21,7 @@ from django.conf import settings
 
 from benchmarks.rig import EMBEDDED, services
 from portal.checkout import ROOT
-from portal.supervisor.environment import python
+from portal.runtime.supervisor.environment import python
 
 # Not among the user's own files, which PostgreSQL may be unable to read.
 KEPT = Path(tempfile.gettempdir()) / f"brainchain-portal-pages-{os.getuid()}"
@@ -142,7 +142,7 @@ def serving(database_url: str, network_file: Path) -> Iterator[Site]:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         # gunicorn sets this too, but a connection that is made before it starts would wait 40 ms a reply.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        options = ("--config=python:portal.supervisor.gunicorn", f"--bind=fd://{listener.fileno()}")
+        options = ("--config=python:portal.runtime.supervisor.gunicorn", f"--bind=fd://{listener.fileno()}")
         with subprocess.Popen(
             python("gunicorn", *options), env=env, stdin=subprocess.DEVNULL, pass_fds=[listener.fileno()]
         ) as server:

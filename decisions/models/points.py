@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from decisions.points.entries import Did, Entry, Miss, Mode, Subject
+from decisions.advice.points.entries import Did, Entry, Miss, Mode, Subject
 
 
 class PointMode(models.Model):

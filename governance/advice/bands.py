@@ -7,10 +7,10 @@ from itertools import takewhile
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from decisions.advice.verdicts.deliveries import run_from_delivery
+from decisions.advice.verdicts.rubric import Verdict
+from decisions.advice.verdicts.verdicts import judge_run
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
-from decisions.prescreen.deliveries import run_from_delivery
-from decisions.prescreen.rubric import Verdict
-from decisions.prescreen.verdicts import judge_run
 from decisions.sandbox.examine import SandboxFailure, examine
 from decisions.text import storable
 from governance.advice.chores import changed_since, is_on, mark_read, one_pass

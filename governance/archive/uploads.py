@@ -13,10 +13,10 @@ from governance.chain.identifiers import NO, worker_address
 from governance.chain.messages import is_signed_by
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import Node, NodeError, node_for
+from governance.client.delivery import Refused, Unavailable, post_result
 from governance.models import ContractSet, Cursor, Duty, Task
 from governance.models.sets import NUMBER_BITS, row_id
 from governance.models.tasks import Status
-from governance.worker.delivery import Refused, Unavailable, post_result
 
 MAX_UPLOADS = 20
 """Different texts for one task. The one that is submitted on chain is taken whatever the count."""

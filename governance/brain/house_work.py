@@ -4,9 +4,9 @@ from typing import NoReturn
 
 from django.db import transaction
 
+from decisions.advice.points.recovery import Failure
+from decisions.advice.points.recovery_loop import Ending, Outcome
 from decisions.documents.result import result_hash
-from decisions.points.recovery import Failure
-from decisions.points.recovery_loop import Ending, Outcome
 from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
 from governance.brain import keys

@@ -5,8 +5,8 @@ from django.db.models import BigIntegerField, Sum, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from decisions.advice.points.routing import Tier
 from decisions.chat.providers import default_provider
-from decisions.points.routing import Tier
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import HouseCall, Task
 from governance.models.tasks import Status

@@ -1,6 +1,6 @@
 """Where a house task's brief and answer key come from."""
 
-from decisions.datasets.house import take_house_row
+from decisions.advice.datasets.house import take_house_row
 from decisions.keccak import keccak_hex
 from governance.house.generators import Generated, generate
 from governance.models import AnswerKey

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
+from decisions.advice.points.attempts import Attempt, AttemptFailed
+from decisions.advice.points.database import stored_layer
+from decisions.advice.points.entries import Subject
+from decisions.advice.points.recovery import Failure
+from decisions.advice.points.recovery_loop import Outcome, Work, carry_out
+from decisions.advice.points.routing import RoutedTask, route
+from decisions.advice.verdicts.deliveries import reason_to_hold
 from decisions.chat import client, outcomes
 from decisions.chat.providers import Provider, default_provider, other_provider
 from decisions.documents import result
 from decisions.documents.brief import Brief
-from decisions.points.attempts import Attempt, AttemptFailed
-from decisions.points.database import stored_layer
-from decisions.points.entries import Subject
-from decisions.points.recovery import Failure
-from decisions.points.recovery_loop import Outcome, Work, carry_out
-from decisions.points.routing import RoutedTask, route
-from decisions.prescreen.deliveries import reason_to_hold
+from governance.client.producing import instructions
 from governance.house.providers import CAP_REACHED, spent_today, tiers_of
 from governance.models import HouseCall, Task
 from governance.models.workers import option_of
-from governance.worker.producing import instructions
 
 MOST_TOKENS = 16_000
 ROLE = (

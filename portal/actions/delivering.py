@@ -10,8 +10,8 @@ from decisions.questions.work import room_for_result
 from governance.archive.briefs import stored_brief
 from governance.archive.uploads import Taken, UploadRefused, receive_result
 from governance.chain.contents import Unreadable
+from governance.client.notices import too_long_for_jev
 from governance.models import Task
-from governance.worker.notices import too_long_for_jev
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
 from portal.pages.forms import TextField
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
-from decisions.datasets import agent, versions
-from decisions.datasets.inspection import describe
-from decisions.datasets.semantic import checking
-from decisions.datasets.semantic.contract import QUESTIONS_SCHEMA
-from decisions.evaluators import editing
+from decisions.advice.datasets import agent, versions
+from decisions.advice.datasets.inspection import describe
+from decisions.advice.datasets.semantic import checking
+from decisions.advice.datasets.semantic.contract import QUESTIONS_SCHEMA
+from decisions.advice.evaluators import editing
 from decisions.models.evaluators import Evaluator
-from portal.api.operator.evaluators import EvaluatorSnapshot
+from portal.operator.api.evaluators import EvaluatorSnapshot
 
 Json = dict[str, Any]
 _POLICY = "`backend` (jev or generative), `min_confidence` (0 to 1) and `model` (a pinned Jev release)."

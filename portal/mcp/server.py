@@ -8,11 +8,11 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from decisions.datasets.errors import DatasetError
-from decisions.evaluators.rubric import Refused
+from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.evaluators.rubric import Refused
 from portal.mcp import operating
 from portal.mcp.reads import read_tools
-from portal.staff.tokens import token_for
+from portal.operator.tokens import token_for
 
 Tool = Callable[..., dict[str, Any]]
 

@@ -8,7 +8,7 @@ from django.conf import settings
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.signing import Signer
-from governance.worker.loop import Worker
+from governance.client.loop import Worker
 from portal.practice import accounts
 from portal.practice.solver import Unsolvable, is_slip, solve
 

@@ -15,7 +15,7 @@ BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_URL = env.str("BROKER_URL", "")
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
-    CELERY_BROKER_TRANSPORT = "portal.broker:Transport"
+    CELERY_BROKER_TRANSPORT = "portal.runtime.broker:Transport"
     CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any] = {"folder": str(BROKER_DIR)}
     # With a limit, a worker on a polled broker that has reached it waits for its next poll to end.
     CELERY_WORKER_PREFETCH_MULTIPLIER = 0
@@ -49,7 +49,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
 }
 CELERY_BEAT_SCHEDULE |= {
     job: {
-        "task": f"portal.staff.jobs.{job}",
+        "task": f"portal.operator.jobs.{job}",
         "schedule": every,
         "options": {"queue": "background", "expires": every},
     }

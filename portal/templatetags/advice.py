@@ -7,7 +7,7 @@ from typing import Any
 from django import template
 from django.template import Context
 
-from decisions.evaluators.quality import figures, summary
+from decisions.advice.evaluators.quality import figures, summary
 from decisions.spending import dollars
 from governance.advice.bands import visible_band
 from governance.advice.figures import Tally

@@ -8,7 +8,7 @@ import pytest
 from django.db import OperationalError
 
 from portal import checkout, cli
-from portal.backup import tables
+from portal.runtime.backup import tables
 
 
 def run(monkeypatch, *arguments):

@@ -46,7 +46,7 @@ def portal(market, make_product, alert_receiver):
             stack.callback(process.kill)
             return process
 
-        portal.follow = lambda **env: start(*portal.command, "follow", **env)
+        portal.runtime.follow = lambda **env: start(*portal.command, "follow", **env)
         portal.serve = lambda: start(
             *(sys.executable, "-m", "gunicorn", "portal.wsgi", "--threads=4", f"--bind=127.0.0.1:{port}"),
             *("--log-level=error", "--no-control-socket"),
@@ -60,7 +60,7 @@ def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
     market, portal, alert_receiver, page, tmp_path, record_property
 ):
     safe = safe_behind_the_gate(market)
-    follow, web = portal.follow(), portal.serve()
+    follow, web = portal.runtime.follow(), portal.serve()
     wait_for(lambda: is_listening(portal.port) and "Nothing is queued" in portal.get("/guardian/").text)
 
     def attack():
@@ -119,7 +119,7 @@ def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, port
     watcher = market.new_account()
     market.send(market.gate.call("setWatcher", watcher), market.guardian)
     key = keystore(market, watcher, tmp_path / "watcher.json")
-    portal.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
+    portal.runtime.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
     alert_receiver.wait_for(f"Change {harmless} is queued")
     breach = market.queue(fee(market, 400))
     assert "Automatic veto" in alert_receiver.wait_for(f"Change {breach} was vetoed")["message"]
@@ -130,5 +130,5 @@ def test_the_outbox_is_emptied_while_the_node_is_down_from_the_start(portal, pro
     proxy.on("*", fails(status=502))
     raising = "from governance.alerts import raise_alert; raise_alert('k', 'info', 'Left from before', '')"
     assert portal.run("shell", "--command", raising).returncode == 0
-    portal.follow(RPC_URL=proxy.url)
+    portal.runtime.follow(RPC_URL=proxy.url)
     alert_receiver.wait_for("Left from before", timeout=60)

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from portal.backup import tables
-from portal.backup.archive import back_up
 from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.runtime.backup import tables
+from portal.runtime.backup.archive import back_up
 
 
 class Command(PortalCommand):

@@ -4,17 +4,17 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from decisions.datasets import house, versions
-from decisions.datasets.agent import message_dataset_agent
-from decisions.datasets.deleting import delete_dataset
-from decisions.datasets.errors import DatasetError
-from decisions.datasets.exact import check_exact
-from decisions.datasets.files import read_path
-from decisions.datasets.inspection import describe, inspect
-from decisions.datasets.semantic.checking import check_semantic_quality
-from decisions.datasets.semantic.contract import Kind
-from decisions.datasets.semantic.summaries import Summary, all_results, recent_summaries
-from decisions.datasets.wording import finding_lines, summary_lines, title
+from decisions.advice.datasets import house, versions
+from decisions.advice.datasets.agent import message_dataset_agent
+from decisions.advice.datasets.deleting import delete_dataset
+from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.datasets.exact import check_exact
+from decisions.advice.datasets.files import read_path
+from decisions.advice.datasets.inspection import describe, inspect
+from decisions.advice.datasets.semantic.checking import check_semantic_quality
+from decisions.advice.datasets.semantic.contract import Kind
+from decisions.advice.datasets.semantic.summaries import Summary, all_results, recent_summaries
+from decisions.advice.datasets.wording import finding_lines, summary_lines, title
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from portal.management.base import BadInput, NegativeResult, PortalCommand

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from dataclasses import asdict
 from typing import Any
 
-from portal.doctor.examination import examine
-from portal.doctor.findings import Level
 from portal.management.base import NegativeResult, PortalCommand
+from portal.runtime.doctor.examination import examine
+from portal.runtime.doctor.findings import Level
 
 
 class Command(PortalCommand):

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.conf import settings
 
-from decisions.datasets.files import UnreadableFile, read_path
-from decisions.evaluators.quality import reports, summary
-from decisions.evaluators.quality.cases import Case, read_cases
-from decisions.evaluators.quality.judges import Judge
-from decisions.evaluators.rubric import Refused
+from decisions.advice.datasets.files import UnreadableFile, read_path
+from decisions.advice.evaluators.quality import reports, summary
+from decisions.advice.evaluators.quality.cases import Case, read_cases
+from decisions.advice.evaluators.quality.judges import Judge
+from decisions.advice.evaluators.rubric import Refused
 from decisions.jev.basis_points import parse_bps
 from decisions.jev.endpoints import configured_endpoint
 from decisions.sandbox.limits import SandboxFailure

@@ -7,11 +7,11 @@ from django.core.exceptions import ImproperlyConfigured
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError
 from governance.models import Cursor
-from portal.follow.following import Following
-from portal.follow.guarding import start_guarding
-from portal.follow.loop import Loop
 from portal.management.base import BadInput, PortalCommand
-from portal.startup import Process, require_fit_to_start
+from portal.runtime.follow.following import Following
+from portal.runtime.follow.guarding import start_guarding
+from portal.runtime.follow.loop import Loop
+from portal.runtime.startup import Process, require_fit_to_start
 
 
 class Command(PortalCommand):

@@ -5,7 +5,7 @@ from django.conf import settings
 from portal.management.base import BadInput, PortalCommand
 from portal.management.database import ensure_database
 from portal.mcp.server import make_server
-from portal.staff.tokens import token_for
+from portal.operator.tokens import token_for
 
 
 class Command(PortalCommand):

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.conf import settings
 
-from portal.backup.archive import BackupError, restore
 from portal.management.base import BadInput, PortalCommand
 from portal.management.database import ensure_database
-from portal.supervisor.folder import locked
+from portal.runtime.backup.archive import BackupError, restore
+from portal.runtime.supervisor.folder import locked
 
 
 class Command(PortalCommand):

@@ -3,8 +3,8 @@ from typing import Any
 
 from portal.management.base import BadInput, PortalCommand
 from portal.management.database import ensure_database
-from portal.staff.models import ApiToken
-from portal.staff.tokens import make_token, revoke_token
+from portal.operator.models import ApiToken
+from portal.operator.tokens import make_token, revoke_token
 
 
 class Command(PortalCommand):

@@ -5,8 +5,8 @@ from governance.chain.network import NetworkError
 from governance.chain.rpc import NodeError
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.practice.anvil import AnvilError
-from portal.supervisor import product
-from portal.supervisor.children import Failed
+from portal.runtime.supervisor import product
+from portal.runtime.supervisor.children import Failed
 
 
 class Command(PortalCommand):

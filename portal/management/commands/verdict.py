@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from decisions.prescreen.rubric import RUBRIC_VERSION, Verdict
-from decisions.prescreen.runs import InvalidRun, Run, read_runs
-from decisions.prescreen.verdicts import judge_runs
+from decisions.advice.verdicts.rubric import RUBRIC_VERSION, Verdict
+from decisions.advice.verdicts.runs import InvalidRun, Run, read_runs
+from decisions.advice.verdicts.verdicts import judge_runs
 from portal.management.base import BadInput, PortalCommand
 
 

@@ -11,18 +11,18 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from decisions.points.entries import RECOVERY, Mode, Switches
-from decisions.points.folder import FolderLedger
-from decisions.points.layer import Layer
+from decisions.advice.points.entries import RECOVERY, Mode, Switches
+from decisions.advice.points.folder import FolderLedger
+from decisions.advice.points.layer import Layer
 from governance.chain.network import NetworkError
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import checksum
-from governance.worker.delivery import Unavailable, find_network
-from governance.worker.loop import Worker
-from governance.worker.notices import through_apprise
-from governance.worker.producing import Program, without_secrets
-from governance.worker.recovering import Recovering
-from governance.worker.state import StateError
+from governance.client.delivery import Unavailable, find_network
+from governance.client.loop import Worker
+from governance.client.notices import through_apprise
+from governance.client.producing import Program, without_secrets
+from governance.client.recovering import Recovering
+from governance.client.state import StateError
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import add_keystore_options, open_keystore
 

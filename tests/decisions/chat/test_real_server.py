@@ -7,8 +7,8 @@ import os
 
 import pytest
 
-from decisions.cascade.batch import Source
-from decisions.cascade.decide import decide
+from decisions.advice.cascade.batch import Source
+from decisions.advice.cascade.decide import decide
 from decisions.chat.client import complete
 from decisions.chat.outcomes import Cause, Reply, Tool, ToolCall
 from decisions.jev.request import Choice, Request

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from decisions.datasets.files import read_rows
-from decisions.datasets.versions import import_rows
-from decisions.evaluators.editing import upsert_evaluator
-from portal.staff.tokens import make_token
+from decisions.advice.datasets.files import read_rows
+from decisions.advice.datasets.versions import import_rows
+from decisions.advice.evaluators.editing import upsert_evaluator
+from portal.operator.tokens import make_token
 from tests.support.eventful import make_eventful
 
 OPTIONS = shlex.split(os.environ.get("SCHEMATHESIS_OPTIONS", ""))

@@ -8,7 +8,7 @@ from django.conf import settings
 from mcp import Client, StdioServerParameters
 
 from portal.mcp.server import make_server
-from portal.staff.tokens import make_token, revoke_token
+from portal.operator.tokens import make_token, revoke_token
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -17,7 +17,7 @@ from portal.practice.history import rehearsal, tasks
 from portal.practice.history.making import make
 from portal.practice.history.stage import Stage
 from portal.practice.solver import solve
-from portal.supervisor.practice import HISTORY_SECONDS
+from portal.runtime.supervisor.practice import HISTORY_SECONDS
 
 DAY = 86_400
 

@@ -1,8 +1,8 @@
 import pytest
 
-from decisions.datasets.files import Row
-from decisions.evaluators.quality.cases import read_cases
-from decisions.evaluators.quality.reports import evaluate
+from decisions.advice.datasets.files import Row
+from decisions.advice.evaluators.quality.cases import read_cases
+from decisions.advice.evaluators.quality.reports import evaluate
 from governance.advice.figures import count_decisions
 
 

@@ -1,0 +1,1 @@
+"""Uses of Jev that only advise: the cascade, evaluators, datasets, run verdicts and decision points."""

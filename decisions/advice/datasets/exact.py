@@ -1,0 +1,87 @@
+"""Checks that need no model: empty values, duplicate rows, and values that are too long."""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.datasets.files import Row
+from decisions.advice.datasets.versions import columns_of, rows_of
+from decisions.documents.brief import MAX_TEXT
+from decisions.models import DatasetVersion
+from decisions.text import utf16_length
+
+MAX_EXAMPLES = 20
+PROGRESS_EVERY = 10_000
+
+
+@dataclass(frozen=True)
+class Example:
+    source_row: int
+    detail: str
+
+
+@dataclass
+class Finding:
+    """How many rows broke one rule, and the first of them."""
+
+    rows: int = 0
+    examples: list[Example] = field(default_factory=list)
+
+    def add(self, row: Row, detail: str) -> None:
+        self.rows += 1
+        if len(self.examples) < MAX_EXAMPLES:
+            self.examples.append(Example(row.source_row, detail[:200]))
+
+
+@dataclass
+class ExactReport:
+    rows: int = 0
+    empty: Finding = field(default_factory=Finding)
+    duplicate: Finding = field(default_factory=Finding)
+    too_long: Finding = field(default_factory=Finding)
+
+    @property
+    def clean(self) -> bool:
+        return not (self.empty.rows or self.duplicate.rows or self.too_long.rows)
+
+
+def check_exact(
+    version: DatasetVersion,
+    columns: Sequence[str] = (),
+    max_length: int = MAX_TEXT,
+    *,
+    progress: Callable[[int], None] | None = None,
+) -> ExactReport:
+    """Check the named columns, or all. By default a value may be as long as a brief."""
+    if max_length < 1:
+        raise DatasetError("The greatest length must be at least 1.")
+    return _check(rows_of(version), columns_of(version, columns) or version.columns, max_length, progress)
+
+
+def comparable(text: str) -> str:
+    """Texts that differ only in letter case, spacing or how an accent is stored are the same."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def _check(
+    rows: Iterable[Row], columns: Sequence[str], max_length: int, progress: Callable[[int], None] | None
+) -> ExactReport:
+    report = ExactReport()
+    first_seen: dict[bytes, int] = {}
+    for row in rows:
+        report.rows += 1
+        if progress and report.rows % PROGRESS_EVERY == 0:
+            progress(report.rows)
+        texts = {column: row.text(column) for column in columns}
+        if empty := [column for column, text in texts.items() if not text.strip()]:
+            report.empty.add(row, f"nothing in {', '.join(empty)}")
+        if long := [column for column, text in texts.items() if utf16_length(text) > max_length]:
+            report.too_long.add(row, f"over {max_length:,} characters in {', '.join(long)}")
+        if len(empty) < len(columns):
+            key = hashlib.sha256(json.dumps(list(map(comparable, texts.values()))).encode()).digest()[:16]
+            if (first := first_seen.setdefault(key, row.source_row)) != row.source_row:
+                report.duplicate.add(row, f"the same as row {first}")
+    return report

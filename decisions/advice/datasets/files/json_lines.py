@@ -1,0 +1,91 @@
+"""JSON Lines: an object on each line. One JSON array of objects is read too."""
+
+import json
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import IO, Any
+
+from decisions.advice.datasets.files.rows import (
+    MAX_COLUMNS,
+    Row,
+    UnreadableFile,
+    as_text,
+    column_name,
+    refuse_repeats,
+)
+
+MAX_DEPTH = 32
+
+_column_name = lru_cache(maxsize=MAX_COLUMNS)(column_name)
+
+
+def json_rows(file: IO[bytes]) -> Iterator[Row]:
+    with as_text(file) as text:
+        first = True
+        for number, raw in enumerate(text, 1):
+            line = raw.strip().lstrip("\ufeff")  # Files that were joined keep their byte-order marks.
+            if not line or line.startswith(("```", "#", "//")):
+                continue
+            if first and line.startswith("["):
+                for place, item in enumerate(_parse(line + "\n" + text.read(), number), 1):
+                    yield _row(item, place, f"Item {place}")
+                return
+            first = False
+            yield _row(_parse(line.removesuffix(","), number), number, f"Line {number}")
+
+
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number[:20]} is not a JSON number")
+    return value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    value = dict(pairs)
+    if len(value) < len(pairs):
+        refuse_repeats((key for key, _ in pairs), "an object")
+    return value
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_constant=_finite, parse_float=_finite)
+
+
+def _parse(source: str, number: int) -> Any:
+    try:
+        return _DECODER.decode(source)
+    except RecursionError:
+        raise UnreadableFile(f"Line {number} is nested deeper than the limit of {MAX_DEPTH}.") from None
+    except json.JSONDecodeError as error:
+        raise UnreadableFile(
+            f"Line {number + error.lineno - 1} is not JSON: {error.msg} (column {error.colno}). "
+            "Each line must hold one whole object."
+        ) from error
+    except ValueError as error:
+        raise UnreadableFile(f"Line {number} cannot be read: {error}") from error
+
+
+def _row(value: Any, number: int, where: str) -> Row:
+    if not isinstance(value, dict):
+        raise UnreadableFile(f"{where} is not a JSON object.")
+    if len(value) > MAX_COLUMNS:
+        raise UnreadableFile(f"{where} has more fields than the limit of {MAX_COLUMNS}.")
+    if _too_deep(value):
+        raise UnreadableFile(f"{where} is nested deeper than the limit of {MAX_DEPTH}.")
+    names = [_column_name(key) for key in value]
+    refuse_repeats(names, where)
+    return Row(number, dict(zip(names, value.values(), strict=True)))
+
+
+def _too_deep(value: dict[str, Any]) -> bool:
+    level: list[Any] = [value]
+    for _ in range(MAX_DEPTH):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True

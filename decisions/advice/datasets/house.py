@@ -1,0 +1,86 @@
+"""A dataset of briefs and answer keys, as a source of house tasks."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.datasets.exact import Finding, comparable
+from decisions.advice.datasets.files import Row
+from decisions.advice.datasets.levels import levels_in, pass_index_in
+from decisions.advice.datasets.versions import columns_of, newest_versions, rows_of
+from decisions.documents.brief import MAX_TITLE, Brief, BriefError
+from decisions.models import DatasetVersion, HouseRowUse
+from decisions.text import cut, storable
+
+LEVELS = ("Gives the correct answer", "Gives a wrong answer, or none")
+
+
+@dataclass(frozen=True)
+class HouseRow:
+    brief: Brief
+    answer_key: str = field(repr=False)
+    source_row: int
+
+
+def supply_house_tasks(version: DatasetVersion) -> Finding:
+    """Mark the dataset as a source. Returns the rows that will be skipped, and why."""
+    columns_of(version, ["brief", "answer_key"])
+    skipped = Finding()
+    for row in rows_of(version):
+        try:
+            _brief(row)
+        except BriefError as error:
+            skipped.add(row, str(error))
+    if skipped.rows == version.row_count:
+        first = skipped.examples[0]
+        raise DatasetError(f"No row can be posted as a task. Row {first.source_row}: {first.detail}")
+    version.dataset.supplies_house_tasks = True
+    version.dataset.save(update_fields=["supplies_house_tasks"])
+    return skipped
+
+
+def stop_supplying(version: DatasetVersion) -> None:
+    version.dataset.supplies_house_tasks = False
+    version.dataset.save(update_fields=["supplies_house_tasks"])
+
+
+def take_house_row() -> HouseRow | None:
+    """A brief that no caller has had, from any version of any dataset, or None when they have run out."""
+    for version in newest_versions().filter(dataset__supplies_house_tasks=True):
+        taken, position = None, version.house_position
+        for row in rows_of(version, after=position):
+            position = row.source_row
+            if taken := _take(version, row):
+                break
+        DatasetVersion.objects.filter(pk=version.pk, house_position__lt=position).update(
+            house_position=position
+        )
+        if taken:
+            return taken
+    return None
+
+
+def _take(version: DatasetVersion, row: Row) -> HouseRow | None:
+    try:
+        brief = _brief(row)
+    except BriefError:
+        return None
+    digest = hashlib.sha256(comparable(brief.text).encode()).hexdigest()
+    _, unused = HouseRowUse.objects.get_or_create(digest=digest)
+    return HouseRow(brief, _key(row), row.source_row) if unused else None
+
+
+def _key(row: Row) -> str:
+    return storable(row.text("answer_key").strip())
+
+
+def _brief(row: Row) -> Brief:
+    text = row.text("brief").strip()
+    title = row.text("title").strip() or cut(text.partition("\n")[0], MAX_TITLE)
+    if not text or not _key(row):
+        raise BriefError("The brief or its answer key is empty.")
+    brief = Brief(title, text, tuple(map(str, levels_in(row))) or LEVELS, pass_index_in(row, default="0"))
+    brief.encode()
+    if brief.answer_key:
+        raise BriefError("The brief holds an answer key, which posting it would publish.")
+    return brief

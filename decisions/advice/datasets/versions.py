@@ -1,0 +1,154 @@
+"""Importing a file as a version that never changes, and finding it again."""
+
+import hashlib
+import json
+import re
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from django.db import IntegrityError, transaction
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from decisions.advice.datasets.deleting import clear_remains, discard
+from decisions.advice.datasets.errors import DatasetError, StaleWrite, UnknownDataset
+from decisions.advice.datasets.files import Row, UnreadableFile, column_name
+from decisions.advice.datasets.files.rows import MAX_COLUMNS
+from decisions.models import Dataset, DatasetRow, DatasetVersion
+from decisions.text import storable
+
+MAX_NAME = 80
+MAX_CONTEXT = 4_000
+# Column names are stored with every row, so a small file can be far larger once it is read.
+MAX_STORED_BYTES = 10**9
+WRITE_BYTES = 500_000
+READ_ROWS = 500
+_DELETED_MEANWHILE = "The dataset was deleted during the import."
+
+
+@dataclass(frozen=True)
+class Imported:
+    version: DatasetVersion
+    created: bool  # False when the newest version already held exactly these rows.
+
+
+def dataset_name(typed: str) -> str:
+    """`House Tasks` is `house-tasks`."""
+    name = re.sub(r"[\W_]+", "-", typed.lower()).strip("-")
+    if not 0 < len(name) <= MAX_NAME:
+        raise DatasetError(f"A dataset's name needs 1 to {MAX_NAME} letters, digits or hyphens.")
+    return name
+
+
+def import_rows(rows: Iterable[Row], file_name: str, *, name: str = "") -> Imported:
+    """Store rows from the reader as the dataset's next version. A file that fails stores nothing."""
+    name = dataset_name(name or Path(file_name).stem[:MAX_NAME])
+    with tempfile.TemporaryFile() as spool:
+        draft = _spool(rows, spool)
+        draft.file_name = storable(Path(file_name).name)[:255]
+        draft.dataset, _ = Dataset.objects.get_or_create(name=name)
+        if (newest := versions_of(draft.dataset).first()) and newest.digest == draft.digest:
+            return Imported(newest, created=False)
+        clear_remains()
+        try:
+            _store(draft, spool)
+        except IntegrityError:
+            raise StaleWrite(_DELETED_MEANWHILE) from None
+    if (newest := _publish(draft)) is not draft:
+        discard(draft)
+    return Imported(newest, created=newest is draft)
+
+
+def _store(draft: DatasetVersion, spool: IO[bytes]) -> None:
+    draft.save()
+    # Many short transactions: one long one would lock the brain out of SQLite.
+    while lines := spool.readlines(WRITE_BYTES):
+        pairs = (line.decode().rstrip("\n").split(" ", 1) for line in lines)
+        DatasetRow.objects.bulk_create(
+            DatasetRow(version_id=draft.pk, source_row=int(number), data=data) for number, data in pairs
+        )
+
+
+@transaction.atomic
+def _publish(draft: DatasetVersion) -> DatasetVersion:
+    """The newest version. During a long import, the file may be sent again or the dataset deleted."""
+    dataset = Dataset.objects.select_for_update().filter(pk=draft.dataset_id, name=draft.dataset.name).first()
+    if dataset is None:
+        raise StaleWrite(_DELETED_MEANWHILE)
+    newest = versions_of(dataset).first()
+    if newest and newest.digest == draft.digest:
+        return newest
+    draft.number = (newest.number or 0) + 1 if newest else 1
+    DatasetVersion.objects.filter(pk=draft.pk).update(number=draft.number)
+    return draft
+
+
+def _spool(rows: Iterable[Row], spool: IO[bytes]) -> DatasetVersion:
+    digest = hashlib.sha256()
+    columns: dict[str, None] = {}
+    count = size = 0
+    for row in rows:
+        columns.update(dict.fromkeys(row.values))
+        data = json.dumps(row.values, ensure_ascii=False, separators=(",", ":"))
+        line = f"{row.source_row} {data}\n".encode(errors="backslashreplace")  # JSON's own `\ud800`.
+        digest.update(line)
+        count, size = count + 1, size + spool.write(line)
+        if len(columns) > MAX_COLUMNS:
+            raise UnreadableFile(f"The rows have more different fields than the limit of {MAX_COLUMNS}.")
+        if size > MAX_STORED_BYTES:
+            raise UnreadableFile("With their column names, the rows come to more than the limit of 1 GB.")
+    spool.seek(0)
+    return DatasetVersion(digest=digest.hexdigest(), columns=list(columns), row_count=count)
+
+
+def newest_versions() -> QuerySet[DatasetVersion]:
+    """The newest version of each dataset, by name."""
+    siblings = DatasetVersion.objects.filter(dataset=OuterRef("dataset"), number__isnull=False)
+    newest = Subquery(siblings.order_by("-number").values("number")[:1])
+    return DatasetVersion.objects.filter(number=newest).select_related("dataset").order_by("dataset__name")
+
+
+def versions_of(dataset: Dataset) -> QuerySet[DatasetVersion]:
+    """Newest first."""
+    published = DatasetVersion.objects.filter(dataset=dataset, number__isnull=False)
+    return published.select_related("dataset").order_by("-number")
+
+
+def find_version(name: str, number: int | None = None) -> DatasetVersion:
+    """The numbered version of a dataset, or its newest."""
+    dataset = Dataset.objects.filter(name=dataset_name(name)).first()
+    if dataset is None or (newest := versions_of(dataset).first()) is None:
+        raise UnknownDataset(f'There is no dataset "{name}".')
+    version = newest if number is None else versions_of(dataset).filter(number=number).first()
+    if version is None:
+        raise UnknownDataset(f'"{dataset.name}" has no version {number}. Its newest is {newest.number}.')
+    return version
+
+
+def rows_of(version: DatasetVersion, *, after: int = 0, limit: int | None = None) -> Iterator[Row]:
+    """Rows in the file's order, from the one that follows source row `after`."""
+    left = version.row_count if limit is None else limit
+    stored = version.rows.order_by("source_row").values_list("source_row", "data")
+    while left > 0 and (page := list(stored.filter(source_row__gt=after)[: min(left, READ_ROWS)])):
+        yield from (Row(number, json.loads(data)) for number, data in page)
+        after, left = page[-1][0], left - len(page)
+
+
+def columns_of(version: DatasetVersion, typed: Sequence[str]) -> tuple[str, ...]:
+    """Column names as someone typed them, as the version spells them."""
+    names = tuple(dict.fromkeys(map(column_name, typed)))
+    for name in names:
+        if name not in version.columns:
+            known = ", ".join(version.columns[:40])
+            raise DatasetError(f'There is no column "{name[:80]}". The columns are {known}.')
+    return names
+
+
+def set_context(dataset: Dataset, context: str) -> None:
+    """Say what the data is for. Semantic checks made under another context are not reused."""
+    if len(context) > MAX_CONTEXT:
+        raise DatasetError(f"The context is longer than the limit of {MAX_CONTEXT:,} characters.")
+    dataset.context = storable(context.strip())
+    dataset.save(update_fields=["context"])

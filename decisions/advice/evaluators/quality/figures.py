@@ -1,0 +1,137 @@
+"""From one judge's grades to its figures. Pure."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean
+from typing import Any
+
+from decisions.advice.evaluators.quality.judges import Grade
+from decisions.jev.basis_points import CERTAIN, from_bps
+from decisions.spending import total_cost
+
+THRESHOLDS_BPS = range(5_000, CERTAIN, 500)
+CALIBRATION_BINS = 10
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One case, as one judge graded it."""
+
+    case: str
+    kind: str
+    deserves_pay: bool
+    # The work failed its checks or its schema.
+    refused_by_code: bool
+    grade: Grade
+
+    def is_sure(self, threshold_bps: int) -> bool:
+        """An answer with no probabilities has no confidence to hold to a threshold, and so stands."""
+        paid = self.grade.paid_bps
+        return paid is None or (paid if self.grade.accepts else CERTAIN - paid) >= threshold_bps
+
+    def is_paid(self, threshold_bps: int, *, by_judge_alone: bool = False) -> bool:
+        allowed = by_judge_alone or not self.refused_by_code
+        return allowed and bool(self.grade.accepts) and self.is_sure(threshold_bps)
+
+    def is_covered(self, threshold_bps: int) -> bool:
+        return self.grade.accepts is not None and (self.refused_by_code or self.is_sure(threshold_bps))
+
+
+def rate(outcomes: Iterable[bool]) -> dict[str, Any]:
+    """How many are true, of how many."""
+    tally = Counter(outcomes)
+    return interval(tally[True], tally.total())
+
+
+def interval(count: int, of: int) -> dict[str, Any]:
+    """A rate with Wilson's 95% interval. Of none, nothing can be said."""
+    if not of:
+        return {"count": 0, "of": 0, "rate": None, "low": None, "high": None}
+    centre = (count + _Z**2 / 2) / (of + _Z**2)
+    margin = _Z * math.sqrt(count * (of - count) / of + _Z**2 / 4) / (of + _Z**2)
+    low, high = max(0.0, centre - margin), min(1.0, centre + margin)
+    return {
+        "count": count,
+        "of": of,
+        "rate": round(count / of, 6),
+        "low": round(low, 6),
+        "high": round(high, 6),
+    }
+
+
+def figures(trials: Sequence[Trial], threshold_bps: int) -> dict[str, Any]:
+    grades = [trial.grade for trial in trials]
+    kinds = defaultdict(list)
+    for trial in trials:
+        kinds[trial.kind].append(trial)
+    costs = [grade.cost_nano_usd for grade in grades]
+    latencies = sorted(grade.latency_ms for grade in grades)
+    return {
+        "models": sorted({model for grade in grades for model in grade.models}),
+        "answered": rate(grade.accepts is not None for grade in grades),
+        **_at(trials, threshold_bps),
+        "judge_alone": _errors(trials, threshold_bps, by_judge_alone=True),
+        "fallback": rate(grade.fell_back for grade in grades if grade.fell_back is not None),
+        "latency_ms": {"median": _quantile(latencies, 0.5), "p95": _quantile(latencies, 0.95)},
+        "cost": {
+            "total_nano_usd": total_cost(costs),
+            "known_nano_usd": sum(filter(None, costs)),
+            "unknown_cases": costs.count(None),
+        },
+        "calibration": _calibration(trials),
+        "thresholds": [
+            {"threshold": from_bps(bps), **_at(trials, bps)}
+            for bps in sorted({*THRESHOLDS_BPS, threshold_bps})
+        ],
+        "kinds": [
+            {"kind": kind, "cases": len(of), **_at(of, threshold_bps)} for kind, of in sorted(kinds.items())
+        ],
+        "problems": [
+            {"problem": problem, "cases": count}
+            for problem, count in Counter(grade.problem for grade in grades if grade.problem).most_common()
+        ],
+    }
+
+
+def _at(trials: Sequence[Trial], threshold_bps: int) -> dict[str, Any]:
+    coverage = rate(trial.is_covered(threshold_bps) for trial in trials)
+    return {"coverage": coverage, **_errors(trials, threshold_bps, by_judge_alone=False)}
+
+
+def _errors(trials: Sequence[Trial], threshold_bps: int, *, by_judge_alone: bool) -> dict[str, Any]:
+    """A case with no answer is in neither rate: the brain would ask again, not pay or refuse."""
+    answered = [
+        (trial.deserves_pay, trial.is_paid(threshold_bps, by_judge_alone=by_judge_alone))
+        for trial in trials
+        if trial.grade.accepts is not None
+    ]
+    return {
+        "wrong_paid": rate(paid for deserved, paid in answered if not deserved),
+        "correct_refused": rate(not paid for deserved, paid in answered if deserved),
+    }
+
+
+def _calibration(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+    """A point for each tenth that has cases: how likely the judge said pay was due, and how often it was."""
+    bins = defaultdict(list)
+    for trial in trials:
+        if (paid := trial.grade.paid_bps) is not None:
+            bins[min(paid * CALIBRATION_BINS // CERTAIN, CALIBRATION_BINS - 1)].append(
+                (paid, trial.deserves_pay)
+            )
+    return [
+        {
+            "from": index / CALIBRATION_BINS,
+            "to": (index + 1) / CALIBRATION_BINS,
+            "predicted": from_bps(round(fmean(paid for paid, _ in points))),
+            "observed": rate(deserved for _, deserved in points),
+        }
+        for index, points in sorted(bins.items())
+    ]
+
+
+def _quantile(ordered: Sequence[int], share: float) -> int:
+    return ordered[math.ceil(share * len(ordered)) - 1]

@@ -1,0 +1,1 @@
+"""Running an install: `up`, `follow`, `doctor` and backups."""

@@ -1,0 +1,81 @@
+"""The loops that need the node: the mirror, and all that works from it."""
+
+import sys
+import threading
+from collections.abc import Sequence
+
+from django.conf import settings
+
+from governance import jobs
+from governance.alerts.heartbeat import Heartbeat
+from governance.archive.constitutions import our_version
+from governance.audit.auditor import Auditor
+from governance.audit.downloads import Downloader
+from governance.audit.verifier import Verifier
+from governance.brain import house_tasks
+from governance.brain.waking import Waker, wake_lost_senders
+from governance.chain.network import Network
+from governance.chain.rpc import node_for
+from governance.mirror.follower import Follower
+from governance.models import Cursor, Duty
+from portal import collector
+from portal.runtime.follow.loop import Loop
+from portal.runtime.follow.outages import RedisWatch
+from portal.search.indexing import update_index
+
+
+class Following:
+    def __init__(self, network: Network, running: Sequence[Loop] = ()) -> None:
+        """`running` holds loops that have started, and are to be nudged too.
+
+        Raises `NetworkError` if the node or the database belongs to another network, and `NodeError`.
+        """
+        node = node_for(network)
+        self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
+        self.running = running
+        # These run as soon as the mirror changes, and otherwise by their own interval.
+        self.reactions: list[Loop] = []
+        self.mirroring = threading.Lock()
+        downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.nudged.set()).step, 0.5)
+        self.timers = [
+            Loop("search", self._index, 1),
+            Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
+            Loop("verifier", Verifier(network, node).step, 0.5),
+            downloads,
+        ]
+        if network.operated:
+            our_version(network, Cursor.load().now)
+            # A restart may have mended what these were waiting for.
+            Duty.wake_all()
+            self.reactions.append(Loop("waking", self._wake, 0.1))
+            self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
+            self.timers.append(Loop("senders", wake_lost_senders, 5))
+            self.timers.append(Loop("Redis", RedisWatch().step, 3))
+        interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
+        self.mirror = Loop("mirror", self._mirror, interval)
+
+    def _mirror(self) -> None:
+        with self.mirroring:
+            changed = self.follower.catch_up()
+        if changed:
+            for loop in (*self.running, *self.reactions):
+                loop.nudged.set()
+        self.heartbeat.beat()
+
+    def _index(self) -> None:
+        # The threads share one interpreter, so this lets a long read finish first.
+        with self.mirroring:
+            pass
+        update_index()
+
+    def _wake(self) -> None:
+        for queue in self.waker.due().elements():
+            jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
+
+    def run(self) -> None:
+        collector.calm(100_000)
+        # After each query the mirror waits this long for the interpreter, while the next logs are decoded.
+        sys.setswitchinterval(0.001)
+        for loop in (self.mirror, *self.reactions, *self.timers):
+            loop.start()
+        self.mirror.join()

@@ -1,0 +1,19 @@
+"""gunicorn's settings under `up`. WEB_CONCURRENCY, which it reads itself, sets the number of processes."""
+
+from django.db import connections
+
+from portal.runtime.supervisor.children import wait_for_release
+
+wsgi_app = "portal.wsgi:application"
+worker_class = "gthread"
+threads = 16
+preload_app = True
+graceful_timeout = 3
+loglevel = "warning"
+# Its default path is the same for every portal that a user runs.
+control_socket_disable = True
+
+
+def when_ready(server: object) -> None:
+    connections.close_all()
+    wait_for_release()

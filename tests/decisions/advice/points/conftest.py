@@ -1,0 +1,50 @@
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from decisions.advice.points.database import DatabaseLedger
+from decisions.advice.points.entries import POINTS, Switches
+from decisions.advice.points.folder import FolderLedger
+from decisions.advice.points.layer import Layer
+from decisions.advice.points.report import export_lines
+
+
+class Install:
+    """Each `layer()` is a new process's: it shares only the folder or the database with the last."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+
+    def layer(self, mode, points=POINTS, orgs_off=(), budget=30):
+        ledger = FolderLedger(self.folder) if self.folder else DatabaseLedger()
+        switches = Switches(dict.fromkeys(points, mode), frozenset(orgs_off))
+        return Layer(switches, ledger, budget=budget, clock=lambda: self.now)
+
+    def wait(self, minutes):
+        self.now += timedelta(minutes=minutes)
+
+    def rows(self, *fields):
+        if self.folder is None:
+            lines = export_lines()
+        else:
+            file = self.folder / "decisions.jsonl"
+            lines = file.read_text().splitlines() if file.exists() else []
+        rows = list(map(json.loads, lines))
+        return [tuple(row[field] for field in fields) for row in rows] if fields else rows
+
+
+@pytest.fixture
+def install(tmp_path):
+    return Install(tmp_path / "state")
+
+
+@pytest.fixture
+def portal(db):
+    return Install(None)
+
+
+@pytest.fixture(params=["install", "portal"])
+def either(request):
+    return request.getfixturevalue(request.param)
