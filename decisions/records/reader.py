@@ -9,7 +9,7 @@ from decisions.jev.basis_points import to_bps
 from decisions.jev.endpoints import PRACTICE_MODEL
 from decisions.questions.change import CODE
 from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
-from decisions.records.parsing import (
+from decisions.records.canonical import (
     UnreadableRecord,
     as_object,
     may_be_unprintable,
@@ -17,13 +17,13 @@ from decisions.records.parsing import (
     parse_record,
     printable,
 )
-from decisions.records.withheld import MARKER
+from decisions.records.publishing import MARKER
 
 _RECEIPTS = ("versions", "receipt", "payments")
 
 
 @dataclass(frozen=True)
-class Member:
+class PanelMember:
     """One judge's part in a decision."""
 
     model: str
@@ -39,7 +39,7 @@ class Panel:
     # Each rule's value, as the record states it.
     rules: Mapping[str, int]
     # The members after the second.
-    judges: tuple[Member, ...]
+    judges: tuple[PanelMember, ...]
     weights: tuple[float, ...]
     missing: tuple[str, ...]
     # What a yes needs while a member is missing.
@@ -47,7 +47,7 @@ class Panel:
 
 
 @dataclass(frozen=True)
-class Record:
+class ParsedRecord:
     # None when the kind is unknown.
     topic: Topic | None
     kind: str
@@ -63,9 +63,9 @@ class Record:
     pass_from: int | None
     # `checks`, `shape`, `key` and `quotes`, where the record has them.
     tests: Mapping[str, str]
-    second: Member | None
+    second: PanelMember | None
     panel: Panel | None
-    shadow: Member | None
+    shadow: PanelMember | None
     as_of_block: int | None
     # The whole record, safe to print.
     fields: Mapping[str, Any]
@@ -99,12 +99,12 @@ class Record:
         return self.answer == self.topic.word(True)
 
     @property
-    def first(self) -> Member:
+    def first(self) -> PanelMember:
         """Jev's part, or that of the judge in its place."""
-        return Member(self.model, self.probabilities, _bps(self.fields.get("jevPaid")))
+        return PanelMember(self.model, self.probabilities, _bps(self.fields.get("jevPaid")))
 
     @property
-    def others(self) -> tuple[Member, ...]:
+    def others(self) -> tuple[PanelMember, ...]:
         """The judges after Jev that have a say."""
         return (*([self.second] if self.second else ()), *(self.panel.judges if self.panel else ()))
 
@@ -150,14 +150,14 @@ class Record:
         return _texts(as_object(self.state.get("constitution")).get("rules"))
 
 
-def read_record(payload: bytes) -> Record:
+def read_record(payload: bytes) -> ParsedRecord:
     """Raises UnreadableRecord for what is too large, too deep or no JSON object, and nothing else."""
     exact = parse_record(payload)
     fields = printable(exact) if may_be_unprintable(payload) else exact
     request = as_object(fields.get("request"))
     question = as_object(as_object(request.get("questions")).get(NAME))
     options = _options(question.get("criteria"), _texts(fields.get("optionOrder")))
-    return Record(
+    return ParsedRecord(
         topic=_topic(fields.get("kind"), options),
         kind=_text(fields.get("kind")),
         subject=_text(fields.get("subject")),
@@ -200,9 +200,9 @@ def _state(text: str) -> dict[str, Any]:
     return as_object(printable(state)) if may_be_unprintable(text.encode()) else state
 
 
-def _member(value: object) -> Member:
+def _member(value: object) -> PanelMember:
     fields = as_object(value)
-    return Member(
+    return PanelMember(
         _text(fields.get("model")), _probabilities(fields.get("probabilities")), _bps(fields.get("paid"))
     )
 

@@ -13,7 +13,7 @@ from decisions.jev.outcomes import Failure, Outcome, Reply
 from decisions.jev.request import Choice, Request, Score
 from decisions.questions.figures import percent
 from decisions.questions.question import NAME, Topic
-from decisions.records.reader import Record
+from decisions.records.reader import ParsedRecord
 
 # How far identical calls to Jev usually differ, and how far they do on a borderline case.
 USUAL_BPS = 200
@@ -24,7 +24,7 @@ class NotReplayable(ValueError):
     pass
 
 
-class Finding(StrEnum):
+class ReplayFinding(StrEnum):
     WITHIN = "within"
     NEAR = "near"
     OUTSIDE = "outside"
@@ -56,28 +56,28 @@ class Replay:
         return max((spread.gap_bps for spread in self.spreads), default=0)
 
     @property
-    def finding(self) -> Finding:
+    def finding(self) -> ReplayFinding:
         if not self.replies:
-            return Finding.UNANSWERED
+            return ReplayFinding.UNANSWERED
         if self.gap_bps <= USUAL_BPS:
-            return Finding.WITHIN
-        return Finding.NEAR if self.gap_bps <= BORDERLINE_BPS else Finding.OUTSIDE
+            return ReplayFinding.WITHIN
+        return ReplayFinding.NEAR if self.gap_bps <= BORDERLINE_BPS else ReplayFinding.OUTSIDE
 
     @property
     def sentence(self) -> str:
         if not self.replies:
             return f"No answer came. {self.failures[-1].message}"
         spread = f"the spread of {len(self.replies)} fresh answer{'s' * (len(self.replies) > 1)}"
-        if self.finding is Finding.WITHIN:
+        if self.finding is ReplayFinding.WITHIN:
             return f"The recorded answer lies within {spread}, give or take {percent(USUAL_BPS)}."
-        compared = "no more" if self.finding is Finding.NEAR else "more"
+        compared = "no more" if self.finding is ReplayFinding.NEAR else "more"
         return (
             f"The recorded answer lies {percent(self.gap_bps)} outside {spread}, "
             f"which is {compared} than Jev varies on a borderline case."
         )
 
 
-def request_of(record: Record) -> Request:
+def request_of(record: ParsedRecord) -> Request:
     """The request as it was sent, with the options in their published order."""
     if record.looks_withheld:
         raise NotReplayable("The work is withheld, so the request cannot be sent again.")
@@ -94,7 +94,7 @@ def request_of(record: Record) -> Request:
         raise NotReplayable(str(error)) from None
 
 
-def replay(record: Record, ask: Callable[[Request], Outcome], times: int = 5) -> Replay:
+def replay(record: ParsedRecord, ask: Callable[[Request], Outcome], times: int = 5) -> Replay:
     """Ask at least once, and stop early at a failure that asking again cannot mend."""
     request = request_of(record)
     replies: list[Reply] = []
@@ -110,7 +110,7 @@ def replay(record: Record, ask: Callable[[Request], Outcome], times: int = 5) ->
     return Replay(tuple(replies), tuple(failures), _spreads(record, replies), _caveats(record, replies))
 
 
-def _spreads(record: Record, replies: Sequence[Reply]) -> tuple[Spread, ...]:
+def _spreads(record: ParsedRecord, replies: Sequence[Reply]) -> tuple[Spread, ...]:
     answers = (reply.answers[NAME] for reply in replies)
     fresh = [answer.probabilities for answer in answers if not isinstance(answer, NoulAnswer)]
     seen = {option: [probabilities[option] for probabilities in fresh] for option in record.options}
@@ -121,7 +121,7 @@ def _spreads(record: Record, replies: Sequence[Reply]) -> tuple[Spread, ...]:
     )
 
 
-def _caveats(record: Record, replies: Sequence[Reply]) -> tuple[str, ...]:
+def _caveats(record: ParsedRecord, replies: Sequence[Reply]) -> tuple[str, ...]:
     caveats = {
         "The judge asked now is not Jev.": any(not reply.from_jev for reply in replies),
         "The model asked now has another name or version than the recorded one.": any(

@@ -1,9 +1,15 @@
-"""Decision records, whole or withheld."""
+"""Stored decision records: as a viewer may see them, and parsed in bulk for lists."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
-from decisions.records.withheld import withheld_view
+from django.db.models.functions import Length
+
+from decisions.records.canonical import UnreadableRecord
+from decisions.records.publishing import withheld_view
+from decisions.records.reader import ParsedRecord, read_record
 from governance.archive.results import work_hash
 from governance.archive.visibility import may_see
 from governance.models import Ask, Cursor, Decision, Record, Task
@@ -13,7 +19,7 @@ _ABOUT_WORK = (Kind.GRADE, Kind.RULING)
 
 
 @dataclass(frozen=True)
-class Served:
+class ServedRecord:
     body: bytes
     withheld: bool
 
@@ -41,18 +47,38 @@ def _open_to(hashes: Collection[str], viewer: str | None) -> set[str]:
     return known - closed
 
 
-def visible_records(hashes: Collection[str], viewer: str | None = None) -> dict[str, Served]:
+def visible_records(hashes: Collection[str], viewer: str | None = None) -> dict[str, ServedRecord]:
     """Those that are held here, by hash, each as this viewer may see it."""
     records = Record.objects.in_bulk(hashes)
     opened = _open_to(records.keys(), viewer) if records else ()
     return {
-        key: Served(bytes(record.body), record.withheld)
+        key: ServedRecord(bytes(record.body), record.withheld)
         if key in opened
-        else Served(withheld_view(bytes(record.body)), withheld=True)
+        else ServedRecord(withheld_view(bytes(record.body)), withheld=True)
         for key, record in records.items()
     }
 
 
-def visible_record(payload_hash: str, viewer: str | None = None) -> Served | None:
+def visible_record(payload_hash: str, viewer: str | None = None) -> ServedRecord | None:
     """The record as this viewer may see it, or None if it is not held here."""
     return visible_records([payload_hash], viewer).get(payload_hash)
+
+
+# Several times what the longest brief and result come to. A larger record is only offered for download.
+MAX_SHOWN_BYTES = 1_000_000
+# The newest pages are asked for again every few seconds. Only records of the usual size are remembered.
+_REMEMBERED_BYTES = 10_000
+_remembered = lru_cache(maxsize=1_024)(read_record)
+
+
+def parsed_records(hashes: Iterable[str]) -> dict[str, ParsedRecord]:
+    """By hash, those that are held here, small enough, and answer a question that we know."""
+    stored = Record.objects.alias(size=Length("body")).filter(
+        payload_hash__in=hashes, size__lte=MAX_SHOWN_BYTES
+    )
+    records = {}
+    for payload_hash, body in stored.values_list("payload_hash", "body"):
+        with suppress(UnreadableRecord):
+            read = _remembered if len(body) <= _REMEMBERED_BYTES else read_record
+            records[payload_hash] = read(bytes(body))
+    return {payload_hash: record for payload_hash, record in records.items() if record.topic}

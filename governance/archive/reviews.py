@@ -12,8 +12,8 @@ from typing import Any
 
 import msgspec
 
-from decisions.records import reader
-from governance.archive.parsed import parsed_records
+from decisions.records.reader import ParsedRecord
+from governance.archive.records import parsed_records
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import worker_id
 from governance.chain.network import current_network
@@ -74,7 +74,7 @@ def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
 
 
 def review_decision(
-    decision: Decision, record: reader.Record | None, change: Change | None, floors: Floors
+    decision: Decision, record: ParsedRecord | None, change: Change | None, floors: Floors
 ) -> Reviewed | None:
     """The call that a change decision is about. None if neither the chain nor its record gives that call."""
     call = _decided_call(decision, record, change)
@@ -96,7 +96,7 @@ def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str
     return reviews
 
 
-def is_about(record: reader.Record, call: DecodedCall) -> bool:
+def is_about(record: ParsedRecord, call: DecodedCall) -> bool:
     """Whether this is the call that the judge was shown."""
     # Compared as JSON, where 1 is not true. Another brain may spell the same call in another way.
     if call.function and _as_json(record.call) == _as_json(call.as_state()):
@@ -107,13 +107,13 @@ def is_about(record: reader.Record, call: DecodedCall) -> bool:
     return False
 
 
-def _shown_live(record: reader.Record | None, call: DecodedCall) -> Live | None:
+def _shown_live(record: ParsedRecord | None, call: DecodedCall) -> Live | None:
     live = record.state.get("live") if record and is_about(record, call) else None
     return live if isinstance(live, dict) else None
 
 
 def _decided_call(
-    decision: Decision, record: reader.Record | None, change: Change | None
+    decision: Decision, record: ParsedRecord | None, change: Change | None
 ) -> DecodedCall | None:
     if row := decision.proposal or change:
         return call_of(row)

@@ -33,14 +33,14 @@ class UploadRefused(Exception):
 
 
 @dataclass(frozen=True)
-class Taken:
+class AcceptedUpload:
     """The arguments of the worker's `submit`."""
 
     uri: str
     hash: str
 
 
-def receive_result(number: int, text: str, signature: str) -> Taken:
+def receive_result(number: int, text: str, signature: str) -> AcceptedUpload:
     """Take the work for task `number` of whichever board the signature names. Raises `UploadRefused`."""
     _check_form(number, text, signature)
     network = current_network()
@@ -66,23 +66,23 @@ def _check_form(number: int, text: str, signature: str) -> None:
         raise UploadRefused(HTTPStatus.BAD_REQUEST, message)
 
 
-def _forward(network: Network, number: int, text: str, signature: str) -> Taken:
+def _forward(network: Network, number: int, text: str, signature: str) -> AcceptedUpload:
     if network.brain in ("", settings.PORTAL_URL):
         raise UploadRefused(HTTPStatus.SERVICE_UNAVAILABLE, "This network names no brain that takes results.")
     try:
-        return Taken(*post_result(network.brain, number, text, signature))
+        return AcceptedUpload(*post_result(network.brain, number, text, signature))
     except Refused as refusal:
         raise UploadRefused(refusal.status, refusal.reason) from None
     except Unavailable as error:
         raise UploadRefused(HTTPStatus.BAD_GATEWAY, f"The network's brain did not take it. {error}") from None
 
 
-def _keep(network: Network, node: Node, number: int, text: str, signature: str) -> Taken:
+def _keep(network: Network, node: Node, number: int, text: str, signature: str) -> AcceptedUpload:
     tasks = _candidates(network, node, number)
     for task in tasks:
         if text_hash := _signed_hash(node, task, text, signature):
             _store(task, text, text_hash)
-            return Taken(result_uri(text_hash), text_hash)
+            return AcceptedUpload(result_uri(text_hash), text_hash)
     if not tasks:
         raise UploadRefused(HTTPStatus.CONFLICT, f"There is no task {number}.")
     if tasks[0].model or any(task.status == Status.HIRED for task in tasks):

@@ -43,7 +43,7 @@ _EXPECTED: dict[type[Model], Callable[[Any], Iterator[Expectation]]] = {
 
 
 @dataclass
-class Findings:
+class AuditFindings:
     compared: int = 0
     differences: list[str] = field(default_factory=list)
     differing: list[Part] = field(default_factory=list)
@@ -145,8 +145,8 @@ class Auditor:
             raise Refused("The chain was reorganised during the audit.")
         return len(answered), differences
 
-    def _compare(self, parts: Iterable[Part]) -> Findings:
-        found = Findings()
+    def _compare(self, parts: Iterable[Part]) -> AuditFindings:
+        found = AuditFindings()
         for part in parts:
             compared, differences = self._look(part)
             found.compared += compared
@@ -157,7 +157,7 @@ class Auditor:
                 found.differing.append(part)
         return found
 
-    def _repair(self, found: Findings) -> Findings:
+    def _repair(self, found: AuditFindings) -> AuditFindings:
         """What still differs afterwards. A repair holds up the mirror, so one that fails backs off."""
         started = time.monotonic()
         earlier = [self._unmended.get(_thing(each), (0, 0)) for each in found.differences]

@@ -1,4 +1,4 @@
-"""A record against the chain. No sentence here quotes a record, so none can reveal withheld work."""
+"""Checks a record against the chain. No sentence here quotes a record, so none reveals withheld work."""
 
 from collections.abc import Iterator
 
@@ -7,17 +7,17 @@ from decisions.documents.result import accepted_hashes
 from decisions.questions.figures import usdg
 from decisions.questions.question import Topic
 from decisions.questions.work import pass_from
-from decisions.records.checks.hashes import RECORD_HASH
-from decisions.records.checks.verdict import Check, Status
-from decisions.records.checks.verification import Verification, verify_record
-from decisions.records.reader import Record
-from governance.audit import offers, thresholds
-from governance.audit.facts import NO_TASK, Copy, Facts, Lack
+from decisions.records.reader import ParsedRecord
+from decisions.records.verdicts import Check, CheckStatus
+from decisions.records.verification import RECORD_HASH, Verification, verify_record
+from governance.audit import offers
+from governance.audit.facts import NO_TASK, DecisionFacts, Missing, RecordCopy
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import NO, YES, model_id, word
 from governance.chain.units import percent
 from governance.constitution.decoding import call_from_state
 from governance.constitution.rules import hash_of_rules
+from governance.mirror.fold import Happening
 from governance.models import Task
 from governance.models.decisions import Kind
 
@@ -25,11 +25,11 @@ LAG = 600
 """Seconds that another brain may take to notice that work has become public."""
 
 
-def verify(facts: Facts) -> Verification:
+def verify(facts: DecisionFacts) -> Verification:
     """Every check. Never raises, whatever the record holds."""
     decision, copy = facts.decision, facts.copy
-    on_chain = (_event(facts), thresholds.check(facts))
-    if isinstance(copy, Lack):
+    on_chain = (_event(facts), _threshold(facts))
+    if isinstance(copy, Missing):
         return Verification((copy.check(RECORD_HASH), *on_chain))
     brief = facts.brief if decision.kind == Kind.GRADE else None
     alone = verify_record(
@@ -44,8 +44,8 @@ def verify(facts: Facts) -> Verification:
     return alone.plus(*against, *on_chain, *_withholding(facts, copy))
 
 
-def _event(facts: Facts) -> Check:
-    if isinstance(facts.logged, Lack):
+def _event(facts: DecisionFacts) -> Check:
+    if isinstance(facts.logged, Missing):
         return facts.logged.check("event")
     decision, logged = facts.decision, facts.logged
     told = (decision.kind, decision.subject, decision.input_hash, decision.answer, decision.confidence_bps)
@@ -57,26 +57,28 @@ def _event(facts: Facts) -> Check:
     )
 
 
-def _withholding(facts: Facts, copy: Copy) -> Iterator[Check]:
+def _withholding(facts: DecisionFacts, copy: RecordCopy) -> Iterator[Check]:
     name, task = "withholding", facts.task
     if facts.private:
         held = "" if copy.withheld_at is not None else " The checks above were made on our own whole copy."
-        yield Check(name, Status.WITHHELD, f"The chain shows that the work is private.{held}")
+        yield Check(name, CheckStatus.WITHHELD, f"The chain shows that the work is private.{held}")
     elif copy.withheld_at is None:
         return
     elif task is None or task.revealed_at is None:
         yield Check(
-            name, Status.UNAVAILABLE, "The brain withholds work that the chain cannot show is private."
+            name, CheckStatus.UNAVAILABLE, "The brain withholds work that the chain cannot show is private."
         )
     elif copy.withheld_at <= task.revealed_at + LAG:
         yield Check(
-            name, Status.WITHHELD, "The work has only just become public, and the brain still withholds it."
+            name,
+            CheckStatus.WITHHELD,
+            "The work has only just become public, and the brain still withholds it.",
         )
     else:
-        yield Check(name, Status.FAIL, "The brain withholds work that the chain shows is public.")
+        yield Check(name, CheckStatus.FAIL, "The brain withholds work that the chain shows is public.")
 
 
-def _against_the_chain(record: Record, facts: Facts, copy: Copy) -> Iterator[Check]:
+def _against_the_chain(record: ParsedRecord, facts: DecisionFacts, copy: RecordCopy) -> Iterator[Check]:
     decision = facts.decision
     same_kind = decision.kind in Kind.values and record.kind == Kind(decision.kind).name.lower()
     yield Check.that(
@@ -111,7 +113,7 @@ def _against_the_chain(record: Record, facts: Facts, copy: Copy) -> Iterator[Che
         yield from _on_task(record, facts, facts.task, copy)
 
 
-def _subject(record: Record, facts: Facts) -> Check:
+def _subject(record: ParsedRecord, facts: DecisionFacts) -> Check:
     subject, said = facts.decision.subject, record.subject
     if facts.decision.kind == Kind.CHANGE:
         agrees = said.lower() == subject
@@ -127,7 +129,7 @@ def _subject(record: Record, facts: Facts) -> Check:
     )
 
 
-def _labels(record: Record, facts: Facts) -> Iterator[Check]:
+def _labels(record: ParsedRecord, facts: DecisionFacts) -> Iterator[Check]:
     decision, asked = facts.decision, record.fields.get("asked")
     if isinstance(asked, dict):
         # Until it is applied, the chain does not tell a ruling from an appeal.
@@ -148,15 +150,17 @@ def _labels(record: Record, facts: Facts) -> Iterator[Check]:
         )
 
 
-def _call(record: Record, facts: Facts) -> Check:
+def _call(record: ParsedRecord, facts: DecisionFacts) -> Check:
     try:
         call = call_from_state(record.call, facts.contracts)
     except Undecodable:
         if not facts.contracts.has_known_getters:
             return Check(
-                "change", Status.SKIP, "The call is to an old contract whose functions we do not know."
+                "change", CheckStatus.SKIP, "The call is to an old contract whose functions we do not know."
             )
-        return Check("change", Status.FAIL, "The call shown to the judge fits no function of its target.")
+        return Check(
+            "change", CheckStatus.FAIL, "The call shown to the judge fits no function of its target."
+        )
     return Check.that(
         "change",
         facts.contracts.change_subject(call.target, call.data) == facts.decision.subject,
@@ -165,17 +169,19 @@ def _call(record: Record, facts: Facts) -> Check:
     )
 
 
-def _constitution(record: Record, facts: Facts) -> Check:
+def _constitution(record: ParsedRecord, facts: DecisionFacts) -> Check:
     if hash_of_rules(list(record.constitution_rules)) in facts.known_rules:
-        return Check("constitution", Status.PASS, "The rules sent are a known version of the constitution.")
-    status = Status.FAIL if facts.ours else Status.NOTE
+        return Check(
+            "constitution", CheckStatus.PASS, "The rules sent are a known version of the constitution."
+        )
+    status = CheckStatus.FAIL if facts.ours else CheckStatus.NOTE
     return Check("constitution", status, "The rules sent are no version of the constitution known before.")
 
 
-def _on_task(record: Record, facts: Facts, task: Task, copy: Copy) -> Iterator[Check]:
+def _on_task(record: ParsedRecord, facts: DecisionFacts, task: Task, copy: RecordCopy) -> Iterator[Check]:
     brief, shown = facts.brief, record.state.get("task")
     shown = shown if isinstance(shown, dict) else {}
-    if isinstance(brief, Lack):
+    if isinstance(brief, Missing):
         yield brief.check("brief")
     else:
         yield Check.that(
@@ -186,13 +192,13 @@ def _on_task(record: Record, facts: Facts, task: Task, copy: Copy) -> Iterator[C
         )
     if record.topic is Topic.HIRE:
         if shown.get("bounty") != usdg(task.bounty):
-            status = Status.FAIL if facts.ours else Status.NOTE
+            status = CheckStatus.FAIL if facts.ours else CheckStatus.NOTE
             yield Check("bounty", status, "The judge was not told the task's bounty in the published form.")
         yield from offers.checks(record, facts, task)
         return
-    yield brief.check("levels") if isinstance(brief, Lack) else _levels(record, shown, brief, facts.ours)
+    yield brief.check("levels") if isinstance(brief, Missing) else _levels(record, shown, brief, facts.ours)
     if copy.withheld_at is not None:
-        yield Check("result", Status.WITHHELD, "The work is withheld, so it cannot be hashed.")
+        yield Check("result", CheckStatus.WITHHELD, "The work is withheld, so it cannot be hashed.")
     else:
         yield Check.that(
             "result",
@@ -202,11 +208,11 @@ def _on_task(record: Record, facts: Facts, task: Task, copy: Copy) -> Iterator[C
         )
 
 
-def _levels(record: Record, shown: dict[str, object], brief: Brief, ours: bool) -> Check:
+def _levels(record: ParsedRecord, shown: dict[str, object], brief: Brief, ours: bool) -> Check:
     if record.topic is Topic.GRADE:
         agrees = tuple(record.options.values()) == brief.levels[::-1]
     elif "levels" not in shown and not ours:
-        return Check("levels", Status.NOTE, "This ruling's request lists no levels.")
+        return Check("levels", CheckStatus.NOTE, "This ruling's request lists no levels.")
     else:
         agrees = (shown.get("levels"), shown.get("paidLevels")) == (
             list(brief.levels),
@@ -218,3 +224,44 @@ def _levels(record: Record, shown: dict[str, object], brief: Brief, ours: bool) 
         "The levels are the brief's, in the right order.",
         "The levels are not the brief's, or not in its order.",
     )
+
+
+THRESHOLD = "threshold"
+
+
+def _threshold(facts: DecisionFacts) -> Check:
+    decision = facts.decision
+    if not facts.applied:
+        return Check(THRESHOLD, CheckStatus.SKIP, "No contract has applied this decision.")
+    if not decision.threshold_bps:
+        return Check(THRESHOLD, CheckStatus.SKIP, "The chain's events do not give the threshold.")
+    confident = decision.confidence_bps >= decision.threshold_bps
+    compared = (
+        f"{percent(decision.confidence_bps)} {'meets' if confident else 'is under'} the threshold of"
+        f" {percent(decision.threshold_bps)}"
+    )
+    if all(_follows(event, facts, confident) for event in facts.applied):
+        return Check(THRESHOLD, CheckStatus.PASS, f"{compared}, and the contract acted accordingly.")
+    # An old set may have moved its threshold by an event that we cannot read.
+    status = CheckStatus.FAIL if facts.contracts.has_known_getters else CheckStatus.NOTE
+    return Check(THRESHOLD, status, f"{compared}, but the contract acted otherwise.")
+
+
+def _follows(event: Happening, facts: DecisionFacts, confident: bool) -> bool:
+    decision, args = facts.decision, event.args
+    match event.name:
+        case "WorkerHired":
+            return confident and args["model"] == decision.answer
+        case "HireHeld":
+            return not confident or decision.answer == NO
+        case "WorkGraded" | "Settled":
+            return args.get("accepted", args.get("adopted")) is (confident and decision.is_yes)
+        case "Queued":
+            # It is queued at the threshold of that moment, which need not be its proposal's.
+            return decision.is_yes and (confident or facts.proposal is not None)
+        case _ if confident:
+            return bool(args["confident"]) and args["paid"] == decision.is_yes
+        case "Ruled" if facts.task:
+            return not args["confident"] and args["paid"] == facts.task.accepted
+        case _:
+            return not args["confident"] and not args.get("overturned")

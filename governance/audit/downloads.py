@@ -13,13 +13,13 @@ from governance.archive.briefs import fetch_brief
 from governance.archive.results import fetch_result
 from governance.archive.visibility import may_see
 from governance.audit.backoff import wait_after
-from governance.audit.facts import Copy, Lack
+from governance.audit.facts import Missing, RecordCopy
 from governance.audit.from_mirror import download_of
 from governance.audit.published import fetch_record
 from governance.chain.contents import Unreadable
 from governance.chain.network import Network
 from governance.models import Checklist, Cursor, Decision, Download, Event, Record, Task
-from governance.models.audits import Wanted
+from governance.models.audits import DownloadKind
 from governance.models.fields import LAST_TIME
 
 logger = logging.getLogger(__name__)
@@ -51,9 +51,9 @@ def _record(download: Download, network: Network) -> bool:
     if decision is None:
         return True
     found = fetch_record(decision.payload_uri, download.hash, network, Cursor.load().now)
-    if isinstance(found, Lack):
+    if isinstance(found, Missing):
         raise Unreadable(found.sentence, final=False)
-    if not isinstance(found, Copy):
+    if not isinstance(found, RecordCopy):
         download.served_hash = found.served_hash
         return False
     fields = {"body": found.body, "withheld": found.withheld_at is not None}
@@ -64,7 +64,7 @@ def _record(download: Download, network: Network) -> bool:
     return found.withheld_at is None or (decision.task is not None and not may_see(decision.task))
 
 
-_FETCHES = {Wanted.BRIEF: _brief, Wanted.RESULT: _result, Wanted.RECORD: _record}
+_FETCHES = {DownloadKind.BRIEF: _brief, DownloadKind.RESULT: _result, DownloadKind.RECORD: _record}
 
 
 def attempt(download: Download, network: Network) -> None:
@@ -72,12 +72,12 @@ def attempt(download: Download, network: Network) -> None:
     download.tries, download.problem = download.tries + 1, ""
     download.due_at = int(time.time()) + wait_after(download.tries)
     try:
-        done = _FETCHES[Wanted(download.kind)](download, network)
+        done = _FETCHES[DownloadKind(download.kind)](download, network)
     except Unreadable as error:
         done, download.problem = False, str(error)
         if error.final:
             download.due_at = LAST_TIME
-    if download.kind == Wanted.RECORD:
+    if download.kind == DownloadKind.RECORD:
         waiting = Decision.objects.filter(id=download.row)
     else:
         waiting = Decision.objects.filter(task=download.row)
@@ -85,16 +85,18 @@ def attempt(download: Download, network: Network) -> None:
         download.delete()
     else:
         download.save()
-    if download.kind == Wanted.RECORD or (done and download.kind == Wanted.BRIEF):
+    if download.kind == DownloadKind.RECORD or (done and download.kind == DownloadKind.BRIEF):
         Checklist.objects.filter(pk__in=waiting.values("id")).update(due_at=0)
 
 
 def want_briefs() -> None:
-    listed = Download.objects.filter(kind=Wanted.BRIEF, row=OuterRef("id"), hash=OuterRef("brief_hash"))
+    listed = Download.objects.filter(kind=DownloadKind.BRIEF, row=OuterRef("id"), hash=OuterRef("brief_hash"))
     while tasks := list(Task.objects.filter(~Exists(listed), title=None).order_by("-id")[:500]):
         events = Event.objects.in_bulk([task.first_event for task in tasks])
         wanted = [
-            download_of(Wanted.BRIEF, task.id, task.brief_hash, events[task.first_event].text("briefURI"))
+            download_of(
+                DownloadKind.BRIEF, task.id, task.brief_hash, events[task.first_event].text("briefURI")
+            )
             for task in tasks
         ]
         Download.objects.bulk_create(wanted, ignore_conflicts=True)
@@ -106,7 +108,7 @@ class Downloader:
         self._running: dict[int, Download] = {}
         self._seen_version = -1
         # Its threads keep their database connections from one download to the next.
-        self._threads = ThreadPoolExecutor(PLACES * len(Wanted), "download")
+        self._threads = ThreadPoolExecutor(PLACES * len(DownloadKind), "download")
 
     def step(self) -> None:
         """Start whatever is due and has a place. It waits for none of them."""
@@ -116,11 +118,11 @@ class Downloader:
         if cursor.version != self._seen_version:
             want_briefs()
             self._seen_version = cursor.version
-        for kind in Wanted:
+        for kind in DownloadKind:
             while self._start_some(kind):
                 pass
 
-    def _start_some(self, kind: Wanted) -> bool:
+    def _start_some(self, kind: DownloadKind) -> bool:
         running = self._running.copy()
         hosts = Counter(download.host for download in running.values() if download.kind == kind)
         full = [host for host, count in hosts.items() if count >= PLACES_A_HOST]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from decisions.documents.brief import Brief
-from decisions.records.checks.verdict import Check, Status
-from governance.audit.history import History
+from decisions.records.verdicts import Check, CheckStatus
+from governance.audit.history import WorkerHistory
 from governance.chain.contents import Unreadable
 from governance.chain.network import Contracts
 from governance.chain.rpc import Node, NodeError
@@ -17,25 +17,25 @@ from governance.models.sets import row_id
 
 
 @dataclass(frozen=True)
-class Lack:
+class Missing:
     """Why something is not at hand, and what that makes of the checks that need it."""
 
-    status: Status
+    status: CheckStatus
     sentence: str
 
     @classmethod
-    def of(cls, error: Unreadable) -> "Lack":
-        return cls(Status.SKIP if error.final else Status.UNAVAILABLE, str(error))
+    def of(cls, error: Unreadable) -> "Missing":
+        return cls(CheckStatus.SKIP if error.final else CheckStatus.UNAVAILABLE, str(error))
 
     def check(self, name: str) -> Check:
         return Check(name, self.status, self.sentence)
 
 
-NO_TASK = Lack(Status.SKIP, "This decision is about no task on the board.")
+NO_TASK = Missing(CheckStatus.SKIP, "This decision is about no task on the board.")
 
 
 @dataclass(frozen=True)
-class Copy:
+class RecordCopy:
     """A record's bytes."""
 
     body: bytes
@@ -43,22 +43,22 @@ class Copy:
     """The chain time at which the brain served this withheld form. None for a whole record."""
 
 
-Logged = Mapping[str, Any] | Lack
+Logged = Mapping[str, Any] | Missing
 """What `DecisionLog.get` answers."""
 
 
 @dataclass(frozen=True)
-class Facts:
+class DecisionFacts:
     contracts: Contracts
     decision: Decision
     logged: Logged
     payload_uri: str
-    copy: Copy | Lack
-    history: History
+    copy: RecordCopy | Missing
+    history: WorkerHistory
     known_rules: Collection[str]
     """The hashes of the constitution's known versions."""
     task: Task | None = None
-    brief: Brief | Lack = NO_TASK
+    brief: Brief | Missing = NO_TASK
     private: bool = False
     """Whether the chain shows the work that it judges to be private."""
     proposal: Proposal | None = None
@@ -85,13 +85,13 @@ def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_has
         for each in decisions
         if each.contracts.has_known_getters
     }
-    missing = Lack(Status.UNAVAILABLE, "The node did not give this decision from the contract.")
+    missing = Missing(CheckStatus.UNAVAILABLE, "The node did not give this decision from the contract.")
     try:
         answers = dict(zip(calls, node.try_all(list(calls.values())), strict=True))
         if calls and node.block(block).hash != block_hash:
             answers = dict.fromkeys(calls)
     except NodeError:
         answers = dict.fromkeys(calls)
-    old = Lack(Status.SKIP, "Only the events of so old a contract set can be relied on.")
+    old = Missing(CheckStatus.SKIP, "Only the events of so old a contract set can be relied on.")
     found = {key: answer if isinstance(answer, Mapping) else missing for key, answer in answers.items()}
     return [found.get(each.id, old) for each in decisions]

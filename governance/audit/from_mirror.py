@@ -6,12 +6,12 @@ from urllib.parse import urlsplit
 
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief
-from decisions.records.checks.verdict import Status
+from decisions.records.verdicts import CheckStatus
 from governance.archive.briefs import stored_brief
 from governance.archive.visibility import may_see
 from governance.audit import history
-from governance.audit.facts import NO_TASK, Copy, Facts, Lack, by_decision, read_logged
-from governance.audit.history import History
+from governance.audit.facts import NO_TASK, DecisionFacts, Missing, RecordCopy, by_decision, read_logged
+from governance.audit.history import WorkerHistory
 from governance.audit.published import Altered
 from governance.chain.contents import Unreadable
 from governance.chain.logs import decode_event
@@ -35,11 +35,11 @@ from governance.models import (
     Result,
     Task,
 )
-from governance.models.audits import Wanted
+from governance.models.audits import DownloadKind
 from governance.models.decisions import Kind
 
 
-def download_of(kind: Wanted, row: int, expected: str, uri: str) -> Download:
+def download_of(kind: DownloadKind, row: int, expected: str, uri: str) -> Download:
     try:
         # With its port, and in ASCII, which any database stores.
         host = ascii(urlsplit(uri).netloc.rpartition("@")[2].lower())[1:-1][:255]
@@ -62,7 +62,7 @@ class StoredHistory:
 
     def forget(self) -> None:
         initial = ContractSet.objects.values_list("number", "initial_settings")
-        self.history = History(self.network, {number: values or {} for number, values in initial})
+        self.history = WorkerHistory(self.network, {number: values or {} for number, values in initial})
         self._last = (-1, "")
 
     def catch_up(self) -> None:
@@ -79,7 +79,7 @@ class StoredHistory:
             self._last = rows[-1][0], rows[-1][-1]
 
 
-class Batch:
+class MirrorReader:
     """After `facts`, `wanted` lists what they lacked and could be fetched."""
 
     def __init__(self, network: Network, decisions: Sequence[Decision]) -> None:
@@ -90,11 +90,11 @@ class Batch:
         self._ours = set(Ask.objects.filter(record__in=hashes).values_list("record", flat=True))
         self._tasks = Task.objects.in_bulk({each.task_id for each in decisions} - {None})
         self._proposals = Proposal.objects.in_bulk({each.proposal_id for each in decisions} - {None})
-        downloads = Download.objects.filter(kind=Wanted.RECORD, row__in=[each.id for each in decisions])
+        downloads = Download.objects.filter(kind=DownloadKind.RECORD, row__in=[each.id for each in decisions])
         self._downloads = {(each.row, each.hash): each for each in downloads}
         self._events = Event.objects.in_bulk(self._positions() - {None})
         self._applying = by_decision(map(happening_of, self._events.values()))
-        self._briefs: dict[int, Brief | Lack] = {}
+        self._briefs: dict[int, Brief | Missing] = {}
 
     def _positions(self) -> set[int | None]:
         on_changes = [each.id for each in self.decisions if each.kind == Kind.CHANGE]
@@ -107,7 +107,7 @@ class Batch:
             *Change.objects.filter(decision__in=on_changes).values_list("first_event", flat=True),
         }
 
-    def facts(self, node: Node, history: History) -> list[Facts]:
+    def facts(self, node: Node, history: WorkerHistory) -> list[DecisionFacts]:
         logged = read_logged(node, self.decisions, self.cursor.block, self.cursor.block_hash)
         rules = set(Constitution.objects.values_list("hash", flat=True))
         rules.add(constitution(Floors.of(self.network)).hash)
@@ -116,7 +116,7 @@ class Batch:
             task = self._tasks.get(decision.task_id)
             uri = self._events[decision.first_event].text("payloadURI")
             private = task is not None and decision.kind != Kind.HIRE and not may_see(task, None, self.cursor)
-            facts = Facts(
+            facts = DecisionFacts(
                 contracts=self.network.numbered(decision.set_number),
                 decision=decision,
                 logged=answer,
@@ -137,29 +137,31 @@ class Batch:
             self._want_results()
         return found
 
-    def _copy(self, decision: Decision, uri: str, private: bool) -> Copy | Lack:
+    def _copy(self, decision: Decision, uri: str, private: bool) -> RecordCopy | Missing:
         record = self._records.get(decision.payload_hash)
         if record and (private or not record.withheld):
-            return Copy(bytes(record.body), 0 if record.withheld else None)
+            return RecordCopy(bytes(record.body), 0 if record.withheld else None)
         download = self._downloads.get((decision.id, decision.payload_hash))
         if download is None:
             self.wanted.append(
-                download := download_of(Wanted.RECORD, decision.id, decision.payload_hash, uri)
+                download := download_of(DownloadKind.RECORD, decision.id, decision.payload_hash, uri)
             )
         if download.served_hash:
             return Altered(download.served_hash).lack
         if record and download.withheld_at is not None and not download.problem:
-            return Copy(bytes(record.body), download.withheld_at)
-        return Lack(Status.UNAVAILABLE, download.problem or "The record is being fetched.")
+            return RecordCopy(bytes(record.body), download.withheld_at)
+        return Missing(CheckStatus.UNAVAILABLE, download.problem or "The record is being fetched.")
 
-    def _brief(self, task: Task) -> Brief | Lack:
+    def _brief(self, task: Task) -> Brief | Missing:
         if task.id not in self._briefs:
             task.brief_uri = self._events[task.first_event].text("briefURI")
-            status = Status.UNAVAILABLE if task.title is None else Status.SKIP
+            status = CheckStatus.UNAVAILABLE if task.title is None else CheckStatus.SKIP
             try:
-                self._briefs[task.id] = stored_brief(task) or Lack(status, "The brief could not be fetched.")
+                self._briefs[task.id] = stored_brief(task) or Missing(
+                    status, "The brief could not be fetched."
+                )
             except Unreadable as error:
-                self._briefs[task.id] = Lack.of(error)
+                self._briefs[task.id] = Missing.of(error)
         return self._briefs[task.id]
 
     def _want_results(self) -> None:
@@ -171,4 +173,4 @@ class Batch:
             if (task.set_number, task.number, task.result_hash) not in owners and not data_uri.is_data_uri(
                 uri
             ):
-                self.wanted.append(download_of(Wanted.RESULT, task.id, task.result_hash, uri))
+                self.wanted.append(download_of(DownloadKind.RESULT, task.id, task.result_hash, uri))

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from decisions.documents.brief import Brief
-from governance.audit.facts import NO_TASK, Facts, Lack, Logged, by_decision, read_logged
-from governance.audit.history import History
+from governance.audit.facts import NO_TASK, DecisionFacts, Logged, Missing, by_decision, read_logged
+from governance.audit.history import WorkerHistory
 from governance.audit.published import Altered, fetch_record
 from governance.chain import contents
 from governance.chain.network import Network
@@ -37,7 +37,7 @@ def _initial_settings(network: Network, node: Node, events: Sequence[Happening])
     }
 
 
-class Chain:
+class ChainReader:
     """A network's whole history, in memory. Raises `NetworkError`, `NodeError` and `Gap`."""
 
     def __init__(self, network: Network, node: Node) -> None:
@@ -47,7 +47,7 @@ class Chain:
         ranges = reader.ranges(reader.first_block, self.head.number)
         events = [event for logs in ranges for _, event in reader.decode(logs)]
         initial = _initial_settings(network, node, events)
-        self.state, self.history = State(network, initial), History(network, initial)
+        self.state, self.history = State(network, initial), WorkerHistory(network, initial)
         fold(self.state, events)
         self.history.extend(events)
         self.now = node.now()
@@ -60,7 +60,7 @@ class Chain:
         """By key, in the chain's order."""
         return self.state.rows[Decision]
 
-    def facts(self, decisions: Sequence[Decision]) -> Iterator[Facts]:
+    def facts(self, decisions: Sequence[Decision]) -> Iterator[DecisionFacts]:
         """As an outsider sees them, even on a network that this install operates."""
         with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
             for chunk in bulk.chunks(decisions, 100):
@@ -70,19 +70,19 @@ class Chain:
     def _text(self, event_position: int, argument: str) -> str:
         return str(self._events[event_position].args[argument].decode(errors="replace"))
 
-    def _brief(self, task: Task) -> Brief | Lack:
+    def _brief(self, task: Task) -> Brief | Missing:
         uri = self._text(task.first_event, "briefURI")
         try:
             return contents.parse_brief(
                 contents.brief_bytes(uri, task.brief_hash, self.network.trusted_origins)
             )
         except contents.Unreadable as error:
-            return Lack.of(error)
+            return Missing.of(error)
 
-    def _facts(self, decision: Decision, logged: Logged) -> Facts:
+    def _facts(self, decision: Decision, logged: Logged) -> DecisionFacts:
         task, uri = self.state.find(Task, decision.task_id), self._text(decision.first_event, "payloadURI")
         copy = fetch_record(uri, decision.payload_hash, self.network, self.now)
-        return Facts(
+        return DecisionFacts(
             contracts=decision.contracts,
             decision=decision,
             logged=logged,

@@ -37,24 +37,24 @@ class Timeline(Generic[T]):
         return self._values[bisect_left(self._values, position(block + 1), key=itemgetter(0)) - 1][1]
 
 
-class Tally(NamedTuple):
+class TaskCounts(NamedTuple):
     accepted: int = 0
     refunded: int = 0
     disputes_lost: int = 0
     ungraded: int = 0
 
 
-class Terms(NamedTuple):
+class HiringTerms(NamedTuple):
     house: bool = False
     allowed: bool = False
     staked: int = 0
     price: int = 0
 
 
-class Candidate(NamedTuple):
+class HireableWorker(NamedTuple):
     model: str
-    terms: Terms
-    tally: Tally
+    terms: HiringTerms
+    tally: TaskCounts
 
 
 @dataclass(slots=True)
@@ -66,13 +66,13 @@ class _Unsettled:
     ruled: bool = False
 
 
-class History:
+class WorkerHistory:
     def __init__(self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]]) -> None:
         self._state = State(network, initial_settings)
         self._tasks: dict[tuple[int, int], _Unsettled] = {}
-        self._tallies: dict[str, Timeline[Tally]] = defaultdict(lambda: Timeline(Tally()))
+        self._tallies: dict[str, Timeline[TaskCounts]] = defaultdict(lambda: Timeline(TaskCounts()))
         # By set, and then by model in the order of their first events.
-        self._terms: dict[int, dict[str, Timeline[Terms]]] = defaultdict(dict)
+        self._terms: dict[int, dict[str, Timeline[HiringTerms]]] = defaultdict(dict)
         self._minimum_stakes = {
             number: Timeline[int](self._state.settings(number).get("minStake", 0))
             for number in range(1, len(network.sets) + 1)
@@ -85,12 +85,12 @@ class History:
             elif event.name in _ON_TASKS:
                 self._on_task(event)
 
-    def hireable(self, set_number: int, block: int) -> list[Candidate]:
+    def hireable(self, set_number: int, block: int) -> list[HireableWorker]:
         """Every model and worker that the board would have taken, in the order of their first events."""
         minimum = max(self._minimum_stakes[set_number].at(block), 1)
         found = ((model, timeline.at(block)) for model, timeline in self._terms[set_number].items())
         return [
-            Candidate(model, terms, self._tallies[model].at(block))
+            HireableWorker(model, terms, self._tallies[model].at(block))
             for model, terms in found
             if terms.allowed and (terms.house or terms.staked >= minimum)
         ]
@@ -101,12 +101,13 @@ class History:
             self._minimum_stakes[event.set_number].set(event.position, event.args["minStake"])
         for key in self._state.changed.pop(Worker, ()):
             worker = self._state.rows[Worker][key]
-            timeline = self._terms[event.set_number].setdefault(worker.model, Timeline(Terms()))
-            timeline.set(event.position, Terms(worker.house, worker.allowed, worker.staked, worker.price))
+            timeline = self._terms[event.set_number].setdefault(worker.model, Timeline(HiringTerms()))
+            terms = HiringTerms(worker.house, worker.allowed, worker.staked, worker.price)
+            timeline.set(event.position, terms)
 
-    def _count(self, event: Happening, model: str, added: Tally) -> None:
+    def _count(self, event: Happening, model: str, added: TaskCounts) -> None:
         timeline = self._tallies[model]
-        timeline.set(event.position, Tally(*map(int.__add__, timeline.latest, added)))
+        timeline.set(event.position, TaskCounts(*map(int.__add__, timeline.latest, added)))
 
     def _on_task(self, event: Happening) -> None:
         key, args = (event.set_number, event.args["id"]), event.args
@@ -116,10 +117,10 @@ class History:
             return
         elif event.name == "WorkerHired":
             task.model = args["model"]
-            self._count(event, task.model, Tally(ungraded=1))
+            self._count(event, task.model, TaskCounts(ungraded=1))
         elif event.name == "WorkGraded":
             task.accepted = args["accepted"]
-            self._count(event, task.model, Tally(ungraded=-1))
+            self._count(event, task.model, TaskCounts(ungraded=-1))
         elif event.name == "GradeDisputed":
             task.worker_disputed = args["opener"] != task.poster
         elif event.name == "Ruled":
@@ -127,4 +128,4 @@ class History:
         elif self._tasks.pop(key).model:
             paid = event.name == "BountyPaid"
             lost = not paid and task.ruled and bool(task.worker_disputed or task.accepted)
-            self._count(event, task.model, Tally(paid, not paid, lost, -(task.accepted is None)))
+            self._count(event, task.model, TaskCounts(paid, not paid, lost, -(task.accepted is None)))

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from decisions.questions.hire import Offer, is_proven
-from decisions.records.checks.verdict import Check, Status
-from decisions.records.reader import Record
-from governance.audit.facts import Facts
-from governance.audit.history import Candidate
+from decisions.records.reader import ParsedRecord
+from decisions.records.verdicts import Check, CheckStatus
+from governance.audit.facts import DecisionFacts
+from governance.audit.history import HireableWorker
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import Task
 from governance.models.events import block_of
@@ -18,7 +18,7 @@ MOST_UNGRADED = 2
 
 
 def _due(
-    candidates: list[Candidate], house_task: bool, offered: Collection[str], excluded: set[str]
+    candidates: list[HireableWorker], house_task: bool, offered: Collection[str], excluded: set[str]
 ) -> list[str]:
     active = {each.model for each in candidates if each.terms.house}
     models = [name for model, name in HOUSE_MODEL_NAMES.items() if model in active and name not in excluded]
@@ -41,14 +41,14 @@ def _due(
     return models + free[:MOST_WORKERS]
 
 
-def _figures(candidate: Candidate) -> str:
+def _figures(candidate: HireableWorker) -> str:
     """The end of its option's line, from the colon on."""
     tally = candidate.tally
     offer = Offer("claude", candidate.terms.price, tally.accepted, tally.refunded, tally.disputes_lost)
     return ":" + offer.line.rpartition(":")[2]
 
 
-def _was_reorganised(record: Record, facts: Facts) -> bool:
+def _was_reorganised(record: ParsedRecord, facts: DecisionFacts) -> bool:
     """Whether the offers were drawn from a block that the chain has dropped. The answer stands."""
     drawn_from = record.fields.get("asOfHash")
     if not drawn_from or record.as_of_block is None or facts.hash_of_block is None:
@@ -56,15 +56,15 @@ def _was_reorganised(record: Record, facts: Facts) -> bool:
     return bool(facts.hash_of_block(record.as_of_block) != drawn_from)
 
 
-def checks(record: Record, facts: Facts, task: Task) -> Iterator[Check]:
+def checks(record: ParsedRecord, facts: DecisionFacts, task: Task) -> Iterator[Check]:
     def judged(name: str, fault: str, passed: str) -> Check:
         if not fault:
-            return Check(name, Status.PASS, passed)
+            return Check(name, CheckStatus.PASS, passed)
         if facts.ours and _was_reorganised(record, facts):
             return Check(
-                name, Status.NOTE, "The offers were drawn from a block that a reorg has since dropped."
+                name, CheckStatus.NOTE, "The offers were drawn from a block that a reorg has since dropped."
             )
-        return Check(name, Status.FAIL if facts.ours else Status.NOTE, fault)
+        return Check(name, CheckStatus.FAIL if facts.ours else CheckStatus.NOTE, fault)
 
     recorded_in = block_of(facts.decision.first_event)
     block = recorded_in - 1 if record.as_of_block is None else record.as_of_block

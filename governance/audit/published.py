@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from decisions.records.canonical import canonical, payload_hash
-from decisions.records.checks.verdict import Status
-from decisions.records.parsing import MAX_RECORD_BYTES, UnreadableRecord
+from decisions.records.canonical import MAX_RECORD_BYTES, UnreadableRecord, canonical, payload_hash
+from decisions.records.publishing import HEADER
 from decisions.records.reader import read_record
-from decisions.records.withheld import HEADER
-from governance.audit.facts import Copy, Lack
+from decisions.records.verdicts import CheckStatus
+from governance.audit.facts import Missing, RecordCopy
 from governance.chain.contents import read_uri
 from governance.chain.fetch import Fetched, FetchError
 from governance.chain.network import Network
@@ -18,28 +17,30 @@ class Altered:
     served_hash: str
 
     @property
-    def lack(self) -> Lack:
+    def lack(self) -> Missing:
         sentence = (
             f"The brain served a record that hashes to {self.served_hash}, which is not the hash on chain."
         )
-        return Lack(Status.FAIL, sentence)
+        return Missing(CheckStatus.FAIL, sentence)
 
 
-def _judged(served: Fetched, expected: str, now: int) -> Copy | Altered:
+def _judged(served: Fetched, expected: str, now: int) -> RecordCopy | Altered:
     if (served_hash := payload_hash(served.body)) == expected:
-        return Copy(served.body)
+        return RecordCopy(served.body)
     try:
         record = read_record(served.body)
     except UnreadableRecord:
         return Altered(served_hash)
     if payload_hash(body := canonical(record.exact)) == expected:
-        return Copy(body)
+        return RecordCopy(body)
     return (
-        Copy(served.body, now) if record.looks_withheld and HEADER in served.headers else Altered(served_hash)
+        RecordCopy(served.body, now)
+        if record.looks_withheld and HEADER in served.headers
+        else Altered(served_hash)
     )
 
 
-def fetch_record(uri: str, expected: str, network: Network, now: int) -> Copy | Altered | Lack:
+def fetch_record(uri: str, expected: str, network: Network, now: int) -> RecordCopy | Altered | Missing:
     """From the address on chain or, since a brain may have moved, from the one in the network file."""
     elsewhere = [f"{network.brain}/records/{expected}.json"] if network.brain else []
     problems, altered = [], None
@@ -49,8 +50,8 @@ def fetch_record(uri: str, expected: str, network: Network, now: int) -> Copy | 
         except FetchError as error:
             problems.append(str(error))
             continue
-        if isinstance(found, Copy):
+        if isinstance(found, RecordCopy):
             return found
         # An address that the brain has left may serve anything, such as a notice of the move.
         altered = altered or found
-    return altered or Lack(Status.UNAVAILABLE, f"The record could not be fetched. {problems[0]}")
+    return altered or Missing(CheckStatus.UNAVAILABLE, f"The record could not be fetched. {problems[0]}")

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Count, Min
 
 from decisions.jev.endpoints import configured_endpoint
-from decisions.records.checks.verdict import Verdict
+from decisions.records.verdicts import Verdict
 from governance.chain.network import current_network
 from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount
 from governance.models.abouts import row_about
@@ -23,7 +23,7 @@ AUDIT_IS_OLD_AFTER = 600
 
 
 @dataclass(frozen=True)
-class Mirror:
+class MirrorStatus:
     block: int
     lag_blocks: int
     # By the plain clock: when it last held all that the node had.
@@ -33,7 +33,7 @@ class Mirror:
 
 
 @dataclass(frozen=True)
-class Wait:
+class WaitingJobs:
     note: str
     count: int
     # One of them, where it is a task, a proposal or a change.
@@ -41,7 +41,7 @@ class Wait:
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedTransaction:
     function: str
     cause: str
     at: datetime
@@ -49,15 +49,15 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Brain:
+class BrainStatus:
     """Ours."""
 
     judge: str
     model: str
     due: int
     in_flight: int
-    waits: tuple[Wait, ...]
-    failures: tuple[Failure, ...]
+    waits: tuple[WaitingJobs, ...]
+    failures: tuple[FailedTransaction, ...]
 
 
 @dataclass(frozen=True)
@@ -69,10 +69,10 @@ class GasMoney:
 
 
 @dataclass(frozen=True)
-class Status:
-    mirror: Mirror
+class PortalStatus:
+    mirror: MirrorStatus
     # None where another brain decides.
-    brain: Brain | None
+    brain: BrainStatus | None
     gas_money: GasMoney | None
     # By verdict, with "unchecked" for those that wait.
     verdicts: dict[str, int]
@@ -95,20 +95,20 @@ class Status:
         return [sentence for sentence, applies in found.items() if applies]
 
 
-def _brain(cursor: Cursor) -> Brain:
+def _brain(cursor: Cursor) -> BrainStatus:
     endpoint = configured_endpoint()
     notes = Duty.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
     failed = Transaction.objects.filter(progress=Progress.FAILED).exclude(error="TooEarly").defer("data")
-    return Brain(
+    return BrainStatus(
         judge=endpoint.provider.label if endpoint else "",
         model=endpoint.model if endpoint else "",
         due=Duty.objects.filter(due_at__lte=cursor.now).count(),
         in_flight=Transaction.objects.filter(progress__in=IN_FLIGHT).count(),
         waits=tuple(
-            Wait(note, n, row_about(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]
+            WaitingJobs(note, n, row_about(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]
         ),
         failures=tuple(
-            Failure(each.function, each.cause, each.changed_at, row_about(each.about))
+            FailedTransaction(each.function, each.cause, each.changed_at, row_about(each.about))
             for each in failed.order_by("-id")[:SHOWN]
         ),
     )
@@ -121,12 +121,12 @@ def _gas_money(audit: Audit) -> GasMoney | None:
     return GasMoney(audit.brain, audit.brain_balance, audit.brain_balance // cost if cost else None)
 
 
-def current_status(cursor: Cursor | None = None) -> Status:
+def current_status(cursor: Cursor | None = None) -> PortalStatus:
     cursor, audit = cursor or Cursor.load(), Audit.load()
     counts = dict(VerdictCount.objects.values_list("verdict", "count"))
     block = max(cursor.block, 0)
-    return Status(
-        Mirror(
+    return PortalStatus(
+        MirrorStatus(
             block, max(cursor.head - block, 0), cursor.current_at or None, cursor.is_behind, cursor.problem
         ),
         _brain(cursor) if current_network().operated else None,

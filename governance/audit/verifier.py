@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef
 
-from decisions.records.checks.verdict import Status, Verdict
-from decisions.records.checks.verification import Verification
+from decisions.records.verdicts import CheckStatus, Verdict
+from decisions.records.verification import Verification
 from governance.alerts import Severity, raise_alert
 from governance.archive.constitutions import note_version
 from governance.audit.backoff import LONGEST_WAIT, wait_after
 from governance.audit.checks import verify
-from governance.audit.facts import Copy, Facts
-from governance.audit.from_mirror import Batch, StoredHistory
+from governance.audit.facts import DecisionFacts, RecordCopy
+from governance.audit.from_mirror import MirrorReader, StoredHistory
 from governance.chain.network import Network
 from governance.chain.rpc import Node
 from governance.mirror import bulk
@@ -28,7 +28,7 @@ BATCH = 200
 REST = 50
 MOST_RULES, MOST_RULE_TEXT, HIGHEST_VERSION = 100, 50_000, 10**6
 
-Verified = tuple[Facts, Verification]
+Verified = tuple[DecisionFacts, Verification]
 
 
 class Verifier:
@@ -55,13 +55,13 @@ class Verifier:
     def _verify(self, decisions: Sequence[Decision], *, afresh: bool = False) -> None:
         if any(each.kind == Kind.HIRE for each in decisions):
             self._past.catch_up()
-        batch, verified = Batch(self.network, decisions), []
+        batch, verified = MirrorReader(self.network, decisions), []
         for facts in batch.facts(self.node, self._past.history):
             verified.append((facts, verify(facts)))
             # Lets the mirror's thread, which the brain waits for, have the interpreter at once.
             time.sleep(0)
         failed = {
-            check.name for _, found in verified for check in found.checks if check.status is Status.FAIL
+            check.name for _, found in verified for check in found.checks if check.status is CheckStatus.FAIL
         }
         if failed & {"offers", "track records"} and not afresh:
             # The history does not notice events that were filled in behind it.
@@ -129,7 +129,7 @@ def _unchanged(verified: Sequence[Verified]) -> list[Verified]:
     return [each for each in verified if tuple(getattr(each[0].decision, name) for name in fields) in now]
 
 
-def _checklist(facts: Facts, found: Verification, tries: int, cursor: Cursor) -> Checklist:
+def _checklist(facts: DecisionFacts, found: Verification, tries: int, cursor: Cursor) -> Checklist:
     decision, task, proposal, now = facts.decision, facts.task, facts.proposal, int(time.time())
     checklist = Checklist(decision.id, Checklist.pack(found.checks), now, tries=tries)
     if task and decision.kind != Kind.HIRE and not task.is_settled:
@@ -137,8 +137,8 @@ def _checklist(facts: Facts, found: Verification, tries: int, cursor: Cursor) ->
     elif proposal and proposal.state == Bond.OPEN:
         checklist.awaits, checklist.seen_event = proposal.about, proposal.first_event
 
-    is_whole = isinstance(facts.copy, Copy) and facts.copy.withheld_at is None
-    outage = any(check.status is Status.UNAVAILABLE for check in found.checks)
+    is_whole = isinstance(facts.copy, RecordCopy) and facts.copy.withheld_at is None
+    outage = any(check.status is CheckStatus.UNAVAILABLE for check in found.checks)
     unconfirmed = facts.private and task is not None and task.revealed_event is not None
     # No event on the decision's own row tells of its being queued.
     to_be_queued = (
@@ -157,7 +157,7 @@ def _alert(decision: Decision, found: Verification) -> None:
         f"mismatch:{decision.id}:{decision.payload_hash}",
         Severity.CRITICAL,
         f"Decision {decision.number} failed verification",
-        "\n".join(check.sentence for check in found.checks if check.status is Status.FAIL),
+        "\n".join(check.sentence for check in found.checks if check.status is CheckStatus.FAIL),
         decision.permanent_url,
     )
 

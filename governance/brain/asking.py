@@ -11,7 +11,7 @@ from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, configured_endpoin
 from decisions.jev.outcomes import Cause, Failure, Outcome, Reply
 from decisions.questions.change import kept_by_code
 from decisions.questions.question import Conclusion, Question
-from decisions.records.build import build_record
+from decisions.records.publishing import build_record
 from decisions.text import storable
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys, sample

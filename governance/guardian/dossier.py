@@ -14,7 +14,7 @@ from governance.chain.network import Network
 from governance.constitution.review import Review
 from governance.guardian.addresses import AddressBook, newly_named
 from governance.models import Ask, Change, Download, Record
-from governance.models.audits import Wanted
+from governance.models.audits import DownloadKind
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Dossier:
     def failed_fetches(self) -> set[int]:
         """The keys of the decisions whose record was asked for in vain."""
         decisions = [change.decision_id for change in self.changes]
-        failed = Download.objects.filter(kind=Wanted.RECORD, row__in=decisions, tries__gt=0)
+        failed = Download.objects.filter(kind=DownloadKind.RECORD, row__in=decisions, tries__gt=0)
         return set(failed.values_list("row", flat=True))
 
     def last_run(self, change: Change) -> Change | None:

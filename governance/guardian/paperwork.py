@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import Any
 
 from decisions.documents.proposal import PROPOSAL_LIMITS, ProposalText
-from decisions.records.checks.verdict import Status, Verdict
-from decisions.records.checks.verification import verify_record
-from decisions.records.reader import Record as Contents
+from decisions.records.reader import ParsedRecord as Contents
+from decisions.records.verdicts import CheckStatus, Verdict
+from decisions.records.verification import verify_record
 from decisions.text import cut
 from governance.archive.reviews import is_about
 from governance.chain.network import Contracts
@@ -62,7 +62,7 @@ def _checked(
         return Paperwork(True, "it cannot be read")
     if not is_about(record, call):
         return Paperwork(True, "the judge was shown another call", claim=_claim(record))
-    failed = [check.name for check in checked.checks if check.status is Status.FAIL]
+    failed = [check.name for check in checked.checks if check.status is CheckStatus.FAIL]
     if not record.yes or record.confidence_bps != confidence_bps:
         fault = "the answer on chain is not the judge's"
     elif is_reused:

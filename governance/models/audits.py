@@ -5,7 +5,7 @@ import zlib
 import msgspec
 from django.db import models
 
-from decisions.records.checks.verdict import Check
+from decisions.records.verdicts import Check
 from governance.models.fields import Uint256Field, address_field, hash_field
 
 
@@ -70,7 +70,7 @@ class VerdictCount(models.Model):
     count = models.BigIntegerField()
 
 
-class Wanted(models.TextChoices):
+class DownloadKind(models.TextChoices):
     BRIEF = "brief"
     RESULT = "result"
     RECORD = "record"
@@ -79,7 +79,7 @@ class Wanted(models.TextChoices):
 class Download(models.Model):
     """Something behind a URI that is not held here yet. The row goes once it is."""
 
-    kind = models.CharField(max_length=6, choices=Wanted)
+    kind = models.CharField(max_length=6, choices=DownloadKind)
     # The task's or the decision's key. After a reorg it may be another's, so the hash is kept too.
     row = models.BigIntegerField()
     hash = hash_field()

@@ -2,7 +2,7 @@ from functools import cached_property
 
 from django.db import models
 
-from decisions.records.checks.verdict import Verdict
+from decisions.records.verdicts import Verdict
 from governance.chain.identifiers import YES
 from governance.models.events import Event
 from governance.models.facets import combinations

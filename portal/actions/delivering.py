@@ -8,7 +8,7 @@ from decisions.documents import result
 from decisions.documents.brief import Brief
 from decisions.questions.work import room_for_result
 from governance.archive.briefs import stored_brief
-from governance.archive.uploads import Taken, UploadRefused, receive_result
+from governance.archive.uploads import AcceptedUpload, UploadRefused, receive_result
 from governance.chain.contents import Unreadable
 from governance.client.notices import too_long_for_jev
 from governance.models import Task
@@ -57,7 +57,7 @@ def _warnings(brief: Brief | None, text: str) -> tuple[str, ...]:
     return tuple(warnings)
 
 
-def _upload(situation: Situation, text: str, signature: str) -> Taken:
+def _upload(situation: Situation, text: str, signature: str) -> AcceptedUpload:
     try:
         return receive_result(situation.target.number, text, signature)
     except UploadRefused as refusal:
@@ -71,7 +71,7 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
         taken = _upload(situation, text, cleaned["signature"])
     else:
         # The brain names the real address once it has the text.
-        taken = Taken(f"{situation.network.brain}/records/{text_hash}.txt", text_hash)
+        taken = AcceptedUpload(f"{situation.network.brain}/records/{text_hash}.txt", text_hash)
         message = result.upload_message(contracts.chain_id, contracts.board.address, task.number, text_hash)
         signing = Signing("Sign the upload, which is free", message)
     call = contracts.board.call("submit", task.number, taken.hash, taken.uri)

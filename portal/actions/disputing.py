@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any
 
 from decisions.questions.question import TESTS
-from decisions.records.parsing import UnreadableRecord, parse_record
-from decisions.records.working import name_tests
+from decisions.records.canonical import UnreadableRecord, parse_record
+from decisions.records.derivation import name_tests
 from governance.archive.briefs import stored_brief
 from governance.archive.records import visible_record
 from governance.chain.contents import Unreadable

@@ -5,11 +5,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from decisions.records import reader
-from decisions.records.checks.verdict import Status
-from decisions.records.parsing import UnreadableRecord
+from decisions.records.canonical import UnreadableRecord
+from decisions.records.reader import ParsedRecord, read_record
+from decisions.records.verdicts import CheckStatus
 from governance import models
-from governance.archive.records import Served, visible_record
+from governance.archive.records import ServedRecord, visible_record
 from governance.models.decisions import Kind, Outcome, Stage
 from portal.api.calls import Review
 from portal.api.fields import Hex, Output, Prose, Wide, Word
@@ -69,12 +69,12 @@ def with_stories(rows: list[models.Decision]) -> list[models.Decision]:
 @dataclass(frozen=True)
 class Opened:
     withheld: bool
-    record: reader.Record
+    record: ParsedRecord
 
     @classmethod
-    def of(cls, served: Served | None) -> "Opened | None":
+    def of(cls, served: ServedRecord | None) -> "Opened | None":
         with suppress(UnreadableRecord):
-            return cls(served.withheld, reader.read_record(served.body)) if served else None
+            return cls(served.withheld, read_record(served.body)) if served else None
         return None
 
 
@@ -93,7 +93,7 @@ class WorkingStep(Output):
 
 class Check(Output):
     name = serializers.CharField()
-    status = serializers.ChoiceField([each.value for each in Status])
+    status = serializers.ChoiceField([each.value for each in CheckStatus])
     sentence = serializers.CharField()
 
 

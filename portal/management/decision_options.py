@@ -5,9 +5,9 @@ from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
 
-from decisions.records.checks.verdict import Check, Status
-from governance.audit.facts import Facts
-from governance.audit.from_node import Chain
+from decisions.records.verdicts import Check, CheckStatus
+from governance.audit.facts import DecisionFacts
+from governance.audit.from_node import ChainReader
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
 from governance.mirror.fold import Gap
@@ -18,7 +18,7 @@ from portal.management.base import BadInput, NegativeResult
 class Outage(NegativeResult):
     @property
     def check(self) -> Check:
-        return Check("chain", Status.UNAVAILABLE, str(self))
+        return Check("chain", CheckStatus.UNAVAILABLE, str(self))
 
 
 def add(parser: ArgumentParser, *, required: bool = True) -> None:
@@ -42,16 +42,16 @@ def _set_number(network: Network, typed: str | None) -> int:
     return network.number_of(named[0])
 
 
-def _chain(network: Network) -> Chain:
+def _chain(network: Network) -> ChainReader:
     try:
-        return Chain(network, node_for(network))
+        return ChainReader(network, node_for(network))
     except NetworkError as error:
         raise BadInput(str(error)) from None
     except (NodeError, Gap) as error:
         raise Outage(f"The chain could not be read. {error} Try again, or set another RPC_URL.") from None
 
 
-def facts_of(options: dict[str, Any]) -> Facts:
+def facts_of(options: dict[str, Any]) -> DecisionFacts:
     if not (
         digits := re.fullmatch(r"#?([0-9]{1,12})", re.sub(r",(?=\d{3})", "", str(options["id"]).strip()))
     ):
@@ -64,7 +64,7 @@ def facts_of(options: dict[str, Any]) -> Facts:
     return next(chain.facts([decision]))
 
 
-def all_facts(options: dict[str, Any]) -> Iterator[Facts]:
+def all_facts(options: dict[str, Any]) -> Iterator[DecisionFacts]:
     network = _network()
     only = _set_number(network, options["set"]) if options["set"] else None
     chain = _chain(network)

@@ -1,7 +1,6 @@
 from django.urls import path, re_path
 
-from portal.protocol.records import record, result
-from portal.protocol.results import results
+from portal.protocol.views import record, result, results
 
 _BY_HASH = "^records/(?P<digest>0x[0-9a-fA-F]{64})"
 

@@ -4,19 +4,19 @@ from typing import Any
 
 from django import template
 
-from decisions.records.checks.verdict import Status
+from decisions.records.verdicts import CheckStatus
 from governance.chain import abi
 from governance.models import Checklist, Decision
 
 register = template.Library()
 
 _WORDS_AND_TONES = {
-    Status.FAIL: ("failed", "bad"),
-    Status.UNAVAILABLE: ("could not be made", "warn"),
-    Status.WITHHELD: ("withheld", "info"),
-    Status.NOTE: ("note", "info"),
-    Status.PASS: ("passed", "good"),
-    Status.SKIP: ("skipped", "neutral"),
+    CheckStatus.FAIL: ("failed", "bad"),
+    CheckStatus.UNAVAILABLE: ("could not be made", "warn"),
+    CheckStatus.WITHHELD: ("withheld", "info"),
+    CheckStatus.NOTE: ("note", "info"),
+    CheckStatus.PASS: ("passed", "good"),
+    CheckStatus.SKIP: ("skipped", "neutral"),
 }
 
 
@@ -37,8 +37,8 @@ def verification_of(decision: Decision) -> dict[str, Any] | None:
         "checked_at": checklist.checked_at,
         "notable": [row for row in rows if row["tone"] not in ("good", "neutral")],
         "routine": [row for row in rows if row["tone"] in ("good", "neutral")],
-        "passed": sum(check.status is Status.PASS for check in checks),
-        "skipped": sum(check.status is Status.SKIP for check in checks),
+        "passed": sum(check.status is CheckStatus.PASS for check in checks),
+        "skipped": sum(check.status is CheckStatus.SKIP for check in checks),
     }
 
 

@@ -17,7 +17,7 @@ from decisions.questions.change import change_question
 from decisions.questions.hire import hire_question
 from decisions.questions.work import grade_question
 from decisions.records.canonical import canonical, input_hash
-from decisions.records.withheld import HEADER, withheld_view
+from decisions.records.publishing import HEADER, withheld_view
 from governance.constitution.decoding import decode_call
 from tests.support import market as markets
 from tests.support.loopback import Loopback

@@ -9,7 +9,7 @@ from decisions.questions.change import application_question, change_question
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.question import NAME
 from decisions.questions.work import grade_question, ruling_question
-from decisions.records.build import build_record
+from decisions.records.publishing import build_record
 from tests.support.system_one import MODEL, wire_answer
 
 BRIEF = Brief("Sum", "Add 2 and 2.", ("Right and clear", "Right", "Wrong"), 1)

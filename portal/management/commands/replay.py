@@ -5,11 +5,11 @@ from typing import Any
 
 from decisions.jev import client
 from decisions.jev.endpoints import configured_endpoint, has_real_judge
-from decisions.records.checks.verdict import Status
-from decisions.records.parsing import UnreadableRecord
+from decisions.records.canonical import UnreadableRecord
 from decisions.records.reader import read_record
-from decisions.records.replay import Finding, NotReplayable, Replay, replay
-from governance.audit.facts import Lack
+from decisions.records.replay import NotReplayable, Replay, ReplayFinding, replay
+from decisions.records.verdicts import CheckStatus
+from governance.audit.facts import Missing
 from governance.chain.units import percent
 from portal.management import decision_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
@@ -39,8 +39,8 @@ class Command(PortalCommand):
                 "A replay needs your own key. Set TYPESAFE_API_KEY, OPENROUTER_API_KEY or JEV_URL."
             )
         copy = decision_options.facts_of(options).copy
-        if isinstance(copy, Lack):
-            raise NegativeResult(copy.sentence + " It is not replayed." * (copy.status is Status.FAIL))
+        if isinstance(copy, Missing):
+            raise NegativeResult(copy.sentence + " It is not replayed." * (copy.status is CheckStatus.FAIL))
         try:
             found = replay(
                 read_record(copy.body), partial(client.ask, tries=3, endpoint=endpoint), options["times"]
@@ -48,7 +48,7 @@ class Command(PortalCommand):
         except (NotReplayable, UnreadableRecord) as error:
             raise NegativeResult(str(error)) from None
         self.report(_as_json(found), *_lines(found))
-        if found.finding in (Finding.OUTSIDE, Finding.UNANSWERED):
+        if found.finding in (ReplayFinding.OUTSIDE, ReplayFinding.UNANSWERED):
             raise NegativeResult(found.sentence)
 
 

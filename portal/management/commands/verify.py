@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from decisions.records.checks.verdict import Status, Verdict
-from decisions.records.checks.verification import Verification, verify_record
-from decisions.records.parsing import MAX_RECORD_BYTES
+from decisions.records.canonical import MAX_RECORD_BYTES
+from decisions.records.verdicts import CheckStatus, Verdict
+from decisions.records.verification import Verification, verify_record
 from governance.audit.checks import verify
 from portal.management import decision_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand, read_file
@@ -63,7 +63,7 @@ class Command(PortalCommand):
                 f"{found.verdict:<11} decision {number} of set {contracts.release}, {facts.decision.stage}"
             )
             for check in found.checks:
-                if check.status in (Status.FAIL, Status.UNAVAILABLE):
+                if check.status in (CheckStatus.FAIL, CheckStatus.UNAVAILABLE):
                     self.say(f"{'':<11} {check.name}: {check.sentence}")
         verdict = next((each for each in _WORST_FIRST if counts[each]), Verdict.MATCH)
         self.report(

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from decisions.questions.question import Topic
 from decisions.questions.work import pass_from
-from decisions.records.panel import MAX_MEMBERS
-from decisions.records.reader import Member, Record
-from decisions.records.working import Working, paid_options, work_out
+from decisions.records.derivation import MAX_MEMBERS, Derivation, derive_confidence, paid_options
+from decisions.records.reader import PanelMember, ParsedRecord
 from decisions.text import cut
 from governance.archive.briefs import stored_brief
 from governance.chain.contents import Unreadable
@@ -38,13 +37,13 @@ class Answer:
     # The first judge's, then those of any others. A judge that did not answer has none.
     opinions: tuple[Opinion, ...]
     missing: tuple[str, ...]
-    working: Working | None
+    working: Derivation | None
 
 
-def answer_of(decision: Decision, record: Record) -> Answer:
+def answer_of(decision: Decision, record: ParsedRecord) -> Answer:
     lowest_paid = _pass_from(decision, record)
     paid = paid_options(record, lowest_paid)
-    members: list[tuple[str, Member | None]] = [
+    members: list[tuple[str, PanelMember | None]] = [
         ("First judge", record.first),
         ("Second judge", record.second),
     ]
@@ -58,10 +57,10 @@ def answer_of(decision: Decision, record: Record) -> Answer:
         if member and member.probabilities
     )
     missing = record.panel.missing[:MAX_MEMBERS] if record.panel else ()
-    return Answer(opinions, missing, work_out(record, lowest_paid))
+    return Answer(opinions, missing, derive_confidence(record, lowest_paid))
 
 
-def _pass_from(decision: Decision, record: Record) -> int | None:
+def _pass_from(decision: Decision, record: ParsedRecord) -> int | None:
     """Early records do not say which levels are paid, but the task's brief does."""
     if record.topic is Topic.GRADE and record.pass_from is None and decision.task:
         with suppress(Unreadable):
@@ -70,7 +69,7 @@ def _pass_from(decision: Decision, record: Record) -> int | None:
     return record.pass_from
 
 
-def _bars(record: Record, probabilities: Mapping[str, int], paid: tuple[str, ...]) -> tuple[Bar, ...]:
+def _bars(record: ParsedRecord, probabilities: Mapping[str, int], paid: tuple[str, ...]) -> tuple[Bar, ...]:
     is_grade = record.topic is Topic.GRADE
     asked = list(record.options)[:: -1 if is_grade else 1]
     options = [option for option in dict.fromkeys([*asked, *probabilities]) if option in probabilities]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from decisions.jev.endpoints import Provider
-from decisions.records import panel
-from decisions.records.reader import Record
+from decisions.records.derivation import bar_of
+from decisions.records.reader import ParsedRecord
 from portal.practice.judge.facts import KEY_NEEDED, request_needs_key
 
 
@@ -63,7 +63,7 @@ class Judge:
         return f"{_CAVEATS.get(self.source, '')} {KEY_NEEDED if self.needs_key else ''}".strip()
 
 
-def judge_of(record: Record | None, provider: str | None) -> Judge:
+def judge_of(record: ParsedRecord | None, provider: str | None) -> Judge:
     """`provider` is who answered our own brain, and None for a record that it did not ask for."""
     if record is None:
         return Judge(Source.UNKNOWN)
@@ -73,13 +73,13 @@ def judge_of(record: Record | None, provider: str | None) -> Judge:
         source,
         record.model,
         on_panel=bool(record.others),
-        raised_bar_bps=panel.bar_of(record) if record.panel and record.panel.missing else None,
+        raised_bar_bps=bar_of(record) if record.panel and record.panel.missing else None,
         needs_key=unsure and not record.failed_tests,
         failed_tests=record.failed_tests,
     )
 
 
-def _source(record: Record, provider: str | None) -> Source:
+def _source(record: ParsedRecord, provider: str | None) -> Source:
     if record.by_code:
         return Source.CODE
     if record.by_practice_judge or provider == Provider.PRACTICE:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from decisions.jev.basis_points import CERTAIN
-from decisions.records.working import name_tests
+from decisions.records.derivation import name_tests
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
 from governance.models import Decision

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
-from decisions.records.reader import Record
-from decisions.records.withheld import MARKER
+from decisions.records.publishing import MARKER
+from decisions.records.reader import ParsedRecord
 
 MAX_PARTS = 40
 _LABELS = {
@@ -45,7 +45,7 @@ class Part:
     text: str
 
 
-def parts_of(record: Record, *, withheld: bool) -> list[Part]:
+def parts_of(record: ParsedRecord, *, withheld: bool) -> list[Part]:
     """A worker can deliver the marker itself, so it counts only in a record that was served `withheld`."""
     if not record.state:
         return [Part("State", "code", record.state_text)] if record.state_text else []
@@ -53,7 +53,7 @@ def parts_of(record: Record, *, withheld: bool) -> list[Part]:
     return [_part(path, value, withheld) for path, value in islice(fields, MAX_PARTS)]
 
 
-def _fields(record: Record) -> Iterator[tuple[str, Any]]:
+def _fields(record: ParsedRecord) -> Iterator[tuple[str, Any]]:
     for name, value in record.state.items():
         if name in _OPENED and isinstance(value, dict):
             yield from ((f"{name}.{inner}", each) for inner, each in value.items())

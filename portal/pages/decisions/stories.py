@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import OuterRef, Subquery
 
-from governance.archive.parsed import parsed_records
+from governance.archive.records import parsed_records
 from governance.archive.reviews import Reviewed, network_floors, review_decision
 from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
 from governance.models.decisions import Kind, Stage

@@ -6,10 +6,9 @@ from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from decisions.records.parsing import UnreadableRecord
+from decisions.records.canonical import UnreadableRecord
 from decisions.records.reader import read_record
-from governance.archive.parsed import MAX_SHOWN_BYTES
-from governance.archive.records import Served, visible_record
+from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
 from governance.archive.visibility import may_see
 from governance.chain.network import current_network
 from governance.models import Decision, Record
@@ -60,7 +59,7 @@ def decision_page(request: HttpRequest, number: int, board: str | None = None) -
     return render(request, "decisions/decision.html", context | (_opened(decision, served) if served else {}))
 
 
-def _opened(decision: Decision, served: Served) -> dict[str, Any]:
+def _opened(decision: Decision, served: ServedRecord) -> dict[str, Any]:
     if len(served.body) > MAX_SHOWN_BYTES:
         return {"unreadable": "The record is too large to show here."}
     try:

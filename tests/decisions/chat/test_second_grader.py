@@ -8,7 +8,7 @@ from decisions.documents.evidence import Evidence
 from decisions.jev.client import ask
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import grade_question, ruling_question
-from decisions.records.build import build_record
+from decisions.records.publishing import build_record
 from tests.support.chat import asked, fails
 
 BRIEF = Brief("Greet", "Say hello.", ("good", "bad"), 0)

@@ -1,9 +1,9 @@
 import pytest
 
 from decisions.jev.client import ask
+from decisions.records.publishing import withheld_view
 from decisions.records.reader import read_record
 from decisions.records.replay import NotReplayable, replay, request_of
-from decisions.records.withheld import withheld_view
 from tests.support.records import a_change, a_grade, a_hire, a_ruling, an_application, record_of
 
 RULING = read_record(record_of(a_ruling(), [0.8, 0.2]).payload)

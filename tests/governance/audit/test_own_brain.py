@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from governance.audit.checks import verify
-from governance.audit.from_mirror import Batch, StoredHistory
+from governance.audit.from_mirror import MirrorReader, StoredHistory
 from governance.brain import hiring
 from governance.chain.network import current_network
 from governance.mirror import writing
@@ -115,7 +115,7 @@ def test_a_contract_that_acts_against_its_threshold_or_its_event_is_a_mismatch(m
     brain()
     past = StoredHistory(current_network())
     past.catch_up()
-    [facts] = Batch(current_network(), [Decision.objects.get()]).facts(market.node, past.history)
+    [facts] = MirrorReader(current_network(), [Decision.objects.get()]).facts(market.node, past.history)
     facts.decision.threshold_bps = 9_999
     found = verify(replace(facts, logged={**facts.logged, "confidenceBps": 1}))
     assert [check.name for check in found.checks if check.status == "fail"] == ["event", "threshold"]

@@ -10,8 +10,8 @@ from governance.archive.results import visible_result
 from governance.audit.auditor import Auditor
 from governance.audit.checks import LAG, verify
 from governance.audit.downloads import PLACES, Downloader
-from governance.audit.facts import Copy
-from governance.audit.from_node import Chain
+from governance.audit.facts import RecordCopy
+from governance.audit.from_node import ChainReader
 from governance.chain.abi import BONDS, EXECUTOR, GATE, INTERFACES, STAKING
 from governance.chain.identifiers import YES, word
 from governance.chain.network import current_network
@@ -184,7 +184,7 @@ def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, ver
 def test_junk_in_any_field_is_a_mismatch_and_never_an_error(other, market):
     other.grade(other.delivered())
     other.change(market.board.call("setFee", 100, market.admin))
-    chain = Chain(current_network(), market.node)
+    chain = ChainReader(current_network(), market.node)
     for facts in chain.facts(list(chain.decisions.values())):
         fields = json.loads(facts.copy.body)
         state = json.loads(fields["request"]["state"])
@@ -201,7 +201,7 @@ def test_junk_in_any_field_is_a_mismatch_and_never_an_error(other, market):
             requests = [fields["request"] | {"state": json.dumps(state | {name: junk})} for name in state]
             edits = [{name: junk} for name in (*fields, "asked")] + [{"request": each} for each in requests]
             for edit in edits:
-                altered = replace(facts, copy=Copy(json.dumps(fields | edit).encode()))
+                altered = replace(facts, copy=RecordCopy(json.dumps(fields | edit).encode()))
                 assert verify(altered).verdict == "mismatch"
 
 

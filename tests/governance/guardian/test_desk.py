@@ -14,7 +14,7 @@ from governance.guardian.addresses import looks_like
 from governance.guardian.shut import shut_functions
 from governance.guardian.simulating import refresh_simulations
 from governance.models import Ask, Decision, Simulation
-from governance.models.audits import Wanted
+from governance.models.audits import DownloadKind
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
 from tests.support.market import HOUR, USDG
 from tests.support.proxy import fails
@@ -52,7 +52,7 @@ def test_a_watcher_says_that_there_is_no_record_only_once_a_fetch_has_failed(mar
     sync()
     assert list(flags(1)) == ["record-unread", "no-bond"]
     decision = Decision.objects.get()
-    attempt(download_of(Wanted.RECORD, decision.id, decision.payload_hash, ""), current_network())
+    attempt(download_of(DownloadKind.RECORD, decision.id, decision.payload_hash, ""), current_network())
     assert list(flags(1)) == ["record-missing", "no-bond"]
 
 

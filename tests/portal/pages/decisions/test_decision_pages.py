@@ -3,7 +3,7 @@ import json
 import pytest
 
 from decisions.documents.evidence import Evidence
-from decisions.records.withheld import MARKER, withheld_view
+from decisions.records.publishing import MARKER, withheld_view
 from governance.chain.identifiers import NO, YES, word
 from governance.chain.signing import RawCall
 from governance.models import Decision, Record

@@ -10,8 +10,7 @@ from playwright.sync_api import expect
 
 from decisions.jev.basis_points import to_bps
 from decisions.keccak import keccak_hex
-from decisions.records.canonical import canonical, input_hash
-from decisions.records.parsing import parse_object
+from decisions.records.canonical import canonical, input_hash, parse_object
 from governance.models import Decision, Record
 from tests.support.browser import axe_violations
 

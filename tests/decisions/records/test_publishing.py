@@ -3,9 +3,9 @@ import json
 import pytest
 
 from decisions.documents.evidence import Evidence, Execution
-from decisions.records.checks.verification import verify_record
+from decisions.records.publishing import MARKER, withheld_view
 from decisions.records.reader import read_record
-from decisions.records.withheld import MARKER, withheld_view
+from decisions.records.verification import verify_record
 from tests.support.records import a_grade, a_ruling, record_of
 
 RUN = Evidence(Execution("failed", "SECRET", "SECRET", "failed"), checks="failed")

@@ -1,10 +1,19 @@
-"""The public view of a record whose work is private. It is built from a list of what may be shown."""
+"""The two forms in which a record is published: whole, and with private work withheld."""
 
+from dataclasses import dataclass
 from typing import Any
 
-from decisions.questions.question import NAME, TESTS
-from decisions.records.canonical import canonical, canonical_text
-from decisions.records.parsing import UnreadableRecord, as_object, parse_object, parse_record
+from decisions.jev.basis_points import from_bps
+from decisions.questions.question import NAME, TESTS, Conclusion, Question
+from decisions.records.canonical import (
+    UnreadableRecord,
+    as_object,
+    canonical,
+    canonical_text,
+    parse_object,
+    parse_record,
+    payload_hash,
+)
 
 MARKER = "[withheld until the work is accepted]"
 HEADER = "x-brainchain-withheld"
@@ -71,3 +80,26 @@ def _kept(value: Any, entry: Any) -> Any:
     if isinstance(entry, list) and isinstance(value, list):
         return [_kept(item, entry[0]) for item in value]
     return value if entry is _SHOWN and not isinstance(value, dict | list) else MARKER
+
+
+@dataclass(frozen=True)
+class BuiltRecord:
+    payload: bytes
+    payload_hash: str
+    input_hash: str
+
+
+def build_record(question: Question, conclusion: Conclusion, subject: int | str) -> BuiltRecord:
+    """`subject` is the task's id or, for a change, the 32-byte subject in hex."""
+    fields = {
+        **conclusion.fields,
+        "kind": question.kind,
+        "subject": str(subject),
+        "question": question.instructions,
+        "request": question.request.as_json(),
+        "model": conclusion.model,
+        "answer": conclusion.answer,
+        "confidence": from_bps(conclusion.confidence_bps),
+    }
+    payload = canonical_text(fields).encode()
+    return BuiltRecord(payload, payload_hash(payload), question.request.input_hash)

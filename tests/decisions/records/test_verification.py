@@ -7,14 +7,12 @@ from decisions.documents.evidence import Evidence, Execution
 from decisions.questions.change import kept_by_code
 from decisions.questions.hire import Offer
 from decisions.questions.question import Opinion
-from decisions.records.build import build_record
-from decisions.records.canonical import canonical, payload_hash
-from decisions.records.checks.verdict import Check, Status, verdict_of
-from decisions.records.checks.verification import verify_record
-from decisions.records.parsing import MAX_RECORD_BYTES
+from decisions.records.canonical import MAX_RECORD_BYTES, canonical, payload_hash
+from decisions.records.derivation import derive_confidence
+from decisions.records.publishing import build_record, withheld_view
 from decisions.records.reader import read_record
-from decisions.records.withheld import withheld_view
-from decisions.records.working import work_out
+from decisions.records.verdicts import Check, CheckStatus, verdict_of
+from decisions.records.verification import verify_record
 from tests.support.records import CALL, WORKER, a_change, a_grade, a_hire, a_ruling, an_application, record_of
 from tests.support.shared import shared_path
 
@@ -72,7 +70,7 @@ def test_each_record_that_we_write_matches(name):
         built.payload, payload_hash=built.payload_hash, input_hash=built.input_hash, ours=True
     )
     assert verification.verdict == "match"
-    assert work_out(verification.record).confidence_bps == verification.record.confidence_bps
+    assert derive_confidence(verification.record).confidence_bps == verification.record.confidence_bps
 
 
 def test_every_live_record_matches_what_was_published():
@@ -192,13 +190,14 @@ def test_other_wording_is_a_note_on_anothers_record_and_a_failure_on_ours():
 
 def test_a_failure_outranks_an_outage_which_outranks_withholding():
     ladder = [
-        Check("x", status, "") for status in (Status.NOTE, Status.WITHHELD, Status.UNAVAILABLE, Status.FAIL)
+        Check("x", status, "")
+        for status in (CheckStatus.NOTE, CheckStatus.WITHHELD, CheckStatus.UNAVAILABLE, CheckStatus.FAIL)
     ]
     assert [verdict_of(ladder[:n]) for n in range(1, 5)] == ["match", "withheld", "unverified", "mismatch"]
 
 
 def test_the_working_shows_each_step_with_its_arithmetic():
-    steps = work_out(read_record(OURS["rejection"].payload)).steps
+    steps = derive_confidence(read_record(OURS["rejection"].payload)).steps
     assert [(step.arithmetic, step.value) for step in steps] == [("20% + 17%", "37%"), ("100% - 37%", "63%")]
 
 
@@ -258,7 +257,7 @@ def test_no_mangled_record_raises_or_yields_text_that_cannot_be_printed():
         payload = json.dumps(fields).encode()
         verification = verify_record(payload, may_be_withheld=True, pass_from=chance.choice([None, 0, 1, 9]))
         record = read_record(payload)
-        working = work_out(record)
+        working = derive_confidence(record)
         shown = [
             verification.as_json(),
             record.fields,

@@ -7,10 +7,17 @@ from decisions.jev.basis_points import CERTAIN
 from decisions.questions.confidence import EVEN
 from decisions.questions.figures import percent
 from decisions.questions.question import Topic
-from decisions.records import panel
-from decisions.records.checks.verdict import Check, Status
-from decisions.records.reader import Record
-from decisions.records.working import Working, paid_options, work_out
+from decisions.records.derivation import (
+    Derivation,
+    bar_of,
+    derive_confidence,
+    members_paid,
+    members_with_a_say,
+    paid_options,
+    rule_value,
+)
+from decisions.records.reader import ParsedRecord
+from decisions.records.verdicts import Check, CheckStatus
 
 # Another brain records the confidence that Jev reported for a hire, which is up to this far from the formula.
 _HIRE_TOLERANCE_BPS = 200
@@ -19,7 +26,7 @@ _TOLERANCE_BPS = 0.010001
 _CONFIDENCE = "confidence recomputed"
 
 
-def checks(record: Record, pass_from: int | None, *, ours: bool) -> Iterator[Check]:
+def checks(record: ParsedRecord, pass_from: int | None, *, ours: bool) -> Iterator[Check]:
     yield from _distribution(record)
     if None not in (pass_from, record.pass_from):
         yield Check.that(
@@ -47,10 +54,10 @@ def checks(record: Record, pass_from: int | None, *, ours: bool) -> Iterator[Che
     )
 
 
-def _distribution(record: Record) -> Iterator[Check]:
+def _distribution(record: ParsedRecord) -> Iterator[Check]:
     if record.jev_is_missing or record.by_code:
         for name in ("options", "sum", "top option"):
-            yield Check(name, Status.SKIP, "Jev gave no probabilities.")
+            yield Check(name, CheckStatus.SKIP, "Jev gave no probabilities.")
         return
     keyed = record.probabilities.keys() == record.options.keys()
     yield Check.that(
@@ -68,14 +75,14 @@ def _distribution(record: Record) -> Iterator[Check]:
     yield _top_option(record)
 
 
-def _top_option(record: Record) -> Check:
+def _top_option(record: ParsedRecord) -> Check:
     name = "top option"
     if record.topic is Topic.GRADE:
-        return Check(name, Status.SKIP, "A grade adds up the paid levels and chooses no option.")
+        return Check(name, CheckStatus.SKIP, "A grade adds up the paid levels and chooses no option.")
     if record.topic is not Topic.HIRE and (record.second or record.panel):
-        return Check(name, Status.SKIP, "Several judges decided.")
+        return Check(name, CheckStatus.SKIP, "Several judges decided.")
     if record.topic is Topic.RULING and record.failed_tests:
-        return Check(name, Status.SKIP, "The work failed a check, so the judge's choice does not count.")
+        return Check(name, CheckStatus.SKIP, "The work failed a check, so the judge's choice does not count.")
     given = record.fields["probabilities"]
     top = given[record.answer] >= max(given.values()) - 1e-9
     return Check.that(
@@ -83,7 +90,7 @@ def _top_option(record: Record) -> Check:
     )
 
 
-def _slack(record: Record, ours: bool) -> float:
+def _slack(record: ParsedRecord, ours: bool) -> float:
     """How far, in basis points, a stated value may be from the one recomputed."""
     if ours:
         return _TOLERANCE_BPS
@@ -93,13 +100,13 @@ def _slack(record: Record, ours: bool) -> float:
     return _TOLERANCE_BPS + unrounded + (1 if record.second or record.panel else 0)
 
 
-def _stated_values(record: Record, options: tuple[str, ...], slack: float) -> Iterator[Check]:
+def _stated_values(record: ParsedRecord, options: tuple[str, ...], slack: float) -> Iterator[Check]:
     """The paid probabilities and rule values that a record states beside the ones that count."""
-    members = panel.members_paid(record, options)
+    members = members_paid(record, options)
     if members is None:
         return
     paid = [bps for _, bps in members]
-    stated = [member.paid_bps for member in panel.members_with_a_say(record)]
+    stated = [member.paid_bps for member in members_with_a_say(record)]
     pairs = [(said, found) for said, found in zip(stated, paid, strict=True) if said is not None]
     if pairs:
         yield Check.that(
@@ -109,11 +116,11 @@ def _stated_values(record: Record, options: tuple[str, ...], slack: float) -> It
             "A judge's paid probability does not follow from its probabilities.",
         )
     if record.panel:
-        values = [(said, panel.rule_value(record, rule, paid)) for rule, said in record.panel.rules.items()]
+        values = [(said, rule_value(record, rule, paid)) for rule, said in record.panel.rules.items()]
         follows = all(found is None or abs(said - found) <= slack for said, found in values)
         yield Check.that(
             "panel",
-            follows and panel.bar_of(record) >= EVEN,
+            follows and bar_of(record) >= EVEN,
             "The value listed for each known rule follows from the judges' answers.",
             "The bar is below 50%."
             if follows
@@ -121,11 +128,13 @@ def _stated_values(record: Record, options: tuple[str, ...], slack: float) -> It
         )
 
 
-def _confidence(record: Record, pass_from: int | None, slack: float) -> Check:
-    working = work_out(record, pass_from)
+def _confidence(record: ParsedRecord, pass_from: int | None, slack: float) -> Check:
+    working = derive_confidence(record, pass_from)
     if working is None:
         return Check(
-            _CONFIDENCE, Status.FAIL, "No confidence follows from these probabilities, rules and weights."
+            _CONFIDENCE,
+            CheckStatus.FAIL,
+            "No confidence follows from these probabilities, rules and weights.",
         )
     answer = "" if record.topic is Topic.HIRE else f"“{working.answer}” with "
     found = f"Worked out afresh, it is {answer}{percent(working.confidence_bps)}"
@@ -140,21 +149,21 @@ def _confidence(record: Record, pass_from: int | None, slack: float) -> Check:
     )
 
 
-def _early_grade(record: Record, slack: float) -> Check:
+def _early_grade(record: ParsedRecord, slack: float) -> Check:
     # A score has at most ten levels, whatever a hostile record lists.
-    workings = (work_out(record, level) for level in range(min(len(record.options), 10)))
+    workings = (derive_confidence(record, level) for level in range(min(len(record.options), 10)))
     if any(working and _agrees(record, working, slack) for working in workings):
         return Check(
             _CONFIDENCE,
-            Status.SKIP,
+            CheckStatus.SKIP,
             "This early record does not say which levels are paid, so its brief is needed.",
         )
     return Check(
-        _CONFIDENCE, Status.FAIL, "No choice of paid levels gives the recorded answer and confidence."
+        _CONFIDENCE, CheckStatus.FAIL, "No choice of paid levels gives the recorded answer and confidence."
     )
 
 
-def _agrees(record: Record, working: Working, slack: float) -> bool:
+def _agrees(record: ParsedRecord, working: Derivation, slack: float) -> bool:
     if record.topic is Topic.HIRE:
         return abs((record.confidence_bps or 0) - working.confidence_bps) <= _HIRE_TOLERANCE_BPS
     apart: float = abs(record.fields["confidence"] * CERTAIN - working.confidence_bps)

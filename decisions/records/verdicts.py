@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Status(StrEnum):
+class CheckStatus(StrEnum):
     PASS = "pass"
     FAIL = "fail"
     # It does not apply, or what it needs is not at hand.
@@ -27,18 +27,18 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Check:
     name: str
-    status: Status
+    status: CheckStatus
     sentence: str
 
     @classmethod
     def that(cls, name: str, holds: bool, passed: str, failed: str) -> "Check":
-        return cls(name, Status.PASS, passed) if holds else cls(name, Status.FAIL, failed)
+        return cls(name, CheckStatus.PASS, passed) if holds else cls(name, CheckStatus.FAIL, failed)
 
 
 def verdict_of(checks: Iterable[Check]) -> Verdict:
     statuses = {check.status for check in checks}
-    if Status.FAIL in statuses:
+    if CheckStatus.FAIL in statuses:
         return Verdict.MISMATCH
-    if Status.UNAVAILABLE in statuses or not statuses:
+    if CheckStatus.UNAVAILABLE in statuses or not statuses:
         return Verdict.UNVERIFIED
-    return Verdict.WITHHELD if Status.WITHHELD in statuses else Verdict.MATCH
+    return Verdict.WITHHELD if CheckStatus.WITHHELD in statuses else Verdict.MATCH

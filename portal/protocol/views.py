@@ -1,4 +1,4 @@
-"""`POST /results`. The signature is its only credential, so it needs no CSRF token and any site may call."""
+"""The routes that every BrainChain brain serves: results in, records out."""
 
 from dataclasses import asdict
 from http import HTTPStatus
@@ -7,11 +7,17 @@ from typing import Annotated
 import msgspec
 from django.core.exceptions import RequestDataTooBig
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.cache import patch_vary_headers
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import conditional_page, require_safe
 
 from decisions.documents.result import ResultTooLarge
+from decisions.records.publishing import HEADER
+from governance.archive.records import visible_record
+from governance.archive.results import result_by_hash
 from governance.archive.uploads import UploadRefused, receive_result
+from portal.accounts.viewer import viewer_of
 from portal.throttling import throttled
 
 _FORM = 'Send JSON in UTF-8: {"task": "<decimal id>", "text": "<the work>", "signature": "0x<hex>"}.'
@@ -53,3 +59,35 @@ def results(request: HttpRequest) -> HttpResponse:
     except UploadRefused as refusal:
         return JsonResponse({"error": str(refusal)}, status=refusal.status, headers=_HEADERS)
     return JsonResponse(asdict(taken), headers=_HEADERS)
+
+
+def _served(response: HttpResponse, viewer: str | None) -> HttpResponse:
+    # A hash names fixed bytes, but who may see them changes both ways: a ruling can take back an acceptance.
+    # So a cache has to ask every time, and keeps nothing but the public's view.
+    is_public = viewer is None and response.status_code == 200
+    response["Cache-Control"] = "no-cache" if is_public else "private, no-store"
+    patch_vary_headers(response, ["Cookie"])
+    if viewer is None:
+        response["Access-Control-Allow-Origin"] = "*"
+        response["Access-Control-Expose-Headers"] = HEADER
+    return response
+
+
+@require_safe
+@conditional_page
+def record(request: HttpRequest, digest: str) -> HttpResponse:
+    viewer = viewer_of(request)
+    if (found := visible_record(digest.lower(), viewer)) is None:
+        return _served(JsonResponse({"error": "No record with this hash is held here."}, status=404), viewer)
+    headers = {HEADER: "result"} if found.withheld else {}
+    return _served(HttpResponse(found.body, content_type="application/json", headers=headers), viewer)
+
+
+@require_safe
+@conditional_page
+def result(request: HttpRequest, digest: str) -> HttpResponse:
+    viewer = viewer_of(request)
+    if (text := result_by_hash(digest.lower(), viewer)) is None:
+        # One answer for withheld and unknown, so that nobody can test a guess at an upload.
+        return _served(JsonResponse({"error": "No public result has this hash."}, status=404), viewer)
+    return _served(HttpResponse(text, content_type="text/plain; charset=utf-8"), viewer)
