@@ -1,9 +1,12 @@
 """The stored events, from which the rest of the mirror is derived, and how far they have been read."""
 
 import time
+from datetime import timedelta
 from functools import cached_property
 
 from django.db import models
+from django.utils import timezone
+from django.utils.timesince import timeuntil
 
 from governance.chain.logs import Args, decode_event
 from governance.chain.network import current_network
@@ -83,6 +86,12 @@ class Cursor(models.Model):
     # By the plain clock: when the mirror was last seen to hold everything that the node had.
     current_at = models.BigIntegerField(default=0)
     problem = models.TextField(blank=True)
+    # How far a long read of the chain has come, and an estimate of the rest. Null when none is under way.
+    percent_read = models.PositiveSmallIntegerField(null=True)
+    seconds_left = models.PositiveIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"At block {self.block:,} of {self.head:,}"
 
     @classmethod
     def load(cls) -> "Cursor":
@@ -92,6 +101,27 @@ class Cursor(models.Model):
     def now(self) -> int:
         """Chain time, which every deadline is compared with."""
         return max(self.head_time, int(time.time()) + self.clock_offset)
+
+    @property
+    def has_history(self) -> bool:
+        """Whether every event from the first block on is mirrored, up to a head that the node once had.
+
+        False during a first sync, and while blocks are read again after a reorg. It is then behind too.
+        """
+        return self.current_at > 0
+
+    @property
+    def progress(self) -> str:
+        """A sentence about the long read that is under way. Empty if there is none."""
+        if self.percent_read is None:
+            return "" if self.has_history else "Reading the chain's history."
+        done = f"Read {self.percent_read}% of the chain's history"
+        if self.seconds_left is None:
+            return f"{done}."
+        if self.seconds_left < 60:
+            return f"{done}, with less than a minute left."
+        now = timezone.now()
+        return f"{done}, with about {timeuntil(now + timedelta(seconds=self.seconds_left), now)} left."
 
     @property
     def is_behind(self) -> bool:
