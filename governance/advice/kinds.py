@@ -13,7 +13,7 @@ from governance.advice.chores import is_on, one_pass
 from governance.archive.briefs import stored_brief
 from governance.chain.contents import Unreadable
 from governance.models import Chore, Task
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from governance.models.tasks import SETTLED, Status
 
 # Anyone can post tasks, so what they can make the operator spend is capped.

@@ -17,7 +17,7 @@ from governance.chain.identifiers import NO, YES, model_id, word
 from governance.chain.units import percent
 from governance.constitution.decoding import call_from_state
 from governance.constitution.rules import hash_of_rules
-from governance.mirror.fold import Happening
+from governance.mirror.fold import DecodedEvent
 from governance.models import Task
 from governance.models.decisions import Kind
 
@@ -247,7 +247,7 @@ def _threshold(facts: DecisionFacts) -> Check:
     return Check(THRESHOLD, status, f"{compared}, but the contract acted otherwise.")
 
 
-def _follows(event: Happening, facts: DecisionFacts, confident: bool) -> bool:
+def _follows(event: DecodedEvent, facts: DecisionFacts, confident: bool) -> bool:
     decision, args = facts.decision, event.args
     match event.name:
         case "WorkerHired":

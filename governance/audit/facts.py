@@ -11,7 +11,7 @@ from governance.audit.history import WorkerHistory
 from governance.chain.contents import Unreadable
 from governance.chain.network import Contracts
 from governance.chain.rpc import Node, NodeError
-from governance.mirror.fold import Happening
+from governance.mirror.fold import DecodedEvent
 from governance.models import Decision, Proposal, Task
 from governance.models.sets import row_id
 
@@ -62,14 +62,14 @@ class DecisionFacts:
     private: bool = False
     """Whether the chain shows the work that it judges to be private."""
     proposal: Proposal | None = None
-    applied: Sequence[Happening] = ()
+    applied: Sequence[DecodedEvent] = ()
     """The events that name it."""
     ours: bool = False
     hash_of_block: Callable[[int], str | None] | None = None
     """Asks the node. It gives None for a block past the head."""
 
 
-def by_decision(events: Iterable[Happening]) -> dict[int, list[Happening]]:
+def by_decision(events: Iterable[DecodedEvent]) -> dict[int, list[DecodedEvent]]:
     """The events that name a decision, under that decision's key."""
     naming = defaultdict(list)
     for event in events:

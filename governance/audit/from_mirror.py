@@ -19,8 +19,7 @@ from governance.chain.network import Network
 from governance.chain.rpc import Node
 from governance.constitution.floors import Floors
 from governance.constitution.rules import constitution
-from governance.mirror.fold import Happening
-from governance.mirror.writing import happening_of
+from governance.mirror.fold import DecodedEvent
 from governance.models import (
     Ask,
     Change,
@@ -73,7 +72,9 @@ class StoredHistory:
         columns = events.values_list("id", "set_number", "contract", "topics", "data", "transaction_hash")
         while rows := list(columns.filter(id__gt=self._last[0])[:2_000]):
             self.history.extend(
-                Happening(at, number, contract, *decode_event(contract, topics.split(), f"0x{data.hex()}"), 0)
+                DecodedEvent(
+                    at, number, contract, *decode_event(contract, topics.split(), f"0x{data.hex()}"), 0
+                )
                 for at, number, contract, topics, data, _ in rows
             )
             self._last = rows[-1][0], rows[-1][-1]
@@ -93,7 +94,7 @@ class MirrorReader:
         downloads = Download.objects.filter(kind=DownloadKind.RECORD, row__in=[each.id for each in decisions])
         self._downloads = {(each.row, each.hash): each for each in downloads}
         self._events = Event.objects.in_bulk(self._positions() - {None})
-        self._applying = by_decision(map(happening_of, self._events.values()))
+        self._applying = by_decision(map(DecodedEvent.of, self._events.values()))
         self._briefs: dict[int, Brief | Missing] = {}
 
     def _positions(self) -> set[int | None]:

@@ -14,7 +14,7 @@ from governance.chain.rpc import Node
 from governance.constitution.floors import Floors
 from governance.constitution.rules import constitution
 from governance.mirror import bulk
-from governance.mirror.fold import Happening, State, about, fold
+from governance.mirror.fold import DecodedEvent, State, about, fold
 from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
 from governance.models import Decision, Proposal, Task
@@ -23,7 +23,9 @@ from governance.models.decisions import Kind
 FETCHES_AT_ONCE = 8
 
 
-def _initial_settings(network: Network, node: Node, events: Sequence[Happening]) -> dict[int, dict[str, Any]]:
+def _initial_settings(
+    network: Network, node: Node, events: Sequence[DecodedEvent]
+) -> dict[int, dict[str, Any]]:
     """A setting that no event has ever announced still has the value that it started with."""
     announced = State(network)
     fold(announced, (event for event in events if about(event).startswith("settings:")))

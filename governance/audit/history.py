@@ -8,7 +8,7 @@ from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from governance.chain.network import Network
-from governance.mirror.fold import Happening, State, apply
+from governance.mirror.fold import DecodedEvent, State, apply
 from governance.models import Worker
 from governance.models.events import position
 
@@ -78,7 +78,7 @@ class WorkerHistory:
             for number in range(1, len(network.sets) + 1)
         }
 
-    def extend(self, events: Iterable[Happening]) -> None:
+    def extend(self, events: Iterable[DecodedEvent]) -> None:
         for event in events:
             if event.name in _ON_WORKERS:
                 self._on_worker(event)
@@ -95,7 +95,7 @@ class WorkerHistory:
             if terms.allowed and (terms.house or terms.staked >= minimum)
         ]
 
-    def _on_worker(self, event: Happening) -> None:
+    def _on_worker(self, event: DecodedEvent) -> None:
         apply(self._state, event)
         if "minStake" in event.args:
             self._minimum_stakes[event.set_number].set(event.position, event.args["minStake"])
@@ -105,11 +105,11 @@ class WorkerHistory:
             terms = HiringTerms(worker.house, worker.allowed, worker.staked, worker.price)
             timeline.set(event.position, terms)
 
-    def _count(self, event: Happening, model: str, added: TaskCounts) -> None:
+    def _count(self, event: DecodedEvent, model: str, added: TaskCounts) -> None:
         timeline = self._tallies[model]
         timeline.set(event.position, TaskCounts(*map(int.__add__, timeline.latest, added)))
 
-    def _on_task(self, event: Happening) -> None:
+    def _on_task(self, event: DecodedEvent) -> None:
         key, args = (event.set_number, event.args["id"]), event.args
         if event.name == "Posted":
             self._tasks[key] = _Unsettled(args["poster"])

@@ -9,8 +9,7 @@ from django.db.models import Count, Min
 from decisions.jev.endpoints import configured_endpoint
 from decisions.records.verdicts import Verdict
 from governance.chain.network import current_network
-from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount
-from governance.models.abouts import row_about
+from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount, row_about
 from governance.models.sets import Numbered
 from governance.models.transactions import IN_FLIGHT, Progress
 

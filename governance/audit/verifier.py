@@ -20,7 +20,7 @@ from governance.chain.rpc import Node
 from governance.mirror import bulk
 from governance.models import Checklist, Cursor, Decision, Download, Event, VerdictCount
 from governance.models.decisions import Kind
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from governance.models.proposals import Bond
 
 BATCH = 200

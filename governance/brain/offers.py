@@ -10,7 +10,7 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
 from governance.chain.units import DAY, moment
 from governance.house.providers import why_unavailable
 from governance.models import Ask, Cursor, Task, Worker
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from governance.models.workers import BY_MERIT, BY_TURN, STAKED, Standing, worker_key
 

@@ -9,7 +9,7 @@ from governance.chain.logs import Log, decode_event
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, RateLimited, Refused
-from governance.mirror.fold import Happening, about
+from governance.mirror.fold import DecodedEvent, about
 from governance.models.events import position
 
 FIRST_SPAN = 16
@@ -26,13 +26,13 @@ def position_of(log: Log) -> int:
 class Events(NamedTuple):
     """Events in the three forms that a write needs. They are made while the database takes the last lot."""
 
-    happenings: list[Happening]
+    happenings: list[DecodedEvent]
     abouts: list[str]
     # The values of `Event`'s columns.
     rows: list[tuple[Any, ...]]
 
     @classmethod
-    def of(cls, logs: Sequence[tuple[Log, Happening]]) -> "Events":
+    def of(cls, logs: Sequence[tuple[Log, DecodedEvent]]) -> "Events":
         happenings = [happening for _, happening in logs]
         abouts = list(map(about, happenings))
         rows = [
@@ -151,12 +151,14 @@ class LogReader:
             raise Refused("The node's logs are from a block that it no longer has.")
         return times
 
-    def decode(self, logs: Sequence[Log]) -> list[tuple[Log, Happening]]:
+    def decode(self, logs: Sequence[Log]) -> list[tuple[Log, DecodedEvent]]:
         """In the chain's order, each once."""
         times = self._timestamps(logs)
         decoded = []
         for place, log in sorted({position_of(log): log for log in logs}.items()):
             set_number, contract = self._sources[log.address.lower()]
             name, args = decode_event(contract, log.topics, log.data)
-            decoded.append((log, Happening(place, set_number, contract, name, args, times[log.block_hash])))
+            decoded.append(
+                (log, DecodedEvent(place, set_number, contract, name, args, times[log.block_hash]))
+            )
         return decoded

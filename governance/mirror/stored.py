@@ -8,10 +8,11 @@ from django.db.models import Model, Q
 
 from governance.chain.network import Network
 from governance.mirror import bulk
-from governance.mirror.fold import Happening, State
+from governance.mirror.fold import DecodedEvent, State
 from governance.mirror.fold.state import Row
 from governance.mirror.fold.tallies import TOTALS
 from governance.models import (
+    KINDS,
     Change,
     ContractSet,
     Decision,
@@ -23,7 +24,6 @@ from governance.models import (
     TrackRecord,
     Worker,
 )
-from governance.models.abouts import KINDS
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
 from governance.models.tasks import CONTESTABLE
@@ -32,7 +32,7 @@ from governance.models.workers import STAKED, Standing, worker_key
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
 
-def rows_named(abouts: Iterable[str], happenings: Iterable[Happening]) -> dict[type[Model], set[Any]]:
+def rows_named(abouts: Iterable[str], happenings: Iterable[DecodedEvent]) -> dict[type[Model], set[Any]]:
     """The keys of the rows that these events are about, and of the decisions that they apply."""
     keys: dict[type[Model], set[Any]] = defaultdict(set)
     for about in set(abouts) - {""}:
@@ -75,7 +75,7 @@ class StoredState(State):
         self._take(model, "pk", keys - self._sought[model] - self.rows[model].keys())
         self._sought[model] |= keys
 
-    def preload(self, abouts: Sequence[str], happenings: Sequence[Happening]) -> None:
+    def preload(self, abouts: Sequence[str], happenings: Sequence[DecodedEvent]) -> None:
         """Read, in a few queries, the stored rows that folding these events will need."""
         named = rows_named(abouts, happenings)
         made = {"Posted": Task, "Recorded": Decision}
@@ -95,7 +95,7 @@ class StoredState(State):
             self._load_all(Total, set(TOTALS))
         self._preload_workers(named[Worker], happenings)
 
-    def _preload_workers(self, keys: Iterable[str], happenings: Sequence[Happening]) -> None:
+    def _preload_workers(self, keys: Iterable[str], happenings: Sequence[DecodedEvent]) -> None:
         """Every track record that may change, and the rows that repeat it in each set."""
         models = {key.partition(":")[2] for key in keys} | self.changed[TrackRecord]
         models |= {task.model for task in self.rows[Task].values() if task.model}

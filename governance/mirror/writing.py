@@ -9,7 +9,7 @@ from django.db.models import F
 from governance.chain.blocks import Block
 from governance.chain.network import Network
 from governance.mirror import bulk
-from governance.mirror.fold import Gap, Happening, fold
+from governance.mirror.fold import DecodedEvent, Gap, fold
 from governance.mirror.fold.tallies import tally
 from governance.mirror.reading import Events
 from governance.mirror.stored import StoredState, rows_named
@@ -58,13 +58,9 @@ def _writing(cursor: Cursor, **moved: object) -> Iterator[None]:
         setattr(cursor, name, value)
 
 
-def happening_of(event: Event) -> Happening:
-    return Happening(event.id, event.set_number, event.contract, event.name, event.args, event.timestamp)
-
-
 def _fold_stored(network: Network, events: Sequence[Event], state: StoredState | None = None) -> None:
     state = state or StoredState(network)
-    happenings = [happening_of(event) for event in events]
+    happenings = [DecodedEvent.of(event) for event in events]
     state.preload([event.about for event in events], happenings)
     fold(state, happenings)
     state.save()
@@ -112,7 +108,7 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         later = Event.objects.filter(id__gte=position(block + 1))
         dropped = list(later)
         later.delete()
-        on_tasks = [happening_of(event) for event in dropped if event.about.startswith("task:")]
+        on_tasks = [DecodedEvent.of(event) for event in dropped if event.about.startswith("task:")]
         touched = rows_named((event.about for event in dropped), on_tasks)
         touched[Settings] = set(range(1, len(network.sets) + 1))
 

@@ -34,6 +34,7 @@ from governance.models.house import HouseCall as HouseCall
 from governance.models.house import HouseFlag as HouseFlag
 from governance.models.proposals import Proposal as Proposal
 from governance.models.sets import ContractSet as ContractSet
+from governance.models.sets import Numbered
 from governance.models.settings import Settings as Settings
 from governance.models.settings import Total as Total
 from governance.models.tasks import Task as Task
@@ -41,3 +42,12 @@ from governance.models.transactions import Broadcast as Broadcast
 from governance.models.transactions import Transaction as Transaction
 from governance.models.workers import TrackRecord as TrackRecord
 from governance.models.workers import Worker as Worker
+
+KINDS: dict[str, type[Numbered]] = {model.KIND: model for model in (Task, Decision, Proposal, Change)}
+"""The numbered models, by the word that starts their `about`, as in `task:<id>`."""
+
+
+def row_about(about: str) -> Numbered | None:
+    """The mirrored task, decision, proposal or change that an event's or a job's `about` names, if any."""
+    kind, _, key = about.partition(":")
+    return KINDS[kind]._default_manager.filter(id=int(key)).first() if kind in KINDS else None

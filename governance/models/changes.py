@@ -7,8 +7,8 @@ from django.db import models
 
 from governance.chain.units import DAY
 from governance.models.decisions import Decision
-from governance.models.facets import Facets
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
+from governance.models.indexes import IndexPrefixes
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.settings import Settings
@@ -39,7 +39,7 @@ class Change(Numbered):
 
     KIND = "change"
     # No column holds its state, so a list is a single run of the partial index for that state.
-    FACETS: Facets = [{}]
+    INDEX_PREFIXES: IndexPrefixes = [{}]
 
     decision = models.ForeignKey(Decision, related_name="changes", **LOOSE)
     proposal = models.ForeignKey(Proposal, null=True, related_name="changes", **LOOSE)

@@ -5,8 +5,8 @@ from django.db import models
 from decisions.records.verdicts import Verdict
 from governance.chain.identifiers import YES
 from governance.models.events import Event
-from governance.models.facets import combinations
 from governance.models.fields import LOOSE, hash_field
+from governance.models.indexes import combinations
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.tasks import Task
@@ -72,7 +72,7 @@ class Decision(Numbered):
     """A row of the decision log on chain."""
 
     KIND = "decision"
-    FACETS = [
+    INDEX_PREFIXES = [
         facet
         for stage, outcomes in _OUTCOMES.items()
         for facet in combinations(verdict=["", *Verdict], stage=[stage], outcome=outcomes)

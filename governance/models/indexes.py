@@ -1,8 +1,8 @@
 """The first rows of a filtered list, at a cost that does not depend on how few rows match.
 
 An index keeps rows in order only while every column before the ordering has one value. So a model lists in
-`FACETS` each combination that its few-valued columns can take, and indexes those columns together. A list is
-then read as one short, ordered run of that index for each combination that its filters allow. Left to
+`INDEX_PREFIXES` each combination that its few-valued columns can take, and indexes those columns together. A
+list is then read as one short, ordered scan of that index for each prefix that its filters allow. Left to
 itself, a database reads the whole table to learn that no hire was ever withheld.
 """
 
@@ -16,7 +16,7 @@ from django.db.models.expressions import Col, RawSQL
 from django.db.models.lookups import Exact, In
 
 Row = TypeVar("Row", bound=Model)
-Facets = Sequence[Mapping[str, Any]]
+IndexPrefixes = Sequence[Mapping[str, Any]]
 
 
 def combinations(**columns: Sequence[Any]) -> list[dict[str, Any]]:
@@ -25,7 +25,7 @@ def combinations(**columns: Sequence[Any]) -> list[dict[str, Any]]:
 
 def first_rows(rows: QuerySet[Row], order: Sequence[str], limit: int) -> QuerySet[Row]:
     """The same rows as `rows.order_by(*order)[:limit]`."""
-    facets: Facets = getattr(rows.model, "FACETS", ())
+    facets: IndexPrefixes = getattr(rows.model, "INDEX_PREFIXES", ())
     if not facets or _only_by_key(rows):
         return rows.order_by(*order)[:limit]
     if not (runs := [each for each in facets if _allows(rows, each)]):

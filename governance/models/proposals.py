@@ -4,8 +4,8 @@ from django.db import models
 
 from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.models.events import Event
-from governance.models.facets import combinations
 from governance.models.fields import Uint256Field, address_field, hash_field
+from governance.models.indexes import combinations
 from governance.models.sets import Numbered
 
 
@@ -19,7 +19,7 @@ class Proposal(Numbered):
     """A bonded proposal. `decisions` holds those recorded on its call while it was open, and in time."""
 
     KIND = "proposal"
-    FACETS = combinations(state=Bond.values, expired=(False, True), is_application=(False, True))
+    INDEX_PREFIXES = combinations(state=Bond.values, expired=(False, True), is_application=(False, True))
 
     proposer = address_field()
     target = address_field()

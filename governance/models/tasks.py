@@ -4,8 +4,8 @@ from django.db import models
 
 from governance.chain.units import share
 from governance.models.events import Event
-from governance.models.facets import combinations
 from governance.models.fields import Uint256Field, address_field, hash_field
+from governance.models.indexes import combinations
 from governance.models.sets import Numbered
 from governance.models.workers import option_of
 
@@ -41,7 +41,7 @@ class Task(Numbered):
     """A market task. Times are chain times, and a step's fields are null or empty until it happens."""
 
     KIND = "task"
-    FACETS = combinations(status=Status.values, house=(False, True))
+    INDEX_PREFIXES = combinations(status=Status.values, house=(False, True))
 
     subject = hash_field()
     status = models.SmallIntegerField(choices=Status)

@@ -3,8 +3,8 @@
 from django.db import models
 
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
-from governance.models.facets import combinations
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
+from governance.models.indexes import combinations
 from governance.models.sets import InSet
 
 
@@ -43,7 +43,7 @@ BY_AGE = ("first_event", "id")
 class Worker(InSet, models.Model):
     """A house model or a staked worker, in one contract set."""
 
-    FACETS = combinations(standing=Standing.values)
+    INDEX_PREFIXES = combinations(standing=Standing.values)
 
     id = models.CharField(max_length=72, primary_key=True)
     set_number = models.PositiveSmallIntegerField()

@@ -9,8 +9,7 @@ from django.core import signing
 from governance.chain.identifiers import worker_address
 from governance.chain.rpc import current_node
 from governance.chain.units import DAY
-from governance.models import Event
-from governance.models.abouts import row_about
+from governance.models import Event, row_about
 from governance.models.events import position
 from portal.actions.plans import Emits
 from portal.actions.preparing import Prepared

@@ -19,7 +19,7 @@ from decisions.text import reveal
 from governance import models
 from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from portal.api.decisions import Decision, Opened, Record, with_stories
 from portal.api.items import InSets
 from portal.pages.decisions.filters import DecisionFilter

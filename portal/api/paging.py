@@ -10,7 +10,7 @@ from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from portal.pages.paging import cursor_at, past_cursor
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from decisions.text import storable
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 
 Row = TypeVar("Row", bound=Model)
 PAGE_SIZE = 25

@@ -10,8 +10,7 @@ from django.db.models import Exists, OuterRef
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, worker_id
 from governance.chain.network import current_network
 from governance.chain.units import checksum
-from governance.models import Decision, Event, Proposal, Task, Worker
-from governance.models.abouts import KINDS
+from governance.models import KINDS, Decision, Event, Proposal, Task, Worker
 from governance.models.fields import LAST_TIME
 from governance.models.sets import NUMBER_BITS, Numbered, row_id
 from portal.search.models import Posting

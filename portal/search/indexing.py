@@ -6,8 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from governance.mirror import bulk
-from governance.models import Checkpoint, ContractSet, Event, Task
-from governance.models.abouts import KINDS
+from governance.models import KINDS, Checkpoint, ContractSet, Event, Task
 from governance.models.events import position
 from portal.search.models import AwaitedTitle, IndexMark, Posting
 from portal.search.terms import term_of, terms_of_words

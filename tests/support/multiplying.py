@@ -17,7 +17,7 @@ from governance.chain.blocks import Block
 from governance.chain.logs import Log, decode_event
 from governance.chain.units import checksum
 from governance.mirror import bulk, writing
-from governance.mirror.fold import Happening
+from governance.mirror.fold import DecodedEvent
 from governance.mirror.reading import Events
 from governance.models import (
     Ask,
@@ -168,7 +168,10 @@ class Pattern:
             at, time = event.id + position(copy * (self.end - self.start)), event.timestamp
             log = Log("", topics, data, "", "", f"{event.transaction_hash[:-8]}{copy:08x}", "")
             name, args = decode_event(event.contract, topics, data)
-            yield log, Happening(at, event.set_number, event.contract, name, args, time + copy * self.seconds)
+            yield (
+                log,
+                DecodedEvent(at, event.set_number, event.contract, name, args, time + copy * self.seconds),
+            )
 
 
 def _renamed(new, word):

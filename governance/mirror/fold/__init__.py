@@ -7,9 +7,9 @@ its own events and its set's settings events, so a reorg is undone without readi
 from collections.abc import Iterable
 
 from governance.mirror.fold import changes, decisions, settings, standings, tallies, tasks, workers
-from governance.mirror.fold.state import Gap, Happening, Route, State
+from governance.mirror.fold.state import DecodedEvent, Gap, Route, State
 
-__all__ = ["Gap", "Happening", "State", "about", "apply", "fold"]
+__all__ = ["DecodedEvent", "Gap", "State", "about", "apply", "fold"]
 
 _ROUTES: dict[tuple[str, str], Route] = {
     **settings.ROUTES,
@@ -20,7 +20,7 @@ _ROUTES: dict[tuple[str, str], Route] = {
 }
 
 
-def about(happening: Happening) -> str:
+def about(happening: DecodedEvent) -> str:
     """The row whose history the event belongs to. Empty for an event that we do not know."""
     if not happening.name:
         return ""
@@ -28,13 +28,13 @@ def about(happening: Happening) -> str:
     return (route.about if route else settings.about)(happening)
 
 
-def apply(state: State, happening: Happening) -> None:
+def apply(state: State, happening: DecodedEvent) -> None:
     """Change the row that the event is about. Raises `Gap` if it shows an earlier one to be missing."""
     if route := _ROUTES.get((happening.contract, happening.name)):
         route.apply(state, happening)
 
 
-def fold(state: State, happenings: Iterable[Happening]) -> None:
+def fold(state: State, happenings: Iterable[DecodedEvent]) -> None:
     """Apply the events in order, and then update what follows from several rows."""
     for happening in happenings:
         apply(state, happening)

@@ -3,7 +3,7 @@
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.text import cut, storable
 from governance.chain.abi import BONDS, EXECUTOR, GATE
-from governance.mirror.fold.state import Gap, Happening, Route, State, numbered
+from governance.mirror.fold.state import DecodedEvent, Gap, Route, State, numbered
 from governance.models import Change, Decision, Proposal
 from governance.models.proposals import Bond
 from governance.models.sets import row_id
@@ -11,7 +11,7 @@ from governance.models.sets import row_id
 MAX_REASON = 2_000
 
 
-def _proposed(state: State, event: Happening) -> None:
+def _proposed(state: State, event: DecodedEvent) -> None:
     args, contracts, settings = event.args, state.contracts(event), state.settings(event.set_number)
     allow = contracts.board.call("setWorkerAllowed", args["proposer"], True)
     is_application = args["target"] == allow.to and args["data"] == allow.data
@@ -35,14 +35,14 @@ def _proposed(state: State, event: Happening) -> None:
     state.append(proposal)
 
 
-def _closed(state: State, event: Happening) -> None:
+def _closed(state: State, event: DecodedEvent) -> None:
     proposal = state.edit_numbered(Proposal, event, "id")
     proposal.expired = event.name == "Expired"
     proposal.state = (Bond.RETURNED if proposal.expired or event.args["adopted"] else Bond.BURNED).value
     proposal.closed_event, proposal.closed_at = event.position, event.timestamp
 
 
-def _queued(state: State, event: Happening) -> None:
+def _queued(state: State, event: DecodedEvent) -> None:
     args = event.args
     decision = state.find(Decision, row_id(event.set_number, args["decisionId"]))
     if decision is None:
@@ -62,16 +62,16 @@ def _queued(state: State, event: Happening) -> None:
     state.append(change)
 
 
-def _executed(state: State, event: Happening) -> None:
+def _executed(state: State, event: DecodedEvent) -> None:
     state.edit_numbered(Change, event, "changeId").executed_at = event.timestamp
 
 
-def _vetoed(state: State, event: Happening) -> None:
+def _vetoed(state: State, event: DecodedEvent) -> None:
     change = state.edit_numbered(Change, event, "changeId")
     change.vetoed_event, change.vetoed_at = event.position, event.timestamp
 
 
-def _veto_explained(state: State, event: Happening) -> None:
+def _veto_explained(state: State, event: DecodedEvent) -> None:
     change = state.edit_numbered(Change, event, "changeId")
     change.vetoed_by = event.args["by"]
     change.veto_reason = storable(cut(event.args["reason"].decode(errors="replace"), MAX_REASON))

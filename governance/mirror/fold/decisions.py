@@ -1,7 +1,7 @@
 """The decision log's one event. A task's events say how each decision on it was applied."""
 
 from governance.chain.abi import LOG
-from governance.mirror.fold.state import Happening, Route, State, new_row, numbered
+from governance.mirror.fold.state import DecodedEvent, Route, State, new_row, numbered
 from governance.models import Decision, Proposal
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.sets import row_id
@@ -9,14 +9,14 @@ from governance.models.sets import row_id
 _STAGES = {Kind.HIRE: Stage.HIRE, Kind.GRADE: Stage.GRADE, Kind.RULING: Stage.RULING}
 
 
-def _was_open(proposal: Proposal, event: Happening) -> bool:
+def _was_open(proposal: Proposal, event: DecodedEvent) -> bool:
     # On a replay the proposal may be in a later state, so this goes by positions and not by its state.
     closed = proposal.closed_event is not None and proposal.closed_event < event.position
     in_time = proposal.first_event < event.position and event.timestamp <= proposal.deadline
     return in_time and not closed and proposal.set_number == event.set_number
 
 
-def _link_change(state: State, event: Happening, decision: Decision) -> None:
+def _link_change(state: State, event: DecodedEvent, decision: Decision) -> None:
     proposal = next(
         (each for each in state.proposals_by_subject[decision.subject] if _was_open(each, event)), None
     )
@@ -32,7 +32,7 @@ def _link_change(state: State, event: Happening, decision: Decision) -> None:
         decision.outcome = (Outcome.ADOPTED if adopted else Outcome.KEPT).value
 
 
-def _link_task(state: State, event: Happening, decision: Decision) -> None:
+def _link_task(state: State, event: DecodedEvent, decision: Decision) -> None:
     task = state.tasks_by_subject.get(decision.subject)
     if task and task.first_event < event.position and task.set_number == event.set_number:
         decision.task_id = task.id
@@ -42,7 +42,7 @@ def _link_task(state: State, event: Happening, decision: Decision) -> None:
             decision.stage = Stage.APPEAL.value
 
 
-def _recorded(state: State, event: Happening) -> None:
+def _recorded(state: State, event: DecodedEvent) -> None:
     args = event.args
     decision = new_row(
         Decision,

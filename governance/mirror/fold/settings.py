@@ -3,15 +3,15 @@
 from typing import Any
 
 from governance.chain.abi import BOARD, BONDS, EXECUTOR, GATE, LOG, STAKING
-from governance.mirror.fold.state import Happening, Route, State
+from governance.mirror.fold.state import DecodedEvent, Route, State
 from governance.models import Settings
 
 
-def about(event: Happening) -> str:
+def about(event: DecodedEvent) -> str:
     return f"settings:{event.set_number}"
 
 
-def _edit(state: State, event: Happening) -> dict[str, Any]:
+def _edit(state: State, event: DecodedEvent) -> dict[str, Any]:
     state.changed[Settings].add(event.set_number)
     return state.settings(event.set_number)
 
@@ -19,13 +19,13 @@ def _edit(state: State, event: Happening) -> dict[str, Any]:
 def _copy(**renamed: str) -> Route:
     """Each argument of the event becomes the setting of the same name, unless it is renamed."""
 
-    def apply(state: State, event: Happening) -> None:
+    def apply(state: State, event: DecodedEvent) -> None:
         _edit(state, event).update({renamed.get(name, name): value for name, value in event.args.items()})
 
     return Route(about, apply)
 
 
-def _veto_cleared(state: State, event: Happening) -> None:
+def _veto_cleared(state: State, event: DecodedEvent) -> None:
     function = f"{event.args['target']}:{event.args['selector']}"
     _edit(state, event).setdefault("cleared", {})[function] = [event.position, event.timestamp]
 

@@ -11,7 +11,7 @@ from django.db.models.base import ModelState
 
 from governance.chain.logs import Args
 from governance.chain.network import Contracts, Network
-from governance.models import Proposal, Settings, Task, TrackRecord
+from governance.models import Event, Proposal, Settings, Task, TrackRecord
 from governance.models.sets import Numbered, row_id
 
 Row = TypeVar("Row", bound=Model)
@@ -23,8 +23,8 @@ class Gap(Exception):
 
 
 @dataclass(slots=True)
-class Happening:
-    """A decoded event."""
+class DecodedEvent:
+    """A contract's event with its arguments decoded. Its `position` is the id of its stored `Event`."""
 
     position: int
     set_number: int
@@ -33,13 +33,17 @@ class Happening:
     args: Args
     timestamp: int
 
+    @classmethod
+    def of(cls, event: Event) -> "DecodedEvent":
+        return cls(event.id, event.set_number, event.contract, event.name, event.args, event.timestamp)
+
 
 class Route(NamedTuple):
-    about: Callable[[Happening], str]
-    apply: Callable[["State", Happening], None]
+    about: Callable[[DecodedEvent], str]
+    apply: Callable[["State", DecodedEvent], None]
 
 
-def numbered(model: type[Numbered], argument: str) -> Callable[[Happening], str]:
+def numbered(model: type[Numbered], argument: str) -> Callable[[DecodedEvent], str]:
     """For events that are about the row whose number is in `argument`."""
     return lambda event: f"{model.KIND}:{row_id(event.set_number, event.args[argument])}"
 
@@ -77,7 +81,7 @@ class State:
     def load_workers_across(self, set_number: int, minimum_stake: int) -> None:
         """Bring in the workers whose standing puts them on the wrong side of that minimum."""
 
-    def contracts(self, event: Happening) -> Contracts:
+    def contracts(self, event: DecodedEvent) -> Contracts:
         return self.network.numbered(event.set_number)
 
     def remember(self, row: Row) -> Row:
@@ -108,7 +112,7 @@ class State:
             raise Gap(f"{row} came before the one that precedes it.")
         return self.add(row)
 
-    def edit_numbered(self, model: type[NumberedRow], event: Happening, argument: str) -> NumberedRow:
+    def edit_numbered(self, model: type[NumberedRow], event: DecodedEvent, argument: str) -> NumberedRow:
         row = self.find(model, row_id(event.set_number, event.args[argument]))
         if row is None:
             raise Gap(f"{event.name} names {model.KIND} {event.args[argument]}, which was never made.")

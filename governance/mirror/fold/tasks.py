@@ -7,7 +7,7 @@ from governance.archive.briefs import listed_title
 from governance.chain import contents
 from governance.chain.abi import BOARD, EXECUTOR
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
-from governance.mirror.fold.state import Gap, Happening, Route, State, new_row, numbered
+from governance.mirror.fold.state import DecodedEvent, Gap, Route, State, new_row, numbered
 from governance.mirror.fold.tallies import set_aside
 from governance.models import Decision, Task, Worker
 from governance.models.decisions import Outcome, Stage
@@ -15,7 +15,7 @@ from governance.models.sets import row_id
 from governance.models.tasks import UNSETTLED, Status
 from governance.models.workers import worker_key
 
-Step = Callable[[State, Task, Happening], None]
+Step = Callable[[State, Task, DecodedEvent], None]
 
 
 def _title(uri: str, brief_hash: str) -> str | None:
@@ -27,7 +27,7 @@ def _title(uri: str, brief_hash: str) -> str | None:
         return ""
 
 
-def _posted(state: State, event: Happening) -> None:
+def _posted(state: State, event: DecodedEvent) -> None:
     args, contracts, settings = event.args, state.contracts(event), state.settings(event.set_number)
     config, appeal = settings.get("config", {}), settings.get("appealConfig", {})
     task = new_row(
@@ -70,7 +70,7 @@ def _is_public(task: Task) -> bool:
 def _step(before: tuple[Status, ...], after: Status | None, change: Step | None = None) -> Route:
     """An event that takes a task from one of the statuses `before` to the status `after`."""
 
-    def apply(state: State, event: Happening) -> None:
+    def apply(state: State, event: DecodedEvent) -> None:
         task = state.edit_numbered(Task, event, "id")
         if before and task.status not in before:
             raise Gap(f"{event.name} came for task {task.number}, which was not at that step.")
@@ -88,29 +88,29 @@ def _step(before: tuple[Status, ...], after: Status | None, change: Step | None 
     return Route(numbered(Task, "id"), apply)
 
 
-def _applied(state: State, event: Happening, stage: Stage, outcome: Outcome, threshold_bps: int) -> None:
+def _applied(state: State, event: DecodedEvent, stage: Stage, outcome: Outcome, threshold_bps: int) -> None:
     decision = state.edit_numbered(Decision, event, "decisionId")
     decision.stage, decision.outcome, decision.threshold_bps = stage.value, outcome.value, threshold_bps
     decision.applied_event, decision.verdict = event.position, ""
 
 
-def _bar_raised(state: State, task: Task, event: Happening) -> None:
+def _bar_raised(state: State, task: Task, event: DecodedEvent) -> None:
     task.grade_threshold_bps = event.args["gradeThresholdBps"]
     task.rule_threshold_bps = event.args["ruleThresholdBps"]
 
 
-def _held(state: State, task: Task, event: Happening) -> None:
+def _held(state: State, task: Task, event: DecodedEvent) -> None:
     task.holds += 1
     task.held_at = event.timestamp
     _applied(state, event, Stage.HIRE, Outcome.HELD, task.hire_threshold_bps)
 
 
-def _hired(state: State, task: Task, event: Happening) -> None:
+def _hired(state: State, task: Task, event: DecodedEvent) -> None:
     task.model, task.hired_at = event.args["model"], event.timestamp
     _applied(state, event, Stage.HIRE, Outcome.HIRED, task.hire_threshold_bps)
 
 
-def _submitted(state: State, task: Task, event: Happening) -> None:
+def _submitted(state: State, task: Task, event: DecodedEvent) -> None:
     if not (deliverer := worker_address(task.model)):
         house_model = state.find(Worker, worker_key(event.set_number, task.model))
         deliverer = house_model.account if house_model else ""
@@ -118,49 +118,49 @@ def _submitted(state: State, task: Task, event: Happening) -> None:
     task.submitted_event, task.submitted_at = event.position, event.timestamp
 
 
-def _graded(state: State, task: Task, event: Happening) -> None:
+def _graded(state: State, task: Task, event: DecodedEvent) -> None:
     task.accepted, task.graded_at = event.args["accepted"], event.timestamp
     outcome = Outcome.ACCEPTED if task.accepted else Outcome.REJECTED
     _applied(state, event, Stage.GRADE, outcome, task.grade_threshold_bps)
 
 
-def _disputed(state: State, task: Task, event: Happening) -> None:
+def _disputed(state: State, task: Task, event: DecodedEvent) -> None:
     task.disputed_by_model, task.disputed_at = event.args["opener"] != task.poster, event.timestamp
 
 
-def _ruling_outcome(event: Happening) -> Outcome:
+def _ruling_outcome(event: DecodedEvent) -> Outcome:
     if not event.args["confident"]:
         return Outcome.UNSURE
     return Outcome.PAY if event.args["paid"] else Outcome.REFUND
 
 
-def _ruled(state: State, task: Task, event: Happening) -> None:
+def _ruled(state: State, task: Task, event: DecodedEvent) -> None:
     task.ruling_pays, task.ruling_confident = event.args["paid"], event.args["confident"]
     task.ruled_at = event.timestamp
     # With no appeal on offer, the task settles in this same transaction.
     _applied(state, event, Stage.RULING, _ruling_outcome(event), task.rule_threshold_bps)
 
 
-def _appealed(state: State, task: Task, event: Happening) -> None:
+def _appealed(state: State, task: Task, event: DecodedEvent) -> None:
     task.appellant, task.appeal_bond = event.args["appellant"], event.args["bond"]
     task.appealed_at = event.timestamp
 
 
-def _appeal_ruled(state: State, task: Task, event: Happening) -> None:
+def _appeal_ruled(state: State, task: Task, event: DecodedEvent) -> None:
     if event.args["overturned"]:
         task.ruling_pays, task.ruling_confident = event.args["paid"], True
     _applied(state, event, Stage.APPEAL, _ruling_outcome(event), task.rule_threshold_bps)
 
 
-def _paid(state: State, task: Task, event: Happening) -> None:
+def _paid(state: State, task: Task, event: DecodedEvent) -> None:
     task.fee = event.args["fee"]
 
 
-def _refunded(state: State, task: Task, event: Happening) -> None:
+def _refunded(state: State, task: Task, event: DecodedEvent) -> None:
     task.refund_reason = event.args["reason"]
 
 
-def _only_listed(state: State, event: Happening) -> None:
+def _only_listed(state: State, event: DecodedEvent) -> None:
     """The event is in the task's history, and adds nothing to its row."""
 
 

@@ -7,12 +7,12 @@ from governance.chain.identifiers import worker_id
 from governance.chain.logs import Args
 from governance.chain.units import share
 from governance.mirror.fold import settings
-from governance.mirror.fold.state import Happening, Route, State
+from governance.mirror.fold.state import DecodedEvent, Route, State
 from governance.models import Worker
 from governance.models.workers import worker_key
 
 
-def _edit(state: State, event: Happening, model: str, *, house: bool) -> Worker:
+def _edit(state: State, event: DecodedEvent, model: str, *, house: bool) -> Worker:
     state.track_record(model)
     return state.edit(
         Worker,
@@ -25,7 +25,7 @@ def _edit(state: State, event: Happening, model: str, *, house: bool) -> Worker:
     )
 
 
-def _model_set(state: State, event: Happening) -> None:
+def _model_set(state: State, event: DecodedEvent) -> None:
     model = _edit(state, event, event.args["id"], house=True)
     model.account, model.price, model.allowed = (
         event.args["account"],
@@ -35,10 +35,10 @@ def _model_set(state: State, event: Happening) -> None:
 
 
 def _on_worker(change: Callable[[Worker, Args], None]) -> Route:
-    def about(event: Happening) -> str:
+    def about(event: DecodedEvent) -> str:
         return f"worker:{worker_key(event.set_number, worker_id(event.args['account']))}"
 
-    def apply(state: State, event: Happening) -> None:
+    def apply(state: State, event: DecodedEvent) -> None:
         change(_edit(state, event, worker_id(event.args["account"]), house=False), event.args)
 
     return Route(about, apply)
@@ -71,7 +71,7 @@ def _allowed(worker: Worker, args: Args) -> None:
     worker.allowed = args["allowed"]
 
 
-def _slashed(state: State, event: Happening) -> None:
+def _slashed(state: State, event: DecodedEvent) -> None:
     """The event gives one sum, taken from the stake and from what was set aside at the same rate."""
     worker = _edit(state, event, worker_id(event.args["account"]), house=False)
     amount, rate = event.args["amount"], state.settings(event.set_number).get("slashBps", 0)

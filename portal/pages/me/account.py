@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from governance.models import Proposal, Task
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from portal.pages.me.agenda import Agenda, agenda_of
 from portal.pages.proposals.stories import ProposalStory, proposal_stories
 

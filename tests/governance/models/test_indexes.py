@@ -3,7 +3,7 @@ from itertools import combinations
 import pytest
 
 from governance.models import Change, Decision, Proposal, Task, Worker
-from governance.models.facets import first_rows
+from governance.models.indexes import first_rows
 from governance.models.tasks import Status
 from governance.models.workers import BY_AGE, BY_MERIT, BY_TURN
 from tests.support.eventful import make_eventful
