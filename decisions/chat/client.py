@@ -1,21 +1,54 @@
-"""Asking a generative model: within a time budget, and with a typed outcome whatever the other side does."""
+"""Asking a generative model: within a time budget, and always with a completion or a typed failure."""
 
 import json
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import httpx
 import msgspec
 from django.conf import settings
 
-from decisions import transport
-from decisions.chat import wire
-from decisions.chat.outcomes import Cause, Failure, Message, Outcome, Reply, Tool, ToolCall
-from decisions.chat.providers import Provider, default_provider
-from decisions.spending import milliseconds_since, total_cost
+from decisions import calls
+from decisions.calls import milliseconds_since, total_cost
+from decisions.chat import completions
+from decisions.chat.completions import Cause, ChatOutcome, ChatTool, Completion, Failure, Message, ToolCall
 from decisions.text import storable, well_formed
+
+OPENROUTER_URL = "https://openrouter.ai/api/v1"
+
+
+@dataclass(frozen=True)
+class ChatProvider:
+    name: str
+    # A base URL may hold a secret too.
+    url: str = field(repr=False)
+    key: str = field(default="", repr=False)
+
+    @property
+    def completions_url(self) -> str:
+        return self.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+
+
+def providers() -> list[ChatProvider]:
+    """Every configured provider, the one used by default first. Each has only its own key."""
+    found = []
+    if settings.CHAT_URL:
+        found.append(ChatProvider("custom", settings.CHAT_URL, settings.CHAT_API_KEY))
+    if settings.OPENROUTER_API_KEY:
+        found.append(ChatProvider("openrouter", OPENROUTER_URL, settings.OPENROUTER_API_KEY))
+    return found
+
+
+def default_provider() -> ChatProvider | None:
+    return next(iter(providers()), None)
+
+
+def other_provider() -> ChatProvider | None:
+    """The provider to try when the default one fails, if two are configured."""
+    return next(iter(providers()[1:]), None)
+
 
 _TOO_LONG_SIGNS = (b"context_length", b"context length", b"context size", b"context_size", b"context window")
 _BACKOFF_SECONDS = 0.25
@@ -25,14 +58,14 @@ def complete(
     messages: Sequence[Message],
     *,
     model: str = "",
-    provider: Provider | None = None,
+    provider: ChatProvider | None = None,
     schema: dict[str, Any] | None = None,
-    tools: Sequence[Tool] = (),
+    tools: Sequence[ChatTool] = (),
     max_tokens: int | None = None,
     temperature: float | None = None,
     budget: float = 60.0,
     tries: int = 1,
-) -> Outcome:
+) -> ChatOutcome:
     """Ask `model`, or the generative judge's. Safe to call from many threads.
 
     `schema` asks for JSON of that shape. Not every provider enforces it, so check what `Reply.json` gives.
@@ -64,18 +97,18 @@ def complete(
         time.sleep(wait)
         outcome = _exchange(provider, body, deadline)
         costs.append(outcome.cost_nano_usd)
-    if isinstance(outcome, Reply) and not outcome.model:
+    if isinstance(outcome, Completion) and not outcome.model:
         outcome = replace(outcome, model=model or settings.CHAT_JUDGE_MODEL)
     elapsed_ms = milliseconds_since(started)
     return replace(outcome, cost_nano_usd=total_cost(costs), elapsed_ms=elapsed_ms)
 
 
-def _exchange(provider: Provider, body: bytes, deadline: float) -> Outcome:
+def _exchange(provider: ChatProvider, body: bytes, deadline: float) -> ChatOutcome:
     try:
-        response, received = transport.post(provider.completions_url, provider.key, body, deadline)
-    except transport.BAD_SETTINGS:
+        response, received = calls.post(provider.completions_url, provider.key, body, deadline)
+    except calls.BAD_SETTINGS:
         return Failure(Cause.REJECTED, cost_nano_usd=0)
-    except transport.NOT_SENT:
+    except calls.NOT_SENT:
         return Failure(Cause.UNAVAILABLE, cost_nano_usd=0)
     except httpx.TimeoutException:
         return Failure(Cause.TIMEOUT, cost_nano_usd=None)
@@ -96,19 +129,19 @@ def _cause(status: int, body: bytes) -> Cause:
     return Cause.UNAVAILABLE if status in (408, 429) or status >= 500 else Cause.REJECTED
 
 
-def _read(body: bytes) -> Outcome:
+def _read(body: bytes) -> ChatOutcome:
     try:
-        completion = msgspec.json.decode(body, type=wire.Completion)
+        completion = msgspec.json.decode(body, type=completions._Body)
     except (ValueError, RecursionError):
         return Failure(Cause.INVALID, cost_nano_usd=None)
-    usage = completion.usage or wire.Usage()
+    usage = completion.usage or completions.Usage()
     if completion.error or any(choice.finish_reason == "error" for choice in completion.choices):
         return Failure(Cause.UNAVAILABLE, usage.cost_nano_usd)
-    choice = completion.choices[0] if completion.choices else wire.Choice()
+    choice = completion.choices[0] if completion.choices else completions.Choice()
     calls = choice.message.tool_calls or []
     if not calls and not (choice.message.content or "").strip():
         return Failure(Cause.INVALID, usage.cost_nano_usd)
-    return Reply(
+    return Completion(
         text=choice.message.content or "",
         tool_calls=tuple(ToolCall(call.id, call.function.name, call.function.arguments) for call in calls),
         cut_off=choice.finish_reason == "length",

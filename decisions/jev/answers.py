@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from decisions.calls import Failure, Spent
 from decisions.jev.basis_points import CERTAIN, to_bps
+from decisions.jev.endpoints import Provider
 from decisions.jev.request import AnyQuestion, Choice, Noul, Request, Score
 
 SUM_TOLERANCE_BPS = 200
@@ -95,3 +97,18 @@ def _bps(value: object, name: str, most: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, int | float) or not 0 <= value <= most + _RESIDUE:
         raise InvalidAnswer(f"{name} is not a number from 0 to {most}")
     return to_bps(value)
+
+
+@dataclass(frozen=True)
+class Reply(Spent):
+    answers: Mapping[str, Answer]
+    # The exact version that answered.
+    model: str
+    provider: Provider
+
+    @property
+    def from_jev(self) -> bool:
+        return self.provider.is_jev
+
+
+Outcome = Reply | Failure

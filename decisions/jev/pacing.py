@@ -1,4 +1,4 @@
-"""One account's usage, shared by every process: in Redis when there is one, or else in a locked file."""
+"""Jev's rate limit. Every process shares one count of an account's usage, in Redis or a locked file."""
 
 import fcntl
 import hashlib
@@ -6,18 +6,101 @@ import platform
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgspec
 from django.conf import settings
 
-from decisions.jev.allowance import Limits, Usage
+from decisions.calls import Cause, Failure
 from decisions.jev.endpoints import Endpoint
-from decisions.jev.outcomes import Cause, Failure
 
 if TYPE_CHECKING:
     from redis import Redis
+
+# Advisory asks may fill only this much of either limit, so a binding one finds room at once.
+ADVISORY_PERCENT = 75
+
+
+@dataclass(frozen=True)
+class RateLimits:
+    requests_per_minute: int
+    tokens_per_second: int
+
+
+@dataclass
+class AccountUsage:
+    """Times are in milliseconds. Each count is keyed by the time at which it stops counting."""
+
+    requests: dict[int, int] = field(default_factory=dict)
+    tokens: dict[int, int] = field(default_factory=dict)
+    binding_waits_until: int = 0
+    paused_until: int = 0
+    pause_message: str = ""
+    # With Redis: the machine that began these counts, and whether any other has added to them.
+    begun_by: str = ""
+    is_shared: bool = False
+    # Until then, requests that nobody has a count of may still be using the allowance.
+    unknown_until: int = 0
+
+    def include(self, copy: "AccountUsage", now: int) -> None:
+        """Put back whatever an earlier copy of this usage holds and it has lost."""
+        self.requests = _greater(self.requests, copy.requests, now)
+        self.tokens = _greater(self.tokens, copy.tokens, now)
+        self.is_shared |= copy.is_shared
+        self.unknown_until = max(self.unknown_until, copy.unknown_until)
+
+    def recover(self, copy: "AccountUsage", machine: str, now: int) -> None:
+        """Make up for a Redis that has restarted, from the copy that this machine keeps.
+
+        A copy lacks what other machines have sent since it was made, so then a whole minute must pass.
+        """
+        if not self.begun_by:
+            self.begun_by = machine
+            self.unknown_until = now + 60_000 if copy.is_shared else 0
+        self.is_shared |= machine != self.begun_by
+        self.include(copy, now)
+
+    def take(self, now: int, tokens: int, limits: RateLimits, *, binding: bool) -> int:
+        """Count one request and return 0, or count nothing and return how long to wait."""
+        self.requests = {end: count for end, count in self.requests.items() if end > now}
+        self.tokens = {end: count for end, count in self.tokens.items() if end > now}
+        share = 100 if binding else ADVISORY_PERCENT
+        free_at = max(
+            _free_at(self.requests, 1, limits.requests_per_minute * share // 100),
+            _free_at(self.tokens, tokens, limits.tokens_per_second * share // 100),
+            0 if binding else self.binding_waits_until,
+            self.unknown_until,
+        )
+        if free_at > now:
+            if binding:
+                self.binding_waits_until = max(self.binding_waits_until, free_at + 250)
+            return free_at - now
+        _count(self.requests, now + 60_000, 1, step=1_000)
+        # A request larger than a second's allowance goes alone, and counts for as long as it takes to earn.
+        _count(self.tokens, now + max(1_000, tokens * 1_000 // limits.tokens_per_second), tokens, step=50)
+        return 0
+
+
+def _greater(ours: dict[int, int], theirs: dict[int, int], now: int) -> dict[int, int]:
+    return {end: max(ours.get(end, 0), theirs.get(end, 0)) for end in ours | theirs if end > now}
+
+
+def _free_at(counts: dict[int, int], wanted: int, limit: int) -> int:
+    used, free_at = sum(counts.values()), 0
+    for end in sorted(counts):
+        if used + wanted <= limit:
+            break
+        used, free_at = used - counts[end], end
+    return free_at
+
+
+def _count(counts: dict[int, int], end: int, amount: int, step: int) -> None:
+    # Rounding the end up keeps the table small, and errs towards waiting.
+    end += -end % step
+    counts[end] = counts.get(end, 0) + amount
+
 
 PAUSE_SECONDS = 60
 _T = TypeVar("_T")
@@ -29,9 +112,9 @@ class _Unreachable(Exception):
 
 def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
     """Count one request against the account, or say why it may not go yet."""
-    limits = Limits(settings.JEV_REQUESTS_PER_MINUTE, settings.JEV_TOKENS_PER_SECOND)
+    limits = RateLimits(settings.JEV_REQUESTS_PER_MINUTE, settings.JEV_TOKENS_PER_SECOND)
 
-    def take(usage: Usage, now: int) -> Failure | None:
+    def take(usage: AccountUsage, now: int) -> Failure | None:
         if usage.paused_until > now:
             return Failure(Cause.KEY, usage.pause_message, (usage.paused_until - now) / 1000)
         if wait := usage.take(now, tokens, limits, binding=binding):
@@ -49,7 +132,7 @@ def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
 def pause(endpoint: Endpoint, message: str, seconds: int = PAUSE_SECONDS) -> None:
     """Stop every process from asking with this key. A pause of 0 seconds ends one."""
 
-    def hold(usage: Usage, now: int) -> None:
+    def hold(usage: AccountUsage, now: int) -> None:
         usage.paused_until, usage.pause_message = now + seconds * 1000, message
 
     # With the usage out of reach, nobody is admitted anyway.
@@ -57,16 +140,16 @@ def pause(endpoint: Endpoint, message: str, seconds: int = PAUSE_SECONDS) -> Non
         _update(endpoint, hold)
 
 
-def _update(endpoint: Endpoint, change: Callable[[Usage, int], _T]) -> _T:
+def _update(endpoint: Endpoint, change: Callable[[AccountUsage, int], _T]) -> _T:
     account = hashlib.sha256(f"{endpoint.url} {endpoint.key}".encode()).hexdigest()[:16]
     return (_in_redis_with_a_copy if settings.CACHE_URL else _in_file)(f"jev-usage-{account}", change)
 
 
-def _in_redis_with_a_copy(name: str, change: Callable[[Usage, int], _T]) -> _T:
+def _in_redis_with_a_copy(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
     """Redis forgets when it restarts. The file is never locked while Redis is awaited."""
     copy = _in_file(name, lambda kept, now: kept)
 
-    def recovered(usage: Usage, now: int) -> tuple[_T, Usage, int]:
+    def recovered(usage: AccountUsage, now: int) -> tuple[_T, AccountUsage, int]:
         usage.recover(copy, f"{platform.node()}:{settings.DATA_DIR.resolve()}", now)
         return change(usage, now), usage, now
 
@@ -75,7 +158,7 @@ def _in_redis_with_a_copy(name: str, change: Callable[[Usage, int], _T]) -> _T:
     return result
 
 
-def _in_file(name: str, change: Callable[[Usage, int], _T]) -> _T:
+def _in_file(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
     folder = settings.DATA_DIR / "pacing"
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -93,7 +176,7 @@ def _in_file(name: str, change: Callable[[Usage, int], _T]) -> _T:
     return result
 
 
-def _in_redis(name: str, change: Callable[[Usage, int], _T]) -> _T:
+def _in_redis(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
     from redis import RedisError
 
     def attempt(pipe: Any) -> Any:
@@ -117,9 +200,9 @@ def _redis(url: str) -> "Redis":
     return Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2)
 
 
-def _decoded(data: bytes) -> Usage:
+def _decoded(data: bytes) -> AccountUsage:
     try:
-        return msgspec.json.decode(data, type=Usage)
+        return msgspec.json.decode(data, type=AccountUsage)
     except msgspec.DecodeError:
         # New, or cut short by a process that was killed as it wrote.
-        return Usage()
+        return AccountUsage()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.records.canonical import canonical_text, input_hash
+from decisions.canonical import canonical_text, input_hash
 from decisions.text import well_formed
 
 MAX_OPTIONS = 255

@@ -1,6 +1,5 @@
 """What judges were asked outside the chain, and what they answered."""
 
-from decisions.models import cascade as cascade
 from decisions.models import evaluators as evaluators
 from decisions.models.datasets import AuditBatch as AuditBatch
 from decisions.models.datasets import Dataset as Dataset

@@ -1,3 +1,5 @@
+"""Evaluators and their scores, task labels, judge quality reports, and the cascade's cache."""
+
 from django.db import models
 
 
@@ -93,3 +95,11 @@ class Report(models.Model):
     cases = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, db_index=True)
+
+
+class CachedAnswer(models.Model):
+    """One judge's answer to one advisory question. The key is a hash, so no evidence is kept."""
+
+    key = models.CharField(max_length=64, primary_key=True)
+    answer = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)

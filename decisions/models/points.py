@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from decisions.advice.points.entries import Did, Entry, Miss, Mode, Subject
+from decisions.advice.points.ledger import DecidedBy, LedgerEntry, Miss, Mode, PointSubject
 
 
 class PointMode(models.Model):
@@ -50,18 +50,18 @@ class PointDecision(models.Model):
         return None if self.grade_at else self.progressed
 
     @property
-    def entry(self) -> Entry:
-        return Entry(
+    def entry(self) -> LedgerEntry:
+        return LedgerEntry(
             ts=self.ts,
             point=self.point,
-            subject=Subject(self.org, self.repo, self.issue),
+            subject=PointSubject(self.org, self.repo, self.issue),
             mode=Mode(self.mode),
             options=tuple(self.options),
             pick=self.pick or None,
             confidence=self.confidence,
             latency_ms=self.latency_ms,
             miss=Miss(self.miss) if self.miss else None,
-            did=Did(self.did),
+            did=DecidedBy(self.did),
             rule=self.rule,
             action=self.action,
         )

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from decisions.jev.answers import ChoiceAnswer, NoulAnswer, ScoreAnswer
+from decisions.jev.answers import ChoiceAnswer, NoulAnswer, Reply, ScoreAnswer
 from decisions.jev.basis_points import CERTAIN, from_bps
-from decisions.jev.outcomes import Reply
 from decisions.jev.request import Request
 from decisions.questions import confidence
 

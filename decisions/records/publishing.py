@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from decisions.jev.basis_points import from_bps
-from decisions.questions.question import NAME, TESTS, Conclusion, Question
-from decisions.records.canonical import (
+from decisions.canonical import (
     UnreadableRecord,
     as_object,
     canonical,
@@ -14,6 +12,8 @@ from decisions.records.canonical import (
     parse_record,
     payload_hash,
 )
+from decisions.jev.basis_points import from_bps
+from decisions.questions.question import NAME, TESTS, Conclusion, Question
 
 MARKER = "[withheld until the work is accepted]"
 HEADER = "x-brainchain-withheld"

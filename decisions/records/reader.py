@@ -5,11 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from decisions.jev.basis_points import to_bps
-from decisions.jev.endpoints import PRACTICE_MODEL
-from decisions.questions.change import CODE
-from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
-from decisions.records.canonical import (
+from decisions.canonical import (
     UnreadableRecord,
     as_object,
     may_be_unprintable,
@@ -17,6 +13,10 @@ from decisions.records.canonical import (
     parse_record,
     printable,
 )
+from decisions.jev.basis_points import to_bps
+from decisions.jev.endpoints import PRACTICE_MODEL
+from decisions.questions.change import CODE
+from decisions.questions.question import NAME, TESTS, YES_AND_NO, Topic
 from decisions.records.publishing import MARKER
 
 _RECEIPTS = ("versions", "receipt", "payments")

@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from decisions.jev.answers import NoulAnswer
-from decisions.jev.outcomes import Failure, Outcome, Reply
+from decisions.calls import Failure
+from decisions.jev.answers import NoulAnswer, Outcome, Reply
 from decisions.jev.request import Choice, Request, Score
 from decisions.questions.figures import percent
 from decisions.questions.question import NAME, Topic

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from decisions.canonical import UnreadableRecord, canonical, input_hash, payload_hash
 from decisions.questions import wording
 from decisions.questions.change import is_long_call
 from decisions.questions.question import YES_AND_NO, Topic
 from decisions.records import arithmetic
-from decisions.records.canonical import UnreadableRecord, canonical, input_hash, payload_hash
 from decisions.records.reader import ParsedRecord, read_record
 from decisions.records.verdicts import Check, CheckStatus, Verdict, verdict_of
 

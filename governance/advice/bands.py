@@ -7,9 +7,7 @@ from itertools import takewhile
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
-from decisions.advice.verdicts.deliveries import run_from_delivery
-from decisions.advice.verdicts.rubric import Verdict
-from decisions.advice.verdicts.verdicts import judge_run
+from decisions.advice.verdicts.judging import RunVerdict, judge_run, run_from_delivery
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from decisions.sandbox.examine import SandboxFailure, examine
 from decisions.text import storable
@@ -123,13 +121,13 @@ def _attend(band: DeliveryBand, cursor: Cursor) -> None:
     _keep(row, verdict)
 
 
-def _verdict(task: Task) -> Verdict:
+def _verdict(task: Task) -> RunVerdict:
     brief, result = briefs.fetch_brief(task), results.fetch_result(task)
     evidence = results.stored_evidence(task) or examine(brief, result)
     return judge_run(run_from_delivery(task.number, brief, result, evidence.execution))
 
 
-def _keep(row: QuerySet[DeliveryBand], verdict: Verdict) -> None:
+def _keep(row: QuerySet[DeliveryBand], verdict: RunVerdict) -> None:
     endpoint = configured_endpoint()
     provider = endpoint.provider if endpoint else None
     rank, composite = verdict.weakness

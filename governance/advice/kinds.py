@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from decisions.advice.evaluators.capabilities import classify
+from decisions.advice.task_kinds import classify
 from decisions.jev.endpoints import has_real_judge
 from decisions.models.evaluators import Capability
 from governance.advice.chores import is_on, one_pass

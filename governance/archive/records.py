@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from django.db.models.functions import Length
 
-from decisions.records.canonical import UnreadableRecord
+from decisions.canonical import UnreadableRecord
 from decisions.records.publishing import withheld_view
 from decisions.records.reader import ParsedRecord, read_record
 from governance.archive.results import work_hash

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from decisions.records.canonical import MAX_RECORD_BYTES, UnreadableRecord, canonical, payload_hash
+from decisions.canonical import MAX_RECORD_BYTES, UnreadableRecord, canonical, payload_hash
 from decisions.records.publishing import HEADER
 from decisions.records.reader import read_record
 from decisions.records.verdicts import CheckStatus

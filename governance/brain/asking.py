@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from decisions.chat.second_grader import SecondGrade, second_grade
+from decisions.calls import Cause, Failure
+from decisions.generative import SecondGrade, second_grade
 from decisions.jev import client
+from decisions.jev.answers import Outcome, Reply
 from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, configured_endpoint, practice_endpoint
-from decisions.jev.outcomes import Cause, Failure, Outcome, Reply
 from decisions.questions.change import kept_by_code
 from decisions.questions.question import Conclusion, Question
 from decisions.records.publishing import build_record

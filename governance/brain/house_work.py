@@ -4,8 +4,7 @@ from typing import NoReturn
 
 from django.db import transaction
 
-from decisions.advice.points.recovery import Failure
-from decisions.advice.points.recovery_loop import Ending, Outcome
+from decisions.advice.points.recovery import FailureKind, WorkEnding, WorkOutcome
 from decisions.documents.result import result_hash
 from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
@@ -53,10 +52,10 @@ def try_again(flag: HouseFlag) -> None:
 
 
 @transaction.atomic
-def _raise_flag(task: Task, outcome: Outcome) -> None:
+def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
     # A verdict's reason may quote the work, which nobody else may see.
-    reason = "A run verdict held its work back." if outcome.failure is Failure.HELD else outcome.detail
-    wants_a_person = outcome.ending is Ending.ASKED_HUMAN
+    reason = "A run verdict held its work back." if outcome.failure is FailureKind.HELD else outcome.detail
+    wants_a_person = outcome.ending is WorkEnding.ASKED_HUMAN
     fields = {"stopped": not wants_a_person, "reason": reason or "It ran out of time."}
     flag, _ = HouseFlag.objects.get_or_create(**_whose(task), defaults=fields)
     if wants_a_person:
@@ -88,7 +87,7 @@ def _produce(look: Look, task: Task) -> NoReturn:
     )
     if outcome.text is not None:
         results.store_result(task, outcome.text, result_hash(outcome.text))
-    elif outcome.ending is not Ending.ASKED_HUMAN:
+    elif outcome.ending is not WorkEnding.ASKED_HUMAN:
         _raise_flag(task, outcome)
     # That may have taken minutes, so what comes next needs a fresh look.
     raise Later(at=0)

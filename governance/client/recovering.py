@@ -4,19 +4,25 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from decisions.advice.points.attempts import Attempt, AttemptFailed
-from decisions.advice.points.entries import Subject
-from decisions.advice.points.layer import Layer
-from decisions.advice.points.recovery import Failure
-from decisions.advice.points.recovery_loop import Ending, Outcome, Work, carry_out
-from decisions.advice.verdicts.deliveries import reason_to_hold
+from decisions.advice.points.layer import DecisionLayer
+from decisions.advice.points.ledger import PointSubject
+from decisions.advice.points.recovery import (
+    AttemptFailed,
+    FailureKind,
+    WorkAttempt,
+    WorkEnding,
+    WorkOutcome,
+    WorkPlan,
+    carry_out,
+)
+from decisions.advice.verdicts.judging import reason_to_hold
 from governance.client.delivery import Undeliverable
 from governance.client.producing import Assignment, NotProduced, Program, instructions
 
 
-def _reason(outcome: Outcome) -> str:
+def _reason(outcome: WorkOutcome) -> str:
     """A verdict's reason may quote the work, and a notice may be sent anywhere."""
-    return "A run verdict held the work back." if outcome.failure is Failure.HELD else outcome.detail
+    return "A run verdict held the work back." if outcome.failure is FailureKind.HELD else outcome.detail
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,7 @@ class Recovering:
     """A `Producer`. When it leaves a task for a person, it puts a file about it in `flags`."""
 
     program: Program
-    layer: Layer
+    layer: DecisionLayer
     worker: str
     flags: Path
     other_program: Program | None = None
@@ -33,8 +39,8 @@ class Recovering:
 
     def __call__(self, assignment: Assignment) -> str:
         brief, flag = assignment.brief, self.flags / f"{assignment.board}-{assignment.task_id}.txt"
-        work = Work(
-            Subject(self.worker, assignment.board, assignment.task_id),
+        work = WorkPlan(
+            PointSubject(self.worker, assignment.board, assignment.task_id),
             brief.title,
             attempt=lambda attempt: self._attempt(assignment, attempt),
             # A worker that is being stopped has not stalled, and there is nothing to recover from.
@@ -48,21 +54,21 @@ class Recovering:
         if outcome.text is not None:
             flag.unlink(missing_ok=True)
             return outcome.text
-        if outcome.ending is Ending.STOPPED:
+        if outcome.ending is WorkEnding.STOPPED:
             raise Undeliverable(f"{_reason(outcome)} Jev advised giving the task up.")
-        if outcome.ending is Ending.ASKED_HUMAN:
+        if outcome.ending is WorkEnding.ASKED_HUMAN:
             raise NotProduced("failed", f"{_reason(outcome)} Restart the worker to try again. See {flag}.")
         raise NotProduced("stalled", _reason(outcome) or "There was no time left to do it.")
 
-    def _attempt(self, assignment: Assignment, attempt: Attempt) -> str:
+    def _attempt(self, assignment: Assignment, attempt: WorkAttempt) -> str:
         program = self.other_program if attempt.other_provider and self.other_program else self.program
         try:
             return program.run(attempt.prompt(instructions(assignment.brief)), attempt.seconds)
         except NotProduced as error:
-            failure = Failure.STALL if error.kind == "stalled" else Failure.TOOL_FAILURE
+            failure = FailureKind.STALL if error.kind == "stalled" else FailureKind.TOOL_FAILURE
             raise AttemptFailed(failure, str(error)) from None
 
-    def _raise_flag(self, flag: Path, outcome: Outcome) -> None:
+    def _raise_flag(self, flag: Path, outcome: WorkOutcome) -> None:
         self.flags.mkdir(mode=0o700, parents=True, exist_ok=True)
         flag.write_text(
             "\n\n".join(filter(None, [outcome.detail, outcome.held_text])) + "\n", encoding="utf-8"

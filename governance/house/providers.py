@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from decisions.advice.points.routing import Tier
-from decisions.chat.providers import default_provider
+from decisions.chat.client import default_provider
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import HouseCall, Task
 from governance.models.tasks import Status

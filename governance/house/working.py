@@ -5,15 +5,20 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from decisions.advice.points.attempts import Attempt, AttemptFailed
 from decisions.advice.points.database import stored_layer
-from decisions.advice.points.entries import Subject
-from decisions.advice.points.recovery import Failure
-from decisions.advice.points.recovery_loop import Outcome, Work, carry_out
+from decisions.advice.points.ledger import PointSubject
+from decisions.advice.points.recovery import (
+    AttemptFailed,
+    FailureKind,
+    WorkAttempt,
+    WorkOutcome,
+    WorkPlan,
+    carry_out,
+)
 from decisions.advice.points.routing import RoutedTask, route
-from decisions.advice.verdicts.deliveries import reason_to_hold
-from decisions.chat import client, outcomes
-from decisions.chat.providers import Provider, default_provider, other_provider
+from decisions.advice.verdicts.judging import reason_to_hold
+from decisions.chat import client, completions
+from decisions.chat.client import ChatProvider, default_provider, other_provider
 from decisions.documents import result
 from decisions.documents.brief import Brief
 from governance.client.producing import instructions
@@ -35,7 +40,7 @@ class _Model:
     brief: Brief
     asked_for: str
 
-    def attempt(self, attempt: Attempt) -> str:
+    def attempt(self, attempt: WorkAttempt) -> str:
         provider = other_provider() if attempt.other_provider else default_provider()
         assert provider
         call = self._reserve(provider)
@@ -50,7 +55,7 @@ class _Model:
         _note(call, reply)
         return _text_of(reply)
 
-    def _reserve(self, provider: Provider) -> HouseCall:
+    def _reserve(self, provider: ChatProvider) -> HouseCall:
         """Stored first and counted second, so that requests made at once cannot all slip under the cap."""
         call = HouseCall.objects.create(
             contract_set_id=self.task.set_number,
@@ -61,13 +66,13 @@ class _Model:
         )
         if spent_today() > settings.HOUSE_DAILY_NANO_USD:
             call.delete()
-            raise AttemptFailed(Failure.PROVIDER_ERROR, CAP_REACHED)
+            raise AttemptFailed(FailureKind.PROVIDER_ERROR, CAP_REACHED)
         return call
 
 
-def _note(call: HouseCall, reply: outcomes.Outcome) -> None:
+def _note(call: HouseCall, reply: completions.ChatOutcome) -> None:
     call.cost_nano_usd = reply.cost_nano_usd
-    if isinstance(reply, outcomes.Failure):
+    if isinstance(reply, completions.Failure):
         call.cause = reply.cause
     else:
         call.served_by, call.input_tokens, call.output_tokens = (
@@ -78,30 +83,30 @@ def _note(call: HouseCall, reply: outcomes.Outcome) -> None:
     call.save()
 
 
-def _text_of(reply: outcomes.Outcome) -> str:
-    if isinstance(reply, outcomes.Failure):
-        stalled = reply.cause is outcomes.Cause.TIMEOUT
-        raise AttemptFailed(Failure.STALL if stalled else Failure.PROVIDER_ERROR, reply.message)
+def _text_of(reply: completions.ChatOutcome) -> str:
+    if isinstance(reply, completions.Failure):
+        stalled = reply.cause is completions.Cause.TIMEOUT
+        raise AttemptFailed(FailureKind.STALL if stalled else FailureKind.PROVIDER_ERROR, reply.message)
     if reply.cut_off:
-        raise AttemptFailed(Failure.TOOL_FAILURE, "The model's reply was cut off at its token limit.")
+        raise AttemptFailed(FailureKind.TOOL_FAILURE, "The model's reply was cut off at its token limit.")
     try:
         result.encode(reply.text)
     except result.ResultError as error:
-        raise AttemptFailed(Failure.TOOL_FAILURE, str(error)) from None
+        raise AttemptFailed(FailureKind.TOOL_FAILURE, str(error)) from None
     return reply.text
 
 
 def do_task(
-    task: Task, brief: Brief, seconds_left: Callable[[], float], ask_human: Callable[[Outcome], None]
-) -> Outcome:
+    task: Task, brief: Brief, seconds_left: Callable[[], float], ask_human: Callable[[WorkOutcome], None]
+) -> WorkOutcome:
     """As the house model that is hired for it, which must be connected."""
     name, layer = option_of(task.model), stored_layer()
-    subject = Subject(name, task.contracts.board.address, task.number)
+    subject = PointSubject(name, task.contracts.board.address, task.number)
     has_checks = bool(brief.python_checks or brief.json_schema)
     tier = route(
         layer, subject, tiers_of(name), RoutedTask(brief.title, task.bounty, has_checks, len(brief.text))
     )
-    work = Work(
+    work = WorkPlan(
         subject,
         brief.title,
         _Model(task, brief, tier.name).attempt,

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from decisions.canonical import UnreadableRecord, parse_record
 from decisions.questions.question import TESTS
-from decisions.records.canonical import UnreadableRecord, parse_record
 from decisions.records.derivation import name_tests
 from governance.archive.briefs import stored_brief
 from governance.archive.records import visible_record

@@ -5,7 +5,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
-from decisions.records.canonical import UnreadableRecord
+from decisions.canonical import UnreadableRecord
 from decisions.records.reader import ParsedRecord, read_record
 from decisions.records.verdicts import CheckStatus
 from governance import models

@@ -5,11 +5,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
-from decisions.advice.datasets import agent, versions
-from decisions.advice.datasets.inspection import describe
-from decisions.advice.datasets.semantic import checking
-from decisions.advice.datasets.semantic.contract import QUESTIONS_SCHEMA
-from decisions.advice.evaluators import editing
+from decisions.advice.datasets import agent, semantic, versions
+from decisions.advice.datasets.agent import describe
+from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
+from decisions.advice.evaluators import rubrics
 from decisions.models.evaluators import Evaluator
 from portal.operator.api.evaluators import EvaluatorSnapshot
 
@@ -27,7 +26,7 @@ def upsert_evaluator(
 ) -> Json:
     """Make the evaluator of this name, or edit it. Whatever is left out keeps its value."""
     fields = {"name": name, "kind": kind, "config": config, "decision_policy": decision_policy}
-    return dict(EvaluatorSnapshot(editing.upsert_evaluator(fields)).data)
+    return dict(EvaluatorSnapshot(rubrics.upsert_evaluator(fields)).data)
 
 
 def list_datasets() -> Json:
@@ -45,7 +44,7 @@ def check_semantic_quality(
     Repeat the same call until the result is `complete`. No saved row is checked or billed twice.
     """
     version = versions.find_version(dataset)
-    return checking.check_semantic_quality(version, questions, policy=decision_policy).as_json()
+    return semantic.check_semantic_quality(version, questions, policy=decision_policy).as_json()
 
 
 def message_dataset_agent(dataset: str, message: str) -> Json:

@@ -8,8 +8,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.errors import AdviceError
 from portal.mcp import operating
 from portal.mcp.reads import read_tools
 from portal.operator.tokens import token_for
@@ -38,7 +37,7 @@ def make_server(token: str) -> MCPServer:
                 if private and not token_for(token):
                     raise ToolError(NO_TOKEN)
                 return tool(**arguments)
-            except (Refused, DatasetError) as error:
+            except AdviceError as error:
                 raise ToolError(str(error)) from None
             finally:
                 # The SDK runs each call on a thread that it may then drop.

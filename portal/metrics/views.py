@@ -13,7 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from decisions.jev.outcomes import Cause
+from decisions.calls import Cause
 from governance.models import Alert, AlertDelivery, Cursor, Duty, Transaction, VerdictCount
 from governance.models.transactions import IN_FLIGHT, Progress
 from portal.metrics.attempts import LATENCY_BUCKETS_MS, ledger

@@ -9,12 +9,10 @@ from dataclasses import asdict
 from django.db.models import QuerySet
 
 from decisions.advice.datasets.agent import message_dataset_agent
-from decisions.advice.datasets.errors import DatasetError
 from decisions.advice.datasets.exact import check_exact
 from decisions.advice.datasets.house import supply_house_tasks
-from decisions.advice.datasets.semantic.checking import check_semantic_quality
-from decisions.advice.datasets.semantic.summaries import Summary
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.datasets.semantic import CheckSummary, check_semantic_quality
+from decisions.advice.errors import AdviceError
 from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
@@ -74,7 +72,7 @@ def _run(errand: Errand) -> None:
             raise _Stopped(f"Its worker was interrupted {MAX_STARTS} times in a row.")
         row.update(starts=errand.starts + 1)
         result = _WORK[Kind(errand.kind)](errand)
-    except (_Stopped, DatasetError, Refused) as error:
+    except (_Stopped, AdviceError) as error:
         row.update(state=State.STOPPED, problem=storable(str(error)))
     except Exception:
         logger.exception("Run %d failed.", errand.id)
@@ -106,7 +104,7 @@ def _exact(errand: Errand) -> object:
 
 
 def _semantic(errand: Errand) -> object:
-    def progress(summary: Summary) -> None:
+    def progress(summary: CheckSummary) -> None:
         _note(errand, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
 
     while True:

@@ -7,8 +7,8 @@ from typing import Any
 from django import template
 from django.template import Context
 
-from decisions.advice.evaluators.quality import figures, summary
-from decisions.spending import dollars
+from decisions.advice.quality import figures
+from decisions.calls import dollars
 from governance.advice.bands import visible_band
 from governance.advice.figures import Tally
 from governance.advice.kinds import KindRecord, record_by_kind
@@ -34,7 +34,7 @@ _MARKS = {"passed": "good", "pass": "good", "failed": "bad", "fail": "bad", "exc
 
 @register.filter
 def share(value: float | None) -> str:
-    return MISSING if value is None else summary.percent(value)
+    return MISSING if value is None else figures.percent(value)
 
 
 @register.filter
@@ -45,7 +45,7 @@ def usd(nano_usd: int | None) -> str:
 
 @register.filter
 def report_cost(cost: Mapping[str, Any]) -> str:
-    return summary.cost(cost)
+    return figures.cost(cost)
 
 
 @register.filter

@@ -9,6 +9,7 @@ other.site.pages[path] = (body, headers)            serves something else
 import json
 import threading
 
+from decisions.canonical import canonical, input_hash
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ProposalText
 from decisions.jev.basis_points import to_bps
@@ -16,7 +17,6 @@ from decisions.keccak import keccak_hex
 from decisions.questions.change import change_question
 from decisions.questions.hire import hire_question
 from decisions.questions.work import grade_question
-from decisions.records.canonical import canonical, input_hash
 from decisions.records.publishing import HEADER, withheld_view
 from governance.constitution.decoding import decode_call
 from tests.support import market as markets

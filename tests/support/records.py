@@ -2,9 +2,8 @@
 
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText, ProposalText
-from decisions.jev.answers import read_answers
+from decisions.jev.answers import Reply, read_answers
 from decisions.jev.endpoints import Provider
-from decisions.jev.outcomes import Reply
 from decisions.questions.change import application_question, change_question
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.question import NAME

@@ -1,17 +1,112 @@
-"""A dataset's chat: the generative model, with tools to inspect and check it."""
+"""A dataset's chat: the generative model, with tools to inspect and check it. No tool changes a row."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.datasets.inspection import describe
-from decisions.advice.datasets.semantic.checking import Progress
-from decisions.advice.datasets.tools import TOOLS, run_tool
+import msgspec
+
+from decisions.advice.datasets.exact import check_exact
+from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
+from decisions.advice.datasets.semantic import (
+    MAX_ROWS_A_CALL,
+    Progress,
+    check_semantic_quality,
+    recent_summaries,
+)
+from decisions.advice.datasets.versions import rows_of
+from decisions.advice.errors import AdviceError
+from decisions.calls import total_cost
 from decisions.chat.client import complete
-from decisions.chat.outcomes import Failure, Message
+from decisions.chat.completions import ChatTool, Failure, Message, ToolCall
+from decisions.documents.brief import MAX_TEXT
 from decisions.models import Dataset, DatasetMessage, DatasetVersion
-from decisions.spending import total_cost
+
+SAMPLE_ROWS = 5
+SAMPLE_COLUMNS = 20
+SAMPLE_CHARACTERS = 200
+
+
+def describe(version: DatasetVersion) -> dict[str, Any]:
+    return {
+        "name": version.dataset.name,
+        "version": version.number,
+        "rows": version.row_count,
+        "columns": version.columns,
+        "context": version.dataset.context,
+        "supplies_house_tasks": version.dataset.supplies_house_tasks,
+        "file_name": version.file_name,
+        "created_at": version.created_at.isoformat(timespec="seconds"),
+    }
+
+
+def inspect(version: DatasetVersion, from_row: int = 0) -> dict[str, Any]:
+    columns = version.columns[:SAMPLE_COLUMNS]
+    sample = [
+        {"source_row": row.source_row, "values": {column: clipped(row.text(column)) for column in columns}}
+        for row in rows_of(version, after=from_row - 1, limit=SAMPLE_ROWS)
+    ]
+    audits = [summary.as_json() for summary in recent_summaries(version)]
+    return {**describe(version), "sample": sample, "audits": audits}
+
+
+def clipped(text: str) -> str:
+    return text if len(text) <= SAMPLE_CHARACTERS else text[:SAMPLE_CHARACTERS] + "…"
+
+
+TOOLS = (
+    ChatTool(
+        "inspect_dataset",
+        "Show the columns, five rows with long values clipped, and the semantic checks made so far.",
+        {"type": "object", "properties": {"from_row": {"type": "integer"}}},
+    ),
+    ChatTool(
+        "check_exact",
+        "Find empty values, duplicate rows and values that are too long, in the given columns or in all.",
+        {
+            "type": "object",
+            "properties": {
+                "columns": {"type": "array", "items": {"type": "string"}},
+                "max_length": {"type": "integer"},
+            },
+        },
+    ),
+    ChatTool(
+        "check_semantic_quality",
+        f"Judge task alignment, input evidence or answer support for the next {MAX_ROWS_A_CALL} rows. "
+        "It costs money. To continue an unfinished check, repeat its questions exactly.",
+        {"type": "object", "properties": {"questions": QUESTIONS_SCHEMA}, "required": ["questions"]},
+    ),
+)
+
+
+class _Inspect(msgspec.Struct):
+    from_row: int = 0
+
+
+class _Exact(msgspec.Struct):
+    columns: list[str] = []
+    max_length: int = MAX_TEXT
+
+
+def run_tool(version: DatasetVersion, call: ToolCall, progress: Progress | None = None) -> dict[str, Any]:
+    """A mistake comes back as an `error`, for the model to put right."""
+    if call.arguments is None:
+        return {"error": "The arguments must be a JSON object."}
+    given = {name: value for name, value in call.arguments.items() if value is not None}
+    try:
+        match call.name:
+            case "inspect_dataset":
+                return inspect(version, msgspec.convert(given, _Inspect, strict=False).from_row)
+            case "check_exact":
+                exact = msgspec.convert(given, _Exact, strict=False)
+                return asdict(check_exact(version, exact.columns, exact.max_length))
+            case "check_semantic_quality":
+                return check_semantic_quality(version, given.get("questions"), progress=progress).as_json()
+    except (AdviceError, msgspec.ValidationError) as error:
+        return {"error": str(error)}
+    return {"error": f"There is no such tool. The tools are {', '.join(tool.name for tool in TOOLS)}."}
+
 
 MAX_MESSAGE = 4_000
 # Also the most that one message can spend: this many calls of 200 rows.
@@ -29,7 +124,7 @@ OUT_OF_CALLS = f"I stopped at the limit of {MAX_TOOL_CALLS} tool calls for one m
 
 
 @dataclass(frozen=True)
-class Turn:
+class AgentTurn:
     message: str
     reply: str
     # Each tool's name and result, which are facts whatever the reply makes of them.
@@ -38,7 +133,7 @@ class Turn:
     cost_nano_usd: int | None  # Of the chat alone. An audit keeps its own bill.
 
     @classmethod
-    def of(cls, stored: DatasetMessage) -> "Turn":
+    def of(cls, stored: DatasetMessage) -> "AgentTurn":
         messages: list[Message] = json.loads(stored.exchange)
         calls = [call["function"]["name"] for one in messages for call in one.get("tool_calls", ())]
         results = [json.loads(one["content"]) for one in messages if one["role"] == "tool"]
@@ -53,15 +148,17 @@ class Turn:
         )
 
 
-def conversation(dataset: Dataset, limit: int) -> list[Turn]:
+def conversation(dataset: Dataset, limit: int) -> list[AgentTurn]:
     """The latest turns, oldest first."""
-    return [Turn.of(stored) for stored in reversed(dataset.messages.order_by("-id")[:limit])]
+    return [AgentTurn.of(stored) for stored in reversed(dataset.messages.order_by("-id")[:limit])]
 
 
-def message_dataset_agent(version: DatasetVersion, message: str, *, progress: Progress | None = None) -> Turn:
-    """Send one message, let the model use its tools, and store the turn. Raises `DatasetError`."""
+def message_dataset_agent(
+    version: DatasetVersion, message: str, *, progress: Progress | None = None
+) -> AgentTurn:
+    """Send one message, let the model use its tools, and store the turn. Raises `AdviceError`."""
     if not 0 < len(message := message.strip()) <= MAX_MESSAGE:
-        raise DatasetError(f"A message needs 1 to {MAX_MESSAGE:,} characters.")
+        raise AdviceError(f"A message needs 1 to {MAX_MESSAGE:,} characters.")
     system = {"role": "system", "content": INSTRUCTIONS + json.dumps(describe(version), ensure_ascii=False)}
     earlier = [system, *_remembered(version.dataset)]
     exchange: list[Message] = [{"role": "user", "content": message}]
@@ -83,7 +180,7 @@ def message_dataset_agent(version: DatasetVersion, message: str, *, progress: Pr
         failed=isinstance(outcome, Failure),
         cost_nano_usd=total_cost(costs),
     )
-    return Turn.of(stored)
+    return AgentTurn.of(stored)
 
 
 def _remembered(dataset: Dataset) -> list[Message]:

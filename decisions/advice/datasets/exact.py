@@ -6,9 +6,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.datasets.files import Row
 from decisions.advice.datasets.versions import columns_of, rows_of
+from decisions.advice.errors import AdviceError
+from decisions.advice.tables.rows import Row
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from decisions.text import utf16_length
@@ -18,30 +18,30 @@ PROGRESS_EVERY = 10_000
 
 
 @dataclass(frozen=True)
-class Example:
+class FlaggedRow:
     source_row: int
     detail: str
 
 
 @dataclass
-class Finding:
+class FlaggedRows:
     """How many rows broke one rule, and the first of them."""
 
     rows: int = 0
-    examples: list[Example] = field(default_factory=list)
+    examples: list[FlaggedRow] = field(default_factory=list)
 
     def add(self, row: Row, detail: str) -> None:
         self.rows += 1
         if len(self.examples) < MAX_EXAMPLES:
-            self.examples.append(Example(row.source_row, detail[:200]))
+            self.examples.append(FlaggedRow(row.source_row, detail[:200]))
 
 
 @dataclass
 class ExactReport:
     rows: int = 0
-    empty: Finding = field(default_factory=Finding)
-    duplicate: Finding = field(default_factory=Finding)
-    too_long: Finding = field(default_factory=Finding)
+    empty: FlaggedRows = field(default_factory=FlaggedRows)
+    duplicate: FlaggedRows = field(default_factory=FlaggedRows)
+    too_long: FlaggedRows = field(default_factory=FlaggedRows)
 
     @property
     def clean(self) -> bool:
@@ -57,7 +57,7 @@ def check_exact(
 ) -> ExactReport:
     """Check the named columns, or all. By default a value may be as long as a brief."""
     if max_length < 1:
-        raise DatasetError("The greatest length must be at least 1.")
+        raise AdviceError("The greatest length must be at least 1.")
     return _check(rows_of(version), columns_of(version, columns) or version.columns, max_length, progress)
 
 

@@ -3,11 +3,10 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.datasets.exact import Finding, comparable
-from decisions.advice.datasets.files import Row
-from decisions.advice.datasets.levels import levels_in, pass_index_in
+from decisions.advice.datasets.exact import FlaggedRows, comparable
 from decisions.advice.datasets.versions import columns_of, newest_versions, rows_of
+from decisions.advice.errors import AdviceError
+from decisions.advice.tables.rows import Row, levels_in, pass_index_in
 from decisions.documents.brief import MAX_TITLE, Brief, BriefError
 from decisions.models import DatasetVersion, HouseRowUse
 from decisions.text import cut, storable
@@ -22,10 +21,10 @@ class HouseRow:
     source_row: int
 
 
-def supply_house_tasks(version: DatasetVersion) -> Finding:
+def supply_house_tasks(version: DatasetVersion) -> FlaggedRows:
     """Mark the dataset as a source. Returns the rows that will be skipped, and why."""
     columns_of(version, ["brief", "answer_key"])
-    skipped = Finding()
+    skipped = FlaggedRows()
     for row in rows_of(version):
         try:
             _brief(row)
@@ -33,7 +32,7 @@ def supply_house_tasks(version: DatasetVersion) -> Finding:
             skipped.add(row, str(error))
     if skipped.rows == version.row_count:
         first = skipped.examples[0]
-        raise DatasetError(f"No row can be posted as a task. Row {first.source_row}: {first.detail}")
+        raise AdviceError(f"No row can be posted as a task. Row {first.source_row}: {first.detail}")
     version.dataset.supplies_house_tasks = True
     version.dataset.save(update_fields=["supplies_house_tasks"])
     return skipped

@@ -1,21 +1,22 @@
-"""Importing a file as a version that never changes, and finding it again."""
+"""Storing a file as a dataset's next version, finding it again, and deleting it."""
 
 import hashlib
 import json
 import re
 import tempfile
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import IO
 
 from django.db import IntegrityError, transaction
 from django.db.models import OuterRef, QuerySet, Subquery
+from django.utils import timezone
 
-from decisions.advice.datasets.deleting import clear_remains, discard
-from decisions.advice.datasets.errors import DatasetError, StaleWrite, UnknownDataset
-from decisions.advice.datasets.files import Row, UnreadableFile, column_name
-from decisions.advice.datasets.files.rows import MAX_COLUMNS
+from decisions.advice.errors import AdviceError, StaleWrite, UnknownDataset, UnreadableFile
+from decisions.advice.tables.rows import MAX_COLUMNS, Row, column_name
 from decisions.models import Dataset, DatasetRow, DatasetVersion
 from decisions.text import storable
 
@@ -38,7 +39,7 @@ def dataset_name(typed: str) -> str:
     """`House Tasks` is `house-tasks`."""
     name = re.sub(r"[\W_]+", "-", typed.lower()).strip("-")
     if not 0 < len(name) <= MAX_NAME:
-        raise DatasetError(f"A dataset's name needs 1 to {MAX_NAME} letters, digits or hyphens.")
+        raise AdviceError(f"A dataset's name needs 1 to {MAX_NAME} letters, digits or hyphens.")
     return name
 
 
@@ -51,7 +52,7 @@ def import_rows(rows: Iterable[Row], file_name: str, *, name: str = "") -> Impor
         draft.dataset, _ = Dataset.objects.get_or_create(name=name)
         if (newest := versions_of(draft.dataset).first()) and newest.digest == draft.digest:
             return Imported(newest, created=False)
-        clear_remains()
+        clear_leftovers()
         try:
             _store(draft, spool)
         except IntegrityError:
@@ -142,13 +143,48 @@ def columns_of(version: DatasetVersion, typed: Sequence[str]) -> tuple[str, ...]
     for name in names:
         if name not in version.columns:
             known = ", ".join(version.columns[:40])
-            raise DatasetError(f'There is no column "{name[:80]}". The columns are {known}.')
+            raise AdviceError(f'There is no column "{name[:80]}". The columns are {known}.')
     return names
 
 
 def set_context(dataset: Dataset, context: str) -> None:
     """Say what the data is for. Semantic checks made under another context are not reused."""
     if len(context) > MAX_CONTEXT:
-        raise DatasetError(f"The context is longer than the limit of {MAX_CONTEXT:,} characters.")
+        raise AdviceError(f"The context is longer than the limit of {MAX_CONTEXT:,} characters.")
     dataset.context = storable(context.strip())
     dataset.save(update_fields=["context"])
+
+
+ROWS_A_WRITE = 5_000
+ABANDONED_AFTER = timedelta(days=1)
+# No dataset's own name has a space.
+_DELETED = "deleted "
+
+
+def delete_dataset(dataset: Dataset) -> None:
+    """With every version, check and message. It is out of sight, and its name free, from the first write."""
+    with transaction.atomic():
+        Dataset.objects.filter(pk=dataset.pk).update(name=f"{_DELETED}{dataset.pk}")
+        dataset.versions.update(number=None)
+    clear_leftovers()
+
+
+def clear_leftovers() -> None:
+    """Remove what was deleted, and what a killed import or deletion left behind."""
+    for dataset in Dataset.objects.filter(name__startswith=_DELETED):
+        for version in dataset.versions.all():
+            discard(version)
+        dataset.delete()
+    for draft in DatasetVersion.objects.filter(number=None, created_at__lt=timezone.now() - ABANDONED_AFTER):
+        discard(draft)
+
+
+def discard(version: DatasetVersion) -> None:
+    """For a version that has no number."""
+    numbers = version.rows.order_by("source_row").values_list("source_row", flat=True)
+    while following := list(numbers[ROWS_A_WRITE : ROWS_A_WRITE + 1]):
+        started = time.monotonic()
+        version.rows.filter(source_row__lt=following[0]).delete()
+        # SQLite's writers do not queue. They look now and then, and would find the lock taken each time.
+        time.sleep(time.monotonic() - started)
+    version.delete()

@@ -1,24 +1,33 @@
-"""The portal's ledger and switches, in its database."""
+"""The portal's ledger and switches, kept in its database, and the reports that are read from them."""
 
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 
-from decisions.advice.points.entries import (
+from decisions.advice.points.layer import DecisionLayer
+from decisions.advice.points.ledger import (
     GRADED_POINTS,
     OUTCOME_WINDOW,
-    Entry,
+    POINTS,
+    DecidedBy,
+    LedgerEntry,
+    Miss,
     Mode,
-    Subject,
+    PointSubject,
     Switches,
+    outcome_row,
     parse_mode,
 )
-from decisions.advice.points.layer import Layer
 from decisions.models import OrgOptOut, PointDecision, PointMode
 
 
 class DatabaseLedger:
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: LedgerEntry) -> None:
         graded = entry.point in GRADED_POINTS
         PointDecision.objects.create(
             ts=entry.ts,
@@ -39,23 +48,23 @@ class DatabaseLedger:
             progressed=False if graded else None,
         )
 
-    def actions(self, point: str, subject: Subject) -> list[str]:
+    def actions(self, point: str, subject: PointSubject) -> list[str]:
         return list(_about(subject).filter(point=point).order_by("id").values_list("action", flat=True))
 
-    def note_progress(self, subject: Subject, at: datetime) -> None:
+    def note_progress(self, subject: PointSubject, at: datetime) -> None:
         _about(subject).filter(ts__lte=at, grade_at__gte=at).update(progressed=True)
 
     def grade_due(self, now: datetime) -> int:
         return PointDecision.objects.filter(grade_at__lte=now).update(grade_at=None)
 
 
-def _about(subject: Subject) -> QuerySet[PointDecision]:
+def _about(subject: PointSubject) -> QuerySet[PointDecision]:
     return PointDecision.objects.filter(repo=subject.repo, issue=subject.issue, org=subject.org)
 
 
-def stored_layer() -> Layer:
+def stored_layer() -> DecisionLayer:
     """The layer as the operator has set it up just now."""
-    return Layer(stored_switches(), DatabaseLedger())
+    return DecisionLayer(stored_switches(), DatabaseLedger())
 
 
 def stored_switches() -> Switches:
@@ -75,3 +84,93 @@ def set_org(org: str, *, jev: bool) -> None:
         OrgOptOut.objects.filter(org=org).delete()
     else:
         OrgOptOut.objects.get_or_create(org=org)
+
+
+RECENT = 1_000
+MAX_PAGE = 200
+UNSENT = (Miss.NO_KEY, Miss.ORG_OFF, Miss.FORBIDDEN)
+
+
+def export_lines() -> Iterator[str]:
+    """decisions.jsonl, oldest first, with each outcome after its decision."""
+    for decision in PointDecision.objects.order_by("id").iterator():
+        row = decision.entry.as_row()
+        yield json.dumps(row) + "\n"
+        if decision.outcome is not None:
+            yield json.dumps(outcome_row(row, decision.outcome)) + "\n"
+
+
+def activity(*, before: int | None = None, limit: int = 50) -> list[dict[str, Any]]:
+    """One line for each ask, newest first. Pass the last line's `id` as `before` for the next page."""
+    decisions = PointDecision.objects.order_by("-id")
+    if before is not None:
+        decisions = decisions.filter(id__lt=before)
+    return [_line(decision.pk, decision.entry) for decision in decisions[: max(1, min(limit, MAX_PAGE))]]
+
+
+def _line(number: int, entry: LedgerEntry) -> dict[str, Any]:
+    row = entry.as_row()
+    del row["outcome"]
+    return {**row, "id": number, "kind": entry.activity, "message": _describe(entry)}
+
+
+def _describe(entry: LedgerEntry) -> str:
+    if entry.confidence is None:
+        return f"No pick ({entry.miss}), so {entry.action} by the {entry.did}."
+    picked = f"The pick was {entry.pick} at {entry.confidence // 100}%"
+    if entry.did is DecidedBy.JEV:
+        return f"{picked}, so {entry.action}."
+    return f"{picked}, but the {entry.did} decided: {entry.action}."
+
+
+@dataclass(frozen=True)
+class PointReport:
+    """A point's mode, and figures over its latest asks."""
+
+    point: str
+    mode: Mode
+    asks: int
+    answered: int
+    agreed: int  # Picks that were what the rule would do.
+    misses: dict[str, int]
+    median_ms: int | None
+    p95_ms: int | None
+    graded: int
+    progressed: int
+
+    @property
+    def agreement(self) -> float | None:
+        return self.agreed / self.answered if self.answered else None
+
+    @property
+    def progress_rate(self) -> float | None:
+        return self.progressed / self.graded if self.graded else None
+
+
+def point_reports() -> list[PointReport]:
+    switches = stored_switches()
+    return [_report(point, switches.mode(point)) for point in POINTS]
+
+
+def _report(point: str, mode: Mode) -> PointReport:
+    latest = PointDecision.objects.filter(point=point).order_by("-id")
+    rows = list(
+        latest.values_list("pick", "rule", "miss", "latency_ms", "grade_at", "progressed", named=True)[
+            :RECENT
+        ]
+    )
+    # A refusal takes no time, and would flatter the figure.
+    waits = sorted(row.latency_ms for row in rows if row.miss not in UNSENT)
+    outcomes = [row.progressed for row in rows if row.grade_at is None and row.progressed is not None]
+    return PointReport(
+        point=point,
+        mode=mode,
+        asks=len(rows),
+        answered=sum(not row.miss for row in rows),
+        agreed=sum(row.pick == row.rule for row in rows),
+        misses=dict(Counter(row.miss for row in rows if row.miss)),
+        median_ms=waits[len(waits) // 2] if waits else None,
+        p95_ms=waits[len(waits) * 95 // 100] if waits else None,
+        graded=len(outcomes),
+        progressed=sum(outcomes),
+    )

@@ -1,18 +1,70 @@
-"""The one way to ask at a decision point, so that every hard limit holds for all of them."""
+"""The one way to ask at a decision point, so that its limits on time and on what is sent always hold."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
-from decisions.advice.points.entries import Did, Entry, Ledger, Miss, Mode, Subject, Switches
-from decisions.advice.points.metadata import Metadata
+from decisions.advice.points.ledger import DecidedBy, Ledger, LedgerEntry, Miss, Mode, PointSubject, Switches
+from decisions.calls import Cause, Failure, milliseconds_since
 from decisions.jev.answers import ChoiceAnswer
 from decisions.jev.client import ask
 from decisions.jev.endpoints import has_real_judge
-from decisions.jev.outcomes import Cause, Failure
 from decisions.jev.request import Choice, Request
-from decisions.spending import milliseconds_since
+from decisions.text import HIDDEN, cut
+
+REDACTED = "[redacted]"
+TITLE_LIMIT = 200
+LABEL_LIMIT = 60
+
+_CREDENTIAL = re.compile(
+    r"""
+      -----BEGIN.*
+    | (?<=://)[^\s/@]+(?=@)
+    | \b(?:bearer|basic)\s+(?=\S*[\d=_-])\S{6,}
+    | [\w-]*(?:key|token|secret|pass(?:word|wd|phrase)?|pwd|auth\w*|credentials?)["']?\s*[:=]\s*
+      (?:bearer\s+|basic\s+)?(?:"[^"]*"|'[^']*'|\S+)
+    | \b(?:password|passphrase|mnemonic|seed\ phrase)\s*(?:is\b|:).*
+    | \b(?:sk|pk|rk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|npm|pypi)[-_][\w-]{8,}
+    | \b(?:AKIA|ASIA|AIza|eyJ)[\w.-]{12,}
+    | (?=[\w+/=-]*\d)[\w+/=-]{20,}
+    | [a-z]{32,}
+    """,
+    re.IGNORECASE | re.VERBOSE | re.ASCII,
+)
+_BUCKETS = ((0, "0"), (1, "1"), (2, "2"), (9, "3-9"), (99, "10-99"), (999, "100-999"), (9_999, "1000-9999"))
+
+
+@dataclass(frozen=True)
+class PointMetadata:
+    title: str = ""
+    labels: Mapping[str, str | bool] = field(default_factory=dict)
+    counts: Mapping[str, int] = field(default_factory=dict)
+
+    def as_state(self) -> dict[str, Any]:
+        return {
+            "title": redact(self.title, TITLE_LIMIT),
+            "labels": {
+                name: label if isinstance(label, bool) else redact(label, LABEL_LIMIT)
+                for name, label in self.labels.items()
+            },
+            "counts": {name: bucket(count) for name, count in self.counts.items()},
+        }
+
+
+def redact(text: str, limit: int) -> str:
+    """The first line, without anything that looks like a credential."""
+    line = HIDDEN.sub("", text.strip().partition("\n")[0])
+    # Cut after redacting, so that the stump of a token is not left too short to be recognised.
+    words = line if len(line) <= limit * 5 else line[: limit * 5].rpartition(" ")[0]
+    return cut(_CREDENTIAL.sub(REDACTED, words), limit)
+
+
+def bucket(count: int) -> str:
+    return next((name for top, name in _BUCKETS if count <= top), "10000+")
+
 
 FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
 BUDGET_SECONDS = 1.8
@@ -28,13 +80,13 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Resolution:
+class PointAction:
     action: str
-    did: Did
+    did: DecidedBy
 
 
 @dataclass(frozen=True)
-class Layer:
+class DecisionLayer:
     switches: Switches
     ledger: Ledger
     budget: float = BUDGET_SECONDS
@@ -43,14 +95,14 @@ class Layer:
     def decide(
         self,
         point: Point,
-        subject: Subject,
-        metadata: Metadata,
+        subject: PointSubject,
+        metadata: PointMetadata,
         rule: str,
         *,
-        limit: Callable[[Resolution], Resolution] | None = None,
-    ) -> Resolution:
+        limit: Callable[[PointAction], PointAction] | None = None,
+    ) -> PointAction:
         """What to do: `rule`, or in act mode a confident pick. `limit` then has the last word."""
-        resolution = Resolution(rule, Did.RULE)
+        resolution = PointAction(rule, DecidedBy.RULE)
         if (mode := self.switches.mode(point.id)) is Mode.OFF:
             return resolution
         started = time.monotonic()
@@ -59,11 +111,11 @@ class Layer:
         answer, miss = (None, reply) if isinstance(reply, Miss) else (reply, None)
         if mode is Mode.ACT:
             if answer and answer.confidence_bps >= ACT_FROM:
-                resolution = Resolution(answer.choice, Did.JEV)
+                resolution = PointAction(answer.choice, DecidedBy.JEV)
             if limit:
                 resolution = limit(resolution)
         self.ledger.append(
-            Entry(
+            LedgerEntry(
                 ts=self.clock(),
                 point=point.id,
                 subject=subject,
@@ -80,14 +132,14 @@ class Layer:
         )
         return resolution
 
-    def note_progress(self, subject: Subject) -> None:
+    def note_progress(self, subject: PointSubject) -> None:
         self.ledger.note_progress(subject, self.clock())
 
     def grade_due(self) -> int:
         """Call this now and then, and after a restart. A late call gives the same grades."""
         return self.ledger.grade_due(self.clock())
 
-    def _ask(self, point: Point, subject: Subject, metadata: Metadata) -> ChoiceAnswer | Miss:
+    def _ask(self, point: Point, subject: PointSubject, metadata: PointMetadata) -> ChoiceAnswer | Miss:
         if point.id.strip().lower().startswith(FORBIDDEN_PREFIXES):
             return Miss.FORBIDDEN
         if subject.org in self.switches.orgs_off:

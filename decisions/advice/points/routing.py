@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from decisions.advice.points.entries import ROUTING, Did, Subject
-from decisions.advice.points.layer import Layer, Point, Resolution
-from decisions.advice.points.metadata import Metadata
+from decisions.advice.points.layer import DecisionLayer, Point, PointAction, PointMetadata
+from decisions.advice.points.ledger import ROUTING, DecidedBy, PointSubject
 from decisions.questions.figures import USDG_DECIMALS
 
 INSTRUCTIONS = (
@@ -42,7 +41,7 @@ def floor(tiers: Sequence[Tier], task: RoutedTask) -> int:
     return min(by_bounty + task.has_checks, len(tiers) - 1)
 
 
-def route(layer: Layer, subject: Subject, tiers: Sequence[Tier], task: RoutedTask) -> Tier:
+def route(layer: DecisionLayer, subject: PointSubject, tiers: Sequence[Tier], task: RoutedTask) -> Tier:
     """The tier to use, of `tiers` given cheapest first. The rule is the floor."""
     names = [tier.name for tier in tiers]
     if len(tiers) == 1:
@@ -50,11 +49,11 @@ def route(layer: Layer, subject: Subject, tiers: Sequence[Tier], task: RoutedTas
     lowest = floor(tiers, task)
     rule = names[lowest]
 
-    def clamp(chosen: Resolution) -> Resolution:
-        return chosen if names.index(chosen.action) >= lowest else Resolution(rule, Did.RULE)
+    def clamp(chosen: PointAction) -> PointAction:
+        return chosen if names.index(chosen.action) >= lowest else PointAction(rule, DecidedBy.RULE)
 
     point = Point(ROUTING, INSTRUCTIONS, {tier.name: tier.description for tier in tiers})
-    metadata = Metadata(
+    metadata = PointMetadata(
         task.title,
         labels={"has_checks": task.has_checks},
         counts={"bounty": task.bounty // 10**USDG_DECIMALS, "brief_characters": task.brief_length},

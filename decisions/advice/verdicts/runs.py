@@ -1,14 +1,18 @@
-"""A run, and the one place where one is validated."""
+"""A run is an agent's finished attempt at a prompt. This reads one, and finds what code can tell of it."""
 
 import json
 import re
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from pathlib import Path
+from html.parser import HTMLParser
+from pathlib import Path, PurePosixPath
 from typing import Any
+from xml.parsers import expat
 
-from decisions.advice.datasets.files import UnreadableFile, read_path
+from decisions.advice.errors import AdviceError, UnreadableFile
+from decisions.advice.tables.files import read_path
 from decisions.text import well_formed
 
 FINISHED = "finished"
@@ -25,10 +29,6 @@ class Band(StrEnum):
     PRE_PASS = "PRE_PASS"
 
 
-class InvalidRun(ValueError):
-    """The message names the field at fault."""
-
-
 @dataclass(frozen=True)
 class Deliverable:
     name: str
@@ -38,7 +38,7 @@ class Deliverable:
 
 
 @dataclass(frozen=True)
-class Run:
+class AgentRun:
     id: str | int
     prompt: str
     final_message: str
@@ -50,33 +50,33 @@ class Run:
     findings: Mapping[str, str] = field(default_factory=dict)
 
 
-def read_runs(path: Path | str) -> list[Run]:
-    """Every run of a file, or `InvalidRun` before any is judged."""
+def read_runs(path: Path | str) -> list[AgentRun]:
+    """Every run of a file, or `AdviceError` before any is judged."""
     runs = []
     try:
         for row in read_path(path):
             try:
                 runs.append(parse_run(row.values))
-            except InvalidRun as error:
-                raise InvalidRun(f"Line {row.source_row}: {error}") from None
+            except AdviceError as error:
+                raise AdviceError(f"Line {row.source_row}: {error}") from None
     except UnreadableFile as error:
-        raise InvalidRun(str(error)) from error
+        raise AdviceError(str(error)) from error
     return runs
 
 
-def parse_run(fields: object) -> Run:
+def parse_run(fields: object) -> AgentRun:
     if not isinstance(fields, Mapping):
-        raise InvalidRun("A run must be a JSON object.")
+        raise AdviceError("A run must be a JSON object.")
     for name in ("id", "prompt", "final_message", "status", "deliverable"):
         if name not in fields:
-            raise InvalidRun(f'The run has no "{name}".')
+            raise AdviceError(f'The run has no "{name}".')
     if type(fields["id"]) not in (str, int) or fields["id"] == "":
-        raise InvalidRun('"id" must be text or a whole number.')
+        raise AdviceError('"id" must be text or a whole number.')
     if not (prompt := _text(fields, "prompt")).strip():
-        raise InvalidRun('"prompt" is empty.')
+        raise AdviceError('"prompt" is empty.')
     if not _STATUS.fullmatch(status := _word(fields, "status")):
-        raise InvalidRun(f'"status" must be finished, dnf or infra_dnf..., not "{status[:40]}".')
-    return Run(
+        raise AdviceError(f'"status" must be finished, dnf or infra_dnf..., not "{status[:40]}".')
+    return AgentRun(
         id=fields["id"],
         prompt=prompt,
         final_message=_text(fields, "final_message"),
@@ -90,7 +90,7 @@ def parse_run(fields: object) -> Run:
 def _text(fields: Mapping[str, Any], name: str) -> str:
     value = fields.get(name)
     if value is not None and not isinstance(value, str):
-        raise InvalidRun(f'"{name}" must be text.')
+        raise AdviceError(f'"{name}" must be text.')
     return well_formed(value or "")
 
 
@@ -118,21 +118,125 @@ def _deliverable(value: object) -> Deliverable | None:
         return None
     fields = _lowered(value) if isinstance(value, Mapping) else {}
     if "text" not in fields or not (name := _text(fields, "name").strip()):
-        raise InvalidRun('"deliverable" must be null, or an object with "name" and "text".')
+        raise AdviceError('"deliverable" must be null, or an object with "name" and "text".')
     return Deliverable(name, _text(fields, "text"))
 
 
 def _events(value: object) -> tuple[str, ...]:
     if not isinstance(value, list):
-        raise InvalidRun('"events" must be a list.')
+        raise AdviceError('"events" must be a list.')
     kinds = tuple(_word(_lowered(event), "type") if isinstance(event, Mapping) else "" for event in value)
     for number, kind in enumerate(kinds, 1):
         if kind not in EVENTS:
-            raise InvalidRun(f'Event {number} must be an object whose "type" is write, render or run.')
+            raise AdviceError(f'Event {number} must be an object whose "type" is write, render or run.')
     return kinds
 
 
 def _band(name: str) -> Band | None:
     if name and name not in Band.__members__:
-        raise InvalidRun(f'"expected_band" must be one of {", ".join(Band)}.')
+        raise AdviceError(f'"expected_band" must be one of {", ".join(Band)}.')
     return Band(name) if name else None
+
+
+_SOURCE_NAME = "<deliverable>"
+warnings.filterwarnings("ignore", module=_SOURCE_NAME)
+
+
+@dataclass(frozen=True)
+class FailedFact:
+    rule: str
+    reason: str  # Quotes nothing of the deliverable, which may be withheld.
+
+
+def failed_fact(run: AgentRun) -> FailedFact | None:
+    if run.status.startswith("infra_"):
+        return FailedFact(
+            "infrastructure", f"infrastructure failure, not a model result: run status {run.status}"
+        )
+    if run.status != FINISHED:
+        return FailedFact("status", "run status DNF")
+    if not _exists(run):
+        return FailedFact("deliverable", "deliverable missing")
+    if run.deliverable and parses(run.deliverable) is False:
+        return FailedFact("parse", f"deliverable does not parse as {_type(run.deliverable)[1:].upper()}")
+    return None
+
+
+def evidence(run: AgentRun) -> dict[str, Any]:
+    """The facts as the judge is given them."""
+    since_write = run.events[::-1][: (*run.events[::-1], "write").index("write")]
+    parsed = parses(run.deliverable) if run.deliverable else False
+    return {
+        "run_status": run.status,
+        "deliverable_name": run.deliverable.name if run.deliverable else None,
+        "deliverable_exists": _exists(run),
+        "deliverable_parses": "no parser for this type" if parsed is None else parsed,
+        "rendered_after_last_write": "render" in since_write,
+        "run_after_last_write": "run" in since_write,
+        **run.findings,
+    }
+
+
+def parses(deliverable: Deliverable) -> bool | None:
+    """None for a type that has no parser."""
+    if deliverable.compiled:
+        return True
+    if not (parse := _PARSERS.get(_type(deliverable))):
+        return None
+    try:
+        parse(deliverable.text.removeprefix("\ufeff"))
+    except (ValueError, SyntaxError, AssertionError, RecursionError, MemoryError, expat.ExpatError):
+        return False
+    return True
+
+
+def _exists(run: AgentRun) -> bool:
+    return bool(run.deliverable and run.deliverable.text.strip())
+
+
+def _type(deliverable: Deliverable) -> str:
+    return PurePosixPath(deliverable.name.lower()).suffix
+
+
+def _xml(text: str) -> None:
+    # Drawing programs declare entities, which defusedxml refuses. Bare expat fetches nothing, builds no
+    # tree, and limits how far entities may expand.
+    expat.ParserCreate(namespace_separator=" ").Parse(text, True)
+
+
+def _json(text: str) -> None:
+    json.loads(text, parse_int=str, parse_constant=int)  # `int` refuses NaN and Infinity, as JSON does.
+
+
+def _python(text: str) -> None:
+    compile(text, _SOURCE_NAME, "exec", dont_inherit=True)
+
+
+class _Page(HTMLParser):
+    has_element = False
+    in_code = False
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self.has_element = True
+        self.in_code = tag in self.CDATA_CONTENT_ELEMENTS
+
+    def handle_endtag(self, tag: str) -> None:
+        self.in_code = False
+
+
+def _html(text: str) -> None:
+    """Browsers mend most mistakes, so only a page with no element, or one that is cut off, fails."""
+    page = _Page()
+    page.feed(text)
+    if not page.has_element or page.in_code or page.rawdata.startswith("<"):
+        raise ValueError
+
+
+_PARSERS: dict[str, Callable[[str], None]] = {
+    ".xml": _xml,
+    ".svg": _xml,
+    ".html": _html,
+    ".htm": _html,
+    ".json": _json,
+    ".py": _python,
+}

@@ -5,16 +5,19 @@ from functools import partial
 from typing import Any
 
 from decisions.advice.datasets import house, versions
-from decisions.advice.datasets.agent import message_dataset_agent
-from decisions.advice.datasets.deleting import delete_dataset
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.datasets.exact import check_exact
-from decisions.advice.datasets.files import read_path
-from decisions.advice.datasets.inspection import describe, inspect
-from decisions.advice.datasets.semantic.checking import check_semantic_quality
-from decisions.advice.datasets.semantic.contract import Kind
-from decisions.advice.datasets.semantic.summaries import Summary, all_results, recent_summaries
-from decisions.advice.datasets.wording import finding_lines, summary_lines, title
+from decisions.advice.datasets.agent import describe, inspect, message_dataset_agent
+from decisions.advice.datasets.exact import FlaggedRows, check_exact
+from decisions.advice.datasets.questions import CheckKind
+from decisions.advice.datasets.semantic import (
+    CheckSummary,
+    all_results,
+    check_semantic_quality,
+    recent_summaries,
+)
+from decisions.advice.datasets.versions import delete_dataset
+from decisions.advice.errors import AdviceError
+from decisions.advice.tables.files import read_path
+from decisions.calls import dollars
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from portal.management.base import BadInput, NegativeResult, PortalCommand
@@ -57,7 +60,7 @@ class Command(PortalCommand):
             "--evidence", type=_names, metavar="A,B", help="the columns that the judge relies on"
         )
         sub.add_argument("--answer", type=_names, metavar="A,B", help="the columns that it tests")
-        sub.add_argument("--kind", help=f"one of {', '.join(Kind)}")
+        sub.add_argument("--kind", help=f"one of {', '.join(CheckKind)}")
         sub.add_argument("--ask", metavar="TEXT", help="your own yes-or-no question, where yes is good")
         sub.add_argument("--questions", metavar="FILE", help="several named questions, as JSON")
         action("results", "print every result of the version's semantic checks as JSON Lines")
@@ -73,7 +76,7 @@ class Command(PortalCommand):
                 return
             ensure_database()
             getattr(self, f"do_{options['action']}")(options)
-        except DatasetError as error:
+        except AdviceError as error:
             raise BadInput(str(error)) from error
 
     def preview(self, options: Options) -> None:
@@ -129,7 +132,7 @@ class Command(PortalCommand):
             raise NegativeResult("Some rows did not pass.")
 
     def check_meaning(self, version: DatasetVersion, options: Options) -> None:
-        def progress(summary: Summary) -> None:
+        def progress(summary: CheckSummary) -> None:
             self.stderr.write(f"{summary.checked:,} of {summary.rows:,} rows checked", style_func=str)
 
         questions = _questions(options)
@@ -182,7 +185,7 @@ def _version(options: Options) -> DatasetVersion:
 def _questions(options: Options) -> object:
     if options["questions"]:
         return [row.values for row in read_path(options["questions"])]
-    usual = Kind.ANSWER_SUPPORT if options["answer"] else Kind.INPUT_EVIDENCE
+    usual = CheckKind.ANSWER_SUPPORT if options["answer"] else CheckKind.INPUT_EVIDENCE
     return [
         {
             "name": options["kind"] or ("question" if options["ask"] else usual.value),
@@ -192,3 +195,33 @@ def _questions(options: Options) -> object:
             "answer_columns": options["answer"],
         }
     ]
+
+
+def title(version: DatasetVersion) -> str:
+    use = ", a source of house tasks" if version.dataset.supplies_house_tasks else ""
+    shape = f"{version.row_count:,} rows of {', '.join(version.columns)}"
+    return f"{version.dataset.name}@{version.number}{use}: {shape}"
+
+
+def finding_lines(label: str, finding: FlaggedRows) -> list[str]:
+    return [f"{label}: {finding.rows:,}", *(f"  row {e.source_row}: {e.detail}" for e in finding.examples)]
+
+
+def cost(summary: CheckSummary) -> str:
+    known = dollars(summary.known_cost_nano_usd)
+    if not summary.unknown_costs:
+        return known
+    unknown = f"unknown for {summary.unknown_costs:,} of the requests"
+    return f"{known}, and {unknown}" if summary.known_cost_nano_usd else unknown
+
+
+def summary_lines(summary: CheckSummary) -> list[str]:
+    lines = [
+        f"Check {summary.audit}: {summary.checked:,} of {summary.rows:,} rows. "
+        f"Judge: {summary.judge or 'none'}. Cost: {cost(summary)}."
+    ]
+    for name, tally in summary.questions.items():
+        unknown = summary.rows - tally.passed - tally.failed
+        lines.append(f"{name}: {tally.passed:,} passed, {tally.failed:,} failed, {unknown:,} unknown")
+        lines += [f"  row {e.source_row}: {e.mark}. {e.explanation}" for e in tally.examples]
+    return lines

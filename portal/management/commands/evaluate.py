@@ -6,11 +6,11 @@ from typing import Any
 
 from django.conf import settings
 
-from decisions.advice.datasets.files import UnreadableFile, read_path
-from decisions.advice.evaluators.quality import reports, summary
-from decisions.advice.evaluators.quality.cases import Case, read_cases
-from decisions.advice.evaluators.quality.judges import Judge
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.errors import InvalidField, UnreadableFile
+from decisions.advice.quality import figures, reports
+from decisions.advice.quality.judges import JudgeKind
+from decisions.advice.quality.reports import Case, read_cases
+from decisions.advice.tables.files import read_path
 from decisions.jev.basis_points import parse_bps
 from decisions.jev.endpoints import configured_endpoint
 from decisions.sandbox.limits import SandboxFailure
@@ -34,7 +34,7 @@ class Command(PortalCommand):
             action="extend",
             nargs="+",
             type=str.lower,
-            choices=[judge.value for judge in Judge],
+            choices=[judge.value for judge in JudgeKind],
             default=[],
             help="default: every judge that is configured",
         )
@@ -57,10 +57,10 @@ class Command(PortalCommand):
             cases = read_cases(read_path(options["file"], sheet=options["sheet"]))
             if options["dry_run"]:
                 described = reports.describe(cases)
-                self.report(described, *summary.set_lines(described))
+                self.report(described, *figures.set_lines(described))
             else:
                 self._evaluate(cases, options)
-        except (UnreadableFile, Refused) as error:
+        except (UnreadableFile, InvalidField) as error:
             raise BadInput(str(error)) from None
         except SandboxFailure as error:
             raise NegativeResult(f"{error} No judge was asked.") from None
@@ -74,7 +74,7 @@ class Command(PortalCommand):
         with _practice_judge_if_needed():
             report = reports.evaluate(
                 cases,
-                [Judge(name) for name in options["judge"]],
+                [JudgeKind(name) for name in options["judge"]],
                 title=options["title"] or options["file"].name,
                 threshold_bps=options["threshold"],
                 progress=progress,
@@ -83,7 +83,7 @@ class Command(PortalCommand):
         if options["publish"] and not silent:
             reports.publish(report)
         stored = f"Stored as report {report.pk}, {'' if report.published_at else 'not '}published."
-        self.report(reports.public_json(report), *summary.report_lines(report.figures), "", stored)
+        self.report(reports.public_json(report), *figures.report_lines(report.figures), "", stored)
         if silent:
             raise NegativeResult(f"{silent[0]} answered no case.")
 

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from decisions.canonical import UnreadableRecord
 from decisions.jev import client
 from decisions.jev.endpoints import configured_endpoint, has_real_judge
-from decisions.records.canonical import UnreadableRecord
 from decisions.records.reader import read_record
 from decisions.records.replay import NotReplayable, Replay, ReplayFinding, replay
 from decisions.records.verdicts import CheckStatus

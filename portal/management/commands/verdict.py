@@ -1,9 +1,9 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from decisions.advice.verdicts.rubric import RUBRIC_VERSION, Verdict
-from decisions.advice.verdicts.runs import InvalidRun, Run, read_runs
-from decisions.advice.verdicts.verdicts import judge_runs
+from decisions.advice.errors import AdviceError
+from decisions.advice.verdicts.judging import RUBRIC_VERSION, RunVerdict, judge_runs
+from decisions.advice.verdicts.runs import AgentRun, read_runs
 from portal.management.base import BadInput, PortalCommand
 
 
@@ -20,7 +20,7 @@ class Command(PortalCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         try:
             runs = read_runs(options["runs"])
-        except InvalidRun as error:
+        except AdviceError as error:
             raise BadInput(str(error)) from error
         verdicts = judge_runs(runs, judge_failed=options["judge_failed"])
         if options["json"]:
@@ -28,7 +28,7 @@ class Command(PortalCommand):
         else:
             self.show(list(zip(runs, verdicts, strict=True)))
 
-    def show(self, results: list[tuple[Run, Verdict]]) -> None:
+    def show(self, results: list[tuple[AgentRun, RunVerdict]]) -> None:
         judged = [verdict.model for _, verdict in results if verdict.model]
         by = f" by {', '.join(sorted(set(judged)))}" if judged else ""
         self.say(f"Runs: {len(results)}. Judged{by}: {len(judged)}. Rubric {RUBRIC_VERSION}.")

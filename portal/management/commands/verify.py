@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from decisions.records.canonical import MAX_RECORD_BYTES
+from decisions.canonical import MAX_RECORD_BYTES
 from decisions.records.verdicts import CheckStatus, Verdict
 from decisions.records.verification import Verification, verify_record
 from governance.audit.checks import verify

@@ -11,9 +11,8 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from decisions.advice.points.entries import RECOVERY, Mode, Switches
-from decisions.advice.points.folder import FolderLedger
-from decisions.advice.points.layer import Layer
+from decisions.advice.points.layer import DecisionLayer
+from decisions.advice.points.ledger import RECOVERY, FolderLedger, Mode, Switches
 from governance.chain.network import NetworkError
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import checksum
@@ -139,9 +138,9 @@ def _runnable(command: list[str]) -> list[str]:
     return command
 
 
-def _layer(folder: Path, mode: Mode) -> Layer:
+def _layer(folder: Path, mode: Mode) -> DecisionLayer:
     try:
-        return Layer(Switches({RECOVERY: mode}), FolderLedger(folder))
+        return DecisionLayer(Switches({RECOVERY: mode}), FolderLedger(folder))
     except OSError as error:
         raise BadInput(f"{folder} cannot be the state folder: {error.strerror}.") from None
 

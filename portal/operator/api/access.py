@@ -13,9 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from decisions.advice.datasets.errors import CheckRunning, DatasetError, StaleWrite, UnknownDataset
-from decisions.advice.evaluators.rubric import Refused
-from decisions.advice.verdicts.runs import InvalidRun
+from decisions.advice.errors import AdviceError, CheckRunning, InvalidField, StaleWrite, UnknownDataset
 from portal.api.errors import Conflict
 from portal.api.schema import Schema
 from portal.operator.models import ApiToken
@@ -69,13 +67,13 @@ class OperatorView(GenericAPIView[Any]):
     schema = OperatorSchema()
 
     def handle_exception(self, exc: Exception) -> Response:
-        if isinstance(exc, Refused):
+        if isinstance(exc, InvalidField):
             exc = exceptions.ValidationError({exc.field: str(exc)} if exc.field else str(exc))
         elif isinstance(exc, UnknownDataset):
             exc = exceptions.NotFound(str(exc))
         elif isinstance(exc, StaleWrite | CheckRunning):
             exc = Conflict(str(exc))
-        elif isinstance(exc, DatasetError | InvalidRun):
+        elif isinstance(exc, AdviceError):
             exc = exceptions.ValidationError(str(exc))
         return super().handle_exception(exc)
 

@@ -9,11 +9,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from decisions.advice.evaluators.quality.reports import published
-from decisions.advice.points import report
-from decisions.advice.points.entries import Did, Miss, Mode
+from decisions.advice.points import database
+from decisions.advice.points.ledger import DecidedBy, Miss, Mode
+from decisions.advice.quality.reports import published
+from decisions.advice.verdicts.judging import MAX_POSTED_RUNS, judge_posted
 from decisions.advice.verdicts.runs import EVENTS, Band
-from decisions.advice.verdicts.verdicts import MAX_POSTED_RUNS, judge_posted
 from governance.advice.figures import judge_figures
 from portal.api.fields import Output, Sentences, Serializer
 from portal.operator.api.access import OperatorView
@@ -87,7 +87,7 @@ class _ActivityOptions(Serializer):
     before = serializers.IntegerField(
         min_value=0, required=False, help_text="The last `id` of the page before."
     )
-    limit = serializers.IntegerField(min_value=1, max_value=report.MAX_PAGE, default=50)
+    limit = serializers.IntegerField(min_value=1, max_value=database.MAX_PAGE, default=50)
 
 
 class ActivityLine(Serializer):
@@ -106,7 +106,7 @@ class ActivityLine(Serializer):
     confidence = serializers.FloatField(allow_null=True)
     latency_ms = serializers.IntegerField()
     miss = serializers.ChoiceField([miss.value for miss in Miss], allow_null=True)
-    did = serializers.ChoiceField([did.value for did in Did])
+    did = serializers.ChoiceField([did.value for did in DecidedBy])
     rule = serializers.CharField()
     action = serializers.CharField()
 
@@ -118,7 +118,7 @@ class Activity(APIView):
     )
     def get(self, request: Request) -> Response:
         """One line for each ask at a decision point, newest first. No line quotes a brief or a result."""
-        return Response(report.activity(**_query(_ActivityOptions, request)))
+        return Response(database.activity(**_query(_ActivityOptions, request)))
 
 
 class JudgeTally(Output):

@@ -1,25 +1,137 @@
+"""The API for datasets and their checks."""
+
 from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema
-from rest_framework import mixins
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import mixins, serializers
 from rest_framework.generics import get_object_or_404
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from decisions.advice.datasets import house, versions
-from decisions.advice.datasets.agent import message_dataset_agent
-from decisions.advice.datasets.deleting import delete_dataset
+from decisions.advice.datasets.agent import MAX_MESSAGE, message_dataset_agent
 from decisions.advice.datasets.exact import check_exact
-from decisions.advice.datasets.files import read_rows
-from decisions.advice.datasets.semantic.checking import check_semantic_quality
-from decisions.advice.datasets.semantic.summaries import summarise
+from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
+from decisions.advice.datasets.semantic import MAX_ROWS_A_CALL, check_semantic_quality, summarise
+from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
+from decisions.advice.tables.files import read_rows
+from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
-from portal.operator.api import dataset_shapes as shapes
+from portal.api.fields import Sentences, Serializer
 from portal.operator.api.access import OperatorView
+from portal.operator.api.evaluators import DecisionPolicy
+
+
+class DatasetUpload(Serializer):
+    file = serializers.FileField(help_text="CSV, JSON Lines or xlsx, of at most 100 MB.")
+    name = serializers.CharField(default="", allow_blank=True, help_text="By default the file's name.")
+    sheet = serializers.CharField(default="", allow_blank=True)
+
+
+class DatasetEdit(Serializer):
+    context = serializers.CharField(max_length=MAX_CONTEXT, allow_blank=True, required=False)  # type: ignore[assignment]
+    supplies_house_tasks = serializers.BooleanField(required=False)
+
+
+class DatasetSerializer(Serializer):
+    name = serializers.CharField(source="dataset.name")
+    version = serializers.IntegerField(source="number")
+    rows = serializers.IntegerField(source="row_count")
+    columns = Sentences()
+    context = serializers.CharField(source="dataset.context", allow_blank=True)  # type: ignore[assignment]
+    supplies_house_tasks = serializers.BooleanField(source="dataset.supplies_house_tasks")
+    file_name = serializers.CharField()
+    created_at = serializers.DateTimeField()
+
+
+class DatasetRowSerializer(Serializer):
+    source_row = serializers.IntegerField(help_text="Its row or line in the file.")
+    values = serializers.DictField()
+
+
+class ExactCheck(Serializer):
+    columns = Sentences(required=False, help_text="By default all.")
+    max_length = serializers.IntegerField(min_value=1, default=MAX_TEXT)
+
+
+class ExactExample(Serializer):
+    source_row = serializers.IntegerField()
+    detail = serializers.CharField()
+
+
+class ExactFinding(Serializer):
+    rows = serializers.IntegerField()
+    examples = ExactExample(many=True)
+
+
+class ExactFindings(Serializer):
+    rows = serializers.IntegerField()
+    empty = ExactFinding()
+    duplicate = ExactFinding()
+    too_long = ExactFinding()
+
+
+@extend_schema_field(QUESTIONS_SCHEMA)
+class _Questions(serializers.JSONField):
+    pass
+
+
+@extend_schema_field(DecisionPolicy)
+class _Policy(serializers.JSONField):
+    pass
+
+
+class SemanticCheck(Serializer):
+    questions = _Questions()
+    decision_policy = _Policy(required=False)
+    max_rows = serializers.IntegerField(min_value=1, max_value=MAX_ROWS_A_CALL, default=MAX_ROWS_A_CALL)
+
+
+class SemanticTally(Serializer):
+    passed = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    unknown = serializers.IntegerField(help_text="Those not yet checked included.")
+    unprocessed = serializers.IntegerField()
+    examples = serializers.ListField(child=serializers.DictField())
+
+
+class SemanticSummary(Serializer):
+    audit = serializers.IntegerField(help_text="The check's id.")
+    version = serializers.IntegerField()
+    judge = serializers.CharField(allow_blank=True)
+    contract = serializers.DictField(help_text="Its `questions`, `context` and `policy`.")
+    rows = serializers.IntegerField()
+    checked = serializers.IntegerField()
+    complete = serializers.BooleanField()
+    stopped = serializers.CharField(allow_blank=True, help_text="Why this call ended early, if it did.")
+    questions = serializers.DictField(child=SemanticTally())
+    batches_billed = serializers.IntegerField()
+    known_cost_nano_usd = serializers.IntegerField()
+    unknown_costs = serializers.IntegerField(help_text="Requests whose cost is not known.")
+    advisory = serializers.BooleanField()
+
+
+class SemanticBatch(Serializer):
+    id = serializers.IntegerField()
+    question = serializers.CharField()
+    results = serializers.ListField(child=serializers.DictField())
+    provenance = serializers.DictField(allow_null=True)
+    cost_nano_usd = serializers.IntegerField(allow_null=True)
+
+
+class AgentMessage(Serializer):
+    message = serializers.CharField(max_length=MAX_MESSAGE)
+
+
+class AgentTurn(AgentMessage):
+    reply = serializers.CharField(allow_blank=True)
+    tool_results = serializers.ListField(child=serializers.DictField())
+    failed = serializers.BooleanField(help_text="The model did not answer, and `reply` says why.")
+    cost_nano_usd = serializers.IntegerField(allow_null=True)
 
 
 class Datasets(mixins.ListModelMixin, OperatorView):
-    serializer_class = shapes.Dataset
+    serializer_class = DatasetSerializer
     queryset = versions.newest_versions()
     parser_classes = [MultiPartParser]
 
@@ -27,31 +139,31 @@ class Datasets(mixins.ListModelMixin, OperatorView):
         """The newest version of each dataset."""
         return self.list(request)
 
-    @extend_schema(request=shapes.DatasetUpload, responses={200: shapes.Dataset, 201: shapes.Dataset})
+    @extend_schema(request=DatasetUpload, responses={200: DatasetSerializer, 201: DatasetSerializer})
     def post(self, request: Request) -> Response:
         """Import a file as a dataset's next version. The same rows again make no new version."""
-        given = self.given(shapes.DatasetUpload)
+        given = self.given(DatasetUpload)
         rows = read_rows(given["file"].file, given["file"].name, sheet=given["sheet"])
         imported = versions.import_rows(rows, given["file"].name, name=given["name"])
-        return Response(shapes.Dataset(imported.version).data, 201 if imported.created else 200)
+        return Response(DatasetSerializer(imported.version).data, 201 if imported.created else 200)
 
 
 class OneDataset(OperatorView):
-    serializer_class = shapes.Dataset
+    serializer_class = DatasetSerializer
 
     def get(self, request: Request, name: str) -> Response:
         """A dataset's newest version."""
-        return Response(shapes.Dataset(versions.find_version(name)).data)
+        return Response(DatasetSerializer(versions.find_version(name)).data)
 
-    @extend_schema(request=shapes.DatasetEdit)
+    @extend_schema(request=DatasetEdit)
     def patch(self, request: Request, name: str) -> Response:
         """Say what the data is for, or whether it is a source of house tasks."""
-        version, given = versions.find_version(name), self.given(shapes.DatasetEdit)
+        version, given = versions.find_version(name), self.given(DatasetEdit)
         if "supplies_house_tasks" in given:
             (house.supply_house_tasks if given["supplies_house_tasks"] else house.stop_supplying)(version)
         if "context" in given:
             versions.set_context(version.dataset, given["context"])
-        return Response(shapes.Dataset(version).data)
+        return Response(DatasetSerializer(version).data)
 
     def delete(self, request: Request, name: str) -> Response:
         """Delete a dataset, with every version, check and message."""
@@ -60,7 +172,7 @@ class OneDataset(OperatorView):
 
 
 class Versions(mixins.ListModelMixin, OperatorView):
-    serializer_class = shapes.Dataset
+    serializer_class = DatasetSerializer
 
     def get_queryset(self) -> QuerySet[DatasetVersion]:
         return versions.versions_of(versions.find_version(self.kwargs["name"]).dataset)
@@ -71,7 +183,7 @@ class Versions(mixins.ListModelMixin, OperatorView):
 
 
 class Rows(mixins.ListModelMixin, OperatorView):
-    serializer_class = shapes.DatasetRow
+    serializer_class = DatasetRowSerializer
     ordering = ("source_row",)
 
     def get_queryset(self) -> QuerySet[DatasetRow]:
@@ -83,18 +195,18 @@ class Rows(mixins.ListModelMixin, OperatorView):
 
 
 class ExactChecks(OperatorView):
-    @extend_schema(request=shapes.ExactCheck, responses=shapes.ExactFindings)
+    @extend_schema(request=ExactCheck, responses=ExactFindings)
     def post(self, request: Request, name: str) -> Response:
         """Find empty, duplicate and overlong rows in the newest version, with no model."""
-        findings = check_exact(versions.find_version(name), **self.given(shapes.ExactCheck))
-        return Response(shapes.ExactFindings(findings).data)
+        findings = check_exact(versions.find_version(name), **self.given(ExactCheck))
+        return Response(ExactFindings(findings).data)
 
 
 class SemanticChecks(OperatorView):
-    @extend_schema(request=shapes.SemanticCheck, responses=shapes.SemanticSummary)
+    @extend_schema(request=SemanticCheck, responses=SemanticSummary)
     def post(self, request: Request, name: str) -> Response:
         """Ask a judge about the next 200 rows. Repeat the same request until it is `complete`."""
-        version, given = versions.find_version(name), self.given(shapes.SemanticCheck)
+        version, given = versions.find_version(name), self.given(SemanticCheck)
         summary = check_semantic_quality(
             version, given["questions"], policy=given.get("decision_policy"), max_rows=given["max_rows"]
         )
@@ -102,15 +214,15 @@ class SemanticChecks(OperatorView):
 
 
 class Messages(OperatorView):
-    @extend_schema(request=shapes.AgentMessage, responses=shapes.AgentTurn)
+    @extend_schema(request=AgentMessage, responses=AgentTurn)
     def post(self, request: Request, name: str) -> Response:
         """Send a message to the dataset's agent, and wait for its reply."""
-        turn = message_dataset_agent(versions.find_version(name), self.given(shapes.AgentMessage)["message"])
-        return Response(shapes.AgentTurn(turn).data)
+        turn = message_dataset_agent(versions.find_version(name), self.given(AgentMessage)["message"])
+        return Response(AgentTurn(turn).data)
 
 
 class OneCheck(OperatorView):
-    serializer_class = shapes.SemanticSummary
+    serializer_class = SemanticSummary
 
     def get(self, request: Request, id: int) -> Response:
         """How far a semantic check has come."""
@@ -118,7 +230,7 @@ class OneCheck(OperatorView):
 
 
 class Batches(mixins.ListModelMixin, OperatorView):
-    serializer_class = shapes.SemanticBatch
+    serializer_class = SemanticBatch
     ordering = ("id",)
 
     def get_queryset(self) -> QuerySet[AuditBatch]:

@@ -9,10 +9,9 @@ from rest_framework import mixins, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from decisions.advice.cascade.policy import Backend
-from decisions.advice.evaluators import rubric
-from decisions.advice.evaluators.editing import latest_snapshots, upsert_evaluator
-from decisions.advice.evaluators.sample import MAX_CLAIMS
+from decisions.advice.cascade.answers import Backend
+from decisions.advice.evaluators import rubrics
+from decisions.advice.evaluators.rubrics import MAX_CLAIMS, latest_snapshots, upsert_evaluator
 from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models.evaluators import Evaluator, Score, Snapshot
 from portal.api.fields import Serializer
@@ -27,9 +26,11 @@ class DecisionPolicy(Serializer):
 
 class EvaluatorConfig(Serializer):
     items = serializers.ListField(
-        child=serializers.CharField(max_length=rubric.MAX_ITEM), max_length=rubric.MAX_ITEMS, required=False
+        child=serializers.CharField(max_length=rubrics.MAX_ITEM), max_length=rubrics.MAX_ITEMS, required=False
     )
-    instructions = serializers.CharField(max_length=rubric.MAX_INSTRUCTIONS, allow_blank=True, required=False)
+    instructions = serializers.CharField(
+        max_length=rubrics.MAX_INSTRUCTIONS, allow_blank=True, required=False
+    )
     pass_mark = serializers.FloatField(min_value=0, max_value=1, required=False)
     decision = DecisionPolicy(required=False)
 

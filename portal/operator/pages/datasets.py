@@ -1,24 +1,89 @@
+"""The pages for datasets, their rows and their checks."""
+
+import json
 from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.forms import Form
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.template.defaultfilters import pluralize
 
 from decisions.advice.datasets import house, versions
-from decisions.advice.datasets.agent import conversation
-from decisions.advice.datasets.deleting import delete_dataset
-from decisions.advice.datasets.errors import DatasetError
-from decisions.advice.datasets.files import Row, read_rows
-from decisions.advice.datasets.inspection import clipped
-from decisions.advice.datasets.semantic.contract import parse_contract
-from decisions.advice.datasets.semantic.summaries import recent_summaries
-from decisions.models import DatasetVersion
+from decisions.advice.datasets.agent import MAX_MESSAGE, clipped, conversation
+from decisions.advice.datasets.questions import WORDING, CheckKind, define_check
+from decisions.advice.datasets.semantic import all_results, recent_summaries, summarise
+from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
+from decisions.advice.errors import AdviceError
+from decisions.advice.tables.files import read_rows
+from decisions.advice.tables.rows import Row
+from decisions.documents.brief import MAX_TEXT
+from decisions.models import DatasetAudit, DatasetVersion
+from decisions.text import reveal
 from portal.operator.models import Errand
-from portal.operator.pages.dataset_forms import ChatForm, ContextForm, ExactForm, ImportForm, SemanticForm
+from portal.operator.pages.evaluators import text_area
 from portal.operator.pages.runs import begin
 from portal.pages.paging import paginate
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(help_text="CSV, JSON Lines or xlsx, of at most 100 MB.")
+    name = forms.CharField(
+        required=False, help_text="By default the file's name. A name in use gets a new version."
+    )
+    sheet = forms.CharField(required=False, help_text="Only for a workbook with several sheets of data.")
+
+
+class ContextForm(forms.Form):
+    context = text_area(
+        "What the data is for",
+        "The judge is told this. Changing it starts checks afresh.",
+        max_length=MAX_CONTEXT,
+    )
+
+
+class ChatForm(forms.Form):
+    message = text_area("Message", rows=2, required=True, max_length=MAX_MESSAGE)
+
+
+class _Columns(forms.MultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple
+
+
+class _VersionForm(forms.Form):
+    def __init__(self, data: Any, version: DatasetVersion) -> None:
+        super().__init__(data)
+        for field in self.fields.values():
+            if isinstance(field, _Columns):
+                field.choices = [(column, reveal(column)) for column in version.columns]
+
+
+class ExactForm(_VersionForm):
+    columns = _Columns(required=False, help_text="With none ticked, all are checked.")
+    max_length = forms.IntegerField(label="Longest value, in characters", initial=MAX_TEXT, min_value=1)
+
+
+class SemanticForm(_VersionForm):
+    kind = forms.ChoiceField(
+        label="Check",
+        required=False,
+        initial=CheckKind.ANSWER_SUPPORT.value,
+        widget=forms.RadioSelect,
+        choices=[
+            *((kind.value, f"{kind.replace('_', ' ').capitalize()}: {WORDING[kind]}") for kind in CheckKind),
+            ("", "Only my own question"),
+        ],
+    )
+    question = forms.CharField(
+        label="Your own question", required=False, help_text="Optional. Yes or no, where yes is good."
+    )
+    evidence_columns = _Columns(help_text="What the judge relies on.")
+    answer_columns = _Columns(required=False, help_text="What it tests. None of the evidence columns.")
+
+    def questions(self) -> list[dict[str, Any]]:
+        return [{**self.cleaned_data, "name": self.cleaned_data["kind"] or "question"}]
+
 
 COLUMNS_SHOWN = 5
 VERSIONS_LISTED = 20
@@ -33,7 +98,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
             imported = versions.import_rows(
                 read_rows(file.file, file.name, sheet=sheet), file.name, name=name
             )
-        except DatasetError as error:
+        except AdviceError as error:
             form.add_error(None, f"{error} Nothing was stored.")
         else:
             version = imported.version
@@ -67,7 +132,7 @@ def dataset(request: HttpRequest, name: str) -> HttpResponse:
     if action in forms and forms[action].is_valid():
         try:
             return _submit(request, version, forms[action])
-        except DatasetError as error:
+        except AdviceError as error:
             forms[action].add_error(None, str(error))
     elif response := _press(request, version, action):
         return response
@@ -78,7 +143,7 @@ def _submit(request: HttpRequest, version: DatasetVersion, form: Form) -> HttpRe
     if isinstance(form, ExactForm):
         return redirect(begin(Errand.Kind.EXACT, version, form.cleaned_data))
     if isinstance(form, SemanticForm):
-        parse_contract(version, form.questions())
+        define_check(version, form.questions())
         return redirect(begin(Errand.Kind.SEMANTIC, version, {"questions": form.questions()}))
     if isinstance(form, ChatForm):
         begin(Errand.Kind.CHAT, version, form.cleaned_data["message"])
@@ -151,3 +216,25 @@ def _whole_row(version: DatasetVersion, typed: str) -> dict[str, Any]:
         raise Http404
     row = Row(stored.source_row, stored.values)
     return {"number": row.source_row, "cells": [(column, row.text(column)) for column in row.values]}
+
+
+def check(request: HttpRequest, number: int) -> HttpResponse:
+    audit = get_object_or_404(DatasetAudit.objects.select_related("version__dataset"), id=number)
+    if request.method == "POST":
+        given = {key: audit.contract[key] for key in ("questions", "policy")}
+        return redirect(begin(Errand.Kind.SEMANTIC, audit.version, given))
+    summary = summarise(audit)
+    tallies = summary.as_json()["questions"]
+    context = {
+        "version": audit.version,
+        "summary": summary,
+        "questions": [{**question, **tallies[question["name"]]} for question in audit.contract["questions"]],
+        "page": paginate(request, audit.batches.all(), order=("id",), size=10),
+    }
+    return render(request, "operator/check.html", context)
+
+
+def results(request: HttpRequest, number: int) -> StreamingHttpResponse:
+    lines = (json.dumps(result) + "\n" for result in all_results(get_object_or_404(DatasetAudit, id=number)))
+    headers = {"Content-Disposition": f'attachment; filename="check-{number}.jsonl"'}
+    return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)

@@ -1,10 +1,33 @@
-from django.urls import path
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
 
-from portal.operator.pages import checks, datasets, evaluators, overview, points, reports, runs, tokens
-from portal.operator.pages.access import View, staff_only
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import path
+from django.views.decorators.cache import never_cache
+
+from portal.operator.pages import datasets, evaluators, runs, switches
+from portal.operator.tokens import is_staff
+
+View = Callable[..., HttpResponseBase]
+
+
+def staff_only(view: View) -> View:
+    """Anyone else, a signed-in wallet included, is sent to the password login."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not is_staff(request.user):
+            return redirect_to_login(request.get_full_path(), "/accounts/login/")
+        return view(request, **arguments)
+
+    return never_cache(guarded)
+
 
 _PAGES: list[tuple[str, View, str]] = [
-    ("", overview.overview, "operator"),
+    ("", switches.overview, "operator"),
     ("evaluators/", evaluators.evaluators, "operator-evaluators"),
     ("new-evaluator/", evaluators.new_evaluator, "operator-new-evaluator"),
     ("evaluators/<slug:name>/", evaluators.evaluator, "operator-evaluator"),
@@ -12,14 +35,14 @@ _PAGES: list[tuple[str, View, str]] = [
     ("datasets/", datasets.datasets, "operator-datasets"),
     ("datasets/<name>/", datasets.dataset, "operator-dataset"),
     ("datasets/<name>/rows/", datasets.rows, "operator-rows"),
-    ("checks/<int:number>/", checks.check, "operator-check"),
-    ("checks/<int:number>/results.jsonl", checks.results, "operator-check-results"),
+    ("checks/<int:number>/", datasets.check, "operator-check"),
+    ("checks/<int:number>/results.jsonl", datasets.results, "operator-check-results"),
     ("runs/<int:number>/", runs.run, "operator-run"),
-    ("reports/", reports.reports, "operator-reports"),
-    ("reports/<int:number>/", reports.report, "operator-report"),
-    ("points/", points.points, "operator-points"),
-    ("points/decisions.jsonl", points.ledger, "operator-ledger"),
-    ("tokens/", tokens.tokens, "operator-tokens"),
+    ("reports/", evaluators.reports, "operator-reports"),
+    ("reports/<int:number>/", evaluators.report, "operator-report"),
+    ("points/", switches.points, "operator-points"),
+    ("points/decisions.jsonl", switches.ledger, "operator-ledger"),
+    ("tokens/", switches.tokens, "operator-tokens"),
 ]
 
 urlpatterns = [path(f"operator/{route}", staff_only(view), name=name) for route, view, name in _PAGES]

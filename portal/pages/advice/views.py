@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from decisions.advice.evaluators.quality.reports import published
+from decisions.advice.quality.reports import published
 from governance.advice import bands, chores
 from governance.advice.figures import judge_figures
 from governance.models import Chore

@@ -6,7 +6,7 @@ from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from decisions.records.canonical import UnreadableRecord
+from decisions.canonical import UnreadableRecord
 from decisions.records.reader import read_record
 from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
 from governance.archive.visibility import may_see

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from decisions.records.canonical import UnreadableRecord
+from decisions.canonical import UnreadableRecord
 from decisions.records.reader import read_record
 from governance.archive.records import visible_record
 from governance.brain.hiring import job_of

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from decisions.chat.providers import default_provider
+from decisions.calls import Cause, Failure
+from decisions.chat.client import default_provider
 from decisions.jev import client
 from decisions.jev.endpoints import Provider, asks_the_practice_judge, configured_endpoint
-from decisions.jev.outcomes import Cause, Failure
 from decisions.jev.request import Choice, Request
 from decisions.sandbox.build import is_built
 from governance.audit.status import FEW_DECISIONS, GAS_A_DECISION

@@ -2,9 +2,8 @@ import socket
 
 import pytest
 
-from decisions.chat.client import complete
-from decisions.chat.outcomes import Cause, Tool
-from decisions.chat.providers import other_provider, providers
+from decisions.chat.client import complete, other_provider, providers
+from decisions.chat.completions import Cause, ChatTool
 from tests.support.chat import Response, calls, fails, hangs, says
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -111,7 +110,7 @@ def test_json_is_the_whole_reply_or_one_fence(chat, text, value):
 
 def test_tool_call_goes_round(chat):
     chat.script(calls("add", {"a": 1}), "Two", calls("add", "{broken"))
-    tools = [Tool("add", "Adds one", {"type": "object"})]
+    tools = [ChatTool("add", "Adds one", {"type": "object"})]
     first = complete(HELLO, tools=tools)
     [call] = first.tool_calls
     assert (call.name, call.arguments) == ("add", {"a": 1})

@@ -7,10 +7,10 @@ import os
 
 import pytest
 
-from decisions.advice.cascade.batch import Source
-from decisions.advice.cascade.decide import decide
+from decisions.advice.cascade.answers import AnswerSource
+from decisions.advice.cascade.asking import decide
 from decisions.chat.client import complete
-from decisions.chat.outcomes import Cause, Reply, Tool, ToolCall
+from decisions.chat.completions import Cause, ChatTool, Completion, ToolCall
 from decisions.jev.request import Choice, Request
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_CHAT_URL"), reason="set TEST_CHAT_URL")
@@ -41,15 +41,17 @@ def test_reply_that_meets_the_token_limit_is_marked():
 def test_generative_judge_answers_with_a_declared_option():
     question = Choice("Which animal is in the text?", {"cat": "A cat", "dog": "A dog"})
     answer = decide(Request.about({"text": "The cat sat."}, {"animal": question})).answers["animal"]
-    assert (answer.source, answer.choice in question.options) == (Source.GENERATIVE, True), answer.explanation
+    assert (answer.source, answer.choice in question.options) == (AnswerSource.GENERATIVE, True), (
+        answer.explanation
+    )
 
 
 def test_conversation_with_a_tool_call_is_accepted():
     call = ToolCall("call-1", "weather", "{}")
-    earlier = Reply("", (call,), False, "", None, None, None)
-    tools = [Tool("weather", "Today's weather", {"type": "object", "properties": {}})]
+    earlier = Completion("", (call,), False, "", None, None, None)
+    tools = [ChatTool("weather", "Today's weather", {"type": "object", "properties": {}})]
     messages = [*user("What is the weather?"), earlier.turn, call.answered("sunny")]
-    assert isinstance(complete(messages, tools=tools, max_tokens=30), Reply)
+    assert isinstance(complete(messages, tools=tools, max_tokens=30), Completion)
 
 
 def test_prompt_past_the_context_is_too_long():

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from decisions.chat.second_grader import second_grade
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence
+from decisions.generative import second_grade
 from decisions.jev.client import ask
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import grade_question, ruling_question

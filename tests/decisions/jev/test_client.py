@@ -4,12 +4,11 @@ from email.utils import formatdate
 
 import pytest
 
+from decisions.calls import Cause
 from decisions.jev import endpoints
-from decisions.jev.answers import NoulAnswer
-from decisions.jev.client import ask
+from decisions.jev.answers import NoulAnswer, Reply
+from decisions.jev.client import ask, classify
 from decisions.jev.endpoints import PRACTICE_MODEL, configured_endpoint
-from decisions.jev.outcomes import Cause, Reply
-from decisions.jev.refusals import classify
 from decisions.jev.request import Choice, Noul, Request, Score
 from tests.support.shared import shared_lines
 

@@ -7,11 +7,12 @@ import time
 
 import pytest
 
+from decisions.calls import Cause
 from decisions.jev import pacing
-from decisions.jev.allowance import Limits, Usage
+from decisions.jev.answers import Reply
 from decisions.jev.client import ask
 from decisions.jev.endpoints import configured_endpoint
-from decisions.jev.outcomes import Cause, Reply
+from decisions.jev.pacing import AccountUsage, RateLimits
 from decisions.jev.request import Noul, Request
 
 REQUEST = Request.about({}, {"q": Noul("Is it?")})
@@ -40,24 +41,24 @@ def redis_server(settings):
 
 
 def test_no_window_ever_holds_more_than_its_limit():
-    chance, usage, now, sent = random.Random(1), Usage(), 0, []
+    chance, usage, now, sent = random.Random(1), AccountUsage(), 0, []
     for _ in range(3_000):
         now += chance.randrange(300)
         tokens = chance.randrange(1, 700)
-        if not usage.take(now, tokens, Limits(100, 1_000), binding=chance.random() < 0.5):
+        if not usage.take(now, tokens, RateLimits(100, 1_000), binding=chance.random() < 0.5):
             sent.append((now, tokens))
     assert max(sum(start <= at < start + 60_000 for at, _ in sent) for start, _ in sent) == 100
     assert 900 < max(sum(n for at, n in sent if start <= at < start + 1_000) for start, _ in sent) <= 1_000
 
 
 def test_advisory_asks_leave_room_for_binding_ones():
-    usage, limits = Usage(), Limits(8, 1_000)
+    usage, limits = AccountUsage(), RateLimits(8, 1_000)
     assert [usage.take(0, 1, limits, binding=False) for _ in range(7)] == [0] * 6 + [60_000]
     assert [usage.take(0, 1, limits, binding=True) for _ in range(3)] == [0, 0, 60_000]
 
 
 def test_advisory_asks_yield_to_a_binding_one_that_waits():
-    usage, limits = Usage(), Limits(100, 1_000)
+    usage, limits = AccountUsage(), RateLimits(100, 1_000)
     usage.take(0, 500, limits, binding=False)
     wait = usage.take(0, 900, limits, binding=True)
     assert usage.take(wait, 1, limits, binding=False) > 0
@@ -65,7 +66,7 @@ def test_advisory_asks_yield_to_a_binding_one_that_waits():
 
 
 def test_a_request_above_a_seconds_allowance_goes_alone_and_is_paid_off():
-    usage, limits = Usage(), Limits(100, 1_000)
+    usage, limits = AccountUsage(), RateLimits(100, 1_000)
     assert usage.take(0, 3_000, limits, binding=True) == 0
     assert usage.take(0, 1, limits, binding=True) == 3_000
 

@@ -4,7 +4,7 @@ import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from decisions.records.canonical import canonical, canonical_text, parse_record
+from decisions.canonical import canonical, canonical_text, parse_record
 from tests.support.records import a_grade, record_of
 from tests.support.shared import shared_path
 

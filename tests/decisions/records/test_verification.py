@@ -3,11 +3,11 @@ import random
 
 import pytest
 
+from decisions.canonical import MAX_RECORD_BYTES, canonical, payload_hash
 from decisions.documents.evidence import Evidence, Execution
 from decisions.questions.change import kept_by_code
 from decisions.questions.hire import Offer
 from decisions.questions.question import Opinion
-from decisions.records.canonical import MAX_RECORD_BYTES, canonical, payload_hash
 from decisions.records.derivation import derive_confidence
 from decisions.records.publishing import build_record, withheld_view
 from decisions.records.reader import read_record

@@ -3,8 +3,8 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from decisions.canonical import input_hash
 from decisions.keccak import keccak_hex
-from decisions.records.canonical import input_hash
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.signing import RawCall
 from governance.mirror import writing

@@ -3,9 +3,8 @@ import sys
 
 import pytest
 
-from decisions.advice.points.entries import RECOVERY, Mode, Switches
-from decisions.advice.points.folder import FolderLedger
-from decisions.advice.points.layer import Layer
+from decisions.advice.points.layer import DecisionLayer
+from decisions.advice.points.ledger import RECOVERY, FolderLedger, Mode, Switches
 from decisions.documents.brief import Brief
 from governance.client.delivery import Undeliverable
 from governance.client.producing import Assignment, NotProduced, Program
@@ -16,7 +15,7 @@ FAILS, WORKS = Program(["/bin/sh", "-c", "exit 3"], {}), Program(["/bin/sh", "-c
 
 
 def producer(folder, mode, program=FAILS, **options):
-    layer = Layer(Switches({RECOVERY: mode}), FolderLedger(folder), budget=30)
+    layer = DecisionLayer(Switches({RECOVERY: mode}), FolderLedger(folder), budget=30)
     return Recovering(program, layer, "0xa1", folder / "flags", **options)
 
 

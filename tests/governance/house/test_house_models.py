@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from decisions.advice.points.database import set_mode, set_org
-from decisions.advice.points.report import export_lines
+from decisions.advice.points.database import export_lines, set_mode, set_org
 from governance.archive.results import stored_result
 from governance.brain import house_work
 from governance.house.providers import CAP_REACHED, spent_today, why_unavailable

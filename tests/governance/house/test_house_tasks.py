@@ -1,8 +1,8 @@
 import pytest
 
-from decisions.advice.datasets.files import Row
 from decisions.advice.datasets.house import supply_house_tasks
 from decisions.advice.datasets.versions import import_rows
+from decisions.advice.tables.rows import Row
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief
 from governance.brain import house_tasks

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from decisions.advice.datasets.files import read_rows
 from decisions.advice.datasets.versions import import_rows
-from decisions.advice.evaluators.editing import upsert_evaluator
+from decisions.advice.evaluators.rubrics import upsert_evaluator
+from decisions.advice.tables.files import read_rows
 from portal.operator.tokens import make_token
 from tests.support.eventful import make_eventful
 

@@ -4,7 +4,7 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from decisions.advice.evaluators.quality.reports import published
+from decisions.advice.quality.reports import published
 from decisions.models.evaluators import Report
 from tests.support.shared import shared_path
 

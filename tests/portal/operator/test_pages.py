@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from decisions.advice.points.database import stored_layer, stored_switches
-from decisions.advice.points.entries import ROUTING, Subject
+from decisions.advice.points.ledger import ROUTING, PointSubject
 from decisions.advice.points.routing import RoutedTask, Tier, route
 from decisions.models import Dataset
 from decisions.models.evaluators import Evaluator, Score
@@ -191,7 +191,12 @@ def test_the_points_page_sets_modes_and_shows_the_ledger(staff, client, jev, set
 
     def ask():
         tiers = [Tier("small", "Cheap"), Tier("large", "Able")]
-        route(stored_layer(), Subject("claude", "0xboard", 7), tiers, RoutedTask("A secret title", 1, False))
+        route(
+            stored_layer(),
+            PointSubject("claude", "0xboard", 7),
+            tiers,
+            RoutedTask("A secret title", 1, False),
+        )
 
     staff.post("/operator/points/", {"point": ROUTING, "mode": "shadow"})
     ask()

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from decisions.advice.cascade import stages
-from decisions.advice.cascade.batch import Fallback, Source
-from decisions.advice.cascade.decide import decide
-from decisions.advice.cascade.policy import Backend, InvalidPolicy, Policy
+from decisions.advice.cascade import asking
+from decisions.advice.cascade.answers import AnswerSource, Backend, Fallback, Policy
+from decisions.advice.cascade.asking import decide
+from decisions.advice.errors import InvalidField
 from decisions.jev.request import Choice, Noul, Request, Score
 from tests.support.chat import asked, fails, resolves, says
 
@@ -25,9 +25,13 @@ def test_answer_at_the_minimum_is_kept_and_only_the_rest_falls_back(typesafe, ch
     chat.always = resolves("no", "It is not stated.")
     batch = decide(about(names="ab"))
     kept, generated = batch.answers.values()
-    assert (kept.source, kept.choice, kept.confidence_bps) == (Source.DECISION, "yes", 9000)
+    assert (kept.source, kept.choice, kept.confidence_bps) == (AnswerSource.DECISION, "yes", 9000)
     assert kept.explanation == "Jev chose yes."
-    assert (generated.source, generated.choice, generated.confidence_bps) == (Source.GENERATIVE, "no", None)
+    assert (generated.source, generated.choice, generated.confidence_bps) == (
+        AnswerSource.GENERATIVE,
+        "no",
+        None,
+    )
     assert [list(asked(request)["questions"]) for request in chat.requests] == [["b"]]
 
 
@@ -60,7 +64,7 @@ def test_another_endpoint_is_never_called_jev(jev):
 def test_generative_backend_never_asks_jev(jev, chat):
     chat.always = resolves("yes")
     answer = decide(about(), Policy(Backend.GENERATIVE)).answers["a"]
-    assert (answer.source, answer.fallback, jev.requests) == (Source.GENERATIVE, None, [])
+    assert (answer.source, answer.fallback, jev.requests) == (AnswerSource.GENERATIVE, None, [])
 
 
 @pytest.mark.parametrize(
@@ -102,7 +106,7 @@ def test_oversized_evidence_goes_whole_to_the_generative_judge(jev, chat):
 def test_with_no_generative_judge_the_rest_stays_unknown_and_says_why(jev):
     jev.answer(UNSURE)
     answer = decide(about()).answers["a"]
-    assert (answer.source, answer.choice) == (Source.UNKNOWN, None)
+    assert (answer.source, answer.choice) == (AnswerSource.UNKNOWN, None)
     assert "not sure enough" in answer.explanation
     assert "No generative model is configured" in answer.explanation
 
@@ -142,7 +146,7 @@ def test_reported_zero_stays_zero_and_missing_cost_stays_unknown(typesafe, chat)
 
 
 def test_latency_and_cost_include_an_attempt_that_timed_out(typesafe, chat, monkeypatch):
-    monkeypatch.setattr(stages, "JEV_BUDGET_SECONDS", 0.3)
+    monkeypatch.setattr(asking, "JEV_BUDGET_SECONDS", 0.3)
     typesafe.delay = 60
     chat.always = resolves("no")
     batch = decide(about())
@@ -158,7 +162,7 @@ def test_levels_and_yes_or_no_questions_are_resolved_too(jev, chat):
     questions = {"level": Score("How good?", ("bad", "fair", "good")), "sure": Noul("?"), "unsure": Noul("?")}
     answers = decide(Request.about({}, questions)).answers
     assert [answer.choice for answer in answers.values()] == ["2", "false", "true"]
-    assert answers["unsure"].source is Source.GENERATIVE
+    assert answers["unsure"].source is AnswerSource.GENERATIVE
 
 
 def test_many_questions_reach_the_generative_judge_in_parts(chat):
@@ -181,5 +185,5 @@ def test_many_questions_reach_the_generative_judge_in_parts(chat):
     ],
 )
 def test_malformed_policy_is_refused(given):
-    with pytest.raises(InvalidPolicy):
+    with pytest.raises(InvalidField):
         Policy().changed(given)

@@ -1,7 +1,7 @@
 import pytest
 
-from decisions.advice.datasets.files import Row
 from decisions.advice.datasets.versions import import_rows
+from decisions.advice.tables.rows import Row
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from decisions.advice.datasets.agent import MAX_TOOL_CALLS, conversation, message_dataset_agent
-from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.errors import AdviceError
 from tests.support.chat import calls
 
 SUPPORT = {"name": "support", "evidence_columns": ["brief"], "answer_columns": ["answer_key"]}
@@ -68,5 +68,5 @@ def test_with_no_model_the_reply_says_what_to_set(sums):
 
 
 def test_an_empty_message_is_refused(sums):
-    with pytest.raises(DatasetError, match="1 to 4,000"):
+    with pytest.raises(AdviceError, match="1 to 4,000"):
         message_dataset_agent(sums(1), " ")

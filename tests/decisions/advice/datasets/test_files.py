@@ -5,7 +5,9 @@ from datetime import date
 import openpyxl
 import pytest
 
-from decisions.advice.datasets.files import MAX_BYTES, UnreadableFile, read_path, read_rows
+from decisions.advice.errors import UnreadableFile
+from decisions.advice.tables.files import read_path, read_rows
+from decisions.advice.tables.rows import MAX_BYTES
 
 CLEAN = [{"brief": "Add 1, 2 and 3", "answer_key": "6"}, {"brief": 'Say "é"\ntwice', "answer_key": "é é"}]
 BODY = '"Add 1, 2 and 3",6\n"Say ""é""\ntwice",é é\n'

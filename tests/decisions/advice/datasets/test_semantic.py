@@ -10,14 +10,13 @@ from urllib.parse import urlsplit
 import pytest
 from django.db import connection
 
-from decisions.advice.datasets.errors import CheckRunning, DatasetError, StaleWrite
+from decisions.advice.datasets.agent import inspect
 from decisions.advice.datasets.house import supply_house_tasks, take_house_row
-from decisions.advice.datasets.inspection import inspect
-from decisions.advice.datasets.semantic.audits import save_batch
-from decisions.advice.datasets.semantic.checking import check_semantic_quality as check
-from decisions.advice.datasets.semantic.packing import Mark, Result
-from decisions.advice.datasets.semantic.summaries import all_results
+from decisions.advice.datasets.questions import Mark, RowResult
+from decisions.advice.datasets.semantic import all_results, save_batch
+from decisions.advice.datasets.semantic import check_semantic_quality as check
 from decisions.advice.datasets.versions import rows_of, set_context
+from decisions.advice.errors import AdviceError, CheckRunning, StaleWrite
 from decisions.models import AuditBatch, DatasetAudit
 from tests.support.chat import asked, resolves
 
@@ -71,7 +70,7 @@ def test_each_named_question_sees_only_its_own_columns(sums, jev):
     ],
 )
 def test_a_bad_contract_is_refused_before_anything_is_asked(sums, jev, questions, cause):
-    with pytest.raises(DatasetError, match=cause):
+    with pytest.raises(AdviceError, match=cause):
         check(sums(1), questions)
     assert jev.requests == []
 
@@ -85,7 +84,7 @@ def test_a_call_checks_200_rows_and_the_rest_stay_unknown(sums, jev):
     assert check(version, SUPPORT).complete
     assert check(version, SUPPORT).batches_billed == 7
     assert rows_asked(jev) == list(range(2, 252))
-    with pytest.raises(DatasetError, match="1 to 200"):
+    with pytest.raises(AdviceError, match="1 to 200"):
         check(version, SUPPORT, max_rows=201)
 
 
@@ -183,7 +182,7 @@ def test_a_write_from_an_older_state_of_the_audit_is_rejected(sums, jev):
     check(version, SUPPORT, max_rows=1)
 
     with pytest.raises(StaleWrite):
-        save_batch(older, "answer_support", [Result(3, Mark.FAIL, "code", "")], None)
+        save_batch(older, "answer_support", [RowResult(3, Mark.FAIL, "code", "")], None)
     assert marks(version) == {2: "pass", 3: "pass"}
 
 

@@ -5,11 +5,11 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from decisions.advice.datasets import deleting, versions
-from decisions.advice.datasets.errors import DatasetError
+from decisions.advice.datasets import versions
 from decisions.advice.datasets.exact import check_exact
 from decisions.advice.datasets.house import stop_supplying, supply_house_tasks, take_house_row
 from decisions.advice.datasets.versions import find_version, rows_of
+from decisions.advice.errors import AdviceError
 from decisions.models import Dataset, DatasetRow, DatasetVersion
 
 
@@ -55,7 +55,7 @@ def test_a_file_with_a_bad_last_row_stores_nothing(db, file):
 
 
 def test_a_dataset_is_deleted_in_short_writes(sums, store, monkeypatch):
-    monkeypatch.setattr(deleting, "ROWS_A_WRITE", 4)
+    monkeypatch.setattr(versions, "ROWS_A_WRITE", 4)
     kept, doomed, written = store([{"a": "1"}], "kept"), sums(10).dataset, []
 
     def count(execute, sql, parameters, many, context):
@@ -65,7 +65,7 @@ def test_a_dataset_is_deleted_in_short_writes(sums, store, monkeypatch):
         return result
 
     with connection.execute_wrapper(count):
-        deleting.delete_dataset(doomed)
+        versions.delete_dataset(doomed)
     assert max(written) == 4
     assert (Dataset.objects.get(), DatasetRow.objects.get().version) == (kept.dataset, kept)
 
@@ -73,8 +73,8 @@ def test_a_dataset_is_deleted_in_short_writes(sums, store, monkeypatch):
 def test_a_deletion_that_was_killed_shows_nothing_and_is_finished_by_the_next_import(sums, monkeypatch):
     supply_house_tasks(version := sums(3))
     with monkeypatch.context() as killed:
-        killed.setattr(deleting, "clear_remains", lambda: None)
-        deleting.delete_dataset(version.dataset)
+        killed.setattr(versions, "clear_remains", lambda: None)
+        versions.delete_dataset(version.dataset)
     assert (list(versions.newest_versions()), take_house_row()) == ([], None)
 
     assert sums(2).number == 1
@@ -102,8 +102,8 @@ def test_a_file_sent_again_while_it_is_being_imported_makes_one_version(sums, du
 
 def test_an_import_says_so_when_its_dataset_is_deleted_meanwhile(sums, during_the_next_import):
     first = sums(1)
-    during_the_next_import(lambda: deleting.delete_dataset(first.dataset))
-    with pytest.raises(DatasetError, match="deleted during the import"):
+    during_the_next_import(lambda: versions.delete_dataset(first.dataset))
+    with pytest.raises(AdviceError, match="deleted during the import"):
         sums(2)
     assert not DatasetRow.objects.exists()
 
@@ -150,7 +150,7 @@ def test_only_a_marked_dataset_supplies_house_tasks(sums):
 def test_a_brief_is_handed_out_once_whatever_is_imported_later(sums):
     supply_house_tasks(sums(2))
     taken = [take_house_row()]
-    deleting.delete_dataset(sums(3).dataset)
+    versions.delete_dataset(sums(3).dataset)
     supply_house_tasks(sums(3))
     taken += iter(take_house_row, None)
     assert [row.answer_key for row in taken] == ["1", "2", "3"]
@@ -175,5 +175,5 @@ def test_rows_that_cannot_be_posted_are_named_and_skipped(store):
     assert [example.source_row for example in supply_house_tasks(version).examples] == [2, 3]
     row = take_house_row()
     assert (row.answer_key, row.brief.paid_levels) == ("0", ("Great", "Good"))
-    with pytest.raises(DatasetError, match='no column "answer_key"'):
+    with pytest.raises(AdviceError, match='no column "answer_key"'):
         supply_house_tasks(store([{"brief": "x"}], "keyless"))

@@ -1,6 +1,6 @@
 import pytest
 
-from decisions.advice.evaluators.capabilities import classify
+from decisions.advice.task_kinds import classify
 from decisions.documents.brief import Brief
 from tests.support.chat import resolves
 

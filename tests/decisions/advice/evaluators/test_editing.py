@@ -1,7 +1,7 @@
 import pytest
 
-from decisions.advice.evaluators.editing import upsert_evaluator
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.errors import InvalidField
+from decisions.advice.evaluators.rubrics import upsert_evaluator
 from decisions.models.evaluators import Evaluator
 
 pytestmark = pytest.mark.django_db
@@ -59,7 +59,7 @@ def test_explicit_policy_survives_other_edits_and_a_new_default_release(settings
 
 def test_kind_of_an_evaluator_never_changes():
     upsert_evaluator(CHECKLIST)
-    with pytest.raises(Refused, match="new name"):
+    with pytest.raises(InvalidField, match="new name"):
         upsert_evaluator(CHECKLIST | {"kind": "behaviour"})
 
 
@@ -87,7 +87,7 @@ def test_kind_of_an_evaluator_never_changes():
     ],
 )
 def test_bad_input_names_its_field_and_stores_nothing(change, field):
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(InvalidField) as refusal:
         upsert_evaluator(CHECKLIST | change)
     assert refusal.value.field == field
     assert not Evaluator.objects.exists()

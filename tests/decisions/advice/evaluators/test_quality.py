@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from decisions.advice.datasets.files import Row, UnreadableFile
-from decisions.advice.evaluators.quality import reports
-from decisions.advice.evaluators.quality.cases import read_cases
-from decisions.advice.evaluators.quality.figures import rate
-from decisions.advice.evaluators.quality.judges import Judge
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.errors import InvalidField, UnreadableFile
+from decisions.advice.quality import reports
+from decisions.advice.quality.figures import rate
+from decisions.advice.quality.judges import JudgeKind
+from decisions.advice.quality.reports import read_cases
+from decisions.advice.tables.rows import Row
 from tests.support.chat import asked, fails, resolves
 
 pytestmark = pytest.mark.django_db
@@ -97,7 +97,9 @@ def test_unanswered_case_is_in_neither_error_rate_and_its_cost_is_unknown(typesa
 def test_panel_is_the_median_of_the_same_two_answers(jev, chat):
     jev.answer(as_the_result_says)
     chat.always = {"probabilities": {"0": 0, "1": 1}}
-    first, second, panel = measured(graded_as("accept", 0.4, 0.38), Judge.JEV, Judge.GENERATIVE, Judge.PANEL)
+    first, second, panel = measured(
+        graded_as("accept", 0.4, 0.38), JudgeKind.JEV, JudgeKind.GENERATIVE, JudgeKind.PANEL
+    )
     assert [one["correct_refused"]["count"] for one in (first, second, panel)] == [2, 0, 1]
     assert (len(jev.requests), len(chat.requests)) == (2, 2)
 
@@ -105,7 +107,7 @@ def test_panel_is_the_median_of_the_same_two_answers(jev, chat):
 def test_panel_without_its_second_member_needs_the_higher_bar(jev, chat):
     jev.answer(as_the_result_says)
     chat.always = fails(401)
-    [panel] = measured(graded_as("accept", 0.9, 0.89), Judge.PANEL)
+    [panel] = measured(graded_as("accept", 0.9, 0.89), JudgeKind.PANEL)
     assert (share(panel["correct_refused"]), share(panel["fallback"])) == ((1, 2), (2, 2))
 
 
@@ -113,7 +115,7 @@ def test_cascade_reports_its_fallback_rate_and_is_asked_afresh_each_time(jev, ch
     jev.answer(as_the_result_says)
     chat.always = resolves("0")
     for _ in range(2):
-        [cascade] = measured(graded_as("reject", 0.99, 0.8), Judge.CASCADE)
+        [cascade] = measured(graded_as("reject", 0.99, 0.8), JudgeKind.CASCADE)
     assert (share(cascade["fallback"]), share(cascade["wrong_paid"])) == ((1, 2), (1, 2))
     assert [point["observed"]["of"] for point in cascade["calibration"]] == [1]
     assert [asked(request)["state"]["result"] for request in chat.requests] == ["0.8", "0.8"]
@@ -151,13 +153,13 @@ def test_kinds_that_the_set_lacks_are_named():
 
 
 def test_judge_that_is_not_configured_is_refused_before_any_is_asked(jev):
-    with pytest.raises(Refused, match="CHAT_URL"):
-        measured([{}], Judge.JEV, Judge.PANEL)
+    with pytest.raises(InvalidField, match="CHAT_URL"):
+        measured([{}], JudgeKind.JEV, JudgeKind.PANEL)
     assert jev.requests == []
 
 
 def test_case_that_nobody_could_pass_is_refused_before_any_judge_is_asked(jev):
-    with pytest.raises(Refused, match="row 2: The brief's JSON schema is not valid"):
+    with pytest.raises(InvalidField, match="row 2: The brief's JSON schema is not valid"):
         measured([{}, {"schema": {"type": "thing"}}])
     assert jev.requests == []
 

@@ -1,7 +1,7 @@
 import pytest
 
-from decisions.advice.evaluators.editing import upsert_evaluator
-from decisions.advice.evaluators.rubric import Refused
+from decisions.advice.errors import InvalidField
+from decisions.advice.evaluators.rubrics import upsert_evaluator
 from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models.evaluators import Score
 from tests.support.chat import asked, fails, resolves
@@ -168,6 +168,6 @@ def test_text_that_databases_refuse_is_still_scored(chat):
     ["text", {}, {"answer": "a"}, {"output": "a" * 1_000_000}, {"output": float("nan")}, {"claims": "a"}],
 )
 def test_bad_sample_is_refused_before_anyone_is_asked(jev, sample):
-    with pytest.raises(Refused):
+    with pytest.raises(InvalidField):
         run_evaluator(evaluator("grounding"), sample)
     assert jev.requests == []

@@ -3,11 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from decisions.advice.points.database import DatabaseLedger
-from decisions.advice.points.entries import POINTS, Switches
-from decisions.advice.points.folder import FolderLedger
-from decisions.advice.points.layer import Layer
-from decisions.advice.points.report import export_lines
+from decisions.advice.points.database import DatabaseLedger, export_lines
+from decisions.advice.points.layer import DecisionLayer
+from decisions.advice.points.ledger import POINTS, FolderLedger, Switches
 
 
 class Install:
@@ -20,7 +18,7 @@ class Install:
     def layer(self, mode, points=POINTS, orgs_off=(), budget=30):
         ledger = FolderLedger(self.folder) if self.folder else DatabaseLedger()
         switches = Switches(dict.fromkeys(points, mode), frozenset(orgs_off))
-        return Layer(switches, ledger, budget=budget, clock=lambda: self.now)
+        return DecisionLayer(switches, ledger, budget=budget, clock=lambda: self.now)
 
     def wait(self, minutes):
         self.now += timedelta(minutes=minutes)

@@ -3,13 +3,11 @@ import sys
 
 import pytest
 
-from decisions.advice.points.entries import Subject, Switches
-from decisions.advice.points.folder import FolderLedger
-from decisions.advice.points.layer import Layer, Point
-from decisions.advice.points.metadata import Metadata, redact
+from decisions.advice.points.layer import DecisionLayer, Point, PointMetadata, redact
+from decisions.advice.points.ledger import FolderLedger, PointSubject, Switches
 from decisions.advice.points.routing import RoutedTask, Tier, route
 
-SUBJECT = Subject("house-1", "practice", 7)
+SUBJECT = PointSubject("house-1", "practice", 7)
 POINT = Point("test.colour", "Which?", {"red": "Red", "blue": "Blue"})
 TIERS = [
     Tier("small", "Easy work"),
@@ -19,12 +17,18 @@ TIERS = [
 
 
 def decide(install, mode, point=POINT, **options):
-    return install.layer(mode, [point.id], **options).decide(point, SUBJECT, Metadata("A task"), "red").action
+    return (
+        install.layer(mode, [point.id], **options)
+        .decide(point, SUBJECT, PointMetadata("A task"), "red")
+        .action
+    )
 
 
 def test_a_point_is_off_until_it_is_turned_on(install, jev):
     assert (
-        Layer(Switches(), FolderLedger(install.folder)).decide(POINT, SUBJECT, Metadata(), "red").action
+        DecisionLayer(Switches(), FolderLedger(install.folder))
+        .decide(POINT, SUBJECT, PointMetadata(), "red")
+        .action
         == "red"
     )
     assert (jev.requests, install.rows()) == ([], [])

@@ -1,20 +1,31 @@
 import pytest
 
-from decisions.advice.points import recovery_loop
-from decisions.advice.points.attempts import PLAIN_STEPS, AttemptFailed, steps_of
-from decisions.advice.points.database import set_mode, set_org, stored_layer, stored_switches
-from decisions.advice.points.entries import Subject
-from decisions.advice.points.recovery import Failure
-from decisions.advice.points.recovery_loop import Work, carry_out
-from decisions.advice.points.report import activity, point_reports
+from decisions.advice.points import recovery
+from decisions.advice.points.database import (
+    activity,
+    point_reports,
+    set_mode,
+    set_org,
+    stored_layer,
+    stored_switches,
+)
+from decisions.advice.points.ledger import PointSubject
+from decisions.advice.points.recovery import (
+    PLAIN_STEPS,
+    AttemptFailed,
+    FailureKind,
+    WorkPlan,
+    carry_out,
+    steps_of,
+)
 
-SUBJECT = Subject("house-1", "practice", 7)
-DOWN = AttemptFailed(Failure.PROVIDER_ERROR, "secret detail")
+SUBJECT = PointSubject("house-1", "practice", 7)
+DOWN = AttemptFailed(FailureKind.PROVIDER_ERROR, "secret detail")
 
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(recovery_loop, "RETRY_PAUSE_SECONDS", 0)
+    monkeypatch.setattr(recovery, "RETRY_PAUSE_SECONDS", 0)
 
 
 class Agent:
@@ -32,7 +43,7 @@ class Agent:
         return result
 
     def run(self, layer, subject=SUBJECT, **options):
-        work = Work(subject, "A task", self.attempt, lambda: self.seconds, self.flags.append, **options)
+        work = WorkPlan(subject, "A task", self.attempt, lambda: self.seconds, self.flags.append, **options)
         return carry_out(layer, work)
 
 
@@ -138,7 +149,7 @@ def test_the_cap_is_two_a_task_and_survives_a_restart(either, jev):
         Agent(DOWN, "done").run(either.layer("act"))
     agent = Agent(DOWN, DOWN)
     agent.run(either.layer("act"))
-    Agent(DOWN, "done").run(either.layer("act"), Subject("house-1", "practice", 8))
+    Agent(DOWN, "done").run(either.layer("act"), PointSubject("house-1", "practice", 8))
 
     assert either.rows("did", "action")[2:] == [
         *[("jev", "retry_same")] * 2,
@@ -149,7 +160,7 @@ def test_the_cap_is_two_a_task_and_survives_a_restart(either, jev):
 
 
 def test_outcomes_are_graded_once_after_ten_minutes_across_restarts(either, jev):
-    stuck = Subject("house-1", "practice", 8)
+    stuck = PointSubject("house-1", "practice", 8)
     Agent(DOWN, "done").run(either.layer("act"))
     Agent(DOWN).run(either.layer("shadow"), stuck)
     either.wait(9)

@@ -9,11 +9,17 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from decisions.advice.verdicts.deliveries import reason_to_hold, run_from_delivery
-from decisions.advice.verdicts.facts import evidence, parses
-from decisions.advice.verdicts.rubric import Judgments, band_of
-from decisions.advice.verdicts.runs import Band, Deliverable, InvalidRun, read_runs
-from decisions.advice.verdicts.verdicts import judge_posted, judge_run, judge_runs
+from decisions.advice.errors import AdviceError
+from decisions.advice.verdicts.judging import (
+    Judgments,
+    band_of,
+    judge_posted,
+    judge_run,
+    judge_runs,
+    reason_to_hold,
+    run_from_delivery,
+)
+from decisions.advice.verdicts.runs import Band, Deliverable, evidence, parses, read_runs
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Execution
 
@@ -140,7 +146,7 @@ def test_a_bad_line_is_named_before_anything_is_asked(jev, tmp_path):
 def test_posted_runs_are_validated_like_a_file(judge):
     run = json.loads(RUNS.read_text().splitlines()[0])
     assert judge_posted(run)[0].band is Band.PRE_PASS
-    with pytest.raises(InvalidRun, match="Run 2: Event 1"):
+    with pytest.raises(AdviceError, match="Run 2: Event 1"):
         judge_posted([run, {**run, "events": ["write"]}])
 
 

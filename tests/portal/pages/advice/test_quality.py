@@ -1,8 +1,7 @@
 import pytest
 
-from decisions.advice.datasets.files import Row
-from decisions.advice.evaluators.quality.cases import read_cases
-from decisions.advice.evaluators.quality.reports import evaluate
+from decisions.advice.quality.reports import evaluate, read_cases
+from decisions.advice.tables.rows import Row
 from governance.advice.figures import count_decisions
 
 

@@ -8,9 +8,9 @@ import pytest
 from django.templatetags.static import static
 from playwright.sync_api import expect
 
+from decisions.canonical import canonical, input_hash, parse_object
 from decisions.jev.basis_points import to_bps
 from decisions.keccak import keccak_hex
-from decisions.records.canonical import canonical, input_hash, parse_object
 from governance.models import Decision, Record
 from tests.support.browser import axe_violations
 

@@ -1,1 +1,0 @@
-"""Checks of meaning, through the cascade. They are advice: no row, label or permission depends on them."""

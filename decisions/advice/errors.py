@@ -1,0 +1,29 @@
+"""Why a request for advice is refused. Every message is written to be shown to the user."""
+
+
+class AdviceError(ValueError):
+    """Input that cannot be used. Commands, pages, the API and MCP all catch this."""
+
+
+class InvalidField(AdviceError):
+    """`field` is the dotted path of the value at fault, such as `config.items`, or empty for the whole."""
+
+    def __init__(self, field: str, message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class UnreadableFile(AdviceError):
+    """A file that is not a table. The message names the cause and, where there is one, the line."""
+
+
+class UnknownDataset(AdviceError):
+    """No dataset or version has that name."""
+
+
+class StaleWrite(AdviceError):
+    """The version, its context or its check has moved on since this write was prepared."""
+
+
+class CheckRunning(AdviceError):
+    """Another process is running this very check."""
