@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from benchmarks.measurement import Measurement, percentile
 from benchmarks.pages.sites import Site, Visitor, histories, serving
 from benchmarks.rig import EMBEDDED, SERVICES, new_market
-from portal.api.paging import MAX_LIMIT
+from portal.api.queries import MAX_LIMIT
 from tests.support.sweep import LISTS
 
 SMALL, LARGE = 1_000, 100_000

@@ -13,7 +13,7 @@ from governance.chain.contents import Unreadable
 from governance.client.notices import too_long_for_jev
 from governance.models import Task
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
-from portal.pages.forms import TextField
+from portal.web.forms import TextField
 
 _EMPTY_BLOCK = "```python\n\n```"
 

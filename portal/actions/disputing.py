@@ -16,8 +16,8 @@ from governance.models import Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
-from portal.pages.next_judge import is_practice_judge_next
-from portal.practice.judge.facts import brief_needs_key
+from portal.presenters.judges import is_practice_judge_next
+from portal.presenters.practice_judge import brief_needs_key
 
 
 def _failed_test(task: Task) -> str:

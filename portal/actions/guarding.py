@@ -14,7 +14,7 @@ from governance.guardian.vetoing import read_change
 from governance.models import Change, Cursor
 from governance.models.changes import ChangeState
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
-from portal.pages.forms import UnitField
+from portal.web.forms import UnitField
 
 _LISTED = 20
 _NO_REASON = "An address holds the guardian's seat, and not the gate, so your reason does not go on chain."

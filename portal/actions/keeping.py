@@ -1,4 +1,4 @@
-"""What anyone may do once its time has come, should the brain not do it first."""
+"""What anyone may do: settle or run whatever is due before the brain does, and draw test tokens."""
 
 from typing import Any
 
@@ -8,7 +8,9 @@ from governance.chain.units import brain, usdg
 from governance.models import Change, Proposal, Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
-from portal.actions.plans import Action, Emits, Plan, Refusal, Situation, Step
+from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
+
+_ANYONE = "Anyone may do this once its time has come. The brain usually does it first."
 
 
 def _finalize(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -55,9 +57,32 @@ def _execute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return Plan(description, (step,), reviewed.breaches)
 
 
-_ANYONE = "Anyone may do this once its time has come. The brain usually does it first."
 FINALIZE = Action("finalize", "Finalize the task", _finalize, target=Task, intro=_ANYONE)
 SETTLE = Action("settle", "Settle the bond", _settle, target=Proposal, intro=_ANYONE)
 EXPIRE = Action("expire", "Return the bond", _expire, target=Proposal, intro=_ANYONE)
 EXECUTE = Action("execute", "Run the change", _execute, target=Change, intro=_ANYONE)
-ACTIONS = (FINALIZE, SETTLE, EXPIRE, EXECUTE)
+
+
+def _draw(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    node, contracts = situation.node, situation.contracts
+    tokens = {"USDG": situation.network.usdg_token}
+    if contracts.has("BRAIN"):
+        tokens["BRAIN"] = contracts.brain_token
+    reverts = node.simulate_all(
+        [token.call("faucet") for token in tokens.values()], situation.sender, situation.now
+    )
+    steps = []
+    for (symbol, token), revert in zip(tokens.items(), reverts, strict=True):
+        if revert is None:
+            balance = token.call("balanceOf", situation.sender)
+            steps.append(
+                Step(f"Draw test {symbol}", token.call("faucet"), Reaches(balance, node.read(balance) + 1))
+            )
+    if not steps:
+        waits = (revert.sentence for revert in reverts if revert and revert.name == "TooSoon")
+        raise Refusal(next(waits, "This network's tokens have no faucet."))
+    return Plan("Your account gets a day's test tokens, which are worth nothing.", tuple(steps))
+
+
+FAUCET = Action("faucet", "Get test tokens", _draw)
+ACTIONS = (FINALIZE, SETTLE, EXPIRE, EXECUTE, FAUCET)

@@ -14,7 +14,7 @@ from governance.chain.rpc import Node, current_node
 from governance.chain.units import brain, usdg
 from governance.models import Settings
 from governance.models.sets import Numbered
-from portal.pages.lookup import path_in
+from portal.web.lookup import path_in
 
 
 class Refusal(Exception):

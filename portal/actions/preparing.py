@@ -1,14 +1,22 @@
-"""From a plan to transactions that are fit to sign."""
+"""From a plan to simulated transactions that are fit to sign, and telling when a signed one has happened."""
 
+import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from django.core import signing
+
 from decisions.keccak import keccak_hex
+from governance.chain.identifiers import worker_address
 from governance.chain.reverts import Revert
-from governance.chain.rpc import NodeError
-from governance.chain.units import checksum
-from portal.actions.plans import Action, Plan, Reaches, Refusal, Situation, Step
+from governance.chain.rpc import NodeError, current_node
+from governance.chain.units import DAY, checksum
+from governance.models import Event, row_about
+from governance.models.events import position
+from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
+
+_SALT = "portal.actions.preparing"
 
 
 @dataclass(frozen=True)
@@ -115,3 +123,54 @@ def prepare(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pr
     if prepared.obstacle:
         raise Refusal(prepared.obstacle)
     return prepared
+
+
+def watch_for(prepared: Prepared) -> str:
+    """What shows that the first step is done."""
+    step, situation = prepared.steps[0], prepared.situation
+    watch: dict[str, Any] = {
+        "label": step.label,
+        "last": len(prepared.steps) == 1,
+        "ends_at": prepared.plan.ends_at,
+    }
+    if isinstance(step.until, Emits):
+        after = situation.node.block().number
+        watch |= {"event": asdict(step.until), "set": situation.set_number, "after": after}
+    else:
+        view = step.until.view
+        watch |= {"view": {"to": view.to, "data": "0x" + view.data.hex()}, "amount": step.until.amount}
+    return signing.dumps(watch, salt=_SALT)
+
+
+def read_watch(token: str) -> dict[str, Any]:
+    """Raises `BadSignature`."""
+    return dict(signing.loads(token, salt=_SALT, max_age=7 * DAY))
+
+
+def _page_of(event: Event) -> str:
+    kind, _, key = event.about.partition(":")
+    if kind == "worker":
+        return f"/workers/{worker_address(key.partition(':')[2])}/"
+    row = row_about(event.about)
+    return row.get_absolute_url() if row else "/"
+
+
+def page_when_done(watch: dict[str, Any]) -> str | None:
+    """The page to end on, or None while the step has not happened. Raises `NodeError`."""
+    if "view" in watch:
+        reached = int(current_node().request("eth_call", watch["view"], "latest"), 16) >= watch["amount"]
+        return (watch["ends_at"] or "/") if reached else None
+    name, args = watch["event"]["name"], watch["event"]["args"]
+    later = Event.objects.filter(id__gte=position(watch["after"] + 1), set_number=watch["set"], name=name)
+    for event in later.order_by("id").iterator():
+        if args.items() <= event.args.items():
+            return str(watch["ends_at"] or _page_of(event))
+    return None
+
+
+def has_reverted(transaction_hash: str) -> bool:
+    """Raises `NodeError`."""
+    if not re.fullmatch("0x[0-9a-fA-F]{64}", transaction_hash):
+        return False
+    receipt = current_node().receipts([transaction_hash])[0]
+    return receipt is not None and not receipt.succeeded

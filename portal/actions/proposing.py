@@ -1,28 +1,146 @@
-"""Proposing a change. A call that could only lose the bond, or could never run, is shown and not signed."""
+"""Proposing a change. The contract takes a bond for any call, so a hopeless one is shown and not signed."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from decisions.documents.proposal import PROPOSAL_LIMITS, ProposalText
+from django import forms
+
+from decisions.documents.proposal import PROPOSAL_LIMITS, ApplicationText, ProposalText, TextError
 from decisions.questions.change import change_question
 from decisions.questions.question import Question
 from decisions.text import cut
 from governance.archive.constitutions import in_force_at, our_version
 from governance.archive.reviews import call_of, network_floors
+from governance.chain.abi import BONDS
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.signing import RawCall
-from governance.chain.units import brain, duration, percent
-from governance.constitution.catalogue import SET_WORKER_ALLOWED
-from governance.constitution.decoding import DecodedCall
+from governance.chain.units import brain, duration, parse_address, percent
+from governance.constitution.catalogue import SET_CONFIG, SET_MODEL, SET_WORKER_ALLOWED, SETTERS, Field
+from governance.constitution.decoding import DecodedCall, decode_call, encode_call
 from governance.constitution.differences import undone
-from governance.constitution.live import Live, read_live
+from governance.constitution.live import Live, current_values, read_live
 from governance.constitution.review import Review, review
-from governance.models import Change
-from portal.actions import bonding
-from portal.actions.plans import Action, Plan, Situation
-from portal.actions.proposal_form import ProposalForm
+from governance.constitution.values import Unit, parse_calldata
+from governance.models import Change, Worker
+from governance.models.changes import veto_that_shuts
+from governance.models.workers import worker_key
+from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.web.forms import TextField, UnitField
 
+CALLDATA = "calldata"
+CHOICES = {name: setter.label for name, setter in SETTERS.items()} | {CALLDATA: "Paste calldata"}
+_MODELS = {name: model for model, name in HOUSE_MODEL_NAMES.items()}
 _CHANGE_SOMETHING = "Change a value. As it stands, this call would leave everything as it is."
 _SAY_WHY = "Say why the change should be made."
+
+
+def check_text(text: ProposalText | ApplicationText) -> None:
+    try:
+        text.to_uri()
+    except TextError as error:
+        message = str(error).replace(f'"{error.field}"', "It", 1)
+        raise forms.ValidationError({error.field: message}) from error
+
+
+def bond_for(situation: Situation) -> int:
+    if not situation.contracts.has(BONDS):
+        raise Refusal("This contract set takes no proposals or applications.")
+    return int(situation.node.read(situation.contracts.bonds.call("bond")))
+
+
+def is_shut(call: DecodedCall, situation: Situation) -> bool:
+    """The node is asked where it can be, since a veto may be newer than the mirror."""
+    contracts = situation.contracts
+    if contracts.has_known_getters:
+        return bool(situation.node.read(contracts.executor.call("vetoed", call.target, call.selector)))
+    return veto_that_shuts(situation.set_number, call.target, call.data) is not None
+
+
+def open_proposal(call: DecodedCall, situation: Situation) -> int:
+    """The number of the proposal that is open on this exact call, or 0."""
+    subject = situation.contracts.change_subject(call.target, call.data)
+    return int(situation.node.read(situation.contracts.bonds.call("openProposal", subject)))
+
+
+def queued_change(call: DecodedCall, situation: Situation) -> Change | None:
+    subject = situation.contracts.change_subject(call.target, call.data)
+    return Change.objects.filter(Change.pending(situation.now), subject=subject).first()
+
+
+def bonded_step(verb: str, call: DecodedCall, uri: str, bond: int, situation: Situation) -> Step:
+    return Step(
+        f"{verb}, with a bond of {brain(bond)}",
+        situation.contracts.bonds.call("propose", call.target, call.data, uri),
+        Emits("Proposed", {"proposer": situation.sender, "target": call.target}),
+        Payment(situation.contracts.brain_token, bond),
+    )
+
+
+def _form_field(field: Field) -> UnitField:
+    if field.unit is Unit.YES_NO:
+        return UnitField(
+            field.parse, label=field.label, widget=forms.Select(choices=[("yes", "Yes"), ("no", "No")])
+        )
+    return UnitField(field.parse, label=field.label)
+
+
+class ProposalForm(ActionForm):
+    setting = forms.ChoiceField(
+        choices=CHOICES.items(),
+        widget=forms.HiddenInput,
+        required=False,
+        help_text="Send each argument of this function as a field too, or else `target` and `calldata`.",
+    )
+    title = forms.CharField(
+        label="Title", required=False, help_text="Left empty, it says what the call does."
+    )
+    rationale = TextField(
+        label="Why",
+        required=False,
+        help_text=(
+            "The judge weighs this against the constitution. "
+            f"At most {PROPOSAL_LIMITS['rationale']:,} characters."
+        ),
+    )
+
+    def adapt(self) -> None:
+        asked = self.data if self.is_bound else self.initial
+        name = str(asked.get("setting") or (CALLDATA if CALLDATA in asked else SET_CONFIG.name))
+        self.chosen = name if name in CHOICES else SET_CONFIG.name
+        self.choices, self.setter = CHOICES, SETTERS.get(self.chosen)
+        self.initial["setting"] = self.chosen
+        if self.setter is None:
+            wide = forms.Textarea({"rows": 5, "class": "mono"})
+            own = {
+                "target": UnitField(
+                    parse_address, label="Target", help_text="The executor, board or registry."
+                ),
+                CALLDATA: UnitField(parse_calldata, label="Calldata", widget=wide),
+            }
+        else:
+            own = {field.name: _form_field(field) for field in self.setter.fields}
+            for name, value in current_values(self.setter, self._live(asked)).items():
+                self.initial.setdefault(name, self.setter.field(name).unit.show(value))
+        self.fields = {**own, **self.fields}
+        self.call_fields = [self[name] for name in own]
+
+    def _live(self, asked: Any) -> dict[str, Any]:
+        if self.setter is not SET_MODEL:
+            return self.situation.settings
+        self.models = list(_MODELS)
+        name = asked.get("id") if asked.get("id") in self.models else self.models[0]
+        self.initial.setdefault("id", name)
+        row = Worker.objects.filter(id=worker_key(self.situation.set_number, _MODELS[name])).first()
+        return {"model": row and {"account": row.account, "price": row.price, "active": row.allowed}}
+
+    def clean(self) -> dict[str, Any]:
+        cleaned, contracts = self.cleaned_data, self.situation.contracts
+        check_text(ProposalText(cleaned.get("title") or "-", cleaned.get("rationale") or "-"))
+        if self.errors:
+            return cleaned
+        if self.setter:
+            return cleaned | {"call": encode_call(contracts, self.setter, cleaned)}
+        return cleaned | {"call": decode_call(contracts, cleaned["target"], cleaned[CALLDATA])}
 
 
 def _text(cleaned: dict[str, Any], reviewed: Review) -> ProposalText:
@@ -49,11 +167,11 @@ def _obstacles(reviewed: Review, situation: Situation) -> Iterator[str]:
         yield f"{' '.join(reviewed.breaches)} Such a proposal can only cost you the bond."
     if call.setter is SET_WORKER_ALLOWED and call.values == {"account": situation.sender, "allowed": True}:
         yield "Allowing your own account is an application. Make it with “Stake and apply”."
-    if bonding.is_shut(call, situation):
+    if is_shut(call, situation):
         yield "A veto has shut this function until the admin clears it, so this change could not be queued."
-    if number := bonding.open_proposal(call, situation):
+    if number := open_proposal(call, situation):
         yield f"This exact call is already open as proposal {number}."
-    if change := bonding.queued_change(call, situation):
+    if change := queued_change(call, situation):
         yield f"This exact call is already queued as change {change.number}."
     if reviewed.refusals:
         yield f"The call would revert. {' '.join(reviewed.refusals)}"
@@ -75,7 +193,7 @@ def _collisions(call: DecodedCall, live: Live, situation: Situation) -> Iterator
 
 
 def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
-    call, terms, bond = cleaned["call"], situation.settings, bonding.bond_for(situation)
+    call, terms, bond = cleaned["call"], situation.settings, bond_for(situation)
     live = read_live(situation.node, situation.network, situation.contracts, call)
     reviewed = review(call, live, network_floors())
     text = _text(cleaned, reviewed)
@@ -89,7 +207,7 @@ def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     is_unfinished = obstacle in (_CHANGE_SOMETHING, _SAY_WHY)
     return Plan(
         description,
-        (bonding.bonded_step("Propose", call, text.to_uri() if text.rationale else "", bond, situation),),
+        (bonded_step("Propose", call, text.to_uri() if text.rationale else "", bond, situation),),
         tuple(_collisions(call, live, situation)),
         obstacle=obstacle,
         awaits_input=is_unfinished,

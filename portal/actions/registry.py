@@ -1,18 +1,67 @@
-"""Every action, by name. A module joins by listing its own in `ACTIONS`."""
+"""Every action by name, and which of them get a button on a task's, a proposal's or a worker's page."""
 
-from portal.actions import (
-    delivering,
-    disputing,
-    faucet,
-    guarding,
-    joining,
-    keeping,
-    posting,
-    proposing,
-    staking,
-)
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from governance.chain.identifiers import worker_address
+from governance.models import Proposal, Task, Worker
+from governance.models.proposals import Bond
+from governance.models.tasks import Status
+from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, staking
 from portal.actions.plans import Action
+from portal.presenters.task_state import standing_of
 
-_MODULES = (posting, joining, staking, delivering, disputing, proposing, keeping, faucet, guarding)
+_MODULES = (posting, staking, delivering, disputing, proposing, keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
+
+
+@dataclass(frozen=True)
+class Offer:
+    action: Action
+    # Whether it is what this viewer is waited on for.
+    is_due: bool = False
+
+
+def parties_turn(task: Task) -> tuple[str | None, Offer] | None:
+    """Who may act on the task in its present step, and how."""
+    worker = task.deliverer or worker_address(task.model)
+    match task.status:
+        case Status.OPEN if task.grade_threshold_bps < 10_000:
+            return task.poster, Offer(posting.RAISE_BAR)
+        case Status.HIRED:
+            return worker, Offer(delivering.DELIVER, is_due=True)
+        case Status.GRADED:
+            return task.poster if task.accepted else worker, Offer(disputing.DISPUTE)
+        case Status.RULED:
+            return task.poster if task.ruling_pays else worker, Offer(disputing.APPEAL)
+    return None
+
+
+def on_task(task: Task, viewer: str | None, now: int) -> Iterator[Offer]:
+    if standing_of(task, now).overdue:
+        yield Offer(keeping.FINALIZE, is_due=True)
+    elif viewer and (turn := parties_turn(task)) and turn[0] == viewer:
+        yield turn[1]
+
+
+def on_proposal(proposal: Proposal, now: int) -> Iterator[Offer]:
+    if proposal.state != Bond.OPEN:
+        return
+    if proposal.decisions.exists():
+        yield Offer(keeping.SETTLE)
+    elif now > proposal.deadline:
+        yield Offer(keeping.EXPIRE, is_due=True)
+
+
+def on_worker(worker: Worker, viewer: str | None, now: int) -> Iterator[Offer]:
+    if worker.house or worker.account != viewer:
+        return
+    if worker.unstaking and not worker.held and now >= worker.unlocks_at:
+        yield Offer(staking.WITHDRAW, is_due=True)
+    if worker.in_active_set:
+        if not worker.allowed:
+            yield Offer(staking.JOIN)
+        yield from (Offer(staking.SET_PRICE), Offer(staking.ADD_STAKE))
+    if worker.staked:
+        yield Offer(staking.UNSTAKE)

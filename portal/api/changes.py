@@ -13,13 +13,22 @@ from governance.guardian.command_line import veto_command
 from governance.guardian.desk import Entry, entry_of, most_urgent_first
 from governance.guardian.shut import shut_functions
 from governance.models.changes import ChangeState
-from portal.api.calls import Review
-from portal.api.fields import Address, Hex, Output, Prose, Sentences, Wide
-from portal.api.items import Board, Item, Items, Link, Number, annotate
-from portal.api.telling import Claim, Moment, Summary
-from portal.pages.changes.filters import ChangeFilter
-from portal.pages.changes.stories import change_stories, change_timeline
-from portal.pages.context import cursor_of
+from portal.api.serializers import (
+    Address,
+    Claim,
+    Hex,
+    Moment,
+    Output,
+    Prose,
+    Review,
+    Sentences,
+    Summary,
+    Wide,
+)
+from portal.api.viewsets import Board, Item, Items, Link, Number, annotate
+from portal.presenters.changes import change_stories, change_timeline
+from portal.presenters.filters import ChangeFilter
+from portal.web.context import cursor_of
 
 # A stolen key can queue changes without end, and each would otherwise name every other.
 MOST_NAMED = 20

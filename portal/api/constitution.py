@@ -13,11 +13,11 @@ from rest_framework.views import APIView
 from decisions.questions.catalogue import CATALOGUE
 from governance import models
 from governance.chain.units import checksum
-from portal.api.fields import Hex, Output, Prose
-from portal.api.items import Board
-from portal.pages.constitution.rulebook import current_version, rules_of, standings
-from portal.pages.context import cursor_of
-from portal.pages.lookup import set_number_or_404
+from portal.api.serializers import Hex, Output, Prose
+from portal.api.viewsets import Board
+from portal.presenters.network import current_version, rules_of, standings
+from portal.web.context import cursor_of
+from portal.web.lookup import set_number_or_404
 
 
 class Floor(Output):

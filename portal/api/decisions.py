@@ -11,16 +11,13 @@ from decisions.records.verdicts import CheckStatus
 from governance import models
 from governance.archive.records import ServedRecord, visible_record
 from governance.models.decisions import Kind, Outcome, Stage
-from portal.api.calls import Review
-from portal.api.fields import Hex, Output, Prose, Wide, Word
-from portal.api.items import Item, Items, Link, Number, annotate
-from portal.api.telling import Summary
-from portal.pages.constitution.rulebook import version_at
-from portal.pages.decisions.answers import answer_of
-from portal.pages.decisions.attempts import attempts_of
-from portal.pages.decisions.filters import UNCHECKED, VERDICTS, DecisionFilter
-from portal.pages.decisions.judges import Source
-from portal.pages.decisions.stories import decision_stories
+from portal.api.serializers import Hex, Output, Prose, Review, Summary, Wide, Word
+from portal.api.viewsets import Item, Items, Link, Number, annotate
+from portal.presenters.decisions import UNCHECKED, VERDICTS, decision_stories
+from portal.presenters.filters import DecisionFilter
+from portal.presenters.judges import Source
+from portal.presenters.network import version_at
+from portal.presenters.records import answer_of, attempts_of
 
 
 class Judge(Output):

@@ -29,13 +29,6 @@ class Unavailable(exceptions.APIException):
     default_code = "unavailable"
 
 
-def too_frequent(scope: str, wait: int) -> exceptions.Throttled:
-    limit = settings.RATE_LIMITS[scope]
-    error = exceptions.Throttled(detail=f"The {scope} limit is {limit:,} requests a minute. Wait {wait} s.")
-    error.wait = wait  # type: ignore[attr-defined]
-    return error
-
-
 def error_response(error: exceptions.APIException) -> JsonResponse:
     fields: dict[str, str] = {}
     sentences = []

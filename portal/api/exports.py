@@ -21,8 +21,8 @@ from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
 from governance.models.indexes import first_rows
 from portal.api.decisions import Decision, Opened, Record, with_stories
-from portal.api.items import InSets
-from portal.pages.decisions.filters import DecisionFilter
+from portal.api.viewsets import InSets
+from portal.presenters.filters import DecisionFilter
 
 BATCH = 100
 COLUMNS = (

@@ -1,16 +1,23 @@
-"""What a program needs to reach this network. Never `RPC_URL`, which may hold a key."""
+"""The network as a whole: how to reach it, its totals, and search. Never `RPC_URL`, which may hold a key."""
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance.chain.network import Network, current_network
 from governance.chain.units import checksum
-from portal.api.fields import Address, Shape
+from portal.api.errors import Conflict
+from portal.api.queries import NO_SUCH_CURSOR, checked_query, next_url
+from portal.api.serializers import Address, Output, Prose, Shape, Wide
+from portal.presenters.network import network_totals
+from portal.search.finding import QueryError, search
+
+_SEARCH_PARAMETERS = {"q": "An id, a hash, an address or words.", "cursor": "From a page's `next`."}
 
 
 def describe_network(network: Network) -> dict[str, Any]:
@@ -38,3 +45,58 @@ class NetworkView(APIView):
     @extend_schema(responses=NetworkDescription)
     def get(self, request: Request) -> Response:
         return Response(describe_network(current_network()))
+
+
+class Totals(Output):
+    tasks = serializers.IntegerField()
+    tasks_under_way = serializers.IntegerField()
+    tasks_paid = serializers.IntegerField()
+    tasks_refunded = serializers.IntegerField()
+    decisions = serializers.IntegerField()
+    paid = Wide(help_text="USDG paid to workers.")
+    escrow = Wide()
+    fees = Wide()
+
+
+class NetworkTotals(APIView):
+    """Counts and sums over every contract set."""
+
+    @extend_schema(tags=["network"], responses=Totals)
+    def get(self, request: Request) -> Response:
+        return Response(Totals(network_totals()).data)
+
+
+class Hit(Output):
+    kind = serializers.CharField()
+    name = serializers.CharField(source="label")
+    title = Prose(help_text="Its poster's or proposer's own words.")
+    detail = Prose()
+    page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
+
+
+class Hits(Output):
+    next = Prose(help_text="Searches further back. A page may be empty and still have one.")
+    results = Hit(many=True)
+
+
+class Search(APIView):
+    """Tasks, workers, proposals, changes and decisions, newest first. Delivered work is never searched."""
+
+    @extend_schema(
+        responses=Hits,
+        parameters=[
+            OpenApiParameter(name, required=name == "q", description=text)
+            for name, text in _SEARCH_PARAMETERS.items()
+        ],
+    )
+    def get(self, request: Request) -> Response:
+        query = checked_query(request, {name: {} for name in _SEARCH_PARAMETERS}, required=["q"])
+        cursor = query.get("cursor", "")
+        if cursor and not (cursor.isdecimal() and len(cursor) <= 18):
+            raise NotFound(NO_SUCH_CURSOR)
+        try:
+            found = search(query["q"], int(cursor) if cursor else None)
+        except QueryError as error:
+            raise Conflict({"q": str(error)}) from error
+        following = None if found.older is None else next_url(request, str(found.older))
+        return Response(Hits({"next": following, "results": found.hits}).data)

@@ -10,14 +10,11 @@ from rest_framework.generics import ListAPIView
 from decisions.documents.proposal import ProposalText
 from governance import models
 from governance.models.proposals import Bond
-from portal.api.calls import Review
-from portal.api.fields import Address, Hex, Output, Prose, Wide, Word
-from portal.api.items import Board, Item, Items, annotate
-from portal.api.telling import Claim, Moment, Summary
-from portal.pages.context import cursor_of
-from portal.pages.proposals.filters import ProposalFilter
-from portal.pages.proposals.motions import motion_stories
-from portal.pages.proposals.stories import proposal_stories, proposal_timeline
+from portal.api.serializers import Address, Claim, Hex, Moment, Output, Prose, Review, Summary, Wide, Word
+from portal.api.viewsets import Board, Item, Items, annotate
+from portal.presenters.filters import ProposalFilter
+from portal.presenters.proposals import motion_stories, proposal_stories, proposal_timeline
+from portal.web.context import cursor_of
 
 
 class Course(Output):

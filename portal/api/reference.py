@@ -10,8 +10,8 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.views.decorators.http import require_safe
 
-from portal.api.document import document
-from portal.api.paging import DEFAULT_LIMIT, MAX_LIMIT
+from portal.api.policies import document
+from portal.api.queries import DEFAULT_LIMIT, MAX_LIMIT
 
 Json = dict[str, Any]
 

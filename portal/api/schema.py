@@ -9,8 +9,8 @@ from drf_spectacular.plumbing import get_lib_doc_excludes
 from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
-from portal.api.document import document
-from portal.api.fields import ADDRESS, Output, Shape
+from portal.api.policies import document
+from portal.api.serializers import ADDRESS, Output, Shape
 
 READ_REFUSALS = {
     400: "The request does not fit this schema.",

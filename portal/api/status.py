@@ -5,8 +5,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance.audit.status import current_status
-from portal.api.fields import Address, Output, Prose, Sentences, Wide
-from portal.pages.context import cursor_of
+from portal.api.serializers import Address, Output, Prose, Sentences, Wide
+from portal.web.context import cursor_of
 
 
 class Mirror(Output):

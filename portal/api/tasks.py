@@ -6,13 +6,12 @@ from rest_framework import serializers
 from governance import models
 from governance.models.tasks import RefundReason, Status
 from governance.models.workers import option_of
-from portal.api.fields import Address, Hex, Output, Party, Prose, Sentences, Wide, Word
-from portal.api.items import Item, Items, annotate
-from portal.api.telling import Summary
-from portal.pages.context import cursor_of
-from portal.pages.tasks.filters import TaskFilter
-from portal.pages.tasks.report import report_on
-from portal.pages.tasks.standing import standing_of
+from portal.api.serializers import Address, Hex, Output, Party, Prose, Sentences, Summary, Wide, Word
+from portal.api.viewsets import Item, Items, annotate
+from portal.presenters.filters import TaskFilter
+from portal.presenters.task_state import standing_of
+from portal.presenters.tasks import report_on
+from portal.web.context import cursor_of
 
 
 class Standing(Output):

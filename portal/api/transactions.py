@@ -16,14 +16,14 @@ from governance.chain.units import UnitError, parse_address
 from governance.constitution.catalogue import SETTERS
 from portal.actions.plans import Action, Refusal, Situation
 from portal.actions.preparing import Prepared, prepare
-from portal.actions.proposal_form import CALLDATA, ProposalForm
+from portal.actions.proposing import CALLDATA, ProposalForm
 from portal.actions.registry import ACTIONS
 from portal.api.errors import Conflict, Unavailable
-from portal.api.fields import ADDRESS, Output, Sentences, camel
-from portal.api.forms import Json, check, cleaned, field_schema
 from portal.api.policies import BoundedJsonParser
-from portal.pages.lookup import row_or_404, set_number_or_404
-from portal.throttling import client_of
+from portal.api.queries import Json, check, cleaned, field_schema
+from portal.api.serializers import ADDRESS, Output, Sentences, camel
+from portal.web.lookup import row_or_404, set_number_or_404
+from portal.web.throttling import client_of
 
 
 class Step(Output):

@@ -2,20 +2,17 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from portal.api import transactions
-from portal.api.accounts import AccountAgenda
 from portal.api.changes import Changes, Guardian
 from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings, Questions
 from portal.api.decisions import Decisions
 from portal.api.exports import Exports
-from portal.api.network import NetworkView
+from portal.api.network import NetworkTotals, NetworkView, Search
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
 from portal.api.schema import schema
-from portal.api.search import Search
 from portal.api.status import PortalStatus
 from portal.api.tasks import Tasks
-from portal.api.totals import NetworkTotals
-from portal.api.workers import Workers
+from portal.api.workers import AccountAgenda, Workers
 
 router = SimpleRouter(use_regex_path=False)
 router.register("tasks", Tasks, "task")

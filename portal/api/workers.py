@@ -1,20 +1,25 @@
+"""Workers, and what needs one address's action. All of it is public, so it needs no sign-in."""
+
 from django.http import Http404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
 from governance import models
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
-from governance.chain.units import UnitError
+from governance.chain.units import UnitError, parse_address
 from governance.models.workers import BY_AGE
-from portal.api.fields import Address, Hex, Output, Party, Prose, Wide
-from portal.api.items import Board, InSets, Number, annotate
-from portal.api.telling import Summary
-from portal.pages.lookup import set_number_or_404
-from portal.pages.workers.filters import WorkerFilter, named_workers
-from portal.pages.workers.names import parse_model
-from portal.pages.workers.profile import find_workers, profile_of
+from portal.api.queries import MAX_LIMIT
+from portal.api.serializers import Address, Hex, Output, Party, Prose, Summary, Wide
+from portal.api.tasks import Task, with_standings
+from portal.api.viewsets import Board, InSets, Number, annotate
+from portal.presenters.accounts import agenda_of
+from portal.presenters.filters import WorkerFilter
+from portal.presenters.workers import find_workers, named_workers, parse_model, profile_of
+from portal.web.context import cursor_of
+from portal.web.lookup import set_number_or_404
 
 
 class TrackRecord(Output):
@@ -111,3 +116,39 @@ class Workers(InSets):
         applied = profile.application.proposal if profile.application else None
         application = applied if applied and applied.set_number == worker.set_number else None
         return Response(WorkerDetail(annotate(worker, profile=profile, application=application)).data)
+
+
+class AgendaItem(Output):
+    key = serializers.CharField(help_text="The same for as long as the same thing is to be done.")
+    action = serializers.CharField()
+    about = serializers.CharField()
+    detail = serializers.CharField()
+    page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
+    since = Wide()
+    by = Wide(allow_null=True)
+
+
+class Agenda(Output):
+    to_do = AgendaItem(many=True, help_text="Soonest deadline first.")
+    waiting = Task(many=True, help_text="Its tasks on which someone else is to act.")
+    more = serializers.BooleanField(help_text=f"Whether either list was cut at {MAX_LIMIT} items.")
+    stakes = Stake(many=True)
+
+
+class AccountAgenda(APIView):
+    """What an address has to do, or may do. Its history is in `/tasks/?poster=`, `?worker=` and the like."""
+
+    @extend_schema(tags=["accounts"], responses=Agenda)
+    def get(self, request: Request, address: str) -> Response:
+        now = cursor_of(request).now
+        try:
+            agenda = agenda_of(parse_address(address), now)
+        except UnitError as error:
+            raise Http404(str(error)) from error
+        shown = {
+            "to_do": agenda.items[:MAX_LIMIT],
+            "waiting": with_standings(agenda.waiting[:MAX_LIMIT], now),
+            "more": max(len(agenda.items), len(agenda.waiting)) > MAX_LIMIT,
+            "stakes": agenda.workers,
+        }
+        return Response(Agenda(shown).data)

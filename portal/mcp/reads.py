@@ -12,8 +12,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
 from decisions.text import well_formed
-from portal.api.filtering import StrictFilters
-from portal.api.paging import MAX_LIMIT
+from portal.api.queries import MAX_LIMIT, StrictFilters
 
 Json = dict[str, Any]
 Board = Annotated[str, Field(pattern="^(0x[0-9a-fA-F]{40})?$", description="A contract set's task board.")]

@@ -18,9 +18,9 @@ from governance.chain.rpc import NodeError
 from governance.chain.units import DAY, HOUR, duration, moment
 from governance.models import Change
 from governance.models.sets import row_id
-from portal.pages.context import cursor_of
-from portal.pages.errors import error_page
 from portal.practice import fresh_change, skipping
+from portal.web.context import cursor_of
+from portal.web.errors import error_page
 
 STEPS = (HOUR, 7 * HOUR, DAY, 7 * DAY)
 LONGEST_SKIP = 30 * DAY

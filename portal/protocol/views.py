@@ -17,8 +17,8 @@ from decisions.records.publishing import HEADER
 from governance.archive.records import visible_record
 from governance.archive.results import result_by_hash
 from governance.archive.uploads import UploadRefused, receive_result
-from portal.accounts.viewer import viewer_of
-from portal.throttling import throttled
+from portal.accounts.sign_in import viewer_of
+from portal.web.throttling import throttled
 
 _FORM = 'Send JSON in UTF-8: {"task": "<decimal id>", "text": "<the work>", "signature": "0x<hex>"}.'
 _HEADERS = {

@@ -13,8 +13,8 @@ from governance.chain.units import checksum
 from governance.models import KINDS, Decision, Event, Proposal, Task, Worker
 from governance.models.fields import LAST_TIME
 from governance.models.sets import NUMBER_BITS, Numbered, row_id
+from portal.search.indexing import term_of, terms_of_words
 from portal.search.models import Posting
-from portal.search.terms import term_of, terms_of_words
 
 MAX_QUERY = 200
 MAX_WORDS = 12

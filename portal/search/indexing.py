@@ -1,25 +1,49 @@
-"""Keeping the index level with the mirror, apart from the mirror's own writes, which it must not slow."""
+"""The index's terms, and keeping it level with the mirror, apart from the mirror's own writes."""
 
+import re
+import unicodedata
 from collections import defaultdict
+from hashlib import blake2b
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from decisions.text import HIDDEN
 from governance.mirror import bulk
 from governance.models import KINDS, Checkpoint, ContractSet, Event, Task
 from governance.models.events import position
 from portal.search.models import AwaitedTitle, IndexMark, Posting
-from portal.search.terms import term_of, terms_of_words
 
+# Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 BATCH = 1_000
 KEPT_MARKS = 500
+_TITLED = ("task", "proposal")
+
+
+def term_of(text: str) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def terms_of_words(text: str) -> set[int]:
+    """Letter case, accents, hidden characters and a plural's `s` make no difference."""
+    letters = unicodedata.normalize("NFKD", HIDDEN.sub("", text)).casefold()
+    if not letters.isascii():
+        letters = "".join(letter for letter in letters if not unicodedata.category(letter).startswith("M"))
+    return {term_of(_singular(word)) for word in _WORD.findall(letters)}
+
+
 _HASHES = {
     "task": ("subject", "brief_hash"),
     "decision": ("subject", "input_hash", "payload_hash"),
     "proposal": ("subject",),
     "change": ("subject",),
 }
-_TITLED = ("task", "proposal")
 
 
 def update_index() -> None:

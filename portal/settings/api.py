@@ -27,9 +27,9 @@ PROXY_COUNT = env.count("PROXY_COUNT", 0, least=0)
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "portal.api.policies.AlwaysJson",
-    "DEFAULT_FILTER_BACKENDS": ["portal.api.filtering.StrictFilters"],
-    "DEFAULT_PAGINATION_CLASS": "portal.api.paging.CursorPages",
-    "DEFAULT_PARSER_CLASSES": ["portal.api.document.CheckedJsonParser"],
+    "DEFAULT_FILTER_BACKENDS": ["portal.api.queries.StrictFilters"],
+    "DEFAULT_PAGINATION_CLASS": "portal.api.queries.CursorPages",
+    "DEFAULT_PARSER_CLASSES": ["portal.api.policies.CheckedJsonParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "portal.api.schema.Schema",
     "DEFAULT_THROTTLE_CLASSES": ["portal.api.policies.ScopedThrottle"],

@@ -20,8 +20,8 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "portal.api.middleware.finish_api_responses",
-    "portal.throttling.limit_requests",
-    "portal.pages.uploads.limit_uploads",
+    "portal.web.throttling.limit_requests",
+    "portal.web.throttling.limit_uploads",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -40,22 +40,21 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "portal.pages.context.chain",
-                "portal.pages.navigation.navigation",
+                "portal.web.context.chain",
+                "portal.web.context.navigation",
             ],
+            "libraries": {"practice": "portal.practice.templatetags"},
             "builtins": [
                 "django.templatetags.static",
                 "template_partials.templatetags.partials",
                 "portal.templatetags.components",
-                "portal.templatetags.texts",
-                "portal.templatetags.times",
                 "portal.templatetags.values",
             ],
         },
     }
 ]
-FORM_RENDERER = "portal.pages.forms.FormRenderer"
-CSRF_FAILURE_VIEW = "portal.pages.errors.csrf_failure"
+FORM_RENDERER = "portal.web.forms.FormRenderer"
+CSRF_FAILURE_VIEW = "portal.web.errors.csrf_failure"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 MESSAGE_TAGS = {
     levels.INFO: "tone-info",

@@ -1,16 +1,21 @@
-"""Components whose markup is too easy to get wrong by hand. The rest are plain classes."""
+"""Components whose markup is too easy to get wrong by hand, and text that someone else wrote."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
 from django import template
 from django.forms import BaseForm
 from django.template import Context
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, escape, format_html
 
-from portal.pages.paging import Page
+from decisions.text import reveal
+from portal.pages.prose import mark_hidden, render_markdown
+from portal.presenters.judges import next_judge
+from portal.web.paging import Page
 
 register = template.Library()
+register.simple_tag(next_judge)
 
 
 @register.simple_tag
@@ -53,3 +58,42 @@ def live(context: Context, element_id: str, every: int = 5) -> str:
         every,
         '{"X-Live": "1"}',
     )
+
+
+@register.filter
+def outside(text: object) -> str:
+    """Inline text, with hidden characters spelled out and its direction kept from the text around it."""
+    return format_html("<bdi>{}</bdi>", mark_hidden(conditional_escape("" if text is None else str(text))))
+
+
+@register.filter
+def revealed(text: object) -> str:
+    """For `<title>`, `<option>` and attributes, where no markup can go."""
+    return reveal("" if text is None else str(text))
+
+
+@register.filter
+def markdown(text: str | None) -> str:
+    return render_markdown(text or "")
+
+
+@register.filter
+def pretty_json(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, default=str)
+
+
+@register.simple_tag
+def code(text: object, label: str = "code") -> str:
+    """A block of text whose button copies what is shown, so that a paste holds no hidden character."""
+    return format_html(
+        '<div class="code"><pre tabindex="0"><code>{}</code></pre>'
+        '<button type="button" class="copy needs-script" aria-label="Copy {}"></button></div>',
+        mark_hidden(escape(text)),
+        label,
+    )
+
+
+@register.inclusion_tag("components/document.html")
+def document(text: str, label: str = "text") -> dict[str, str]:
+    """Markdown, with its source folded away below it."""
+    return {"text": text, "label": label}

@@ -10,8 +10,8 @@ from governance.guardian.alerting.pending import name_of
 from governance.guardian.shut import Shut, still_shut
 from governance.models import Change
 from portal.actions.registry import ACTIONS
-from portal.pages.lookup import path_in
 from portal.templatetags.components import badge
+from portal.web.lookup import path_in
 
 register = template.Library()
 register.filter(name_of)

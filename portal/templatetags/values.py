@@ -1,9 +1,16 @@
-"""Amounts, percentages, addresses and hashes. A missing value shows as a dash, never as zero."""
+"""Amounts, addresses, hashes and times. A missing value shows as a dash, never as zero.
+
+The server writes times in UTC, and static/js/page.js makes them local and live.
+"""
+
+from datetime import UTC, datetime, timedelta
 
 from django import template
+from django.template import Context
 from django.utils.html import format_html
 
 from governance.chain import units
+from portal.presenters.summaries import time_left
 
 register = template.Library()
 MISSING = "\N{EM DASH}"
@@ -64,3 +71,47 @@ def hash_(value: str | None, whole: bool = False, href: str | None = "", copy: b
     if not value:
         return MISSING
     return _hex(value, value if whole else f"{value[:10]}…{value[-6:]}", href, copy, "hash")
+
+
+def _seconds(value: int | str | datetime) -> int:
+    return int(value.timestamp() if isinstance(value, datetime) else value)
+
+
+def _iso(timestamp: int) -> str:
+    return datetime.fromtimestamp(timestamp, UTC).isoformat()
+
+
+@register.filter
+def moment(value: int | str | datetime | None) -> str:
+    """Zero is how the contracts say "not yet", so it shows as missing."""
+    if not value:
+        return MISSING
+    timestamp = _seconds(value)
+    utc = units.moment(timestamp)
+    if timestamp > units.LAST_MOMENT:
+        return utc
+    return format_html('<time datetime="{}" title="{}" data-local>{}</time>', _iso(timestamp), utc, utc)
+
+
+@register.filter
+def duration(value: int | str | timedelta | None, parts: int = 4) -> str:
+    if value is None or value == "":
+        return MISSING
+    seconds = int(value.total_seconds() if isinstance(value, timedelta) else value)
+    return units.duration(max(seconds, 0), parts=parts)
+
+
+@register.simple_tag(takes_context=True)
+def countdown(
+    context: Context, deadline: int | str | datetime | None, now: int | datetime | None = None
+) -> str:
+    """The time until a deadline, or since it, counted from `now` or else from the page's `chain_now`."""
+    if not deadline:
+        return MISSING
+    timestamp = _seconds(deadline)
+    left = timestamp - _seconds(context["chain_now"] if now is None else now)
+    utc = units.moment(timestamp)
+    if timestamp > units.LAST_MOMENT:
+        return format_html('<span title="{}">{}</span>', utc, time_left(left))
+    html = '<time datetime="{}" title="{}" data-left="{}">{}</time>'
+    return format_html(html, _iso(timestamp), utc, left, time_left(left))

@@ -9,15 +9,15 @@ from django.template import Context
 from decisions.questions.question import Question
 from governance.chain.network import current_network
 from governance.models import Proposal, Task, Worker
-from portal.accounts.viewer import viewer_of
-from portal.actions import offered
+from portal.accounts.sign_in import viewer_of
+from portal.actions import registry
 
 register = template.Library()
 
 
 def _awaited(task: Task, viewer: str | None) -> dict[str, str] | None:
     """Whose turn it is, if the reader may be that party, or can become it on the practice network."""
-    account, offer = offered.parties_turn(task) or (None, None)
+    account, offer = registry.parties_turn(task) or (None, None)
     network = current_network()
     roles = {address: role for role, address in network.accounts.items()} if network.practice else {}
     if not account or not offer or (viewer and account not in roles):
@@ -30,9 +30,9 @@ def _awaited(task: Task, viewer: str | None) -> dict[str, str] | None:
 def action_buttons(context: Context, row: Task | Proposal | Worker) -> dict[str, Any]:
     viewer, now = viewer_of(context["request"]), context["chain_now"]
     if isinstance(row, Worker):
-        found = offered.on_worker(row, viewer, now)
+        found = registry.on_worker(row, viewer, now)
         return {"offers": [(each, each.action.url(contracts=row.contracts)) for each in found]}
-    found = offered.on_task(row, viewer, now) if isinstance(row, Task) else offered.on_proposal(row, now)
+    found = registry.on_task(row, viewer, now) if isinstance(row, Task) else registry.on_proposal(row, now)
     offers = [(each, each.action.url(row)) for each in found]
     return {"offers": offers, "awaited": _awaited(row, viewer) if isinstance(row, Task) else None}
 

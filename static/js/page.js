@@ -13,7 +13,7 @@ export function say(message) {
   say.timer = setTimeout(() => (toast.textContent = ""), 8000);
 }
 
-// Keep in step with `time_left` in portal/templatetags/times.py.
+// Keep in step with `time_left` in portal/templatetags/values.py.
 function timeLeft(seconds) {
   if (seconds <= 0 && seconds > -60) return "just now";
   let rest = Math.abs(seconds);

@@ -5,7 +5,7 @@ from django.db.models import F
 from prometheus_client.parser import text_string_to_metric_families
 
 from governance.models import Alert, Attempt, Cursor, Duty, Transaction, VerdictCount
-from portal.metrics.attempts import Ledger
+from portal.monitoring import Ledger
 
 
 def scrape(client):

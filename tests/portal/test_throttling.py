@@ -4,7 +4,7 @@ import socket
 import pytest
 from django.http import HttpResponse
 
-from portal.throttling import Counters, client_of, throttled
+from portal.web.throttling import Counters, client_of, throttled
 from tests.support.product import own_redis
 
 

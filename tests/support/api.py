@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft202012Validator
 
 from portal.accounts.models import User
-from portal.api.document import document
+from portal.api.policies import document
 
 
 @cache

@@ -12,14 +12,10 @@ from governance.models import Change, Constitution, Decision, Proposal, Task, Wo
 from governance.models.decisions import Stage
 from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
-from portal.api.paging import MAX_LIMIT, SEPARATOR
-from portal.pages.changes.filters import ChangeFilter
-from portal.pages.decisions.filters import DecisionFilter
-from portal.pages.paging import cursor_at
-from portal.pages.proposals.filters import ProposalFilter
-from portal.pages.tasks.filters import TaskFilter
-from portal.pages.workers.filters import WorkerFilter
+from portal.api.queries import MAX_LIMIT, SEPARATOR
 from portal.practice.accounts import GUARDIAN, POSTER
+from portal.presenters.filters import ChangeFilter, DecisionFilter, ProposalFilter, TaskFilter, WorkerFilter
+from portal.web.paging import cursor_at
 from tests.support.routes import every_route
 
 NOBODY = "0x" + "12" * 20

@@ -15,7 +15,7 @@ from decisions.advice.quality.reports import published
 from decisions.advice.verdicts.judging import MAX_POSTED_RUNS, judge_posted
 from decisions.advice.verdicts.runs import EVENTS, Band
 from governance.advice.figures import judge_figures
-from portal.api.fields import Output, Sentences, Serializer
+from portal.api.serializers import Output, Sentences, Serializer
 from portal.operator.api.access import OperatorView
 
 _BANDS = [band.value for band in Band]

@@ -17,7 +17,7 @@ from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.advice.tables.files import read_rows
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
-from portal.api.fields import Sentences, Serializer
+from portal.api.serializers import Sentences, Serializer
 from portal.operator.api.access import OperatorView
 from portal.operator.api.evaluators import DecisionPolicy
 

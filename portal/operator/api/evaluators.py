@@ -14,7 +14,7 @@ from decisions.advice.evaluators import rubrics
 from decisions.advice.evaluators.rubrics import MAX_CLAIMS, latest_snapshots, upsert_evaluator
 from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models.evaluators import Evaluator, Score, Snapshot
-from portal.api.fields import Serializer
+from portal.api.serializers import Serializer
 from portal.operator.api.access import OperatorView
 
 

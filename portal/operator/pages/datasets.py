@@ -24,7 +24,7 @@ from decisions.text import reveal
 from portal.operator.models import Errand
 from portal.operator.pages.evaluators import text_area
 from portal.operator.pages.runs import begin
-from portal.pages.paging import paginate
+from portal.web.paging import paginate
 
 
 class ImportForm(forms.Form):

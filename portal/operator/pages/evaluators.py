@@ -22,7 +22,7 @@ from decisions.jev.basis_points import from_bps, parse_bps
 from decisions.models.evaluators import Evaluator, Report, Score, Snapshot
 from portal.operator.models import Errand
 from portal.operator.pages.runs import begin
-from portal.pages.paging import paginate
+from portal.web.paging import paginate
 
 ENGINES = [(Backend.GENERATIVE.value, "Generative"), (Backend.JEV.value, "Jev, with generative fallback")]
 

@@ -16,7 +16,7 @@ from governance.models import Chore
 from portal.accounts.models import User
 from portal.operator.models import ApiToken, Errand
 from portal.operator.tokens import MAX_NAME, make_token, revoke_token
-from portal.pages.paging import paginate
+from portal.web.paging import paginate
 
 SWITCHES = {Chore.Name.BANDS.value: "Run verdicts", Chore.Name.KINDS.value: "Task labels"}
 

@@ -16,7 +16,7 @@ from governance.guardian.alerting.pending import fields_of, name_of
 from governance.guardian.desk import mark_of
 from governance.models import Change
 from governance.models.changes import ChangeState
-from portal.pages.context import cursor_of
+from portal.web.context import cursor_of
 
 # Ended changes stay for a while, so that a reader who looks seldom still learns of them.
 RECENT = 50

@@ -13,7 +13,7 @@ from governance.guardian.safe_file import safe_file
 from governance.models import Change
 from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
 from portal.actions.plans import Refusal, Situation
-from portal.pages.lookup import row_or_404, set_number_or_404
+from portal.web.lookup import row_or_404, set_number_or_404
 
 
 @never_cache

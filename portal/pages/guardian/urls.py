@@ -2,7 +2,7 @@ from django.urls import path
 
 from portal.pages.guardian import feeds, views
 from portal.pages.guardian.safe import for_a_safe
-from portal.pages.lookup import item_paths
+from portal.web.lookup import item_paths
 
 urlpatterns = [
     path("guardian/", views.desk, name="guardian"),

@@ -14,9 +14,9 @@ from governance.guardian.desk import entry_of, most_urgent_first
 from governance.guardian.seat import Seat
 from governance.guardian.shut import shut_functions
 from governance.models import Change, Settings
-from portal.accounts.viewer import viewer_of
-from portal.pages.context import cursor_of
-from portal.pages.lookup import row_or_404
+from portal.accounts.sign_in import viewer_of
+from portal.web.context import cursor_of
+from portal.web.lookup import row_or_404
 
 # Past these, changes get a line each, and then only a count.
 IN_FULL, LISTED = 12, 200

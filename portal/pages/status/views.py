@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from governance.audit.status import current_status
 from governance.chain.units import decimal_text
-from portal.pages.context import cursor_of
+from portal.web.context import cursor_of
 
 COIN_DECIMALS, SHOWN_DECIMALS = 18, 6
 

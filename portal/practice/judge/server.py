@@ -12,7 +12,7 @@ from decisions.jev.endpoints import PRACTICE_MODEL
 from decisions.jev.request import MAX_LEVELS, MAX_OPTIONS
 from governance.constitution.floors import PRESETS, Floors
 from portal.practice.judge.answers import answer
-from portal.practice.judge.facts import parse_state
+from portal.presenters.practice_judge import parse_state
 
 ROUTE = "/v1/systemone"
 MAX_BODY = 4 * 1024 * 1024

@@ -4,7 +4,7 @@ from decisions.sandbox.build import ensure_built
 from decisions.sandbox.examine import examine
 from governance.archive.briefs import stored_brief
 from governance.models import Task
-from portal.actions.brief_warnings import UNTRIED
+from portal.actions.posting import UNTRIED
 from portal.actions.starting_briefs import STARTING_BRIEFS
 from tests.support.market import DAY, HOUR, USDG
 

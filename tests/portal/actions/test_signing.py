@@ -4,7 +4,7 @@ import gzip
 
 from django.conf import settings
 
-from portal.actions.views import CHANGED, REVERTED
+from portal.pages.actions import CHANGED, REVERTED
 from tests.support.market import BRAIN, DAY, HOUR, USDG
 
 

@@ -7,7 +7,7 @@ from governance.archive.results import stored_result
 from governance.brain.calls import question_on_application
 from governance.chain.signing import Signer
 from governance.models import Proposal, Task
-from portal.actions import offered
+from portal.actions import registry
 from tests.support.market import BRAIN, BRIEF, DAY, USDG
 from tests.support.results_portal import ResultsPortal
 
@@ -157,7 +157,7 @@ def test_each_party_is_offered_what_applies_at_each_step(market, sync, hired):
         return {
             who: offer.action.name
             for who, viewer in viewers.items()
-            for offer in offered.on_task(row, viewer, market.now())
+            for offer in registry.on_task(row, viewer, market.now())
         }
 
     task = market.post()
@@ -199,4 +199,4 @@ def test_finalizing_is_not_offered_while_an_old_sets_windows_are_unknown(market,
     sync()
     task = Task.find(1, number)
     task.grade_window = 0
-    assert list(offered.on_task(task, None, task.submitted_at + 1)) == []
+    assert list(registry.on_task(task, None, task.submitted_at + 1)) == []

@@ -47,7 +47,7 @@ def test_a_wrong_request_is_refused_with_its_cause(sync, client, query, status, 
 
 
 def test_what_never_reaches_an_endpoint_has_the_same_shape(sync, client, monkeypatch):
-    monkeypatch.setattr("portal.api.totals.network_totals", lambda: 1 / 0)
+    monkeypatch.setattr("portal.api.network.network_totals", lambda: 1 / 0)
     client.raise_request_exception = False
     replies = [
         client.get("/api/v1/nothing/"),

@@ -3,7 +3,7 @@ import re
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
-from portal.api.document import document
+from portal.api.policies import document
 
 
 def test_the_schema_is_valid_and_nothing_in_it_was_guessed(client):

@@ -5,7 +5,7 @@ from eth_account.messages import encode_defunct
 from governance.chain.signing import RawCall
 from governance.models import Proposal, Task
 from portal.actions.registry import ACTIONS
-from portal.api.document import document
+from portal.api.policies import document
 from tests.support.api import post
 from tests.support.market import USDG
 from tests.support.uploads import hired

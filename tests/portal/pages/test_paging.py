@@ -5,7 +5,7 @@ from django.contrib.auth.models import Group
 from django.contrib.sessions.models import Session
 from django.db.models.functions import Length
 
-from portal.pages.paging import paginate
+from portal.web.paging import paginate
 
 
 @pytest.fixture

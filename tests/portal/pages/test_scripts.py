@@ -6,7 +6,7 @@ from django.template import Context, Template
 from django.urls import path
 
 from portal import urls
-from portal.pages.paging import paginate
+from portal.web.paging import paginate
 from tests.support.browser import PHONE, axe_violations, overflow
 
 pytestmark = [pytest.mark.browser, pytest.mark.urls(__name__)]

@@ -13,8 +13,8 @@ from django.test import Client
 from django.urls import path
 
 from portal import urls
-from portal.pages.errors import too_many_requests
-from portal.pages.navigation import PRIMARY, SECONDARY, Link, navigation
+from portal.web.context import PRIMARY, SECONDARY, Link, navigation
+from portal.web.errors import too_many_requests
 
 pytestmark = pytest.mark.urls(__name__)
 WALLET_ALLOWANCE = 15_000

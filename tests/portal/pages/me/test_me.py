@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from governance.chain.units import checksum
-from portal.pages.me.agenda import agenda_of
+from portal.presenters.accounts import agenda_of
 from tests.support.market import BRAIN, BRIEF, DAY, HOUR
 from tests.support.uploads import hired
 from tests.support.visitors import signed_in, words

@@ -16,7 +16,7 @@ from decisions.questions.work import grade_question, ruling_question
 from governance.constitution.decoding import decode_call
 from governance.constitution.floors import PRESETS
 from governance.constitution.rules import constitution
-from portal.practice.judge.facts import brief_needs_key, request_needs_key
+from portal.presenters.practice_judge import brief_needs_key, request_needs_key
 from tests.support.settings_calls import CONTRACTS, ROUTER, STRANGER, setting
 
 pytestmark = pytest.mark.usefixtures("practice_judge", "db")

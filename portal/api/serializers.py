@@ -1,0 +1,185 @@
+"""The fields and serializers that endpoints share. A number that can pass 2^53 is a string."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any
+
+from django.db.models import Choices
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from governance.archive.reviews import Basis
+from governance.chain.units import checksum
+from governance.constitution.decoding import DecodedCall
+
+if TYPE_CHECKING:
+    Field = serializers.Field[Any, Any, Any, Any]
+    Serializer = serializers.Serializer[Any]
+else:
+    Field, Serializer = serializers.Field, serializers.Serializer
+
+ADDRESS = {"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$", "maxLength": 42, "format": "address"}
+
+
+def camel(name: str) -> str:
+    return re.sub("(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
+
+
+class Shape(Serializer):
+    """A serializer whose fields are declared in snake_case and appear in camelCase."""
+
+    def get_fields(self) -> dict[str, Field]:
+        fields = super().get_fields()
+        for name, field in fields.items():
+            if field.source is None and camel(name) != name:
+                field.source = name
+            if isinstance(field, serializers.SerializerMethodField):
+                field.method_name = field.method_name or f"get_{name}"
+        return {camel(name): field for name, field in fields.items()}
+
+
+class Output(Shape):
+    """A shape that is only written, from plain attributes. It skips DRF's checks on each value."""
+
+    @cached_property
+    def _plan(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], Any]]]:
+        return [
+            (name, _itself if field.source == "*" else attrgetter(str(field.source)), field.to_representation)
+            for name, field in self.fields.items()
+        ]
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        if isinstance(instance, Mapping):
+            return super().to_representation(instance)
+        return {
+            name: None if (value := read(instance)) is None else write(value)
+            for name, read, write in self._plan
+        }
+
+
+def _itself(instance: Any) -> Any:
+    return instance
+
+
+@extend_schema_field({"type": "string", "pattern": "^[0-9]+$", "format": "uint256"})
+class Wide(Field):
+    """An amount in base units, or any other integer that the chain does not bound."""
+
+    def to_representation(self, value: int) -> str:
+        return str(value)
+
+
+@extend_schema_field(ADDRESS)
+class Address(Field):
+    """With its checksum. An empty column is null."""
+
+    def to_representation(self, value: str) -> str | None:
+        return checksum(value) if value else None
+
+
+@extend_schema_field({"type": "string", "pattern": "^0x([0-9a-f]{2})*$", "format": "hex"})
+class Hex(Field):
+    """A hash or calldata. An empty text column is null."""
+
+    def to_representation(self, value: str | bytes) -> str | None:
+        return (value or None) if isinstance(value, str) else f"0x{value.hex()}"
+
+
+class Word(serializers.ChoiceField):
+    """A numbered choice, by its name: `not-hired` for `RefundReason.NOT_HIRED`."""
+
+    def __init__(self, numbered: type[Choices], **options: Any) -> None:
+        self.words = {choice.value: choice.name.lower().replace("_", "-") for choice in numbered}
+        super().__init__(list(self.words.values()), **options)
+
+    def to_representation(self, value: Any) -> str:
+        return self.words[value]
+
+
+class Sentences(serializers.ListField):
+    child = serializers.CharField()
+
+
+class Prose(serializers.CharField):
+    """Words that there may be none of, which is null."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_null=True, **options)
+
+    def to_representation(self, value: str) -> Any:
+        return value or None
+
+
+class Party(serializers.CharField):
+    """An address with its checksum, or a house model's name. An empty one is null."""
+
+    def to_representation(self, value: str) -> Any:
+        return checksum(value) if re.fullmatch("0x[0-9a-f]{40}", value) else value or None
+
+
+class Summary(Output):
+    """The first line of its page."""
+
+    headline = serializers.CharField()
+    sentence = serializers.CharField()
+    note = Prose()
+
+
+class Moment(Output):
+    """One entry of a proposal's or a change's timeline."""
+
+    title = serializers.CharField(source="label")
+    at = Wide()
+    detail = Prose()
+    future = serializers.BooleanField()
+
+
+class Claim(Output):
+    """The proposer's own words, which need not be true. The review says what the call does."""
+
+    title = serializers.CharField()
+    rationale = serializers.CharField()
+    current = serializers.CharField()
+    proposed = serializers.CharField()
+
+
+class Call(Output):
+    target = Address()
+    data = Hex()  # type: ignore[assignment]
+    function = serializers.CharField(source="name", help_text="`unknown` unless the data decodes exactly.")
+    args = serializers.SerializerMethodField(allow_null=True, help_text="As the judge is shown them.")
+
+    def get_args(self, call: DecodedCall) -> list[Any] | None:
+        return call.as_state().get("args")
+
+
+class Difference(Output):
+    """One field of a call, in human units."""
+
+    name = serializers.CharField(source="field.name")
+    label = serializers.CharField()  # type: ignore[assignment]
+    before = serializers.CharField(allow_null=True, help_text="Null when unknown, or not a setting.")
+    after = serializers.CharField()
+    changed = serializers.BooleanField()
+
+
+class FloorCheck(Output):
+    met = serializers.BooleanField()
+    sentence = serializers.CharField()
+
+
+class Review(Output):
+    """What a call really does. None of it is the proposer's own text."""
+
+    title = serializers.CharField(source="review.title")
+    call = Call(source="review.call")
+    basis = serializers.ChoiceField(
+        [each.value for each in Basis],
+        help_text="Whether `before` is today's value, or the one that the judge saw.",
+    )
+    differences = Difference(source="review.fields", many=True)
+    keeps_floors = serializers.BooleanField(source="review.keeps_floors")
+    floors = FloorCheck(source="review.floors", many=True)
+    refusals = Sentences(source="review.refusals", help_text="Why the contract would revert.")

@@ -1,0 +1,156 @@
+"""`/health`, and `/metrics` for Prometheus. Both read the database, so all processes agree."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Count, Max, Q, QuerySet, Sum
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from decisions.calls import Cause
+from governance.models import Alert, AlertDelivery, Attempt, Cursor, Duty, Transaction, VerdictCount
+from governance.models.transactions import IN_FLIGHT, Progress
+from portal.presenters.decisions import UNCHECKED, VERDICTS
+
+LATENCY_BUCKETS_MS = (100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000)
+# Ids are given out before their rows commit, so a low one can appear late. Not as late as this.
+SETTLED_AFTER = timedelta(minutes=2)
+Totals = Counter[tuple[str, str]]
+"""By measure and cause. The cause of an attempt that answered is empty."""
+OVERDUE_AFTER = 60
+
+
+@never_cache
+def health(request: HttpRequest) -> JsonResponse:
+    cursor = Cursor.load()
+    body = {"ok": not cursor.is_behind, "block": cursor.block, "head": cursor.head}
+    return JsonResponse(body, status=503 if cursor.is_behind else 200)
+
+
+def _totals(attempts: QuerySet[Attempt]) -> Totals:
+    measures: dict[str, Any] = {
+        "count": Count("id"),
+        "latency": Sum("latency_ms", default=0),
+        "cost": Sum("cost_nano_usd", default=0),
+        "unpriced": Count("id", filter=Q(cost_nano_usd=None)),
+        "tokens": Sum("input_tokens", default=0),
+        **{f"within_{ms}": Count("id", filter=Q(latency_ms__lte=ms)) for ms in LATENCY_BUCKETS_MS},
+    }
+    rows = attempts.values("cause").annotate(**measures)
+    return Counter({(name, row["cause"]): int(row[name]) for row in rows for name in measures})
+
+
+@dataclass
+class Ledger:
+    """Attempts are only ever added, so a process reads each old one once, and all arrive at the same sums."""
+
+    settled: Totals = field(default_factory=Counter)
+    through: int = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def totals(self) -> Totals:
+        with self.lock:
+            unread = Attempt.objects.filter(id__gt=self.through)
+            if last := unread.filter(at__lt=timezone.now() - SETTLED_AFTER).aggregate(id=Max("id"))["id"]:
+                self.settled += _totals(unread.filter(id__lte=last))
+                self.through = last
+            return self.settled + _totals(Attempt.objects.filter(id__gt=self.through))
+
+
+ledger = Ledger()
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"portal_{name}", meaning, value)
+
+
+def _counter(name: str, meaning: str, value: float) -> Metric:
+    return CounterMetricFamily(f"portal_{name}", meaning, value)
+
+
+def _by(label: str, family: GaugeMetricFamily | CounterMetricFamily, values: Mapping[str, int]) -> Metric:
+    name = f"{family.name}_total" if family.type == "counter" else family.name
+    for key, value in values.items():
+        family.add_sample(name, {label: str(key)}, value)
+    return family
+
+
+def _counts(rows: QuerySet[Any], column: str, keys: Iterable[str]) -> dict[str, int]:
+    """With a 0 for each key that has no row, so that no series vanishes."""
+    return dict.fromkeys(keys, 0) | dict(rows.values_list(column).annotate(Count("pk")))
+
+
+def _mirror(cursor: Cursor) -> Iterator[Metric]:
+    yield _gauge("mirror_block", "The last block that the mirror holds.", cursor.block)
+    yield _gauge(
+        "mirror_lag_blocks", "Blocks known of and not yet mirrored.", max(cursor.head - cursor.block, 0)
+    )
+    lag = max(int(time.time()) - cursor.current_at, 0)
+    yield _gauge("mirror_lag_seconds", "Time since the mirror last held all that the node had.", lag)
+    stored = {
+        verdict or UNCHECKED: count for verdict, count in VerdictCount.objects.values_list("verdict", "count")
+    }
+    family = GaugeMetricFamily("portal_decisions", "Decisions by verdict, as the verifier last counted.")
+    yield _by("verdict", family, dict.fromkeys(VERDICTS, 0) | stored)
+
+
+def _backlog(cursor: Cursor) -> Iterator[Metric]:
+    due = Duty.objects.filter(Duty.due(cursor.now))
+    family = GaugeMetricFamily("portal_duties_due", "Duties that wait for a worker.")
+    yield _by("queue", family, _counts(due, "queue", settings.QUEUE_THREADS))
+    overdue = due.filter(deadline__range=(1, cursor.now - OVERDUE_AFTER))
+    family = GaugeMetricFamily("portal_duties_overdue", "Those whose deadline passed over a minute ago.")
+    yield _by("queue", family, _counts(overdue, "queue", settings.QUEUE_THREADS))
+    unmined = (*IN_FLIGHT, Progress.FAILED)
+    counts = _counts(Transaction.objects.filter(progress__in=unmined), "progress", unmined)
+    in_flight = sum(counts[each] for each in IN_FLIGHT)
+    yield _gauge("transactions_in_flight", "Our transactions that are not yet mined.", in_flight)
+    yield _gauge(
+        "transactions_failed", "Our transactions that were refused or reverted.", counts[Progress.FAILED]
+    )
+    unsent = Alert.objects.filter(routed=False).count() + AlertDelivery.objects.filter(sent_at=None).count()
+    yield _gauge("alerts_unsent", "Alerts on their way, once for each channel.", unsent)
+
+
+def _judge() -> Iterator[Metric]:
+    totals = ledger.totals()
+
+    def total(measure: str) -> int:
+        return sum(value for (name, _), value in totals.items() if name == measure)
+
+    yield _counter("jev_asks", "Binding questions that the judge answered.", totals["count", ""])
+    family = CounterMetricFamily("portal_jev_failed_attempts", "Requests that brought no valid answer.")
+    yield _by("cause", family, {cause: totals["count", cause] for cause in Cause})
+    yield _counter("jev_cost_usd", "The cost of the requests whose cost is known.", total("cost") / 10**9)
+    yield _counter("jev_unpriced_attempts", "Requests whose cost is unknown.", total("unpriced"))
+    yield _counter("jev_input_tokens", "Input tokens, where the judge gave them.", total("tokens"))
+    buckets = [(str(ms / 1_000), total(f"within_{ms}")) for ms in LATENCY_BUCKETS_MS]
+    yield HistogramMetricFamily(
+        "portal_jev_latency_seconds",
+        "The time that each request took.",
+        buckets=[*buckets, ("+Inf", total("count"))],
+        sum_value=total("latency") / 1_000,
+    )
+
+
+class _Portal(Collector):
+    def collect(self) -> list[Metric]:
+        cursor = Cursor.load()
+        return [*_mirror(cursor), *_backlog(cursor), *_judge()]
+
+
+@require_safe
+@never_cache
+def metrics(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(generate_latest(_Portal()), content_type=CONTENT_TYPE_PLAIN_0_0_4)

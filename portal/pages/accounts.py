@@ -1,0 +1,113 @@
+"""An address's page, and its Atom feed."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from html import escape
+from urllib.parse import quote
+
+from django import forms
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.feedgenerator import Atom1Feed
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import conditional_page, require_safe
+
+from decisions.text import reveal
+from governance.chain.units import checksum, moment, parse_address
+from governance.models import Task
+from portal.accounts.sign_in import viewer_of
+from portal.presenters.accounts import Account, Item, account_of, task_label
+from portal.presenters.task_state import standing_of, task_rows
+from portal.web.context import cursor_of
+from portal.web.forms import UnitField
+
+LATEST = 5
+LATEST_IN_FEED = 50
+MOST_LISTED = 50
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")
+
+
+class AddressForm(forms.Form):
+    address = UnitField(
+        parse_address, label="Any address", help_text="Everything here is public, so no sign-in is needed."
+    )
+
+
+@require_safe
+@never_cache
+def me(request: HttpRequest) -> HttpResponse:
+    form = AddressForm(request.GET if "address" in request.GET else None)
+    if form.is_valid():
+        return redirect("account", form.cleaned_data["address"])
+    if not form.is_bound and (viewer := viewer_of(request)):
+        return account_page(request, viewer)
+    return render(request, "me/who.html", {"form": form})
+
+
+@require_safe
+def account_page(request: HttpRequest, address: str) -> HttpResponse:
+    account = account_of(address.lower(), cursor_of(request).now, LATEST)
+    agenda = account.agenda
+    context = {
+        "account": account,
+        "is_viewer": account.address == viewer_of(request),
+        "items": agenda.items[:MOST_LISTED],
+        "waiting": task_rows(agenda.waiting[:MOST_LISTED], cursor_of(request).now),
+        "posted": task_rows(account.posted, cursor_of(request).now),
+        "worked": task_rows(account.worked, cursor_of(request).now),
+    }
+    return render(request, "me/account.html", context)
+
+
+@require_safe
+@conditional_page
+def feed(request: HttpRequest, address: str) -> HttpResponse:
+    now = cursor_of(request).now
+    atom = feed_of(account_of(address.lower(), now, LATEST_IN_FEED), now)
+    return HttpResponse(atom.writeString("utf-8"), atom.content_type, headers={"Cache-Control": "no-cache"})
+
+
+def _text(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", reveal(text))
+
+
+def _news(task: Task, now: int) -> Item:
+    standing = standing_of(task, now)
+    detail = f"{standing.headline} {standing.money} {standing.next_step}".strip()
+    key = f"{task.about}:{task.last_event}"
+    return Item(
+        key, standing.label, task_label(task), detail, task.permanent_url, task.changed_at, standing.by
+    )
+
+
+def _entries(account: Account, now: int) -> Iterator[Item]:
+    yield from (_news(task, now) for task in (*account.posted, *account.worked))
+    for story in account.proposals:
+        proposal, lede = story.proposal, story.lede
+        decided = story.course.decided.decision.recorded_at if story.course else proposal.created_at
+        key, about = f"{proposal.about}:{lede.headline}", f"{proposal}: {story.title}"
+        detail = f"{lede.sentence} {story.bond.sentence}"
+        yield Item(key, lede.headline, about, detail, proposal.permanent_url, proposal.closed_at or decided)
+    # Last, so that a call to act replaces the plain news of the same event.
+    yield from account.agenda.items
+
+
+def feed_of(account: Account, now: int) -> Atom1Feed:
+    page, name = f"{settings.PORTAL_URL}/accounts/{account.address}/", checksum(account.address)
+    feed = Atom1Feed(
+        f"BrainChain: {name}", page, "", feed_url=f"{page}feed.atom", author_name="BrainChain Portal"
+    )
+    entries = {item.key: item for item in _entries(account, now)}
+    for item in sorted(entries.values(), key=lambda item: -item.since):
+        deadline = f" Deadline: {moment(item.by)}." if item.by else ""
+        feed.add_item(
+            title=_text(f"{item.action}. {item.about}"),
+            link=settings.PORTAL_URL + item.url,
+            # A reader takes the summary as HTML.
+            description=escape(_text(item.detail + deadline)),
+            unique_id=f"{page}#{quote(item.key)}",
+            updateddate=datetime.fromtimestamp(item.since, UTC),
+        )
+    return feed

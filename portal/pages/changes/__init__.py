@@ -1,1 +1,0 @@
-"""Calls behind the timelock."""

@@ -1,1 +1,0 @@
-"""The constitution, and how Jev is asked."""

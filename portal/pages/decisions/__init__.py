@@ -1,1 +1,0 @@
-"""The decision log, and each decision with its record."""

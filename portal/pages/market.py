@@ -1,0 +1,118 @@
+"""The home page, tasks, workers and search."""
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.cache import add_never_cache_headers
+from django.utils.http import content_disposition_header
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from governance.archive.results import visible_result
+from governance.models import Change, Decision, Task
+from governance.models.fields import LAST_TIME
+from governance.models.workers import BY_AGE
+from portal.accounts.sign_in import viewer_of
+from portal.presenters.changes import change_stories
+from portal.presenters.decisions import decision_stories
+from portal.presenters.filters import TaskFilter, WorkerFilter
+from portal.presenters.network import network_totals
+from portal.presenters.task_state import task_rows
+from portal.presenters.tasks import report_on
+from portal.presenters.workers import badge_of, directory, find_workers, parse_model, profile_of
+from portal.search.finding import Found, QueryError, search
+from portal.web.context import cursor_of
+from portal.web.lookup import row_or_404
+from portal.web.paging import paginate
+
+ROWS = 5
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    now = cursor_of(request).now
+    pending = list(Change.objects.filter(Change.pending(now)).order_by("eta")[: ROWS + 1])
+    ended = list(Change.objects.exclude(Change.pending(now)).order_by("-id")[:ROWS])
+    changes = change_stories((pending + ended)[:ROWS], now)
+    latest = decision_stories(list(Decision.objects.order_by("-id")[: ROWS + 1]))
+    context = {
+        "totals": network_totals(),
+        "changes": changes,
+        "waiting": len(pending),
+        "rows": ROWS,
+        "newest": next(iter(latest), None),
+        "latest": latest[1:],
+    }
+    return render(request, "home/home.html", context)
+
+
+@require_safe
+def task_list(request: HttpRequest) -> HttpResponse:
+    filters = TaskFilter(request.GET)
+    page = paginate(request, filters.qs)
+    return render(
+        request,
+        "tasks/list.html",
+        {"filters": filters, "page": page, "rows": task_rows(page, cursor_of(request).now)},
+    )
+
+
+@require_safe
+def task_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
+    task, viewer = row_or_404(Task, number, board), viewer_of(request)
+    context = {"task": task, "report": report_on(task, viewer, cursor_of(request))}
+    response = render(request, "tasks/task.html", context)
+    if viewer:
+        add_never_cache_headers(response)
+    return response
+
+
+@require_safe
+@never_cache
+def download(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
+    text = visible_result(row_or_404(Task, number, board), viewer_of(request))
+    if text is None:
+        raise Http404("This task has no work that you may see.")
+    disposition = content_disposition_header(as_attachment=True, filename=f"task-{number}-result.txt") or ""
+    return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
+
+
+@require_safe
+def worker_list(request: HttpRequest) -> HttpResponse:
+    filters = WorkerFilter(request.GET, directory())
+    page = paginate(request, filters.qs, BY_AGE)
+    rows = [(worker, *badge_of(worker)) for worker in page]
+    return render(request, "workers/list.html", {"filters": filters, "page": page, "rows": rows})
+
+
+@require_safe
+def worker_page(request: HttpRequest, name: str) -> HttpResponse:
+    if not (rows := find_workers(parse_model(name.lower()))):
+        raise Http404("No worker has staked from this address.")
+    page = paginate(request, Task.objects.filter(model=rows[0].model), size=10)
+    profile = profile_of(rows, cursor_of(request).now)
+    context = {
+        "worker": profile.worker,
+        "profile": profile,
+        "page": page,
+        "rows": task_rows(page, cursor_of(request).now),
+    }
+    return render(request, "workers/worker.html", context)
+
+
+class PlaceForm(forms.Form):
+    before = forms.IntegerField(min_value=0, max_value=LAST_TIME)
+
+
+@require_safe
+def search_page(request: HttpRequest) -> HttpResponse:
+    query, place = request.GET.get("q", "").strip(), PlaceForm(request.GET)
+    before = place.cleaned_data["before"] if place.is_valid() else None
+    try:
+        found, problem = search(query, before), ""
+    except QueryError as error:
+        found, problem = Found(), str(error)
+    if found.exact and len(found.hits) == 1 and before is None and found.older is None:
+        return redirect(found.hits[0].url)
+    context = {"query": query, "found": found, "problem": problem, "continued": before is not None}
+    return render(request, "search/results.html", context)

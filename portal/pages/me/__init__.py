@@ -1,1 +1,0 @@
-"""One address: what needs its action, as a page and as a feed."""

@@ -1,1 +1,0 @@
-"""Bonded proposals, workers' applications and the operator's own motions."""

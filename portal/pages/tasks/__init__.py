@@ -1,1 +1,0 @@
-"""The task list and the task page."""

@@ -1,0 +1,58 @@
+from django.contrib.auth.views import LoginView
+from django.urls import URLPattern, URLResolver, include, path, re_path
+
+from portal.actions.registry import ACTIONS
+from portal.pages import accounts, actions, decisions, market, proposals, wallet
+from portal.presenters.workers import NAME_PATTERN
+from portal.web.lookup import item_paths
+from portal.web.throttling import throttled
+
+_ACCOUNT = "^accounts/(?P<address>0x[0-9a-fA-F]{40})/"
+_staff_login = LoginView.as_view(template_name="accounts/login.html", next_page="/operator/")
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("", market.home, name="home"),
+    path("tasks/", market.task_list, name="tasks"),
+    *item_paths("tasks/<int:number>/", market.task_page, "task"),
+    *item_paths("tasks/<int:number>/result.txt", market.download, "task-result"),
+    path("workers/", market.worker_list, name="workers"),
+    re_path(rf"^workers/(?P<name>{NAME_PATTERN})/$", market.worker_page, name="worker"),
+    path("search/", market.search_page, name="search"),
+    path("decisions/", decisions.decision_list, name="decisions"),
+    *item_paths("decisions/<int:number>/", decisions.decision_page, "decision"),
+    path("quality/", decisions.quality_page, name="quality"),
+    path("quality/<int:number>/", decisions.report_page, name="quality-report"),
+    path("review/", decisions.review_page, name="review"),
+    path("proposals/", proposals.proposal_list, {"applications": False}, name="proposals"),
+    path("applications/", proposals.proposal_list, {"applications": True}, name="applications"),
+    *item_paths("proposals/<int:number>/", proposals.proposal_page, "proposal"),
+    *item_paths("applications/<int:number>/", proposals.proposal_page, "application"),
+    path("proposals/motions/", proposals.motion_list, name="motions"),
+    path("proposals/motions/<int:number>/", proposals.motion_page, name="motion"),
+    path("changes/", proposals.change_list, name="changes"),
+    *item_paths("changes/<int:number>/", proposals.change_page, "change"),
+    path("constitution/", proposals.constitution_page, name="constitution"),
+    re_path(
+        r"^constitution/(?P<digest>0x[0-9a-fA-F]{64})/$", proposals.constitution_page, name="constitution"
+    ),
+    path("questions/", proposals.questions_page, name="questions"),
+    path("me/", accounts.me, name="me"),
+    re_path(rf"{_ACCOUNT}$", accounts.account_page, name="account"),
+    re_path(rf"{_ACCOUNT}feed\.atom$", accounts.feed, name="feed"),
+    path("accounts/login/", throttled("sign-in")(_staff_login), name="login"),
+    path("accounts/token/", wallet.token),
+    path("accounts/challenge/", wallet.challenge),
+    path("accounts/sign-in/", wallet.sign_in),
+    path("accounts/sign-out/", wallet.sign_out, name="logout"),
+    path("accounts/practice-wallet/", wallet.practice_wallet),
+    path("actions/progress/", actions.progress),
+    *item_paths("actions/<slug:name>/", actions.action_page, "action"),
+    *item_paths("actions/<slug:name>/<int:number>/", actions.action_page, "action"),
+    *(
+        path(each.path[1:], actions.action_page, {"name": name})
+        for name, each in ACTIONS.items()
+        if each.path
+    ),
+    path("", include("portal.pages.status.urls")),
+    path("", include("portal.pages.guardian.urls")),
+]

@@ -1,1 +1,0 @@
-"""The worker directory and the worker page."""

@@ -1,0 +1,118 @@
+"""Where a change stands, and how it got there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from governance.archive.reviews import Reviewed, review_changes
+from governance.chain.network import current_network
+from governance.chain.units import duration
+from governance.models import Change, Settings
+from governance.models.changes import GRACE_PERIOD, ChangeState, shutting_vetoes
+from portal.presenters.summaries import Lede, Moment, time_left
+
+PENDING = (ChangeState.QUEUED, ChangeState.READY)
+
+
+@dataclass(frozen=True)
+class ChangeStory:
+    change: Change
+    reviewed: Reviewed
+    state: ChangeState
+    # The vetoed change whose veto keeps this one from running.
+    shut_by: Change | None
+    lede: Lede
+
+    @property
+    def title(self) -> str:
+        return self.reviewed.review.title
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in PENDING
+
+
+def change_story(change: Change, now: int) -> ChangeStory:
+    return change_stories([change], now)[0]
+
+
+def change_stories(
+    changes: Sequence[Change], now: int, judged: Mapping[int, Reviewed | None] | None = None
+) -> list[ChangeStory]:
+    """In the order given. The queries grow only with the number of contract sets.
+
+    `judged` has the reviews that are at hand, by decision. A change that has ended has its decision's.
+    """
+    ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
+    afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
+    settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
+    waiting = [change.function_key for change in changes if change.id not in ended]
+    vetoes = {number: shutting_vetoes(number, waiting) for number in settings}
+    stories = []
+    for change in changes:
+        reviewed = ended.get(change.id) or next(afresh)
+        state, standing = change.state(now), vetoes[change.set_number]
+        if state in PENDING:
+            shut_by = next((each for each in standing if each.shuts(change.target, bytes(change.data))), None)
+            lede = _pending(change, reviewed, shut_by, now)
+        else:
+            lede = _ended(change, state, still_shut=change.veto_stands(settings[change.set_number]))
+            shut_by = None
+        stories.append(ChangeStory(change, reviewed, state, shut_by, lede))
+    return stories
+
+
+def _pending(change: Change, reviewed: Reviewed, shut_by: Change | None, now: int) -> Lede:
+    breaches = " ".join(reviewed.review.breaches)
+    if shut_by:
+        sentence = (
+            f"The veto of change {shut_by.number} has shut this function, "
+            "so this change cannot run unless the admin clears that veto."
+        )
+        return Lede("Shut by a veto", sentence, "warn", breaches)
+    if now < change.eta:
+        headline, when = "Queued", f"It can run {time_left(change.eta - now)}"
+    else:
+        headline, when = "Ready to run", "Its timelock is over, and anyone can run it"
+    sentence = f"{when}, unless the guardian vetoes it first."
+    if breaches:
+        return Lede(f"{headline}, in breach", sentence, "bad", breaches)
+    return Lede(headline, sentence, "warn")
+
+
+def _ended(change: Change, state: ChangeState, *, still_shut: bool) -> Lede:
+    if state is ChangeState.EXECUTED:
+        return Lede("Run", "Its timelock passed with no veto, and the call was made.", "good")
+    if state is ChangeState.EXPIRED:
+        return Lede(
+            "Expired", f"Nobody ran it in the {duration(GRACE_PERIOD)} after its timelock, so it never will."
+        )
+    barred = "function" if change.contracts.shuts_functions else "exact call"
+    shut = f"The veto shuts this {barred} until the admin clears it."
+    note = shut if still_shut else "The admin has since cleared the veto, which does not revive this change."
+    return Lede("Vetoed", "The guardian stopped it, and it will never run.", "bad", note)
+
+
+def change_timeline(story: ChangeStory, now: int) -> list[Moment]:
+    """From its queueing on. Queued, runs from and expires each have an entry of their own."""
+    change = story.change
+    ended_at = change.executed_at or change.vetoed_at
+    moments = [Moment("Queued", change.queued_at, f"As change {change.number}.", "info")]
+    if not ended_at or change.eta <= ended_at:
+        moments.append(Moment("Runs from", change.eta, "The end of its timelock.", future=now < change.eta))
+    if story.is_pending:
+        moments += _release(change, now)
+        moments.append(Moment("Expires", change.expires_at, "If nobody has run it.", future=True))
+    else:
+        moments.append(Moment(story.lede.headline, ended_at or change.expires_at, tone=story.lede.tone))
+    return sorted(moments, key=lambda moment: moment.at)
+
+
+def _release(change: Change, now: int) -> list[Moment]:
+    settings = Settings.of(change.set_number)
+    if (released_at := change.released_at(settings)) is None:
+        return []
+    moments = [Moment("Released", released_at, "The admin cleared a veto on its function.", "warn")]
+    if current_network().operated and (runs_at := change.keeper_runs_at(settings)) > change.eta:
+        detail = "It gives a released change a fresh timelock. Anyone else may run it sooner."
+        moments.append(Moment("Our keeper runs it", runs_at, detail, future=now < runs_at))
+    return moments

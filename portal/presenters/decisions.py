@@ -1,0 +1,219 @@
+"""A decision's title, outcome and verdict in words. The numbers are the chain's, whatever the record says."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import OuterRef, Subquery
+
+from decisions.jev.basis_points import CERTAIN
+from decisions.records.derivation import name_tests
+from governance.archive.records import parsed_records
+from governance.archive.reviews import Reviewed, network_floors, review_decision
+from governance.chain.identifiers import NO
+from governance.chain.units import checksum, percent
+from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
+from governance.models.decisions import Kind, Outcome, Stage
+from governance.models.workers import option_of
+from portal.presenters.judges import Judge, Source, judge_of
+from portal.presenters.summaries import Lede
+
+HEADLINES: dict[str, tuple[str, str]] = {
+    Outcome.NOT_APPLIED: ("Not applied", "neutral"),
+    Outcome.HIRED: ("Hired", "good"),
+    Outcome.HELD: ("Nobody hired", "warn"),
+    Outcome.ACCEPTED: ("Accepted", "good"),
+    Outcome.REJECTED: ("Rejected", "bad"),
+    Outcome.PAY: ("For the worker", "info"),
+    Outcome.REFUND: ("For the poster", "info"),
+    Outcome.UNSURE: ("The grade stands", "warn"),
+    Outcome.ADOPTED: ("Adopted", "good"),
+    Outcome.KEPT: ("Not adopted", "bad"),
+    Outcome.ALLOWED: ("Allowed", "good"),
+    Outcome.REFUSED: ("Refused", "bad"),
+}
+# What the confidence is in, and whose threshold it is set against.
+_CLAIMS: dict[str, tuple[str, str]] = {
+    Stage.GRADE: ("the work passes", "this task"),
+    Stage.RULING: ("the worker should be paid", "a ruling"),
+    Stage.APPEAL: ("the worker should be paid", "an appeal"),
+    Stage.CHANGE: ("the change should be adopted", "a change"),
+    Stage.APPLICATION: ("the worker should be allowed", "an application"),
+}
+UNCHECKED = "unchecked"
+_CARRIED = ("subject", "answer", "confidence_bps")
+
+
+class Gauge(NamedTuple):
+    """The claim that the threshold applies to, and how sure the judge was of it."""
+
+    claim: str
+    bps: int
+
+
+def chosen(decision: Decision) -> str:
+    """Whom a hire names: a house model or a whole address."""
+    if decision.answer == NO:
+        return "nobody"
+    option = option_of(decision.answer)
+    return checksum(option) if len(option) == 42 else option
+
+
+def gauge(decision: Decision) -> Gauge:
+    """A ruling needs the threshold for either side. A grade or a change needs it only for a yes."""
+    if decision.kind == Kind.HIRE:
+        return Gauge("confidence in the choice", decision.confidence_bps)
+    if decision.kind == Kind.RULING and not decision.is_yes:
+        return Gauge("the poster should be refunded", decision.confidence_bps)
+    sure = decision.confidence_bps if decision.is_yes else CERTAIN - decision.confidence_bps
+    return Gauge(_CLAIMS[decision.stage][0], sure)
+
+
+def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Lede:
+    """`stopped` is why our brain went no further with it."""
+    headline, tone = HEADLINES[decision.outcome]
+    note = ""
+    if decision.kind != Kind.CHANGE and decision.task_id is None:
+        note = "It belongs to no task on this board, so no threshold applies."
+        if decision.kind == Kind.GRADE:
+            headline = "Graded a pass" if decision.is_yes else "Graded a fail"
+    elif decision.outcome == Outcome.NOT_APPLIED:
+        note = stopped or "It is recorded, but the task board has not acted on it."
+    elif decision.outcome == Outcome.UNSURE and decision.stage == Stage.APPEAL:
+        headline = "The ruling stands"
+    elif decision.kind == Kind.CHANGE and stopped:
+        headline, tone, note = "Adopted, not queued", "warn", stopped
+    return Lede(headline, _sentence(decision, judge), tone, note)
+
+
+def _sentence(decision: Decision, judge: Judge) -> str:
+    said_no = not decision.is_yes
+    if decision.kind == Kind.HIRE:
+        verb = "leaned towards" if decision.outcome == Outcome.HELD and decision.answer != NO else "chose"
+        choice = f"{judge.name} {verb} {chosen(decision)} with {percent(decision.confidence_bps)} confidence"
+        return choice + _needs("this task", decision.threshold_bps)
+    if said_no and decision.kind == Kind.CHANGE and judge.source is Source.CODE:
+        return "The call is too long to ask a judge about, so code kept the current setting."
+    if said_no and decision.kind != Kind.CHANGE and judge.failed_tests:
+        return (
+            f"The work failed its {name_tests(judge.failed_tests)}, so it is refused whatever a judge says."
+        )
+    claim, sure = gauge(decision)
+    opening = f"{judge.name} was {percent(sure)} sure {claim}"
+    if decision.kind == Kind.GRADE and (judge.raised_bar_bps or 0) > decision.threshold_bps:
+        return opening + _needs("with a judge missing a yes", judge.raised_bar_bps or 0)
+    return opening + _needs(_CLAIMS[decision.stage][1], decision.threshold_bps)
+
+
+def _needs(what: str, threshold_bps: int) -> str:
+    return f", and {what} needs {percent(threshold_bps)}." if threshold_bps else "."
+
+
+# Each verdict's label and tone.
+VERDICTS = {
+    "match": ("Match", "good"),
+    "mismatch": ("Mismatch", "bad"),
+    "withheld": ("Withheld", "neutral"),
+    "unverified": ("Unverified", "warn"),
+    UNCHECKED: ("Not checked yet", "neutral"),
+}
+
+
+_ABOUT = {
+    Stage.HIRE: "Hire for",
+    Stage.GRADE: "Grade of",
+    Stage.RULING: "Ruling on",
+    Stage.APPEAL: "Appeal on",
+}
+
+
+@dataclass(frozen=True)
+class DecisionStory:
+    decision: Decision
+    judge: Judge
+    lede: Lede
+    # Our brain's question, if this is the answer that it got.
+    ask: Ask | None
+    # For a change or an application, where the call is known.
+    reviewed: Reviewed | None = None
+    change: Change | None = None
+    # Why our brain did not queue a call that was adopted.
+    not_queued: str = ""
+
+    @property
+    def title(self) -> str:
+        """It holds a task's own title, which is outside text."""
+        decision = self.decision
+        if decision.kind == Kind.CHANGE:
+            return self.reviewed.review.title if self.reviewed else "A call that is not known here"
+        about = _ABOUT[Stage(decision.stage)]
+        if decision.task is None:
+            return f"{about} outside work"
+        return f"{about} task {decision.task.number}" + (
+            f": {decision.task.title}" if decision.task.title else ""
+        )
+
+    @property
+    def gauge(self) -> Gauge:
+        return gauge(self.decision)
+
+    @property
+    def adopted(self) -> bool:
+        return self.decision.is_adopted
+
+    @property
+    def verdict_label(self) -> str:
+        return VERDICTS[self.decision.verdict or UNCHECKED][0]
+
+    @property
+    def verdict_tone(self) -> str:
+        return VERDICTS[self.decision.verdict or UNCHECKED][1]
+
+
+def decision_story(decision: Decision) -> DecisionStory:
+    return decision_stories([decision])[0]
+
+
+def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
+    """In the order given."""
+    _attach_rows(decisions)
+    hashes = [decision.payload_hash for decision in decisions]
+    answered = Attempt.objects.filter(ask=OuterRef("id"), cause="").order_by("id").values("provider")
+    asked = (
+        Ask.objects.filter(record__in=hashes)
+        .annotate(provider=Subquery(answered[:1]))
+        .only(*_CARRIED, "record", "stopped")
+    )
+    records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
+    on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
+    changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
+    floors, stories = network_floors(), []
+    for decision in decisions:
+        record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
+        # Whoever holds the brain's key can name one of our records for an answer that we never got.
+        if ask and not _carries(decision, ask):
+            ask = None
+        judge = judge_of(record, ask.provider if ask else None)
+        stopped = ask.stopped if ask else ""
+        if decision.kind == Kind.CHANGE:
+            change = changes.get(decision.id)
+            not_queued = stopped if decision.is_adopted and not change else ""
+            lede = outcome_of(decision, judge, not_queued)
+            reviewed = review_decision(decision, record, change, floors)
+            stories.append(DecisionStory(decision, judge, lede, ask, reviewed, change, not_queued))
+        else:
+            stories.append(DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask))
+    return stories
+
+
+def _attach_rows(decisions: Sequence[Decision]) -> None:
+    """As `prefetch_related_objects`, which on SQLite spells out one condition for each row."""
+    for link, model in ((Decision.task, Task), (Decision.proposal, Proposal)):
+        keys = [(each, getattr(each, link.field.attname)) for each in decisions if not link.is_cached(each)]
+        rows = model.objects.in_bulk({key for _, key in keys if key})
+        for decision, key in keys:
+            link.field.set_cached_value(decision, rows.get(key))
+
+
+def _carries(decision: Decision, ask: Ask) -> bool:
+    return all(getattr(decision, name) == getattr(ask, name) for name in _CARRIED)

@@ -1,0 +1,110 @@
+"""Who gave a decision's answer, and who would answer next. Any server can call itself Jev."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.records.derivation import bar_of
+from decisions.records.reader import ParsedRecord
+from governance.brain import sample
+from governance.chain.network import current_network
+from governance.models import Task
+from portal.presenters.practice_judge import KEY_NEEDED, request_needs_key
+
+
+class Source(StrEnum):
+    JEV = "jev"
+    PRACTICE = "practice"
+    ENDPOINT = "endpoint"
+    CODE = "code"
+    ANOTHER_BRAIN = "another-brain"
+    UNKNOWN = "unknown"
+
+
+_NAMES = {Source.JEV: "Jev", Source.PRACTICE: "The practice judge", Source.CODE: "Code"}
+_LABELS = {
+    Source.JEV: "Jev",
+    Source.PRACTICE: Provider.PRACTICE.label,
+    Source.ENDPOINT: Provider.CUSTOM.label,
+    Source.CODE: "Code, no judge",
+    Source.ANOTHER_BRAIN: "Another brain's judge",
+    Source.UNKNOWN: "Judge unknown",
+}
+_CAVEATS = {
+    Source.PRACTICE: "The practice judge is not Jev. It goes only by the facts in the request.",
+    Source.ENDPOINT: "This answer came from an endpoint that the operator chose. "
+    "Whatever its model is called, it may not be Jev.",
+    Source.ANOTHER_BRAIN: "This portal did not ask for this answer, "
+    "and the chain cannot show that Jev gave it.",
+}
+
+
+@dataclass(frozen=True)
+class Judge:
+    source: Source
+    # As the record gives it, so outside text.
+    model: str = ""
+    # Whether other judges had a say.
+    on_panel: bool = False
+    # What a yes needed because a judge was missing.
+    raised_bar_bps: int | None = None
+    # The practice judge had no fact to go by.
+    needs_key: bool = False
+    failed_tests: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """As the subject of a sentence."""
+        return "The panel of judges" if self.on_panel else _NAMES.get(self.source, "The judge")
+
+    @property
+    def label(self) -> str:
+        return _LABELS[self.source] + (". A key is needed to judge such work" if self.needs_key else "")
+
+    @property
+    def caveat(self) -> str:
+        return f"{_CAVEATS.get(self.source, '')} {KEY_NEEDED if self.needs_key else ''}".strip()
+
+
+def judge_of(record: ParsedRecord | None, provider: str | None) -> Judge:
+    """`provider` is who answered our own brain, and None for a record that it did not ask for."""
+    if record is None:
+        return Judge(Source.UNKNOWN)
+    source, request = _source(record, provider), record.fields.get("request")
+    unsure = source is Source.PRACTICE and isinstance(request, dict) and request_needs_key(request)
+    return Judge(
+        source,
+        record.model,
+        on_panel=bool(record.others),
+        raised_bar_bps=bar_of(record) if record.panel and record.panel.missing else None,
+        needs_key=unsure and not record.failed_tests,
+        failed_tests=record.failed_tests,
+    )
+
+
+def _source(record: ParsedRecord, provider: str | None) -> Source:
+    if record.by_code:
+        return Source.CODE
+    if record.by_practice_judge or provider == Provider.PRACTICE:
+        return Source.PRACTICE
+    if provider is None:
+        return Source.ANOTHER_BRAIN
+    return Source.JEV if Provider(provider).is_jev else Source.ENDPOINT
+
+
+def next_judge(task: Task | None = None) -> Judge:
+    """A task of the sample history stays with the practice judge, whatever key is set."""
+    network, endpoint = current_network(), configured_endpoint()
+    if not network.operated:
+        return Judge(Source.ANOTHER_BRAIN)
+    if task and sample.covers(network, task.subject):
+        return Judge(Source.PRACTICE)
+    if endpoint is None:
+        return Judge(Source.UNKNOWN)
+    if endpoint.provider is Provider.PRACTICE:
+        return Judge(Source.PRACTICE)
+    return Judge(Source.JEV if endpoint.provider.is_jev else Source.ENDPOINT)
+
+
+def is_practice_judge_next(task: Task | None = None) -> bool:
+    return next_judge(task).source is Source.PRACTICE

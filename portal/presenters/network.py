@@ -1,0 +1,109 @@
+"""The network as a whole: its totals, its constitution, and its live settings against their floors."""
+
+from dataclasses import dataclass
+
+from governance.archive.constitutions import in_force_at, our_rules
+from governance.archive.reviews import network_floors
+from governance.chain.network import current_network
+from governance.constitution import catalogue
+from governance.constitution.catalogue import Field
+from governance.constitution.floors import PRESETS, Floor
+from governance.constitution.live import current_values
+from governance.constitution.rules import Rule, constitution
+from governance.models import Constitution, Decision, Settings, Total, Worker, workers
+from governance.models.tasks import UNSETTLED, Status
+
+
+@dataclass(frozen=True)
+class Totals:
+    tasks: int
+    tasks_under_way: int
+    tasks_paid: int
+    tasks_refunded: int
+    decisions: int
+    # In base units of USDG.
+    paid: int
+    escrow: int
+    fees: int
+
+
+def network_totals() -> Totals:
+    sums = dict(Total.objects.values_list("name", "value"))
+    by_status = {status: sums.get(f"status:{status.value}", 0) for status in Status}
+    # Each set numbers its decisions from 1, so its last one says how many there are.
+    latest = (
+        Decision.objects.filter(Decision.of_set(number + 1)).only("id").last()
+        for number in range(len(current_network().sets))
+    )
+    return Totals(
+        tasks=sum(by_status.values()),
+        tasks_under_way=sum(by_status[status] for status in UNSETTLED),
+        tasks_paid=by_status[Status.PAID],
+        tasks_refunded=by_status[Status.REFUNDED],
+        decisions=sum(decision.number for decision in latest if decision),
+        paid=sums.get("paid", 0),
+        escrow=sums.get("escrow", 0),
+        fees=sums.get("fees", 0),
+    )
+
+
+_SETTINGS = (
+    catalogue.SET_CONFIG,
+    catalogue.SET_APPEAL_CONFIG,
+    catalogue.SET_FEE,
+    catalogue.SET_PARAMETERS,
+    catalogue.SET_PAUSED,
+)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A live setting. `floor` is empty, and `met` None, where the constitution sets no floor."""
+
+    label: str
+    value: str
+    floor: str
+    met: bool | None
+
+
+def current_version(now: int) -> Constitution | None:
+    """On a network that we run, the rules that the next change gets, which are unsaved until one has."""
+    network = current_network()
+    return our_rules(network) if network.operated else in_force_at(now)
+
+
+def version_at(moment: int) -> Constitution | None:
+    """Our first version stands for all that came before it, whether or not a change has used it yet."""
+    return in_force_at(moment) if Constitution.objects.exists() else current_version(moment)
+
+
+def rules_of(version: Constitution) -> tuple[Rule, ...]:
+    """Each rule with its floors, if this is our wording. Code cannot read those of another brain."""
+    known = (constitution(floors) for floors in (network_floors(), *PRESETS.values()))
+    return next((each.rules for each in known if each.hash == version.hash), tuple(map(Rule, version.rules)))
+
+
+def standings(set_number: int) -> dict[str, list[Standing]]:
+    """The set's live settings, under a heading for each function that sets them."""
+    floors, live = network_floors(), Settings.of(set_number)
+    groups = {
+        setter.label: [
+            _standing(setter.field(name).label, setter.field(name), value, floors.on(setter))
+            for name, value in current_values(setter, live).items()
+        ]
+        for setter in _SETTINGS
+    }
+    price = catalogue.SET_MODEL.field("price")
+    groups["House models' prices"] = [
+        _standing(model.option, price, model.price, floors.on(catalogue.SET_MODEL))
+        for model in Worker.objects.filter(set_number=set_number, standing=workers.Standing.HOUSE).order_by(
+            "first_event"
+        )
+    ]
+    return {heading: rows for heading, rows in groups.items() if rows}
+
+
+def _standing(label: str, field: Field, value: int, floors: tuple[Floor, ...]) -> Standing:
+    held = [floor for floor in floors if floor.field == field]
+    met = all(floor.holds(value) for floor in held) if held else None
+    return Standing(label, field.unit.show(value), " and ".join(floor.bound for floor in held), met)

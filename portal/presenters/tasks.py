@@ -1,0 +1,247 @@
+"""Everything that is said of one task: its brief, its work, who is offered for it and what holds it up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from decisions.canonical import UnreadableRecord
+from decisions.documents.brief import Brief
+from decisions.documents.evidence import Evidence
+from decisions.records.reader import read_record
+from governance.archive.briefs import stored_brief
+from governance.archive.records import visible_record
+from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
+from governance.archive.visibility import may_see
+from governance.brain.hiring import hire_hash, job_of, why_unwinnable
+from governance.brain.judging import STEPS
+from governance.brain.offers import line_up
+from governance.chain.contents import Unreadable
+from governance.chain.network import current_network
+from governance.models import Ask, Attempt, Cursor, Duty, Settings, Task
+from governance.models.decisions import Kind, Outcome, Stage
+from governance.models.tasks import UNGRADED, RefundReason, Status
+from governance.models.workers import option_of
+from portal.presenters.decisions import DecisionStory, decision_stories
+from portal.presenters.judges import is_practice_judge_next
+from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
+from portal.presenters.task_state import Standing, Step, standing_of, timeline_of
+
+MOST_ATTEMPTS = 20
+
+
+@dataclass(frozen=True)
+class Work:
+    """What is withheld has no hash here either: that would lead to another task's copy of the same text."""
+
+    visible: bool
+    public: bool
+    note: str = ""
+    text: str | None = None
+    hash: str = ""
+    evidence: Evidence | None = None
+
+
+def brief_of(task: Task) -> tuple[Brief | None, str]:
+    """The brief, or why there is none to show."""
+    try:
+        if brief := stored_brief(task):
+            return brief, ""
+    except Unreadable as error:
+        return None, str(error)
+    if task.title == "":
+        return None, "The brief cannot be read from the address that its poster gave."
+    return None, "The brief is at its poster's own address, and has not been fetched from there."
+
+
+def work_of(task: Task, viewer: str | None, cursor: Cursor) -> Work | None:
+    """None until something is delivered."""
+    if not task.result_hash:
+        return None
+    public, operated = may_see(task, None, cursor), current_network().operated
+    elsewhere = (
+        "" if operated else " This portal only watches the network, so withheld work is not held here."
+    )
+    if not may_see(task, viewer, cursor):
+        return Work(False, False, _why_withheld(task) + elsewhere)
+    text = visible_result(task, viewer)
+    if text is not None:
+        note = "" if public else _for_its_worker(task)
+    elif public or operated:
+        note = "The work is not held here: it has not been fetched, or cannot be read."
+    else:
+        note = f"You delivered this work.{elsewhere}"
+    return Work(True, public, note, text, task.result_hash, visible_evidence(task, viewer))
+
+
+def _for_its_worker(task: Task) -> str:
+    shown = "This portal shows it only to you, who delivered it, and not to the poster."
+    if task.result_uri != result_uri(task.result_hash):
+        return f"{shown} But it was not submitted as an upload here, so others may read it from its URI."
+    return f"{shown} It was public while its grade stood." if task.accepted else shown
+
+
+def _why_withheld(task: Task) -> str:
+    if task.revealed_event is not None:
+        return "The work becomes public as soon as the chain has confirmed its grade."
+    if task.house:
+        return "A house task's work is withheld until it is graded."
+    if task.status == Status.REFUNDED:
+        return "The work was not paid for, so it is shown only to the worker who delivered it."
+    until = "the task is paid" if task.graded_at else "it is accepted"
+    return (
+        f"The work is withheld until {until}. Only the worker who delivered it can see it, never the poster."
+    )
+
+
+@dataclass(frozen=True)
+class Offering:
+    live: bool
+    offered: tuple[str, ...]
+    excluded: Mapping[str, str]
+    shortage: str = ""
+
+    @property
+    def left_out(self) -> list[tuple[str, list[str]]]:
+        """Each reason, with those whom it keeps out."""
+        groups: dict[str, list[str]] = {}
+        for party, reason in self.excluded.items():
+            groups.setdefault(reason, []).append(party)
+        return list(groups.items())
+
+
+def offering_of(task: Task, stories: Sequence[DecisionStory], now: int) -> Offering | None:
+    # Another network's brain has its own rules, so only its records can say whom it offers.
+    if task.status == Status.OPEN and now <= task.deadline and current_network().operated:
+        found = line_up(job_of(task), now)
+        return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
+    hires = [each.decision for each in stories if each.decision.kind == Kind.HIRE]
+    served = visible_record(hires[-1].payload_hash) if hires else None
+    try:
+        record = read_record(served.body) if served else None
+    except UnreadableRecord:
+        return None
+    return Offering(False, tuple(record.options), record.excluded) if record else None
+
+
+@dataclass(frozen=True)
+class Unrecorded:
+    """A question that has no decision on chain."""
+
+    stage: str
+    round: int
+    reason: str
+    choice: str = ""
+    """Whom a hire round chose, if it was answered."""
+    record: str = ""
+    """The hash of that answer's record."""
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    stage: str
+    at: datetime
+    message: str
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    current: str
+    """Why the next step has not happened or, once the task is settled, why its last one never did."""
+    is_fault: bool
+    """Whether something is wrong, and the brain is not just waiting its turn."""
+    is_final: bool
+    """Whether the brain has given the step up for good."""
+    unrecorded: list[Unrecorded]
+    attempts: list[FailedAttempt]
+    """The latest that failed, newest first."""
+
+
+def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
+    # After a reorg the subject may have been asked about with another brief.
+    asks = Ask.objects.filter(subject=task.subject, judged__in=(hire_hash(task), work_hash(task)))
+    recorded = {each.decision.payload_hash for each in stories}
+    awaited = Stage.HIRE if task.status == Status.OPEN else STEPS.get(task.status, ("",))[0]
+    fault, is_final, unrecorded = "", False, []
+    for ask in asks.order_by("id"):
+        if ask.record_id in recorded:
+            continue
+        reason, is_hire = ask.stopped or ask.problem, ask.stage == Stage.HIRE
+        if not ask.record_id and (ask.stage == awaited or (task.is_settled and not (is_hire and task.model))):
+            fault, is_final = reason, bool(ask.stopped)
+        elif ask.record_id and (reason or ask.stage != awaited):
+            unrecorded.append(
+                Unrecorded(
+                    ask.get_stage_display(),
+                    ask.round if is_hire else 0,
+                    reason or "The task moved on before its answer was recorded.",
+                    choice=option_of(ask.answer) if is_hire else "",
+                    record=ask.record_id if is_hire else "",
+                )
+            )
+    failed = Attempt.objects.filter(ask__in=asks).exclude(cause="").select_related("ask").order_by("-id")
+    attempts = [
+        FailedAttempt(each.ask.get_stage_display(), each.at, each.message or each.cause)
+        for each in failed[:MOST_ATTEMPTS]
+    ]
+    note = "" if task.is_settled else Duty.note_on(task.about)
+    return Obstacles(note or fault, bool(fault), is_final, unrecorded, attempts)
+
+
+@dataclass(frozen=True)
+class Report:
+    standing: Standing
+    because: DecisionStory | None
+    """The decision that put the task where it stands, if one did."""
+    paused: bool
+    caveat: str
+    """What the practice judge cannot do for this task, where that is known before any grade."""
+    brief: Brief | None
+    brief_problem: str
+    work: Work | None
+    timeline: list[Step]
+    offering: Offering | None
+    obstacles: Obstacles
+
+
+def report_on(task: Task, viewer: str | None, cursor: Cursor) -> Report:
+    stories, work = decision_stories(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
+    brief, brief_problem = brief_of(task)
+    standing, obstacles = standing_of(task, cursor.now), obstacles_of(task, stories)
+    given_up = not task.is_settled and (obstacles.is_final or _is_unwinnable(task, brief))
+    if given_up and not standing.overdue:
+        standing = replace(standing, next_step="The judge will not be asked, so the time runs out.")
+    return Report(
+        standing=standing,
+        because=_because(task, stories),
+        paused=not task.is_settled and bool(Settings.of(task.set_number).get("paused")),
+        caveat=_caveat(task, brief),
+        brief=brief,
+        brief_problem=brief_problem,
+        work=work,
+        timeline=timeline_of(task, stories, work_is_visible=bool(work and work.visible)),
+        offering=None if given_up and not task.model else offering_of(task, stories, cursor.now),
+        obstacles=obstacles,
+    )
+
+
+def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
+    if task.status != Status.OPEN or brief is None or not current_network().operated:
+        return False
+    return bool(why_unwinnable(brief, max(task.grade_threshold_bps, task.rule_threshold_bps)))
+
+
+def _caveat(task: Task, brief: Brief | None) -> str:
+    ungraded = task.status in (Status.OPEN, *UNGRADED)
+    needs_key = brief is not None and brief_needs_key(brief, has_answer_key=task.house)
+    return KEY_NEEDED if ungraded and needs_key and is_practice_judge_next(task) else ""
+
+
+def _because(task: Task, stories: list[DecisionStory]) -> DecisionStory | None:
+    applied = [each for each in stories if each.decision.applied_event is not None]
+    if not applied or task.status in (Status.DISPUTED, Status.APPEALED):
+        return None
+    latest = max(applied, key=lambda each: each.decision.applied_event or 0)
+    if latest.decision.kind != Kind.HIRE:
+        return latest
+    unhired = task.status == Status.OPEN or task.refund_reason == RefundReason.NOT_HIRED
+    return latest if unhired and latest.decision.outcome == Outcome.HELD else None

@@ -1,0 +1,177 @@
+"""Finding a worker, and saying whether it can be hired, is proven, and is being offered for tasks."""
+
+import re
+from dataclasses import dataclass
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from decisions.questions.hire import PROVEN_FROM
+from governance.brain.offers import MOST_WORKERS, Job, Load, line_up, why_left_out
+from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, worker_id
+from governance.chain.network import current_network
+from governance.chain.units import MAX_UINT128, UnitError, brain, parse_address, usdg
+from governance.models import Proposal, Settings, TrackRecord, Worker
+from governance.models.workers import Standing
+from portal.presenters.proposals import ProposalStory, proposal_story
+from portal.presenters.summaries import Lede
+
+NAME_PATTERN = "|".join(("0[xX][0-9a-fA-F]{40}", "0x[0-9a-f]{64}", *HOUSE_MODEL_NAMES.values()))
+"""A house model whose name we do not know goes by its id."""
+
+
+def parse_model(text: str) -> str:
+    """The id by which the board knows it. Raises `UnitError`."""
+    name = text.strip().lower()
+    if name in HOUSE_MODEL_NAMES.values():
+        return house_model_id(name)
+    if re.fullmatch("0x[0-9a-f]{64}", name):
+        return name
+    if name.startswith("0x"):
+        return worker_id(parse_address(text))
+    raise UnitError(f"Give a worker's address, or one of {', '.join(HOUSE_MODEL_NAMES.values())}.")
+
+
+def named_workers() -> QuerySet[Worker]:
+    """Each with its `name`: what its latest application calls it, so outside text, or None."""
+    applications = Proposal.objects.filter(proposer=OuterRef("account"), is_application=True).order_by("-id")
+    return Worker.objects.select_related("record").annotate(name=Subquery(applications.values("title")[:1]))
+
+
+def directory() -> QuerySet[Worker]:
+    return named_workers().filter(set_number=len(current_network().sets))
+
+
+_TONES: dict[str, str] = {
+    Standing.HOUSE: "info",
+    Standing.STAKE_TOO_LOW: "warn",
+    Standing.NEW: "info",
+    Standing.PROVEN: "good",
+}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Accepted tasks, out of the number that would make it proven if no more were refunded."""
+
+    accepted: int
+    needed: int
+
+    @classmethod
+    def of(cls, record: TrackRecord) -> "Progress":
+        return cls(record.accepted, max(PROVEN_FROM, record.refunded + 1))
+
+    @property
+    def left(self) -> int:
+        return max(self.needed - self.accepted, 0)
+
+
+@dataclass(frozen=True)
+class Chance:
+    """Whether it would be offered for one kind of task, posted now."""
+
+    tasks: str
+    offered: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Profile:
+    worker: Worker
+    lede: Lede
+    minimum_stake: int
+    progress: Progress
+    chances: list[Chance]
+    """Empty where it cannot be hired at all, or another brain does the offering."""
+    application: ProposalStory | None
+    elsewhere: list[Worker]
+    """Its rows in earlier contract sets that still hold stake."""
+
+
+def find_workers(model: str) -> list[Worker]:
+    """Its row in each contract set that knows it, newest first."""
+    return list(named_workers().filter(record=model).order_by("-set_number"))
+
+
+def badge_of(worker: Worker) -> tuple[str, str]:
+    """A label and its tone."""
+    return Standing(worker.standing).label, _TONES.get(worker.standing, "neutral")
+
+
+def profile_of(rows: list[Worker], now: int) -> Profile:
+    """`rows` are from `find_workers`."""
+    worker, *earlier = rows
+    minimum = Settings.of(worker.set_number).get("minStake", 0)
+    applications = Proposal.objects.filter(proposer=worker.account, is_application=True)
+    latest = None if worker.house else applications.order_by("id").last()
+    application = proposal_story(latest, now) if latest else None
+    offered_by_us = worker.in_active_set and worker.can_be_hired and current_network().operated
+    chances = _chances(worker, now) if offered_by_us else []
+    return Profile(
+        worker,
+        _lede(worker, minimum, application, chances),
+        minimum,
+        Progress.of(worker.record),
+        chances,
+        application,
+        [each for each in earlier if each.staked or each.unstaking],
+    )
+
+
+def _chances(worker: Worker, now: int) -> list[Chance]:
+    load, chances = Load.now(), []
+    for tasks, house in (("House tasks", True), ("Paid tasks", False)):
+        job = Job(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
+        if worker in line_up(job, now, load).offered:
+            priced = not (house or worker.house)
+            reason = f"Where the bounty is at least its price, {usdg(worker.price)}." if priced else ""
+            chances.append(Chance(tasks, True, reason))
+        else:
+            chances.append(Chance(tasks, False, why_left_out(worker, job, load, now) or _behind(worker, job)))
+    return chances
+
+
+def _behind(worker: Worker, job: Job) -> str:
+    if worker.house:
+        return "This brain does not know the model."
+    if not job.house and Progress.of(worker.record).left:
+        return "Only proven workers are offered."
+    ahead = "fewer accepted tasks" if job.house else "better records"
+    return f"A hire offers at most {MOST_WORKERS} workers, and those with {ahead} come first."
+
+
+def _lede(worker: Worker, minimum: int, application: ProposalStory | None, chances: list[Chance]) -> Lede:
+    label, tone = badge_of(worker)
+    if not worker.in_active_set:
+        return Lede("Not in the active contracts", "Its track record carries over, and its stake does not.")
+    if not worker.allowed:
+        return _not_allowed(worker, label, application)
+    if not worker.can_be_hired:
+        sentence = f"It has staked {brain(worker.staked)}, and is not hired below {brain(minimum)}."
+        return Lede(label, sentence, tone)
+    if chances and not any(each.offered for each in chances):
+        return Lede("Not being offered", chances[0].reason, "warn")
+    if worker.house:
+        sentence = "It can be hired for any task, and needs no stake."
+    elif left := Progress.of(worker.record).left:
+        more = "1 more task is" if left == 1 else f"{left} more tasks are"
+        sentence = f"It can be hired for house tasks. Paid tasks follow once {more} accepted and settled."
+    else:
+        sentence = "It can be hired for paid tasks and house tasks."
+    return Lede(label, sentence, tone, "" if chances else "This network's own brain decides whom to offer.")
+
+
+def _not_allowed(worker: Worker, label: str, application: ProposalStory | None) -> Lede:
+    if worker.house:
+        return Lede(label, "An adopted change has switched this house model off, so it is not hired.")
+    if application is None or application.proposal.set_number != worker.set_number:
+        return Lede(label, "It has not applied. A worker is hired only once its application is allowed.")
+    queued = application.course and application.course.queued
+    if queued and queued.change.executed_at:
+        return Lede(label, "Its application was allowed, and a later change removed it.", "warn")
+    lede = application.lede
+    return Lede(
+        "Not allowed yet" if lede.tone == "info" else label,
+        f"Its application: {lede.text}",
+        lede.tone,
+        lede.note,
+    )

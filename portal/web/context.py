@@ -1,0 +1,70 @@
+"""The context processors: what every page knows of the chain, and the links in its header and footer."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+
+from governance.chain.network import NetworkError, current_network
+from governance.models import Cursor
+
+
+def cursor_of(request: HttpRequest) -> Cursor:
+    """The mirror's cursor, read once for a request."""
+    if "mirror.cursor" not in request.META:
+        request.META["mirror.cursor"] = Cursor.load()
+    cursor: Cursor = request.META["mirror.cursor"]
+    return cursor
+
+
+def chain(request: HttpRequest) -> dict[str, Any]:
+    try:
+        network = current_network()
+    except NetworkError:
+        return {}
+    cursor = cursor_of(request)
+    return {"network": network, "mirror": cursor, "chain_now": cursor.now}
+
+
+# (label, URL name)
+PRIMARY = [
+    ("Tasks", "tasks"),
+    ("Workers", "workers"),
+    ("Proposals", "proposals"),
+    ("Changes", "changes"),
+    ("Decisions", "decisions"),
+    ("Guardian", "guardian"),
+]
+SECONDARY = [
+    ("Applications", "applications"),
+    ("Constitution", "constitution"),
+    ("How Jev is asked", "questions"),
+    ("Judge quality", "quality"),
+    ("Review queue", "review"),
+    ("Status", "status"),
+    ("API", "api-reference"),
+    ("Operator", "operator"),
+]
+
+
+@dataclass(frozen=True)
+class Link:
+    label: str
+    url: str
+    current: str  # the value of aria-current, or ""
+
+
+def _links(entries: list[tuple[str, str]], path: str) -> list[Link]:
+    links = []
+    for label, name in entries:
+        url = reverse(name)
+        links.append(Link(label, url, "page" if path == url else "true" if path.startswith(url) else ""))
+    return links
+
+
+def navigation(request: HttpRequest) -> dict[str, dict[str, list[Link]]]:
+    """A context processor."""
+    return {
+        "navigation": {"primary": _links(PRIMARY, request.path), "secondary": _links(SECONDARY, request.path)}
+    }

@@ -1,0 +1,87 @@
+"""Form fields and list filters that take human units, and how `{{ form }}` is drawn."""
+
+from collections.abc import Callable
+from typing import Any
+
+import django_filters
+from django import forms
+from django.db.models import QuerySet
+from django.forms.renderers import TemplatesSetting
+
+from governance.chain.network import current_network
+from governance.chain.units import UnitError
+from governance.models.sets import Numbered
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "forms/form.html"
+    field_template_name = "forms/field.html"
+
+
+class UnitField(forms.CharField):
+    """`UnitField(parse_usdg, label="Bounty")`, with any parser from `governance.chain.units`."""
+
+    def __init__(self, parse: Callable[[str], Any], **options: Any) -> None:
+        options.setdefault("widget", forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
+        super().__init__(**options)
+        self.parse = parse
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        try:
+            return self.parse(text) if text else None
+        except UnitError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+class TextField(forms.CharField):
+    """Several lines. A browser sends each line break as CRLF, which is not what was typed."""
+
+    def __init__(self, *, rows: int = 4, monospace: bool = False, **options: Any) -> None:
+        style = {"class": "mono", "spellcheck": "false"} if monospace else {}
+        options.setdefault("widget", forms.Textarea({"rows": rows, **style}))
+        super().__init__(**options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class ChoiceFilter(django_filters.ChoiceFilter):  # type: ignore[misc]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        # Django's own message quotes the value, which anyone can put in a link.
+        errors = {"invalid_choice": "That is not one of the choices."}
+        super().__init__(*args, **{"empty_label": "Any", "error_messages": errors} | options)
+
+
+class UnitFilter(django_filters.Filter):  # type: ignore[misc]
+    """`UnitFilter(parse=parse_address, label="Poster")`."""
+
+    field_class = UnitField
+
+
+def set_choices() -> list[tuple[int, str]]:
+    network = current_network()
+    return [
+        (number, f"Set {number} ({'active' if each is network.active else each.release})")
+        for number, each in zip(range(len(network.sets), 0, -1), network.sets, strict=True)
+    ]
+
+
+class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
+    """For rows that their contracts number. A network with one set shows no choice of set."""
+
+    set = ChoiceFilter(label="Contract set", choices=set_choices, method="in_set")
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        last = self.filters["set"] = self.filters.pop("set")
+        if len(current_network().sets) == 1:
+            last.extra["widget"] = forms.HiddenInput
+
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether an empty list may be the filters' doing."""
+        return bool(self.is_bound and (self.errors or any(self.form.cleaned_data.values())))
+
+    def in_set(self, rows: QuerySet[Any], name: str, number: str) -> QuerySet[Any]:
+        return rows.filter(Numbered.of_set(int(number)))

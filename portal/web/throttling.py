@@ -1,0 +1,134 @@
+"""How often, and how much, one client may send. Pages, the API and uploads all count under `RATE_LIMITS`."""
+
+import logging
+import math
+import time
+from collections.abc import Callable
+from functools import cache, wraps
+from ipaddress import IPv6Address, ip_address, ip_network
+from typing import Any
+
+import redis  # noqa: F401 - `limits` would import it in the first request, and fail those that come meanwhile
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
+from limits import RateLimitItemPerMinute
+from limits.errors import StorageError
+from limits.storage import MemoryStorage, RedisStorage, Storage
+
+from portal.web.errors import too_large, too_many_requests
+
+logger = logging.getLogger(__name__)
+View = Callable[..., HttpResponseBase]
+
+READS = ("GET", "HEAD", "OPTIONS")
+REDIS_TIMEOUT = 0.25
+RETRY_REDIS_AFTER = 5
+
+
+def client_of(request: HttpRequest) -> str:
+    """Who is asking. Each of our proxies appends one address. Any before those are the client's claim."""
+    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
+    try:
+        address = ip_address(hops[-1 - settings.PROXY_COUNT].strip())
+    except (IndexError, ValueError):
+        return str(hops[-1])
+    if isinstance(address, IPv6Address):
+        # One subscriber holds a whole /64.
+        return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False))
+    return str(address)
+
+
+class Counters:
+    """Counts in Redis, if there is one. While it is down, each process counts for itself, and serves on."""
+
+    def __init__(self, redis_url: str) -> None:
+        timeouts = {"socket_timeout": REDIS_TIMEOUT, "socket_connect_timeout": REDIS_TIMEOUT}
+        options: dict[str, Any] = {"wrap_exceptions": True, **timeouts}
+        self.shared = RedisStorage(redis_url, **options) if redis_url else None
+        self.own = MemoryStorage()
+        self.retry_at = 0.0
+
+    def hit(self, key: str, limit: int) -> int:
+        if self.shared and time.monotonic() >= self.retry_at:
+            try:
+                return _hit(self.shared, key, limit)
+            except StorageError:
+                self.retry_at = time.monotonic() + RETRY_REDIS_AFTER
+                logger.warning("Redis does not answer, so this process counts requests by itself.")
+        return _hit(self.own, key, limit)
+
+
+def _hit(storage: Storage, key: str, limit: int) -> int:
+    if storage.incr(key, RateLimitItemPerMinute(limit).get_expiry()) <= limit:
+        return 0
+    return max(1, math.ceil(storage.get_expiry(key) - time.time()))
+
+
+counters = cache(Counters)
+
+
+def seconds_to_wait(scope: str, client: str) -> int:
+    """Counts one request. 0 means that it may go ahead."""
+    limit = settings.RATE_LIMITS[scope]
+    return counters(settings.CACHE_URL).hit(f"{scope}/{client}", limit) if limit else 0
+
+
+def wait_for(request: HttpRequest, scope: str) -> int:
+    """The same, for the request's client."""
+    return seconds_to_wait(scope, client_of(request))
+
+
+def limit_message(scope: str, wait: int) -> str:
+    return f"The {scope} limit is {settings.RATE_LIMITS[scope]:,} requests a minute. Wait {wait} s."
+
+
+def refusal(request: HttpRequest, scope: str) -> HttpResponseBase | None:
+    """Counts one request. Past the limit, returns the 429: a page for a browser, and otherwise JSON."""
+    if not (wait := wait_for(request, scope)):
+        return None
+    wants_page = "text/html" in request.headers.get("Accept", "") or "HX-Request" in request.headers
+    if wants_page and not request.path.startswith("/api/v1/"):
+        return too_many_requests(request, wait)
+    body = {"error": limit_message(scope, wait), "code": "throttled", "fields": {}}
+    return JsonResponse(body, status=429, headers={"Retry-After": str(wait)})
+
+
+def throttled(scope: str) -> Callable[[View], View]:
+    """Holds a view to a tighter limit than `read` and `write`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def limited(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            return refusal(request, scope) or view(request, *args, **kwargs)
+
+        return limited
+
+    return decorate
+
+
+def limit_requests(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        # A load balancer must not take a busy client for a sick server.
+        if request.path == "/health":
+            return get_response(request)
+        return refusal(request, "read" if request.method in READS else "write") or get_response(request)
+
+    return middleware
+
+
+def limit_uploads(get_response: View) -> View:
+    """Middleware. Django limits a body except for its files, which it would write to disk without end."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        try:
+            length = int(request.META.get("CONTENT_LENGTH", ""))
+        except ValueError:
+            length = 0  # Django then reads no body
+        if length > settings.UPLOAD_MAX_SIZE:
+            is_upload = request.content_type == "multipart/form-data"
+            return too_large(
+                request, settings.UPLOAD_MAX_SIZE if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+            )
+        return get_response(request)
+
+    return middleware
