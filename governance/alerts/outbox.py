@@ -1,4 +1,9 @@
+"""Raising an alert, and quoting other people's text in one."""
+
 import logging
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import transaction
@@ -34,3 +39,50 @@ def raise_alert(key: str, severity: Severity | str, title: str, body: str, link:
     if is_new:
         transaction.on_commit(lambda: logger.log(_LOG_LEVELS[severity], "%s\n%s", alert.title, alert.body))
     return is_new
+
+
+LONGEST_QUOTE = 200
+
+# Each becomes its full-width twin, which reads the same and means nothing to any service.
+_FULL_WIDTH = {ord(mark): ord(mark) + 0xFEE0 for mark in "@#<>&*_~`|[]{}\\/$^"}
+_QUOTE_MARKS = dict.fromkeys(map(ord, '"\u201c\u201d\u201e\u201f'), "'")
+# Services link `example.com`, `10.0.0.1` and `tel:1` by themselves, and draw `:name:` as a picture.
+_LINKING_DOT = re.compile(r"[.\u3002\uff0e\uff61](?=[^\W\d]|-|\d+[^\W\d]*[.\u3002\uff0e\uff61]\w)")
+_LINKING_COLON = re.compile(r":(?=\S)")
+
+
+def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
+    """Someone else's text, on one line in quotation marks, unable to mention, link or format anything."""
+    line = " ".join(reveal(text).split())
+    if len(line) > limit:
+        line = line[: limit - 1] + "\u2026"
+    line = _LINKING_COLON.sub(": ", _LINKING_DOT.sub("\xb7", line))
+    return f"\u201c{line.translate(_FULL_WIDTH | _QUOTE_MARKS)}\u201d"
+
+
+@dataclass(frozen=True)
+class Message:
+    severity: Severity
+    title: str
+    body: str
+    link: str
+
+
+@dataclass(frozen=True)
+class Notice:
+    key: str
+    # Called only for an alert that goes out, since a review costs far more than a key.
+    write: Callable[[], Message]
+    # It is due only once this other alert has been raised, and only while none of these has.
+    after: str = ""
+    unless: tuple[str, ...] = ()
+
+
+def unraised(notices: Sequence[Notice]) -> list[Notice]:
+    keys = {key for notice in notices for key in (notice.key, notice.after, *notice.unless)}
+    raised = Alert.objects.only("key").in_bulk(keys, field_name="key").keys()
+    return [
+        notice
+        for notice in notices
+        if raised.isdisjoint((notice.key, *notice.unless)) and (not notice.after or notice.after in raised)
+    ]

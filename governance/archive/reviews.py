@@ -20,8 +20,7 @@ from governance.chain.network import current_network
 from governance.constitution import catalogue
 from governance.constitution.decoding import DecodedCall, call_from_state, decode_call
 from governance.constitution.floors import Floors
-from governance.constitution.live import Live
-from governance.constitution.review import Review, review
+from governance.constitution.review import Live, Review, review
 from governance.models import Change, Decision, Proposal, Settings, Worker
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key

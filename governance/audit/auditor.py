@@ -110,7 +110,7 @@ class Auditor:
         unsettled: dict[type[Model], Q] = {
             Task: Q(status__in=UNSETTLED),
             Proposal: Q(state=Bond.OPEN),
-            Change: Change.pending(Cursor.load().now),
+            Change: Q(id__in=Change.objects.pending(Cursor.load().now)),
             Worker: Q(set_number=len(self.network.sets), allowed=True),
         }
         for model, condition in unsettled.items():

@@ -9,8 +9,7 @@ from governance.chain.rpc import node_for
 from governance.chain.units import BRAIN_DECIMALS
 from governance.constitution.decoding import decode_call
 from governance.constitution.floors import Floors
-from governance.constitution.live import read_live
-from governance.constitution.review import review
+from governance.constitution.review import read_live, review
 from governance.models.changes import veto_that_shuts
 
 

@@ -4,8 +4,7 @@ from governance.brain.calls import breaches
 from governance.brain.conditions import expect
 from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
-from governance.models import Change, Settings, Transaction
-from governance.models.changes import veto_that_shuts
+from governance.models import Change, Transaction
 
 
 def _goes_first(look: Look, change: Change) -> Change | None:
@@ -14,15 +13,14 @@ def _goes_first(look: Look, change: Change) -> Change | None:
     Duties are looked at side by side, and whichever change runs last sets the value. One that was ordered
     has the lower nonce, or has failed, and so holds up nothing.
     """
-    earlier = Change.objects.filter(
-        Change.pending(look.now),
+    earlier = Change.objects.pending(look.now).filter(
         target=change.target,
         selector=change.selector,
         id__lt=change.id,
     )
     for each in earlier.order_by("-id"):
         if (
-            each.keeper_runs_at(look.settings(each.set_number)) <= look.now
+            each.status(look.now).keeper_runs_at <= look.now
             and not Transaction.objects.filter(about=each.about).exists()
             and not breaches(look.network, each.contracts, each.target, bytes(each.data))
         ):
@@ -38,9 +36,10 @@ def look_at_change(look: Look, key: str) -> None:
     # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
     if breaches(look.network, change.contracts, change.target, data):
         raise Later("Our keeper does not run a change that breaches the constitution.", at=expiry)
-    if vetoed := veto_that_shuts(change.set_number, change.target, data):
+    status = change.status(look.now)
+    if vetoed := status.shut_by:
         raise Later(f"The veto of change {vetoed.number} has shut this function.", at=expiry)
-    runs_at = change.keeper_runs_at(Settings.of(change.set_number))
+    runs_at = status.keeper_runs_at
     if look.now < runs_at:
         raise Later(at=runs_at)
     if earlier := _goes_first(look, change):

@@ -10,9 +10,8 @@ from typing import Any
 import rfc8785
 
 from decisions.keccak import keccak_hex
-from governance.constitution.catalogue import SETTERS
+from governance.constitution.catalogue import SETTERS, Unit
 from governance.constitution.floors import Floor, Floors
-from governance.constitution.values import Unit
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
 from governance.chain.units import UnitError, checksum
 from governance.constitution import catalogue
+from governance.constitution.catalogue import Unit
 from governance.constitution.floors import Floors
-from governance.constitution.values import Unit
 from governance.deployment.client import web3_for
 from governance.deployment.inspection import answer_to
 from governance.deployment.terms import Blueprint, Terms

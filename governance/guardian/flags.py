@@ -1,18 +1,139 @@
-"""What should make the guardian look twice at a change, besides the floors. No sentence quotes a proposer."""
+"""x"""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any
 
-from governance.archive.reviews import Reviewed
+from django.db.models import Min
+
+from decisions.documents.proposal import PROPOSAL_LIMITS, ProposalText
+from decisions.records.reader import ParsedRecord as Contents
+from decisions.records.verdicts import CheckStatus, Verdict
+from decisions.records.verification import verify_record
+from decisions.text import cut
+from governance.archive.reviews import Reviewed, is_about
+from governance.chain.network import Contracts, Network
 from governance.chain.units import checksum, percent
-from governance.constitution.decoding import DecodedCall
-from governance.constitution.differences import undone
-from governance.constitution.live import current_values
-from governance.constitution.review import Review
-from governance.guardian.addresses import newly_named
-from governance.guardian.dossier import Dossier
-from governance.guardian.paperwork import Paperwork
-from governance.models import Change
+from governance.constitution.decoding import DecodedCall, decode_call
+from governance.constitution.review import Review, current_values, undone
+from governance.guardian.addresses import AddressBook, newly_named
+from governance.models import Ask, Change, Download, Record
+from governance.models.audits import DownloadKind
+
+
+@dataclass
+class Dossier:
+    network: Network
+    settings: Mapping[str, Any]
+    changes: Sequence[Change]
+    reviews: Sequence[Review]
+    _last_runs: dict[str, Change | None] = field(default_factory=dict)
+
+    @cached_property
+    def addresses(self) -> AddressBook:
+        named = {address for review in self.reviews for address in newly_named(review)}
+        return AddressBook(self.network, self.changes[0].contracts, self.settings, named)
+
+    @cached_property
+    def _records(self) -> set[str]:
+        return {change.decision.payload_hash for change in self.changes}
+
+    @cached_property
+    def held_records(self) -> set[str]:
+        return set(Record.objects.filter(pk__in=self._records).values_list("pk", flat=True))
+
+    @cached_property
+    def our_records(self) -> set[str]:
+        """Those that our own brain asked for."""
+        return set(Ask.objects.filter(record__in=self.held_records).values_list("record", flat=True))
+
+    @cached_property
+    def first_uses(self) -> dict[str, int]:
+        """By held record, the key of the first change that was queued on it."""
+        users = Change.objects.filter(decision__payload_hash__in=self.held_records)
+        return dict(users.values_list("decision__payload_hash").annotate(Min("id")))
+
+    @cached_property
+    def failed_fetches(self) -> set[int]:
+        """The keys of the decisions whose record was asked for in vain."""
+        decisions = [change.decision_id for change in self.changes]
+        failed = Download.objects.filter(kind=DownloadKind.RECORD, row__in=decisions, tries__gt=0)
+        return set(failed.values_list("row", flat=True))
+
+    def last_run(self, change: Change) -> Change | None:
+        """The latest change that ran the function which this one calls."""
+        if change.function_key not in self._last_runs:
+            ran = Change.objects.filter(
+                target=change.target, selector=change.selector, executed_at__isnull=False
+            )
+            self._last_runs[change.function_key] = ran.order_by("executed_at", "id").last()
+        return self._last_runs[change.function_key]
+
+
+@dataclass(frozen=True)
+class Paperwork:
+    is_held: bool = False
+    # In our own words, so that it may go into an alert. Empty if no check failed.
+    fault: str = ""
+    # The call's settings, as the judge was shown them.
+    shown: Mapping[str, Any] = field(default_factory=dict)
+    claim: ProposalText = field(default_factory=ProposalText)
+
+
+_NOT_HELD = Paperwork()
+
+
+def paperwork_of(change: Change, dossier: Dossier) -> Paperwork:
+    """It makes the quick checks itself, so that an alert does not wait for the verifier."""
+    decision, found = change.decision, _NOT_HELD
+    if (record := decision.payload_hash) in dossier.held_records:
+        is_reused = dossier.first_uses.get(record, change.id) < change.id
+        said = (record, decision.input_hash, decision.confidence_bps)
+        found = _checked(*said, change.contracts, change.target, bytes(change.data), is_reused)
+    if decision.verdict == Verdict.MISMATCH and not found.fault:
+        return replace(found, fault="it does not match the chain")
+    return found
+
+
+# A hash names fixed bytes, and every pending change is looked at every few seconds.
+@lru_cache(maxsize=4_096)
+def _checked(
+    payload_hash: str,
+    input_hash: str,
+    confidence_bps: int,
+    contracts: Contracts,
+    target: str,
+    data: bytes,
+    is_reused: bool,
+) -> Paperwork:
+    call = decode_call(contracts, target, data)
+    body = bytes(Record.objects.get(payload_hash=payload_hash).body)
+    checked = verify_record(body, payload_hash=payload_hash, input_hash=input_hash)
+    record = checked.record
+    if record is None:
+        return Paperwork(True, "it cannot be read")
+    if not is_about(record, call):
+        return Paperwork(True, "the judge was shown another call", claim=_claim(record))
+    failed = [check.name for check in checked.checks if check.status is CheckStatus.FAIL]
+    if not record.yes or record.confidence_bps != confidence_bps:
+        fault = "the answer on chain is not the judge's"
+    elif is_reused:
+        fault = "it has already been used for an earlier change"
+    else:
+        fault = f"see its {', '.join(failed)} check" if failed else ""
+    live = record.state.get("live")
+    shown = current_values(call.setter, live) if call.setter and isinstance(live, dict) else {}
+    return Paperwork(True, fault, shown, _claim(record))
+
+
+def _claim(record: Contents) -> ProposalText:
+    said = record.state.get("proposer")
+    texts = (
+        {name: text for name, text in said.items() if isinstance(text, str)} if isinstance(said, dict) else {}
+    )
+    return ProposalText(**{name: cut(texts.get(name, ""), limit) for name, limit in PROPOSAL_LIMITS.items()})
+
 
 NARROW_BPS = 500
 

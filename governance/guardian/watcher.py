@@ -11,9 +11,9 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, Sendable
 from governance.chain.signing import KeystoreError, RawCall, Signed, Signer, outbid
 from governance.chain.units import checksum
-from governance.guardian.desk import Entry, pending_entries
-from governance.guardian.seat import MAX_REASON
-from governance.guardian.vetoing import read_change
+from governance.constitution.timelock import read_change
+from governance.guardian.desk import PendingChange, pending_changes
+from governance.guardian.veto import MAX_REASON
 from governance.models import Cursor, Settings, WatcherTransaction, Worker
 
 REPRICE_AFTER = timedelta(seconds=30)
@@ -32,7 +32,7 @@ class Watcher:
         signer = self._key()
         if signer is None or not self._is_ours_alone(signer):
             return
-        breaching = [entry for entry in pending_entries(Cursor.load().now) if entry.review.breaches]
+        breaching = [entry for entry in pending_changes(Cursor.load().now) if entry.review.breaches]
         sent = WatcherTransaction.objects.filter(sender=signer.address)
         if not breaching and not sent.exists():
             return
@@ -43,7 +43,7 @@ class Watcher:
                 self._give_notice(entry, f"{quoted(str(error))} It keeps trying.")
             raise
 
-    def _send(self, signer: Signer, breaching: list[Entry]) -> None:
+    def _send(self, signer: Signer, breaching: list[PendingChange]) -> None:
         # The nonce is read first: a veto that is mined after this reuses it, and so cannot be sent twice.
         nonce, _, price = self.node.account(signer.address)
         ours = WatcherTransaction.objects.filter(sender=signer.address)
@@ -79,7 +79,9 @@ class Watcher:
         signed = signer.sign(call, chain_id=self.network.chain_id, nonce=nonce, gas=gas, gas_price=price)
         return {"raw": signed.raw, "gas_price": price, "signed_at": timezone.now()}
 
-    def _next_veto(self, signer: Signer, breaching: list[Entry]) -> tuple[Entry, Sendable, int] | None:
+    def _next_veto(
+        self, signer: Signer, breaching: list[PendingChange]
+    ) -> tuple[PendingChange, Sendable, int] | None:
         for entry in breaching:
             change = entry.change
             # A veto names only a number, which a reorg may have given to a harmless change.
@@ -94,7 +96,7 @@ class Watcher:
                 self._give_notice(entry, f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
         return None
 
-    def _give_notice(self, entry: Entry, cause: str) -> None:
+    def _give_notice(self, entry: PendingChange, cause: str) -> None:
         title = f"The watcher could not veto change {entry.change.number}"
         body = f"{cause}\nVeto it yourself: {entry.review.title}."
         raise_alert(f"watcher:{entry.mark}", Severity.CRITICAL, title, body, entry.change.permanent_url)

@@ -1,11 +1,14 @@
-from collections.abc import Iterable, Mapping
+"""A queued change as the mirror holds it, and the one place where its status is worked out."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from operator import or_
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 
-from governance.chain.units import DAY
+from governance.constitution.timelock import GRACE_PERIOD, ChangeState, Timelocked, veto_scope
 from governance.models.decisions import Decision
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.indexes import IndexPrefixes
@@ -13,19 +16,10 @@ from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
 from governance.models.settings import Settings
 
-GRACE_PERIOD = 14 * DAY
 # In one query.
 MOST_TERMS = 100
 _RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
 _UNENDED = models.Q(executed_at=None, vetoed_at=None)
-
-
-class ChangeState(models.TextChoices):
-    QUEUED = "queued"
-    READY = "ready", "Ready to run"
-    EXECUTED = "executed", "Run"
-    VETOED = "vetoed"
-    EXPIRED = "expired"
 
 
 def _last_cleared(settings: Mapping[str, Any], function_key: str) -> tuple[int, int | None]:
@@ -34,7 +28,29 @@ def _last_cleared(settings: Mapping[str, Any], function_key: str) -> tuple[int, 
     return event, at
 
 
-class Change(Numbered):
+class ChangeQuerySet(models.QuerySet["Change"]):
+    """`Timelocked.state`, in SQL."""
+
+    def pending(self, now: int) -> Self:
+        return self.filter(_UNENDED, eta__gte=max(now - GRACE_PERIOD, 0))
+
+    def ended(self, now: int) -> Self:
+        return self.exclude(_UNENDED, eta__gte=max(now - GRACE_PERIOD, 0))
+
+    def in_state(self, state: str, now: int) -> Self:
+        match state:
+            case ChangeState.EXECUTED:
+                return self.filter(_RUN)
+            case ChangeState.VETOED:
+                return self.filter(_VETOED)
+            case ChangeState.EXPIRED:
+                return self.filter(_UNENDED, eta__lt=max(now - GRACE_PERIOD, 0))
+            case ChangeState.QUEUED:
+                return self.pending(now).filter(eta__gt=now)
+        return self.pending(now).filter(eta__lte=now)
+
+
+class Change(Numbered, Timelocked):
     """A call behind the timelock. No event says that it expired, so its state depends on the time."""
 
     KIND = "change"
@@ -56,6 +72,8 @@ class Change(Numbered):
     veto_reason = models.TextField(blank=True)
     subject = hash_field()
 
+    objects = ChangeQuerySet.as_manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["decision"], name="change_decision"),
@@ -74,60 +92,73 @@ class Change(Numbered):
             ),
         ]
 
-    @staticmethod
-    def in_state(state: str, now: int) -> models.Q:
-        if state in (ChangeState.EXECUTED, ChangeState.VETOED):
-            return _RUN if state == ChangeState.EXECUTED else _VETOED
-        if state == ChangeState.EXPIRED:
-            return _UNENDED & models.Q(eta__lt=max(now - GRACE_PERIOD, 0))
-        return Change.pending(now) & (
-            models.Q(eta__gt=now) if state == ChangeState.QUEUED else models.Q(eta__lte=now)
-        )
-
-    @staticmethod
-    def pending(now: int) -> models.Q:
-        """Changes that may yet run, and can be vetoed."""
-        return _UNENDED & models.Q(eta__gte=max(now - GRACE_PERIOD, 0))
+    @property
+    def executed(self) -> bool:
+        return self.executed_at is not None
 
     @property
-    def expires_at(self) -> int:
-        """The last second in which it can run."""
-        return self.eta + GRACE_PERIOD
+    def vetoed(self) -> bool:
+        return self.vetoed_at is not None
 
     @property
     def function_key(self) -> str:
         return f"{self.target}:{self.selector}"
 
-    def state(self, now: int) -> ChangeState:
-        if self.executed_at is not None:
-            return ChangeState.EXECUTED
-        if self.vetoed_at is not None:
-            return ChangeState.VETOED
-        if now > self.expires_at:
-            return ChangeState.EXPIRED
-        return ChangeState.READY if now >= self.eta else ChangeState.QUEUED
+    @property
+    def fingerprint(self) -> str:
+        """The same after a rebuild, and different for another change that a reorg gives the same number."""
+        return f"{self.subject}:{self.number}:{self.eta}"
 
-    def is_pending(self, now: int) -> bool:
-        return self.state(now) in (ChangeState.QUEUED, ChangeState.READY)
+    @property
+    def has_history(self) -> bool:
+        """False for a change that is known only from the executor's getters, and so has no decision yet."""
+        return self.decision_id is not None
 
-    def shuts(self, target: str, data: bytes) -> bool:
-        """Whether a veto of this change bars that call."""
-        compared = 4 if self.contracts.shuts_functions else None
-        return self.target == target and self.data[:compared] == data[:compared]
+    def status(self, now: int) -> "ChangeStatus":
+        return statuses([self], now)[0]
 
-    def veto_stands(self, settings: Mapping[str, Any]) -> bool:
-        """Whether it was vetoed, and the admin has not cleared that since."""
-        return (self.vetoed_event or 0) > _last_cleared(settings, self.function_key)[0]
 
-    def released_at(self, settings: Mapping[str, Any]) -> int | None:
-        """When the admin last cleared a veto on its function, if that was after it was queued."""
-        event, at = _last_cleared(settings, self.function_key)
-        return at if event > self.first_event else None
+@dataclass(frozen=True)
+class ChangeStatus:
+    """Where a change stands. The desk, alerts, the watcher, the keeper, pages and the API all go by this."""
 
-    def keeper_runs_at(self, settings: Mapping[str, Any]) -> int:
-        """Our keeper gives a released change a fresh timelock. Anyone else may run it from its eta."""
-        released_at = self.released_at(settings)
-        return self.eta if released_at is None else max(self.eta, released_at + int(settings["timelock"]))
+    state: ChangeState
+    is_pending: bool
+    # For a pending change: the vetoed change whose veto keeps it from running.
+    shut_by: Change | None
+    # For a vetoed change: whether the admin has yet to clear its veto.
+    veto_stands: bool
+    # When the admin last cleared a veto on its function, if that was after it was queued.
+    released_at: int | None
+    # Our keeper gives a released change a fresh timelock. Anyone else may run it from its eta.
+    keeper_runs_at: int
+
+    @property
+    def can_run(self) -> bool:
+        """Whether anyone can run it now."""
+        return self.state == ChangeState.READY and not self.shut_by
+
+
+def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
+    """The status of each change, in order. The queries grow only with the number of contract sets."""
+    settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
+    functions = [change.function_key for change in changes if change.is_pending(now)]
+    vetoes = {each.veto_scope: each for number in settings for each in shutting_vetoes(number, functions)}
+    found = []
+    for change in changes:
+        values, is_pending = settings[change.set_number], change.is_pending(now)
+        cleared_event, cleared_at = _last_cleared(values, change.function_key)
+        released_at = cleared_at if cleared_event > change.first_event else None
+        status = ChangeStatus(
+            state=change.state(now),
+            is_pending=is_pending,
+            shut_by=vetoes.get(change.veto_scope) if is_pending else None,
+            veto_stands=(change.vetoed_event or 0) > cleared_event,
+            released_at=released_at,
+            keeper_runs_at=max(change.eta, released_at + values["timelock"] if released_at else 0),
+        )
+        found.append(status)
+    return found
 
 
 def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None) -> list[Change]:
@@ -156,4 +187,6 @@ def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None)
 def veto_that_shuts(set_number: int, target: str, data: bytes) -> Change | None:
     """The vetoed change that keeps this call from being queued or run."""
     vetoes = shutting_vetoes(set_number, [f"{target}:0x{data[:4].hex()}"])
-    return next((change for change in vetoes if change.shuts(target, data)), None)
+    return next(
+        (change for change in vetoes if change.veto_scope == veto_scope(change.contracts, target, data)), None
+    )

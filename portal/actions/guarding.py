@@ -6,13 +6,18 @@ from django import forms
 
 from governance.archive.reviews import call_of
 from governance.chain.units import moment, usdg
-from governance.guardian import pausing, reach
-from governance.guardian.desk import Entry, entry_of
-from governance.guardian.seat import MAX_REASON, Seat, parse_reason
-from governance.guardian.shut import still_shut
-from governance.guardian.vetoing import read_change
+from governance.constitution import timelock
+from governance.constitution.timelock import ChangeState, read_change
+from governance.guardian.desk import (
+    DOES_NOT_STOP_CHANGES,
+    STOPS,
+    PendingChange,
+    at_risk,
+    pending_change,
+    still_shut,
+)
+from governance.guardian.veto import MAX_REASON, Seat, parse_reason
 from governance.models import Change, Cursor
-from governance.models.changes import ChangeState
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
 from portal.web.forms import UnitField
 
@@ -40,13 +45,13 @@ class ReasonForm(ActionForm):
 
 class VetoForm(ReasonForm):
     def adapt(self) -> None:
-        if not self.is_bound and (entry := entry_of(self.situation.target, Cursor.load().now)):
+        if not self.is_bound and (entry := pending_change(self.situation.target, Cursor.load().now)):
             self.fields["reason"].initial = entry.suggested_reason
 
 
-def _pending(change: Change) -> Entry:
+def _pending(change: Change) -> PendingChange:
     now = Cursor.load().now
-    if entry := entry_of(change, now):
+    if entry := pending_change(change, now):
         return entry
     raise Refusal(f"{change} {_ENDED.get(change.state(now), 'is no longer queued')}.")
 
@@ -88,7 +93,7 @@ def _set_paused(
 
 
 def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
-    tasks = pausing.at_risk(situation.set_number)
+    tasks = at_risk(situation.set_number)
     warnings = [
         f"If it lasts past {moment(task.step_ends_at or 0)}, task {task.number} is refunded, and its "
         f"delivered work is not paid {usdg(task.payout)}."
@@ -96,7 +101,7 @@ def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     ]
     if tasks.more:
         warnings.append("More delivered tasks follow those. The desk counts them.")
-    description = f"{pausing.DOES_NOT_STOP_CHANGES} {pausing.STOPS}"
+    description = f"{DOES_NOT_STOP_CHANGES} {STOPS}"
     if not tasks.soonest:
         description += " No delivered task is waiting for a decision now."
     return _set_paused(True, description, warnings, cleaned["reason"], situation)
@@ -106,7 +111,7 @@ def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return _set_paused(False, "Posting, hiring, grading and ruling resume.", [], cleaned["reason"], situation)
 
 
-def _released(entry: Entry) -> str:
+def _released(entry: PendingChange) -> str:
     change = entry.change
     when = "at once" if entry.now >= change.eta else f"from {moment(change.eta)}"
     released = f"It releases change {change.number}, which anyone can run {when}: {entry.review.title}."
@@ -119,7 +124,7 @@ def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
     shut = still_shut(change, Cursor.load().now)
     if shut is None:
-        raise Refusal(f"No veto shuts {reach.function_name(change.contracts, call_of(change))} now.")
+        raise Refusal(f"No veto shuts {timelock.function_name(change.contracts, call_of(change))} now.")
     description = f"Changes can call {shut.name} again. Those that were vetoed stay vetoed. "
     if not shut.held:
         description += "No queued change is released."
@@ -141,7 +146,7 @@ PAUSE = Action(
     "Pause the board",
     _pause,
     ReasonForm,
-    intro=pausing.DOES_NOT_STOP_CHANGES,
+    intro=DOES_NOT_STOP_CHANGES,
     dangerous=True,
     **_SHARED,
 )

@@ -15,12 +15,17 @@ from governance.chain.abi import BONDS
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.signing import RawCall
 from governance.chain.units import brain, duration, parse_address, percent
-from governance.constitution.catalogue import SET_CONFIG, SET_MODEL, SET_WORKER_ALLOWED, SETTERS, Field
+from governance.constitution.catalogue import (
+    SET_CONFIG,
+    SET_MODEL,
+    SET_WORKER_ALLOWED,
+    SETTERS,
+    Field,
+    Unit,
+    parse_calldata,
+)
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
-from governance.constitution.differences import undone
-from governance.constitution.live import Live, current_values, read_live
-from governance.constitution.review import Review, review
-from governance.constitution.values import Unit, parse_calldata
+from governance.constitution.review import Live, Review, current_values, read_live, review, undone
 from governance.models import Change, Worker
 from governance.models.changes import veto_that_shuts
 from governance.models.workers import worker_key
@@ -64,7 +69,7 @@ def open_proposal(call: DecodedCall, situation: Situation) -> int:
 
 def queued_change(call: DecodedCall, situation: Situation) -> Change | None:
     subject = situation.contracts.change_subject(call.target, call.data)
-    return Change.objects.filter(Change.pending(situation.now), subject=subject).first()
+    return Change.objects.pending(situation.now).filter(subject=subject).first()
 
 
 def bonded_step(verb: str, call: DecodedCall, uri: str, bond: int, situation: Situation) -> Step:
@@ -182,7 +187,7 @@ def _obstacles(reviewed: Review, situation: Situation) -> Iterator[str]:
 
 
 def _collisions(call: DecodedCall, live: Live, situation: Situation) -> Iterator[str]:
-    queued = Change.objects.filter(Change.pending(situation.now), target=call.target, selector=call.selector)
+    queued = Change.objects.pending(situation.now).filter(target=call.target, selector=call.selector)
     for change in queued.order_by("id"):
         if fields := undone(call_of(change), call, live):
             names = " and the ".join(each.field.noun for each in fields)

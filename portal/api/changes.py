@@ -9,10 +9,10 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance import models
-from governance.guardian.command_line import veto_command
-from governance.guardian.desk import Entry, entry_of, most_urgent_first
-from governance.guardian.shut import shut_functions
-from governance.models.changes import ChangeState
+from governance.constitution.timelock import ChangeState
+from governance.guardian import desk
+from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
+from governance.guardian.veto import veto_command
 from portal.api.serializers import (
     Address,
     Claim,
@@ -84,13 +84,13 @@ class Vigil(Output):
     veto_also_stops_count = serializers.SerializerMethodField()
     veto_command = serializers.SerializerMethodField()
 
-    def get_veto_also_stops(self, entry: Entry) -> list[int]:
+    def get_veto_also_stops(self, entry: desk.PendingChange) -> list[int]:
         return [each.change.number for each in entry.veto_also_stops[:MOST_NAMED]]
 
-    def get_veto_also_stops_count(self, entry: Entry) -> int:
+    def get_veto_also_stops_count(self, entry: desk.PendingChange) -> int:
         return len(entry.veto_also_stops)
 
-    def get_veto_command(self, entry: Entry) -> str:
+    def get_veto_command(self, entry: desk.PendingChange) -> str:
         return veto_command(entry.change, entry.suggested_reason)
 
 
@@ -117,7 +117,7 @@ class Changes(Items):
     def detailed(self, row: Any) -> Any:
         listed = super().detailed(row)
         return annotate(
-            listed, timeline=change_timeline(listed.story, self.now), guardian=entry_of(row, self.now)
+            listed, timeline=change_timeline(listed.story, self.now), guardian=pending_change(row, self.now)
         )
 
 

@@ -31,8 +31,8 @@ ROWS = 5
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     now = cursor_of(request).now
-    pending = list(Change.objects.filter(Change.pending(now)).order_by("eta")[: ROWS + 1])
-    ended = list(Change.objects.exclude(Change.pending(now)).order_by("-id")[:ROWS])
+    pending = list(Change.objects.pending(now).order_by("eta")[: ROWS + 1])
+    ended = list(Change.objects.ended(now).order_by("-id")[:ROWS])
     changes = change_stories((pending + ended)[:ROWS], now)
     latest = decision_stories(list(Decision.objects.order_by("-id")[: ROWS + 1]))
     context = {

@@ -15,7 +15,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import LOOPBACK, NodeError, current_node
 from governance.chain.signing import RawCall
 from governance.chain.units import UnitError, parse_address
-from governance.constitution.values import parse_calldata
+from governance.constitution.catalogue import parse_calldata
 from portal.accounts.sign_in import SignInRefused, challenge_for, user_who_signed
 from portal.web.throttling import throttled
 

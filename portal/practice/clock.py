@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from governance.chain.rpc import Node
-from governance.models import Change, Proposal, Settings, Task
+from governance.models import Change, Proposal, Task
 from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED
 
@@ -24,11 +24,11 @@ def skip_to(node: Node, moment: int) -> None:
 
 def deadlines(now: int, until: int) -> list[Deadline]:
     """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
-    tasks, settings = Task.objects.filter(status__in=UNSETTLED), Settings.of()
+    tasks = Task.objects.filter(status__in=UNSETTLED)
     found = [Deadline(ends_at + 1, task) for task in tasks if (ends_at := task.step_ends_at)]
     found += [Deadline(each.deadline + 1, each) for each in Proposal.objects.filter(state=Bond.OPEN)]
-    for change in Change.objects.filter(Change.pending(now)):
-        runs_at = change.keeper_runs_at(settings)
+    for change in Change.objects.pending(now):
+        runs_at = change.status(now).keeper_runs_at
         found.append(Deadline(runs_at if runs_at > now else change.expires_at + 1, change))
     return sorted((each for each in found if now < each.at <= until), key=lambda each: each.at)
 

@@ -52,7 +52,7 @@ def _candidates(hands: Hands) -> list[tuple[Call, str]]:
 def propose_one(network: Network, now: int) -> Proposed:
     """Prefers a function that is not shut, and then one with no change waiting. Raises `Revert`."""
     hands = Hands(network)
-    waiting = set(Change.objects.filter(Change.pending(now)).values_list("target", "selector"))
+    waiting = set(Change.objects.pending(now).values_list("target", "selector"))
 
     def is_shut(call: Call) -> bool:
         return veto_that_shuts(len(network.sets), call.to, call.data) is not None

@@ -123,7 +123,7 @@ def _on_changes(address: str, now: int) -> Iterator[Item]:
         for row in Settings.objects.all()
         if address in map(row.values.get, ("guardian", "safe", "watcher"))
     ]
-    pending = Change.objects.filter(Change.pending(now)) if guarded else ()
+    pending = Change.objects.pending(now) if guarded else ()
     for story in change_stories([each for each in pending if each.set_number in guarded], now):
         change, detail = story.change, "You can veto it until it has run."
         about, url = f"{change}: {story.title}", change.get_absolute_url()

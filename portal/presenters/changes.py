@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
 from governance.chain.units import duration
-from governance.models import Change, Settings
-from governance.models.changes import GRACE_PERIOD, ChangeState, shutting_vetoes
+from governance.constitution.timelock import GRACE_PERIOD, ChangeState
+from governance.models import Change
+from governance.models.changes import statuses
 from portal.presenters.summaries import Lede, Moment, time_left
 
 PENDING = (ChangeState.QUEUED, ChangeState.READY)
@@ -44,20 +45,14 @@ def change_stories(
     """
     ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
     afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
-    settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
-    waiting = [change.function_key for change in changes if change.id not in ended]
-    vetoes = {number: shutting_vetoes(number, waiting) for number in settings}
     stories = []
-    for change in changes:
+    for change, status in zip(changes, statuses(changes, now), strict=True):
         reviewed = ended.get(change.id) or next(afresh)
-        state, standing = change.state(now), vetoes[change.set_number]
-        if state in PENDING:
-            shut_by = next((each for each in standing if each.shuts(change.target, bytes(change.data))), None)
-            lede = _pending(change, reviewed, shut_by, now)
+        if status.is_pending:
+            lede = _pending(change, reviewed, status.shut_by, now)
         else:
-            lede = _ended(change, state, still_shut=change.veto_stands(settings[change.set_number]))
-            shut_by = None
-        stories.append(ChangeStory(change, reviewed, state, shut_by, lede))
+            lede = _ended(change, status.state, still_shut=status.veto_stands)
+        stories.append(ChangeStory(change, reviewed, status.state, status.shut_by, lede))
     return stories
 
 
@@ -108,11 +103,11 @@ def change_timeline(story: ChangeStory, now: int) -> list[Moment]:
 
 
 def _release(change: Change, now: int) -> list[Moment]:
-    settings = Settings.of(change.set_number)
-    if (released_at := change.released_at(settings)) is None:
+    status = change.status(now)
+    if (released_at := status.released_at) is None:
         return []
     moments = [Moment("Released", released_at, "The admin cleared a veto on its function.", "warn")]
-    if current_network().operated and (runs_at := change.keeper_runs_at(settings)) > change.eta:
+    if current_network().operated and (runs_at := status.keeper_runs_at) > change.eta:
         detail = "It gives a released change a fresh timelock. Anyone else may run it sooner."
         moments.append(Moment("Our keeper runs it", runs_at, detail, future=now < runs_at))
     return moments

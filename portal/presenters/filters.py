@@ -6,8 +6,9 @@ from django.db.models import Q, QuerySet
 from governance.chain.abi import INTERFACES
 from governance.chain.units import parse_address
 from governance.constitution.catalogue import SETTERS
+from governance.constitution.timelock import ChangeState
 from governance.models import Change, Cursor, Decision, Proposal, Task, Worker
-from governance.models.changes import ChangeState
+from governance.models.changes import ChangeQuerySet
 from governance.models.decisions import Outcome, Stage
 from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED, Status
@@ -98,8 +99,8 @@ class ChangeFilter(SetFilterSet):
         label="About", choices=[(name, setter.label) for name, setter in SETTERS.items()], method="calling"
     )
 
-    def in_state(self, rows: QuerySet[Change], name: str, state: str) -> QuerySet[Change]:
-        return rows.filter(Change.in_state(state, Cursor.load().now))
+    def in_state(self, rows: ChangeQuerySet, name: str, state: str) -> QuerySet[Change]:
+        return rows.in_state(state, Cursor.load().now)
 
     def calling(self, rows: QuerySet[Change], name: str, function: str) -> QuerySet[Change]:
         return rows.filter(selector=INTERFACES[SETTERS[function].contract].functions[function].selector)

@@ -8,7 +8,7 @@ from governance.chain.network import current_network
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field
 from governance.constitution.floors import PRESETS, Floor
-from governance.constitution.live import current_values
+from governance.constitution.review import current_values
 from governance.constitution.rules import Rule, constitution
 from governance.models import Constitution, Decision, Settings, Total, Worker, workers
 from governance.models.tasks import UNSETTLED, Status

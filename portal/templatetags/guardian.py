@@ -5,9 +5,9 @@ from django.template import Context
 from django.utils.safestring import mark_safe
 
 from governance.chain.network import Contracts
-from governance.guardian import command_line, desk
-from governance.guardian.alerting.pending import name_of
-from governance.guardian.shut import Shut, still_shut
+from governance.guardian import desk, veto
+from governance.guardian.change_alerts import name_of
+from governance.guardian.desk import Shut, still_shut
 from governance.models import Change
 from portal.actions.registry import ACTIONS
 from portal.templatetags.components import badge
@@ -18,7 +18,7 @@ register.filter(name_of)
 
 
 @register.filter
-def badges(entry: desk.Entry) -> str:
+def badges(entry: desk.PendingChange) -> str:
     """What is wrong with it, and then where it stands."""
     shown = []
     if entry.is_grave:
@@ -33,8 +33,8 @@ def badges(entry: desk.Entry) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def desk_entry(context: Context, change: Change) -> desk.Entry | None:
-    return desk.entry_of(change, context["chain_now"])
+def desk_entry(context: Context, change: Change) -> desk.PendingChange | None:
+    return desk.pending_change(change, context["chain_now"])
 
 
 @register.simple_tag(takes_context=True)
@@ -44,8 +44,8 @@ def shut_by_veto_of(context: Context, change: Change) -> Shut | None:
 
 
 @register.simple_tag
-def veto_command(entry: desk.Entry) -> str:
-    return command_line.veto_command(entry.change, entry.suggested_reason)
+def veto_command(entry: desk.PendingChange) -> str:
+    return veto.veto_command(entry.change, entry.suggested_reason)
 
 
 @register.simple_tag

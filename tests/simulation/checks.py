@@ -10,7 +10,6 @@ from decisions.keccak import keccak_hex
 from governance.audit import expectations
 from governance.chain.identifiers import worker_address
 from governance.chain.network import current_network
-from governance.guardian.desk import mark_of
 from governance.mirror import writing
 from governance.models import (
     Alert,
@@ -162,7 +161,7 @@ def no_alert_is_lost(world):
     )
     yield from (f"The alert {title!r} never arrived." for title, _ in raised - arrived)
     for change in Change.objects.all():
-        if not Alert.objects.filter(key__startswith=f"change:{mark_of(change)}:").exists():
+        if not Alert.objects.filter(key__startswith=f"change:{change.fingerprint}:").exists():
             yield f"{change} raised no alert."
     for event in Event.objects.filter(name="PausedSet"):
         if not Alert.objects.filter(key__contains=event.transaction_hash).exists():

@@ -61,7 +61,7 @@ def undecided(world):
 def nothing_is_stuck(world):
     yield from undecided(world)
     yield from (f"{task} is not settled." for task in Task.objects.filter(status__in=UNSETTLED))
-    for change in Change.objects.filter(Change.pending(Cursor.load().now)):
+    for change in Change.objects.pending(Cursor.load().now):
         yield f"{change} has not run. {Duty.note_on(change.about)}"
     ours = Decision.objects.filter(id__gt=row_id(1, world.founding_decisions))
     yield from (f"{each} is not verified." for each in ours.filter(verdict__in=("", "unverified")))

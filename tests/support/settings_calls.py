@@ -4,7 +4,7 @@ from governance.chain.identifiers import house_model_id
 from governance.chain.network import load_network
 from governance.constitution.catalogue import SETTERS
 from governance.constitution.decoding import encode_call
-from governance.constitution.live import current_values
+from governance.constitution.review import current_values
 
 CONTRACTS = load_network("mainnet").active
 # Two of the checksummed addresses that EIP-55 gives as examples.

@@ -8,12 +8,10 @@ from governance.brain import calls, proposals
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import UnitError, parse_address, percent
-from governance.constitution.catalogue import SETTERS, Setter
+from governance.constitution.catalogue import SETTERS, Setter, parse_calldata
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
 from governance.constitution.floors import Floors
-from governance.constitution.live import current_values, read_live
-from governance.constitution.review import review
-from governance.constitution.values import parse_calldata
+from governance.constitution.review import current_values, read_live, review
 from governance.models import Change, ContractSet, Decision, Duty, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database

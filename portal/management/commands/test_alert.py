@@ -5,7 +5,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from governance.alerts.channels import configured_channels
+from governance.alerts.delivery import configured_channels
 from governance.models.alerts import Alert, Severity
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 

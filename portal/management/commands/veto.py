@@ -9,11 +9,11 @@ from governance.chain.network import Contracts, NetworkError, current_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, node_for
 from governance.chain.units import UnitError, checksum, parse_address
+from governance.constitution import timelock
 from governance.constitution.floors import Floors
 from governance.constitution.review import review
-from governance.guardian import reach, vetoing
-from governance.guardian.safe_file import safe_file
-from governance.guardian.seat import Seat, parse_reason
+from governance.guardian import veto
+from governance.guardian.veto import Seat, parse_reason, safe_file
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import add_keystore_options, open_keystore
 
@@ -79,7 +79,7 @@ class Command(PortalCommand):
         node.require_chain(served if chain_id is None else chain_id)
         if not node.has_code(executor):
             raise BadInput(f"There is no contract at {checksum(executor)} on chain {served}.")
-        return node, vetoing.set_behind(node, served, executor)
+        return node, veto.set_behind(node, served, executor)
 
     def _veto(self, reason: str) -> dict[str, Any]:
         count = self.node.read(self.contracts.executor.call("changeCount"))
@@ -96,8 +96,8 @@ class Command(PortalCommand):
             self.tell("An address holds the guardian's seat, so the reason does not go on chain.")
         return self._write(seat, call) if self.options["safe_file"] else self._sign(seat, call)
 
-    def _checked_change(self) -> vetoing.OnChain | None:
-        change, expected = vetoing.read_change(self.node, self.contracts, self.number), self.options["call"]
+    def _checked_change(self) -> timelock.ChainChange | None:
+        change, expected = timelock.read_change(self.node, self.contracts, self.number), self.options["call"]
         if change is None:
             return None
         subject = self.contracts.change_subject(change.call.target, change.call.data)
@@ -112,15 +112,15 @@ class Command(PortalCommand):
             raise NegativeResult(f"Change {self.number} has expired, and needs no veto. Nothing was sent.")
         return change
 
-    def _describe(self, change: vetoing.OnChain | None, count: int) -> None:
+    def _describe(self, change: timelock.ChainChange | None, count: int) -> None:
         if change is None:
             self.tell(f"This old set does not show what change {self.number} is, so it is not checked.")
             if self.contracts.shuts_functions:
                 self.tell("A veto also shuts the whole function that it calls, until the admin clears it.")
             return
         self.tell(f"Change {self.number}: {review(change.call, None, Floors()).title}")
-        self.tell(reach.what_a_veto_shuts(self.contracts, change.call))
-        for other in vetoing.also_stopped(self.node, self.contracts, change, count, self.node.now()):
+        self.tell(timelock.what_a_veto_shuts(self.contracts, change.call))
+        for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
             self.tell(f"It also stops change {other.number}: {review(other.call, None, Floors()).title}")
 
     def _write(self, seat: Seat, call: Call) -> dict[str, Any]:

@@ -12,10 +12,9 @@ from django.views.decorators.http import require_safe
 from governance.archive.reviews import review_changes
 from governance.chain.network import current_network
 from governance.chain.units import moment
-from governance.guardian.alerting.pending import fields_of, name_of
-from governance.guardian.desk import mark_of
+from governance.constitution.timelock import ChangeState
+from governance.guardian.change_alerts import fields_of, name_of
 from governance.models import Change
-from governance.models.changes import ChangeState
 from portal.web.context import cursor_of
 
 # Ended changes stay for a while, so that a reader who looks seldom still learns of them.
@@ -32,7 +31,7 @@ class Item:
 
     @property
     def uid(self) -> str:
-        return f"urn:brainchain:change:{mark_of(self.change)}"
+        return f"urn:brainchain:change:{self.change.fingerprint}"
 
     @property
     def link(self) -> str:
@@ -50,7 +49,7 @@ def _at(timestamp: int) -> datetime:
 
 
 def _items(now: int) -> list[Item]:
-    wanted = {*Change.objects.filter(Change.pending(now)), *Change.objects.order_by("-id")[:RECENT]}
+    wanted = {*Change.objects.pending(now), *Change.objects.order_by("-id")[:RECENT]}
     changes = sorted(wanted, key=lambda change: -change.first_event)
     items = []
     for change, reviewed in zip(changes, review_changes(changes, now), strict=True):

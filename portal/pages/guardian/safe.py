@@ -9,7 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from governance.chain.network import current_network
-from governance.guardian.safe_file import safe_file
+from governance.guardian.veto import safe_file
 from governance.models import Change
 from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
 from portal.actions.plans import Refusal, Situation

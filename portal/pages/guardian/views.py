@@ -9,10 +9,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError, current_node
-from governance.guardian import accepting, pausing
-from governance.guardian.desk import entry_of, most_urgent_first
-from governance.guardian.seat import Seat
-from governance.guardian.shut import shut_functions
+from governance.guardian.desk import accept as accept_change
+from governance.guardian.desk import at_risk, most_urgent_first, pending_change, shut_functions
+from governance.guardian.veto import Seat
 from governance.models import Change, Settings
 from portal.accounts.sign_in import viewer_of
 from portal.web.context import cursor_of
@@ -39,7 +38,7 @@ def desk(request: HttpRequest) -> HttpResponse:
         "shut": shut_functions(entries),
         "seat": Seat.from_settings(network.active, settings),
         "settings": settings,
-        "at_risk": pausing.at_risk(len(network.sets)),
+        "at_risk": at_risk(len(network.sets)),
     }
     return render(request, "guardian/desk.html", context)
 
@@ -52,12 +51,12 @@ def accept(request: HttpRequest, number: int, board: str | None = None) -> HttpR
     )
     if viewer is None:
         raise refusal
-    entry = entry_of(change, cursor_of(request).now)
+    entry = pending_change(change, cursor_of(request).now)
     if entry is None or entry.turn != request.POST.get("turn"):
         messages.warning(request, f"{change} is no longer as it was shown, so it was not accepted.")
         return redirect(change)
     try:
-        if not accepting.accept(entry, viewer, current_node()):
+        if not accept_change(entry, viewer, current_node()):
             raise refusal
     except NodeError as error:
         messages.error(request, f"{change} was not accepted, as the Safe's owners could not be read. {error}")

@@ -16,7 +16,7 @@ from governance.chain.network import Network
 from governance.chain.rpc import Node
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
-from governance.guardian.seat import Seat
+from governance.guardian.veto import Seat
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 
 _VARIABLES = {

@@ -12,7 +12,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from kombu import Connection
 
-from governance.alerts.channels import configured_channels
+from governance.alerts.delivery import configured_channels
 from governance.chain.rpc import LOOPBACK
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from django.conf import settings
 
 from governance import jobs
-from governance.alerts.heartbeat import Heartbeat
+from governance.alerts.delivery import Heartbeat
 from governance.archive.constitutions import our_version
 from governance.audit.auditor import Auditor
 from governance.audit.downloads import Downloader

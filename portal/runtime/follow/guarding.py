@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from django.conf import settings
 
-from governance.alerts.sender import Sender
+from governance.alerts.delivery import Sender
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
-from governance.guardian.alerting.announcer import Announcer
-from governance.guardian.desk import pending_entries
-from governance.guardian.simulating import refresh_simulations
+from governance.guardian.announcer import Announcer
+from governance.guardian.desk import pending_changes
+from governance.guardian.simulation import refresh_simulations
 from governance.guardian.watcher import Watcher
 from governance.models import Cursor
 from portal.runtime.follow.loop import Loop
@@ -25,10 +25,10 @@ def start_guarding(network: Network) -> list[Loop]:
 
     reactions = [
         Loop("guardian", then_send(announcer.announce), 1),
-        Loop("simulation", lambda: refresh_simulations(node, pending_entries(Cursor.load().now)), 2),
+        Loop("simulation", lambda: refresh_simulations(node, pending_changes(Cursor.load().now)), 2),
     ]
     if settings.WATCHER_KEYSTORE:
         reactions.append(Loop("watcher", Watcher(network, node).step, 1))
-    for loop in (sending, Loop("windows", then_send(announcer.look_closer), 10), *reactions):
+    for loop in (sending, Loop("windows", then_send(announcer.announce_slow_checks), 10), *reactions):
         loop.start()
     return reactions

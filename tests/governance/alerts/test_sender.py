@@ -9,8 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from governance.alerts import Severity, raise_alert
-from governance.alerts.heartbeat import Heartbeat, ping
-from governance.alerts.sender import Sender, retry_wait
+from governance.alerts.delivery import Heartbeat, Sender, ping, retry_wait
 from governance.models import Alert, AlertDelivery
 
 

@@ -2,8 +2,7 @@ import pytest
 
 from governance.chain.identifiers import house_model_id
 from governance.chain.units import UnitError
-from governance.constitution.catalogue import SETTERS
-from governance.constitution.values import parse_calldata
+from governance.constitution.catalogue import SETTERS, parse_calldata
 from tests.support.settings_calls import ROUTER, setting
 
 

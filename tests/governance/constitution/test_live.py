@@ -3,11 +3,9 @@
 import json
 
 from governance.chain.identifiers import ZERO_ADDRESS, house_model_id, worker_id
-from governance.constitution.catalogue import SETTERS
+from governance.constitution.catalogue import SETTERS, Unit
 from governance.constitution.floors import PRESETS
-from governance.constitution.live import read_live
-from governance.constitution.review import review
-from governance.constitution.values import Unit
+from governance.constitution.review import read_live, review
 from tests.support.settings_calls import STRANGER, setting
 
 CHANGES = {

@@ -4,9 +4,8 @@ import pytest
 
 from governance.chain.identifiers import ZERO_ADDRESS, worker_id
 from governance.constitution.decoding import decode_call
-from governance.constitution.differences import undone
 from governance.constitution.floors import PRESETS
-from governance.constitution.review import review
+from governance.constitution.review import review, undone
 from tests.support.settings_calls import CONTRACTS, LIVE, ROUTER, STRANGER, setting
 
 OURS, THEIRS = PRESETS["ours"], PRESETS["brainchain"]

@@ -4,8 +4,8 @@ import pytest
 
 from decisions.keccak import keccak_hex
 from governance.chain.network import current_network
-from governance.guardian.accepting import accept
-from governance.guardian.alerting.pending import stage_at
+from governance.guardian.change_alerts import stage_at
+from governance.guardian.desk import accept
 from governance.mirror import writing
 from governance.models import Cursor, Record
 from tests.support.guarding import BREACH, dropped_by_a_reorg, entry, fee, queue_with_soothing_text
@@ -185,6 +185,6 @@ def test_a_review_that_fails_still_wakes_the_guardian_and_holds_up_no_other_aler
     market.queue(fee(market, 900))
     market.pause()
     with monkeypatch.context() as patch:
-        patch.setattr("governance.guardian.flags.lesser", lambda *arguments: 1 / 0)
+        patch.setattr("governance.guardian.desk.lesser", lambda *arguments: 1 / 0)
         assert news(watching()) == ["An alert could not be written", "The board was paused"]
     assert BREACH in watching()[0].body

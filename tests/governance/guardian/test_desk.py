@@ -8,11 +8,10 @@ from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
-from governance.guardian import pausing
-from governance.guardian.accepting import accept
+from governance.guardian import desk
 from governance.guardian.addresses import looks_like
-from governance.guardian.shut import shut_functions
-from governance.guardian.simulating import refresh_simulations
+from governance.guardian.desk import accept, shut_functions
+from governance.guardian.simulation import refresh_simulations
 from governance.models import Ask, Decision, Simulation
 from governance.models.audits import DownloadKind
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
@@ -192,7 +191,7 @@ def test_a_node_that_gives_no_logs_is_not_taken_to_say_that_nothing_moves(market
 
 
 def test_a_simulation_follows_the_chain_and_is_dropped_when_its_change_ends(market, sync, monkeypatch):
-    monkeypatch.setattr("governance.guardian.simulating.FRESH_SECONDS", 0)
+    monkeypatch.setattr("governance.guardian.simulation.FRESH_SECONDS", 0)
     market.queue(market.executor.call("transfer", STRANGER, USDG))
     sync()
     refresh_simulations(market.node, entries())
@@ -215,7 +214,7 @@ def test_a_long_pause_refunds_exactly_the_tasks_that_it_names(market, sync):
     market.dispute(doubted)
     market.pause()
     sync()
-    named = [task.number for task in pausing.at_risk(1).soonest]
+    named = [task.number for task in desk.at_risk(1).soonest]
     for task in (contested, accepted, doubted, waiting):
         market.finalize(task)
     assert named == [waiting, contested]

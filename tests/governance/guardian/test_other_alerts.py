@@ -2,7 +2,7 @@ import time
 
 from governance.chain.network import current_network
 from governance.chain.units import checksum
-from governance.guardian.alerting import announcer
+from governance.guardian import announcer
 from governance.models import Cursor
 from tests.support.deciding import alert_titles
 from tests.support.guarding import fee, seat

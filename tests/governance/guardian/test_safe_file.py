@@ -1,7 +1,7 @@
 import json
 
 from governance.chain.calls import Contract
-from governance.guardian.safe_file import safe_file
+from governance.guardian.veto import safe_file
 
 
 def test_the_checksum_is_one_that_another_implementation_accepts(monkeypatch):

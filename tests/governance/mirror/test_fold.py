@@ -137,9 +137,9 @@ def test_a_change_expires_with_no_event(market, sync):
         sync()
         now = Cursor.load().now
         states.append(Change.objects.get().state(now))
-        assert Change.objects.filter(Change.in_state(states[-1], now)).exists()
+        assert Change.objects.in_state(states[-1], now).exists()
     assert states == ["queued", "ready", "expired"]
-    assert not Change.objects.filter(Change.pending(now)).exists()
+    assert not Change.objects.pending(now).exists()
 
 
 def test_a_veto_shuts_its_function_until_it_is_cleared(market, sync):

@@ -7,7 +7,7 @@ import shlex
 import pytest
 from django.core.management import CommandError, call_command
 
-from governance.guardian.command_line import veto_command
+from governance.guardian.veto import veto_command
 from governance.models import Change
 from governance.models.sets import row_id
 from tests.support.guarding import (

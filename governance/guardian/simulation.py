@@ -1,4 +1,4 @@
-"""Trying each pending change on the node's present state, and keeping the result for pages and alerts."""
+"""x"""
 
 from datetime import timedelta
 from typing import Any
@@ -14,7 +14,7 @@ from governance.chain.rpc import Node, Refused, Sendable
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum, usdg
 from governance.constitution import catalogue
-from governance.guardian.desk import Entry
+from governance.guardian.desk import PendingChange
 from governance.models import Simulation
 
 FRESH_SECONDS = 10
@@ -26,7 +26,7 @@ _TRANSFER = keccak_hex(b"Transfer(address,address,uint256)")
 _OVERTAKEN = ("Closed", "Expired", "UnknownChange", "NotReady", "VetoedCall")
 
 
-def refresh_simulations(node: Node, entries: list[Entry]) -> None:
+def refresh_simulations(node: Node, entries: list[PendingChange]) -> None:
     """Try the pending changes whose simulations are oldest, and forget those of other changes."""
     stale = timezone.now() - timedelta(seconds=FRESH_SECONDS)
     due = [entry for entry in entries if not entry.simulation or entry.simulation.at <= stale]
@@ -37,7 +37,7 @@ def refresh_simulations(node: Node, entries: list[Entry]) -> None:
         Simulation.objects.filter(mark__in=ended).delete()
 
 
-def _simulate(node: Node, entry: Entry) -> None:
+def _simulate(node: Node, entry: PendingChange) -> None:
     change, executor = entry.change, entry.change.contracts.executor
     at = max(entry.now + 1, change.eta)
     call: Sendable = executor.call("execute", change.number)
@@ -52,7 +52,7 @@ def _simulate(node: Node, entry: Entry) -> None:
     Simulation(entry.mark, revert.sentence if revert else "", effects).save()
 
 
-def _effects(node: Node, entry: Entry) -> list[str] | None:
+def _effects(node: Node, entry: PendingChange) -> list[str] | None:
     """From the call's own logs, which also give away a call that does not decode."""
     change, call = entry.change, entry.review.call
     treasury = change.contracts.executor.address

@@ -1,18 +1,16 @@
-"""Raises whatever the mirror's state calls for. It reads only the database, so no node can delay it."""
+"""x"""
 
 import logging
 import time
 from collections.abc import Iterator, Sequence
 
 from governance.alerts import Severity, quoted, raise_alert
+from governance.alerts.outbox import Notice, unraised
 from governance.chain.network import Network
 from governance.chain.units import DAY, duration, moment
-from governance.guardian.alerting.endings import about_endings
-from governance.guardian.alerting.notices import Notice, unraised
-from governance.guardian.alerting.pending import about_pending, about_record, name_of
-from governance.guardian.alerting.seats import about_seats
-from governance.guardian.alerting.windows import about_windows
-from governance.guardian.desk import pending_entries
+from governance.guardian.change_alerts import about_endings, about_pending, about_record, name_of
+from governance.guardian.desk import pending_changes
+from governance.guardian.market_alerts import about_seats, about_windows
 from governance.models import ContractSet, Cursor, Vigil
 
 logger = logging.getLogger(__name__)
@@ -25,7 +23,7 @@ _PAST = -60
 
 
 class Announcer:
-    """Call `announce` whenever the mirror changes and about once a second, and `look_closer` now and then."""
+    """Call `announce` often, and `announce_slow_checks` now and then."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
@@ -40,7 +38,7 @@ class Announcer:
         now, vigils = cursor.now, self._vigils(cursor)
         if not vigils:
             return raised
-        notices = [notice for entry in pending_entries(now) for notice in about_pending(entry)]
+        notices = [notice for entry in pending_changes(now) for notice in about_pending(entry)]
         notices += self._bygones(vigils, now)
         raised |= _raise(notices)
         if any(now - vigil.reported_until > _LOOK_BACK for vigil in vigils) and not Cursor.load().is_behind:
@@ -48,13 +46,13 @@ class Announcer:
             Vigil.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))
         return raised
 
-    def look_closer(self) -> bool:
+    def announce_slow_checks(self) -> bool:
         """The alerts that cost more to find, and can wait some seconds. True if one was raised."""
         cursor = Cursor.load()
         if cursor.is_behind or not Vigil.objects.exists():
             return False
         false = [
-            entry for entry in pending_entries(cursor.now) if entry.paperwork.fault and not entry.shut_by
+            entry for entry in pending_changes(cursor.now) if entry.paperwork.fault and not entry.shut_by
         ]
         return _raise([*map(about_record, false), *about_windows(cursor.now)])
 
@@ -84,7 +82,7 @@ class Announcer:
             self._well_at, self._block = time.time(), cursor.block
         if time.time() - self._well_at < PATIENCE:
             return False
-        entries = pending_entries(cursor.now) if cursor.current_at else []
+        entries = pending_changes(cursor.now) if cursor.current_at else []
         since = cursor.current_at or int(self._well_at)
         self._outage = f"behind:{since}"
         lines = [

@@ -1,16 +1,66 @@
-"""Empties the outbox. An alert arrives at least once: a crash between sending and noting it repeats it."""
+"""x"""
 
+import hashlib
 import logging
+import time
 from datetime import timedelta
 from threading import Thread
 
+import httpx
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection, transaction
 from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
 from decisions.backoff import doubled
-from governance.alerts.channels import SEND_TIMEOUT, Channel, configured_channels
 from governance.models.alerts import Alert, AlertDelivery, Severity
+
+SEND_TIMEOUT = 45
+
+_NOTIFY_TYPES = {Severity.INFO: "info", Severity.WARNING: "warning", Severity.CRITICAL: "failure"}
+
+# Apprise's own messages quote parts of the URL, which is a secret.
+logging.getLogger("apprise").disabled = True
+
+
+class Channel:
+    def __init__(self, url: str) -> None:
+        # Slow to import, and an install with no channel never needs it.
+        import apprise
+
+        service = apprise.Apprise.instantiate(url)
+        if service is None:
+            raise ValueError("Apprise does not understand this URL.")
+        if service.overflow_mode == apprise.OverflowMode.UPSTREAM:
+            # Otherwise a service refuses a long alert at every try.
+            service.overflow_mode = apprise.OverflowMode.SPLIT
+        self._apprise = apprise.Apprise(service)
+        self.name = f"{str(service.service_name)[:50]} {hashlib.sha256(url.encode()).hexdigest()[:8]}"
+
+    def send(self, alert: Alert) -> bool:
+        """True once the service has taken the alert."""
+        severity = Severity(alert.severity)
+        result = self._apprise.notify(
+            title=f"{severity.label}: {alert.title}",
+            body="\n\n".join(filter(None, (alert.body, alert.link))) or alert.title,
+            notify_type=_NOTIFY_TYPES[severity],
+            body_format="text",
+            timeout=SEND_TIMEOUT,
+        )
+        return bool(result)
+
+
+def configured_channels() -> list[Channel]:
+    """A channel for each of ALERT_URLS. One that cannot work is refused at start, not when it is needed."""
+    channels = {}
+    for position, url in enumerate(settings.ALERT_URLS, 1):
+        try:
+            channels[url] = Channel(url)
+        except ValueError as error:
+            raise ImproperlyConfigured(f"ALERT_URLS, entry {position}: {error}") from None
+    return list(channels.values())
+
 
 logger = logging.getLogger(__name__)
 
@@ -93,3 +143,31 @@ def _attempt(channel: Channel, delivery: AlertDelivery) -> None:
     else:
         unsent.filter(attempts=attempt).update(due_at=timezone.now() + retry_wait(attempt))
         logger.warning("%s did not take alert %d at try %d.", channel.name, delivery.alert_id, attempt)
+
+
+logger = logging.getLogger(__name__)
+
+INTERVAL = 60
+
+
+def ping() -> bool:
+    """Fetch HEARTBEAT_URL once. True if the monitor took it."""
+    try:
+        httpx.get(settings.HEARTBEAT_URL, timeout=10, follow_redirects=True).raise_for_status()
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        # The error's own text holds the URL, which is a secret.
+        logger.warning("The heartbeat was not taken: %s.", type(error).__name__)
+        return False
+    return True
+
+
+class Heartbeat:
+    """Call `beat` whenever all is well. It pings at most once a minute, and never blocks."""
+
+    def __init__(self) -> None:
+        self._next_at = time.monotonic()
+
+    def beat(self) -> None:
+        if settings.HEARTBEAT_URL and time.monotonic() >= self._next_at:
+            self._next_at = time.monotonic() + INTERVAL
+            Thread(target=ping, daemon=True).start()
