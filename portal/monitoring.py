@@ -19,7 +19,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from decisions.calls import Cause
-from governance.models import Alert, AlertDelivery, Attempt, Cursor, Duty, Transaction, VerdictCount
+from governance.models import Alert, AlertDelivery, Attempt, Cursor, Job, Transaction, VerdictCount
 from governance.models.transactions import IN_FLIGHT, Progress
 from portal.presenters.decisions import UNCHECKED, VERDICTS
 
@@ -106,7 +106,7 @@ def _mirror(cursor: Cursor) -> Iterator[Metric]:
 
 
 def _backlog(cursor: Cursor) -> Iterator[Metric]:
-    due = Duty.objects.filter(Duty.due(cursor.now))
+    due = Job.objects.due(cursor.now)
     family = GaugeMetricFamily("portal_duties_due", "Duties that wait for a worker.")
     yield _by("queue", family, _counts(due, "queue", settings.QUEUE_THREADS))
     overdue = due.filter(deadline__range=(1, cursor.now - OVERDUE_AFTER))

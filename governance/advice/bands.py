@@ -17,7 +17,7 @@ from governance.archive.visibility import may_see
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
 from governance.mirror.bulk import chunks
-from governance.models import Chore, Cursor, Task
+from governance.models import AdviceJob, Cursor, Task
 from governance.models.advice import DeliveryBand
 from governance.models.tasks import UNSETTLED, Status
 
@@ -66,15 +66,15 @@ def bands_of(tasks: list[Task], cursor: Cursor) -> list[tuple[Task, DeliveryBand
 
 def band_deliveries() -> None:
     """Judge the deliveries that have no band yet, if the operator has turned that on."""
-    if not is_on(Chore.Name.BANDS):
+    if not is_on(AdviceJob.Name.BANDS):
         return
-    with one_pass(Chore.Name.BANDS) as chore:
+    with one_pass(AdviceJob.Name.BANDS) as chore:
         if chore is None or (cursor := Cursor.load()).is_behind:
             return
         _list_new(changed_since(chore, cursor))
         mark_read(chore, cursor)
         for band in DeliveryBand.objects.filter(due_at__lte=time.time()).order_by("due_at")[:BANDS_A_PASS]:
-            if not is_on(Chore.Name.BANDS):
+            if not is_on(AdviceJob.Name.BANDS):
                 return
             _attend(band, cursor)
 

@@ -1,33 +1,32 @@
-"""What the background chores share: a switch, one pass at a time, and what changed since the last."""
+"""What the recurring advice jobs share: a switch, one pass at a time, and what changed since the last."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from governance.models import Checkpoint, Chore, Cursor, Event
+from governance.models import AdviceJob, Checkpoint, Cursor, Event
 from governance.models.events import position
-from governance.models.leases import leased
+from governance.scheduling.leases import claim
 
 
-def is_on(name: Chore.Name) -> bool:
-    return Chore.objects.filter(name=name, enabled=True).exists()
+def is_on(name: AdviceJob.Name) -> bool:
+    return AdviceJob.objects.filter(name=name, enabled=True).exists()
 
 
-def switch(name: Chore.Name, *, on: bool) -> None:
+def switch(name: AdviceJob.Name, *, on: bool) -> None:
     """What happened while a chore was off is not caught up with, or turning it on could run up a bill."""
     if on != is_on(name):
-        Chore.objects.update_or_create(name=name, defaults={"enabled": on, "mirror_version": None})
+        AdviceJob.objects.update_or_create(name=name, defaults={"enabled": on, "mirror_version": None})
 
 
 @contextmanager
-def one_pass(name: Chore.Name) -> Iterator[Chore | None]:
+def one_pass(name: AdviceJob.Name) -> Iterator[AdviceJob | None]:
     """The chore, or None while another worker is at it."""
-    Chore.objects.get_or_create(name=name)
-    row = Chore.objects.filter(name=name)
-    with leased(row) as ours:
-        yield row.get() if ours else None
+    AdviceJob.objects.get_or_create(name=name)
+    with claim(AdviceJob.objects.filter(name=name)) as chore:
+        yield chore
 
 
-def changed_since(chore: Chore, cursor: Cursor) -> dict[str, set[int]] | None:
+def changed_since(chore: AdviceJob, cursor: Cursor) -> dict[str, set[int]] | None:
     """The ids of the tasks and decisions with new events. None if the mirror did anything but grow."""
     if chore.mirror_version is None:
         return None
@@ -44,8 +43,8 @@ def changed_since(chore: Chore, cursor: Cursor) -> dict[str, set[int]] | None:
     return changed
 
 
-def mark_read(chore: Chore, cursor: Cursor) -> None:
+def mark_read(chore: AdviceJob, cursor: Cursor) -> None:
     """Give the cursor from before the pass, so that a reorg during it is noticed by the next."""
     # The operator may have switched the chore meanwhile, which starts it afresh.
-    unswitched = Chore.objects.filter(name=chore.name, mirror_version=chore.mirror_version)
+    unswitched = AdviceJob.objects.filter(name=chore.name, mirror_version=chore.mirror_version)
     unswitched.update(mirror_version=cursor.version, mirror_block=cursor.block)

@@ -12,7 +12,7 @@ import msgspec
 from governance.advice.chores import changed_since, mark_read, one_pass
 from governance.advice.judges import Judge, judges_of
 from governance.mirror.bulk import chunks
-from governance.models import Chore, Cursor, Decision
+from governance.models import AdviceJob, Cursor, Decision
 from governance.models.advice import JudgeSpan
 from governance.models.decisions import Outcome, Stage
 
@@ -59,12 +59,12 @@ class Figures(msgspec.Struct):
 
 
 def judge_figures() -> Figures:
-    return msgspec.convert(Chore.named(Chore.Name.FIGURES).state, Figures)
+    return msgspec.convert(AdviceJob.named(AdviceJob.Name.FIGURES).state, Figures)
 
 
 def count_decisions() -> None:
     """Bring the figures level with the mirror."""
-    with one_pass(Chore.Name.FIGURES) as chore:
+    with one_pass(AdviceJob.Name.FIGURES) as chore:
         if chore is None:
             return
         cursor = Cursor.load()

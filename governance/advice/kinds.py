@@ -12,7 +12,7 @@ from decisions.models.evaluators import Capability
 from governance.advice.chores import is_on, one_pass
 from governance.archive.briefs import stored_brief
 from governance.chain.contents import Unreadable
-from governance.models import Chore, Task
+from governance.models import AdviceJob, Task
 from governance.models.indexes import first_rows
 from governance.models.tasks import SETTLED, Status
 
@@ -22,7 +22,7 @@ LATEST_TASKS = 500
 RETRY_AFTER = timedelta(days=1)
 
 
-def asked_today(chore: Chore) -> int:
+def asked_today(chore: AdviceJob) -> int:
     return int(chore.state.get(_today(), 0))
 
 
@@ -32,13 +32,13 @@ def _today() -> str:
 
 def label_tasks() -> None:
     """Label the latest hired tasks, if the operator has turned that on and there is a real judge."""
-    if not (is_on(Chore.Name.KINDS) and has_real_judge()):
+    if not (is_on(AdviceJob.Name.KINDS) and has_real_judge()):
         return
-    with one_pass(Chore.Name.KINDS) as chore:
+    with one_pass(AdviceJob.Name.KINDS) as chore:
         if chore is None or asked_today(chore) >= BRIEFS_A_DAY:
             return
         for task_id in _unlabelled()[: BRIEFS_A_DAY - asked_today(chore)]:
-            if not (is_on(Chore.Name.KINDS) and _label(chore, task_id)):
+            if not (is_on(AdviceJob.Name.KINDS) and _label(chore, task_id)):
                 return
 
 
@@ -53,7 +53,7 @@ def _unlabelled() -> list[int]:
     return [task_id for brief_hash, task_id in by_brief.items() if brief_hash not in done]
 
 
-def _label(chore: Chore, task_id: int) -> bool:
+def _label(chore: AdviceJob, task_id: int) -> bool:
     """False when no judge answered at all, so that an outage costs one brief a pass and not all of them."""
     task = Task.objects.filter(id=task_id).first()
     try:

@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from django.db.models import Case, QuerySet, When
 from django.utils import timezone
 
-from decisions.backoff import doubled
+from decisions.backoff import backoff
 from governance.models.alerts import Alert, AlertDelivery, Severity
 
 SEND_TIMEOUT = 45
@@ -73,7 +73,7 @@ _MOST_URGENT_FIRST = Case(
 
 
 def retry_wait(attempts: int) -> timedelta:
-    return timedelta(seconds=doubled(1, attempts, most=LONGEST_WAIT))
+    return timedelta(seconds=backoff(attempts, first=1, longest=LONGEST_WAIT))
 
 
 class Sender:

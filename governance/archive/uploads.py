@@ -14,7 +14,7 @@ from governance.chain.messages import is_signed_by
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import Node, NodeError, node_for
 from governance.client.delivery import Refused, Unavailable, post_result
-from governance.models import ContractSet, Cursor, Duty, Task
+from governance.models import ContractSet, Cursor, Job, Task
 from governance.models.sets import NUMBER_BITS, row_id
 from governance.models.tasks import Status
 
@@ -143,4 +143,4 @@ def _store(task: Task, text: str, text_hash: str) -> None:
         store_result(task, text, text_hash)
     if task.status != Status.HIRED:
         # The worker submitted first, so the brain may be waiting for this text.
-        Duty.nudge(task.about)
+        Job.objects.filter(about=task.about).wake()

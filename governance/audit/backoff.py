@@ -1,4 +1,4 @@
-from decisions.backoff import doubled
+from decisions.backoff import backoff
 from governance.chain.units import HOUR
 
 LONGEST_WAIT = 6 * HOUR
@@ -6,4 +6,4 @@ LONGEST_WAIT = 6 * HOUR
 
 def wait_after(tries: int) -> int:
     """Seconds until the next try at something that has failed this many times."""
-    return doubled(1, tries, most=LONGEST_WAIT)
+    return backoff(tries, first=1, longest=LONGEST_WAIT)

@@ -9,7 +9,7 @@ from django.db.models import Count, Min
 from decisions.jev.endpoints import configured_endpoint
 from decisions.records.verdicts import Verdict
 from governance.chain.network import current_network
-from governance.models import Audit, Cursor, Duty, Transaction, VerdictCount, row_about
+from governance.models import Audit, Cursor, Job, Transaction, VerdictCount, row_about
 from governance.models.sets import Numbered
 from governance.models.transactions import IN_FLIGHT, Progress
 
@@ -96,12 +96,12 @@ class PortalStatus:
 
 def _brain(cursor: Cursor) -> BrainStatus:
     endpoint = configured_endpoint()
-    notes = Duty.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
+    notes = Job.objects.exclude(note="").values_list("note").annotate(n=Count("pk"), first=Min("about"))
     failed = Transaction.objects.filter(progress=Progress.FAILED).exclude(error="TooEarly").defer("data")
     return BrainStatus(
         judge=endpoint.provider.label if endpoint else "",
         model=endpoint.model if endpoint else "",
-        due=Duty.objects.filter(due_at__lte=cursor.now).count(),
+        due=Job.objects.filter(due_at__lte=cursor.now).count(),
         in_flight=Transaction.objects.filter(progress__in=IN_FLIGHT).count(),
         waits=tuple(
             WaitingJobs(note, n, row_about(about)) for note, n, about in notes.order_by("-n", "note")[:SHOWN]

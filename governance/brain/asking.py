@@ -6,18 +6,18 @@ from dataclasses import replace
 from django.utils import timezone
 
 from decisions.calls import Cause, Failure
-from decisions.generative import SecondGrade, second_grade
 from decisions.jev import client
 from decisions.jev.answers import Outcome, Reply
-from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, configured_endpoint, practice_endpoint
+from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint
 from decisions.questions.change import kept_by_code
 from decisions.questions.question import Conclusion, Question
 from decisions.records.publishing import build_record
 from decisions.text import storable
 from governance.alerts import Severity, raise_alert
-from governance.brain import keys, sample
+from governance.brain import keys
 from governance.brain.durability import durably
 from governance.brain.look import Later, Look
+from governance.brain.sources import JudgeUnavailable, sources_for
 from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.signing import KeystoreError
 from governance.chain.units import checksum
@@ -138,12 +138,13 @@ def _from_the_practice_judge(reply: Reply) -> Failure:
 def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
     """Give `ask` its answer, or raise `Later`. `subject` is a task's number or a change's hash."""
     require_seat(look, ask.contract_set_id)
-    is_sample = sample.covers(look.network, ask.subject)
-    endpoint = practice_endpoint() if is_sample else configured_endpoint()
-    if is_sample and endpoint is None:
-        raise Later("The sample history waits for the practice judge, which only `up` starts.")
+    sources = sources_for(look.network)
+    try:
+        endpoint = sources.judge(ask.subject)
+    except JudgeUnavailable as error:
+        raise Later(str(error)) from None
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
-    second = SecondGrade() if is_sample else second_grade(question)
+    second = sources.second_grade(ask.subject, question)
     outcome = client.ask(question.request, binding=True, endpoint=endpoint)
     if isinstance(outcome, Reply) and outcome.model == PRACTICE_MODEL and not look.network.practice:
         outcome = _from_the_practice_judge(outcome)

@@ -10,7 +10,7 @@ from governance.models import Change, Transaction
 def _goes_first(look: Look, change: Change) -> Change | None:
     """An earlier change to the same function that is due too, and that the keeper has yet to order.
 
-    Duties are looked at side by side, and whichever change runs last sets the value. One that was ordered
+    Jobs are looked at side by side, and whichever change runs last sets the value. One that was ordered
     has the lower nonce, or has failed, and so holds up nothing.
     """
     earlier = Change.objects.pending(look.now).filter(

@@ -13,9 +13,10 @@ from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
 from governance.brain import rations
 from governance.brain.asking import stop
-from governance.brain.look import BACKGROUND, SANDBOX, Later, Look
+from governance.brain.look import Later, Look
 from governance.chain.contents import Unreadable
 from governance.models import AnswerKey, Ask, Task
+from governance.scheduling.jobs import BACKGROUND, SANDBOX
 
 T = TypeVar("T")
 
@@ -35,7 +36,7 @@ def _read(
                 stop(ask, str(error))
             raise Later(at=0) from None
         Ask.objects.filter(id=ask.id).update(problem=str(error))
-        raise Later(str(error), at_most=300, queue=look.duty.queue) from None
+        raise Later(str(error), at_most=300, queue=look.job.queue) from None
     return found
 
 

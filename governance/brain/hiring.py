@@ -2,9 +2,7 @@
 
 from typing import NoReturn
 
-from django.db import transaction
-
-from decisions.backoff import doubled
+from decisions.backoff import backoff
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText
 from decisions.keccak import keccak_hex
@@ -14,13 +12,14 @@ from decisions.records.reader import read_record
 from decisions.sandbox import examine
 from governance.brain import evidence, keys, rations
 from governance.brain.asking import ask_for, get_answer, require_seat, stop
-from governance.brain.look import BRAIN, Later, Look
-from governance.brain.offers import Job, Load, line_up
+from governance.brain.look import Later, Look
+from governance.brain.offers import Load, Vacancy, line_up
 from governance.brain.recording import record_and_apply
 from governance.chain.units import HOUR, percent
-from governance.models import Ask, Change, ContractSet, Record, Task, Worker
+from governance.models import Ask, Change, Lock, Record, Task, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.workers import worker_key
+from governance.scheduling.jobs import BRAIN
 
 FIRST_WAIT = 600
 LONGEST_WAIT = 6 * HOUR
@@ -31,7 +30,7 @@ LEAST_ROOM = 1_000
 
 def wait_after(holds: int) -> int:
     """Seconds from a task's latest held hire to its next round."""
-    return doubled(FIRST_WAIT, holds - 1, most=LONGEST_WAIT)
+    return backoff(holds - 1, first=FIRST_WAIT, longest=LONGEST_WAIT)
 
 
 def why_unwinnable(brief: Brief, bar_bps: int) -> str:
@@ -66,8 +65,8 @@ def _offer(worker: Worker) -> Offer:
     )
 
 
-def job_of(task: Task) -> Job:
-    return Job(task.set_number, task.poster, task.bounty, task.house)
+def vacancy_of(task: Task) -> Vacancy:
+    return Vacancy(task.set_number, task.poster, task.bounty, task.house)
 
 
 def hire_hash(task: Task) -> str:
@@ -117,10 +116,10 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     _check_brief(look, task, ask, brief)
     look.move_to(BRAIN)
     require_seat(look, task.set_number)
-    job, load = job_of(task), Load.now()
-    if reason := load.poster_must_wait(job):
+    vacancy, load = vacancy_of(task), Load.now()
+    if reason := load.poster_must_wait(vacancy):
         raise _wait(task, ask, reason)
-    found = line_up(job, look.now, load, [signer.address for signer in keys.signers(look.network)])
+    found = line_up(vacancy, look.now, load, [signer.address for signer in keys.signers(look.network)])
     if found.shortage:
         raise _wait(task, ask, found.shortage)
     rations.charge_poster(look, ask, task)
@@ -143,10 +142,9 @@ def _hold_a_place(task: Task, ask: Ask) -> None:
     if not worker or not worker.can_be_hired:
         stop(ask, "Its choice could no longer be hired.")
     elif ask.reserves_task is None:
-        with transaction.atomic():
-            list(ContractSet.objects.select_for_update(no_key=True).filter(number=1))
+        with Lock.held("hiring"):
             load = Load.now()
-            if reason := load.poster_must_wait(job_of(task)):
+            if reason := load.poster_must_wait(vacancy_of(task)):
                 raise Later(reason, at_most=15)
             if load.is_busy(ask.answer):
                 stop(ask, "Its choice had just been hired for other tasks.")

@@ -8,20 +8,20 @@ from django.db.models import OuterRef, Subquery
 from decisions.documents import data_uri
 from decisions.keccak import keccak_hex
 from governance.alerts import Severity, raise_alert
-from governance.brain import keys, sample
+from governance.brain import keys
 from governance.brain.asking import require_seat
 from governance.brain.conditions import expect
 from governance.brain.look import Later, Look
-from governance.brain.offers import Job, hireable, line_up
+from governance.brain.offers import Vacancy, hireable, line_up
 from governance.brain.orders import carry_out
+from governance.brain.sources import sources_for
 from governance.chain.identifiers import NO
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.units import DAY, HOUR, checksum, usdg
 from governance.house import newcomers
 from governance.house.newcomers import Newcomer
-from governance.house.supply import draw_brief
-from governance.models import Cursor, Duty, Settings, Task, Transaction
+from governance.models import Cursor, Job, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.tasks import UNGRADED, UNSETTLED, Status
 from governance.models.transactions import IN_FLIGHT
@@ -33,14 +33,14 @@ DURATION = 6 * HOUR
 TIME_TO_MINE = 300
 
 
-def _job(network: Network) -> Job:
-    return Job(len(network.sets), network.active.executor.address, bounty=0, house=True)
+def _vacancy(network: Network) -> Vacancy:
+    return Vacancy(len(network.sets), network.active.executor.address, bounty=0, house=True)
 
 
 def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
     """The workers that can be hired and are not proven, by model id."""
     latest = Task.objects.filter(model=OuterRef("record_id")).order_by("-id").values("hired_at")[:1]
-    workers = hireable(_job(network)).filter(standing=Standing.NEW)
+    workers = hireable(_vacancy(network)).filter(standing=Standing.NEW)
     records = list(
         workers.annotate(hired_at=Subquery(latest)).values_list(
             "record_id", "accepted", "refunded", "hired_at"
@@ -67,16 +67,18 @@ def _is_wanted(waiting: dict[str, Newcomer], now: int) -> bool:
 
 
 def wake_if_wanted(network: Network) -> bool:
-    """Give the brain this duty if a worker needs a house task. True if it is new."""
-    if not settings.HOUSE_TASKS or Duty.objects.filter(about=ABOUT).exists():
+    """Give the brain this job if a worker needs a house task. True if it is new."""
+    if not settings.HOUSE_TASKS or Job.objects.filter(about=ABOUT).exists():
         return False
     if wanted := _is_wanted(waiting_newcomers(network), Cursor.load().now):
-        Duty.wake([(ABOUT, LAST_TIME)])
+        Job.objects.schedule({ABOUT: LAST_TIME})
     return wanted
 
 
 def _require_a_taker(look: Look, waiting: dict[str, Newcomer]) -> None:
-    found = line_up(_job(look.network), look.now, keys=[each.address for each in keys.signers(look.network)])
+    found = line_up(
+        _vacancy(look.network), look.now, keys=[each.address for each in keys.signers(look.network)]
+    )
     if found.shortage:
         raise Later(f"No house task is posted yet. {found.shortage}", at_most=4)
     offered = [waiting[worker.model] for worker in found.offered if worker.model in waiting]
@@ -132,7 +134,7 @@ def look_at_house_tasks(look: Look, key: str) -> None:
         look.node.simulate(trial, keys.brain_address(look.network), look.now)
     except Revert as revert:
         raise Later(f"A house task cannot be posted. {revert.sentence}", at_most=300) from None
-    brief = draw_brief(datasets=not sample.is_being_made(look.network))
+    brief = sources_for(look.network).house_brief()
     post = executor.call("postHouseTask", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
     day = look.now // DAY
     none_since = expect(executor.call("houseTasksOnDay", day), posted)

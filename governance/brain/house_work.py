@@ -10,16 +10,17 @@ from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
 from governance.brain import keys
 from governance.brain.conditions import same_task
-from governance.brain.look import BACKGROUND, Later, Look
+from governance.brain.look import Later, Look
 from governance.brain.orders import carry_out
 from governance.chain.contents import Unreadable
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import moment
 from governance.house.providers import is_connected
 from governance.house.working import do_task
-from governance.models import Cursor, Duty, HouseFlag, Task, Worker
+from governance.models import Cursor, HouseFlag, Job, Task, Worker
 from governance.models.tasks import Status
 from governance.models.workers import option_of, worker_key
+from governance.scheduling.jobs import BACKGROUND
 
 TIME_TO_SUBMIT = 60
 
@@ -48,7 +49,7 @@ def try_again(flag: HouseFlag) -> None:
     """Clear the flag, so that the model starts the task afresh."""
     flag.delete()
     if task := flag.task:
-        Duty.nudge(task.about)
+        Job.objects.filter(about=task.about).wake()
 
 
 @transaction.atomic

@@ -7,11 +7,12 @@ from decisions.questions.work import grade_question, ruling_question
 from governance.archive.results import work_hash
 from governance.brain import evidence
 from governance.brain.asking import ask_for, get_answer
-from governance.brain.look import BRAIN, Later, Look
+from governance.brain.look import Later, Look
 from governance.brain.recording import record_and_apply
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
+from governance.scheduling.jobs import BRAIN
 
 # For each status that waits for a judge: the question, and the board's function that applies its answer.
 STEPS: dict[int, tuple[Stage, str]] = {

@@ -1,4 +1,4 @@
-"""One look at a duty: what it knows, and how it ends."""
+"""One look at a job: what it knows, and how it ends."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,13 +6,12 @@ from typing import Any
 
 from governance.chain.network import Network, current_network
 from governance.chain.rpc import Node, node_for
-from governance.models import Cursor, Duty, Settings
-
-BRAIN, SANDBOX, BACKGROUND = "brain", "sandbox", "background"
+from governance.models import Cursor, Job, Settings
+from governance.scheduling.jobs import BRAIN
 
 
 class Later(Exception):
-    """Nothing more can be done now. The duty is due again at the chain time `at`, or when it is woken.
+    """Nothing more can be done now. The job is due again at the chain time `at`, or when it is woken.
 
     With no `at`, the wait doubles from a second up to `at_most` for as long as the note stays the same.
     """
@@ -26,7 +25,7 @@ class Later(Exception):
 
 @dataclass(frozen=True)
 class Look:
-    duty: Duty
+    job: Job
     cursor: Cursor
     _settings: dict[int, dict[str, Any]] = field(default_factory=dict)
 
@@ -43,14 +42,14 @@ class Look:
         return node_for(self.network)
 
     def settings(self, set_number: int) -> dict[str, Any]:
-        """The set's settings, read once in a look. A change to them wakes every duty again."""
+        """The set's settings, read once in a look. A change to them wakes every job again."""
         if set_number not in self._settings:
             self._settings[set_number] = Settings.of(set_number)
         return self._settings[set_number]
 
     def move_to(self, queue: str, note: str = "") -> None:
         """Go on only in that queue's worker, so that what is slow delays nothing in the others."""
-        if self.duty.queue != queue:
+        if self.job.queue != queue:
             raise Later(note, at=0, queue=queue)
 
     def await_confirmations(self, event: int, timestamp: int) -> None:

@@ -21,7 +21,7 @@ HOUSE_TASKS_A_POSTER = 10
 
 
 @dataclass(frozen=True)
-class Job:
+class Vacancy:
     """What the line-up depends on, of a task that is posted or about to be."""
 
     set_number: int
@@ -69,28 +69,30 @@ class Load:
             worker_address(model) is not None and sum(held == model for _, held in self.held) >= MOST_UNGRADED
         )
 
-    def poster_must_wait(self, job: Job) -> str:
+    def poster_must_wait(self, vacancy: Vacancy) -> str:
         """One poster may hold half of the workers' places, and some of the house models' time."""
-        theirs = Counter(worker_address(model) is None for poster, model in self.held if poster == job.poster)
+        theirs = Counter(
+            worker_address(model) is None for poster, model in self.held if poster == vacancy.poster
+        )
         with_house, with_workers = theirs[True], theirs[False]
-        crowds_workers = with_workers >= MOST_UNGRADED and not hireable(job)[with_workers:].exists()
-        if job.house or not (crowds_workers or with_house >= HOUSE_TASKS_A_POSTER):
+        crowds_workers = with_workers >= MOST_UNGRADED and not hireable(vacancy)[with_workers:].exists()
+        if vacancy.house or not (crowds_workers or with_house >= HOUSE_TASKS_A_POSTER):
             return ""
         return "This poster holds as many workers as one poster may, until one of its tasks is graded."
 
 
-def hireable(job: Job) -> QuerySet[Worker]:
+def hireable(vacancy: Vacancy) -> QuerySet[Worker]:
     """The outside workers that the board would take, and that this kind of task offers."""
-    standings = STAKED if job.house else [Standing.PROVEN]
-    return Worker.objects.filter(set_number=job.set_number, standing__in=standings)
+    standings = STAKED if vacancy.house else [Standing.PROVEN]
+    return Worker.objects.filter(set_number=vacancy.set_number, standing__in=standings)
 
 
-def _candidates(job: Job, depth: int) -> tuple[list[Worker], int, str]:
+def _candidates(vacancy: Vacancy, depth: int) -> tuple[list[Worker], int, str]:
     """House models and then the first workers, all as of one block, with its number and hash."""
-    order = BY_TURN if job.house else BY_MERIT
-    first = first_rows(hireable(job), order, depth).order_by().values("id")
+    order = BY_TURN if vacancy.house else BY_MERIT
+    first = first_rows(hireable(vacancy), order, depth).order_by().values("id")
     house = Worker.objects.filter(
-        id__in=[worker_key(job.set_number, model) for model in HOUSE_MODEL_NAMES], allowed=True
+        id__in=[worker_key(vacancy.set_number, model) for model in HOUSE_MODEL_NAMES], allowed=True
     )
     found = Worker.objects.filter(id__in=first.union(house.values("id"), all=True)).select_related("record")
     ordered = found.annotate(
@@ -111,8 +113,10 @@ def _rests_until(worker: Worker) -> int:
     return max(at for _, at in latest) + NO_SHOW_REST if missed_both else 0
 
 
-def _reasons(worker: Worker, job: Job, load: Load, now: int, keys: Collection[str] | None) -> Iterator[str]:
-    if worker.account == job.poster:
+def _reasons(
+    worker: Worker, vacancy: Vacancy, load: Load, now: int, keys: Collection[str] | None
+) -> Iterator[str]:
+    if worker.account == vacancy.poster:
         yield "It posted this task."
     if worker.house:
         if reason := why_unavailable(worker.option):
@@ -122,24 +126,28 @@ def _reasons(worker: Worker, job: Job, load: Load, now: int, keys: Collection[st
         return
     if load.is_busy(worker.model):
         yield f"It has {MOST_UNGRADED} tasks that are not yet graded."
-    if not job.house and worker.price > job.bounty:
+    if not vacancy.house and worker.price > vacancy.bounty:
         yield "Its price is above the bounty."
     if now < (until := _rests_until(worker)):
         yield f"It did not deliver twice running, and is not offered until {moment(until)}."
 
 
-def why_left_out(worker: Worker, job: Job, load: Load, now: int, keys: Collection[str] | None = None) -> str:
-    return next(_reasons(worker, job, load, now, keys), "")
+def why_left_out(
+    worker: Worker, vacancy: Vacancy, load: Load, now: int, keys: Collection[str] | None = None
+) -> str:
+    return next(_reasons(worker, vacancy, load, now, keys), "")
 
 
-def line_up(job: Job, now: int, load: Load | None = None, keys: Collection[str] | None = None) -> LineUp:
+def line_up(
+    vacancy: Vacancy, now: int, load: Load | None = None, keys: Collection[str] | None = None
+) -> LineUp:
     """`keys` are the accounts that this brain can sign for, where the caller knows them."""
     load, depth = load or Load.now(), 4 * MOST_WORKERS
     while True:
-        candidates, as_of_block, as_of_hash = _candidates(job, depth)
+        candidates, as_of_block, as_of_hash = _candidates(vacancy, depth)
         found, places = LineUp(as_of_block=as_of_block, as_of_hash=as_of_hash), MOST_WORKERS
         for worker in candidates:
-            if reason := why_left_out(worker, job, load, now, keys):
+            if reason := why_left_out(worker, vacancy, load, now, keys):
                 found.excluded[worker.option] = reason
                 continue
             found.offered.append(worker)

@@ -8,14 +8,14 @@ from typing import NoReturn
 from django.db import transaction
 from django.utils import timezone
 
-from decisions.backoff import doubled
+from decisions.backoff import backoff
 from decisions.keccak import keccak_hex
 from governance.brain import keys
 from governance.brain.conditions import Condition
 from governance.brain.look import Later, Look
 from governance.brain.waking import wake_sender
 from governance.chain.calls import Call
-from governance.models import Duty, Transaction
+from governance.models import Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.matching import matching
 from governance.models.transactions import IN_FLIGHT, Progress
@@ -28,7 +28,7 @@ DOUBT_AFTER = timedelta(seconds=3)
 def _rest(tries: Sequence[Transaction]) -> int:
     """Seconds still to wait before another try. The second is at once, and then each wait doubles."""
     waited = (timezone.now() - tries[-1].changed_at).total_seconds()
-    return math.ceil(doubled(1, len(tries) - 1, most=LONGEST_REST + 1) - 1 - waited)
+    return math.ceil(backoff(len(tries) - 1, first=1, longest=LONGEST_REST + 1) - 1 - waited)
 
 
 def order(
@@ -58,10 +58,10 @@ def order(
             raise Later(note, at=look.now + rest)
         with transaction.atomic():
             # Only the holder of the lease may order, or a look that outlived its lease could order twice.
-            if Duty.objects.filter(pk=look.duty.pk, holder=look.duty.holder).update(holder=look.duty.holder):
+            if look.job.if_leased().update(lease_owner=look.job.lease_owner):
                 Transaction.objects.create(
                     sender=sender,
-                    about=look.duty.about,
+                    about=look.job.about,
                     purpose=purpose,
                     to=call.to,
                     data=call.data,
@@ -77,6 +77,6 @@ def order(
 def carry_out(
     look: Look, call: Call, conditions: Sequence[Condition], *, not_after: int = LAST_TIME, sender: str = ""
 ) -> NoReturn:
-    """Order a call whose event will wake this duty, or end it."""
+    """Order a call whose event will wake this job, or end it."""
     order(look, call, conditions, not_after=not_after, sender=sender)
     raise Later("Waiting for the mirror to show the last transaction.", at=look.now + DOUBT_AFTER.seconds + 1)

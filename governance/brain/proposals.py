@@ -16,7 +16,7 @@ from governance.brain.orders import carry_out
 from governance.brain.recording import holds_answer, record
 from governance.chain.network import Contracts
 from governance.chain.units import percent
-from governance.models import Ask, Decision, Duty, Motion, Proposal, Settings
+from governance.models import Ask, Decision, Job, Motion, Proposal, Settings
 from governance.models.decisions import Kind, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.proposals import Bond
@@ -117,13 +117,21 @@ def move(set_number: int, target: str, data: bytes, text: ProposalText) -> Motio
         motion = Motion.objects.create(
             contract_set_id=set_number, target=target, data=data, uri=text.to_uri()
         )
-        Duty.wake([(motion.about, 0)])
+        Job.objects.schedule({motion.about: 0})
     return motion
 
 
 def ask_of_motion(contracts: Contracts, motion: Motion) -> Ask:
+    """Each motion has a question of its own, even if an earlier one had the same call and text."""
     subject = contracts.change_subject(motion.target, bytes(motion.data))
-    return ask_for(motion.contract_set_id, subject, Stage.CHANGE, keccak_hex(motion.uri.encode()), -motion.id)
+    question = {
+        "contract_set_id": motion.contract_set_id,
+        "subject": subject,
+        "stage": Stage.CHANGE,
+        "judged": keccak_hex(motion.uri.encode()),
+        "round": Ask.objects.filter(subject=subject, motion__isnull=False).count() + 1,
+    }
+    return Ask.objects.get_or_create(motion=motion, defaults=question)[0]
 
 
 def look_at_motion(look: Look, key: str) -> None:

@@ -7,10 +7,11 @@ from contextlib import contextmanager
 from django.conf import settings
 from django.db.models import Exists, OuterRef
 
-from governance.brain.look import BACKGROUND, Later, Look
+from governance.brain.look import Later, Look
 from governance.chain.units import HOUR
 from governance.models import Ask, Task
 from governance.models.tasks import Status
+from governance.scheduling.jobs import BACKGROUND
 
 ROUNDS_AN_HOUR = 60
 SHORTEST_PATIENCE, LONGEST_PATIENCE = 15, 1_800

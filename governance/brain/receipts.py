@@ -47,7 +47,7 @@ def collect(look: Look, sender: str, next_nonce: int) -> None:
     for transaction, receipts in found.items():
         receipt = next((receipt for each, receipt in receipts.items() if receipt and not each.filler), None)
         if receipt is None:
-            # Its filler or something else took its nonce. Its duty orders again, if it is still wanted.
+            # Its filler or something else took its nonce. Its job orders again, if it is still wanted.
             if any(receipts.values()) or not _is_recent(receipts):
                 give_up(transaction, Vetted())
         elif receipt.succeeded:

@@ -168,7 +168,7 @@ class Sender:
 def look_at_sender(look: Look, address: str) -> None:
     signer = keys.signer_of(look.network, address)
     if signer is None:
-        # The key was replaced. Each duty orders again from the new one, under the same conditions.
+        # The key was replaced. Each job orders again from the new one, under the same conditions.
         Transaction.objects.filter(sender=address, progress__in=IN_FLIGHT).update(progress=Progress.OBSOLETE)
         return
     sender, period = Sender(look, signer), SHORTEST_PERIOD

@@ -1,4 +1,4 @@
-"""The check before every broadcast, and what a transaction's end means for its duty."""
+"""The check before every broadcast, and what a transaction's end means for its job."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from governance.brain.conditions import still_hold
 from governance.brain.look import Look
 from governance.chain.reverts import Revert
 from governance.chain.signing import RawCall
-from governance.models import Duty, Transaction
+from governance.models import Job, Transaction
 from governance.models.transactions import Progress
 
 
@@ -45,9 +45,9 @@ def vet(look: Look, transactions: Sequence[Transaction]) -> list[Vetted]:
 
 
 def note_mined(transactions: Sequence[Transaction]) -> None:
-    """All were signed. A `record` has its decision's number, and wakes the duty that ordered it.
+    """All were signed. A `record` has its decision's number, and wakes the job that ordered it.
 
-    After any other call the mirror wakes the duty, with the new state to show it.
+    After any other call the mirror wakes the job, with the new state to show it.
     """
     if not transactions:
         return
@@ -60,11 +60,11 @@ def note_mined(transactions: Sequence[Transaction]) -> None:
             changed_at=timezone.now(),
             decision_number=Case(*numbers, default=None, output_field=BigIntegerField()),
         )
-        Duty.nudge(*(each.about for each in records))
+        Job.objects.filter(about__in=[each.about for each in records]).wake()
 
 
 def give_up(transaction: Transaction, vetted: Vetted) -> None:
-    """Note why the transaction will not be mined, and wake the duty that ordered it."""
+    """Note why the transaction will not be mined, and wake the job that ordered it."""
     revert = vetted.revert
     with db.atomic():
         # A sender that outlived its lease must not give up what its successor has signed since.
@@ -74,7 +74,7 @@ def give_up(transaction: Transaction, vetted: Vetted) -> None:
             error=revert.name if revert else "",
             cause=revert.sentence if revert else "",
         )
-        Duty.nudge(transaction.about)
+        Job.objects.filter(about=transaction.about).wake()
         # A node whose clock is a moment behind ours says TooEarly, and a failing change has its own alert.
         if revert and revert.name != "TooEarly" and transaction.function != "execute":
             cause = quoted(revert.sentence) if revert.name == "Error" else revert.sentence

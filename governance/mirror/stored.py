@@ -13,10 +13,8 @@ from governance.mirror.fold.state import Row
 from governance.mirror.fold.tallies import TOTALS
 from governance.models import (
     KINDS,
-    Change,
     ContractSet,
     Decision,
-    Duty,
     Proposal,
     Settings,
     Task,
@@ -26,8 +24,8 @@ from governance.models import (
 )
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
-from governance.models.tasks import CONTESTABLE
 from governance.models.workers import STAKED, Standing, worker_key
+from governance.scheduling.triggers import schedule_jobs
 
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
@@ -110,21 +108,4 @@ class StoredState(State):
             rows = (self.rows[model][key] for key in sorted(keys))
             bulk.insert(model, (row for row in rows if model is not Total or row.value))
         if self.network.operated:
-            self._wake_duties()
-
-    def _wake_duties(self) -> None:
-        tasks, proposals, changes = (
-            [self.rows[model][key] for key in self.changed[model]] for model in (Task, Proposal, Change)
-        )
-        duties = {task.about: task.step_ends_at or 0 for task in tasks if not task.is_settled}
-        duties |= {proposal.about: proposal.deadline for proposal in proposals}
-        duties |= {change.about: change.expires_at for change in changes}
-        # A decision on a proposal, and the change that it leads to, are steps of that proposal's duty.
-        steps = [*changes, *(self.rows[Decision][key] for key in self.changed[Decision])]
-        duties |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
-        if self.changed[Settings]:
-            duties = dict(Duty.objects.values_list("about", "deadline")) | duties
-        if ended := [task.about for task in tasks if task.is_settled]:
-            Duty.lock([*ended, *duties])
-            bulk.delete(Duty, ended)
-        Duty.wake(duties.items(), resting={task.about for task in tasks if task.status in CONTESTABLE})
+            schedule_jobs(self.rows[model][key] for model, keys in self.changed.items() for key in keys)

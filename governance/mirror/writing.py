@@ -14,15 +14,12 @@ from governance.mirror.fold.tallies import tally
 from governance.mirror.reading import Events
 from governance.mirror.stored import StoredState, rows_named
 from governance.models import (
-    Ask,
     Change,
     Checkpoint,
     ContractSet,
     Cursor,
     Decision,
-    Duty,
     Event,
-    Motion,
     Proposal,
     Settings,
     Task,
@@ -32,6 +29,7 @@ from governance.models import (
 )
 from governance.models.events import position
 from governance.models.sets import Numbered, row_id
+from governance.scheduling.triggers import schedule_jobs
 
 DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
 KEPT_CHECKPOINTS = 2_000
@@ -133,10 +131,7 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
                 for event in dropped
                 if event.name == "Queued"
             }
-            for chunk in bulk.chunks(owners):
-                Duty.wake((each.about, each.deadline) for each in Proposal.objects.filter(subject__in=chunk))
-                motions = Ask.objects.filter(subject__in=chunk, round__lt=0).values_list("round", flat=True)
-                Duty.wake((Motion(id=-round).about, 0) for round in motions)
+            schedule_jobs((), owners)
 
 
 def _derive_again(network: Network) -> None:

@@ -4,7 +4,7 @@ The mirror is `Event` and what is derived from it: tasks, workers, proposals, ch
 totals. Every other table holds what the chain cannot give back, and has no foreign key into the mirror.
 """
 
-from governance.models.advice import Chore as Chore
+from governance.models.advice import AdviceJob as AdviceJob
 from governance.models.alerts import Alert as Alert
 from governance.models.alerts import AlertDelivery as AlertDelivery
 from governance.models.archive import AnswerKey as AnswerKey
@@ -22,7 +22,6 @@ from governance.models.audits import Download as Download
 from governance.models.audits import VerdictCount as VerdictCount
 from governance.models.changes import Change as Change
 from governance.models.decisions import Decision as Decision
-from governance.models.duties import Duty as Duty
 from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
@@ -32,6 +31,8 @@ from governance.models.guardian import Vigil as Vigil
 from governance.models.guardian import WatcherTransaction as WatcherTransaction
 from governance.models.house import HouseCall as HouseCall
 from governance.models.house import HouseFlag as HouseFlag
+from governance.models.jobs import Job as Job
+from governance.models.jobs import Lock as Lock
 from governance.models.proposals import Proposal as Proposal
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.sets import Numbered

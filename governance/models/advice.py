@@ -3,10 +3,11 @@
 from django.db import models
 
 from governance.models.fields import hash_field
+from governance.models.jobs import Leased
 
 
-class Chore(models.Model):
-    """Work that is done again and again in the background, by one worker at a time."""
+class AdviceJob(Leased):
+    """A recurring job that keeps one kind of advice up to date: its switch, and how far it has got."""
 
     class Name(models.TextChoices):
         BANDS = "bands"
@@ -14,16 +15,18 @@ class Chore(models.Model):
         FIGURES = "figures"
 
     name = models.CharField(max_length=16, primary_key=True, choices=Name)
-    # The operator's switch, for the chores that ask a judge.
+    # The operator's switch, for the jobs that ask a judge.
     enabled = models.BooleanField(default=False)
-    leased_until = models.FloatField(default=0)
     # The mirror's cursor when the last pass began. Null makes the next pass start afresh.
     mirror_version = models.BigIntegerField(null=True)
     mirror_block = models.BigIntegerField(default=-1)
     state = models.JSONField(default=dict)
 
+    def __str__(self) -> str:
+        return self.name
+
     @classmethod
-    def named(cls, name: str) -> "Chore":
+    def named(cls, name: str) -> "AdviceJob":
         return cls.objects.filter(name=name).first() or cls(name=name)
 
 
@@ -53,6 +56,9 @@ class DeliveryBand(models.Model):
         ]
         indexes = [models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="band_due")]
 
+    def __str__(self) -> str:
+        return f"{self.band or 'No band'} for task {self.task_id}"
+
 
 class RecordJudge(models.Model):
     """Who answered in a record, kept so that a recount reads no record twice."""
@@ -63,6 +69,9 @@ class RecordJudge(models.Model):
     model = models.CharField(max_length=100)
     with_panel = models.BooleanField()
 
+    def __str__(self) -> str:
+        return f"{self.model} in {self.payload_hash}"
+
 
 class JudgeSpan(models.Model):
     """The figures of about a thousand consecutive decisions."""
@@ -71,3 +80,6 @@ class JudgeSpan(models.Model):
     tallies = models.JSONField()
     lacks_records = models.BooleanField()
     counted_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Span {self.number}"

@@ -15,9 +15,12 @@ class Ask(models.Model):
     contract_set = models.ForeignKey(ContractSet, models.PROTECT, db_index=False)
     subject = hash_field()
     stage = models.CharField(max_length=11, choices=Stage)
-    # Which hire round, or which proposal of that call. The operator's own proposals count down from -1.
+    # Counts from 1: which hire round, or which proposal or motion of that call.
     round = models.IntegerField(default=1)
     judged = hash_field(help_text="The hash of what is judged, since a subject does not commit to it.")
+    motion = models.OneToOneField(
+        "Motion", models.PROTECT, null=True, help_text="If the operator proposed it."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     # The first valid answer. It is stored before anything is signed.
@@ -31,13 +34,13 @@ class Ask(models.Model):
     reserves_task = models.BigIntegerField(null=True)
     # For a hire: that the sandbox found the brief's checks and schema to be sound.
     brief_checked = models.BooleanField(default=False)
-    # The poster or proposer whose hourly ration it counts against, and from when, in chain time.
+    # The poster or proposer whose hourly quota it counts against, and from when, in chain time.
     charged_to = address_field(blank=True)
     charged_at = models.BigIntegerField(default=0)
     # Why the brain went no further, for good: Jev cannot read the question, the choice can no longer be
     # hired, or an adopted call may not be queued.
     stopped = models.TextField(blank=True)
-    # Why the latest look could not ask, as when a result could not be fetched.
+    # Why the latest run could not ask, as when a result could not be fetched.
     problem = models.TextField(blank=True)
 
     class Meta:
@@ -50,6 +53,9 @@ class Ask(models.Model):
             ),
             models.Index(fields=["charged_to", "charged_at"], name="ask_charged"),
         ]
+
+    def __str__(self) -> str:
+        return f"{self.stage} of {self.subject}, round {self.round}"
 
 
 class Attempt(models.Model):
@@ -67,6 +73,9 @@ class Attempt(models.Model):
     cause = models.CharField(max_length=24, blank=True)
     message = models.TextField(blank=True)
 
+    def __str__(self) -> str:
+        return f"Request to {self.provider}: {self.cause or 'answered'}"
+
 
 class Motion(models.Model):
     """A change that the operator proposes, with no bond."""
@@ -76,6 +85,9 @@ class Motion(models.Model):
     data = models.BinaryField()
     uri = models.TextField(help_text="Its text, in the form that a bonded proposal has.")
     created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Motion {self.id}"
 
     @property
     def about(self) -> str:

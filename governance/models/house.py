@@ -29,6 +29,9 @@ class HouseCall(models.Model):
             models.Index(fields=["task_number"], name="house_call_task"),
         ]
 
+    def __str__(self) -> str:
+        return f"Call by {self.model_name} for task {self.task_number}"
+
 
 class HouseFlag(models.Model):
     """A house model has left a task undelivered, and does not try again while this stands."""
@@ -47,6 +50,9 @@ class HouseFlag(models.Model):
                 fields=["contract_set", "task_number", "brief_hash", "model_name"], name="house_flag_once"
             )
         ]
+
+    def __str__(self) -> str:
+        return f"{self.model_name} left task {self.task_number} undelivered"
 
     @property
     def task(self) -> Task | None:

@@ -1,3 +1,5 @@
+"""The transactions that the brain sends. No reorg or rebuild touches these."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -19,7 +21,7 @@ class Transaction(models.Model):
     """A call that one of our keys wants to make, and what became of it."""
 
     sender = address_field()
-    about = models.CharField(max_length=80, help_text="The duty to wake when it is over.")
+    about = models.CharField(max_length=80, help_text="The job to wake when it is over.")
     purpose = hash_field(help_text="The same for every try at the same call.")
     to = address_field()
     data = models.BinaryField()
@@ -43,6 +45,9 @@ class Transaction(models.Model):
             models.Index(fields=["progress", "sender"], name="transaction_progress"),
         ]
 
+    def __str__(self) -> str:
+        return f"{self.function} for {self.about}: {self.progress}"
+
 
 class Broadcast(models.Model):
     """Signed bytes, stored before they are sent. A nonce has several when one replaces another."""
@@ -61,3 +66,6 @@ class Broadcast(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sender", "nonce", "replaces"], name="nonce_once")]
+
+    def __str__(self) -> str:
+        return self.hash

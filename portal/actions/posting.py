@@ -15,7 +15,7 @@ from decisions.sandbox import examine
 from decisions.sandbox.build import is_built
 from decisions.text import HIDDEN
 from governance.brain.hiring import HIGHEST_BAR, why_unwinnable
-from governance.brain.offers import Job, line_up
+from governance.brain.offers import Vacancy, line_up
 from governance.chain.units import (
     DAY,
     USDG,
@@ -59,7 +59,7 @@ def _defect(brief: Brief, client: str) -> str:
 
 def _shortage(bounty: int, situation: Situation) -> str:
     if situation.network.operated:
-        job = Job(situation.set_number, situation.sender, bounty)
+        job = Vacancy(situation.set_number, situation.sender, bounty)
         offered = len(line_up(job, situation.now).offered)
     else:
         # Another brain has its own rules, so all that is known is whom the board would take.

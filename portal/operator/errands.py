@@ -2,7 +2,6 @@
 
 import json
 import logging
-import time
 from collections.abc import Callable
 from dataclasses import asdict
 
@@ -17,13 +16,13 @@ from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
 from decisions.text import storable
-from governance.models.leases import leased
-from portal.operator.models import Errand
+from governance.scheduling.leases import claim
+from portal.operator.models import OperatorRun
 
 logger = logging.getLogger(__name__)
 
-Kind = Errand.Kind
-State = Errand.State
+Kind = OperatorRun.Kind
+State = OperatorRun.State
 
 # The background queue also fetches what the brain is to judge, so these never take all of its threads.
 AT_ONCE = 3
@@ -34,39 +33,39 @@ class _Stopped(Exception):
     pass
 
 
-def start(kind: Kind, subject: Snapshot | DatasetVersion, given: object = None) -> Errand:
+def start(kind: Kind, subject: Snapshot | DatasetVersion, given: object = None) -> OperatorRun:
     """The new run, or the same one if it is still open, as after a double click."""
     field = "snapshot" if isinstance(subject, Snapshot) else "version"
     fields = {"kind": kind, field: subject, "given_json": json.dumps(given)}
-    return _open().filter(**fields).first() or Errand.objects.create(**fields)
+    return _open().filter(**fields).first() or OperatorRun.objects.create(**fields)
 
 
-def stop(errand: Errand) -> None:
+def stop(errand: OperatorRun) -> None:
     """A semantic check stops after the batch in flight."""
     _open().filter(id=errand.id).update(state=State.STOPPED, problem="You stopped it.")
 
 
-def resume(errand: Errand) -> None:
-    Errand.objects.filter(id=errand.id, state=State.STOPPED).update(state=State.OPEN, problem="", starts=0)
+def resume(errand: OperatorRun) -> None:
+    OperatorRun.objects.filter(id=errand.id, state=State.STOPPED).update(
+        state=State.OPEN, problem="", starts=0
+    )
 
 
 def run_errands() -> None:
     """Do the open runs that no worker holds, oldest first."""
-    while _open().filter(leased_until__gt=time.time()).count() < AT_ONCE:
-        waiting = _open().filter(leased_until__lte=time.time()).order_by("id").values_list("id", flat=True)
-        if (number := waiting.first()) is None:
-            return
-        with leased(Errand.objects.filter(id=number)) as ours:
-            if ours and (errand := _open().filter(id=number).first()):
-                _run(errand)
+    while OperatorRun.objects.leased().filter(state=State.OPEN).count() < AT_ONCE:
+        with claim(_open().order_by("id")) as errand:
+            if errand is None:
+                return
+            _run(errand)
 
 
-def _open() -> QuerySet[Errand]:
-    return Errand.objects.filter(state=State.OPEN)
+def _open() -> QuerySet[OperatorRun]:
+    return OperatorRun.objects.filter(state=State.OPEN)
 
 
-def _run(errand: Errand) -> None:
-    row = _open().filter(id=errand.id)
+def _run(errand: OperatorRun) -> None:
+    row = errand.if_leased().filter(state=State.OPEN)
     try:
         if errand.starts >= MAX_STARTS:
             raise _Stopped(f"Its worker was interrupted {MAX_STARTS} times in a row.")
@@ -78,32 +77,31 @@ def _run(errand: Errand) -> None:
         logger.exception("Run %d failed.", errand.id)
         row.update(state=State.STOPPED, problem="The fault is in the portal, and has been logged.")
     else:
-        Errand.objects.filter(id=errand.id).update(
-            state=State.DONE, problem="", result_json=json.dumps(result)
-        )
+        errand.if_leased().update(state=State.DONE, problem="", result_json=json.dumps(result))
 
 
-def _version(errand: Errand) -> DatasetVersion:
+def _version(errand: OperatorRun) -> DatasetVersion:
     assert errand.version
     return errand.version
 
 
-def _note(errand: Errand, rows_done: int, **changes: object) -> None:
-    Errand.objects.filter(id=errand.id).update(rows_done=rows_done, **changes)
-    if not _open().filter(id=errand.id).exists():
+def _note(errand: OperatorRun, rows_done: int, **changes: object) -> None:
+    """Store the run's progress, and end it if it was stopped or another worker has taken it over."""
+    errand.if_leased().update(rows_done=rows_done, **changes)
+    if not errand.if_leased().filter(state=State.OPEN).exists():
         raise _Stopped
 
 
-def _score(errand: Errand) -> object:
+def _score(errand: OperatorRun) -> object:
     assert errand.snapshot
     return {"score": run_evaluator(errand.snapshot, errand.given).pk}
 
 
-def _exact(errand: Errand) -> object:
+def _exact(errand: OperatorRun) -> object:
     return asdict(check_exact(_version(errand), **errand.given, progress=lambda rows: _note(errand, rows)))
 
 
-def _semantic(errand: Errand) -> object:
+def _semantic(errand: OperatorRun) -> object:
     def progress(summary: CheckSummary) -> None:
         _note(errand, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
 
@@ -116,16 +114,16 @@ def _semantic(errand: Errand) -> object:
             raise _Stopped(summary.stopped)
 
 
-def _chat(errand: Errand) -> object:
+def _chat(errand: OperatorRun) -> object:
     message_dataset_agent(_version(errand), errand.given, progress=lambda check: _note(errand, check.checked))
     return None
 
 
-def _house(errand: Errand) -> object:
+def _house(errand: OperatorRun) -> object:
     return asdict(supply_house_tasks(_version(errand)))
 
 
-_WORK: dict[Kind, Callable[[Errand], object]] = {
+_WORK: dict[Kind, Callable[[OperatorRun], object]] = {
     Kind.SCORE: _score,
     Kind.EXACT: _exact,
     Kind.SEMANTIC: _semantic,

@@ -5,6 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.db import models
 
+from governance.models.jobs import Leased
+
 
 class ApiToken(models.Model):
     """Lets a program do what staff may do. Only its hash is kept."""
@@ -18,8 +20,11 @@ class ApiToken(models.Model):
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
+    def __str__(self) -> str:
+        return self.name
 
-class Errand(models.Model):
+
+class OperatorRun(Leased):
     """A run that was asked for on a page, and is done on the background queue."""
 
     class Kind(models.TextChoices):
@@ -36,7 +41,7 @@ class Errand(models.Model):
 
     kind = models.CharField(max_length=8, choices=Kind)
     snapshot = models.ForeignKey("decisions.Snapshot", models.CASCADE, null=True)
-    version = models.ForeignKey("decisions.DatasetVersion", models.CASCADE, null=True, related_name="errands")
+    version = models.ForeignKey("decisions.DatasetVersion", models.CASCADE, null=True, related_name="runs")
     # JSON as text, since jsonb refuses NUL.
     given_json = models.TextField()
     result_json = models.TextField(default="null")
@@ -45,11 +50,13 @@ class Errand(models.Model):
     rows_done = models.PositiveIntegerField(default=0)
     # Starts since it last moved on, so that one which kills its worker is not tried for ever.
     starts = models.PositiveSmallIntegerField(default=0)
-    leased_until = models.FloatField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=models.Q(state="open"), name="errand_open")]
+        indexes = [models.Index(fields=["id"], condition=models.Q(state="open"), name="operator_run_open")]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
 
     def get_absolute_url(self) -> str:
         return f"/operator/runs/{self.pk}/"

@@ -16,7 +16,7 @@ from governance.advice.figures import judge_figures
 from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
 from governance.archive.visibility import may_see
 from governance.chain.network import current_network
-from governance.models import Chore, Decision, Record
+from governance.models import AdviceJob, Decision, Record
 from governance.models.decisions import Kind
 from portal.accounts.sign_in import viewer_of
 from portal.presenters.changes import change_story
@@ -98,5 +98,9 @@ def report_page(request: HttpRequest, number: int) -> HttpResponse:
 def review_page(request: HttpRequest) -> HttpResponse:
     cursor = cursor_of(request)
     page = paginate(request, bands.open_to_dispute(cursor), order=("weakness", "id"))
-    context = {"page": page, "rows": bands.bands_of(page.items, cursor), "on": chores.is_on(Chore.Name.BANDS)}
+    context = {
+        "page": page,
+        "rows": bands.bands_of(page.items, cursor),
+        "on": chores.is_on(AdviceJob.Name.BANDS),
+    }
     return render(request, "advice/review.html", context)

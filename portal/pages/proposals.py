@@ -9,7 +9,7 @@ from decisions.questions.catalogue import CATALOGUE
 from decisions.questions.question import Topic
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
-from governance.models import Ask, Change, Constitution, Duty, Motion, Proposal, Settings
+from governance.models import Ask, Change, Constitution, Job, Motion, Proposal, Settings
 from portal.presenters.changes import change_stories, change_story
 from portal.presenters.decisions import decision_story
 from portal.presenters.filters import ChangeFilter, ProposalFilter
@@ -51,7 +51,7 @@ def proposal_page(request: HttpRequest, number: int, board: str | None = None) -
         "proposal": proposal,
         "story": story,
         "timeline": proposal_timeline(story, now),
-        "waits_for": Duty.note_on(proposal.about),
+        "waits_for": Job.objects.note_on(proposal.about),
         "attempts": attempts_of(ask),
     }
     return render(request, "proposals/proposal.html", context)
@@ -73,7 +73,7 @@ def motion_page(request: HttpRequest, number: int) -> HttpResponse:
         "story": story,
         "claim": ProposalText.from_uri(motion.uri),
         "timeline": story.course.timeline(now) if story.course else [],
-        "waits_for": "" if story.course and story.course.queued else Duty.note_on(motion.about),
+        "waits_for": "" if story.course and story.course.queued else Job.objects.note_on(motion.about),
         "attempts": attempts_of(story.ask),
     }
     return render(request, "proposals/motion.html", context)
@@ -97,7 +97,7 @@ def change_page(request: HttpRequest, number: int, board: str | None = None) -> 
         "story": story,
         "decided": decided,
         "timeline": Course(decided, story).timeline(now),
-        "waits_for": Duty.note_on(change.about) if story.is_pending and not story.shut_by else "",
+        "waits_for": Job.objects.note_on(change.about) if story.is_pending and not story.shut_by else "",
         "bond": change.proposal and proposal_story(change.proposal, now).bond,
         "motion": motion,
         "claim": motion and ProposalText.from_uri(motion.uri),
@@ -106,8 +106,8 @@ def change_page(request: HttpRequest, number: int, board: str | None = None) -> 
 
 
 def _motion_behind(change: Change) -> Motion | None:
-    ask = Ask.objects.filter(record=change.decision.payload_hash, subject=change.subject, round__lt=0).first()
-    return Motion.objects.filter(id=-ask.round).first() if ask else None
+    ask = Ask.objects.filter(record=change.decision.payload_hash, subject=change.subject).first()
+    return ask.motion if ask else None
 
 
 _SAFE_DEFAULTS = {

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from governance.archive.reviews import review_change
-from governance.brain import house_tasks, sample
+from governance.brain import house_tasks
 from governance.brain.waking import is_idle
 from governance.chain.identifiers import worker_id
 from governance.chain.network import Network
@@ -13,7 +13,7 @@ from governance.chain.units import brain, usdg
 from governance.models import Change, Cursor, Proposal, Task
 from governance.models.changes import veto_that_shuts
 from governance.models.tasks import Status
-from portal.practice import clock
+from portal.practice import clock, sample
 from portal.practice.clock import Deadline
 from portal.practice.workers import RUNNING
 

@@ -2,11 +2,10 @@
 
 from django import template
 
-from governance.brain import sample
 from governance.chain.identifiers import worker_address
 from governance.chain.network import current_network
 from governance.models import Task
-from portal.practice import accounts
+from portal.practice import accounts, sample
 
 register = template.Library()
 

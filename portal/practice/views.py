@@ -11,14 +11,13 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 from filelock import FileLock, Timeout
 
-from governance.brain import sample
 from governance.chain.network import Network, current_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
 from governance.chain.units import DAY, HOUR, duration, moment
 from governance.models import Change
 from governance.models.sets import row_id
-from portal.practice import fresh_change, skipping
+from portal.practice import fresh_change, sample, skipping
 from portal.web.context import cursor_of
 from portal.web.errors import error_page
 

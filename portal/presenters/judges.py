@@ -6,7 +6,7 @@ from enum import StrEnum
 from decisions.jev.endpoints import Provider, configured_endpoint
 from decisions.records.derivation import bar_of
 from decisions.records.reader import ParsedRecord
-from governance.brain import sample
+from governance.brain.sources import JudgeUnavailable, sources_for
 from governance.chain.network import current_network
 from governance.models import Task
 from portal.presenters.practice_judge import KEY_NEEDED, request_needs_key
@@ -97,8 +97,11 @@ def next_judge(task: Task | None = None) -> Judge:
     network, endpoint = current_network(), configured_endpoint()
     if not network.operated:
         return Judge(Source.ANOTHER_BRAIN)
-    if task and sample.covers(network, task.subject):
-        return Judge(Source.PRACTICE)
+    if task:
+        try:
+            endpoint = sources_for(network).judge(task.subject)
+        except JudgeUnavailable:
+            return Judge(Source.PRACTICE)
     if endpoint is None:
         return Judge(Source.UNKNOWN)
     if endpoint.provider is Provider.PRACTICE:

@@ -160,8 +160,8 @@ def motion_stories(motions: Sequence[Motion], now: int) -> list[MotionStory]:
         for each, motion in zip(sets, motions, strict=True)
     ]
     subjects = [each.change_subject(call.target, call.data) for each, call in zip(sets, calls, strict=True)]
-    found = Ask.objects.filter(subject__in=subjects, round__in=[-motion.id for motion in motions])
-    asks = {-ask.round: ask for ask in found}
+    found = Ask.objects.filter(subject__in=subjects, motion__in=motions)
+    asks = {ask.motion_id: ask for ask in found}
     answers = {number: ask.record_id for number, ask in asks.items() if ask.record_id}
     decisions = Decision.objects.filter(payload_hash__in=answers.values()).order_by("id")
     # A decision that only names the record, and does not carry its answer, has no `ask`.

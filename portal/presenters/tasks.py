@@ -12,12 +12,12 @@ from governance.archive.briefs import stored_brief
 from governance.archive.records import visible_record
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
-from governance.brain.hiring import hire_hash, job_of, why_unwinnable
+from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
 from governance.brain.judging import STEPS
 from governance.brain.offers import line_up
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
-from governance.models import Ask, Attempt, Cursor, Duty, Settings, Task
+from governance.models import Ask, Attempt, Cursor, Job, Settings, Task
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from governance.models.workers import option_of
@@ -112,7 +112,7 @@ class Offering:
 def offering_of(task: Task, stories: Sequence[DecisionStory], now: int) -> Offering | None:
     # Another network's brain has its own rules, so only its records can say whom it offers.
     if task.status == Status.OPEN and now <= task.deadline and current_network().operated:
-        found = line_up(job_of(task), now)
+        found = line_up(vacancy_of(task), now)
         return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
     hires = [each.decision for each in stories if each.decision.kind == Kind.HIRE]
     served = visible_record(hires[-1].payload_hash) if hires else None
@@ -183,7 +183,7 @@ def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
         FailedAttempt(each.ask.get_stage_display(), each.at, each.message or each.cause)
         for each in failed[:MOST_ATTEMPTS]
     ]
-    note = "" if task.is_settled else Duty.note_on(task.about)
+    note = "" if task.is_settled else Job.objects.note_on(task.about)
     return Obstacles(note or fault, bool(fault), is_final, unrecorded, attempts)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from decisions.questions.hire import PROVEN_FROM
-from governance.brain.offers import MOST_WORKERS, Job, Load, line_up, why_left_out
+from governance.brain.offers import MOST_WORKERS, Load, Vacancy, line_up, why_left_out
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, worker_id
 from governance.chain.network import current_network
 from governance.chain.units import MAX_UINT128, UnitError, brain, parse_address, usdg
@@ -120,7 +120,7 @@ def profile_of(rows: list[Worker], now: int) -> Profile:
 def _chances(worker: Worker, now: int) -> list[Chance]:
     load, chances = Load.now(), []
     for tasks, house in (("House tasks", True), ("Paid tasks", False)):
-        job = Job(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
+        job = Vacancy(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
         if worker in line_up(job, now, load).offered:
             priced = not (house or worker.house)
             reason = f"Where the bounty is at least its price, {usdg(worker.price)}." if priced else ""
@@ -130,7 +130,7 @@ def _chances(worker: Worker, now: int) -> list[Chance]:
     return chances
 
 
-def _behind(worker: Worker, job: Job) -> str:
+def _behind(worker: Worker, job: Vacancy) -> str:
     if worker.house:
         return "This brain does not know the model."
     if not job.house and Progress.of(worker.record).left:

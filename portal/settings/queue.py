@@ -11,6 +11,9 @@ QUEUE_THREADS = {
     "background": env.count("QUEUE_BACKGROUND_THREADS", 8),
 }
 
+# On a practice network, the brain gets its judges and house tasks from this class.
+PRACTICE_SOURCES = "portal.practice.sample.SampleSources"
+
 BROKER_DIR = DATA_DIR / "broker"
 CELERY_BROKER_URL = env.str("BROKER_URL", "")
 if not CELERY_BROKER_URL:

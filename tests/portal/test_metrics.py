@@ -4,7 +4,7 @@ import pytest
 from django.db.models import F
 from prometheus_client.parser import text_string_to_metric_families
 
-from governance.models import Alert, Attempt, Cursor, Duty, Transaction, VerdictCount
+from governance.models import Alert, Attempt, Cursor, Job, Transaction, VerdictCount
 from portal.monitoring import Ledger
 
 
@@ -62,7 +62,7 @@ def test_the_backlog_and_the_mirror_s_lag_are_shown(asked, client):
         0,
     )
     now = Cursor.load().now
-    Duty.wake([("task:1", now - 600), ("task:2", now + 600), ("sender:0x", 0)])
+    Job.objects.schedule({"task:1": now - 600, "task:2": now + 600, "sender:0x": 0})
     Cursor.objects.update(head=F("block") + 5, current_at=F("current_at") - 100)
     first, second = Transaction.objects.order_by("id")[:2]
     Transaction.objects.filter(id=first.id).update(progress="signed")

@@ -3,7 +3,7 @@
 import time
 from dataclasses import replace
 
-from governance.brain.hiring import LAST_MINUTES, job_of
+from governance.brain.hiring import LAST_MINUTES, vacancy_of
 from governance.brain.offers import line_up
 from governance.models import (
     Alert,
@@ -12,8 +12,8 @@ from governance.models import (
     Change,
     Cursor,
     Decision,
-    Duty,
     Event,
+    Job,
     Proposal,
     Task,
     Transaction,
@@ -44,11 +44,11 @@ def undecided(world):
         if (
             task.status in (Status.HIRED, Status.SUBMITTED, Status.DISPUTED, Status.APPEALED)
             or cursor.now > task.step_ends_at
-            or (can_hire and not line_up(job_of(task), cursor.now).shortage)
+            or (can_hire and not line_up(vacancy_of(task), cursor.now).shortage)
         ):
-            yield f"{task} is {Status(task.status).label}. {Duty.note_on(task.about)}"
+            yield f"{task} is {Status(task.status).label}. {Job.objects.note_on(task.about)}"
     for proposal in Proposal.objects.filter(state=Bond.OPEN):
-        yield f"{proposal} is open. {Duty.note_on(proposal.about)}"
+        yield f"{proposal} is open. {Job.objects.note_on(proposal.about)}"
     stopped = Ask.objects.exclude(stopped="").exclude(record=None).values("record")
     for each in Decision.objects.filter(outcome__in=(Outcome.ADOPTED, Outcome.ALLOWED), changes=None).exclude(
         payload_hash__in=stopped
@@ -62,7 +62,7 @@ def nothing_is_stuck(world):
     yield from undecided(world)
     yield from (f"{task} is not settled." for task in Task.objects.filter(status__in=UNSETTLED))
     for change in Change.objects.pending(Cursor.load().now):
-        yield f"{change} has not run. {Duty.note_on(change.about)}"
+        yield f"{change} has not run. {Job.objects.note_on(change.about)}"
     ours = Decision.objects.filter(id__gt=row_id(1, world.founding_decisions))
     yield from (f"{each} is not verified." for each in ours.filter(verdict__in=("", "unverified")))
     if Alert.objects.filter(routed=False).exists() or AlertDelivery.objects.filter(sent_at=None).exists():

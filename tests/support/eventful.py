@@ -6,7 +6,7 @@ from decisions.keccak import keccak_hex
 from governance.chain.identifiers import YES, word
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
-from governance.models import Change, Duty, Motion, Record
+from governance.models import Change, Job, Motion, Record
 from tests.support.market import BRIEF, GRADE, USDG, data_uri
 
 SECRET = "work-that-is-withheld"
@@ -89,7 +89,7 @@ def _calls(market, brain, jev, words):
     motion = Motion.objects.create(
         contract_set_id=1, target=appeals.to, data=appeals.data, uri=data_uri(claim)
     )
-    Duty.wake([(motion.about, 0)])
+    Job.objects.schedule({motion.about: 0})
     brain()
     jev.answer("keep")
     market.propose(RawCall(market.board.address, b"\x12\x34\x56\x78"), claim)

@@ -12,7 +12,7 @@ from governance.constitution.catalogue import SETTERS, Setter, parse_calldata
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
 from governance.constitution.floors import Floors
 from governance.constitution.review import current_values, read_live, review
-from governance.models import Change, ContractSet, Decision, Duty, Motion, Settings
+from governance.models import Change, ContractSet, Decision, Job, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database
 
@@ -107,7 +107,7 @@ class Command(PortalCommand):
         except (NetworkError, NodeError, TextError, UnitError) as error:
             raise BadInput(str(error)) from None
         give_up = time.monotonic() + (0 if options["no_wait"] else PATIENCE)
-        while time.monotonic() < give_up and Duty.objects.filter(about=motion.about).exists():
+        while time.monotonic() < give_up and Job.objects.filter(about=motion.about).exists():
             time.sleep(0.1)
         self._report(network, motion, title)
 
@@ -115,7 +115,7 @@ class Command(PortalCommand):
         ask = proposals.ask_of_motion(network.active, motion)
         decision = Decision.objects.filter(payload_hash=ask.record_id or "").last()
         change = Change.objects.filter(decision=decision).first() if decision else None
-        waiting = Duty.objects.filter(about=motion.about).first()
+        waiting = Job.objects.filter(about=motion.about).first()
         if change:
             outcome = f"Adopted, and queued as change {change.number}."
         elif waiting:

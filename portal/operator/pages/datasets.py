@@ -21,7 +21,7 @@ from decisions.advice.tables.rows import Row
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetAudit, DatasetVersion
 from decisions.text import reveal
-from portal.operator.models import Errand
+from portal.operator.models import OperatorRun
 from portal.operator.pages.evaluators import text_area
 from portal.operator.pages.runs import begin
 from portal.web.paging import paginate
@@ -141,12 +141,12 @@ def dataset(request: HttpRequest, name: str) -> HttpResponse:
 
 def _submit(request: HttpRequest, version: DatasetVersion, form: Form) -> HttpResponse:
     if isinstance(form, ExactForm):
-        return redirect(begin(Errand.Kind.EXACT, version, form.cleaned_data))
+        return redirect(begin(OperatorRun.Kind.EXACT, version, form.cleaned_data))
     if isinstance(form, SemanticForm):
         define_check(version, form.questions())
-        return redirect(begin(Errand.Kind.SEMANTIC, version, {"questions": form.questions()}))
+        return redirect(begin(OperatorRun.Kind.SEMANTIC, version, {"questions": form.questions()}))
     if isinstance(form, ChatForm):
-        begin(Errand.Kind.CHAT, version, form.cleaned_data["message"])
+        begin(OperatorRun.Kind.CHAT, version, form.cleaned_data["message"])
         return redirect(f"{request.get_full_path()}#chat")
     versions.set_context(version.dataset, form.cleaned_data["context"])
     messages.success(request, "Saved.")
@@ -155,7 +155,7 @@ def _submit(request: HttpRequest, version: DatasetVersion, form: Form) -> HttpRe
 
 def _press(request: HttpRequest, version: DatasetVersion, button: str) -> HttpResponse | None:
     if button == "supply":
-        return redirect(begin(Errand.Kind.HOUSE, version))
+        return redirect(begin(OperatorRun.Kind.HOUSE, version))
     if button == "stop-supplying":
         house.stop_supplying(version)
         messages.success(request, "It is no longer a source of house tasks.")
@@ -169,25 +169,25 @@ def _press(request: HttpRequest, version: DatasetVersion, button: str) -> HttpRe
 
 def _context(version: DatasetVersion) -> dict[str, Any]:
     listed = list(versions.versions_of(version.dataset)[:VERSIONS_LISTED])
-    runs = version.errands.order_by("-id")
+    runs = version.runs.order_by("-id")
     return {
         # Read first, so that a run which ends meanwhile still gets one more refresh.
-        "busy": runs.filter(state=Errand.State.OPEN).exists(),
+        "busy": runs.filter(state=OperatorRun.State.OPEN).exists(),
         "version": version,
         "dataset": version.dataset,
         "versions": listed,
         "is_newest": version == listed[0],
         "has_house_columns": {"brief", "answer_key"} <= set(version.columns),
         "summaries": recent_summaries(version),
-        "runs": runs.exclude(kind=Errand.Kind.CHAT)[:5],
+        "runs": runs.exclude(kind=OperatorRun.Kind.CHAT)[:5],
         "turns": conversation(version.dataset, TURNS_SHOWN),
-        "unanswered": _unanswered(list(runs.filter(kind=Errand.Kind.CHAT)[:TURNS_SHOWN])),
+        "unanswered": _unanswered(list(runs.filter(kind=OperatorRun.Kind.CHAT)[:TURNS_SHOWN])),
     }
 
 
-def _unanswered(latest: list[Errand]) -> list[Errand]:
+def _unanswered(latest: list[OperatorRun]) -> list[OperatorRun]:
     """The messages that wait for the agent, and the last one if its run was stopped."""
-    stopped = [run for run in latest[:1] if run.state == Errand.State.STOPPED]
+    stopped = [run for run in latest[:1] if run.state == OperatorRun.State.STOPPED]
     return [run for run in reversed(latest) if run.is_open] + stopped
 
 
@@ -222,7 +222,7 @@ def check(request: HttpRequest, number: int) -> HttpResponse:
     audit = get_object_or_404(DatasetAudit.objects.select_related("version__dataset"), id=number)
     if request.method == "POST":
         given = {key: audit.contract[key] for key in ("questions", "policy")}
-        return redirect(begin(Errand.Kind.SEMANTIC, audit.version, given))
+        return redirect(begin(OperatorRun.Kind.SEMANTIC, audit.version, given))
     summary = summarise(audit)
     tallies = summary.as_json()["questions"]
     context = {

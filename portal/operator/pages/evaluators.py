@@ -20,7 +20,7 @@ from decisions.advice.evaluators.rubrics import (
 from decisions.advice.quality.reports import misjudged, publish, unpublish
 from decisions.jev.basis_points import from_bps, parse_bps
 from decisions.models.evaluators import Evaluator, Report, Score, Snapshot
-from portal.operator.models import Errand
+from portal.operator.models import OperatorRun
 from portal.operator.pages.runs import begin
 from portal.web.paging import paginate
 
@@ -160,7 +160,7 @@ def evaluator(request: HttpRequest, name: str) -> HttpResponse:
         messages.success(request, f"Saved as version {snapshot.version}." if changed else "Nothing changed.")
         return redirect("operator-evaluator", name)
     if sample := sample_form.sample():
-        return redirect(begin(Errand.Kind.SCORE, evaluator.snapshot, sample))
+        return redirect(begin(OperatorRun.Kind.SCORE, evaluator.snapshot, sample))
     scores = Score.objects.filter(snapshot__evaluator=evaluator).select_related("snapshot").defer("sample")
     context = {"evaluator": evaluator, "form": form, "sample_form": sample_form}
     return render(request, "operator/evaluator.html", {**context, "page": paginate(request, scores, size=10)})
@@ -170,7 +170,7 @@ def score(request: HttpRequest, number: int) -> HttpResponse:
     score = get_object_or_404(Score.objects.select_related("snapshot__evaluator"), id=number)
     sample, decision = json.loads(score.sample), score.details["_decision"]
     if request.method == "POST":
-        return redirect(begin(Errand.Kind.SCORE, score.snapshot, sample))
+        return redirect(begin(OperatorRun.Kind.SCORE, score.snapshot, sample))
     items = [{**item, "first": decision["answers"].get(item["name"])} for item in score.details["items"]]
     parts = {
         name: part if isinstance(part, str) else json.dumps(part, indent=2, ensure_ascii=False)

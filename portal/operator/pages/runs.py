@@ -11,10 +11,10 @@ from kombu.exceptions import OperationalError
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
 from portal.operator import errands, jobs
-from portal.operator.models import Errand
+from portal.operator.models import OperatorRun
 
 
-def begin(kind: Errand.Kind, subject: Snapshot | DatasetVersion, given: object = None) -> Errand:
+def begin(kind: OperatorRun.Kind, subject: Snapshot | DatasetVersion, given: object = None) -> OperatorRun:
     errand = errands.start(kind, subject, given)
     _wake_a_worker()
     return errand
@@ -27,7 +27,7 @@ def _wake_a_worker() -> None:
 
 
 def run(request: HttpRequest, number: int) -> HttpResponse:
-    errand = get_object_or_404(Errand, id=number)
+    errand = get_object_or_404(OperatorRun, id=number)
     if request.method == "POST":
         if "resume" in request.POST:
             errands.resume(errand)
@@ -35,16 +35,16 @@ def run(request: HttpRequest, number: int) -> HttpResponse:
         else:
             errands.stop(errand)
         return redirect(errand)
-    if errand.state == Errand.State.DONE and (url := _page_of_result(errand)):
+    if errand.state == OperatorRun.State.DONE and (url := _page_of_result(errand)):
         return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
     return render(request, "operator/run.html", {"run": errand, "result": errand.result})
 
 
-def _page_of_result(errand: Errand) -> str:
-    if errand.kind == Errand.Kind.SCORE:
+def _page_of_result(errand: OperatorRun) -> str:
+    if errand.kind == OperatorRun.Kind.SCORE:
         return reverse("operator-score", args=[errand.result["score"]])
-    if errand.kind == Errand.Kind.SEMANTIC:
+    if errand.kind == OperatorRun.Kind.SEMANTIC:
         return reverse("operator-check", args=[errand.result["audit"]])
-    if errand.kind == Errand.Kind.CHAT and errand.version:
+    if errand.kind == OperatorRun.Kind.CHAT and errand.version:
         return reverse("operator-dataset", args=[errand.version.dataset.name]) + "#chat"
     return ""

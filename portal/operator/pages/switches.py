@@ -12,29 +12,29 @@ from decisions.chat.client import default_provider
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from governance.advice import chores, kinds
 from governance.brain.house_work import open_flags, try_again
-from governance.models import Chore
+from governance.models import AdviceJob
 from portal.accounts.models import User
-from portal.operator.models import ApiToken, Errand
+from portal.operator.models import ApiToken, OperatorRun
 from portal.operator.tokens import MAX_NAME, make_token, revoke_token
 from portal.web.paging import paginate
 
-SWITCHES = {Chore.Name.BANDS.value: "Run verdicts", Chore.Name.KINDS.value: "Task labels"}
+SWITCHES = {AdviceJob.Name.BANDS.value: "Run verdicts", AdviceJob.Name.KINDS.value: "Task labels"}
 
 
 def overview(request: HttpRequest) -> HttpResponse:
     if (name := request.POST.get("chore")) in SWITCHES:
         on = request.POST.get("turn") == "on"
-        chores.switch(Chore.Name(name), on=on)
+        chores.switch(AdviceJob.Name(name), on=on)
         messages.success(request, f"{SWITCHES[name]} are {'on' if on else 'off'}.")
         return redirect("operator")
-    endpoint, labelling = configured_endpoint(), Chore.named(Chore.Name.KINDS)
-    runs = Errand.objects.select_related("snapshot__evaluator", "version__dataset")
+    endpoint, labelling = configured_endpoint(), AdviceJob.named(AdviceJob.Name.KINDS)
+    runs = OperatorRun.objects.select_related("snapshot__evaluator", "version__dataset")
     context = {
         "judge": judge_name(endpoint.provider if endpoint else None),
         "has_real_judge": has_real_judge(),
         "generative": settings.CHAT_JUDGE_MODEL if default_provider() else "",
         "second_grader": settings.SECOND_GRADER,
-        "banding": Chore.named(Chore.Name.BANDS),
+        "banding": AdviceJob.named(AdviceJob.Name.BANDS),
         "labelling": labelling,
         "labelled_today": kinds.asked_today(labelling),
         "labels_a_day": kinds.BRIEFS_A_DAY,

@@ -1,8 +1,8 @@
 """Making the sample history."""
 
-from governance.brain import sample
 from governance.chain.network import Network
 from governance.models import Alert, Cursor
+from portal.practice import sample
 from portal.practice.history.stage import Stage
 from portal.practice.history.story import play
 

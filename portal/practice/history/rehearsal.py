@@ -9,10 +9,10 @@ from decisions.documents import result
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence, Execution
 from governance.archive import briefs, results
-from governance.brain.look import SANDBOX
-from governance.models import Ask, Duty, Task
+from governance.models import Ask, Job, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
+from governance.scheduling.jobs import SANDBOX
 
 
 def examine(brief: Brief, text: str) -> Evidence:
@@ -29,9 +29,9 @@ def examine(brief: Brief, text: str) -> Evidence:
 
 
 def stand_in_for_the_sandbox(now: int) -> None:
-    """Do what each duty went to the sandbox's queue for, so that its next look finds it done."""
-    for duty in Duty.objects.filter(Duty.due(now), queue=SANDBOX):
-        task = Task.objects.get(id=duty.about.partition(":")[2])
+    """Do what each job went to the sandbox's queue for, so that its next look finds it done."""
+    for job in Job.objects.due(now).filter(queue=SANDBOX):
+        task = Task.objects.get(id=job.about.partition(":")[2])
         brief = briefs.fetch_brief(task)
         if task.status == Status.OPEN:
             compile(brief.python_checks or "", "<checks>", "exec")

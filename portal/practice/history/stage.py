@@ -14,7 +14,6 @@ from governance.brain import house_tasks
 from governance.brain.asking import ask_for, stop
 from governance.brain.attend import attend_one
 from governance.brain.judging import opener_round
-from governance.brain.look import SANDBOX
 from governance.chain.calls import Call
 from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
@@ -24,6 +23,7 @@ from governance.models import Cursor, Proposal, Task
 from governance.models.decisions import Stage as Step
 from governance.models.sets import row_id
 from governance.models.tasks import Status
+from governance.scheduling.jobs import SANDBOX
 from portal.practice import clock
 from portal.practice.acting import Hands
 from portal.practice.history import rehearsal

@@ -4,7 +4,7 @@ from django.apps import apps
 from django.core.management.color import no_style
 from django.db import connection
 
-from governance.brain import sample
+from portal.practice import sample
 
 
 def discard() -> None:

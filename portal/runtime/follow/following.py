@@ -17,7 +17,7 @@ from governance.brain.waking import Waker, wake_lost_senders
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.mirror.follower import Follower
-from governance.models import Cursor, Duty
+from governance.models import Cursor, Job
 from portal import collector
 from portal.runtime.follow.loop import Loop
 from portal.runtime.follow.outages import RedisWatch
@@ -46,7 +46,7 @@ class Following:
         if network.operated:
             our_version(network, Cursor.load().now)
             # A restart may have mended what these were waiting for.
-            Duty.wake_all()
+            Job.objects.wake()
             self.reactions.append(Loop("waking", self._wake, 0.1))
             self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
             self.timers.append(Loop("senders", wake_lost_senders, 5))

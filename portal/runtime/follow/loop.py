@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from django.db import connection
 
-from decisions.backoff import doubled
+from decisions.backoff import backoff
 from governance.chain.rpc import NodeError
 from governance.mirror.fold import Gap
 
@@ -34,7 +34,7 @@ class Loop(threading.Thread):
                     "The %s loop failed: %s", self.name, error, exc_info=not expected and failures == 1
                 )
                 connection.close()
-                time.sleep(doubled(self.interval, failures, most=LONGEST_PAUSE))
+                time.sleep(backoff(failures, first=self.interval, longest=LONGEST_PAUSE))
             else:
                 failures = 0
                 self.nudged.wait(self.interval)

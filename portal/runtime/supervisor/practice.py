@@ -9,11 +9,10 @@ from dataclasses import replace
 from django.conf import settings
 from django.db import connection
 
-from governance.brain import sample
 from governance.chain.network import load_network
 from governance.chain.units import DAY
 from governance.models import ContractSet
-from portal.practice import anvil
+from portal.practice import anvil, sample
 from portal.practice.founding import found_network
 from portal.practice.history import unfinished
 from portal.practice.journal import Journal

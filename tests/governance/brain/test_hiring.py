@@ -5,7 +5,7 @@ import pytest
 from decisions.questions import wording
 from governance.brain import attend, hiring, offers
 from governance.chain.identifiers import worker_id
-from governance.models import Ask, Decision, Duty, Task, Transaction
+from governance.models import Ask, Decision, Job, Task, Transaction
 from governance.models.tasks import RefundReason, Status
 from tests.support.deciding import age_transactions, give_record, options_of, question_of, record_of, workers
 from tests.support.market import BRAIN, BRIEF, DAY, HOUR, USDG
@@ -26,7 +26,7 @@ def post_house_task(market):
 
 
 def note():
-    return Duty.note_on(Task.objects.order_by("id").last().about)
+    return Job.objects.note_on(Task.objects.order_by("id").last().about)
 
 
 def excluded():
@@ -226,7 +226,9 @@ def test_one_poster_holds_at_most_half_of_the_workers_places(market, sync, brain
         market.post()
     brain()
     assert Task.objects.filter(status=Status.HIRED).count() == 4
-    assert "as many workers as one poster may" in Duty.note_on(Task.objects.get(status=Status.OPEN).about)
+    assert "as many workers as one poster may" in Job.objects.note_on(
+        Task.objects.get(status=Status.OPEN).about
+    )
     market.post(poster=market.proposer)
     brain()
     assert Task.objects.filter(status=Status.HIRED).count() == 5

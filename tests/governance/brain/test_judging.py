@@ -7,7 +7,7 @@ from decisions.sandbox import examine
 from governance.archive.results import result_uri, store_result
 from governance.brain import judging
 from governance.brain.attend import attend
-from governance.models import AnswerKey, Ask, Decision, Duty, Task
+from governance.models import AnswerKey, Ask, Decision, Job, Task
 from governance.models.tasks import RefundReason, Status
 from tests.support.chat import says
 from tests.support.deciding import alert_titles, question_of, record_of
@@ -35,7 +35,7 @@ def test_accepted_work_is_paid_by_the_keeper_on_an_idle_chain(market, brain, jev
     market.skip(6 * HOUR + 2, mine=False)
     brain()
     assert task().status == Status.PAID
-    assert not Duty.objects.filter(about=task().about).exists()
+    assert not Job.objects.filter(about=task().about).exists()
 
 
 def test_an_accept_below_the_bar_is_a_reject(market, brain, jev):
@@ -161,7 +161,7 @@ def test_a_result_too_long_for_jev_is_asked_about_once_and_never_cut(market, bra
     brain()
     brain(impatient=True)
     assert ([len(state["result"]) for state in jev.states], task().status) == ([25_000], Status.SUBMITTED)
-    assert Duty.note_on(task().about) == Ask.objects.get(stage="grade").stopped != ""
+    assert Job.objects.note_on(task().about) == Ask.objects.get(stage="grade").stopped != ""
 
 
 def test_another_tasks_private_upload_is_unreadable(market, sync, brain, jev):
@@ -175,7 +175,7 @@ def test_another_tasks_private_upload_is_unreadable(market, sync, brain, jev):
     brain()
     thief = Task.objects.order_by("id").last()
     assert (len(jev.requests), thief.status) == (1, Status.SUBMITTED)
-    assert "not uploaded for this task" in Duty.note_on(thief.about)
+    assert "not uploaded for this task" in Job.objects.note_on(thief.about)
 
 
 def test_the_brain_waits_for_confirmations(market, brain, jev):

@@ -8,7 +8,7 @@ from decisions.keccak import keccak_hex
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.signing import RawCall
 from governance.mirror import writing
-from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Duty, Proposal, Record, Settings
+from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Job, Proposal, Record, Settings
 from governance.models.proposals import Bond
 from tests.support.deciding import age_transactions, alert_titles, record_of
 from tests.support.market import DAY, HOUR
@@ -38,7 +38,7 @@ def test_an_adopted_change_is_published_queued_and_run_after_its_timelock(market
     market.skip(62, mine=False)
     brain()
     assert Settings.of()["feeBps"] == 200
-    assert not Duty.objects.filter(about__regex="^(proposal|change|sender)").exists()
+    assert not Job.objects.filter(about__regex="^(proposal|change|sender)").exists()
 
 
 @pytest.mark.parametrize(
@@ -201,11 +201,11 @@ def test_changes_to_one_setting_that_fall_due_together_run_in_their_order(market
     market.queue(market.board.call("setFee", 100, market.executor.address))
     brain()
     # Another thread has taken the first, and is slow.
-    first = Duty.objects.filter(about=Change.objects.earliest("id").about)
-    first.update(holder="another", leased_until=2**40)
+    first = Job.objects.filter(about=Change.objects.earliest("id").about)
+    first.update(lease_owner="another", leased_until=2**40)
     market.skip(3 * HOUR)
     brain()
-    first.update(holder="", leased_until=0)
+    first.update(lease_owner="", leased_until=0)
     brain()
     brain(impatient=True)
     assert not Change.objects.filter(executed_at=None).exists()
@@ -227,7 +227,7 @@ def test_the_keeper_does_not_run_a_breach_that_a_stolen_key_queued(market, brain
     market.skip(3 * HOUR)
     brain()
     assert Settings.of()["feeBps"] == 300
-    assert "breaches the constitution" in Duty.note_on(Change.objects.get().about)
+    assert "breaches the constitution" in Job.objects.note_on(Change.objects.get().about)
 
 
 def propose(*arguments):

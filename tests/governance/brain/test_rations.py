@@ -3,9 +3,10 @@
 import pytest
 
 from governance.brain import rations
-from governance.brain.look import BACKGROUND, Later
-from governance.models import Cursor, Duty, Task
+from governance.brain.look import Later
+from governance.models import Cursor, Job, Task
 from governance.models.tasks import Status
+from governance.scheduling.jobs import BACKGROUND
 from tests.support.deciding import workers
 from tests.support.market import BRIEF, DAY, HOUR
 from tests.support.reading import Shown
@@ -78,10 +79,10 @@ def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypat
         market.post(duration=2 * DAY)
     market.post(poster=market.new_account())
     brain()
-    Duty.objects.update(retries=20)
+    Job.objects.update(retries=20)
     began = Cursor.load().now
     brain(impatient=True)
-    waits = [Duty.objects.get(about=task.about).due_at - began for task in Task.objects.order_by("id")]
+    waits = [Job.objects.get(about=task.about).due_at - began for task in Task.objects.order_by("id")]
     assert waits[11] >= 11
     assert max(waits[0], waits[12]) < waits[11]
     assert set(Task.objects.values_list("status", flat=True)) == {Status.OPEN}
@@ -105,6 +106,6 @@ def test_the_brain_fetches_a_brief_only_in_its_turn(market, sync, brain):
     task = Task.objects.get()
     with rations.place_to_fetch(task):
         brain()
-    assert Duty.note_on(task.about) == "The brief waits for its turn to be fetched."
+    assert Job.objects.note_on(task.about) == "The brief waits for its turn to be fetched."
     brain(impatient=True)
-    assert "Only public https" in Duty.note_on(task.about)
+    assert "Only public https" in Job.objects.note_on(task.about)

@@ -8,8 +8,10 @@ from django.db import connection
 
 from governance.brain import attend, orders, sender, tasks
 from governance.brain.waking import Waker, wake_lost_senders
-from governance.models import Broadcast, Change, Cursor, Decision, Duty, Task, Transaction
+from governance.models import Broadcast, Change, Cursor, Decision, Job, Task, Transaction
 from governance.models.tasks import Status
+from governance.scheduling.jobs import Wait, finish
+from governance.scheduling.leases import acquire
 from portal.practice import accounts
 from tests.support.deciding import age_transactions, alert_titles
 from tests.support.market import HOUR
@@ -73,7 +75,7 @@ def test_an_order_whose_sender_was_never_woken_is_still_sent(market, brain, monk
     with monkeypatch.context() as crashing:
         crashing.setattr(orders, "wake_sender", Mock(side_effect=RuntimeError))
         brain()
-    Duty.objects.update(due_at=2**40)
+    Job.objects.update(due_at=2**40)
     assert Transaction.objects.get().progress == "wanted"
     wake_lost_senders()
     brain()
@@ -83,37 +85,36 @@ def test_an_order_whose_sender_was_never_woken_is_still_sent(market, brain, monk
 def test_a_graded_task_rests_until_its_window_ends_even_if_it_was_being_looked_at(market, sync):
     number = market.delivered()
     sync()
-    looked_at = Duty.claim("brain", 0, "holder", 60)
+    running = acquire(Job.objects.all())
     market.grade(number)
     sync()
-    looked_at.note = "Sending the call to grade."
-    looked_at.release()
-    assert Duty.objects.values_list("due_at", "note").get() == (Task.objects.get().step_ends_at + 1, "")
+    finish(running, Wait("Sending the call to grade.", until=0), 0)
+    assert Job.objects.values_list("due_at", "note").get() == (Task.objects.get().step_ends_at + 1, "")
 
 
-def test_a_dead_workers_duty_is_taken_over_when_its_lease_ends(market, sync, brain):
+def test_a_dead_workers_job_is_taken_over_when_its_lease_ends(market, sync, brain):
     market.delivered()
     sync()
-    Duty.objects.update(holder="dead", leased_until=time.time() + 60)
+    Job.objects.update(lease_owner="dead", leased_until=time.time() + 60)
     brain()
     assert statuses() == [Status.SUBMITTED]
-    Duty.objects.update(leased_until=time.time() - 1)
+    Job.objects.update(leased_until=time.time() - 1)
     brain()
     assert statuses() == [Status.GRADED]
 
 
 def test_the_nearest_deadline_is_looked_at_first(db):
-    Duty.wake([("task:1", 300), ("task:2", 100), ("task:3", 200)])
-    assert [Duty.claim("brain", 0, holder, 60).about for holder in "ab"] == ["task:2", "task:3"]
+    Job.objects.schedule({"task:1": 300, "task:2": 100, "task:3": 200})
+    assert [acquire(Job.objects.order_by("deadline")).about for _ in "ab"] == ["task:2", "task:3"]
 
 
-def test_a_duty_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
+def test_a_job_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
     market.delivered()
     market.propose(market.board.call("setPaused", False))
     monkeypatch.setattr(tasks.judging, "judge", Mock(side_effect=RuntimeError))
     brain()
     assert Change.objects.exists()
-    assert "met an error" in Duty.note_on(Task.objects.get().about)
+    assert "met an error" in Job.objects.note_on(Task.objects.get().about)
 
 
 def test_nothing_is_done_while_the_mirror_is_behind(market, sync, jev):
@@ -146,7 +147,7 @@ def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, 
     for _ in range(3):
         attend.attend()
         age_transactions()
-        Duty.wake_all()
+        Job.objects.wake()
     proxy.off("eth_getTransactionReceipt")
     brain()
     assert (grades(), statuses()) == (1, [Status.GRADED])
@@ -161,7 +162,7 @@ def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, pro
     for _ in range(4):
         attend.attend()
         age_transactions(3)
-        Duty.wake_all()
+        Job.objects.wake()
     proxy.off("eth_getTransactionReceipt")
     proxy.off("eth_call")
     brain(impatient=True)
@@ -270,7 +271,7 @@ def test_a_settlement_that_reverts_shows_its_cause_slows_down_and_blocks_nothing
     brain(impatient=True)
     assert statuses() == [Status.GRADED, Status.PAID]
     assert Transaction.objects.filter(progress="failed").count() == tries >= 4
-    assert "frozen" in Duty.note_on(Task.objects.first().about)
+    assert "frozen" in Job.objects.note_on(Task.objects.first().about)
     assert alert_titles() == ["The brain's call to finalize was refused"]
 
 

@@ -6,7 +6,7 @@ from decisions.advice.points.database import export_lines, set_mode, set_org
 from governance.archive.results import stored_result
 from governance.brain import house_work
 from governance.house.providers import CAP_REACHED, spent_today, why_unavailable
-from governance.models import Alert, Duty, HouseCall, Task, Transaction
+from governance.models import Alert, HouseCall, Job, Task, Transaction
 from governance.models.tasks import Status
 from portal.practice import accounts
 from tests.support.chat import SERVED_MODEL, fails, says
@@ -89,7 +89,7 @@ def test_a_provider_that_fails_is_left_to_the_rule_in_shadow_mode(work, chat, ot
         ("shadow", "retry_other_provider", "ask_human", "rule")
     ]
     assert "HTTP 503" in Alert.objects.get(title="The house model claude needs help with task 1").body
-    assert "its operator has been told" in Duty.note_on(task.about)
+    assert "its operator has been told" in Job.objects.note_on(task.about)
 
     [flag] = house_work.open_flags()
     house_work.try_again(flag)
@@ -100,7 +100,7 @@ def test_a_provider_that_fails_is_left_to_the_rule_in_shadow_mode(work, chat, ot
 def test_stop_gives_the_task_up_without_an_alert(work, chat, jev):
     set_mode("recovery.path", "act")
     jev.answer({"stop": 0.97, "retry_same": 0.03})
-    assert "has given this task up" in Duty.note_on(work().about)
+    assert "has given this task up" in Job.objects.note_on(work().about)
     assert not Alert.objects.exists()
 
 

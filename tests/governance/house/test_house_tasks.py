@@ -9,7 +9,7 @@ from governance.brain import house_tasks
 from governance.chain.identifiers import worker_address, worker_id
 from governance.house.generators import generate
 from governance.house.newcomers import REST, Newcomer, bounty, worth_posting
-from governance.models import Alert, AnswerKey, Duty, Task
+from governance.models import Alert, AnswerKey, Job, Task
 from governance.models.tasks import Status
 from portal.practice.solver import solve
 from tests.support.market import DAY, HOUR, USDG
@@ -82,7 +82,7 @@ def test_nothing_is_posted_while_there_is_only_one_option(market, house):
     house()
     assert not Task.objects.exists()
     assert not AnswerKey.objects.exists()
-    assert "A hire needs two options" in Duty.note_on(house_tasks.ABOUT)
+    assert "A hire needs two options" in Job.objects.note_on(house_tasks.ABOUT)
 
 
 def test_the_days_cap_is_kept_to(market, house):
@@ -90,7 +90,7 @@ def test_the_days_cap_is_kept_to(market, house):
     founders(market)
     deliver_all(market, house)
     assert Task.objects.count() == AnswerKey.objects.count() == 5
-    assert "used up" in Duty.note_on(house_tasks.ABOUT)
+    assert "used up" in Job.objects.note_on(house_tasks.ABOUT)
 
 
 def test_an_empty_treasury_is_reported_and_wastes_no_key(market, house):
@@ -106,7 +106,7 @@ def test_a_paused_board_wastes_no_key(market, house):
     market.pause()
     house()
     assert not AnswerKey.objects.exists()
-    assert "cannot be posted" in Duty.note_on(house_tasks.ABOUT)
+    assert "cannot be posted" in Job.objects.note_on(house_tasks.ABOUT)
 
 
 def test_the_operator_can_switch_house_tasks_off(market, house, settings):

@@ -120,7 +120,7 @@ def test_a_dispute_of_a_sample_task_is_not_promised_to_jev(act, market, settings
     market.grade(task)
     url = f"/actions/dispute/{task}/"
     assert "Who answers: Jev." in act(url, market.poster).text
-    monkeypatch.setattr("governance.brain.sample.covers", lambda network, subject: True)
+    monkeypatch.setattr("portal.practice.sample.covers", lambda network, subject: True)
     page = act(url, market.poster)
     assert "Who answers: Practice judge (not Jev)." in page.text
     assert "This cannot be won here" in page.warnings

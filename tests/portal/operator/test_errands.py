@@ -4,7 +4,7 @@ import pytest
 
 from decisions.models import AuditBatch
 from portal.operator import errands
-from portal.operator.models import Errand
+from portal.operator.models import OperatorRun
 
 QUESTIONS = {"questions": [{"name": "input_evidence", "evidence_columns": ["brief"]}]}
 
@@ -16,7 +16,7 @@ class Killed(BaseException):
 @pytest.fixture
 def check(dataset_of, jev):
     jev.answer({"yes": 1})
-    return errands.start(Errand.Kind.SEMANTIC, dataset_of(120), QUESTIONS)
+    return errands.start(OperatorRun.Kind.SEMANTIC, dataset_of(120), QUESTIONS)
 
 
 def after(errand):
@@ -26,7 +26,7 @@ def after(errand):
 
 
 def test_a_double_click_and_a_doubled_message_make_one_run(check, jev):
-    assert errands.start(Errand.Kind.SEMANTIC, check.version, QUESTIONS) == check
+    assert errands.start(OperatorRun.Kind.SEMANTIC, check.version, QUESTIONS) == check
     errands.run_errands()
     assert (after(check).state, len(jev.requests)) == ("done", 3)
 
@@ -42,10 +42,10 @@ def test_a_run_whose_worker_died_resumes_once_its_lease_ends(check, jev, monkeyp
     with pytest.raises(Killed):
         errands.run_errands()
     monkeypatch.setattr(errands, "_note", note)
-    Errand.objects.update(leased_until=time.time() + 60)
+    OperatorRun.objects.update(leased_until=time.time() + 60)
     assert (after(check).rows_done, check.is_running) == (40, True)
 
-    Errand.objects.update(leased_until=time.time() - 1)
+    OperatorRun.objects.update(leased_until=time.time() - 1)
     assert after(check).state == "done"
     assert len(jev.requests) == AuditBatch.objects.count() == 3
 
@@ -67,6 +67,6 @@ def test_stopping_a_check_spends_nothing_after_the_batch_in_flight(check, jev, m
 
 
 def test_a_run_that_keeps_killing_its_worker_is_given_up(check, jev):
-    Errand.objects.update(starts=errands.MAX_STARTS)
+    OperatorRun.objects.update(starts=errands.MAX_STARTS)
     assert "interrupted" in after(check).problem
     assert not jev.requests

@@ -15,7 +15,7 @@ from governance.advice.chores import is_on
 from governance.models import HouseFlag, Task
 from portal.accounts.models import User
 from portal.operator.errands import run_errands
-from portal.operator.models import ApiToken, Errand
+from portal.operator.models import ApiToken, OperatorRun
 from portal.operator.pages.urls import urlpatterns
 from portal.operator.tokens import token_for
 from tests.support.chat import calls, resolves
@@ -146,7 +146,7 @@ def test_a_semantic_check_runs_past_200_rows_and_its_results_download(staff, dat
 def test_a_check_whose_answer_is_its_own_evidence_is_refused_before_it_starts(staff, dataset_of):
     dataset_of()
     assert "disjoint" in staff.post("/operator/datasets/sums/", {**SUPPORT, "answer_columns": "brief"}).text
-    assert not Errand.objects.exists()
+    assert not OperatorRun.objects.exists()
 
 
 def test_the_chat_shows_a_waiting_message_and_then_the_reply_with_its_tools(staff, dataset_of, chat):

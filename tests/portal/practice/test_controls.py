@@ -1,10 +1,9 @@
 import pytest
 
-from governance.brain import sample
 from governance.models import Change, Task
 from governance.models.changes import shutting_vetoes
 from governance.models.tasks import Status
-from portal.practice import accounts, skipping
+from portal.practice import accounts, sample, skipping
 from tests.support.market import DAY, HOUR, USDG
 
 

@@ -4,14 +4,14 @@ import pytest
 
 from decisions.documents.brief import Brief
 from decisions.sandbox import examine
-from governance.brain import house_tasks, sample
+from governance.brain import house_tasks
 from governance.chain.identifiers import worker_id
 from governance.house.generators import generate
-from governance.models import Ask, Attempt, Change, Decision, Duty, Task, TrackRecord
+from governance.models import Ask, Attempt, Change, Decision, Job, Task, TrackRecord
 from governance.models.changes import shutting_vetoes
 from governance.models.decisions import Outcome
 from governance.models.tasks import RefundReason, Status
-from portal.practice import accounts, anvil, clock, workers
+from portal.practice import accounts, anvil, clock, sample, workers
 from portal.practice.founding import found_network
 from portal.practice.history import rehearsal, tasks
 from portal.practice.history.making import make
@@ -33,7 +33,7 @@ def history(db, settings, tmp_path, practice_judge, jev):
         stage = Stage(network)
         assert -900 < stage.node.now() - time.time() <= 0
         clock.skip_to(stage.node, int(time.time()))
-        Duty.wake_all()
+        Job.objects.wake()
         stage.let_the_brain_work()
         yield stage
 

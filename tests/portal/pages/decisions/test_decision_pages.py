@@ -126,7 +126,7 @@ def test_the_practice_judge_is_never_taken_for_jev(market, brain, practice_judge
     from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider
 
     endpoint = Endpoint(Provider.PRACTICE, practice_judge.url, "", PRACTICE_MODEL)
-    monkeypatch.setattr("governance.brain.asking.configured_endpoint", lambda: endpoint)
+    monkeypatch.setattr("governance.brain.sources.configured_endpoint", lambda: endpoint)
     market.delivered("A poem")
     brain()
 

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from decisions.models import Dataset
-from governance.models import Ask, Broadcast, Decision, Duty, Record
+from governance.models import Ask, Broadcast, Decision, Job, Record
 from portal.runtime.backup import tables
 from tests.support.deciding import age_transactions
 from tests.support.eventful import make_eventful
@@ -86,7 +86,7 @@ def test_an_older_backup_neither_reuses_nor_skips_a_nonce(file, market, sync, br
     nonces = list(Broadcast.objects.order_by("id").values_list("nonce", flat=True))
     assert nonces == [0, *range(used, market.node.nonce(market.brain))]
     assert len(jev.requests) == Decision.objects.count() == 3
-    assert not Duty.objects.filter(about__startswith="sender:").exists()
+    assert not Job.objects.filter(about__startswith="sender:").exists()
 
 
 def test_writers_go_on_during_a_backup_which_shows_one_moment(file, monkeypatch):

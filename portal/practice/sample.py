@@ -1,0 +1,53 @@
+"""What belongs to the sample history, and how the brain treats it: it costs the operator nothing."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from decisions.generative import SecondGrade
+from decisions.jev.endpoints import Endpoint, practice_endpoint
+from decisions.questions.question import Question
+from governance.brain.sources import JudgeUnavailable, Sources
+from governance.chain.network import Network, current_network
+from governance.house.supply import draw_brief
+from governance.models import Task
+from governance.models.events import position
+
+
+def marker() -> Path:
+    """Empty while the history is being made, and afterwards the number of its last block."""
+    return Path(settings.DATA_DIR) / "sample-history"
+
+
+def _written(network: Network) -> str | None:
+    return marker().read_text() if network.practice and marker().exists() else None
+
+
+def is_being_made(network: Network) -> bool:
+    return _written(network) == ""
+
+
+def covers(network: Network, subject: str) -> bool:
+    """A sample task stays one when a visitor disputes it. Every sample proposal is decided by the end."""
+    if not (last_block := _written(network)):
+        return last_block is not None
+    return Task.objects.filter(subject=subject, first_event__lt=position(int(last_block) + 1)).exists()
+
+
+class SampleSources(Sources):
+    """The brain's sources on the practice network, named by the setting `PRACTICE_SOURCES`."""
+
+    def judge(self, subject: str) -> Endpoint | None:
+        if not covers(current_network(), subject):
+            return super().judge(subject)
+        if endpoint := practice_endpoint():
+            return endpoint
+        raise JudgeUnavailable("The sample history waits for the practice judge, which only `up` starts.")
+
+    def second_grade(self, subject: str, question: Question) -> SecondGrade:
+        return (
+            SecondGrade() if covers(current_network(), subject) else super().second_grade(subject, question)
+        )
+
+    def house_brief(self) -> bytes:
+        return draw_brief(datasets=not is_being_made(current_network()))
