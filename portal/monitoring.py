@@ -26,7 +26,7 @@ from portal.presenters.decisions import UNCHECKED, VERDICTS
 LATENCY_BUCKETS_MS = (100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000)
 # Ids are given out before their rows commit, so a low one can appear late. Not as late as this.
 SETTLED_AFTER = timedelta(minutes=2)
-Totals = Counter[tuple[str, str]]
+Sums = Counter[tuple[str, str]]
 """By measure and cause. The cause of an attempt that answered is empty."""
 OVERDUE_AFTER = 60
 
@@ -38,7 +38,7 @@ def health(request: HttpRequest) -> JsonResponse:
     return JsonResponse(body, status=503 if cursor.is_behind else 200)
 
 
-def _totals(attempts: QuerySet[Attempt]) -> Totals:
+def _totals(attempts: QuerySet[Attempt]) -> Sums:
     measures: dict[str, Any] = {
         "count": Count("id"),
         "latency": Sum("latency_ms", default=0),
@@ -52,14 +52,14 @@ def _totals(attempts: QuerySet[Attempt]) -> Totals:
 
 
 @dataclass
-class Ledger:
+class AttemptTotals:
     """Attempts are only ever added, so a process reads each old one once, and all arrive at the same sums."""
 
-    settled: Totals = field(default_factory=Counter)
+    settled: Sums = field(default_factory=Counter)
     through: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def totals(self) -> Totals:
+    def totals(self) -> Sums:
         with self.lock:
             unread = Attempt.objects.filter(id__gt=self.through)
             if last := unread.filter(at__lt=timezone.now() - SETTLED_AFTER).aggregate(id=Max("id"))["id"]:
@@ -68,7 +68,7 @@ class Ledger:
             return self.settled + _totals(Attempt.objects.filter(id__gt=self.through))
 
 
-ledger = Ledger()
+attempt_totals = AttemptTotals()
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
@@ -124,7 +124,7 @@ def _backlog(cursor: Cursor) -> Iterator[Metric]:
 
 
 def _judge() -> Iterator[Metric]:
-    totals = ledger.totals()
+    totals = attempt_totals.totals()
 
     def total(measure: str) -> int:
         return sum(value for (name, _), value in totals.items() if name == measure)

@@ -92,7 +92,7 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
         description,
         (step,),
         _warnings(brief, text),
-        obstacle="" if text else "Write or paste your work.",
+        blocker="" if text else "Write or paste your work.",
         awaits_input=not text,
         signing=signing,
         details={"room": room, "used": used, "left": max(room - used, 0)},

@@ -113,10 +113,10 @@ class Plan:
     description: str
     steps: tuple[Step, ...]
     warnings: tuple[str, ...] = ()
-    obstacle: str = ""
+    blocker: str = ""
     """Why it cannot be signed as it stands, where the review is still worth showing."""
     awaits_input: bool = False
-    """Whether the obstacle is only something that the user has yet to type."""
+    """Whether the blocker is only something that the user has yet to type."""
     signing: Signing | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     """The context of the action's `summary` and `details` templates."""

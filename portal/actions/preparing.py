@@ -30,7 +30,7 @@ class Prepared:
     """
     gas: int | None = None
     """A limit for the first step. A wallet's own estimate uses the last block's time, which may be stale."""
-    obstacle: str = ""
+    blocker: str = ""
     """Why it cannot be signed. The plan is still worth showing."""
     faucet_helps: bool = False
 
@@ -84,27 +84,27 @@ def _shortfall(plan: Plan, situation: Situation) -> str:
 
 def _simulated(plan: Plan, situation: Situation) -> Prepared:
     steps = _with_approvals(plan, situation)
-    if plan.obstacle or not situation.has_sender:
-        return Prepared(plan, situation, steps, obstacle=plan.obstacle)
+    if plan.blocker or not situation.has_sender:
+        return Prepared(plan, situation, steps, blocker=plan.blocker)
     node, sender, now = situation.node, situation.sender, situation.now
     if shortfall := _shortfall(plan, situation):
         draws = node.simulate_all(
             [step.pays.token.call("faucet") for step in steps if step.pays], sender, now
         )
-        return Prepared(plan, situation, steps, obstacle=shortfall, faucet_helps=None in draws)
+        return Prepared(plan, situation, steps, blocker=shortfall, faucet_helps=None in draws)
     # Without its approval a call fails in the token, but a refusal that the contract names comes sooner.
     reverts = node.simulate_all([step.call for step in steps], sender, now)
     for step, revert in zip(steps, reverts, strict=True):
         if revert and (step is steps[0] or revert.name not in ("", "Error", "TransferMismatch")):
-            return Prepared(plan, situation, steps, obstacle=revert.sentence)
+            return Prepared(plan, situation, steps, blocker=revert.sentence)
     gas = node.dry_run([steps[0].call], sender, now)[0]
     if isinstance(gas, Revert):
-        return Prepared(plan, situation, steps, obstacle=gas.sentence)
+        return Prepared(plan, situation, steps, blocker=gas.sentence)
     return Prepared(plan, situation, steps, gas)
 
 
 def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
-    """As `prepare`, but a plan that cannot be signed is returned with its `obstacle`."""
+    """As `prepare`, but a plan that cannot be signed is returned with its `blocker`."""
     if not (situation.has_sender or action.previews):
         raise Refusal("Connect a wallet to see what this would do.")
     try:
@@ -120,8 +120,8 @@ def prepare(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pr
     prepared = review(action, cleaned, situation)
     if not situation.has_sender:
         raise Refusal("Connect a wallet first.")
-    if prepared.obstacle:
-        raise Refusal(prepared.obstacle)
+    if prepared.blocker:
+        raise Refusal(prepared.blocker)
     return prepared
 
 

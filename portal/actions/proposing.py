@@ -166,7 +166,7 @@ def _question(call: DecodedCall, live: Live, text: ProposalText, situation: Situ
     return change_question(call.as_state(), live, text, rules.as_state()) if rules else None
 
 
-def _obstacles(reviewed: Review, situation: Situation) -> Iterator[str]:
+def _blockers(reviewed: Review, situation: Situation) -> Iterator[str]:
     call, executor = reviewed.call, situation.contracts.executor.address
     if reviewed.breaches:
         yield f"{' '.join(reviewed.breaches)} Such a proposal can only cost you the bond."
@@ -202,23 +202,23 @@ def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     live = read_live(situation.node, situation.network, situation.contracts, call)
     reviewed = review(call, live, network_floors())
     text = _text(cleaned, reviewed)
-    obstacle = next(_obstacles(reviewed, situation), "" if text.rationale else _SAY_WHY)
+    blocker = next(_blockers(reviewed, situation), "" if text.rationale else _SAY_WHY)
     description = (
         f"{reviewed.title}. You risk a bond of {brain(bond)}. If the judge is at least "
         f"{percent(terms.get('changeThresholdBps', 0))} sure that it should be adopted, the bond returns, "
         f"and the change runs after {duration(terms.get('timelock', 0))} unless the guardian vetoes it. "
         "Otherwise the bond is burned."
     )
-    is_unfinished = obstacle in (_CHANGE_SOMETHING, _SAY_WHY)
+    is_unfinished = blocker in (_CHANGE_SOMETHING, _SAY_WHY)
     return Plan(
         description,
         (bonded_step("Propose", call, text.to_uri() if text.rationale else "", bond, situation),),
         tuple(_collisions(call, live, situation)),
-        obstacle=obstacle,
+        blocker=blocker,
         awaits_input=is_unfinished,
         details={
             "review": reviewed,
-            "would_run": is_unfinished or not obstacle,
+            "would_run": is_unfinished or not blocker,
             "question": _question(call, live, text, situation),
         },
     )

@@ -9,7 +9,7 @@ from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, staking
 from portal.actions.plans import Action
-from portal.presenters.task_state import standing_of
+from portal.presenters.task_state import state_of
 
 _MODULES = (posting, staking, delivering, disputing, proposing, keeping, guarding)
 
@@ -17,51 +17,51 @@ ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for act
 
 
 @dataclass(frozen=True)
-class Offer:
+class ActionButton:
     action: Action
     # Whether it is what this viewer is waited on for.
     is_due: bool = False
 
 
-def parties_turn(task: Task) -> tuple[str | None, Offer] | None:
+def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
     """Who may act on the task in its present step, and how."""
     worker = task.deliverer or worker_address(task.model)
     match task.status:
         case Status.OPEN if task.grade_threshold_bps < 10_000:
-            return task.poster, Offer(posting.RAISE_BAR)
+            return task.poster, ActionButton(posting.RAISE_BAR)
         case Status.HIRED:
-            return worker, Offer(delivering.DELIVER, is_due=True)
+            return worker, ActionButton(delivering.DELIVER, is_due=True)
         case Status.GRADED:
-            return task.poster if task.accepted else worker, Offer(disputing.DISPUTE)
+            return task.poster if task.accepted else worker, ActionButton(disputing.DISPUTE)
         case Status.RULED:
-            return task.poster if task.ruling_pays else worker, Offer(disputing.APPEAL)
+            return task.poster if task.ruling_pays else worker, ActionButton(disputing.APPEAL)
     return None
 
 
-def on_task(task: Task, viewer: str | None, now: int) -> Iterator[Offer]:
-    if standing_of(task, now).overdue:
-        yield Offer(keeping.FINALIZE, is_due=True)
+def on_task(task: Task, viewer: str | None, now: int) -> Iterator[ActionButton]:
+    if state_of(task, now).overdue:
+        yield ActionButton(keeping.FINALIZE, is_due=True)
     elif viewer and (turn := parties_turn(task)) and turn[0] == viewer:
         yield turn[1]
 
 
-def on_proposal(proposal: Proposal, now: int) -> Iterator[Offer]:
+def on_proposal(proposal: Proposal, now: int) -> Iterator[ActionButton]:
     if proposal.state != Bond.OPEN:
         return
     if proposal.decisions.exists():
-        yield Offer(keeping.SETTLE)
+        yield ActionButton(keeping.SETTLE)
     elif now > proposal.deadline:
-        yield Offer(keeping.EXPIRE, is_due=True)
+        yield ActionButton(keeping.EXPIRE, is_due=True)
 
 
-def on_worker(worker: Worker, viewer: str | None, now: int) -> Iterator[Offer]:
+def on_worker(worker: Worker, viewer: str | None, now: int) -> Iterator[ActionButton]:
     if worker.house or worker.account != viewer:
         return
     if worker.unstaking and not worker.held and now >= worker.unlocks_at:
-        yield Offer(staking.WITHDRAW, is_due=True)
+        yield ActionButton(staking.WITHDRAW, is_due=True)
     if worker.in_active_set:
         if not worker.allowed:
-            yield Offer(staking.JOIN)
-        yield from (Offer(staking.SET_PRICE), Offer(staking.ADD_STAKE))
+            yield ActionButton(staking.JOIN)
+        yield from (ActionButton(staking.SET_PRICE), ActionButton(staking.ADD_STAKE))
     if worker.staked:
-        yield Offer(staking.UNSTAKE)
+        yield ActionButton(staking.UNSTAKE)

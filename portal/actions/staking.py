@@ -87,7 +87,7 @@ def _set_price(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return Plan(
         f"Your price goes from {usdg(before)} to {usdg(price)}. You are not offered for smaller bounties.",
         (price_step(price, situation),),
-        obstacle="That is your price already." if price == before else "",
+        blocker="That is your price already." if price == before else "",
         awaits_input=price == before,
     )
 
@@ -214,7 +214,7 @@ def _join(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return Plan(
         description,
         tuple(steps),
-        obstacle="" if is_written else "Give your name, and say what you do.",
+        blocker="" if is_written else "Give your name, and say what you do.",
         awaits_input=not is_written,
         details={"question": question, "bond": bond, "stake": total},
     )

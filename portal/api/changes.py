@@ -14,19 +14,26 @@ from governance.guardian import desk
 from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
 from governance.guardian.veto import veto_command
 from portal.api.serializers import (
-    Address,
-    Claim,
-    Hex,
-    Moment,
-    Output,
-    Prose,
-    Review,
-    Sentences,
-    Summary,
-    Wide,
+    AddressField,
+    BigIntField,
+    ClaimSerializer,
+    HexField,
+    MomentSerializer,
+    OptionalTextField,
+    OutputSerializer,
+    ReviewSerializer,
+    StringListField,
+    SummarySerializer,
 )
-from portal.api.viewsets import Board, Item, Items, Link, Number, annotate
-from portal.presenters.changes import change_stories, change_timeline
+from portal.api.viewsets import (
+    BoardField,
+    NumberedSerializer,
+    NumberedViewSet,
+    NumberField,
+    RowNumberField,
+    annotate,
+)
+from portal.presenters.changes import change_timeline, present_changes
 from portal.presenters.filters import ChangeFilter
 from portal.web.context import cursor_of
 
@@ -34,51 +41,51 @@ from portal.web.context import cursor_of
 MOST_NAMED = 20
 
 
-class Change(Item):
-    state = serializers.ChoiceField(ChangeState.values, source="story.state")
-    summary = Summary(source="story.lede")
-    review = Review(source="story.reviewed")
-    decision = Link(source="decision_id")
-    proposal = Link(source="proposal_id", allow_null=True)
+class ChangeSerializer(NumberedSerializer):
+    state = serializers.ChoiceField(ChangeState.values, source="presented.state")
+    summary = SummarySerializer(source="presented.summary")
+    review = ReviewSerializer(source="presented.reviewed")
+    decision = NumberField(source="decision_id")
+    proposal = NumberField(source="proposal_id", allow_null=True)
     queued_at = serializers.IntegerField()
-    runs_from = Wide(source="eta")
-    expires_at = Wide()
+    runs_from = BigIntField(source="eta")
+    expires_at = BigIntField()
     executed_at = serializers.IntegerField(allow_null=True)
     vetoed_at = serializers.IntegerField(allow_null=True)
-    vetoed_by = Address(allow_null=True)
-    veto_reason = Prose()
-    shut_by = Number(
-        source="story.shut_by", allow_null=True, help_text="The change whose veto holds it back."
+    vetoed_by = AddressField(allow_null=True)
+    veto_reason = OptionalTextField()
+    shut_by = RowNumberField(
+        source="presented.shut_by", allow_null=True, help_text="The change whose veto holds it back."
     )
 
 
-class Flag(Output):
+class FlagSerializer(OutputSerializer):
     code = serializers.CharField()
     sentence = serializers.CharField()
     grave = serializers.BooleanField(help_text="A sign of deceit or of a stolen key.")
 
 
-class Simulation(Output):
+class SimulationSerializer(OutputSerializer):
     """The latest trial of the change, on the chain's state at that time."""
 
-    refusal = Prose(help_text="Why it would revert.")
-    effects = Sentences(allow_null=True, help_text="What moves. Null if the node cannot tell.")
+    refusal = OptionalTextField(help_text="Why it would revert.")
+    effects = StringListField(allow_null=True, help_text="What moves. Null if the node cannot tell.")
     at = serializers.DateTimeField()
 
 
-class Acceptance(Output):
-    by = Address()
+class AcceptanceSerializer(OutputSerializer):
+    by = AddressField()
     at = serializers.DateTimeField()
 
 
-class Vigil(Output):
+class VigilSerializer(OutputSerializer):
     """What the guardian needs to judge a pending change, besides its review."""
 
-    flags = Flag(many=True)
-    claim = Claim()
-    simulation = Simulation(allow_null=True)
-    acceptance = Acceptance(allow_null=True)
-    keeper_runs_at = Wide()
+    flags = FlagSerializer(many=True)
+    claim = ClaimSerializer()
+    simulation = SimulationSerializer(allow_null=True)
+    acceptance = AcceptanceSerializer(allow_null=True)
+    keeper_runs_at = BigIntField()
     veto_shuts = serializers.CharField()
     veto_also_stops = serializers.SerializerMethodField(help_text=f"The {MOST_NAMED} soonest of them.")
     veto_also_stops_count = serializers.SerializerMethodField()
@@ -94,10 +101,10 @@ class Vigil(Output):
         return veto_command(entry.change, entry.suggested_reason)
 
 
-class ChangeDetail(Change):
-    subject = Hex()
-    timeline = Moment(many=True)
-    guardian = Vigil(allow_null=True, help_text="Null once it has run, been vetoed or expired.")
+class ChangeDetailSerializer(ChangeSerializer):
+    subject = HexField()
+    timeline = MomentSerializer(many=True)
+    guardian = VigilSerializer(allow_null=True, help_text="Null once it has run, been vetoed or expired.")
 
 
 @extend_schema(tags=["changes"])
@@ -105,48 +112,50 @@ class ChangeDetail(Change):
     list=extend_schema(description="Changes that were queued behind the timelock, newest first."),
     retrieve=extend_schema(description="A change, with its timeline and the guardian's flags."),
 )
-class Changes(Items):
+class Changes(NumberedViewSet):
     queryset = models.Change.objects.all()
     filterset_class = ChangeFilter
-    serializer_class = Change
-    detail_class = ChangeDetail
+    serializer_class = ChangeSerializer
+    detail_class = ChangeDetailSerializer
 
     def listed(self, rows: list[Any]) -> list[Any]:
-        return [annotate(each.change, story=each) for each in change_stories(rows, self.now)]
+        return [annotate(each.change, presented=each) for each in present_changes(rows, self.now)]
 
     def detailed(self, row: Any) -> Any:
         listed = super().detailed(row)
         return annotate(
-            listed, timeline=change_timeline(listed.story, self.now), guardian=pending_change(row, self.now)
+            listed,
+            timeline=change_timeline(listed.presented, self.now),
+            guardian=pending_change(row, self.now),
         )
 
 
-class PendingChange(Output):
-    id = Number(source="change")
-    set = Board(source="change.set_number")
-    runs_from = Wide(source="change.eta")
-    expires_at = Wide(source="change.expires_at")
-    shut_by = Number(allow_null=True)
-    review = Review(source="reviewed")
-    guardian = Vigil(source="*")
+class PendingChangeSerializer(OutputSerializer):
+    id = RowNumberField(source="change")
+    set = BoardField(source="change.set_number")
+    runs_from = BigIntField(source="change.eta")
+    expires_at = BigIntField(source="change.expires_at")
+    shut_by = RowNumberField(allow_null=True)
+    review = ReviewSerializer(source="reviewed")
+    guardian = VigilSerializer(source="*")
 
 
-class ShutFunction(Output):
+class ShutFunctionSerializer(OutputSerializer):
     name = serializers.CharField()
-    set = Board(source="vetoed.set_number")
-    vetoed = Number(help_text="The change whose veto shut it.")
+    set = BoardField(source="vetoed.set_number")
+    vetoed = RowNumberField(help_text="The change whose veto shut it.")
     meanwhile = serializers.CharField()
 
 
-class Desk(Output):
-    pending = PendingChange(many=True)
-    shut = ShutFunction(many=True)
+class DeskSerializer(OutputSerializer):
+    pending = PendingChangeSerializer(many=True)
+    shut = ShutFunctionSerializer(many=True)
 
 
 class Guardian(APIView):
     """The guardian's desk: pending changes, most urgent first, and the functions that vetoes have shut."""
 
-    @extend_schema(tags=["changes"], responses=Desk)
+    @extend_schema(tags=["changes"], responses=DeskSerializer)
     def get(self, request: Request) -> Response:
         entries = most_urgent_first(cursor_of(request).now)
-        return Response(Desk({"pending": entries, "shut": shut_functions(entries)}).data)
+        return Response(DeskSerializer({"pending": entries, "shut": shut_functions(entries)}).data)

@@ -13,68 +13,68 @@ from rest_framework.views import APIView
 from decisions.questions.catalogue import CATALOGUE
 from governance import models
 from governance.chain.units import checksum
-from portal.api.serializers import Hex, Output, Prose
-from portal.api.viewsets import Board
-from portal.presenters.network import current_version, rules_of, standings
+from portal.api.serializers import HexField, OptionalTextField, OutputSerializer
+from portal.api.viewsets import BoardField
+from portal.presenters.network import current_version, live_settings, rules_of
 from portal.web.context import cursor_of
 from portal.web.lookup import set_number_or_404
 
 
-class Floor(Output):
+class FloorSerializer(OutputSerializer):
     field = serializers.CharField(source="field.name")
     bound = serializers.CharField()
 
 
-class Rule(Output):
+class RuleSerializer(OutputSerializer):
     text = serializers.CharField()
-    floors = Floor(many=True, help_text="What code checks of it.")
+    floors = FloorSerializer(many=True, help_text="What code checks of it.")
 
 
-class Constitution(Output):
-    hash = Hex(help_text="Of its rules. A version is known by this, whatever number a brain gave it.")
+class ConstitutionSerializer(OutputSerializer):
+    hash = HexField(help_text="Of its rules. A version is known by this, whatever number a brain gave it.")
     version = serializers.IntegerField()
     first_used_at = serializers.IntegerField(allow_null=True)
     rules = serializers.SerializerMethodField()
 
-    @extend_schema_field(Rule(many=True))
+    @extend_schema_field(RuleSerializer(many=True))
     def get_rules(self, version: models.Constitution) -> Any:
-        return Rule(rules_of(version), many=True).data
+        return RuleSerializer(rules_of(version), many=True).data
 
 
 class CurrentConstitution(APIView):
     """The constitution in force."""
 
-    @extend_schema(responses=Constitution)
+    @extend_schema(responses=ConstitutionSerializer)
     def get(self, request: Request) -> Response:
         if (version := current_version(cursor_of(request).now)) is None:
             raise Http404("No record that carries this network's constitution is held here yet.")
-        return Response(Constitution(version).data)
+        return Response(ConstitutionSerializer(version).data)
 
 
 class ConstitutionVersions(ListAPIView[Any]):
     """Every version that a decision was made under, newest first."""
 
     queryset = models.Constitution.objects.all()
-    serializer_class = Constitution
+    serializer_class = ConstitutionSerializer
     ordering = ("-first_used_at", "-hash")
 
 
-class Setting(Output):
+class SettingSerializer(OutputSerializer):
     """A live setting in human units, against its floor."""
 
     name = serializers.CharField(source="label")
     value = serializers.CharField()
-    floor = Prose()
+    floor = OptionalTextField()
     met = serializers.BooleanField(allow_null=True)
 
 
-class Settings(Output):
-    set = Board()
+class SettingsSerializer(OutputSerializer):
+    set = BoardField()
     values = serializers.DictField(
         help_text="Settings and seats, by getter. Every number is a string. An old set lacks some."
     )
     shown = serializers.DictField(
-        child=Setting(many=True), help_text="Under the constitution page's headings."
+        child=SettingSerializer(many=True), help_text="Under the constitution page's headings."
     )
 
 
@@ -89,25 +89,27 @@ def _plain(value: Any) -> Any:
 class LiveSettings(APIView):
     """A contract set's settings as they stand."""
 
-    @extend_schema(tags=["constitution"], responses=Settings)
+    @extend_schema(tags=["constitution"], responses=SettingsSerializer)
     def get(self, request: Request, board: str | None = None) -> Response:
         number = set_number_or_404(board)
         values = {name: value for name, value in models.Settings.of(number).items() if name != "cleared"}
-        return Response(Settings({"set": number, "values": _plain(values), "shown": standings(number)}).data)
+        return Response(
+            SettingsSerializer({"set": number, "values": _plain(values), "shown": live_settings(number)}).data
+        )
 
 
-class Addition(Output):
+class AdditionSerializer(OutputSerializer):
     when = serializers.CharField()
     text = serializers.CharField()
 
 
-class Question(Output):
+class QuestionSerializer(OutputSerializer):
     topic = serializers.CharField()
     title = serializers.CharField()
     type = serializers.CharField()
     state = serializers.DictField(child=serializers.CharField(), help_text="What each of its fields holds.")
     instructions = serializers.CharField()
-    additions = Addition(many=True, help_text="Sentences that join the instructions in some cases.")
+    additions = AdditionSerializer(many=True, help_text="Sentences that join the instructions in some cases.")
     criteria = serializers.DictField(child=serializers.CharField())
     confidence = serializers.CharField(help_text="How it is worked out from the answer.")
     recorded_answer = serializers.CharField()
@@ -116,6 +118,6 @@ class Question(Output):
 class Questions(APIView):
     """How Jev is asked, from the code that asks."""
 
-    @extend_schema(tags=["constitution"], responses=Question(many=True))
+    @extend_schema(tags=["constitution"], responses=QuestionSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return Response(Question(CATALOGUE, many=True).data)
+        return Response(QuestionSerializer(CATALOGUE, many=True).data)

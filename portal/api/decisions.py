@@ -11,42 +11,50 @@ from decisions.records.verdicts import CheckStatus
 from governance import models
 from governance.archive.records import ServedRecord, visible_record
 from governance.models.decisions import Kind, Outcome, Stage
-from portal.api.serializers import Hex, Output, Prose, Review, Summary, Wide, Word
-from portal.api.viewsets import Item, Items, Link, Number, annotate
-from portal.presenters.decisions import UNCHECKED, VERDICTS, decision_stories
+from portal.api.serializers import (
+    BigIntField,
+    ChoiceNameField,
+    HexField,
+    OptionalTextField,
+    OutputSerializer,
+    ReviewSerializer,
+    SummarySerializer,
+)
+from portal.api.viewsets import NumberedSerializer, NumberedViewSet, NumberField, RowNumberField, annotate
+from portal.presenters.decisions import UNCHECKED, VERDICTS, present_decisions
 from portal.presenters.filters import DecisionFilter
 from portal.presenters.judges import Source
 from portal.presenters.network import version_at
 from portal.presenters.records import answer_of, attempts_of
 
 
-class Judge(Output):
+class JudgeSerializer(OutputSerializer):
     """Who answered, as far as can be told here. Any server can call itself Jev."""
 
     kind = serializers.ChoiceField([each.value for each in Source], source="source")
-    model = Prose(help_text="As the record names it.")
-    caveat = Prose()
+    model = OptionalTextField(help_text="As the record names it.")
+    caveat = OptionalTextField()
 
 
-class Decision(Item):
-    title = serializers.CharField(source="story.title")
-    kind = Word(Kind)
+class DecisionSerializer(NumberedSerializer):
+    title = serializers.CharField(source="presented.title")
+    kind = ChoiceNameField(Kind)
     stage = serializers.ChoiceField(Stage.values)
     outcome = serializers.ChoiceField(Outcome.values)
-    summary = Summary(source="story.lede")
-    judge = Judge(source="story.judge")
+    summary = SummarySerializer(source="presented.summary")
+    judge = JudgeSerializer(source="presented.judge")
     confidence_bps = serializers.IntegerField()
     threshold_bps = serializers.IntegerField(help_text="0 where there is none.")
     verdict = serializers.ChoiceField(list(VERDICTS), source="verdict_name", help_text="Of its verification.")
-    task = Link(source="task_id", allow_null=True)
-    proposal = Link(source="proposal_id", allow_null=True)
-    change = Number(source="story.change", allow_null=True)
+    task = NumberField(source="task_id", allow_null=True)
+    proposal = NumberField(source="proposal_id", allow_null=True)
+    change = RowNumberField(source="presented.change", allow_null=True)
     recorded_at = serializers.IntegerField()
-    subject = Hex()
-    answer = Hex(help_text="As on chain: yes, no or a model's id.")
-    input_hash = Hex()
-    payload_hash = Hex(help_text="The record's exact bytes are at `/records/<payloadHash>.json`.")
-    transaction = Hex(source="transaction_hash")
+    subject = HexField()
+    answer = HexField(help_text="As on chain: yes, no or a model's id.")
+    input_hash = HexField()
+    payload_hash = HexField(help_text="The record's exact bytes are at `/records/<payloadHash>.json`.")
+    transaction = HexField(source="transaction_hash")
 
 
 def with_stories(rows: list[models.Decision]) -> list[models.Decision]:
@@ -55,11 +63,11 @@ def with_stories(rows: list[models.Decision]) -> list[models.Decision]:
     return [
         annotate(
             row,
-            story=story,
+            presented=presented,
             verdict_name=row.verdict or UNCHECKED,
             transaction_hash=hashes.get(row.first_event),
         )
-        for row, story in zip(rows, decision_stories(rows), strict=True)
+        for row, presented in zip(rows, present_decisions(rows), strict=True)
     ]
 
 
@@ -75,44 +83,46 @@ class Opened:
         return None
 
 
-class Record(Output):
+class RecordSerializer(OutputSerializer):
     """What the judge was asked, and what it answered."""
 
     withheld = serializers.BooleanField(help_text="Whether private work has been taken out of `content`.")
     content = serializers.JSONField(source="record.exact")
 
 
-class WorkingStep(Output):
+class WorkingStepSerializer(OutputSerializer):
     text = serializers.CharField()
     bps = serializers.IntegerField()
-    arithmetic = Prose()
+    arithmetic = OptionalTextField()
 
 
-class Check(Output):
+class CheckSerializer(OutputSerializer):
     name = serializers.CharField()
     status = serializers.ChoiceField([each.value for each in CheckStatus])
     sentence = serializers.CharField()
 
 
-class Attempt(Output):
+class AttemptSerializer(OutputSerializer):
     """One request by this portal's brain. A null count or cost is unknown, which is not zero."""
 
     at = serializers.DateTimeField()
     asked = serializers.CharField()
-    failure = Prose()
+    failure = OptionalTextField()
     latency_ms = serializers.IntegerField()
     input_tokens = serializers.IntegerField(allow_null=True)
     output_tokens = serializers.IntegerField(allow_null=True)
-    cost_nano_usd = Wide(allow_null=True)
+    cost_nano_usd = BigIntField(allow_null=True)
 
 
-class DecisionDetail(Decision):
-    record = Record(allow_null=True, help_text="Null if it is not held here, or cannot be read.")
-    working = WorkingStep(many=True, help_text="The confidence, worked out from the probabilities.")
-    review = Review(source="story.reviewed", allow_null=True)
-    constitution = Hex(allow_null=True, help_text="The hash of the rules in force when it was recorded.")
-    checks = Check(many=True, help_text="Those behind the verdict. Empty until it has been verified.")
-    attempts = Attempt(many=True)
+class DecisionDetailSerializer(DecisionSerializer):
+    record = RecordSerializer(allow_null=True, help_text="Null if it is not held here, or cannot be read.")
+    working = WorkingStepSerializer(many=True, help_text="The confidence, worked out from the probabilities.")
+    review = ReviewSerializer(source="presented.reviewed", allow_null=True)
+    constitution = HexField(allow_null=True, help_text="The hash of the rules in force when it was recorded.")
+    checks = CheckSerializer(
+        many=True, help_text="Those behind the verdict. Empty until it has been verified."
+    )
+    attempts = AttemptSerializer(many=True)
 
 
 @extend_schema(tags=["decisions"])
@@ -120,11 +130,11 @@ class DecisionDetail(Decision):
     list=extend_schema(description="Decisions, newest first."),
     retrieve=extend_schema(description="A decision, with its record and its verification."),
 )
-class Decisions(Items):
+class Decisions(NumberedViewSet):
     queryset = models.Decision.objects.all()
     filterset_class = DecisionFilter
-    serializer_class = Decision
-    detail_class = DecisionDetail
+    serializer_class = DecisionSerializer
+    detail_class = DecisionDetailSerializer
 
     def listed(self, rows: list[Any]) -> list[Any]:
         return with_stories(rows)
@@ -141,5 +151,5 @@ class Decisions(Items):
             working=working.steps if working else (),
             constitution=rules and rules.hash,
             checks=checklist.checks if checklist else (),
-            attempts=attempts_of(listed.story.ask).listed,
+            attempts=attempts_of(listed.presented.ask).listed,
         )

@@ -20,8 +20,8 @@ from governance import models
 from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
 from governance.models.indexes import first_rows
-from portal.api.decisions import Decision, Opened, Record, with_stories
-from portal.api.viewsets import InSets
+from portal.api.decisions import DecisionSerializer, Opened, RecordSerializer, with_stories
+from portal.api.viewsets import SetViewSet
 from portal.presenters.filters import DecisionFilter
 
 BATCH = 100
@@ -41,7 +41,7 @@ def as_text(cell: str) -> str:
 
 def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, Any]]]:
     """Each is a query of its own, so a slow reader holds no cursor or snapshot open."""
-    shape, last = Decision(), 0
+    shape, last = DecisionSerializer(), 0
     while rows := list(first_rows(decisions.filter(id__gt=last), ["id"], BATCH)):
         yield [shape.to_representation(row) for row in with_stories(rows)]
         last = rows[-1].id
@@ -69,7 +69,7 @@ def csv_chunks(decisions: QuerySet[models.Decision]) -> Iterator[str]:
 
 
 def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iterator[str]:
-    shape = Record()
+    shape = RecordSerializer()
     for batch in _batches(decisions):
         served = visible_records([each["payloadHash"] for each in batch], viewer)
         for decision in batch:
@@ -83,7 +83,7 @@ def _download(chunks: Iterator[str], media_type: str, name: str) -> StreamingHtt
 
 
 @extend_schema(tags=["decisions"], filters=True)
-class Exports(InSets):
+class Exports(SetViewSet):
     queryset = models.Decision.objects.all()
     filterset_class = DecisionFilter
     pagination_class = None
@@ -97,6 +97,6 @@ class Exports(InSets):
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def as_json_lines(self, request: Request, **path: Any) -> StreamingHttpResponse:
-        """Every matching decision, oldest first. Each line is a Decision, with its `record`."""
+        """Every matching decision, oldest first. Each line is a DecisionSerializer, with its `record`."""
         lines = json_lines(self.filter_queryset(self.get_queryset()), self.viewer)
         return _download(lines, "application/jsonl", "decisions.jsonl")

@@ -13,7 +13,13 @@ from governance.chain.network import Network, current_network
 from governance.chain.units import checksum
 from portal.api.errors import Conflict
 from portal.api.queries import NO_SUCH_CURSOR, checked_query, next_url
-from portal.api.serializers import Address, Output, Prose, Shape, Wide
+from portal.api.serializers import (
+    AddressField,
+    BigIntField,
+    CamelCaseSerializer,
+    OptionalTextField,
+    OutputSerializer,
+)
 from portal.presenters.network import network_totals
 from portal.search.finding import QueryError, search
 
@@ -27,63 +33,65 @@ def describe_network(network: Network) -> dict[str, Any]:
     return description | ({"accounts": network.as_file()["accounts"]} if network.practice else {})
 
 
-class NetworkDescription(Shape):
+class NetworkDescriptionSerializer(CamelCaseSerializer):
     chain_id = serializers.IntegerField()
     rpc = serializers.CharField(help_text="A public RPC URL, or empty.")
     contracts = serializers.DictField(
-        child=Address(), help_text="The active set's, and both tokens, by name."
+        child=AddressField(), help_text="The active set's, and both tokens, by name."
     )
     network = serializers.DictField(help_text="A file for `up --network`, to watch this network.")
     accounts = serializers.DictField(
-        child=Address(), required=False, help_text="On the practice network: unlocked and funded, by role."
+        child=AddressField(),
+        required=False,
+        help_text="On the practice network: unlocked and funded, by role.",
     )
 
 
 class NetworkView(APIView):
     """The chain, its node and the contracts' addresses."""
 
-    @extend_schema(responses=NetworkDescription)
+    @extend_schema(responses=NetworkDescriptionSerializer)
     def get(self, request: Request) -> Response:
         return Response(describe_network(current_network()))
 
 
-class Totals(Output):
+class TotalsSerializer(OutputSerializer):
     tasks = serializers.IntegerField()
     tasks_under_way = serializers.IntegerField()
     tasks_paid = serializers.IntegerField()
     tasks_refunded = serializers.IntegerField()
     decisions = serializers.IntegerField()
-    paid = Wide(help_text="USDG paid to workers.")
-    escrow = Wide()
-    fees = Wide()
+    paid = BigIntField(help_text="USDG paid to workers.")
+    escrow = BigIntField()
+    fees = BigIntField()
 
 
 class NetworkTotals(APIView):
     """Counts and sums over every contract set."""
 
-    @extend_schema(tags=["network"], responses=Totals)
+    @extend_schema(tags=["network"], responses=TotalsSerializer)
     def get(self, request: Request) -> Response:
-        return Response(Totals(network_totals()).data)
+        return Response(TotalsSerializer(network_totals()).data)
 
 
-class Hit(Output):
+class HitSerializer(OutputSerializer):
     kind = serializers.CharField()
     name = serializers.CharField(source="label")
-    title = Prose(help_text="Its poster's or proposer's own words.")
-    detail = Prose()
+    title = OptionalTextField(help_text="Its poster's or proposer's own words.")
+    detail = OptionalTextField()
     page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
 
 
-class Hits(Output):
-    next = Prose(help_text="Searches further back. A page may be empty and still have one.")
-    results = Hit(many=True)
+class HitsSerializer(OutputSerializer):
+    next = OptionalTextField(help_text="Searches further back. A page may be empty and still have one.")
+    results = HitSerializer(many=True)
 
 
 class Search(APIView):
     """Tasks, workers, proposals, changes and decisions, newest first. Delivered work is never searched."""
 
     @extend_schema(
-        responses=Hits,
+        responses=HitsSerializer,
         parameters=[
             OpenApiParameter(name, required=name == "q", description=text)
             for name, text in _SEARCH_PARAMETERS.items()
@@ -99,4 +107,4 @@ class Search(APIView):
         except QueryError as error:
             raise Conflict({"q": str(error)}) from error
         following = None if found.older is None else next_url(request, str(found.older))
-        return Response(Hits({"next": following, "results": found.hits}).data)
+        return Response(HitsSerializer({"next": following, "results": found.hits}).data)

@@ -10,7 +10,7 @@ from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
 from portal.api.policies import document
-from portal.api.serializers import ADDRESS, Output, Shape
+from portal.api.serializers import ADDRESS, CamelCaseSerializer, OutputSerializer
 
 READ_REFUSALS = {
     400: "The request does not fit this schema.",
@@ -30,7 +30,7 @@ _IN_PATHS: dict[str, dict[str, Any]] = {
 }
 
 
-class Error(Output):
+class ErrorSerializer(OutputSerializer):
     error = serializers.CharField(help_text="What is wrong, in words.")
     code = serializers.CharField(help_text="Its kind, such as `invalid`, `not_found` or `throttled`.")
     # `fields` is taken on a serializer, until its class has been built.
@@ -42,7 +42,7 @@ class Error(Output):
 
 def undocumented() -> list[type]:
     """Base classes whose docstrings are for us, and must not describe every shape and endpoint."""
-    return [*get_lib_doc_excludes(), Shape, Output]
+    return [*get_lib_doc_excludes(), CamelCaseSerializer, OutputSerializer]
 
 
 class Schema(AutoSchema):
@@ -68,7 +68,7 @@ class Schema(AutoSchema):
 
     def _get_response_bodies(self, direction: Direction = "response") -> dict[str, Any]:
         responses: dict[str, Any] = super()._get_response_bodies(direction)
-        content = {"application/json": {"schema": self.resolve_serializer(Error, direction).ref}}
+        content = {"application/json": {"schema": self.resolve_serializer(ErrorSerializer, direction).ref}}
         for status, meaning in (READ_REFUSALS if self.method == "GET" else WRITE_REFUSALS).items():
             responses.setdefault(str(status), {"description": meaning, "content": content})
         if self.method == "GET":

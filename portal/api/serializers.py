@@ -27,7 +27,7 @@ def camel(name: str) -> str:
     return re.sub("(?<=[a-z])_([a-z])", lambda match: match[1].upper(), name)
 
 
-class Shape(Serializer):
+class CamelCaseSerializer(Serializer):
     """A serializer whose fields are declared in snake_case and appear in camelCase."""
 
     def get_fields(self) -> dict[str, Field]:
@@ -40,7 +40,7 @@ class Shape(Serializer):
         return {camel(name): field for name, field in fields.items()}
 
 
-class Output(Shape):
+class OutputSerializer(CamelCaseSerializer):
     """A shape that is only written, from plain attributes. It skips DRF's checks on each value."""
 
     @cached_property
@@ -64,7 +64,7 @@ def _itself(instance: Any) -> Any:
 
 
 @extend_schema_field({"type": "string", "pattern": "^[0-9]+$", "format": "uint256"})
-class Wide(Field):
+class BigIntField(Field):
     """An amount in base units, or any other integer that the chain does not bound."""
 
     def to_representation(self, value: int) -> str:
@@ -72,7 +72,7 @@ class Wide(Field):
 
 
 @extend_schema_field(ADDRESS)
-class Address(Field):
+class AddressField(Field):
     """With its checksum. An empty column is null."""
 
     def to_representation(self, value: str) -> str | None:
@@ -80,14 +80,14 @@ class Address(Field):
 
 
 @extend_schema_field({"type": "string", "pattern": "^0x([0-9a-f]{2})*$", "format": "hex"})
-class Hex(Field):
+class HexField(Field):
     """A hash or calldata. An empty text column is null."""
 
     def to_representation(self, value: str | bytes) -> str | None:
         return (value or None) if isinstance(value, str) else f"0x{value.hex()}"
 
 
-class Word(serializers.ChoiceField):
+class ChoiceNameField(serializers.ChoiceField):
     """A numbered choice, by its name: `not-hired` for `RefundReason.NOT_HIRED`."""
 
     def __init__(self, numbered: type[Choices], **options: Any) -> None:
@@ -98,11 +98,11 @@ class Word(serializers.ChoiceField):
         return self.words[value]
 
 
-class Sentences(serializers.ListField):
+class StringListField(serializers.ListField):
     child = serializers.CharField()
 
 
-class Prose(serializers.CharField):
+class OptionalTextField(serializers.CharField):
     """Words that there may be none of, which is null."""
 
     def __init__(self, **options: Any) -> None:
@@ -112,31 +112,31 @@ class Prose(serializers.CharField):
         return value or None
 
 
-class Party(serializers.CharField):
+class PartyField(serializers.CharField):
     """An address with its checksum, or a house model's name. An empty one is null."""
 
     def to_representation(self, value: str) -> Any:
         return checksum(value) if re.fullmatch("0x[0-9a-f]{40}", value) else value or None
 
 
-class Summary(Output):
+class SummarySerializer(OutputSerializer):
     """The first line of its page."""
 
     headline = serializers.CharField()
     sentence = serializers.CharField()
-    note = Prose()
+    note = OptionalTextField()
 
 
-class Moment(Output):
+class MomentSerializer(OutputSerializer):
     """One entry of a proposal's or a change's timeline."""
 
     title = serializers.CharField(source="label")
-    at = Wide()
-    detail = Prose()
+    at = BigIntField()
+    detail = OptionalTextField()
     future = serializers.BooleanField()
 
 
-class Claim(Output):
+class ClaimSerializer(OutputSerializer):
     """The proposer's own words, which need not be true. The review says what the call does."""
 
     title = serializers.CharField()
@@ -145,9 +145,9 @@ class Claim(Output):
     proposed = serializers.CharField()
 
 
-class Call(Output):
-    target = Address()
-    data = Hex()  # type: ignore[assignment]
+class CallSerializer(OutputSerializer):
+    target = AddressField()
+    data = HexField()  # type: ignore[assignment]
     function = serializers.CharField(source="name", help_text="`unknown` unless the data decodes exactly.")
     args = serializers.SerializerMethodField(allow_null=True, help_text="As the judge is shown them.")
 
@@ -155,7 +155,7 @@ class Call(Output):
         return call.as_state().get("args")
 
 
-class Difference(Output):
+class DifferenceSerializer(OutputSerializer):
     """One field of a call, in human units."""
 
     name = serializers.CharField(source="field.name")
@@ -165,21 +165,21 @@ class Difference(Output):
     changed = serializers.BooleanField()
 
 
-class FloorCheck(Output):
+class FloorCheckSerializer(OutputSerializer):
     met = serializers.BooleanField()
     sentence = serializers.CharField()
 
 
-class Review(Output):
+class ReviewSerializer(OutputSerializer):
     """What a call really does. None of it is the proposer's own text."""
 
     title = serializers.CharField(source="review.title")
-    call = Call(source="review.call")
+    call = CallSerializer(source="review.call")
     basis = serializers.ChoiceField(
         [each.value for each in Basis],
         help_text="Whether `before` is today's value, or the one that the judge saw.",
     )
-    differences = Difference(source="review.fields", many=True)
+    differences = DifferenceSerializer(source="review.fields", many=True)
     keeps_floors = serializers.BooleanField(source="review.keeps_floors")
-    floors = FloorCheck(source="review.floors", many=True)
-    refusals = Sentences(source="review.refusals", help_text="Why the contract would revert.")
+    floors = FloorCheckSerializer(source="review.floors", many=True)
+    refusals = StringListField(source="review.refusals", help_text="Why the contract would revert.")

@@ -5,57 +5,63 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance.audit.status import current_status
-from portal.api.serializers import Address, Output, Prose, Sentences, Wide
+from portal.api.serializers import (
+    AddressField,
+    BigIntField,
+    OptionalTextField,
+    OutputSerializer,
+    StringListField,
+)
 from portal.web.context import cursor_of
 
 
-class Mirror(Output):
+class Mirror(OutputSerializer):
     block = serializers.IntegerField()
     lag_blocks = serializers.IntegerField()
     is_behind = serializers.BooleanField()
-    problem = Prose()
+    problem = OptionalTextField()
 
 
-class Wait(Output):
+class Wait(OutputSerializer):
     note = serializers.CharField()
     count = serializers.IntegerField()
 
 
-class FailedTransaction(Output):
+class FailedTransaction(OutputSerializer):
     function = serializers.CharField()
     cause = serializers.CharField()
     at = serializers.DateTimeField()
 
 
-class Brain(Output):
-    judge = Prose()
-    model = Prose()
+class Brain(OutputSerializer):
+    judge = OptionalTextField()
+    model = OptionalTextField()
     due = serializers.IntegerField()
     in_flight = serializers.IntegerField()
     waits = Wait(many=True)
     failures = FailedTransaction(many=True)
 
 
-class GasMoney(Output):
-    address = Address()
-    wei = Wide()
-    decisions = Wide(allow_null=True, help_text="About how many it pays for. Null where gas is free.")
+class GasMoney(OutputSerializer):
+    address = AddressField()
+    wei = BigIntField()
+    decisions = BigIntField(allow_null=True, help_text="About how many it pays for. Null where gas is free.")
 
 
-class Audit(Output):
+class Audit(OutputSerializer):
     """The last comparison of the mirror with the contracts' own state."""
 
     finished_at = serializers.DateTimeField(allow_null=True)
     block = serializers.IntegerField()
     compared = serializers.IntegerField()
-    differences = Sentences()
-    problem = Prose()
+    differences = StringListField()
+    problem = OptionalTextField()
     repaired_at = serializers.DateTimeField(allow_null=True)
 
 
-class Status(Output):
+class Status(OutputSerializer):
     now = serializers.IntegerField(help_text="Chain time, which every deadline is compared with.")
-    problems = Sentences(help_text="What someone should look at, the gravest first.")
+    problems = StringListField(help_text="What someone should look at, the gravest first.")
     mirror = Mirror()
     brain = Brain(allow_null=True, help_text="Null where another brain decides.")
     gas_money = GasMoney(allow_null=True)

@@ -21,12 +21,12 @@ from portal.actions.registry import ACTIONS
 from portal.api.errors import Conflict, Unavailable
 from portal.api.policies import BoundedJsonParser
 from portal.api.queries import Json, check, cleaned, field_schema
-from portal.api.serializers import ADDRESS, Output, Sentences, camel
+from portal.api.serializers import ADDRESS, OutputSerializer, StringListField, camel
 from portal.web.lookup import row_or_404, set_number_or_404
 from portal.web.throttling import client_of
 
 
-class Step(Output):
+class StepSerializer(OutputSerializer):
     title = serializers.CharField(help_text="What it does, with every amount that it moves.")
     transaction = serializers.DictField(
         child=serializers.CharField(),
@@ -34,18 +34,18 @@ class Step(Output):
     )
 
 
-class Signing(Output):
+class SigningSerializer(OutputSerializer):
     """Sign `message` with `personal_sign`, and ask again with the same body and that `signature`."""
 
     title = serializers.CharField(source="label")
     message = serializers.CharField()
 
 
-class Plan(Output):
+class PlanSerializer(OutputSerializer):
     description = serializers.CharField()
-    warnings = Sentences()
-    sign_first = Signing(allow_null=True)
-    steps = Step(
+    warnings = StringListField()
+    sign_first = SigningSerializer(allow_null=True)
+    steps = StepSerializer(
         many=True,
         help_text="In order, each after its exact approval. Only the first can be simulated in full, so "
         "send it, wait until it is mined, and ask again if more remained. Empty while `signFirst` is set.",
@@ -123,7 +123,7 @@ def endpoint(action: Action) -> URLPattern:
             tags=["transactions"],
             description=f"{action.title}. {action.intro}".strip(),
             request={"application/json": schema},
-            responses=Plan,
+            responses=PlanSerializer,
         )
         def post(self, request: Request) -> Response:
             check(schema, request.data)
@@ -132,7 +132,7 @@ def endpoint(action: Action) -> URLPattern:
             except (Refusal, NodeError) as error:
                 is_outage = isinstance(error, NodeError) or isinstance(error.__cause__, NodeError)
                 raise (Unavailable if is_outage else Conflict)(str(error)) from error
-            return Response(Plan(_plan(prepared)).data)
+            return Response(PlanSerializer(_plan(prepared)).data)
 
     return path(f"transactions/{action.name}/", Prepare.as_view())
 

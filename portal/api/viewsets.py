@@ -14,7 +14,7 @@ from governance.chain.network import current_network
 from governance.chain.units import checksum
 from governance.models.sets import NUMBER_BITS, Numbered
 from portal.accounts.sign_in import viewer_of
-from portal.api.serializers import Address, Field, Output
+from portal.api.serializers import AddressField, Field, OutputSerializer
 from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404, set_number_or_404
 
@@ -25,7 +25,7 @@ else:
 Row = TypeVar("Row")
 
 
-class Board(Address):
+class BoardField(AddressField):
     """A contract set, by the address of its task board."""
 
     @cached_property
@@ -37,26 +37,26 @@ class Board(Address):
 
 
 @extend_schema_field({"type": "integer"})
-class Link(Field):
+class NumberField(Field):
     """Another row of the same set, by its id on chain."""
 
     def to_representation(self, value: int) -> int:
         return value % (1 << NUMBER_BITS)
 
 
-class Number(Link):
+class RowNumberField(NumberField):
     """The same, from the row itself."""
 
     def to_representation(self, value: Any) -> int:
         return super().to_representation(value.id)
 
 
-class Item(Output):
+class NumberedSerializer(OutputSerializer):
     id = serializers.IntegerField(source="number", help_text="Its id on chain, which restarts in each set.")
-    set = Board(source="set_number", help_text="The task board of its contract set.")
+    set = BoardField(source="set_number", help_text="The task board of its contract set.")
 
 
-class InSets(ViewSet):
+class SetViewSet(ViewSet):
     """Rows of every contract set, unless the URL names one."""
 
     queryset: QuerySet[Any]
@@ -76,10 +76,10 @@ class InSets(ViewSet):
         )
 
 
-class Items(InSets):
+class NumberedViewSet(SetViewSet):
     """A list, and its items. An id whose URL names no set is in the active one."""
 
-    detail_class: type[Output]
+    detail_class: type[OutputSerializer]
     ordering: Sequence[str] = ("-id",)
     lookup_url_kwarg = "id"
     lookup_value_converter = "int"

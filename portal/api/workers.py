@@ -12,76 +12,84 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import UnitError, parse_address
 from governance.models.workers import BY_AGE
 from portal.api.queries import MAX_LIMIT
-from portal.api.serializers import Address, Hex, Output, Party, Prose, Summary, Wide
-from portal.api.tasks import Task, with_standings
-from portal.api.viewsets import Board, InSets, Number, annotate
+from portal.api.serializers import (
+    AddressField,
+    BigIntField,
+    HexField,
+    OptionalTextField,
+    OutputSerializer,
+    PartyField,
+    SummarySerializer,
+)
+from portal.api.tasks import TaskSerializer, with_standings
+from portal.api.viewsets import BoardField, RowNumberField, SetViewSet, annotate
 from portal.presenters.accounts import agenda_of
 from portal.presenters.filters import WorkerFilter
-from portal.presenters.workers import find_workers, named_workers, parse_model, profile_of
+from portal.presenters.workers import find_workers, named_workers, parse_model, present_worker
 from portal.web.context import cursor_of
 from portal.web.lookup import set_number_or_404
 
 
-class TrackRecord(Output):
+class TrackRecordSerializer(OutputSerializer):
     """Over every contract set."""
 
     accepted = serializers.IntegerField()
     refunded = serializers.IntegerField()
     disputes_lost = serializers.IntegerField()
     ungraded = serializers.IntegerField()
-    earned = Wide()
+    earned = BigIntField()
 
 
-class Stake(Output):
+class StakeSerializer(OutputSerializer):
     """A worker or house model in one contract set. The stake is BRAIN, and the price USDG."""
 
-    id = Party(source="option", help_text="Its address, or a house model's name.")
-    set = Board(source="set_number")
+    id = PartyField(source="option", help_text="Its address, or a house model's name.")
+    set = BoardField(source="set_number")
     house = serializers.BooleanField()
-    account = Address()
+    account = AddressField()
     allowed = serializers.BooleanField()
-    price = Wide()
-    staked = Wide()
-    unstaking = Wide()
-    unlocks_at = Wide()
-    slashed = Wide()
+    price = BigIntField()
+    staked = BigIntField()
+    unstaking = BigIntField()
+    unlocks_at = BigIntField()
+    slashed = BigIntField()
     held = serializers.IntegerField(help_text="Unsettled tasks that keep its stake from leaving.")
 
 
-class Worker(Stake):
-    model = Hex(help_text="The id by which the board knows it.")
-    name = Prose(help_text="What its latest application calls it.")
+class WorkerSerializer(StakeSerializer):
+    model = HexField(help_text="The id by which the board knows it.")
+    name = OptionalTextField(help_text="What its latest application calls it.")
     standing = serializers.SerializerMethodField()
-    track_record = TrackRecord(source="record")
+    track_record = TrackRecordSerializer(source="record")
 
     def get_standing(self, worker: models.Worker) -> str:
         return worker.get_standing_display()
 
 
-class Chance(Output):
+class ChanceSerializer(OutputSerializer):
     """Whether it would be offered for one kind of task, posted now."""
 
     tasks = serializers.CharField()
     offered = serializers.BooleanField()
-    reason = Prose()
+    reason = OptionalTextField()
 
 
-class WorkerDetail(Worker):
-    summary = Summary(source="profile.lede")
-    minimum_stake = Wide(source="profile.minimum_stake")
-    tasks_until_proven = serializers.IntegerField(source="profile.progress.left")
-    chances = Chance(source="profile.chances", many=True)
-    application = Number(allow_null=True, help_text="Its latest in this set.")
-    elsewhere = Stake(
-        source="profile.elsewhere", many=True, help_text="Earlier sets that still hold its stake."
+class WorkerDetailSerializer(WorkerSerializer):
+    summary = SummarySerializer(source="presented.summary")
+    minimum_stake = BigIntField(source="presented.minimum_stake")
+    tasks_until_proven = serializers.IntegerField(source="presented.progress.left")
+    chances = ChanceSerializer(source="presented.chances", many=True)
+    application = RowNumberField(allow_null=True, help_text="Its latest in this set.")
+    elsewhere = StakeSerializer(
+        source="presented.elsewhere", many=True, help_text="Earlier sets that still hold its stake."
     )
 
 
 @extend_schema(tags=["workers"])
-class Workers(InSets):
+class Workers(SetViewSet):
     queryset = models.Worker.objects.all()
     filterset_class = WorkerFilter
-    serializer_class = Worker
+    serializer_class = WorkerSerializer
     ordering = BY_AGE
     lookup_url_kwarg = "name"
 
@@ -89,10 +97,10 @@ class Workers(InSets):
         """The staked workers and house models of a contract set, oldest first."""
         number = set_number_or_404(board)
         rows = self.paginate_queryset(self.filter_queryset(named_workers().filter(set_number=number))) or []
-        return self.get_paginated_response(Worker(rows, many=True).data)
+        return self.get_paginated_response(WorkerSerializer(rows, many=True).data)
 
     @extend_schema(
-        responses=WorkerDetail,
+        responses=WorkerDetailSerializer,
         parameters=[
             OpenApiParameter(
                 "name",
@@ -112,33 +120,35 @@ class Workers(InSets):
         rows = [row for row in rows if row.set_number <= number]
         if not rows or (board and rows[0].set_number != number):
             raise Http404("No worker has staked from this address.")
-        profile, worker = profile_of(rows, self.now), rows[0]
-        applied = profile.application.proposal if profile.application else None
+        presented, worker = present_worker(rows, self.now), rows[0]
+        applied = presented.application.proposal if presented.application else None
         application = applied if applied and applied.set_number == worker.set_number else None
-        return Response(WorkerDetail(annotate(worker, profile=profile, application=application)).data)
+        return Response(
+            WorkerDetailSerializer(annotate(worker, presented=presented, application=application)).data
+        )
 
 
-class AgendaItem(Output):
+class AgendaItemSerializer(OutputSerializer):
     key = serializers.CharField(help_text="The same for as long as the same thing is to be done.")
     action = serializers.CharField()
     about = serializers.CharField()
     detail = serializers.CharField()
     page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
-    since = Wide()
-    by = Wide(allow_null=True)
+    since = BigIntField()
+    by = BigIntField(allow_null=True)
 
 
-class Agenda(Output):
-    to_do = AgendaItem(many=True, help_text="Soonest deadline first.")
-    waiting = Task(many=True, help_text="Its tasks on which someone else is to act.")
+class AgendaSerializer(OutputSerializer):
+    to_do = AgendaItemSerializer(many=True, help_text="Soonest deadline first.")
+    waiting = TaskSerializer(many=True, help_text="Its tasks on which someone else is to act.")
     more = serializers.BooleanField(help_text=f"Whether either list was cut at {MAX_LIMIT} items.")
-    stakes = Stake(many=True)
+    stakes = StakeSerializer(many=True)
 
 
 class AccountAgenda(APIView):
     """What an address has to do, or may do. Its history is in `/tasks/?poster=`, `?worker=` and the like."""
 
-    @extend_schema(tags=["accounts"], responses=Agenda)
+    @extend_schema(tags=["accounts"], responses=AgendaSerializer)
     def get(self, request: Request, address: str) -> Response:
         now = cursor_of(request).now
         try:
@@ -151,4 +161,4 @@ class AccountAgenda(APIView):
             "more": max(len(agenda.items), len(agenda.waiting)) > MAX_LIMIT,
             "stakes": agenda.workers,
         }
-        return Response(Agenda(shown).data)
+        return Response(AgendaSerializer(shown).data)

@@ -18,8 +18,8 @@ from decisions.text import reveal
 from governance.chain.units import checksum, moment, parse_address
 from governance.models import Task
 from portal.accounts.sign_in import viewer_of
-from portal.presenters.accounts import Account, Item, account_of, task_label
-from portal.presenters.task_state import standing_of, task_rows
+from portal.presenters.accounts import AccountPresenter, AgendaItem, present_account, task_label
+from portal.presenters.task_state import state_of, task_rows
 from portal.web.context import cursor_of
 from portal.web.forms import UnitField
 
@@ -48,7 +48,7 @@ def me(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def account_page(request: HttpRequest, address: str) -> HttpResponse:
-    account = account_of(address.lower(), cursor_of(request).now, LATEST)
+    account = present_account(address.lower(), cursor_of(request).now, LATEST)
     agenda = account.agenda
     context = {
         "account": account,
@@ -65,7 +65,7 @@ def account_page(request: HttpRequest, address: str) -> HttpResponse:
 @conditional_page
 def feed(request: HttpRequest, address: str) -> HttpResponse:
     now = cursor_of(request).now
-    atom = feed_of(account_of(address.lower(), now, LATEST_IN_FEED), now)
+    atom = feed_of(present_account(address.lower(), now, LATEST_IN_FEED), now)
     return HttpResponse(atom.writeString("utf-8"), atom.content_type, headers={"Cache-Control": "no-cache"})
 
 
@@ -73,28 +73,32 @@ def _text(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", reveal(text))
 
 
-def _news(task: Task, now: int) -> Item:
-    standing = standing_of(task, now)
-    detail = f"{standing.headline} {standing.money} {standing.next_step}".strip()
+def _news(task: Task, now: int) -> AgendaItem:
+    state = state_of(task, now)
+    detail = f"{state.headline} {state.money} {state.next_step}".strip()
     key = f"{task.about}:{task.last_event}"
-    return Item(
-        key, standing.label, task_label(task), detail, task.permanent_url, task.changed_at, standing.by
+    return AgendaItem(
+        key, state.label, task_label(task), detail, task.permanent_url, task.changed_at, state.by
     )
 
 
-def _entries(account: Account, now: int) -> Iterator[Item]:
+def _entries(account: AccountPresenter, now: int) -> Iterator[AgendaItem]:
     yield from (_news(task, now) for task in (*account.posted, *account.worked))
-    for story in account.proposals:
-        proposal, lede = story.proposal, story.lede
-        decided = story.course.decided.decision.recorded_at if story.course else proposal.created_at
-        key, about = f"{proposal.about}:{lede.headline}", f"{proposal}: {story.title}"
-        detail = f"{lede.sentence} {story.bond.sentence}"
-        yield Item(key, lede.headline, about, detail, proposal.permanent_url, proposal.closed_at or decided)
+    for presented in account.proposals:
+        proposal, summary = presented.proposal, presented.summary
+        decided = (
+            presented.resolution.decided.decision.recorded_at if presented.resolution else proposal.created_at
+        )
+        key, about = f"{proposal.about}:{summary.headline}", f"{proposal}: {presented.title}"
+        detail = f"{summary.sentence} {presented.bond.sentence}"
+        yield AgendaItem(
+            key, summary.headline, about, detail, proposal.permanent_url, proposal.closed_at or decided
+        )
     # Last, so that a call to act replaces the plain news of the same event.
     yield from account.agenda.items
 
 
-def feed_of(account: Account, now: int) -> Atom1Feed:
+def feed_of(account: AccountPresenter, now: int) -> Atom1Feed:
     page, name = f"{settings.PORTAL_URL}/accounts/{account.address}/", checksum(account.address)
     feed = Atom1Feed(
         f"BrainChain: {name}", page, "", feed_url=f"{page}feed.atom", author_name="BrainChain Portal"

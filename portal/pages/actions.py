@@ -83,9 +83,9 @@ def action_page(
     if form.is_valid():
         try:
             prepared = review(action, form.cleaned_data, situation)
-            context |= {**prepared.plan.details, "prepared": prepared, "obstacle": prepared.obstacle}
+            context |= {**prepared.plan.details, "prepared": prepared, "blocker": prepared.blocker}
         except Refusal as refusal:
-            context["obstacle"] = str(refusal)
+            context["blocker"] = str(refusal)
     elif "finished" not in request.POST:
         # The reader may still be typing, so a field that is still empty is no mistake.
         for field in form:

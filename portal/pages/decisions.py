@@ -19,8 +19,8 @@ from governance.chain.network import current_network
 from governance.models import AdviceJob, Decision, Record
 from governance.models.decisions import Kind
 from portal.accounts.sign_in import viewer_of
-from portal.presenters.changes import change_story
-from portal.presenters.decisions import decision_stories, decision_story
+from portal.presenters.changes import present_change
+from portal.presenters.decisions import present_decision, present_decisions
 from portal.presenters.filters import DecisionFilter
 from portal.presenters.network import version_at
 from portal.presenters.records import answer_of, attempts_of, parts_of
@@ -31,9 +31,9 @@ from portal.web.paging import paginate
 
 @require_safe
 def decision_list(request: HttpRequest) -> HttpResponse:
-    narrowing = DecisionFilter(request.GET, Decision.objects.all())
-    page = paginate(request, narrowing.qs)
-    context = {"narrowing": narrowing, "page": page, "stories": decision_stories(page.items)}
+    filters = DecisionFilter(request.GET, Decision.objects.all())
+    page = paginate(request, filters.qs)
+    context = {"filters": filters, "page": page, "rows": present_decisions(page.items)}
     return render(request, "decisions/list.html", context)
 
 
@@ -43,17 +43,17 @@ def decision_list(request: HttpRequest) -> HttpResponse:
 @csp_update({"connect-src": ["http:", "https:"]})  # type: ignore[arg-type]
 def decision_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     decision = row_or_404(Decision, number, board)
-    story, served = decision_story(decision), visible_record(decision.payload_hash, viewer_of(request))
+    presented, served = present_decision(decision), visible_record(decision.payload_hash, viewer_of(request))
     task = decision.task if decision.kind != Kind.HIRE else None
     explorer = current_network().explorer.rstrip("/")
     context = {
         "decision": decision,
-        "story": story,
+        "presented": presented,
         "served": served,
         "is_private": bool(task and not may_see(task, cursor=cursor_of(request))),
         "held_in_part": Record.objects.filter(payload_hash=decision.payload_hash, withheld=True).exists(),
-        "attempts": attempts_of(story.ask),
-        "queued": story.change and change_story(story.change, cursor_of(request).now),
+        "attempts": attempts_of(presented.ask),
+        "queued": presented.change and present_change(presented.change, cursor_of(request).now),
         "in_force": version_at(decision.recorded_at),
         "transaction_url": explorer and f"{explorer}/tx/{decision.event.transaction_hash}",
         # Any other kind of URI could hold the record itself, and so work that is withheld.

@@ -13,13 +13,13 @@ from governance.models import Change, Decision, Task
 from governance.models.fields import LAST_TIME
 from governance.models.workers import BY_AGE
 from portal.accounts.sign_in import viewer_of
-from portal.presenters.changes import change_stories
-from portal.presenters.decisions import decision_stories
+from portal.presenters.changes import present_changes
+from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import TaskFilter, WorkerFilter
 from portal.presenters.network import network_totals
 from portal.presenters.task_state import task_rows
-from portal.presenters.tasks import report_on
-from portal.presenters.workers import badge_of, directory, find_workers, parse_model, profile_of
+from portal.presenters.tasks import present_task
+from portal.presenters.workers import badge_of, directory, find_workers, parse_model, present_worker
 from portal.search.finding import Found, QueryError, search
 from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404
@@ -33,8 +33,8 @@ def home(request: HttpRequest) -> HttpResponse:
     now = cursor_of(request).now
     pending = list(Change.objects.pending(now).order_by("eta")[: ROWS + 1])
     ended = list(Change.objects.ended(now).order_by("-id")[:ROWS])
-    changes = change_stories((pending + ended)[:ROWS], now)
-    latest = decision_stories(list(Decision.objects.order_by("-id")[: ROWS + 1]))
+    changes = present_changes((pending + ended)[:ROWS], now)
+    latest = present_decisions(list(Decision.objects.order_by("-id")[: ROWS + 1]))
     context = {
         "totals": network_totals(),
         "changes": changes,
@@ -60,7 +60,7 @@ def task_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def task_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     task, viewer = row_or_404(Task, number, board), viewer_of(request)
-    context = {"task": task, "report": report_on(task, viewer, cursor_of(request))}
+    context = {"task": task, "presented": present_task(task, viewer, cursor_of(request))}
     response = render(request, "tasks/task.html", context)
     if viewer:
         add_never_cache_headers(response)
@@ -90,10 +90,10 @@ def worker_page(request: HttpRequest, name: str) -> HttpResponse:
     if not (rows := find_workers(parse_model(name.lower()))):
         raise Http404("No worker has staked from this address.")
     page = paginate(request, Task.objects.filter(model=rows[0].model), size=10)
-    profile = profile_of(rows, cursor_of(request).now)
+    presented = present_worker(rows, cursor_of(request).now)
     context = {
-        "worker": profile.worker,
-        "profile": profile,
+        "worker": presented.worker,
+        "presented": presented,
         "page": page,
         "rows": task_rows(page, cursor_of(request).now),
     }

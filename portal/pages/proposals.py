@@ -10,15 +10,15 @@ from decisions.questions.question import Topic
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
 from governance.models import Ask, Change, Constitution, Job, Motion, Proposal, Settings
-from portal.presenters.changes import change_stories, change_story
-from portal.presenters.decisions import decision_story
+from portal.presenters.changes import present_change, present_changes
+from portal.presenters.decisions import present_decision
 from portal.presenters.filters import ChangeFilter, ProposalFilter
-from portal.presenters.network import current_version, rules_of, standings
+from portal.presenters.network import current_version, live_settings, rules_of
 from portal.presenters.proposals import (
-    Course,
-    motion_stories,
-    proposal_stories,
-    proposal_story,
+    Resolution,
+    present_motions,
+    present_proposal,
+    present_proposals,
     proposal_timeline,
 )
 from portal.presenters.records import attempts_of
@@ -29,13 +29,13 @@ from portal.web.paging import paginate
 
 @require_safe
 def proposal_list(request: HttpRequest, applications: bool) -> HttpResponse:
-    narrowing = ProposalFilter(request.GET, Proposal.objects.filter(is_application=applications))
-    page = paginate(request, narrowing.qs)
+    filters = ProposalFilter(request.GET, Proposal.objects.filter(is_application=applications))
+    page = paginate(request, filters.qs)
     context = {
         "applications": applications,
-        "narrowing": narrowing,
+        "filters": filters,
         "page": page,
-        "stories": proposal_stories(page.items, cursor_of(request).now),
+        "rows": present_proposals(page.items, cursor_of(request).now),
     }
     return render(request, "proposals/list.html", context)
 
@@ -45,12 +45,12 @@ def proposal_page(request: HttpRequest, number: int, board: str | None = None) -
     proposal, now = row_or_404(Proposal, number, board), cursor_of(request).now
     if not request.path.endswith(proposal.path_in_set):
         return redirect(proposal.permanent_url if board else proposal.get_absolute_url())
-    story, (subject, stage, judged, round) = proposal_story(proposal, now), question_key(proposal)
+    presented, (subject, stage, judged, round) = present_proposal(proposal, now), question_key(proposal)
     ask = Ask.objects.filter(subject=subject, stage=stage, judged=judged, round=round).first()
     context = {
         "proposal": proposal,
-        "story": story,
-        "timeline": proposal_timeline(story, now),
+        "presented": presented,
+        "timeline": proposal_timeline(presented, now),
         "waits_for": Job.objects.note_on(proposal.about),
         "attempts": attempts_of(ask),
     }
@@ -60,45 +60,49 @@ def proposal_page(request: HttpRequest, number: int, board: str | None = None) -
 @require_safe
 def motion_list(request: HttpRequest) -> HttpResponse:
     page = paginate(request, Motion.objects.all())
-    context = {"page": page, "stories": motion_stories(page.items, cursor_of(request).now)}
+    context = {"page": page, "rows": present_motions(page.items, cursor_of(request).now)}
     return render(request, "proposals/motions.html", context)
 
 
 @require_safe
 def motion_page(request: HttpRequest, number: int) -> HttpResponse:
     motion, now = get_object_or_404(Motion, id=number), cursor_of(request).now
-    (story,) = motion_stories([motion], now)
+    (presented,) = present_motions([motion], now)
     context = {
         "motion": motion,
-        "story": story,
+        "presented": presented,
         "claim": ProposalText.from_uri(motion.uri),
-        "timeline": story.course.timeline(now) if story.course else [],
-        "waits_for": "" if story.course and story.course.queued else Job.objects.note_on(motion.about),
-        "attempts": attempts_of(story.ask),
+        "timeline": presented.resolution.timeline(now) if presented.resolution else [],
+        "waits_for": ""
+        if presented.resolution and presented.resolution.queued
+        else Job.objects.note_on(motion.about),
+        "attempts": attempts_of(presented.ask),
     }
     return render(request, "proposals/motion.html", context)
 
 
 @require_safe
 def change_list(request: HttpRequest) -> HttpResponse:
-    narrowing = ChangeFilter(request.GET, Change.objects.all())
-    page = paginate(request, narrowing.qs)
-    stories = change_stories(page.items, cursor_of(request).now)
-    return render(request, "changes/list.html", {"narrowing": narrowing, "page": page, "stories": stories})
+    filters = ChangeFilter(request.GET, Change.objects.all())
+    page = paginate(request, filters.qs)
+    rows = present_changes(page.items, cursor_of(request).now)
+    return render(request, "changes/list.html", {"filters": filters, "page": page, "rows": rows})
 
 
 @require_safe
 def change_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     change, now = row_or_404(Change, number, board), cursor_of(request).now
-    story, decided = change_story(change, now), decision_story(change.decision)
+    presented, decided = present_change(change, now), present_decision(change.decision)
     motion = None if change.proposal else _motion_behind(change)
     context = {
         "change": change,
-        "story": story,
+        "presented": presented,
         "decided": decided,
-        "timeline": Course(decided, story).timeline(now),
-        "waits_for": Job.objects.note_on(change.about) if story.is_pending and not story.shut_by else "",
-        "bond": change.proposal and proposal_story(change.proposal, now).bond,
+        "timeline": Resolution(decided, presented).timeline(now),
+        "waits_for": Job.objects.note_on(change.about)
+        if presented.is_pending and not presented.shut_by
+        else "",
+        "bond": change.proposal and present_proposal(change.proposal, now).bond,
         "motion": motion,
         "claim": motion and ProposalText.from_uri(motion.uri),
     }
@@ -134,7 +138,7 @@ def constitution_page(request: HttpRequest, digest: str = "") -> HttpResponse:
             request, Constitution.objects.defer("rules_json"), ("-first_used_at", "-hash"), 10
         ),
         "dropped": set(version.rules) - set(current.rules) if version and current else (),
-        "standings": standings(len(current_network().sets)),
+        "live_settings": live_settings(len(current_network().sets)),
     }
     return render(request, "constitution/constitution.html", context)
 

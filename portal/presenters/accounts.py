@@ -12,13 +12,13 @@ from governance.models import Change, Event, Proposal, Settings, Task, Worker
 from governance.models.indexes import first_rows
 from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED, Status
-from portal.presenters.changes import change_stories
-from portal.presenters.proposals import ProposalStory, proposal_stories
-from portal.presenters.task_state import standing_of
+from portal.presenters.changes import present_changes
+from portal.presenters.proposals import ProposalPresenter, present_proposals
+from portal.presenters.task_state import state_of
 
 
 @dataclass(frozen=True)
-class Item:
+class AgendaItem:
     key: str
     """The same for as long as the same thing is to be done."""
     action: str
@@ -32,7 +32,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Agenda:
-    items: list[Item]
+    items: list[AgendaItem]
     waiting: list[Task]
     """Its tasks on which someone else is to act, soonest deadline first."""
     workers: list[Worker]
@@ -64,33 +64,35 @@ def task_label(task: Task) -> str:
     return f"{task}: {task.title}" if task.title else str(task)
 
 
-def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> Item | None:
-    standing = standing_of(task, now)
+def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem | None:
+    state = state_of(task, now)
     is_losing = posted if task.stands_to_be_paid else works
-    otherwise = f"Otherwise {standing.if_nobody_acts[0].lower()}{standing.if_nobody_acts[1:]}"
-    if standing.overdue and standing.by is not None:
-        detail = f"{standing.headline} {standing.next_step}"
+    otherwise = f"Otherwise {state.if_nobody_acts[0].lower()}{state.if_nobody_acts[1:]}"
+    if state.overdue and state.by is not None:
+        detail = f"{state.headline} {state.next_step}"
         key = f"{task.about}:finalize"
-        return Item(key, "Finalize", task_label(task), detail, task.get_absolute_url(), standing.by + 1)
+        return AgendaItem(key, "Finalize", task_label(task), detail, task.get_absolute_url(), state.by + 1)
     if task.status == Status.HIRED and works:
         action, detail = "Deliver", f"It pays {usdg(task.payout)} if it is accepted. {otherwise}"
     elif task.status == Status.GRADED and is_losing:
-        action, detail = "Check the grade", f"{standing.headline} You may dispute it. {otherwise}"
+        action, detail = "Check the grade", f"{state.headline} You may dispute it. {otherwise}"
     elif task.status == Status.RULED and is_losing:
         action = "Check the ruling"
-        detail = f"{standing.headline} You may appeal, for a bond of {usdg(task.bond_to_appeal)}. {otherwise}"
+        detail = f"{state.headline} You may appeal, for a bond of {usdg(task.bond_to_appeal)}. {otherwise}"
     else:
         return None
     key = f"{task.about}:{task.last_event}"
-    return Item(key, action, task_label(task), detail, task.get_absolute_url(), task.changed_at, standing.by)
+    return AgendaItem(
+        key, action, task_label(task), detail, task.get_absolute_url(), task.changed_at, state.by
+    )
 
 
-def _on_stake(workers: list[Worker], now: int) -> Iterator[Item]:
+def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:
     for worker in workers:
         url, key = worker.get_absolute_url(), f"{worker.about}:{worker.unlocks_at}"
         if worker.unstaking and worker.unlocks_at <= now and not worker.held:
             detail = f"{brain(worker.unstaking)} has finished its cooldown."
-            yield Item(f"{key}:withdraw", "Withdraw", "Your stake", detail, url, worker.unlocks_at)
+            yield AgendaItem(f"{key}:withdraw", "Withdraw", "Your stake", detail, url, worker.unlocks_at)
         if worker.house or not worker.in_active_set or not worker.staked:
             continue
         minimum = Settings.of().get("minStake", 0)
@@ -99,47 +101,49 @@ def _on_stake(workers: list[Worker], now: int) -> Iterator[Item]:
         )
         if worker.staked < minimum:
             detail = f"You have staked {brain(worker.staked)}, and are not hired below {brain(minimum)}."
-            yield Item(f"{key}:{worker.staked}", "Top up", "Your stake", detail, url, _last_change(worker))
+            yield AgendaItem(
+                f"{key}:{worker.staked}", "Top up", "Your stake", detail, url, _last_change(worker)
+            )
         elif not worker.allowed and not applied.exists():
             detail = "You have staked, and are hired only once an application is allowed."
-            yield Item(f"{key}:apply", "Apply", "Your application", detail, url, _last_change(worker))
+            yield AgendaItem(f"{key}:apply", "Apply", "Your application", detail, url, _last_change(worker))
 
 
 def _last_change(worker: Worker) -> int:
     return Event.objects.filter(about=worker.about).latest("id").timestamp
 
 
-def _on_bonds(address: str, now: int) -> Iterator[Item]:
+def _on_bonds(address: str, now: int) -> Iterator[AgendaItem]:
     for each in Proposal.objects.filter(proposer=address, state=Bond.OPEN, deadline__lt=now, decisions=None):
         detail = f"Nothing was decided in time, so the bond of {brain(each.bond)} is due back."
-        yield Item(
+        yield AgendaItem(
             each.about, "Reclaim the bond", str(each), detail, each.get_absolute_url(), each.deadline + 1
         )
 
 
-def _on_changes(address: str, now: int) -> Iterator[Item]:
+def _on_changes(address: str, now: int) -> Iterator[AgendaItem]:
     guarded = [
         row.set_number
         for row in Settings.objects.all()
         if address in map(row.values.get, ("guardian", "safe", "watcher"))
     ]
     pending = Change.objects.pending(now) if guarded else ()
-    for story in change_stories([each for each in pending if each.set_number in guarded], now):
-        change, detail = story.change, "You can veto it until it has run."
-        about, url = f"{change}: {story.title}", change.get_absolute_url()
-        yield Item(change.about, "Review", about, detail, url, change.queued_at, change.eta)
+    for presented in present_changes([each for each in pending if each.set_number in guarded], now):
+        change, detail = presented.change, "You can veto it until it has run."
+        about, url = f"{change}: {presented.title}", change.get_absolute_url()
+        yield AgendaItem(change.about, "Review", about, detail, url, change.queued_at, change.eta)
 
 
 @dataclass(frozen=True)
-class Account:
+class AccountPresenter:
     address: str
     agenda: Agenda
     posted: list[Task]
     worked: list[Task]
-    proposals: list[ProposalStory]
+    proposals: list[ProposalPresenter]
 
 
-def account_of(address: str, now: int, latest: int) -> Account:
+def present_account(address: str, now: int, latest: int) -> AccountPresenter:
     """With at most `latest` of each kind, newest first."""
     agenda = agenda_of(address, now)
 
@@ -148,10 +152,10 @@ def account_of(address: str, now: int, latest: int) -> Account:
 
     # A query for each model can stop early in its index, where one for all of them would sort.
     worked = [task for model in agenda.models(address) for task in newest(Task.objects.filter(model=model))]
-    return Account(
+    return AccountPresenter(
         address,
         agenda,
         newest(Task.objects.filter(poster=address)),
         sorted(worked, key=lambda task: -task.id)[:latest],
-        proposal_stories(newest(Proposal.objects.filter(proposer=address)), now),
+        present_proposals(newest(Proposal.objects.filter(proposer=address)), now),
     )

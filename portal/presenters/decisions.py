@@ -16,7 +16,7 @@ from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.workers import option_of
 from portal.presenters.judges import Judge, Source, judge_of
-from portal.presenters.summaries import Lede
+from portal.presenters.summaries import Summary
 
 HEADLINES: dict[str, tuple[str, str]] = {
     Outcome.NOT_APPLIED: ("Not applied", "neutral"),
@@ -69,7 +69,7 @@ def gauge(decision: Decision) -> Gauge:
     return Gauge(_CLAIMS[decision.stage][0], sure)
 
 
-def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Lede:
+def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Summary:
     """`stopped` is why our brain went no further with it."""
     headline, tone = HEADLINES[decision.outcome]
     note = ""
@@ -83,7 +83,7 @@ def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Lede:
         headline = "The ruling stands"
     elif decision.kind == Kind.CHANGE and stopped:
         headline, tone, note = "Adopted, not queued", "warn", stopped
-    return Lede(headline, _sentence(decision, judge), tone, note)
+    return Summary(headline, _sentence(decision, judge), tone, note)
 
 
 def _sentence(decision: Decision, judge: Judge) -> str:
@@ -128,10 +128,10 @@ _ABOUT = {
 
 
 @dataclass(frozen=True)
-class DecisionStory:
+class DecisionPresenter:
     decision: Decision
     judge: Judge
-    lede: Lede
+    summary: Summary
     # Our brain's question, if this is the answer that it got.
     ask: Ask | None
     # For a change or an application, where the call is known.
@@ -170,11 +170,11 @@ class DecisionStory:
         return VERDICTS[self.decision.verdict or UNCHECKED][1]
 
 
-def decision_story(decision: Decision) -> DecisionStory:
-    return decision_stories([decision])[0]
+def present_decision(decision: Decision) -> DecisionPresenter:
+    return present_decisions([decision])[0]
 
 
-def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
+def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
     """In the order given."""
     _attach_rows(decisions)
     hashes = [decision.payload_hash for decision in decisions]
@@ -187,7 +187,7 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
-    floors, stories = network_floors(), []
+    floors, rows = network_floors(), []
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
@@ -198,12 +198,12 @@ def decision_stories(decisions: Sequence[Decision]) -> list[DecisionStory]:
         if decision.kind == Kind.CHANGE:
             change = changes.get(decision.id)
             not_queued = stopped if decision.is_adopted and not change else ""
-            lede = outcome_of(decision, judge, not_queued)
+            summary = outcome_of(decision, judge, not_queued)
             reviewed = review_decision(decision, record, change, floors)
-            stories.append(DecisionStory(decision, judge, lede, ask, reviewed, change, not_queued))
+            rows.append(DecisionPresenter(decision, judge, summary, ask, reviewed, change, not_queued))
         else:
-            stories.append(DecisionStory(decision, judge, outcome_of(decision, judge, stopped), ask))
-    return stories
+            rows.append(DecisionPresenter(decision, judge, outcome_of(decision, judge, stopped), ask))
+    return rows
 
 
 def _attach_rows(decisions: Sequence[Decision]) -> None:

@@ -57,7 +57,7 @@ _SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Standing:
+class LiveSetting:
     """A live setting. `floor` is empty, and `met` None, where the constitution sets no floor."""
 
     label: str
@@ -83,19 +83,19 @@ def rules_of(version: Constitution) -> tuple[Rule, ...]:
     return next((each.rules for each in known if each.hash == version.hash), tuple(map(Rule, version.rules)))
 
 
-def standings(set_number: int) -> dict[str, list[Standing]]:
+def live_settings(set_number: int) -> dict[str, list[LiveSetting]]:
     """The set's live settings, under a heading for each function that sets them."""
     floors, live = network_floors(), Settings.of(set_number)
     groups = {
         setter.label: [
-            _standing(setter.field(name).label, setter.field(name), value, floors.on(setter))
+            _live_setting(setter.field(name).label, setter.field(name), value, floors.on(setter))
             for name, value in current_values(setter, live).items()
         ]
         for setter in _SETTINGS
     }
     price = catalogue.SET_MODEL.field("price")
     groups["House models' prices"] = [
-        _standing(model.option, price, model.price, floors.on(catalogue.SET_MODEL))
+        _live_setting(model.option, price, model.price, floors.on(catalogue.SET_MODEL))
         for model in Worker.objects.filter(set_number=set_number, standing=workers.Standing.HOUSE).order_by(
             "first_event"
         )
@@ -103,7 +103,7 @@ def standings(set_number: int) -> dict[str, list[Standing]]:
     return {heading: rows for heading, rows in groups.items() if rows}
 
 
-def _standing(label: str, field: Field, value: int, floors: tuple[Floor, ...]) -> Standing:
+def _live_setting(label: str, field: Field, value: int, floors: tuple[Floor, ...]) -> LiveSetting:
     held = [floor for floor in floors if floor.field == field]
     met = all(floor.holds(value) for floor in held) if held else None
-    return Standing(label, field.unit.show(value), " and ".join(floor.bound for floor in held), met)
+    return LiveSetting(label, field.unit.show(value), " and ".join(floor.bound for floor in held), met)

@@ -9,33 +9,35 @@ from governance.chain.units import brain, percent
 from governance.constitution.decoding import decode_call
 from governance.models import Ask, Decision, Motion, Proposal
 from governance.models.proposals import Bond
-from portal.presenters.changes import ChangeStory, change_stories, change_timeline
-from portal.presenters.decisions import DecisionStory, decision_stories
-from portal.presenters.summaries import Lede, Moment
+from portal.presenters.changes import ChangePresenter, change_timeline, present_changes
+from portal.presenters.decisions import DecisionPresenter, present_decisions
+from portal.presenters.summaries import Summary, TimelineEntry
 
 
 @dataclass(frozen=True)
-class Course:
+class Resolution:
     """A decision on a call, and the change that it led to."""
 
-    decided: DecisionStory
-    queued: ChangeStory | None
+    decided: DecisionPresenter
+    queued: ChangePresenter | None
 
     @property
-    def lede(self) -> Lede:
-        decided = self.decided.lede
+    def summary(self) -> Summary:
+        decided = self.decided.summary
         if self.queued:
-            now = self.queued.lede
+            now = self.queued.summary
             headline = f"{decided.headline}, {'then ' * (not self.queued.is_pending)}{now.headline.lower()}"
-            return Lede(headline, decided.sentence, now.tone, f"{now.sentence} {now.note}".strip())
+            return Summary(headline, decided.sentence, now.tone, f"{now.sentence} {now.note}".strip())
         if self.decided.adopted and not self.decided.not_queued:
             return replace(decided, note="It has not been queued behind the timelock so far.")
         return decided
 
-    def timeline(self, now: int) -> list[Moment]:
-        decision, lede = self.decided.decision, self.decided.lede
+    def timeline(self, now: int) -> list[TimelineEntry]:
+        decision, summary = self.decided.decision, self.decided.summary
         detail = f"By decision {decision.number}."
-        decided = Moment(lede.headline, decision.recorded_at, detail, lede.tone, decision.get_absolute_url())
+        decided = TimelineEntry(
+            summary.headline, decision.recorded_at, detail, summary.tone, decision.get_absolute_url()
+        )
         if self.queued is None:
             return [decided]
         queued, *rest = change_timeline(self.queued, now)
@@ -43,18 +45,18 @@ class Course:
 
 
 @dataclass(frozen=True)
-class BondFate:
+class BondState:
     label: str
     sentence: str
 
 
 @dataclass(frozen=True)
-class ProposalStory:
+class ProposalPresenter:
     proposal: Proposal
     reviewed: Reviewed
-    course: Course | None
-    lede: Lede
-    bond: BondFate
+    resolution: Resolution | None
+    summary: Summary
+    bond: BondState
 
     @property
     def title(self) -> str:
@@ -62,97 +64,101 @@ class ProposalStory:
         return self.reviewed.review.title
 
 
-def courses_of(decisions: Sequence[Decision], now: int) -> list[Course]:
+def resolutions_of(decisions: Sequence[Decision], now: int) -> list[Resolution]:
     """In the order given."""
-    decided = decision_stories(decisions)
+    decided = present_decisions(decisions)
     judged = {each.decision.id: each.reviewed for each in decided}
-    changes = change_stories([each.change for each in decided if each.change], now, judged)
+    changes = present_changes([each.change for each in decided if each.change], now, judged)
     queued = {each.change.decision_id: each for each in changes}
-    return [Course(each, queued.get(each.decision.id)) for each in decided]
+    return [Resolution(each, queued.get(each.decision.id)) for each in decided]
 
 
-def proposal_story(proposal: Proposal, now: int) -> ProposalStory:
-    return proposal_stories([proposal], now)[0]
+def present_proposal(proposal: Proposal, now: int) -> ProposalPresenter:
+    return present_proposals([proposal], now)[0]
 
 
-def proposal_stories(proposals: Sequence[Proposal], now: int) -> list[ProposalStory]:
+def present_proposals(proposals: Sequence[Proposal], now: int) -> list[ProposalPresenter]:
     """In the order given."""
     by_id = {each.id: each for each in proposals}
     decisions = list(Decision.objects.filter(proposal__in=by_id).order_by("id"))
     for decision in decisions:
         decision.proposal = by_id[decision.proposal_id or 0]
-    courses = courses_of(decisions, now)
-    latest = {each.decided.decision.proposal_id: each for each in courses}
+    resolutions = resolutions_of(decisions, now)
+    latest = {each.decided.decision.proposal_id: each for each in resolutions}
     # A later decision settles the bond, but takes nothing back that an earlier one queued.
-    queued = {each.decided.decision.proposal_id: each for each in courses if each.queued}
-    judged = {key: course.decided.reviewed for key, course in latest.items()}
+    queued = {each.decided.decision.proposal_id: each for each in resolutions if each.queued}
+    judged = {key: resolution.decided.reviewed for key, resolution in latest.items()}
     afresh = iter(review_proposals([each for each in proposals if not judged.get(each.id)]))
-    stories = []
+    rows = []
     for proposal in proposals:
         reviewed = judged.get(proposal.id) or next(afresh)
-        course = queued.get(proposal.id) or latest.get(proposal.id)
-        lede = course.lede if course else _undecided(proposal, now)
-        stories.append(
-            ProposalStory(proposal, reviewed, course, lede, _fate(proposal, latest.get(proposal.id), now))
+        resolution = queued.get(proposal.id) or latest.get(proposal.id)
+        summary = resolution.summary if resolution else _undecided(proposal, now)
+        rows.append(
+            ProposalPresenter(
+                proposal, reviewed, resolution, summary, _fate(proposal, latest.get(proposal.id), now)
+            )
         )
-    return stories
+    return rows
 
 
-def _undecided(proposal: Proposal, now: int) -> Lede:
+def _undecided(proposal: Proposal, now: int) -> Summary:
     if proposal.state != Bond.OPEN or now > proposal.deadline:
-        return Lede("Expired", "No decision was recorded before its deadline, so nothing changes.")
+        return Summary("Expired", "No decision was recorded before its deadline, so nothing changes.")
     needs = f"It is {'allowed' if proposal.is_application else 'adopted'} if the judge is at least"
-    return Lede("Waiting for a decision", f"{needs} {percent(proposal.threshold_bps)} sure.", "info")
+    return Summary("Waiting for a decision", f"{needs} {percent(proposal.threshold_bps)} sure.", "info")
 
 
-def _fate(proposal: Proposal, course: Course | None, now: int) -> BondFate:
+def _fate(proposal: Proposal, resolution: Resolution | None, now: int) -> BondState:
     bond = f"The bond of {brain(proposal.bond)}"
     if proposal.state == Bond.RETURNED:
-        return BondFate("Returned", f"{bond} was returned.")
+        return BondState("Returned", f"{bond} was returned.")
     if proposal.state == Bond.BURNED:
-        return BondFate("Burned", f"{bond} was burned.")
-    if course and not course.decided.adopted:
-        return BondFate("To be burned", f"{bond} will be burned when it is settled.")
-    if course or now > proposal.deadline:
-        return BondFate("To be returned", f"{bond} is due back, and anyone can have it sent.")
-    return BondFate("Held", f"{bond} is held. It is burned on a no or a weak yes, and otherwise returned.")
+        return BondState("Burned", f"{bond} was burned.")
+    if resolution and not resolution.decided.adopted:
+        return BondState("To be burned", f"{bond} will be burned when it is settled.")
+    if resolution or now > proposal.deadline:
+        return BondState("To be returned", f"{bond} is due back, and anyone can have it sent.")
+    return BondState("Held", f"{bond} is held. It is burned on a no or a weak yes, and otherwise returned.")
 
 
-def proposal_timeline(story: ProposalStory, now: int) -> list[Moment]:
-    proposal = story.proposal
+def proposal_timeline(presented: ProposalPresenter, now: int) -> list[TimelineEntry]:
+    proposal = presented.proposal
     label = "Applied" if proposal.is_application else "Proposed"
-    moments = [Moment(label, proposal.created_at, f"With a bond of {brain(proposal.bond)}.", "info")]
-    if story.course:
-        moments += story.course.timeline(now)
+    moments = [TimelineEntry(label, proposal.created_at, f"With a bond of {brain(proposal.bond)}.", "info")]
+    if presented.resolution:
+        moments += presented.resolution.timeline(now)
     else:
-        moments.append(Moment("Deadline for a decision", proposal.deadline, future=now <= proposal.deadline))
+        moments.append(
+            TimelineEntry("Deadline for a decision", proposal.deadline, future=now <= proposal.deadline)
+        )
     if proposal.closed_at is not None:
         tone = "bad" if proposal.state == Bond.BURNED else "good"
-        moments.append(Moment(f"Bond {story.bond.label.lower()}", proposal.closed_at, tone=tone))
+        moments.append(TimelineEntry(f"Bond {presented.bond.label.lower()}", proposal.closed_at, tone=tone))
     return sorted(moments, key=lambda moment: moment.at)
 
 
 @dataclass(frozen=True)
-class MotionStory:
+class MotionPresenter:
     motion: Motion
     reviewed: Reviewed
     ask: Ask | None
-    course: Course | None
+    resolution: Resolution | None
 
     @property
     def title(self) -> str:
         return self.reviewed.review.title
 
     @property
-    def lede(self) -> Lede:
-        if self.course:
-            return self.course.lede
+    def summary(self) -> Summary:
+        if self.resolution:
+            return self.resolution.summary
         if self.ask and self.ask.stopped:
-            return Lede("Dropped", "The brain went no further with it.", note=self.ask.stopped)
-        return Lede("Waiting for a decision", "The operator proposed it, with no bond.", "info")
+            return Summary("Dropped", "The brain went no further with it.", note=self.ask.stopped)
+        return Summary("Waiting for a decision", "The operator proposed it, with no bond.", "info")
 
 
-def motion_stories(motions: Sequence[Motion], now: int) -> list[MotionStory]:
+def present_motions(motions: Sequence[Motion], now: int) -> list[MotionPresenter]:
     """In the order given."""
     sets = [current_network().numbered(motion.contract_set_id) for motion in motions]
     calls = [
@@ -165,13 +171,13 @@ def motion_stories(motions: Sequence[Motion], now: int) -> list[MotionStory]:
     answers = {number: ask.record_id for number, ask in asks.items() if ask.record_id}
     decisions = Decision.objects.filter(payload_hash__in=answers.values()).order_by("id")
     # A decision that only names the record, and does not carry its answer, has no `ask`.
-    carrying = [each for each in courses_of(list(decisions), now) if each.decided.ask]
-    courses = {each.decided.decision.payload_hash: each for each in carrying}
+    carrying = [each for each in resolutions_of(list(decisions), now) if each.decided.ask]
+    resolutions = {each.decided.decision.payload_hash: each for each in carrying}
     reviews = review_calls(
         [(motion.contract_set_id, call) for motion, call in zip(motions, calls, strict=True)],
         [answers.get(motion.id) for motion in motions],
     )
     return [
-        MotionStory(motion, reviewed, asks.get(motion.id), courses.get(answers.get(motion.id, "")))
+        MotionPresenter(motion, reviewed, asks.get(motion.id), resolutions.get(answers.get(motion.id, "")))
         for motion, reviewed in zip(motions, reviews, strict=True)
     ]

@@ -54,16 +54,16 @@ LISTED = 20
 
 
 @dataclass(frozen=True)
-class Part:
+class RequestPart:
     label: str
     form: Literal["markdown", "code", "text", "withheld"]
     text: str
 
 
-def parts_of(record: ParsedRecord, *, withheld: bool) -> list[Part]:
+def parts_of(record: ParsedRecord, *, withheld: bool) -> list[RequestPart]:
     """A worker can deliver the marker itself, so it counts only in a record that was served `withheld`."""
     if not record.state:
-        return [Part("State", "code", record.state_text)] if record.state_text else []
+        return [RequestPart("State", "code", record.state_text)] if record.state_text else []
     fields = sorted(_fields(record), key=lambda field: _ORDER.get(field[0], len(_ORDER)))
     return [_part(path, value, withheld) for path, value in islice(fields, MAX_PARTS)]
 
@@ -76,15 +76,17 @@ def _fields(record: ParsedRecord) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _part(path: str, value: Any, withheld: bool) -> Part:
+def _part(path: str, value: Any, withheld: bool) -> RequestPart:
     label = _LABELS.get(path, path)
     if withheld and value == MARKER:
-        return Part(label, "withheld", "")
+        return RequestPart(label, "withheld", "")
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return Part(label, "text", "\n".join(value))
+        return RequestPart(label, "text", "\n".join(value))
     if not isinstance(value, str):
-        return Part(label, "code", json.dumps(value, indent=2, ensure_ascii=False))
-    return Part(label, "markdown" if path in _MARKDOWN else "code" if path in _VERBATIM else "text", value)
+        return RequestPart(label, "code", json.dumps(value, indent=2, ensure_ascii=False))
+    return RequestPart(
+        label, "markdown" if path in _MARKDOWN else "code" if path in _VERBATIM else "text", value
+    )
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,7 @@ class Bar:
 
 
 @dataclass(frozen=True)
-class Opinion:
+class JudgeAnswer:
     role: str
     model: str
     bars: tuple[Bar, ...]
@@ -104,7 +106,7 @@ class Opinion:
 @dataclass(frozen=True)
 class Answer:
     # The first judge's, then those of any others. A judge that did not answer has none.
-    opinions: tuple[Opinion, ...]
+    opinions: tuple[JudgeAnswer, ...]
     missing: tuple[str, ...]
     working: Derivation | None
 
@@ -121,7 +123,7 @@ def answer_of(decision: Decision, record: ParsedRecord) -> Answer:
     ]
     members.append(("Shadow judge, which has no say", record.shadow))
     opinions = tuple(
-        Opinion(role, member.model, _bars(record, member.probabilities, paid))
+        JudgeAnswer(role, member.model, _bars(record, member.probabilities, paid))
         for role, member in members
         if member and member.probabilities
     )
@@ -153,7 +155,7 @@ def _bars(record: ParsedRecord, probabilities: Mapping[str, int], paid: tuple[st
 
 
 @dataclass(frozen=True)
-class Try:
+class AttemptRow:
     at: datetime
     asked: str
     # Empty for the attempt that answered.
@@ -169,16 +171,16 @@ class Try:
 
 
 @dataclass(frozen=True)
-class Attempts:
+class AttemptList:
     # The latest, oldest first.
-    listed: tuple[Try, ...] = ()
+    listed: tuple[AttemptRow, ...] = ()
     has_earlier: bool = False
 
 
-def attempts_of(ask: Ask | None) -> Attempts:
+def attempts_of(ask: Ask | None) -> AttemptList:
     latest = list(ask.attempts.order_by("-id")[: LISTED + 1]) if ask else []
     listed = tuple(
-        Try(
+        AttemptRow(
             each.at,
             Provider(each.provider).label,
             each.cause and (each.message or f"Cause: {each.cause.replace('_', ' ')}. It was sent again."),
@@ -189,4 +191,4 @@ def attempts_of(ask: Ask | None) -> Attempts:
         )
         for each in reversed(latest[:LISTED])
     )
-    return Attempts(listed, has_earlier=len(latest) > LISTED)
+    return AttemptList(listed, has_earlier=len(latest) > LISTED)

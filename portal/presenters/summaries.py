@@ -6,7 +6,7 @@ from governance.chain import units
 
 
 @dataclass(frozen=True)
-class Lede:
+class Summary:
     """The answer to a reader's first question, as in "Rejected." and a sentence that says why."""
 
     headline: str
@@ -20,7 +20,7 @@ class Lede:
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineEntry:
     """One entry of a timeline, in chain time."""
 
     label: str

@@ -8,11 +8,11 @@ from governance.chain.units import percent, usdg
 from governance.models import Event, Task
 from governance.models.tasks import RefundReason, Status
 from governance.models.workers import option_of
-from portal.presenters.decisions import DecisionStory
+from portal.presenters.decisions import DecisionPresenter
 
 
 @dataclass(frozen=True)
-class Standing:
+class TaskState:
     label: str
     tone: str
     headline: str
@@ -33,7 +33,7 @@ _REFUNDS: dict[int | None, str] = {
 }
 
 
-def standing_of(task: Task, now: int) -> Standing:
+def state_of(task: Task, now: int) -> TaskState:
     if task.is_settled:
         return _paid(task) if task.status == Status.PAID else _refunded(task)
     step = _step(task)
@@ -57,16 +57,16 @@ def _is_slashed(task: Task) -> bool:
     return bool(task.disputed_by_model and task.ruled_at and worker_address(task.model))
 
 
-def _paid(task: Task) -> Standing:
+def _paid(task: Task) -> TaskState:
     fee = f", and {usdg(task.fee)} was the fee" if task.fee else ""
-    return Standing("Paid", "good", "Paid.", f"The worker received {usdg(task.bounty - task.fee)}{fee}.")
+    return TaskState("Paid", "good", "Paid.", f"The worker received {usdg(task.bounty - task.fee)}{fee}.")
 
 
-def _refunded(task: Task) -> Standing:
+def _refunded(task: Task) -> TaskState:
     reason = _REFUNDS.get(task.refund_reason, "")
     money = f"All {usdg(task.bounty)} went back to the {'house treasury' if task.house else 'poster'}."
     slash = " The worker disputed and lost, so part of its stake was burned." if _is_slashed(task) else ""
-    return Standing("Refunded", "neutral", f"Refunded. {reason}".strip(), money + slash)
+    return TaskState("Refunded", "neutral", f"Refunded. {reason}".strip(), money + slash)
 
 
 def _ending(task: Task) -> str:
@@ -87,7 +87,7 @@ _STEP_NAMES: dict[int, str] = {
 }
 
 
-def _step(task: Task) -> Standing:
+def _step(task: Task) -> TaskState:
     pays, ending = task.stands_to_be_paid, _ending(task)
     winner, loser = ("worker", "poster") if pays else ("poster", "worker")
     tone, money = "info", f"{usdg(task.bounty)} is in escrow on the task board."
@@ -120,16 +120,16 @@ def _step(task: Task) -> Standing:
             money += f" So is the {loser}'s bond of {usdg(task.appeal_bond)}."
             next_step = "The judge rules afresh."
             default = f"The bond goes back, and the ruling stands: {ending}."
-    return Standing(label, tone, headline, money, next_step, if_nobody_acts=default)
+    return TaskState(label, tone, headline, money, next_step, if_nobody_acts=default)
 
 
-def task_rows(tasks: Iterable[Task], now: int) -> list[tuple[Task, Standing]]:
+def task_rows(tasks: Iterable[Task], now: int) -> list[tuple[Task, TaskState]]:
     """Each task with its state, for `tasks/table.html`."""
-    return [(task, standing_of(task, now)) for task in tasks]
+    return [(task, state_of(task, now)) for task in tasks]
 
 
 @dataclass(frozen=True)
-class Step:
+class TaskEvent:
     title: str
     tone: str = "neutral"
     detail: str = ""
@@ -137,11 +137,13 @@ class Step:
     """The address or house model that acted, was hired or was paid."""
     at: int = 0
     transaction: str = ""
-    story: DecisionStory | None = None
+    decided: DecisionPresenter | None = None
 
 
-def timeline_of(task: Task, stories: Sequence[DecisionStory], *, work_is_visible: bool) -> list[Step]:
-    applied = {each.decision.applied_event: each for each in stories}
+def timeline_of(
+    task: Task, decisions: Sequence[DecisionPresenter], *, work_is_visible: bool
+) -> list[TaskEvent]:
+    applied = {each.decision.applied_event: each for each in decisions}
     steps = {}
     for event in Event.objects.filter(about=task.about).order_by("id"):
         if step := _step_of(task, event):
@@ -149,46 +151,46 @@ def timeline_of(task: Task, stories: Sequence[DecisionStory], *, work_is_visible
             shown = work_is_visible or event.name != "WorkSubmitted"
             transaction = event.transaction_hash if shown else ""
             steps[event.id] = replace(
-                step, at=event.timestamp, transaction=transaction, story=applied.get(event.id)
+                step, at=event.timestamp, transaction=transaction, decided=applied.get(event.id)
             )
-    for each in stories:
+    for each in decisions:
         if each.decision.applied_event is None:
             title = f"{each.decision.get_stage_display()} recorded, not applied"
-            steps[each.decision.first_event] = Step(title, at=each.decision.recorded_at, story=each)
+            steps[each.decision.first_event] = TaskEvent(title, at=each.decision.recorded_at, decided=each)
     return [steps[position] for position in sorted(steps)]
 
 
-def _ruling(event: Event) -> Step:
+def _ruling(event: Event) -> TaskEvent:
     args, side = event.args, "worker" if event.args["paid"] else "poster"
     if not args["confident"]:
-        return Step("Ruling unsure" if event.name == "Ruled" else "Appeal unsure", "warn")
+        return TaskEvent("Ruling unsure" if event.name == "Ruled" else "Appeal unsure", "warn")
     if event.name == "Ruled":
-        return Step(f"Ruled for the {side}", "info")
-    return Step(f"{'Reversed' if args['overturned'] else 'Upheld'} on appeal, for the {side}", "info")
+        return TaskEvent(f"Ruled for the {side}", "info")
+    return TaskEvent(f"{'Reversed' if args['overturned'] else 'Upheld'} on appeal, for the {side}", "info")
 
 
-def _step_of(task: Task, event: Event) -> Step | None:
+def _step_of(task: Task, event: Event) -> TaskEvent | None:
     args = event.args
     match event.name:
         case "Posted":
-            step = Step("Posted", "info", f"{usdg(task.bounty)} went into escrow.")
+            step = TaskEvent("Posted", "info", f"{usdg(task.bounty)} went into escrow.")
         case "GradeBarRaised":
-            step = Step("Bar raised", "info", f"A grade now needs {percent(args['gradeThresholdBps'])}.")
+            step = TaskEvent("Bar raised", "info", f"A grade now needs {percent(args['gradeThresholdBps'])}.")
         case "HireHeld":
-            step = Step("Hire held", "warn")
+            step = TaskEvent("Hire held", "warn")
         case "WorkerHired":
-            step = Step("Hired", "info", party=option_of(args["model"]))
+            step = TaskEvent("Hired", "info", party=option_of(args["model"]))
         case "WorkSubmitted":
-            step = Step("Delivered", "info")
+            step = TaskEvent("Delivered", "info")
         case "WorkGraded":
-            step = Step("Accepted", "good") if args["accepted"] else Step("Rejected", "bad")
+            step = TaskEvent("Accepted", "good") if args["accepted"] else TaskEvent("Rejected", "bad")
         case "GradeDisputed":
-            step = Step(f"Disputed by the {'worker' if task.disputed_by_model else 'poster'}", "warn")
+            step = TaskEvent(f"Disputed by the {'worker' if task.disputed_by_model else 'poster'}", "warn")
         case "Ruled" | "AppealRuled":
             step = _ruling(event)
         case "Appealed":
             side = "poster" if args["appellant"] == task.poster else "worker"
-            step = Step(
+            step = TaskEvent(
                 f"Appealed by the {side}", "warn", f"A bond of {usdg(args['bond'])} went into escrow."
             )
         case _:
@@ -196,18 +198,18 @@ def _step_of(task: Task, event: Event) -> Step | None:
     return step
 
 
-def _payment(task: Task, event: Event) -> Step | None:
+def _payment(task: Task, event: Event) -> TaskEvent | None:
     args = event.args
     match event.name:
         case "AppealBondSettled":
             title = "Appeal bond returned" if args["to"] == task.appellant else "Appeal bond forfeited"
-            step = Step(title, "neutral", f"{usdg(args['bond'])} to", args["to"])
+            step = TaskEvent(title, "neutral", f"{usdg(args['bond'])} to", args["to"])
         case "FeeTaken":
-            step = Step("Fee taken", "neutral", f"{usdg(args['fee'])} to", args["recipient"])
+            step = TaskEvent("Fee taken", "neutral", f"{usdg(args['fee'])} to", args["recipient"])
         case "BountyPaid":
-            step = Step("Paid", "good", f"{usdg(task.bounty - task.fee)} to", args["account"])
+            step = TaskEvent("Paid", "good", f"{usdg(task.bounty - task.fee)} to", args["account"])
         case "BountyRefunded":
-            step = Step("Refunded", "neutral", f"{usdg(args['amount'])} to", args["poster"])
+            step = TaskEvent("Refunded", "neutral", f"{usdg(args['amount'])} to", args["poster"])
         case _:
             return None
     return step

@@ -21,10 +21,10 @@ from governance.models import Ask, Attempt, Cursor, Job, Settings, Task
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from governance.models.workers import option_of
-from portal.presenters.decisions import DecisionStory, decision_stories
+from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
-from portal.presenters.task_state import Standing, Step, standing_of, timeline_of
+from portal.presenters.task_state import TaskEvent, TaskState, state_of, timeline_of
 
 MOST_ATTEMPTS = 20
 
@@ -109,12 +109,12 @@ class Offering:
         return list(groups.items())
 
 
-def offering_of(task: Task, stories: Sequence[DecisionStory], now: int) -> Offering | None:
+def offering_of(task: Task, decisions: Sequence[DecisionPresenter], now: int) -> Offering | None:
     # Another network's brain has its own rules, so only its records can say whom it offers.
     if task.status == Status.OPEN and now <= task.deadline and current_network().operated:
         found = line_up(vacancy_of(task), now)
         return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
-    hires = [each.decision for each in stories if each.decision.kind == Kind.HIRE]
+    hires = [each.decision for each in decisions if each.decision.kind == Kind.HIRE]
     served = visible_record(hires[-1].payload_hash) if hires else None
     try:
         record = read_record(served.body) if served else None
@@ -124,7 +124,7 @@ def offering_of(task: Task, stories: Sequence[DecisionStory], now: int) -> Offer
 
 
 @dataclass(frozen=True)
-class Unrecorded:
+class UnrecordedAnswer:
     """A question that has no decision on chain."""
 
     stage: str
@@ -144,22 +144,22 @@ class FailedAttempt:
 
 
 @dataclass(frozen=True)
-class Obstacles:
+class Delays:
     current: str
     """Why the next step has not happened or, once the task is settled, why its last one never did."""
     is_fault: bool
     """Whether something is wrong, and the brain is not just waiting its turn."""
     is_final: bool
     """Whether the brain has given the step up for good."""
-    unrecorded: list[Unrecorded]
+    unrecorded: list[UnrecordedAnswer]
     attempts: list[FailedAttempt]
     """The latest that failed, newest first."""
 
 
-def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
+def delays_of(task: Task, decisions: Sequence[DecisionPresenter]) -> Delays:
     # After a reorg the subject may have been asked about with another brief.
     asks = Ask.objects.filter(subject=task.subject, judged__in=(hire_hash(task), work_hash(task)))
-    recorded = {each.decision.payload_hash for each in stories}
+    recorded = {each.decision.payload_hash for each in decisions}
     awaited = Stage.HIRE if task.status == Status.OPEN else STEPS.get(task.status, ("",))[0]
     fault, is_final, unrecorded = "", False, []
     for ask in asks.order_by("id"):
@@ -170,7 +170,7 @@ def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
             fault, is_final = reason, bool(ask.stopped)
         elif ask.record_id and (reason or ask.stage != awaited):
             unrecorded.append(
-                Unrecorded(
+                UnrecordedAnswer(
                     ask.get_stage_display(),
                     ask.round if is_hire else 0,
                     reason or "The task moved on before its answer was recorded.",
@@ -184,13 +184,13 @@ def obstacles_of(task: Task, stories: Sequence[DecisionStory]) -> Obstacles:
         for each in failed[:MOST_ATTEMPTS]
     ]
     note = "" if task.is_settled else Job.objects.note_on(task.about)
-    return Obstacles(note or fault, bool(fault), is_final, unrecorded, attempts)
+    return Delays(note or fault, bool(fault), is_final, unrecorded, attempts)
 
 
 @dataclass(frozen=True)
-class Report:
-    standing: Standing
-    because: DecisionStory | None
+class TaskPresenter:
+    state: TaskState
+    because: DecisionPresenter | None
     """The decision that put the task where it stands, if one did."""
     paused: bool
     caveat: str
@@ -198,29 +198,29 @@ class Report:
     brief: Brief | None
     brief_problem: str
     work: Work | None
-    timeline: list[Step]
+    timeline: list[TaskEvent]
     offering: Offering | None
-    obstacles: Obstacles
+    delays: Delays
 
 
-def report_on(task: Task, viewer: str | None, cursor: Cursor) -> Report:
-    stories, work = decision_stories(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
+def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresenter:
+    decisions, work = present_decisions(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
     brief, brief_problem = brief_of(task)
-    standing, obstacles = standing_of(task, cursor.now), obstacles_of(task, stories)
-    given_up = not task.is_settled and (obstacles.is_final or _is_unwinnable(task, brief))
-    if given_up and not standing.overdue:
-        standing = replace(standing, next_step="The judge will not be asked, so the time runs out.")
-    return Report(
-        standing=standing,
-        because=_because(task, stories),
+    state, delays = state_of(task, cursor.now), delays_of(task, decisions)
+    given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
+    if given_up and not state.overdue:
+        state = replace(state, next_step="The judge will not be asked, so the time runs out.")
+    return TaskPresenter(
+        state=state,
+        because=_because(task, decisions),
         paused=not task.is_settled and bool(Settings.of(task.set_number).get("paused")),
         caveat=_caveat(task, brief),
         brief=brief,
         brief_problem=brief_problem,
         work=work,
-        timeline=timeline_of(task, stories, work_is_visible=bool(work and work.visible)),
-        offering=None if given_up and not task.model else offering_of(task, stories, cursor.now),
-        obstacles=obstacles,
+        timeline=timeline_of(task, decisions, work_is_visible=bool(work and work.visible)),
+        offering=None if given_up and not task.model else offering_of(task, decisions, cursor.now),
+        delays=delays,
     )
 
 
@@ -236,8 +236,8 @@ def _caveat(task: Task, brief: Brief | None) -> str:
     return KEY_NEEDED if ungraded and needs_key and is_practice_judge_next(task) else ""
 
 
-def _because(task: Task, stories: list[DecisionStory]) -> DecisionStory | None:
-    applied = [each for each in stories if each.decision.applied_event is not None]
+def _because(task: Task, decisions: list[DecisionPresenter]) -> DecisionPresenter | None:
+    applied = [each for each in decisions if each.decision.applied_event is not None]
     if not applied or task.status in (Status.DISPUTED, Status.APPEALED):
         return None
     latest = max(applied, key=lambda each: each.decision.applied_event or 0)

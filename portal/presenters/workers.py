@@ -12,8 +12,8 @@ from governance.chain.network import current_network
 from governance.chain.units import MAX_UINT128, UnitError, brain, parse_address, usdg
 from governance.models import Proposal, Settings, TrackRecord, Worker
 from governance.models.workers import Standing
-from portal.presenters.proposals import ProposalStory, proposal_story
-from portal.presenters.summaries import Lede
+from portal.presenters.proposals import ProposalPresenter, present_proposal
+from portal.presenters.summaries import Summary
 
 NAME_PATTERN = "|".join(("0[xX][0-9a-fA-F]{40}", "0x[0-9a-f]{64}", *HOUSE_MODEL_NAMES.values()))
 """A house model whose name we do not know goes by its id."""
@@ -50,14 +50,14 @@ _TONES: dict[str, str] = {
 
 
 @dataclass(frozen=True)
-class Progress:
+class ProgressToProven:
     """Accepted tasks, out of the number that would make it proven if no more were refunded."""
 
     accepted: int
     needed: int
 
     @classmethod
-    def of(cls, record: TrackRecord) -> "Progress":
+    def of(cls, record: TrackRecord) -> "ProgressToProven":
         return cls(record.accepted, max(PROVEN_FROM, record.refunded + 1))
 
     @property
@@ -75,14 +75,14 @@ class Chance:
 
 
 @dataclass(frozen=True)
-class Profile:
+class WorkerPresenter:
     worker: Worker
-    lede: Lede
+    summary: Summary
     minimum_stake: int
-    progress: Progress
+    progress: ProgressToProven
     chances: list[Chance]
     """Empty where it cannot be hired at all, or another brain does the offering."""
-    application: ProposalStory | None
+    application: ProposalPresenter | None
     elsewhere: list[Worker]
     """Its rows in earlier contract sets that still hold stake."""
 
@@ -97,20 +97,20 @@ def badge_of(worker: Worker) -> tuple[str, str]:
     return Standing(worker.standing).label, _TONES.get(worker.standing, "neutral")
 
 
-def profile_of(rows: list[Worker], now: int) -> Profile:
+def present_worker(rows: list[Worker], now: int) -> WorkerPresenter:
     """`rows` are from `find_workers`."""
     worker, *earlier = rows
     minimum = Settings.of(worker.set_number).get("minStake", 0)
     applications = Proposal.objects.filter(proposer=worker.account, is_application=True)
     latest = None if worker.house else applications.order_by("id").last()
-    application = proposal_story(latest, now) if latest else None
+    application = present_proposal(latest, now) if latest else None
     offered_by_us = worker.in_active_set and worker.can_be_hired and current_network().operated
     chances = _chances(worker, now) if offered_by_us else []
-    return Profile(
+    return WorkerPresenter(
         worker,
-        _lede(worker, minimum, application, chances),
+        _summary(worker, minimum, application, chances),
         minimum,
-        Progress.of(worker.record),
+        ProgressToProven.of(worker.record),
         chances,
         application,
         [each for each in earlier if each.staked or each.unstaking],
@@ -133,45 +133,51 @@ def _chances(worker: Worker, now: int) -> list[Chance]:
 def _behind(worker: Worker, job: Vacancy) -> str:
     if worker.house:
         return "This brain does not know the model."
-    if not job.house and Progress.of(worker.record).left:
+    if not job.house and ProgressToProven.of(worker.record).left:
         return "Only proven workers are offered."
     ahead = "fewer accepted tasks" if job.house else "better records"
     return f"A hire offers at most {MOST_WORKERS} workers, and those with {ahead} come first."
 
 
-def _lede(worker: Worker, minimum: int, application: ProposalStory | None, chances: list[Chance]) -> Lede:
+def _summary(
+    worker: Worker, minimum: int, application: ProposalPresenter | None, chances: list[Chance]
+) -> Summary:
     label, tone = badge_of(worker)
     if not worker.in_active_set:
-        return Lede("Not in the active contracts", "Its track record carries over, and its stake does not.")
+        return Summary(
+            "Not in the active contracts", "Its track record carries over, and its stake does not."
+        )
     if not worker.allowed:
         return _not_allowed(worker, label, application)
     if not worker.can_be_hired:
         sentence = f"It has staked {brain(worker.staked)}, and is not hired below {brain(minimum)}."
-        return Lede(label, sentence, tone)
+        return Summary(label, sentence, tone)
     if chances and not any(each.offered for each in chances):
-        return Lede("Not being offered", chances[0].reason, "warn")
+        return Summary("Not being offered", chances[0].reason, "warn")
     if worker.house:
         sentence = "It can be hired for any task, and needs no stake."
-    elif left := Progress.of(worker.record).left:
+    elif left := ProgressToProven.of(worker.record).left:
         more = "1 more task is" if left == 1 else f"{left} more tasks are"
         sentence = f"It can be hired for house tasks. Paid tasks follow once {more} accepted and settled."
     else:
         sentence = "It can be hired for paid tasks and house tasks."
-    return Lede(label, sentence, tone, "" if chances else "This network's own brain decides whom to offer.")
+    return Summary(
+        label, sentence, tone, "" if chances else "This network's own brain decides whom to offer."
+    )
 
 
-def _not_allowed(worker: Worker, label: str, application: ProposalStory | None) -> Lede:
+def _not_allowed(worker: Worker, label: str, application: ProposalPresenter | None) -> Summary:
     if worker.house:
-        return Lede(label, "An adopted change has switched this house model off, so it is not hired.")
+        return Summary(label, "An adopted change has switched this house model off, so it is not hired.")
     if application is None or application.proposal.set_number != worker.set_number:
-        return Lede(label, "It has not applied. A worker is hired only once its application is allowed.")
-    queued = application.course and application.course.queued
+        return Summary(label, "It has not applied. A worker is hired only once its application is allowed.")
+    queued = application.resolution and application.resolution.queued
     if queued and queued.change.executed_at:
-        return Lede(label, "Its application was allowed, and a later change removed it.", "warn")
-    lede = application.lede
-    return Lede(
-        "Not allowed yet" if lede.tone == "info" else label,
-        f"Its application: {lede.text}",
-        lede.tone,
-        lede.note,
+        return Summary(label, "Its application was allowed, and a later change removed it.", "warn")
+    summary = application.summary
+    return Summary(
+        "Not allowed yet" if summary.tone == "info" else label,
+        f"Its application: {summary.text}",
+        summary.tone,
+        summary.note,
     )

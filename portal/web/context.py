@@ -49,21 +49,21 @@ SECONDARY = [
 
 
 @dataclass(frozen=True)
-class Link:
+class NavLink:
     label: str
     url: str
     current: str  # the value of aria-current, or ""
 
 
-def _links(entries: list[tuple[str, str]], path: str) -> list[Link]:
+def _links(entries: list[tuple[str, str]], path: str) -> list[NavLink]:
     links = []
     for label, name in entries:
         url = reverse(name)
-        links.append(Link(label, url, "page" if path == url else "true" if path.startswith(url) else ""))
+        links.append(NavLink(label, url, "page" if path == url else "true" if path.startswith(url) else ""))
     return links
 
 
-def navigation(request: HttpRequest) -> dict[str, dict[str, list[Link]]]:
+def navigation(request: HttpRequest) -> dict[str, dict[str, list[NavLink]]]:
     """A context processor."""
     return {
         "navigation": {"primary": _links(PRIMARY, request.path), "secondary": _links(SECONDARY, request.path)}

@@ -5,7 +5,7 @@ from django.db.models import F
 from prometheus_client.parser import text_string_to_metric_families
 
 from governance.models import Alert, Attempt, Cursor, Job, Transaction, VerdictCount
-from portal.monitoring import Ledger
+from portal.monitoring import AttemptTotals
 
 
 def scrape(client):
@@ -46,11 +46,11 @@ def test_the_judge_s_attempts_are_counted_by_cause_with_their_cost_and_latency(a
 
 def test_a_process_reads_old_attempts_once_and_agrees_with_a_fresh_one(asked):
     Attempt.objects.update(at=F("at") - timedelta(hours=1))
-    running = Ledger()
+    running = AttemptTotals()
     running.totals()
     assert running.through == Attempt.objects.latest("id").id
     Attempt.objects.create(ask=Attempt.objects.first().ask, provider="custom", latency_ms=7, cause="load")
-    assert running.totals() == running.totals() == Ledger().totals()
+    assert running.totals() == running.totals() == AttemptTotals().totals()
     assert running.totals()["count", "load"] == 2
 
 

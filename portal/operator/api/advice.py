@@ -15,7 +15,7 @@ from decisions.advice.quality.reports import published
 from decisions.advice.verdicts.judging import MAX_POSTED_RUNS, judge_posted
 from decisions.advice.verdicts.runs import EVENTS, Band
 from governance.advice.figures import judge_figures
-from portal.api.serializers import Output, Sentences, Serializer
+from portal.api.serializers import OutputSerializer, Serializer, StringListField
 from portal.operator.api.access import OperatorView
 
 _BANDS = [band.value for band in Band]
@@ -101,7 +101,7 @@ class ActivityLine(Serializer):
     issue = serializers.IntegerField(help_text="The task.")
     org = serializers.CharField(help_text="The house model.")
     mode = serializers.ChoiceField([mode.value for mode in Mode])
-    options = Sentences()
+    options = StringListField()
     pick = serializers.CharField(allow_null=True)
     confidence = serializers.FloatField(allow_null=True)
     latency_ms = serializers.IntegerField()
@@ -121,7 +121,7 @@ class Activity(APIView):
         return Response(database.activity(**_query(_ActivityOptions, request)))
 
 
-class JudgeTally(Output):
+class JudgeTally(OutputSerializer):
     judge = serializers.CharField(source="judge.label")
     model = serializers.CharField(source="judge.model", allow_null=True, allow_blank=True)
     from_jev = serializers.BooleanField(source="judge.from_jev")
@@ -137,7 +137,7 @@ class JudgeTally(Output):
     overturned = serializers.IntegerField()
 
 
-class JudgeFigures(Output):
+class JudgeFigures(OutputSerializer):
     block = serializers.IntegerField(help_text="They are counted up to this block, or -1.")
     judges = JudgeTally(source="tallies", many=True)
 
@@ -150,7 +150,7 @@ class Quality(APIView):
         return Response(JudgeFigures(judge_figures()).data)
 
 
-class QualityReport(Output):
+class QualityReport(OutputSerializer):
     id = serializers.IntegerField()
     title = serializers.CharField(allow_blank=True)
     created_at = serializers.DateTimeField()

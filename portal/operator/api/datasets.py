@@ -17,7 +17,7 @@ from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.advice.tables.files import read_rows
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
-from portal.api.serializers import Sentences, Serializer
+from portal.api.serializers import Serializer, StringListField
 from portal.operator.api.access import OperatorView
 from portal.operator.api.evaluators import DecisionPolicy
 
@@ -37,7 +37,7 @@ class DatasetSerializer(Serializer):
     name = serializers.CharField(source="dataset.name")
     version = serializers.IntegerField(source="number")
     rows = serializers.IntegerField(source="row_count")
-    columns = Sentences()
+    columns = StringListField()
     context = serializers.CharField(source="dataset.context", allow_blank=True)  # type: ignore[assignment]
     supplies_house_tasks = serializers.BooleanField(source="dataset.supplies_house_tasks")
     file_name = serializers.CharField()
@@ -50,7 +50,7 @@ class DatasetRowSerializer(Serializer):
 
 
 class ExactCheck(Serializer):
-    columns = Sentences(required=False, help_text="By default all.")
+    columns = StringListField(required=False, help_text="By default all.")
     max_length = serializers.IntegerField(min_value=1, default=MAX_TEXT)
 
 

@@ -19,14 +19,14 @@ class ActionPage:
         self.response = client.post(self.url, self.fields)
         self.context, self.form = self.response.context, self.response.context["form"]
         self.text = " ".join(html.unescape(re.sub("<[^>]*>", "", self.response.text)).split())
-        self.obstacle = self.context.get("obstacle") or ""
+        self.blocker = self.context.get("blocker") or ""
         self.prepared = self.context.get("prepared")
         self.warnings = " ".join(self.prepared.plan.warnings) if self.prepared else ""
         self.sent = []
 
     def press(self):
         reviewed = re.search('data-reviewed="([^"]*)"', self.response.text)
-        assert reviewed, f"there is no button: {self.obstacle or self.form.errors}"
+        assert reviewed, f"there is no button: {self.blocker or self.form.errors}"
         return self.client.post(self.url, {**self.fields, "reviewed": reviewed[1]}).json()
 
     def progress(self, step, transaction_hash=""):

@@ -139,8 +139,8 @@ def test_no_preview_says_that_jev_will_answer_when_another_will(act, market, jev
 
 def test_only_the_poster_raises_the_bar_and_only_upwards(act, market):
     url = f"/actions/raise-bar/{market.post(duration=2 * HOUR)}/"
-    assert act(url, market.worker).obstacle == "Only the task's poster can do this."
-    assert act(url, market.poster, bar="50").obstacle.startswith("The bar can only go up")
+    assert act(url, market.worker).blocker == "Only the task's poster can do this."
+    assert act(url, market.poster, bar="50").blocker.startswith("The bar can only go up")
     assert "Nobody would be hired" in act(url, market.poster, bar="99%").warnings
     act(url, market.poster, bar="85,5").sign()
     assert market.task(1)["gradeThresholdBps"] == 8_550
@@ -149,7 +149,7 @@ def test_only_the_poster_raises_the_bar_and_only_upwards(act, market):
 def test_a_poster_disputes_and_then_appeals_with_a_bond(act, market):
     task = market.delivered()
     market.grade(task)
-    assert act(f"/actions/dispute/{task}/", market.proposer).obstacle.startswith(
+    assert act(f"/actions/dispute/{task}/", market.proposer).blocker.startswith(
         "Only the poster or the worker"
     )
     page = act(f"/actions/dispute/{task}/", market.poster)

@@ -17,7 +17,7 @@ def pasted(call):
 def test_a_form_starts_from_the_live_values(act, market, setting):
     page = act(f"/proposals/new/?setting={setting}", market.proposer, **WHY)
     assert not page.form.errors
-    assert page.obstacle.startswith("Change a value.")
+    assert page.blocker.startswith("Change a value.")
 
 
 def test_a_setting_edited_in_human_units_is_proposed_with_its_own_before_and_after(act, market, jev):
@@ -62,7 +62,7 @@ def test_a_call_that_could_only_cost_the_bond_is_shown_and_not_signed(act, marke
         (opened, "already open as proposal 1"),
     ]:
         page = act("/proposals/new/?setting=calldata", market.proposer, **pasted(call))
-        assert cause in page.obstacle
+        assert cause in page.blocker
         assert 'id="sign"' not in page.response.text
 
 
@@ -75,7 +75,7 @@ def test_overwriting_a_queued_change_is_warned_of(act, market):
 
 def test_an_address_is_taken_in_lower_case_and_refused_with_a_wrong_checksum(act, market):
     url, wrong = "/proposals/new/?setting=setFee", "0x" + checksum(market.admin)[2:].swapcase()
-    assert act(url, market.proposer, feeRouter=market.admin, **WHY).obstacle == ""
+    assert act(url, market.proposer, feeRouter=market.admin, **WHY).blocker == ""
     assert (
         "fails its checksum" in act(url, market.proposer, feeRouter=wrong, **WHY).form.errors["feeRouter"][0]
     )

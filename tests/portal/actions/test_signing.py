@@ -27,17 +27,17 @@ def test_an_allowance_that_is_enough_needs_no_approval(act, market):
 def test_a_short_balance_stops_before_the_approval_and_the_faucet_mends_it(act, market):
     newcomer = "0x" + "ab" * 20
     page = act("/tasks/new/?template=writing", newcomer)
-    assert page.obstacle == "This takes 2.00 USDG, and your account holds 0.00 USDG."
+    assert page.blocker == "This takes 2.00 USDG, and your account holds 0.00 USDG."
     assert "Get test tokens in a new tab" in page.text
     act("/actions/faucet/", newcomer).sign()
     assert market.balance(newcomer, market.brain_token) >= 600 * BRAIN
-    assert act("/tasks/new/?template=writing", newcomer).obstacle == ""
-    assert act("/actions/faucet/", newcomer).obstacle.startswith("The faucet pays once a day.")
+    assert act("/tasks/new/?template=writing", newcomer).blocker == ""
+    assert act("/actions/faucet/", newcomer).blocker.startswith("The faucet pays once a day.")
 
 
 def test_a_refusal_by_the_contract_is_found_before_the_approval(act, market):
     market.pause()
-    assert act("/tasks/new/?template=writing", market.poster).obstacle == "The board is paused."
+    assert act("/tasks/new/?template=writing", market.poster).blocker == "The board is paused."
 
 
 def test_the_main_call_is_simulated_again_after_its_approval(act, market):
@@ -69,7 +69,7 @@ def test_a_review_for_one_account_is_not_signed_by_another(act, market):
 
 def test_an_idle_chain_is_simulated_at_the_time_of_the_clock(act, market):
     task = market.post(duration=HOUR)
-    assert act(f"/actions/finalize/{task}/", market.worker).obstacle.startswith("It is too early")
+    assert act(f"/actions/finalize/{task}/", market.worker).blocker.startswith("It is too early")
     market.skip(2 * HOUR, mine=False)
     page = act(f"/actions/finalize/{task}/", market.worker)
     assert "The poster gets back 10.00 USDG" in page.text
@@ -100,7 +100,7 @@ def test_a_node_that_is_down_is_a_sentence(act, market, settings):
 
     with Proxy(market.network.rpc) as proxy:
         settings.RPC_URL = proxy.url
-    assert act("/proposals/new/", market.proposer).obstacle.startswith(
+    assert act("/proposals/new/", market.proposer).blocker.startswith(
         "This cannot be checked against the chain"
     )
 
@@ -125,7 +125,7 @@ def test_anyone_settles_expires_and_executes(act, market):
     page = act(f"/actions/settle/{adopted}/", stranger)
     assert "100 BRAIN returns to the proposer" in page.text
     assert page.sign() == f"/proposals/{adopted}/"
-    assert act(f"/actions/execute/{change}/", stranger).obstacle == "The timelock has not ended yet."
+    assert act(f"/actions/execute/{change}/", stranger).blocker == "The timelock has not ended yet."
     market.skip(8 * DAY)
     assert act(f"/actions/expire/{forgotten}/", stranger).sign() == f"/proposals/{forgotten}/"
     assert act(f"/actions/execute/{change}/", stranger).sign() == f"/changes/{change}/"

@@ -56,16 +56,15 @@ def test_the_flow_needs_the_stake_and_the_bond_together(act, market):
     spare = market.balance(market.worker, market.brain_token) - 550 * BRAIN
     market.send(market.brain_token.call("transfer", market.admin, spare), market.worker)
     assert (
-        act(JOIN, market.worker, **ABOUT).obstacle
-        == "This takes 600 BRAIN, and your account holds 550 BRAIN."
+        act(JOIN, market.worker, **ABOUT).blocker == "This takes 600 BRAIN, and your account holds 550 BRAIN."
     )
 
 
 def test_the_flow_stops_while_applications_are_shut_or_one_is_open(act, market):
     market.apply_to_work()
-    assert "already open, as number 1" in act(JOIN, market.worker, **ABOUT).obstacle
+    assert "already open, as number 1" in act(JOIN, market.worker, **ABOUT).blocker
     market.veto(market.queue(market.board.call("setWorkerAllowed", market.admin, True)))
-    assert act(JOIN, market.proposer, **ABOUT).obstacle.startswith("A veto has shut all applications")
+    assert act(JOIN, market.proposer, **ABOUT).blocker.startswith("A veto has shut all applications")
 
 
 @pytest.mark.parametrize("hidden", ["\u202e", "\u200f", "\u200b"])
@@ -84,11 +83,11 @@ def test_work_is_delivered_as_typed_with_the_room_left_shown(act, market, hired)
 
 def test_a_delivery_that_cannot_pass_is_warned_of_or_refused(act, market, hired):
     url = f"/actions/deliver/{hired(CHECKED)}/"
-    assert act(url, market.worker).obstacle == "Write or paste your work."
+    assert act(url, market.worker).blocker == "Write or paste your work."
     assert "no block marked “python”" in act(url, market.worker, text="def f(): return 1").warnings
     assert "too long for Jev" in act(url, market.worker, text="語" * 33_000).warnings
     assert "larger than 100,000 bytes" in act(url, market.worker, text="x" * 100_001).form.errors["text"][0]
-    assert act(url, market.poster, text="13").obstacle == "Only the hired worker can deliver."
+    assert act(url, market.poster, text="13").blocker == "Only the hired worker can deliver."
 
 
 def test_on_a_watched_network_the_result_goes_to_that_networks_brain(act, market, hired):
@@ -140,11 +139,11 @@ def test_a_worker_sets_a_price_adds_stake_unstakes_and_withdraws(act, market):
     assert act("/actions/set-price/", worker, price="1").sign() == f"/workers/{worker}/"
     act("/actions/add-stake/", worker, amount="50").sign()
     assert market.read(market.staking.call("get", worker))["price"] == USDG
-    assert "no more than your stake of 550 BRAIN" in act("/actions/unstake/", worker, amount="551").obstacle
+    assert "no more than your stake of 550 BRAIN" in act("/actions/unstake/", worker, amount="551").blocker
     page = act("/actions/unstake/", worker, amount="550")
     assert "you can no longer be hired" in page.warnings
     page.sign()
-    assert act("/actions/withdraw/", worker).obstacle.startswith("Your stake is locked until")
+    assert act("/actions/withdraw/", worker).blocker.startswith("Your stake is locked until")
     market.skip(3 * DAY + 5)
     act("/actions/withdraw/", worker).sign()
     assert market.balance(worker, market.brain_token) == before + 500 * BRAIN

@@ -13,7 +13,7 @@ from django.test import Client
 from django.urls import path
 
 from portal import urls
-from portal.web.context import PRIMARY, SECONDARY, Link, navigation
+from portal.web.context import PRIMARY, SECONDARY, NavLink, navigation
 from portal.web.errors import too_many_requests
 
 pytestmark = pytest.mark.urls(__name__)
@@ -80,7 +80,7 @@ def test_script_and_style_are_compressed_cacheable_and_within_budget(client, db)
 
 def test_the_navigation_marks_the_section_of_an_item(rf):
     links = navigation(rf.get("/tasks/7/"))["navigation"]["primary"]
-    assert [link for link in links if link.current] == [Link("Tasks", "/tasks/", "true")]
+    assert [link for link in links if link.current] == [NavLink("Tasks", "/tasks/", "true")]
 
 
 @pytest.mark.urls("portal.urls")
