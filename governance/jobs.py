@@ -1,13 +1,15 @@
+"""The Celery task that wakes a worker."""
+
 from celery import shared_task
 
 from governance.chain.network import current_network
 
 
 @shared_task
-def attend(queue: str) -> None:
-    """Sent to `queue`, to do what is due there."""
+def run_due_jobs(queue: str) -> None:
+    """Sent to `queue`, to run the jobs that are due there."""
     # Imported late, since `follow` and beat load this module only to send its message.
-    from governance.brain.attend import attend
+    from governance.brain import worker
 
     if current_network().operated:
-        attend(queue)
+        worker.run_due_jobs(queue)

@@ -17,7 +17,7 @@ from django.db import connection
 
 from benchmarks.rig import new_market
 from governance.audit.verifier import Verifier
-from governance.brain.attend import attend_one
+from governance.brain.worker import run_next_job
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import checksum
 from governance.mirror.follower import Follower
@@ -41,7 +41,7 @@ class Season:
         self.posters = [market.new_account() for _ in range(POSTERS)]
 
     def think(self) -> None:
-        while any([self.follower.catch_up(), *map(attend_one, settings.QUEUE_THREADS)]):
+        while any([self.follower.catch_up(), *map(run_next_job, settings.QUEUE_THREADS)]):
             pass
 
     def post(self, number: int, *, house: bool = False) -> int:

@@ -11,7 +11,7 @@ from decisions.advice.verdicts.judging import RunVerdict, judge_run, run_from_de
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from decisions.sandbox.examine import SandboxFailure, examine
 from decisions.text import storable
-from governance.advice.chores import changed_since, is_on, mark_read, one_pass
+from governance.advice.recurring import changed_since, is_on, mark_read, one_pass
 from governance.archive import briefs, results
 from governance.archive.visibility import may_see
 from governance.chain.contents import Unreadable
@@ -68,11 +68,11 @@ def band_deliveries() -> None:
     """Judge the deliveries that have no band yet, if the operator has turned that on."""
     if not is_on(AdviceJob.Name.BANDS):
         return
-    with one_pass(AdviceJob.Name.BANDS) as chore:
-        if chore is None or (cursor := Cursor.load()).is_behind:
+    with one_pass(AdviceJob.Name.BANDS) as job:
+        if job is None or (cursor := Cursor.load()).is_behind:
             return
-        _list_new(changed_since(chore, cursor))
-        mark_read(chore, cursor)
+        _list_new(changed_since(job, cursor))
+        mark_read(job, cursor)
         for band in DeliveryBand.objects.filter(due_at__lte=time.time()).order_by("due_at")[:BANDS_A_PASS]:
             if not is_on(AdviceJob.Name.BANDS):
                 return

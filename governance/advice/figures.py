@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from governance.advice.chores import changed_since, mark_read, one_pass
 from governance.advice.judges import Judge, judges_of
+from governance.advice.recurring import changed_since, mark_read, one_pass
 from governance.mirror.bulk import chunks
 from governance.models import AdviceJob, Cursor, Decision
 from governance.models.advice import JudgeSpan
@@ -64,11 +64,11 @@ def judge_figures() -> Figures:
 
 def count_decisions() -> None:
     """Bring the figures level with the mirror."""
-    with one_pass(AdviceJob.Name.FIGURES) as chore:
-        if chore is None:
+    with one_pass(AdviceJob.Name.FIGURES) as job:
+        if job is None:
             return
         cursor = Cursor.load()
-        changed = changed_since(chore, cursor)
+        changed = changed_since(job, cursor)
         if changed is None:
             spans = {*_all_spans(), *JudgeSpan.objects.values_list("number", flat=True)}
         else:
@@ -77,10 +77,10 @@ def count_decisions() -> None:
         spans.update(lacking.values_list("number", flat=True)[:SPANS_RETRIED])
         for span in sorted(spans):
             _count(span)
-        if spans or not chore.state:
-            chore.state = msgspec.to_builtins(Figures(_totals(), int(time.time()), cursor.block))
-            chore.save(update_fields=["state"])
-        mark_read(chore, cursor)
+        if spans or not job.state:
+            job.state = msgspec.to_builtins(Figures(_totals(), int(time.time()), cursor.block))
+            job.save(update_fields=["state"])
+        mark_read(job, cursor)
 
 
 def _all_spans() -> Iterator[int]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from decisions.advice.task_kinds import classify
 from decisions.jev.endpoints import has_real_judge
 from decisions.models.evaluators import Capability
-from governance.advice.chores import is_on, one_pass
+from governance.advice.recurring import is_on, one_pass
 from governance.archive.briefs import stored_brief
 from governance.chain.contents import Unreadable
 from governance.models import AdviceJob, Task
@@ -22,8 +22,8 @@ LATEST_TASKS = 500
 RETRY_AFTER = timedelta(days=1)
 
 
-def asked_today(chore: AdviceJob) -> int:
-    return int(chore.state.get(_today(), 0))
+def asked_today(job: AdviceJob) -> int:
+    return int(job.state.get(_today(), 0))
 
 
 def _today() -> str:
@@ -34,11 +34,11 @@ def label_tasks() -> None:
     """Label the latest hired tasks, if the operator has turned that on and there is a real judge."""
     if not (is_on(AdviceJob.Name.KINDS) and has_real_judge()):
         return
-    with one_pass(AdviceJob.Name.KINDS) as chore:
-        if chore is None or asked_today(chore) >= BRIEFS_A_DAY:
+    with one_pass(AdviceJob.Name.KINDS) as job:
+        if job is None or asked_today(job) >= BRIEFS_A_DAY:
             return
-        for task_id in _unlabelled()[: BRIEFS_A_DAY - asked_today(chore)]:
-            if not (is_on(AdviceJob.Name.KINDS) and _label(chore, task_id)):
+        for task_id in _unlabelled()[: BRIEFS_A_DAY - asked_today(job)]:
+            if not (is_on(AdviceJob.Name.KINDS) and _label(job, task_id)):
                 return
 
 
@@ -53,7 +53,7 @@ def _unlabelled() -> list[int]:
     return [task_id for brief_hash, task_id in by_brief.items() if brief_hash not in done]
 
 
-def _label(chore: AdviceJob, task_id: int) -> bool:
+def _label(job: AdviceJob, task_id: int) -> bool:
     """False when no judge answered at all, so that an outage costs one brief a pass and not all of them."""
     task = Task.objects.filter(id=task_id).first()
     try:
@@ -61,8 +61,8 @@ def _label(chore: AdviceJob, task_id: int) -> bool:
             return True
     except Unreadable:
         return True
-    chore.state = {_today(): asked_today(chore) + 1}
-    chore.save(update_fields=["state"])
+    job.state = {_today(): asked_today(job) + 1}
+    job.save(update_fields=["state"])
     label = classify(task.brief_hash, brief)
     return bool(label.kind or label.decision["answers"])
 

@@ -11,7 +11,7 @@ from decisions.documents.evidence import Evidence
 from decisions.sandbox import examine
 from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
-from governance.brain import rations
+from governance.brain import quotas
 from governance.brain.asking import stop
 from governance.brain.look import Later, Look
 from governance.chain.contents import Unreadable
@@ -41,7 +41,7 @@ def _read(
 
 
 def _fetch_brief(task: Task) -> Brief:
-    with rations.place_to_fetch(task):
+    with quotas.place_to_fetch(task):
         return briefs.fetch_brief(task)
 
 

@@ -10,7 +10,7 @@ from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import room_for_result
 from decisions.records.reader import read_record
 from decisions.sandbox import examine
-from governance.brain import evidence, keys, rations
+from governance.brain import evidence, keys, quotas
 from governance.brain.asking import ask_for, get_answer, require_seat, stop
 from governance.brain.look import Later, Look
 from governance.brain.offers import Load, Vacancy, line_up
@@ -98,7 +98,7 @@ def _current_round(look: Look, task: Task) -> Ask:
 def _check_brief(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     """Stop the hire for good if no work could pass the brief's own tests."""
     if not ask.brief_checked and ask.round == 1 and examine.has_tests(brief):
-        rations.charge_poster(look, ask, task)
+        quotas.charge_poster(look, ask, task)
         with evidence.in_the_sandbox(look):
             if defect := examine.brief_defect(brief):
                 stop(ask, defect)
@@ -109,7 +109,7 @@ def _check_brief(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
 def _wait(task: Task, ask: Ask, reason: str) -> Later:
     if ask.problem != reason:
         Ask.objects.filter(id=ask.id).update(problem=reason)
-    return Later(reason, at_most=rations.patience(task))
+    return Later(reason, at_most=quotas.patience(task))
 
 
 def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
@@ -122,7 +122,7 @@ def _ask(look: Look, task: Task, ask: Ask, brief: Brief) -> None:
     found = line_up(vacancy, look.now, load, [signer.address for signer in keys.signers(look.network)])
     if found.shortage:
         raise _wait(task, ask, found.shortage)
-    rations.charge_poster(look, ask, task)
+    quotas.charge_poster(look, ask, task)
     offers = list(map(_offer, found.offered))
     question = hire_question(
         brief,

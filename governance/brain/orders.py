@@ -13,12 +13,12 @@ from decisions.keccak import keccak_hex
 from governance.brain import keys
 from governance.brain.conditions import Condition
 from governance.brain.look import Later, Look
-from governance.brain.waking import wake_sender
 from governance.chain.calls import Call
 from governance.models import Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.matching import matching
 from governance.models.transactions import IN_FLIGHT, Progress
+from governance.scheduling.waking import wake_sender
 
 LONGEST_REST = 600
 # A mined transaction whose effect the mirror has not shown by then may have been dropped by a reorg.

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
 from governance.alerts import Severity, raise_alert
-from governance.brain import calls, rations
+from governance.brain import calls, quotas
 from governance.brain.asking import ask_for, get_answer, require_seat, stop
 from governance.brain.conditions import Condition, expect
 from governance.brain.look import Later, Look
@@ -72,7 +72,7 @@ def _decide(look: Look, proposal: Proposal) -> None:
     if not ask.record_id:
         if ask.stopped:
             raise Later(ask.stopped, at=proposal.deadline + 1)
-        rations.charge_proposer(look, ask, proposal.proposer)
+        quotas.charge_proposer(look, ask, proposal.proposer)
         if proposal.is_application:
             question = calls.question_on_application(
                 look.network, contracts, proposal.proposer, proposal.application

@@ -6,10 +6,10 @@ QUEUE = "background"
 
 
 @shared_task(queue=QUEUE)
-def run_errands() -> None:
-    from portal.operator import errands
+def do_open_runs() -> None:
+    from portal.operator import runs
 
-    errands.run_errands()
+    runs.do_open_runs()
 
 
 @shared_task(queue=QUEUE)

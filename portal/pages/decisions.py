@@ -11,7 +11,7 @@ from django.views.decorators.http import require_safe
 from decisions.advice.quality.reports import published
 from decisions.canonical import UnreadableRecord
 from decisions.records.reader import read_record
-from governance.advice import bands, chores
+from governance.advice import bands, recurring
 from governance.advice.figures import judge_figures
 from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
 from governance.archive.visibility import may_see
@@ -101,6 +101,6 @@ def review_page(request: HttpRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": bands.bands_of(page.items, cursor),
-        "on": chores.is_on(AdviceJob.Name.BANDS),
+        "on": recurring.is_on(AdviceJob.Name.BANDS),
     }
     return render(request, "advice/review.html", context)

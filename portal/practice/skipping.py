@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from governance.archive.reviews import review_change
 from governance.brain import house_tasks
-from governance.brain.waking import is_idle
 from governance.chain.identifiers import worker_id
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
@@ -13,6 +12,7 @@ from governance.chain.units import brain, usdg
 from governance.models import Change, Cursor, Proposal, Task
 from governance.models.changes import veto_that_shuts
 from governance.models.tasks import Status
+from governance.scheduling.waking import is_idle
 from portal.practice import clock, sample
 from portal.practice.clock import Deadline
 from portal.practice.workers import RUNNING

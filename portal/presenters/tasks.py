@@ -13,8 +13,8 @@ from governance.archive.records import visible_record
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
 from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
-from governance.brain.judging import STEPS
 from governance.brain.offers import line_up
+from governance.brain.tasks import STEPS
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
 from governance.models import Ask, Attempt, Cursor, Job, Settings, Task

@@ -42,8 +42,8 @@ CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 # Give each entry `"options": {"expires": ...}`, so that ticks do not pile up behind busy workers.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     # `follow` wakes workers as soon as work is due. These make up for any message that is lost.
-    f"attend-{queue}": {
-        "task": "governance.jobs.attend",
+    f"run_due_jobs-{queue}": {
+        "task": "governance.jobs.run_due_jobs",
         "schedule": 5,
         "args": [queue],
         "options": {"queue": queue, "expires": 5},
@@ -57,7 +57,7 @@ CELERY_BEAT_SCHEDULE |= {
         "options": {"queue": "background", "expires": every},
     }
     for job, every in {
-        "run_errands": 5,
+        "do_open_runs": 5,
         "band_deliveries": 3,
         "count_decisions": 5,
         "label_tasks": 15,

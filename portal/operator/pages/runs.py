@@ -10,41 +10,41 @@ from kombu.exceptions import OperationalError
 
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
-from portal.operator import errands, jobs
+from portal.operator import jobs, runs
 from portal.operator.models import OperatorRun
 
 
 def begin(kind: OperatorRun.Kind, subject: Snapshot | DatasetVersion, given: object = None) -> OperatorRun:
-    errand = errands.start(kind, subject, given)
+    run = runs.start(kind, subject, given)
     _wake_a_worker()
-    return errand
+    return run
 
 
 def _wake_a_worker() -> None:
     # With the broker down, the run waits for the first tick after it is back.
     with suppress(OperationalError):
-        jobs.run_errands.apply_async(expires=60, retry=False)
+        jobs.do_open_runs.apply_async(expires=60, retry=False)
 
 
 def run(request: HttpRequest, number: int) -> HttpResponse:
-    errand = get_object_or_404(OperatorRun, id=number)
+    run = get_object_or_404(OperatorRun, id=number)
     if request.method == "POST":
         if "resume" in request.POST:
-            errands.resume(errand)
+            runs.resume(run)
             _wake_a_worker()
         else:
-            errands.stop(errand)
-        return redirect(errand)
-    if errand.state == OperatorRun.State.DONE and (url := _page_of_result(errand)):
+            runs.stop(run)
+        return redirect(run)
+    if run.state == OperatorRun.State.DONE and (url := _page_of_result(run)):
         return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
-    return render(request, "operator/run.html", {"run": errand, "result": errand.result})
+    return render(request, "operator/run.html", {"run": run, "result": run.result})
 
 
-def _page_of_result(errand: OperatorRun) -> str:
-    if errand.kind == OperatorRun.Kind.SCORE:
-        return reverse("operator-score", args=[errand.result["score"]])
-    if errand.kind == OperatorRun.Kind.SEMANTIC:
-        return reverse("operator-check", args=[errand.result["audit"]])
-    if errand.kind == OperatorRun.Kind.CHAT and errand.version:
-        return reverse("operator-dataset", args=[errand.version.dataset.name]) + "#chat"
+def _page_of_result(run: OperatorRun) -> str:
+    if run.kind == OperatorRun.Kind.SCORE:
+        return reverse("operator-score", args=[run.result["score"]])
+    if run.kind == OperatorRun.Kind.SEMANTIC:
+        return reverse("operator-check", args=[run.result["audit"]])
+    if run.kind == OperatorRun.Kind.CHAT and run.version:
+        return reverse("operator-dataset", args=[run.version.dataset.name]) + "#chat"
     return ""

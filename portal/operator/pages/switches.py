@@ -10,7 +10,7 @@ from decisions.advice.points import database
 from decisions.advice.points.ledger import RECOVERY, ROUTING, Mode
 from decisions.chat.client import default_provider
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
-from governance.advice import chores, kinds
+from governance.advice import kinds, recurring
 from governance.brain.house_work import open_flags, try_again
 from governance.models import AdviceJob
 from portal.accounts.models import User
@@ -22,9 +22,9 @@ SWITCHES = {AdviceJob.Name.BANDS.value: "Run verdicts", AdviceJob.Name.KINDS.val
 
 
 def overview(request: HttpRequest) -> HttpResponse:
-    if (name := request.POST.get("chore")) in SWITCHES:
+    if (name := request.POST.get("job")) in SWITCHES:
         on = request.POST.get("turn") == "on"
-        chores.switch(AdviceJob.Name(name), on=on)
+        recurring.switch(AdviceJob.Name(name), on=on)
         messages.success(request, f"{SWITCHES[name]} are {'on' if on else 'off'}.")
         return redirect("operator")
     endpoint, labelling = configured_endpoint(), AdviceJob.named(AdviceJob.Name.KINDS)

@@ -12,8 +12,8 @@ from decisions.keccak import keccak_hex
 from governance.archive import briefs, results
 from governance.brain import house_tasks
 from governance.brain.asking import ask_for, stop
-from governance.brain.attend import attend_one
-from governance.brain.judging import opener_round
+from governance.brain.tasks import opener_round
+from governance.brain.worker import run_next_job
 from governance.chain.calls import Call
 from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
@@ -54,7 +54,7 @@ class Stage(Hands):
     def _attend(self, queue: str) -> bool:
         if queue == SANDBOX:
             rehearsal.stand_in_for_the_sandbox(Cursor.load().now)
-        return attend_one(queue)
+        return run_next_job(queue)
 
     def pause(self) -> None:
         """The few minutes that someone takes to act."""

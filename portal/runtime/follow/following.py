@@ -13,11 +13,11 @@ from governance.audit.auditor import Auditor
 from governance.audit.downloads import Downloader
 from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
-from governance.brain.waking import Waker, wake_lost_senders
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Job
+from governance.scheduling.waking import Waker, wake_lost_senders
 from portal import collector
 from portal.runtime.follow.loop import Loop
 from portal.runtime.follow.outages import RedisWatch
@@ -70,7 +70,7 @@ class Following:
 
     def _wake(self) -> None:
         for queue in self.waker.due().elements():
-            jobs.attend.apply_async((queue,), queue=queue, expires=60, retry=False)
+            jobs.run_due_jobs.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
         collector.calm(100_000)

@@ -2,7 +2,7 @@ import pytest
 from django.test import Client
 
 from governance.advice.bands import band_deliveries, visible_band
-from governance.advice.chores import switch
+from governance.advice.recurring import switch
 from governance.models import Task
 from governance.models.advice import DeliveryBand
 from portal.accounts.models import User

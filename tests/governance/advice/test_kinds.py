@@ -1,8 +1,8 @@
 import pytest
 
 from governance.advice import kinds
-from governance.advice.chores import switch
 from governance.advice.kinds import KindRecord, label_tasks, record_by_kind
+from governance.advice.recurring import switch
 from governance.chain.identifiers import model_id
 from tests.support.market import BRIEF
 

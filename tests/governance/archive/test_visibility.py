@@ -6,7 +6,7 @@ from decisions.keccak import keccak_hex
 from governance.archive.records import visible_record
 from governance.archive.results import result_by_hash, result_uri, store_result, visible_result
 from governance.archive.visibility import may_see
-from governance.brain.attend import attend_one
+from governance.brain.worker import run_next_job
 from governance.models import AnswerKey, Ask, Task
 
 WORK = "the delivered work"
@@ -94,7 +94,7 @@ def test_a_house_tasks_key_is_kept_from_its_worker_until_the_grade(market, sync,
     uploaded(market, sync, number)
     sync()
     while not (ask := Ask.objects.filter(stage="grade", record__isnull=False).first()):
-        assert attend_one()
+        assert run_next_job()
     before = visible_record(ask.record_id, market.worker)
     assert (before.withheld, b"the key" in before.body) == (True, False)
     brain()

@@ -3,7 +3,7 @@ from unittest.mock import Mock
 import pytest
 
 from decisions.questions import wording
-from governance.brain import attend, hiring, offers
+from governance.brain import hiring, offers, worker
 from governance.chain.identifiers import worker_id
 from governance.models import Ask, Decision, Job, Task, Transaction
 from governance.models.tasks import RefundReason, Status
@@ -169,7 +169,7 @@ def test_a_bar_raised_after_jev_has_chosen_still_counts(market, sync, brain, jev
     number = market.post()
     sync()
     while not Transaction.objects.filter(function=ordered).exists():
-        assert attend.attend_one()
+        assert worker.run_next_job()
     market.send(market.board.call("raiseGradeBar", number, bar), market.poster)
     brain()
     assert (Task.objects.get().status, len(jev.requests)) == (status, 1)
@@ -199,7 +199,7 @@ def test_three_hires_that_choose_one_worker_at_once_give_it_two_tasks(market, sy
     # Each is answered before any has taken a place, as when three workers ask at the same moment.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hiring, "_hold_a_place", Mock(side_effect=hiring.Later(at=2**40)))
-        attend.attend()
+        worker.run_due_jobs()
     assert [options_of(request)[0] for request in jev.requests] == [favourite] * 3
     brain(impatient=True)
     assert Task.objects.filter(status=Status.HIRED).count() == 3
@@ -239,7 +239,7 @@ def test_a_choice_that_unstakes_before_it_is_hired_brings_a_new_round(market, sy
     market.post()
     sync()
     while not jev.requests:
-        attend.attend_one()
+        worker.run_next_job()
     market.send(market.staking.call("requestUnstake", 500 * BRAIN), leaving)
     brain()
     age_transactions()

@@ -5,8 +5,8 @@ import pytest
 from decisions.keccak import keccak_hex
 from decisions.sandbox import examine
 from governance.archive.results import result_uri, store_result
-from governance.brain import judging
-from governance.brain.attend import attend
+from governance.brain import tasks
+from governance.brain.worker import run_due_jobs
 from governance.models import AnswerKey, Ask, Decision, Job, Task
 from governance.models.tasks import RefundReason, Status
 from tests.support.chat import says
@@ -106,7 +106,7 @@ def test_code_runs_on_the_sandbox_queue_and_delays_no_other_grade(market, sync, 
     market.delivered("```python\ndef double(n): return 2 * n\nprint('ran')\n```", brief=CODE)
     market.delivered("13")
     sync()
-    attend("brain")
+    run_due_jobs("brain")
     assert [state["result"] for state in jev.states] == ["13"]
     brain()
     run = {"checks": "passed", "language": "python", "outcome": "passed", "output": "ran\n"}
@@ -209,8 +209,8 @@ def test_a_task_on_an_earlier_set_still_finishes(market, brain):
 
 
 def test_a_reorg_in_the_middle_of_a_look_stops_no_grade(market, sync, brain, monkeypatch):
-    def reorganised_meanwhile(*arguments, ask_for=judging.ask_for):
-        monkeypatch.setattr(judging, "ask_for", ask_for)
+    def reorganised_meanwhile(*arguments, ask_for=tasks.ask_for):
+        monkeypatch.setattr(tasks, "ask_for", ask_for)
         market.node.request("evm_revert", snapshot)
         market.submit(second, "other work")
         market.submit(first, "the work")
@@ -222,6 +222,6 @@ def test_a_reorg_in_the_middle_of_a_look_stops_no_grade(market, sync, brain, mon
         market.hire(number)
     snapshot = market.node.request("evm_snapshot")
     market.submit(first, "the work")
-    monkeypatch.setattr(judging, "ask_for", reorganised_meanwhile)
+    monkeypatch.setattr(tasks, "ask_for", reorganised_meanwhile)
     brain()
     assert list(Task.objects.values_list("status", flat=True)) == [Status.GRADED] * 2

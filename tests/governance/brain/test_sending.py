@@ -6,12 +6,12 @@ from unittest.mock import Mock
 import pytest
 from django.db import connection
 
-from governance.brain import attend, orders, sender, tasks
-from governance.brain.waking import Waker, wake_lost_senders
+from governance.brain import orders, sender, tasks, worker
 from governance.models import Broadcast, Change, Cursor, Decision, Job, Task, Transaction
 from governance.models.tasks import Status
 from governance.scheduling.jobs import Wait, finish
 from governance.scheduling.leases import acquire
+from governance.scheduling.waking import Waker, wake_lost_senders
 from portal.practice import accounts
 from tests.support.deciding import age_transactions, alert_titles
 from tests.support.market import HOUR
@@ -28,7 +28,7 @@ def grades():
 
 def look_until(done):
     while not done():
-        assert attend.attend_one()
+        assert worker.run_next_job()
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def short_looks(monkeypatch):
 @pytest.mark.django_db(transaction=True)
 def test_many_workers_at_once_ask_once_and_share_no_nonce(market, sync, brain, jev):
     def work():
-        attend.attend()
+        worker.run_due_jobs()
         connection.close()
 
     for _ in range(6):
@@ -66,7 +66,7 @@ def test_a_lost_message_is_sent_again_and_a_fresh_one_is_not(market, sync, monke
     waker = Waker()
     assert waker.due()["brain"] >= 1
     assert not waker.due()
-    monkeypatch.setattr("governance.brain.waking.REPEAT_AFTER", 0)
+    monkeypatch.setattr("governance.scheduling.waking.REPEAT_AFTER", 0)
     assert waker.due()["brain"] >= 1
 
 
@@ -111,7 +111,7 @@ def test_the_nearest_deadline_is_looked_at_first(db):
 def test_a_job_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
     market.delivered()
     market.propose(market.board.call("setPaused", False))
-    monkeypatch.setattr(tasks.judging, "judge", Mock(side_effect=RuntimeError))
+    monkeypatch.setattr(tasks, "judge", Mock(side_effect=RuntimeError))
     brain()
     assert Change.objects.exists()
     assert "met an error" in Job.objects.note_on(Task.objects.get().about)
@@ -121,7 +121,7 @@ def test_nothing_is_done_while_the_mirror_is_behind(market, sync, jev):
     market.delivered()
     sync()
     Cursor.objects.update(current_at=0)
-    assert (attend.attend(), jev.requests) == (0, [])
+    assert (worker.run_due_jobs(), jev.requests) == (0, [])
 
 
 @pytest.mark.parametrize("reaches_the_node", [True, False])
@@ -145,7 +145,7 @@ def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, 
     sync()
     proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
     for _ in range(3):
-        attend.attend()
+        worker.run_due_jobs()
         age_transactions()
         Job.objects.wake()
     proxy.off("eth_getTransactionReceipt")
@@ -160,7 +160,7 @@ def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, pro
     proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
     proxy.on("eth_call", lambda params, forward: market.node.request("eth_call", params[0], before))
     for _ in range(4):
-        attend.attend()
+        worker.run_due_jobs()
         age_transactions(3)
         Job.objects.wake()
     proxy.off("eth_getTransactionReceipt")

@@ -11,12 +11,12 @@ from decisions.advice.points.ledger import ROUTING, PointSubject
 from decisions.advice.points.routing import RoutedTask, Tier, route
 from decisions.models import Dataset
 from decisions.models.evaluators import Evaluator, Score
-from governance.advice.chores import is_on
+from governance.advice.recurring import is_on
 from governance.models import HouseFlag, Task
 from portal.accounts.models import User
-from portal.operator.errands import run_errands
 from portal.operator.models import ApiToken, OperatorRun
 from portal.operator.pages.urls import urlpatterns
+from portal.operator.runs import do_open_runs
 from portal.operator.tokens import token_for
 from tests.support.chat import calls, resolves
 
@@ -41,7 +41,7 @@ def words(response):
 
 
 def finished(staff, response):
-    run_errands()
+    do_open_runs()
     return staff.get(response.url, follow=True)
 
 
@@ -178,11 +178,11 @@ def test_a_token_is_shown_once_kept_as_a_hash_and_revoked(staff):
     assert token_for(secret) is None
 
 
-@pytest.mark.parametrize("chore", ["bands", "kinds"])
-def test_what_asks_a_judge_is_off_until_it_is_turned_on(staff, chore):
-    assert not is_on(chore)
-    staff.post("/operator/", {"chore": chore, "turn": "on"})
-    assert is_on(chore)
+@pytest.mark.parametrize("job", ["bands", "kinds"])
+def test_what_asks_a_judge_is_off_until_it_is_turned_on(staff, job):
+    assert not is_on(job)
+    staff.post("/operator/", {"job": job, "turn": "on"})
+    assert is_on(job)
 
 
 def test_the_points_page_sets_modes_and_shows_the_ledger(staff, client, jev, settings):

@@ -13,29 +13,29 @@ def is_on(name: AdviceJob.Name) -> bool:
 
 
 def switch(name: AdviceJob.Name, *, on: bool) -> None:
-    """What happened while a chore was off is not caught up with, or turning it on could run up a bill."""
+    """What happened while a job was off is not caught up with, or turning it on could run up a bill."""
     if on != is_on(name):
         AdviceJob.objects.update_or_create(name=name, defaults={"enabled": on, "mirror_version": None})
 
 
 @contextmanager
 def one_pass(name: AdviceJob.Name) -> Iterator[AdviceJob | None]:
-    """The chore, or None while another worker is at it."""
+    """The job, or None while another worker is at it."""
     AdviceJob.objects.get_or_create(name=name)
-    with claim(AdviceJob.objects.filter(name=name)) as chore:
-        yield chore
+    with claim(AdviceJob.objects.filter(name=name)) as job:
+        yield job
 
 
-def changed_since(chore: AdviceJob, cursor: Cursor) -> dict[str, set[int]] | None:
+def changed_since(job: AdviceJob, cursor: Cursor) -> dict[str, set[int]] | None:
     """The ids of the tasks and decisions with new events. None if the mirror did anything but grow."""
-    if chore.mirror_version is None:
+    if job.mirror_version is None:
         return None
     # Each write raises the version, and only one that adds blocks leaves a checkpoint.
-    additions = Checkpoint.objects.filter(block__gt=chore.mirror_block, block__lte=cursor.block).count()
-    if additions != cursor.version - chore.mirror_version:
+    additions = Checkpoint.objects.filter(block__gt=job.mirror_block, block__lte=cursor.block).count()
+    if additions != cursor.version - job.mirror_version:
         return None
     changed: dict[str, set[int]] = {"task": set(), "decision": set()}
-    events = Event.objects.filter(id__gte=position(chore.mirror_block + 1), id__lt=position(cursor.block + 1))
+    events = Event.objects.filter(id__gte=position(job.mirror_block + 1), id__lt=position(cursor.block + 1))
     for about in events.values_list("about", flat=True).iterator():
         kind, _, key = about.partition(":")
         if kind in changed:
@@ -43,8 +43,8 @@ def changed_since(chore: AdviceJob, cursor: Cursor) -> dict[str, set[int]] | Non
     return changed
 
 
-def mark_read(chore: AdviceJob, cursor: Cursor) -> None:
+def mark_read(job: AdviceJob, cursor: Cursor) -> None:
     """Give the cursor from before the pass, so that a reorg during it is noticed by the next."""
-    # The operator may have switched the chore meanwhile, which starts it afresh.
-    unswitched = AdviceJob.objects.filter(name=chore.name, mirror_version=chore.mirror_version)
+    # The operator may have switched the job meanwhile, which starts it afresh.
+    unswitched = AdviceJob.objects.filter(name=job.name, mirror_version=job.mirror_version)
     unswitched.update(mirror_version=cursor.version, mirror_block=cursor.block)

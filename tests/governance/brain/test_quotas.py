@@ -2,7 +2,7 @@
 
 import pytest
 
-from governance.brain import rations
+from governance.brain import quotas
 from governance.brain.look import Later
 from governance.models import Cursor, Job, Task
 from governance.models.tasks import Status
@@ -16,7 +16,7 @@ PROVEN = (3, 0)
 
 @pytest.fixture(autouse=True)
 def small_ration(monkeypatch, settings):
-    monkeypatch.setattr(rations, "ROUNDS_AN_HOUR", 2)
+    monkeypatch.setattr(quotas, "ROUNDS_AN_HOUR", 2)
     settings.HOUSE_TASKS = False
 
 
@@ -74,7 +74,7 @@ def test_a_flood_of_proposals_waits_and_another_proposers_does_not(market, brain
 
 
 def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypatch):
-    monkeypatch.setattr(rations, "SHORTEST_PATIENCE", 1)
+    monkeypatch.setattr(quotas, "SHORTEST_PATIENCE", 1)
     for _ in range(12):
         market.post(duration=2 * DAY)
     market.post(poster=market.new_account())
@@ -91,12 +91,12 @@ def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypat
 def test_slow_briefs_hold_one_thread_a_poster_and_half_in_all(settings, db):
     settings.QUEUE_THREADS = {BACKGROUND: 4}
     first, second, third = (Task(id=1, poster=name) for name in "abc")
-    with rations.place_to_fetch(first):
-        with pytest.raises(Later, match="its turn"), rations.place_to_fetch(first):
+    with quotas.place_to_fetch(first):
+        with pytest.raises(Later, match="its turn"), quotas.place_to_fetch(first):
             pass
-        with rations.place_to_fetch(second), pytest.raises(Later), rations.place_to_fetch(third):
+        with quotas.place_to_fetch(second), pytest.raises(Later), quotas.place_to_fetch(third):
             pass
-        with rations.place_to_fetch(third):
+        with quotas.place_to_fetch(third):
             pass
 
 
@@ -104,7 +104,7 @@ def test_the_brain_fetches_a_brief_only_in_its_turn(market, sync, brain):
     market.post(uri="http://127.0.0.1/brief")
     sync()
     task = Task.objects.get()
-    with rations.place_to_fetch(task):
+    with quotas.place_to_fetch(task):
         brain()
     assert Job.objects.note_on(task.about) == "The brief waits for its turn to be fetched."
     brain(impatient=True)

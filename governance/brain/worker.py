@@ -36,14 +36,14 @@ def _step(job: Job, cursor: Cursor) -> Next:
     return Done()
 
 
-def attend_one(queue: str = BRAIN) -> bool:
+def run_next_job(queue: str = BRAIN) -> bool:
     return run_next(queue, _step)
 
 
-def attend(queue: str = BRAIN) -> int:
+def run_due_jobs(queue: str = BRAIN) -> int:
     """Work until nothing is due. Returns the number of looks."""
     looks = 0
     with durability.relaxed() if queue == BRAIN else nullcontext():
-        while attend_one(queue):
+        while run_next_job(queue):
             looks += 1
     return looks

@@ -40,73 +40,71 @@ def start(kind: Kind, subject: Snapshot | DatasetVersion, given: object = None) 
     return _open().filter(**fields).first() or OperatorRun.objects.create(**fields)
 
 
-def stop(errand: OperatorRun) -> None:
+def stop(run: OperatorRun) -> None:
     """A semantic check stops after the batch in flight."""
-    _open().filter(id=errand.id).update(state=State.STOPPED, problem="You stopped it.")
+    _open().filter(id=run.id).update(state=State.STOPPED, problem="You stopped it.")
 
 
-def resume(errand: OperatorRun) -> None:
-    OperatorRun.objects.filter(id=errand.id, state=State.STOPPED).update(
-        state=State.OPEN, problem="", starts=0
-    )
+def resume(run: OperatorRun) -> None:
+    OperatorRun.objects.filter(id=run.id, state=State.STOPPED).update(state=State.OPEN, problem="", starts=0)
 
 
-def run_errands() -> None:
+def do_open_runs() -> None:
     """Do the open runs that no worker holds, oldest first."""
     while OperatorRun.objects.leased().filter(state=State.OPEN).count() < AT_ONCE:
-        with claim(_open().order_by("id")) as errand:
-            if errand is None:
+        with claim(_open().order_by("id")) as run:
+            if run is None:
                 return
-            _run(errand)
+            _run(run)
 
 
 def _open() -> QuerySet[OperatorRun]:
     return OperatorRun.objects.filter(state=State.OPEN)
 
 
-def _run(errand: OperatorRun) -> None:
-    row = errand.if_leased().filter(state=State.OPEN)
+def _run(run: OperatorRun) -> None:
+    row = run.if_leased().filter(state=State.OPEN)
     try:
-        if errand.starts >= MAX_STARTS:
+        if run.starts >= MAX_STARTS:
             raise _Stopped(f"Its worker was interrupted {MAX_STARTS} times in a row.")
-        row.update(starts=errand.starts + 1)
-        result = _WORK[Kind(errand.kind)](errand)
+        row.update(starts=run.starts + 1)
+        result = _WORK[Kind(run.kind)](run)
     except (_Stopped, AdviceError) as error:
         row.update(state=State.STOPPED, problem=storable(str(error)))
     except Exception:
-        logger.exception("Run %d failed.", errand.id)
+        logger.exception("Run %d failed.", run.id)
         row.update(state=State.STOPPED, problem="The fault is in the portal, and has been logged.")
     else:
-        errand.if_leased().update(state=State.DONE, problem="", result_json=json.dumps(result))
+        run.if_leased().update(state=State.DONE, problem="", result_json=json.dumps(result))
 
 
-def _version(errand: OperatorRun) -> DatasetVersion:
-    assert errand.version
-    return errand.version
+def _version(run: OperatorRun) -> DatasetVersion:
+    assert run.version
+    return run.version
 
 
-def _note(errand: OperatorRun, rows_done: int, **changes: object) -> None:
+def _note(run: OperatorRun, rows_done: int, **changes: object) -> None:
     """Store the run's progress, and end it if it was stopped or another worker has taken it over."""
-    errand.if_leased().update(rows_done=rows_done, **changes)
-    if not errand.if_leased().filter(state=State.OPEN).exists():
+    run.if_leased().update(rows_done=rows_done, **changes)
+    if not run.if_leased().filter(state=State.OPEN).exists():
         raise _Stopped
 
 
-def _score(errand: OperatorRun) -> object:
-    assert errand.snapshot
-    return {"score": run_evaluator(errand.snapshot, errand.given).pk}
+def _score(run: OperatorRun) -> object:
+    assert run.snapshot
+    return {"score": run_evaluator(run.snapshot, run.given).pk}
 
 
-def _exact(errand: OperatorRun) -> object:
-    return asdict(check_exact(_version(errand), **errand.given, progress=lambda rows: _note(errand, rows)))
+def _exact(run: OperatorRun) -> object:
+    return asdict(check_exact(_version(run), **run.given, progress=lambda rows: _note(run, rows)))
 
 
-def _semantic(errand: OperatorRun) -> object:
+def _semantic(run: OperatorRun) -> object:
     def progress(summary: CheckSummary) -> None:
-        _note(errand, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
+        _note(run, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
 
     while True:
-        summary = check_semantic_quality(_version(errand), **errand.given, progress=progress)
+        summary = check_semantic_quality(_version(run), **run.given, progress=progress)
         if summary.complete:
             return {"audit": summary.audit}
         progress(summary)
@@ -114,13 +112,13 @@ def _semantic(errand: OperatorRun) -> object:
             raise _Stopped(summary.stopped)
 
 
-def _chat(errand: OperatorRun) -> object:
-    message_dataset_agent(_version(errand), errand.given, progress=lambda check: _note(errand, check.checked))
+def _chat(run: OperatorRun) -> object:
+    message_dataset_agent(_version(run), run.given, progress=lambda check: _note(run, check.checked))
     return None
 
 
-def _house(errand: OperatorRun) -> object:
-    return asdict(supply_house_tasks(_version(errand)))
+def _house(run: OperatorRun) -> object:
+    return asdict(supply_house_tasks(_version(run)))
 
 
 _WORK: dict[Kind, Callable[[OperatorRun], object]] = {
