@@ -112,7 +112,7 @@ class MotionSerializer(OutputSerializer):
     id = serializers.IntegerField(source="motion.id")
     set = BoardField(source="motion.contract_set_id")
     created_at = serializers.DateTimeField(source="motion.created_at")
-    summary = SummarySerializer(source="summary")
+    summary = SummarySerializer()
     claim = ClaimSerializer(source="motion.claim")
     review = ReviewSerializer(source="reviewed")
     course = CourseSerializer(source="resolution", allow_null=True)

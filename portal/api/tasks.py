@@ -112,7 +112,7 @@ class WorkSerializer(OutputSerializer):
 
 class JudgementSerializer(OutputSerializer):
     decision = serializers.IntegerField(source="decision.number")
-    summary = SummarySerializer(source="summary")
+    summary = SummarySerializer()
 
 
 class TaskStepSerializer(OutputSerializer):
