@@ -1,15 +1,27 @@
 """What the Jev and chat clients share: posting to a model's API, what it cost, and how it can fail."""
 
 import json
+import math
 import os
+import random
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from email.utils import parsedate_to_datetime
 from enum import StrEnum
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
 import httpx
+
+from decisions.backoff import backoff
+from decisions.text import well_formed
+
+MAX_REPLY_BYTES = 4_000_000
+# A wait is worth making only if it leaves the model this long to answer.
+_ANSWER_SECONDS = 0.5
+_LONGEST_WAIT = 3_600.0
 
 
 def total_cost(costs: Sequence[int | None]) -> int | None:
@@ -28,6 +40,8 @@ def milliseconds_since(started: float) -> int:
 
 
 class Cause(StrEnum):
+    """Why a model gave no answer."""
+
     TOO_LONG = "too_long"
     OUR_REQUEST = "our_request"
     KEY = "key"  # a bad key or no credit
@@ -56,9 +70,9 @@ class Cause(StrEnum):
 
 @dataclass(frozen=True)
 class ModelCall:
-    """One request that was sent."""
+    """One request that was sent to a model, and what it cost."""
 
-    latency_ms: int
+    latency_ms: int = 0
     # None when it brought a valid answer.
     cause: Cause | None = None
     status: int | None = None
@@ -71,6 +85,8 @@ class ModelCall:
 
 @dataclass(frozen=True, kw_only=True)
 class Spent:
+    """The requests and the time that an outcome took, whether it is an answer or a failure."""
+
     attempts: tuple[ModelCall, ...] = ()
     # From the call to its return, waiting included.
     elapsed_ms: int = 0
@@ -83,17 +99,71 @@ class Spent:
 
 @dataclass(frozen=True)
 class Failure(Spent):
+    """The outcome of asking either kind of model, when it gave no usable answer."""
+
     cause: Cause
     # Our own words, safe for any page, log or alert.
     message: str
     # Seconds, where the service or the pacing named a wait.
     retry_after: float | None = None
+    timed_out: bool = False
 
 
-MAX_REPLY_BYTES = 4_000_000
-# With either kind of error nothing reached the provider, so nothing was billed.
-NOT_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
-BAD_SETTINGS = (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError)
+_Outcome = TypeVar("_Outcome", bound=Spent)
+
+
+@dataclass(frozen=True)
+class Received:
+    """An HTTP response. Its body may echo withheld work, so it is searched and never quoted."""
+
+    status: int
+    headers: Mapping[str, str]
+    body: bytes = field(repr=False)
+    latency_ms: int
+
+    @property
+    def ok(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in (408, 429) or self.status >= 500
+
+    @cached_property
+    def fields(self) -> dict[str, Any]:
+        return json_object(self.body) or {}
+
+    def call(self, outcome: Spent, input_key: str, output_key: str) -> ModelCall:
+        """This request's line in the bill. The two keys name the token counts in the body's `usage`."""
+        usage = self.fields["usage"] if isinstance(self.fields.get("usage"), dict) else {}
+        if type(billed := usage.get("cost")) in (int, float) and 0 <= usage["cost"] < 1_000_000:
+            cost = round(Decimal(str(billed)).scaleb(9))
+        else:
+            # A request that was turned away is free. One that broke down may have been worked on.
+            cost = 0 if 300 <= self.status < 500 and self.status != 408 else None
+        input_tokens, output_tokens = (
+            count if type(count := usage.get(key)) is int and 0 <= count < 2**31 else None
+            for key in (input_key, output_key)
+        )
+        cause = outcome.cause if isinstance(outcome, Failure) else None
+        return ModelCall(self.latency_ms, cause, self.status, "", input_tokens, output_tokens, cost)
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that it asks us to wait, if it says."""
+        readings: tuple[Callable[[], float], ...] = (
+            lambda: float(self.headers["retry-after-ms"]) / 1000,
+            lambda: float(self.headers["retry-after"]),
+            lambda: parsedate_to_datetime(self.headers["retry-after"]).timestamp() - time.time(),
+        )
+        for read in readings:
+            try:
+                seconds = read()
+            except (KeyError, ValueError, OverflowError):
+                continue
+            if math.isfinite(seconds):
+                return min(max(seconds, 0.0), _LONGEST_WAIT)
+        return None
 
 
 @cache
@@ -106,8 +176,8 @@ def _pool(process: int) -> httpx.Client:
     )
 
 
-def post(url: str, key: str, body: bytes, deadline: float) -> tuple[httpx.Response, bytes]:
-    """The response and its body. The deadline is on the monotonic clock."""
+def _receive(url: str, key: str, body: bytes, deadline: float) -> tuple[httpx.Response, bytes]:
+    """The response and its body. Raises what httpx does."""
     headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {key}"} if key else {})
     timeout = max(deadline - time.monotonic(), 0.001)
     with _pool(os.getpid()).stream("POST", url, content=body, headers=headers, timeout=timeout) as response:
@@ -128,3 +198,50 @@ def json_object(text: str | bytes) -> dict[str, Any] | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def post(url: str, key: str, fields: object, deadline: float, *, name: str) -> Received | Failure:
+    """Send JSON to the service called `name`. The deadline is on the monotonic clock."""
+    started = time.monotonic()
+    cause, cost, timed_out = Cause.LOAD, None, False
+    # An exception's own text is left out, since it may hold the URL or the key.
+    try:
+        response, body = _receive(
+            url, key, well_formed(json.dumps(fields, ensure_ascii=False)).encode(), deadline
+        )
+        return Received(response.status_code, response.headers, body, milliseconds_since(started))
+    except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError):
+        cause, cost, message = Cause.OUR_REQUEST, 0, f"{name}'s URL or key is malformed."
+    except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout):
+        cost, message = 0, f"{name} could not be reached."
+    except httpx.TimeoutException:
+        timed_out, message = True, f"{name} did not answer in time."
+    except httpx.HTTPError:
+        message = f"{name}'s reply broke off."
+    call = ModelCall(milliseconds_since(started), cause, cost_nano_usd=cost)
+    return Failure(cause, message, timed_out=timed_out, attempts=(call,))
+
+
+def with_retries(
+    ask: Callable[[], _Outcome], causes: Collection[Cause], tries: int, deadline: float
+) -> _Outcome:
+    """Ask until the outcome is not a failure with one of `causes`, or the tries or the time are used up."""
+    started = time.monotonic()
+    attempts: tuple[ModelCall, ...] = ()
+    for retries in range(tries):
+        outcome = ask()
+        attempts += outcome.attempts
+        if not isinstance(outcome, Failure) or outcome.cause not in causes or retries + 1 == tries:
+            break
+        jittered = backoff(retries, first=0.25, longest=30.0) * random.uniform(0.5, 1)
+        if not wait_if_time(jittered if outcome.retry_after is None else outcome.retry_after, deadline):
+            break
+    return replace(outcome, attempts=attempts, elapsed_ms=milliseconds_since(started))
+
+
+def wait_if_time(seconds: float, deadline: float) -> bool:
+    """Sleep, unless that would leave a model no time to answer. Returns whether it slept."""
+    if time.monotonic() + seconds + _ANSWER_SECONDS > deadline:
+        return False
+    time.sleep(seconds)
+    return True

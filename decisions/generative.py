@@ -7,8 +7,9 @@ from typing import Any
 
 from django.conf import settings
 
+from decisions.calls import Failure
 from decisions.chat.client import complete
-from decisions.chat.completions import Cause, ChatOutcome, Failure
+from decisions.chat.completions import UNUSABLE, ChatOutcome
 from decisions.jev.answers import InvalidAnswer, read_probabilities
 from decisions.jev.request import AnyQuestion, Choice, Noul, Score
 from decisions.questions.question import NAME, Opinion, Question
@@ -106,5 +107,5 @@ def ask_grader(question: Question, *, acts: bool) -> SecondGrade:
                 outcome.model, read_probabilities(asked, (outcome.json() or {}).get("probabilities"))
             )
         except InvalidAnswer:
-            problem = Cause.INVALID.message
+            problem = UNUSABLE
     return SecondGrade(opinion, acts, problem, outcome.cost_nano_usd, outcome.elapsed_ms)

@@ -17,6 +17,7 @@ from decisions.advice.points.recovery import (
 )
 from decisions.advice.points.routing import RoutedTask, route
 from decisions.advice.verdicts.judging import reason_to_hold
+from decisions.calls import Failure
 from decisions.chat import client, completions
 from decisions.chat.client import ChatProvider, default_provider, other_provider
 from decisions.documents import result
@@ -72,7 +73,7 @@ class _Model:
 
 def _note(call: HouseCall, reply: completions.ChatOutcome) -> None:
     call.cost_nano_usd = reply.cost_nano_usd
-    if isinstance(reply, completions.Failure):
+    if isinstance(reply, Failure):
         call.cause = reply.cause
     else:
         call.served_by, call.input_tokens, call.output_tokens = (
@@ -84,9 +85,10 @@ def _note(call: HouseCall, reply: completions.ChatOutcome) -> None:
 
 
 def _text_of(reply: completions.ChatOutcome) -> str:
-    if isinstance(reply, completions.Failure):
-        stalled = reply.cause is completions.Cause.TIMEOUT
-        raise AttemptFailed(FailureKind.STALL if stalled else FailureKind.PROVIDER_ERROR, reply.message)
+    if isinstance(reply, Failure):
+        raise AttemptFailed(
+            FailureKind.STALL if reply.timed_out else FailureKind.PROVIDER_ERROR, reply.message
+        )
     if reply.cut_off:
         raise AttemptFailed(FailureKind.TOOL_FAILURE, "The model's reply was cut off at its token limit.")
     try:

@@ -19,11 +19,11 @@ class Response:
     drips: bool = False
 
 
-def says(text, *, cost=0.001, finish="stop", model=SERVED_MODEL, tool_calls=None):
+def says(text, *, cost=0.001, finish="stop", model=SERVED_MODEL, tool_calls=None, **fields):
     """A completion. `text` that is no string is sent as JSON, and `cost=None` leaves the cost out."""
-    content = text if text is None or isinstance(text, str) else json.dumps(text)
+    body = text if text is None or isinstance(text, str) else json.dumps(text)
     usage = {"prompt_tokens": 100, "completion_tokens": 10} | ({} if cost is None else {"cost": cost})
-    message = {"role": "assistant", "content": content, "tool_calls": tool_calls}
+    message = {"role": "assistant", "content": body, "tool_calls": tool_calls, **fields}
     choice = {"index": 0, "message": message, "finish_reason": finish}
     return Response({"id": "chat-1", "model": model, "choices": [choice], "usage": usage})
 
@@ -37,6 +37,20 @@ def calls(name, arguments, **options):
 
 def fails(status, message="no", headers=None):
     return Response({"error": {"message": message, "code": status}}, status, headers or {"retry-after": "0"})
+
+
+def deepseek(*replies):
+    """Gives these replies in order, but refuses what DeepSeek's thinking mode does."""
+    waiting = deque(replies)
+
+    def reply(request):
+        if request.get("response_format", {}).get("type") == "json_schema":
+            return fails(400, "This response_format type is unavailable now")
+        if any(one["role"] == "assistant" and "reasoning_content" not in one for one in request["messages"]):
+            return fails(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
+        return waiting.popleft()
+
+    return reply
 
 
 def hangs():

@@ -22,9 +22,9 @@ from decisions.advice.cascade.answers import (
     Policy,
     RequestUsage,
 )
-from decisions.calls import Cause, Failure, milliseconds_since
-from decisions.chat import completions
-from decisions.chat.client import default_provider
+from decisions.calls import Cause, Failure, Spent, milliseconds_since
+from decisions.chat.client import NOT_CONFIGURED, default_provider
+from decisions.chat.completions import UNUSABLE, ChatOutcome, Completion
 from decisions.jev import client, size
 from decisions.jev.answers import Answer, ChoiceAnswer, ScoreAnswer
 from decisions.jev.basis_points import CERTAIN
@@ -176,12 +176,7 @@ def ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> Jud
         stage.misses = dict.fromkeys(names, Fallback.OVERSIZED_EVIDENCE)
         return stage
     outcome = client.ask(request, endpoint=endpoint, budget=JEV_BUDGET_SECONDS, tries=2)
-    stage.usage = [
-        RequestUsage(
-            AnswerSource.DECISION, one.cost_nano_usd, one.input_tokens, one.output_tokens, one.cause or ""
-        )
-        for one in outcome.attempts
-    ]
+    stage.usage = usage_of(outcome, AnswerSource.DECISION)
     if isinstance(outcome, Failure):
         stage.misses = dict.fromkeys(names, _FALLBACKS.get(outcome.cause, Fallback.PROVIDER_ERROR))
         return stage
@@ -194,7 +189,7 @@ def ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> Jud
 def ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated, str]:
     provider = default_provider()
     if provider is None:
-        return JudgeAnswers(misses=dict.fromkeys(request.questions, completions.Cause.NOT_CONFIGURED.message))
+        return JudgeAnswers(misses=dict.fromkeys(request.questions, NOT_CONFIGURED))
     cache = AnswerCache(Generated, request, provider.url, settings.CHAT_JUDGE_MODEL, enabled=cached)
     known = cache.read()
     stage = JudgeAnswers[Generated, str](known, frozenset(known))
@@ -202,10 +197,10 @@ def ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated,
     for start in range(0, len(names), QUESTIONS_A_CHAT):
         part = only(request, names[start : start + QUESTIONS_A_CHAT])
         outcome = _consult(part)
-        fresh = _generated(part, outcome) if isinstance(outcome, completions.Completion) else {}
+        fresh = _generated(part, outcome) if isinstance(outcome, Completion) else {}
         cache.write(fresh)
         stage.answers |= fresh
-        stage.usage.append(chat_usage(outcome))
+        stage.usage += usage_of(outcome)
         stage.misses |= {name: why_unanswered(outcome) for name in part.questions if name not in fresh}
     return stage
 
@@ -214,17 +209,16 @@ def only(request: Request, names: list[str]) -> Request:
     return Request(request.state, {name: request.questions[name] for name in names})
 
 
-def chat_usage(outcome: completions.ChatOutcome) -> RequestUsage:
-    if isinstance(outcome, completions.Failure):
-        return RequestUsage(AnswerSource.GENERATIVE, outcome.cost_nano_usd, error=outcome.cause)
-    return RequestUsage(
-        AnswerSource.GENERATIVE, outcome.cost_nano_usd, outcome.input_tokens, outcome.output_tokens
-    )
+def usage_of(outcome: Spent, source: AnswerSource = AnswerSource.GENERATIVE) -> list[RequestUsage]:
+    return [
+        RequestUsage(source, call.cost_nano_usd, call.input_tokens, call.output_tokens, call.cause or "")
+        for call in outcome.attempts
+    ]
 
 
-def why_unanswered(outcome: completions.ChatOutcome) -> str:
+def why_unanswered(outcome: ChatOutcome) -> str:
     """For a failure, or a reply that did not hold what was asked for."""
-    return (outcome if isinstance(outcome, completions.Failure) else completions.Cause.INVALID).message
+    return outcome.message if isinstance(outcome, Failure) else UNUSABLE
 
 
 def _decided(answer: Answer, model: str) -> Decided:
@@ -238,7 +232,7 @@ def _decided(answer: Answer, model: str) -> Decided:
     return Decided("true" if yes > no else "false", abs(yes - no), {"true": yes, "false": no}, model)
 
 
-def _consult(request: Request) -> completions.ChatOutcome:
+def _consult(request: Request) -> ChatOutcome:
     shapes = {
         name: generative.object_schema(
             {
@@ -252,7 +246,7 @@ def _consult(request: Request) -> completions.ChatOutcome:
     return generative.consult(_TASK, request.state, generative.object_schema(shapes), questions=questions)
 
 
-def _generated(request: Request, reply: completions.Completion) -> dict[str, Generated]:
+def _generated(request: Request, reply: Completion) -> dict[str, Generated]:
     given = reply.json() or {}
     answers = {}
     for name, question in request.questions.items():

@@ -16,9 +16,9 @@ from decisions.advice.datasets.semantic import (
 )
 from decisions.advice.datasets.versions import rows_of
 from decisions.advice.errors import AdviceError
-from decisions.calls import total_cost
+from decisions.calls import Failure, total_cost
 from decisions.chat.client import complete
-from decisions.chat.completions import ChatTool, Failure, Message, ToolCall
+from decisions.chat.completions import ChatTool, Message, ToolCall
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import Dataset, DatasetMessage, DatasetVersion
 
@@ -167,16 +167,16 @@ def message_dataset_agent(
         outcome = complete([*earlier, *exchange], tools=TOOLS, tries=2)
         costs.append(outcome.cost_nano_usd)
         if isinstance(outcome, Failure):
-            reply = outcome.message
+            reply = {"role": "assistant", "content": outcome.message}
             break
         calls += len(outcome.tool_calls)
         if not outcome.tool_calls or calls > MAX_TOOL_CALLS:
-            reply = OUT_OF_CALLS if outcome.tool_calls else outcome.text
+            reply = {"role": "assistant", "content": OUT_OF_CALLS} if outcome.tool_calls else outcome.turn
             break
         exchange.append(outcome.turn)
         exchange += [call.answered(run_tool(version, call, progress)) for call in outcome.tool_calls]
     stored = version.dataset.messages.create(
-        exchange=json.dumps([*exchange, {"role": "assistant", "content": reply}]),
+        exchange=json.dumps([*exchange, reply]),
         failed=isinstance(outcome, Failure),
         cost_nano_usd=total_cost(costs),
     )

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 
 from decisions import generative
 from decisions.advice.cascade.answers import CascadeResult
-from decisions.advice.cascade.asking import chat_usage, decide, why_unanswered
+from decisions.advice.cascade.asking import decide, usage_of, why_unanswered
 from decisions.advice.evaluators.rubrics import KINDS_WITH_ITEMS, MAX_CLAIMS, Kind, Rubric, Sample, claim_list
 from decisions.calls import milliseconds_since
 from decisions.canonical import canonical, canonical_text
@@ -160,7 +160,7 @@ def _reviewed(findings: ScoredItems, sample: Sample, steps: dict[str, str], fail
     }
     return ScoredItems(
         tuple(replace(item, review=reviews.get(item.name, "")) for item in findings.items),
-        replace(findings.batch, usage=(*findings.batch.usage, chat_usage(outcome))),
+        replace(findings.batch, usage=(*findings.batch.usage, *usage_of(outcome))),
         "" if len(reviews) == len(failed) else f"A failed step was not reviewed. {why_unanswered(outcome)}",
     )
 
@@ -187,7 +187,7 @@ def check_claims(rubric: Rubric, sample: Sample) -> ScoredItems:
     findings = _verified(rubric, sample, claims or ())
     return replace(
         findings,
-        batch=replace(findings.batch, usage=(chat_usage(outcome), *findings.batch.usage)),
+        batch=replace(findings.batch, usage=(*usage_of(outcome), *findings.batch.usage)),
         gap=f"The output's claims could not be listed. {why_unanswered(outcome)}" if claims is None else "",
     )
 

@@ -2,8 +2,9 @@ import socket
 
 import pytest
 
+from decisions.calls import Cause
 from decisions.chat.client import complete, other_provider, providers
-from decisions.chat.completions import Cause, ChatTool
+from decisions.chat.completions import ChatTool
 from tests.support.chat import Response, calls, fails, hangs, says
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -35,7 +36,7 @@ def test_chat_url_wins_and_never_receives_the_openrouter_key(chat, other_chat, s
 
 def test_redirect_is_not_followed(chat, other_chat):
     chat.script(Response("", 307, {"location": other_chat.url + "/chat/completions"}))
-    assert complete(HELLO).cause is Cause.REJECTED
+    assert complete(HELLO).cause is Cause.OUR_REQUEST
     assert other_chat.requests == []
 
 
@@ -48,25 +49,25 @@ def test_url_may_be_given_in_full_or_with_a_slash(chat, settings, ending):
 
 def test_with_no_provider_nothing_is_sent_and_the_failure_names_the_settings():
     failure = complete(HELLO)
-    assert (failure.cause, failure.cost_nano_usd) == (Cause.NOT_CONFIGURED, 0)
+    assert (failure.cause, failure.cost_nano_usd) == (Cause.NO_JUDGE, 0)
     assert "CHAT_URL" in failure.message
 
 
 @pytest.mark.parametrize(
     ("response", "cause", "cost"),
     [
-        (fails(401, "MARKER"), Cause.KEY_REFUSED, 0),
-        (fails(402, "MARKER"), Cause.KEY_REFUSED, 0),
-        (fails(403, "flagged: MARKER"), Cause.REJECTED, 0),
+        (fails(401, "MARKER"), Cause.KEY, 0),
+        (fails(402, "MARKER"), Cause.KEY, 0),
+        (fails(403, "flagged: MARKER"), Cause.OUR_REQUEST, 0),
         (fails(400, "MARKER exceeds the maximum context length"), Cause.TOO_LONG, 0),
-        (fails(422, "MARKER"), Cause.REJECTED, 0),
-        (fails(429, "MARKER"), Cause.UNAVAILABLE, 0),
-        (fails(502, "MARKER"), Cause.UNAVAILABLE, None),
-        (fails(200, "MARKER"), Cause.UNAVAILABLE, None),
-        (says("MARKER", finish="error"), Cause.UNAVAILABLE, 1_000_000),
-        (Response("<html>MARKER"), Cause.INVALID, None),
-        (Response({"choices": "MARKER"}), Cause.INVALID, None),
-        (says(" "), Cause.INVALID, 1_000_000),
+        (fails(422, "MARKER"), Cause.OUR_REQUEST, 0),
+        (fails(429, "MARKER"), Cause.LOAD, 0),
+        (fails(502, "MARKER"), Cause.LOAD, None),
+        (fails(200, "MARKER"), Cause.LOAD, None),
+        (says("MARKER", finish="error"), Cause.LOAD, 1_000_000),
+        (Response("<html>MARKER"), Cause.INVALID_ANSWER, None),
+        (Response({"choices": "MARKER"}), Cause.INVALID_ANSWER, None),
+        (says(" "), Cause.INVALID_ANSWER, 1_000_000),
     ],
 )
 def test_remote_fault_is_typed_and_never_quoted(chat, response, cause, cost):
@@ -81,20 +82,20 @@ def test_closed_port_costs_nothing(settings):
         unused.bind(("127.0.0.1", 0))
         settings.CHAT_URL = f"http://127.0.0.1:{unused.getsockname()[1]}"
         failure = complete(HELLO)
-    assert (failure.cause, failure.cost_nano_usd) == (Cause.UNAVAILABLE, 0)
+    assert (failure.cause, failure.cost_nano_usd) == (Cause.LOAD, 0)
 
 
 def test_reply_that_trickles_runs_out_of_budget_at_an_unknown_cost(chat):
     chat.script(hangs())
     failure = complete(HELLO, budget=0.3)
-    assert (failure.cause, failure.cost_nano_usd) == (Cause.TIMEOUT, None)
+    assert (failure.cause, failure.timed_out, failure.cost_nano_usd) == (Cause.LOAD, True, None)
     assert failure.elapsed_ms >= 300
 
 
 def test_only_an_unavailable_provider_is_tried_again(chat):
     chat.script(fails(429), "Hi", fails(400), "never asked")
     assert complete(HELLO, tries=3).cost_nano_usd == 1_000_000
-    assert complete(HELLO, tries=3).cause is Cause.REJECTED
+    assert complete(HELLO, tries=3).cause is Cause.OUR_REQUEST
     assert len(chat.requests) == 3
 
 

@@ -9,8 +9,9 @@ import pytest
 
 from decisions.advice.cascade.answers import AnswerSource
 from decisions.advice.cascade.asking import decide
+from decisions.calls import Cause
 from decisions.chat.client import complete
-from decisions.chat.completions import Cause, ChatTool, Completion, ToolCall
+from decisions.chat.completions import ChatTool, Completion, ToolCall
 from decisions.jev.request import Choice, Request
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TEST_CHAT_URL"), reason="set TEST_CHAT_URL")

@@ -7,7 +7,7 @@ import pytest
 from decisions.calls import Cause
 from decisions.jev import endpoints
 from decisions.jev.answers import NoulAnswer, Reply
-from decisions.jev.client import ask, classify
+from decisions.jev.client import ask
 from decisions.jev.endpoints import PRACTICE_MODEL, configured_endpoint
 from decisions.jev.request import Choice, Noul, Request, Score
 from tests.support.shared import shared_lines
@@ -113,12 +113,10 @@ def test_load_and_invalid_answers_are_tried_again_and_every_attempt_is_kept(jev)
 def test_a_wait_past_the_budget_is_handed_to_the_caller(jev):
     jev.fail(429, headers={"retry-after": "600"})
     assert ask(REQUEST, tries=3).retry_after == 600
-    assert (
-        100
-        < classify(503, {"retry-after": formatdate(time.time() + 600, usegmt=True)}, b"").retry_after
-        <= 600
-    )
-    assert classify(503, {"retry-after": "nan"}, b"").retry_after is None
+    jev.fail(503, headers={"retry-after": formatdate(time.time() + 600, usegmt=True)})
+    assert 100 < ask(REQUEST).retry_after <= 600
+    jev.fail(503, headers={"retry-after": "nan"})
+    assert ask(REQUEST).retry_after is None
 
 
 def test_a_refused_key_stops_all_asking_until_the_key_changes(jev, settings):

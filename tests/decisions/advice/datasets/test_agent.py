@@ -4,7 +4,7 @@ import pytest
 
 from decisions.advice.datasets.agent import MAX_TOOL_CALLS, conversation, message_dataset_agent
 from decisions.advice.errors import AdviceError
-from tests.support.chat import calls
+from tests.support.chat import calls, deepseek, says
 
 SUPPORT = {"name": "support", "evidence_columns": ["brief"], "answer_columns": ["answer_key"]}
 
@@ -70,3 +70,22 @@ def test_with_no_model_the_reply_says_what_to_set(sums):
 def test_an_empty_message_is_refused(sums):
     with pytest.raises(AdviceError, match="1 to 4,000"):
         message_dataset_agent(sums(1), " ")
+
+
+def test_a_thinking_model_gets_its_thinking_back_in_this_turn_and_the_next(sums, chat):
+    version = sums(1)
+    chat.always = deepseek(
+        calls("inspect_dataset", {}, reasoning_content="Look."),
+        says("One.", reasoning_content="Count."),
+        "Yes.",
+    )
+    assert [message_dataset_agent(version, text).reply for text in ("How many?", "Sure?")] == ["One.", "Yes."]
+    said = [one for one in chat.requests[2]["messages"] if one["role"] == "assistant"]
+    assert [one["reasoning_content"] for one in said] == ["Look.", "Count."]
+
+
+def test_a_chat_begun_with_another_model_continues_with_a_thinking_one(sums, chat):
+    chat.script("One.")
+    message_dataset_agent(version := sums(1), "How many?")
+    chat.always = deepseek("Yes.")
+    assert message_dataset_agent(version, "Sure?").reply == "Yes."

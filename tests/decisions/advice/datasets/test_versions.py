@@ -73,7 +73,7 @@ def test_a_dataset_is_deleted_in_short_writes(sums, store, monkeypatch):
 def test_a_deletion_that_was_killed_shows_nothing_and_is_finished_by_the_next_import(sums, monkeypatch):
     supply_house_tasks(version := sums(3))
     with monkeypatch.context() as killed:
-        killed.setattr(versions, "clear_remains", lambda: None)
+        killed.setattr(versions, "clear_leftovers", lambda: None)
         versions.delete_dataset(version.dataset)
     assert (list(versions.newest_versions()), take_house_row()) == ([], None)
 

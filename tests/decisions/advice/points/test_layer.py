@@ -157,6 +157,6 @@ def test_a_single_tier_needs_no_question(install, jev):
 
 
 def test_the_loop_and_the_folder_ledger_import_no_models():
-    modules = ", ".join(f"decisions.advice.points.{name}" for name in ("folder", "recovery_loop", "routing"))
+    modules = ", ".join(f"decisions.advice.points.{name}" for name in ("ledger", "recovery", "routing"))
     program = f"import sys, {modules}; sys.exit('decisions.models' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0
