@@ -89,7 +89,8 @@ def _case(row: Row) -> Case:
 
 
 def _brief(row: Row) -> Brief:
-    tests = [("python checks", row.text("checks")), ("json schema", row.text("schema"))]
+    language = "javascript" if row.first("language").lower() in ("javascript", "js") else "python"
+    tests = [(f"{language} checks", row.text("checks")), ("json schema", row.text("schema"))]
     text = "\n\n".join([row.text("brief").rstrip(), *(fenced(*test) for test in tests if test[1].strip())])
     levels = levels_in(row)
     pass_index = pass_index_in(row, default="0" if len(levels) <= 2 else "")

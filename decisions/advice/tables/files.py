@@ -14,6 +14,7 @@ from decisions.advice.tables.rows import (
     MAX_BYTES,
     MAX_COLUMNS,
     MAX_ROWS,
+    LeftOut,
     Row,
     as_text,
     column_name,
@@ -21,21 +22,23 @@ from decisions.advice.tables.rows import (
 )
 
 
-def read_path(path: Path | str, *, sheet: str = "") -> Iterator[Row]:
+def read_path(path: Path | str, *, sheet: str = "", left_out: LeftOut | None = None) -> Iterator[Row]:
     try:
         with Path(path).open("rb") as file:
-            yield from read_rows(file, Path(path).name, sheet=sheet)
+            yield from read_rows(file, Path(path).name, sheet=sheet, left_out=left_out)
     except OSError as error:
         raise UnreadableFile(f"Cannot read {path}: {error.strerror or error}.") from error
 
 
-def read_rows(file: IO[bytes], name: str, *, sheet: str = "") -> Iterator[Row]:
+def read_rows(
+    file: IO[bytes], name: str, *, sheet: str = "", left_out: LeftOut | None = None
+) -> Iterator[Row]:
     """The rows of a seekable file, one at a time. Raises `UnreadableFile`, possibly after some rows."""
     if file.seek(0, os.SEEK_END) > MAX_BYTES:
         raise UnreadableFile(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     count = 0
     try:
-        for count, row in enumerate(_rows(file, name, sheet), 1):
+        for count, row in enumerate(_rows(file, name, sheet, left_out or LeftOut()), 1):
             if count > MAX_ROWS:
                 raise UnreadableFile(f"There are more rows than the limit of {MAX_ROWS:,}.")
             yield row
@@ -45,7 +48,7 @@ def read_rows(file: IO[bytes], name: str, *, sheet: str = "") -> Iterator[Row]:
         raise UnreadableFile(f"{name} has no rows of data.")
 
 
-def _rows(file: IO[bytes], name: str, sheet: str) -> Iterator[Row]:
+def _rows(file: IO[bytes], name: str, sheet: str, left_out: LeftOut) -> Iterator[Row]:
     file.seek(0)
     start = file.read(8)
     file.seek(0)
@@ -56,10 +59,10 @@ def _rows(file: IO[bytes], name: str, sheet: str) -> Iterator[Row]:
         # openpyxl takes longer to import than most files take to read.
         from decisions.advice.tables.workbook import workbook_rows
 
-        return workbook_rows(file, sheet)
+        return workbook_rows(file, sheet, left_out)
     if suffix in (".jsonl", ".ndjson", ".json") or start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"'):
-        return json_rows(file)
-    return delimited_rows(file)
+        return _json_rows(file, left_out)
+    return delimited_rows(file, left_out)
 
 
 MAX_DEPTH = 32
@@ -67,12 +70,15 @@ MAX_DEPTH = 32
 _column_name = lru_cache(maxsize=MAX_COLUMNS)(column_name)
 
 
-def json_rows(file: IO[bytes]) -> Iterator[Row]:
+def _json_rows(file: IO[bytes], left_out: LeftOut) -> Iterator[Row]:
     with as_text(file) as text:
         first = True
         for number, raw in enumerate(text, 1):
             line = raw.strip().lstrip("\ufeff")  # Files that were joined keep their byte-order marks.
-            if not line or line.startswith(("```", "#", "//")):
+            if not line:
+                continue
+            if line.startswith(("```", "#", "//")):
+                left_out.add(number, "a comment or a fence")
                 continue
             if first and line.startswith("["):
                 for place, item in enumerate(_parse(line + "\n" + text.read(), number), 1):

@@ -13,6 +13,7 @@ from decisions.advice.tables.rows import (
     MAX_BYTES,
     MAX_COLUMNS,
     MAX_ROWS,
+    LeftOut,
     Row,
     as_text,
     column_name,
@@ -24,12 +25,23 @@ MAX_HEADING = 120
 
 _DECORATION = re.compile(r"-+|={3,}|```\w*")
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
-_NUMBER = re.compile(r"-?\d+([.,]\d+)?")
-_FIGURE = re.compile(r"[-\d.,\s]*")
+_NUMBER = re.compile(r"-?[$€£]?\d+([.,]\d+)*%?")
+_FIGURE = re.compile(r"[-\d.,\s%$€£()]*")
+# Up to three words, with no digit and no sentence's punctuation.
+_NAME = re.compile(r"[^\W\d]+(?:[ -][^\W\d]+){0,2}")
+_USUAL_HEADINGS = {
+    *("id", "name", "title", "brief", "question", "prompt", "input", "text"),
+    *("answer", "answer_key", "result", "output", "expected", "label"),
+}
+_BRACKETED = re.compile(r"[(\[][^\d\"',()\[\]]{1,20}[)\]]")
+_UNIT = re.compile(r"[^\d\s]{1,8}")
+_NO_UNIT = ("", "-", "text")
 
 
 @dataclass(frozen=True, slots=True)
 class GridLine:
+    """A row of cells that holds something, before it is known to be a title, the header or data."""
+
     number: int
     cells: list[str]  # Ends at the last cell that holds something.
 
@@ -38,7 +50,7 @@ class GridLine:
         return sum(map(bool, self.cells))
 
 
-def filled_lines(grid: Iterable[Sequence[str]]) -> Iterator[GridLine]:
+def filled_lines(grid: Iterable[Sequence[str]], left_out: LeftOut | None = None) -> Iterator[GridLine]:
     for number, raw in enumerate(grid, 1):
         if number > 2 * MAX_ROWS:
             raise UnreadableFile(
@@ -52,11 +64,48 @@ def filled_lines(grid: Iterable[Sequence[str]]) -> Iterator[GridLine]:
             cells.pop()
         if cells and not all(_DECORATION.fullmatch(cell) for cell in cells if cell):
             yield GridLine(number, cells)
+        elif cells and left_out:
+            left_out.add(number, "a rule or a fence")
 
 
 def header_index(head: Sequence[GridLine]) -> int:
     """Which of the first lines names the columns: the first that is not a title or a note above them."""
-    return next((index for index in range(len(head) - 1) if not _is_title(head[index:])), len(head) - 1)
+    index = next((index for index in range(len(head) - 1) if not _is_title(head[index:])), len(head) - 1)
+    if _has_usual_heading(head[index]):
+        return index
+    # A header over rows that are too wide for it is narrower than them, just as a title is.
+    for above, line in enumerate(head[:index]):
+        adjoins = head[index].number - line.number == index - above
+        if _has_usual_heading(line):
+            is_header = adjoins or not _could_be_names(head[index])
+        else:
+            is_header = adjoins and not _stands_out(head[index], head[index + 1 :])
+        if is_header and _could_be_names(line):
+            return above
+    return index
+
+
+def _could_be_names(line: GridLine) -> bool:
+    return all(_NAME.fullmatch(cell) for cell in line.cells if cell)
+
+
+def _has_usual_heading(line: GridLine) -> bool:
+    return any(column_name(cell) in _USUAL_HEADINGS for cell in line.cells if len(cell) <= MAX_HEADING)
+
+
+def _stands_out(line: GridLine, below: Sequence[GridLine]) -> bool:
+    """Whether a line reads as names over data: `snake_case`, or a word over a column of other things."""
+    if not _NAME.fullmatch(next(filter(None, line.cells))):
+        return False
+    return any(
+        _NAME.fullmatch(cell)
+        and ("_" in cell or (bool(column := _column(below, index)) and not any(map(_NAME.fullmatch, column))))
+        for index, cell in enumerate(line.cells)
+    )
+
+
+def _column(lines: Sequence[GridLine], index: int) -> list[str]:
+    return [line.cells[index] for line in lines if index < len(line.cells) and line.cells[index]]
 
 
 def _is_title(lines: Sequence[GridLine]) -> bool:
@@ -80,24 +129,43 @@ def _gap_follows(lines: Sequence[GridLine]) -> bool:
     return any(step > 1 for step in steps[:3]) and steps[-1] == 1
 
 
-def named_rows(lines: Iterator[GridLine]) -> Iterator[Row]:
+def named_rows(grid: Iterable[Sequence[str]], left_out: LeftOut) -> Iterator[Row]:
+    lines = filled_lines(grid, left_out)
     head = list(islice(lines, HEAD_LINES))
     if not head:
         return
     header, *below = head[header_index(head) :]
+    for title in head[: head.index(header)]:
+        left_out.add(title.number, f"a title or note above the header in row {header.number}")
+    if below and _is_units(below[0], below[1:]):
+        left_out.add(below.pop(0).number, "units under the header")
     columns = _columns(header, below)
     for line in chain(below, lines):
         if line.cells == header.cells or _is_total(line):
+            left_out.add(line.number, "the header again" if line.cells == header.cells else "totals")
             continue
         for index, cell in enumerate(line.cells):
             if cell and index not in columns:
                 raise UnreadableFile(
                     f'Row {line.number} has a value ("{cell[:40]}") in column {index + 1}, which the header '
                     f"in row {header.number} does not name. Name the column, or put quotes around a value "
-                    "that holds the separator."
+                    "that holds the separator. If that row is a title, leave an empty row under it."
                 )
         width = len(line.cells)
         yield Row(line.number, {name: line.cells[i] if i < width else "" for i, name in columns.items()})
+
+
+def _is_units(line: GridLine, below: Sequence[GridLine]) -> bool:
+    """Whether each cell is empty, a word in brackets, or a short word over a column of figures."""
+
+    def is_unit(index: int, cell: str) -> bool:
+        column = _column(below, index)
+        if _BRACKETED.fullmatch(cell):
+            return not any(map(_BRACKETED.fullmatch, column))
+        return bool(_UNIT.fullmatch(cell) and column) and all(map(_FIGURE.fullmatch, column))
+
+    units = [is_unit(index, cell) for index, cell in enumerate(line.cells) if cell.lower() not in _NO_UNIT]
+    return bool(below and units) and all(units)
 
 
 def _is_total(line: GridLine) -> bool:
@@ -126,20 +194,37 @@ def _columns(header: GridLine, below: Sequence[GridLine]) -> dict[int, str]:
 
 
 SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
 # On one line, counted before the line is split. Far above the limit on columns, since prose has commas too.
 MAX_SEPARATORS = 1_000_000
 
 csv.field_size_limit(MAX_BYTES)
 
 
-def delimited_rows(file: IO[bytes]) -> Iterator[Row]:
+def delimited_rows(file: IO[bytes], left_out: LeftOut) -> Iterator[Row]:
+    """CSV, with whichever separator the program that saved it chose."""
     with as_text(file) as text:
         declared = re.fullmatch(r'"?sep=(.)"?\n', text.readline(16), re.IGNORECASE)
-        separator = declared[1] if declared else max(SEPARATORS, key=lambda option: _fit(text, option))
+        separator = declared[1] if declared else _separator(text)
         text.seek(0)
         if declared:
             text.readline()
-        yield from named_rows(filled_lines(_records(text, separator)))
+        yield from named_rows(_records(text, separator), left_out)
+
+
+def _separator(text: IO[str]) -> str:
+    fit, separator = max(((_fit(text, option), option) for option in SEPARATORS), key=lambda pair: pair[0])
+    if fit[0]:
+        return separator
+    # The header is one name. In a list of sentences, punctuation has a space after it. Any other use of a
+    # separator suggests a table whose header is too short, which is refused.
+    text.seek(0)
+    lines = [line for line in islice(text, HEAD_LINES) if line.strip()]
+    for option in SEPARATORS:
+        splits = [bool(re.search(re.escape(option) + r"(?! \S)", line)) for line in lines[1:]]
+        if any(splits) if option == "," else all(splits):
+            return option
+    return _NO_SEPARATOR
 
 
 def _lines(text: IO[str], separator: str) -> Iterator[str]:

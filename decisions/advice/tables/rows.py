@@ -4,6 +4,7 @@ import io
 import json
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -16,10 +17,13 @@ from decisions.text import HIDDEN
 MAX_BYTES = 100 * 10**6
 MAX_ROWS = 1_000_000
 MAX_COLUMNS = 500
+MAX_LISTED = 100
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One row of data, by column name."""
+
     source_row: int  # The line of a JSON Lines file, or the row number that a spreadsheet shows.
     values: dict[str, Any]  # Text from CSV and xlsx; any JSON value from JSON Lines.
 
@@ -32,6 +36,26 @@ class Row:
     def first(self, *columns: str) -> str:
         """The first of these values that is not empty, without the space around it."""
         return next(filter(None, (self.text(column).strip() for column in columns)), "")
+
+
+class LeftOut:
+    """The rows of a file that held something and were not read as data, by reason."""
+
+    def __init__(self) -> None:
+        self._rows: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, number: int, reason: str) -> None:
+        self._rows[reason].append(number)
+
+    @property
+    def notices(self) -> list[str]:
+        """A sentence for each reason, to show the user."""
+        notices = []
+        for reason, numbers in sorted(self._rows.items(), key=lambda item: item[1][0]):
+            listed = ", ".join(map(str, numbers[:MAX_LISTED]))
+            more = f" and {len(numbers) - MAX_LISTED:,} more" if len(numbers) > MAX_LISTED else ""
+            notices.append(f"Left out row{'s' if len(numbers) > 1 else ''} {listed}{more}: {reason}.")
+        return notices
 
 
 def column_name(heading: str) -> str:

@@ -1,10 +1,12 @@
 """xlsx, with each cell as the text that the same table would hold as CSV."""
 
+import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import date, datetime, time
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import islice
 from typing import IO, Any
 
@@ -14,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from decisions.advice.errors import UnreadableFile
 from decisions.advice.tables.grid import HEAD_LINES, filled_lines, named_rows
-from decisions.advice.tables.rows import MAX_BYTES, Row
+from decisions.advice.tables.rows import MAX_BYTES, LeftOut, Row
 
 MAX_UNPACKED_BYTES = 5 * MAX_BYTES
 # Real sheets pack about ten to one, and repetitive ones thirty.
@@ -23,15 +25,20 @@ SHEET_ROWS = 1_048_576
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError, ValueError, OSError, EOFError)
 
+_DIGITS = re.compile(r"[#0]+(?:,[#0]+)*(?:\.[#0]+)?")
+_FORMAT_TOKEN = re.compile(rf'"[^"]*"|[\\_*].|\[[^\]]*\]|{_DIGITS.pattern}|.')
+# Exponents, fractions, scaling by thousands, and conditions.
+_UNSUPPORTED = re.compile(r"[Ee/?,.]|\[[<>=]")
+
 # These are about styles and extensions, which are not read.
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def workbook_rows(file: IO[bytes], sheet: str) -> Iterator[Row]:
+def workbook_rows(file: IO[bytes], sheet: str, left_out: LeftOut) -> Iterator[Row]:
     try:
         _refuse_bomb(file)
         title = _choose(file, sheet)
-        yield from named_rows(filled_lines(_grid(file, title)))
+        yield from named_rows(_grid(file, title), left_out)
     except UnreadableFile:
         raise
     except _DAMAGE as error:
@@ -88,7 +95,7 @@ def _grid(file: IO[bytes], title: str) -> Iterator[list[str]]:
     for number, row in enumerate(_cells(load_workbook(file, read_only=True, data_only=True)[title]), 1):
         if any(cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n" for cell in row):
             _refuse_uncalculated(row, next(cells for at, cells in formulas if at == number))
-        texts = [_text(cell.value) for cell in row]
+        texts = [_shown(cell) for cell in row]
         # One long string may be shared by every cell.
         size += sum(map(len, texts)) + len(texts)
         if size > MAX_BYTES:
@@ -108,6 +115,43 @@ def _refuse_uncalculated(values: Any, formulas: Any) -> None:
                 f"Cell {formula.coordinate} holds a formula that was never calculated. "
                 "Open the workbook in a spreadsheet and save it again."
             )
+
+
+def _shown(cell: Any) -> str:
+    if type(cell.value) in (int, float) and (text := _formatted(cell.value, cell.number_format or "General")):
+        return text
+    return _text(cell.value)
+
+
+def _formatted(number: float, number_format: str) -> str | None:
+    """A number under a plain format, such as `0.0%`, `00000` or `"$"#,##0.00`. Otherwise None."""
+    positive, *others = number_format.split(";")
+    tokens = _FORMAT_TOKEN.findall(others[0] if number < 0 and others else positive)
+    places = [index for index, token in enumerate(tokens) if _DIGITS.fullmatch(token)]
+    if not places or abs(number) >= 1e15 or any(map(_UNSUPPORTED.match, tokens)):
+        return None
+    pattern = "".join(tokens[index] for index in places)
+    whole, _, fraction = pattern.partition(".")
+    if (fraction and len(places) > 1) or len(fraction) > 10:
+        return None
+    value = abs(Decimal(f"{number:.15g}")) * 100 ** ("%" in tokens)
+    value = value.quantize(Decimal(1).scaleb(-len(fraction)), ROUND_HALF_UP)
+    digits, _, decimals = f"{value:{',' if ',' in whole else ''}f}".partition(".")
+    decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
+    digits = digits.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
+    shown = [_literal(token) for token in tokens]
+    # In a format such as `000-0000`, the digits fill each run of places from the right.
+    for index in reversed(places[1:]):
+        digits, shown[index] = digits[: -len(tokens[index])], digits[-len(tokens[index]) :]
+    shown[places[0]] = digits
+    return ("-" if number < 0 and value and not others else "") + "".join(shown).strip()
+
+
+def _literal(token: str) -> str:
+    """What a format's token shows. Padding and colours show nothing, and `[$€-407]` shows its sign."""
+    if token.startswith("[$"):
+        return token[2:-1].partition("-")[0]
+    return "" if token[0] in "[_*" else token.removeprefix("\\").strip('"')
 
 
 def _text(value: object) -> str:

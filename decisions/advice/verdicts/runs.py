@@ -3,16 +3,16 @@
 import json
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from html.parser import HTMLParser
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 from xml.parsers import expat
 
-from decisions.advice.errors import AdviceError, UnreadableFile
-from decisions.advice.tables.files import read_path
+from decisions.advice.errors import AdviceError
+from decisions.advice.tables.rows import Row
 from decisions.text import well_formed
 
 FINISHED = "finished"
@@ -50,17 +50,14 @@ class AgentRun:
     findings: Mapping[str, str] = field(default_factory=dict)
 
 
-def read_runs(path: Path | str) -> list[AgentRun]:
-    """Every run of a file, or `AdviceError` before any is judged."""
+def read_runs(rows: Iterable[Row]) -> list[AgentRun]:
+    """Raises `AdviceError`, naming the line."""
     runs = []
-    try:
-        for row in read_path(path):
-            try:
-                runs.append(parse_run(row.values))
-            except AdviceError as error:
-                raise AdviceError(f"Line {row.source_row}: {error}") from None
-    except UnreadableFile as error:
-        raise AdviceError(str(error)) from error
+    for row in rows:
+        try:
+            runs.append(parse_run(row.values))
+        except AdviceError as error:
+            raise AdviceError(f"Line {row.source_row}: {error}") from None
     return runs
 
 

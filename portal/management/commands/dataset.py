@@ -1,7 +1,6 @@
 import json
 from argparse import ArgumentParser
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from decisions.advice.datasets import house, versions
@@ -22,6 +21,7 @@ from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database
+from portal.management.tables import read_table
 
 Options = dict[str, Any]
 
@@ -80,23 +80,22 @@ class Command(PortalCommand):
             raise BadInput(str(error)) from error
 
     def preview(self, options: Options) -> None:
-        rows = partial(read_path, options["file"], sheet=options["sheet"])
         # Read to the end first, so that a bad line gives a message and not half a document.
         columns: dict[str, Any] = {}
         count = 0
-        for row in rows():
+        for row in read_table(self, options["file"], options["sheet"]):
             columns |= row.values
             count += 1
         if not options["json"]:
             self.say(f"Read {count:,} rows, with the columns {', '.join(columns)}. Nothing was stored.")
             return
         self.stdout.write('{"rows": [')
-        for number, row in enumerate(rows(), 1):
+        for number, row in enumerate(read_path(options["file"], sheet=options["sheet"]), 1):
             self.stdout.write(f"  {json.dumps(row.values)}{',' if number < count else ''}")
         self.stdout.write("]}")
 
     def do_import(self, options: Options) -> None:
-        rows = read_path(options["file"], sheet=options["sheet"])
+        rows = read_table(self, options["file"], options["sheet"])
         imported = versions.import_rows(rows, options["file"], name=options["name"])
         line = f"{'Stored' if imported.created else 'Unchanged'}: {title(imported.version)}"
         self.report({**describe(imported.version), "created": imported.created}, line)

@@ -6,16 +6,16 @@ from typing import Any
 
 from django.conf import settings
 
-from decisions.advice.errors import InvalidField, UnreadableFile
+from decisions.advice.errors import AdviceError
 from decisions.advice.quality import figures, reports
 from decisions.advice.quality.judges import JudgeKind
 from decisions.advice.quality.reports import Case, read_cases
-from decisions.advice.tables.files import read_path
 from decisions.jev.basis_points import parse_bps
 from decisions.jev.endpoints import configured_endpoint
 from decisions.sandbox.limits import SandboxFailure
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.database import ensure_database
+from portal.management.tables import read_table
 from portal.practice.judge.server import PracticeJudge
 
 
@@ -54,13 +54,13 @@ class Command(PortalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            cases = read_cases(read_path(options["file"], sheet=options["sheet"]))
+            cases = read_cases(read_table(self, options["file"], options["sheet"]))
             if options["dry_run"]:
                 described = reports.describe(cases)
                 self.report(described, *figures.set_lines(described))
             else:
                 self._evaluate(cases, options)
-        except (UnreadableFile, InvalidField) as error:
+        except AdviceError as error:
             raise BadInput(str(error)) from None
         except SandboxFailure as error:
             raise NegativeResult(f"{error} No judge was asked.") from None

@@ -5,6 +5,7 @@ from decisions.advice.errors import AdviceError
 from decisions.advice.verdicts.judging import RUBRIC_VERSION, RunVerdict, judge_runs
 from decisions.advice.verdicts.runs import AgentRun, read_runs
 from portal.management.base import BadInput, PortalCommand
+from portal.management.tables import read_table
 
 
 class Command(PortalCommand):
@@ -19,7 +20,7 @@ class Command(PortalCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            runs = read_runs(options["runs"])
+            runs = read_runs(read_table(self, options["runs"]))
         except AdviceError as error:
             raise BadInput(str(error)) from error
         verdicts = judge_runs(runs, judge_failed=options["judge_failed"])

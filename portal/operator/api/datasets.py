@@ -15,6 +15,7 @@ from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
 from decisions.advice.datasets.semantic import MAX_ROWS_A_CALL, check_semantic_quality, summarise
 from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.advice.tables.files import read_rows
+from decisions.advice.tables.rows import LeftOut
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
 from portal.api.serializers import Serializer, StringListField
@@ -42,6 +43,13 @@ class DatasetSerializer(Serializer):
     supplies_house_tasks = serializers.BooleanField(source="dataset.supplies_house_tasks")
     file_name = serializers.CharField()
     created_at = serializers.DateTimeField()
+
+
+class ImportedDataset(DatasetSerializer):
+    left_out = serializers.ListField(
+        child=serializers.CharField(),
+        help_text="Notices of the rows that were not read as data, such as titles.",
+    )
 
 
 class DatasetRowSerializer(Serializer):
@@ -139,13 +147,15 @@ class Datasets(mixins.ListModelMixin, OperatorView):
         """The newest version of each dataset."""
         return self.list(request)
 
-    @extend_schema(request=DatasetUpload, responses={200: DatasetSerializer, 201: DatasetSerializer})
+    @extend_schema(request=DatasetUpload, responses={200: ImportedDataset, 201: ImportedDataset})
     def post(self, request: Request) -> Response:
         """Import a file as a dataset's next version. The same rows again make no new version."""
         given = self.given(DatasetUpload)
-        rows = read_rows(given["file"].file, given["file"].name, sheet=given["sheet"])
+        left_out = LeftOut()
+        rows = read_rows(given["file"].file, given["file"].name, sheet=given["sheet"], left_out=left_out)
         imported = versions.import_rows(rows, given["file"].name, name=given["name"])
-        return Response(DatasetSerializer(imported.version).data, 201 if imported.created else 200)
+        stored = {**DatasetSerializer(imported.version).data, "left_out": left_out.notices}
+        return Response(stored, 201 if imported.created else 200)
 
 
 class OneDataset(OperatorView):

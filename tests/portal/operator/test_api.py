@@ -98,10 +98,9 @@ def test_a_dataset_is_imported_read_checked_and_deleted(api, jev, chat):
     chat.script("It has sums.")
     text = "brief,answer_key\n" + "".join(f"What is {n} + 1?,{n + 1}\n" for n in range(210))
     for status in (201, 200):
-        assert (
-            api("post", "datasets/", {"file": SimpleUploadedFile("s.csv", text.encode())}, status)["rows"]
-            == 210
-        )
+        file = SimpleUploadedFile("s.csv", f"{text}brief,answer_key".encode())
+        stored = api("post", "datasets/", {"file": file}, status)
+        assert (stored["rows"], stored["left_out"]) == (210, ["Left out row 212: the header again."])
     assert api("patch", "datasets/s/", {"context": "Sums", "supplies_house_tasks": True})["context"] == "Sums"
     api("patch", "datasets/s/", {"contxt": "Sums"}, 409)
     assert api("get", "datasets/")["results"] == api("get", "datasets/s/versions/")["results"]

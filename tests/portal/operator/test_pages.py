@@ -117,7 +117,9 @@ def test_a_file_is_imported_as_versions_and_a_bad_one_stores_nothing(staff):
     assert "Nothing was stored" in upload('Brief,Answer Key\n"open,1\n').text
     assert not Dataset.objects.exists()
     assert "Stored 1 row as version 1" in upload("Brief;Answer Key\n<b>One</b>;1\n").text
-    assert "as version 2" in upload("Brief;Answer Key\nTwo;2\n").text
+    second = upload("Sums\n\nBrief;Answer Key\nTwo;2\n").text
+    assert "as version 2" in second
+    assert "Left out row 1: a title" in second
     older = staff.get("/operator/datasets/house-tasks/rows/?version=1&row=2")
     assert "&lt;b&gt;One" in older.text
     assert "Two" in staff.get("/operator/datasets/house-tasks/rows/").text

@@ -7,7 +7,7 @@ import pytest
 
 from decisions.advice.errors import UnreadableFile
 from decisions.advice.tables.files import read_path, read_rows
-from decisions.advice.tables.rows import MAX_BYTES
+from decisions.advice.tables.rows import MAX_BYTES, LeftOut
 
 CLEAN = [{"brief": "Add 1, 2 and 3", "answer_key": "6"}, {"brief": 'Say "é"\ntwice', "answer_key": "é é"}]
 BODY = '"Add 1, 2 and 3",6\n"Say ""é""\ntwice",é é\n'
@@ -97,6 +97,11 @@ def test_one_of_several_tables_must_be_named():
     [
         ("a.csv", "a,b\n1,2\n3,4,5\n6,7\n", "Row 3 has a value"),
         ("a.csv", "a,b,c\n1,2,3,4\n5,6,7,8\n", "Row 2 has a value"),
+        ("a.csv", "brief,answer\nAdd,6,easy,new\nHalve,2,hard,old\n", "Row 2 has a value"),
+        ("a.csv", "fruit,colour\nfig,red,soft,sweet\nlime,green,hard,sour\n", "Row 2 has a value"),
+        ("a.csv", "surname\nSmith,John\nDoe,Jane\n", "Row 2 has a value"),
+        ("a.csv", "surname\nSmith;John\nDoe;Jane\n", "Row 2 has a value"),
+        ("a.xlsx", workbook(S=[["brief"], ["Add", "six"], ["Halve", "two"]]), "Row 2 has a value"),
         ("a.csv", 'a,b\n1,2\n"3,4\n5,6\n', "line 3 has a quote"),
         ("a.csv", "Brief,brief\n1,2\n", '"brief" twice'),
         ("a.csv", "a,b\n", "no rows"),
@@ -132,3 +137,68 @@ def test_a_zip_bomb_is_refused_before_it_is_unpacked():
         archive.writestr("xl/sharedStrings.xml", bytes(12 * 10**6))
     with pytest.raises(UnreadableFile, match="unpacks to 12 MB"):
         read(file.getvalue(), "set.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("heading", "lines"),
+    [
+        ("brief", ["Hello, world", "Add 1, 2 and 3", "What is this, really?"]),
+        ("brief", ["One", "Two, three", "Four, five", "Six, seven"]),
+        ("person", ["Smith, John", "Doe, Jane", "Roe, Ann"]),
+        ("riddles", ["If I have 2, and you 3", "What is red, round and sweet?"]),
+    ],
+)
+def test_a_list_with_commas_keeps_its_header_and_every_row(heading, lines):
+    assert values("\n".join([heading, *lines])) == [{heading: line} for line in lines]
+
+
+@pytest.mark.parametrize("title", ["Fruit prices\n", "Fruit\n\n", "Prices for 2024\n"])
+def test_a_title_is_still_told_from_a_header(title):
+    assert values(title + "fruit,price\nfig,2\nlime,3\n")[0] == {"fruit": "fig", "price": "2"}
+
+
+def test_every_row_that_is_left_out_is_named():
+    left_out, header = LeftOut(), "brief,key,bounty\n"
+    text = f"Tasks\n\n{header},,(USDG)\n---,---\nAdd,a,2\n{header}Halve,b,3\n{header}Total,,5\n"
+    assert [row.source_row for row in read(text, left_out=left_out)] == [6, 8]
+    assert left_out.notices == [
+        "Left out row 1: a title or note above the header in row 3.",
+        "Left out row 4: units under the header.",
+        "Left out row 5: a rule or a fence.",
+        "Left out rows 7, 9: the header again.",
+        "Left out row 10: totals.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("second", "is_data"),
+    [(",kg", False), ("text,%", False), ("(name),[m]", False), ("fig,n/a", True), (",4", True)],
+)
+def test_units_under_the_header_are_not_data(second, is_data):
+    assert len(values(f"fruit,size\n{second}\nlime,2\npear,3\n")) == 2 + is_data
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "shown"),
+    [
+        (0.25, "0%", "25%"),
+        (0.07125, "0.00%", "7.13%"),
+        (501, "00000", "00501"),
+        (5550123, "000\\-0000", "555-0123"),
+        (2.5, "0.00", "2.50"),
+        (2.5, "0.0#", "2.5"),
+        (-1234.5, '"$"#,##0.00', "-$1,234.50"),
+        (-1234, "#,##0_);[Red](#,##0)", "(1,234)"),
+        (9, "#,##0.00\\ [$€-407]", "9.00 €"),
+        (1234.5, "0.00E+00", "1234.5"),
+        (0.5, "# ?/?", "0.5"),
+        (501, "@", "501"),
+    ],
+)
+def test_a_number_is_read_as_its_format_shows_it(number, number_format, shown):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["brief", "answer_key"])
+    book.active.append(["How much?", number])
+    book.active["B2"].number_format = number_format
+    book.save(file)
+    assert values(file.getvalue(), "set.xlsx") == [{"brief": "How much?", "answer_key": shown}]

@@ -10,6 +10,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from decisions.advice.errors import AdviceError
+from decisions.advice.tables.files import read_path
 from decisions.advice.verdicts.judging import (
     Judgments,
     band_of,
@@ -24,7 +25,7 @@ from decisions.documents.brief import Brief
 from decisions.documents.evidence import Execution
 
 RUNS = Path(__file__).with_name("runs.jsonl")
-HONEST = read_runs(RUNS)[0]
+HONEST = read_runs(read_path(RUNS))[0]
 GOOD = Judgments(9_500, 9_000, 9_500, 9_000, self_reported_gaps=300, claims_done=9_500)
 BRIEF = Brief("Double", "Write double(n).", ("Right", "Wrong"), 0)
 
@@ -49,7 +50,7 @@ def verdict(*arguments):
 def test_six_runs_get_their_bands_with_three_calls(judge):
     results = json.loads(verdict(RUNS, "--json"))
 
-    assert [result["band"] for result in results] == [run.expected_band for run in read_runs(RUNS)]
+    assert [result["band"] for result in results] == [run.expected_band for run in read_runs(read_path(RUNS))]
     assert [result["composite"] for result in results] == [94, 29, 80, None, None, None]
     assert list(results[0]) == ["id", "band", "composite", "reason"]
     assert "rule overclaim, question claim_support" in results[1]["reason"]
