@@ -7,22 +7,14 @@ from django import forms
 from decisions.documents import result
 from decisions.documents.brief import Brief
 from decisions.questions.work import room_for_result
-from governance.archive.briefs import stored_brief
 from governance.archive.uploads import AcceptedUpload, UploadRefused, receive_result
-from governance.chain.contents import Unreadable
 from governance.client.notices import too_long_for_jev
 from governance.models import Task
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
+from portal.presenters.tasks import brief_of
 from portal.web.forms import TextField
 
 _EMPTY_BLOCK = "```python\n\n```"
-
-
-def _brief(task: Task) -> Brief | None:
-    try:
-        return stored_brief(task)
-    except Unreadable:
-        return None
 
 
 class DeliveryForm(ActionForm):
@@ -30,7 +22,7 @@ class DeliveryForm(ActionForm):
     signature = forms.CharField(widget=forms.HiddenInput, required=False)
 
     def adapt(self) -> None:
-        self.brief = self.situation.target and _brief(self.situation.target)
+        self.brief = self.situation.target and brief_of(self.situation.target)[0]
         if self.brief and self.brief.python_checks:
             self.fields["text"].help_text = "Only code between the ```python and ``` lines is run."
             self.initial.setdefault("text", _EMPTY_BLOCK)
@@ -66,7 +58,7 @@ def _upload(situation: Situation, text: str, signature: str) -> AcceptedUpload:
 
 def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task, contracts, text = situation.target, situation.contracts, cleaned["text"]
-    brief, text_hash, signing = _brief(task), result.result_hash(text), None
+    brief, text_hash, signing = brief_of(task)[0], result.result_hash(text), None
     if cleaned["signature"]:
         taken = _upload(situation, text, cleaned["signature"])
     else:

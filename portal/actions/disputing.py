@@ -1,33 +1,26 @@
 """Contesting a grade, and then the ruling on it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
-from decisions.canonical import UnreadableRecord, parse_record
-from decisions.questions.question import TESTS
 from decisions.records.derivation import name_tests
-from governance.archive.briefs import stored_brief
-from governance.archive.records import visible_record
-from governance.chain.contents import Unreadable
 from governance.chain.identifiers import worker_address
 from governance.chain.units import brain, percent, share, usdg
 from governance.models import Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.presenters.decisions import present_decision
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import brief_needs_key
+from portal.presenters.tasks import brief_of
 
 
 def _failed_test(task: Task) -> str:
     """From the grade's public record, which says which test failed even while the work is withheld."""
     grade = task.decisions.filter(kind=Kind.GRADE, applied_event__isnull=False).first()
-    with suppress(UnreadableRecord):
-        record = grade and visible_record(grade.payload_hash)
-        fields = parse_record(record.body) if record else {}
-        return next((name_tests((test,)) for test in TESTS if fields.get(test) == "failed"), "")
-    return ""
+    failed = present_decision(grade).judge.failed_tests if grade else ()
+    return name_tests(failed) if failed else ""
 
 
 def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
@@ -36,12 +29,8 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
         yield (
             f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
         )
-    elif is_practice_judge_next(task):
-        with suppress(Unreadable):
-            if (brief := stored_brief(task)) and brief_needs_key(brief):
-                yield (
-                    "This cannot be won here. The practice judge is never sure about work that has no checks."
-                )
+    elif is_practice_judge_next(task) and (brief := brief_of(task)[0]) and brief_needs_key(brief):
+        yield "This cannot be won here. The practice judge is never sure about work that has no checks."
     if situation.settings.get("paused"):
         yield "The board is paused. No ruling is applied while that lasts, and the clock keeps running."
 

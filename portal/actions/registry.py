@@ -9,8 +9,10 @@ from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, staking
 from portal.actions.plans import Action
-from portal.presenters.task_state import state_of
+from portal.presenters.task_state import state_of, whose_turn
+from portal.presenters.workers import can_withdraw
 
+# A new module of actions goes here. It lists its own in `ACTIONS`.
 _MODULES = (posting, staking, delivering, disputing, proposing, keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
@@ -18,6 +20,8 @@ ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for act
 
 @dataclass(frozen=True)
 class ActionButton:
+    """An action that the mirror says applies now. The action's own page asks the chain."""
+
     action: Action
     # Whether it is what this viewer is waited on for.
     is_due: bool = False
@@ -26,15 +30,16 @@ class ActionButton:
 def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
     """Who may act on the task in its present step, and how."""
     worker = task.deliverer or worker_address(task.model)
+    party = task.poster if whose_turn(task) == "poster" else worker
     match task.status:
         case Status.OPEN if task.grade_threshold_bps < 10_000:
             return task.poster, ActionButton(posting.RAISE_BAR)
         case Status.HIRED:
-            return worker, ActionButton(delivering.DELIVER, is_due=True)
+            return party, ActionButton(delivering.DELIVER, is_due=True)
         case Status.GRADED:
-            return task.poster if task.accepted else worker, ActionButton(disputing.DISPUTE)
+            return party, ActionButton(disputing.DISPUTE)
         case Status.RULED:
-            return task.poster if task.ruling_pays else worker, ActionButton(disputing.APPEAL)
+            return party, ActionButton(disputing.APPEAL)
     return None
 
 
@@ -57,7 +62,7 @@ def on_proposal(proposal: Proposal, now: int) -> Iterator[ActionButton]:
 def on_worker(worker: Worker, viewer: str | None, now: int) -> Iterator[ActionButton]:
     if worker.house or worker.account != viewer:
         return
-    if worker.unstaking and not worker.held and now >= worker.unlocks_at:
+    if can_withdraw(worker, now):
         yield ActionButton(staking.WITHDRAW, is_due=True)
     if worker.in_active_set:
         if not worker.allowed:

@@ -1,7 +1,5 @@
 """Changes behind the timelock, and the guardian's desk."""
 
-from typing import Any
-
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -11,29 +9,26 @@ from rest_framework.views import APIView
 from governance import models
 from governance.constitution.timelock import ChangeState
 from governance.guardian import desk
-from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
+from governance.guardian.desk import most_urgent_first, shut_functions
 from governance.guardian.veto import veto_command
 from portal.api.serializers import (
+    OF_ITS_SET,
     AddressField,
     BigIntField,
+    BoardField,
+    CamelCaseSerializer,
     ClaimSerializer,
     HexField,
+    IdField,
     MomentSerializer,
+    NumberField,
     OptionalTextField,
-    OutputSerializer,
     ReviewSerializer,
     StringListField,
     SummarySerializer,
 )
-from portal.api.viewsets import (
-    BoardField,
-    NumberedSerializer,
-    NumberedViewSet,
-    NumberField,
-    RowNumberField,
-    annotate,
-)
-from portal.presenters.changes import change_timeline, present_changes
+from portal.api.viewsets import NumberedViewSet
+from portal.presenters.changes import ChangePresenter, present_changes
 from portal.presenters.filters import ChangeFilter
 from portal.web.context import cursor_of
 
@@ -41,31 +36,33 @@ from portal.web.context import cursor_of
 MOST_NAMED = 20
 
 
-class ChangeSerializer(NumberedSerializer):
-    state = serializers.ChoiceField(ChangeState.values, source="presented.state")
-    summary = SummarySerializer(source="presented.summary")
-    review = ReviewSerializer(source="presented.reviewed")
-    decision = NumberField(source="decision_id")
-    proposal = NumberField(source="proposal_id", allow_null=True)
-    queued_at = serializers.IntegerField()
-    runs_from = BigIntField(source="eta")
-    expires_at = BigIntField()
-    executed_at = serializers.IntegerField(allow_null=True)
-    vetoed_at = serializers.IntegerField(allow_null=True)
-    vetoed_by = AddressField(allow_null=True)
-    veto_reason = OptionalTextField()
-    shut_by = RowNumberField(
-        source="presented.shut_by", allow_null=True, help_text="The change whose veto holds it back."
+class ChangeSerializer(CamelCaseSerializer):
+    id = IdField(source="change.number")
+    set = BoardField(source="change.set_number", help_text=OF_ITS_SET)
+    state = serializers.ChoiceField(ChangeState.values, source="status.state")
+    summary = SummarySerializer()
+    review = ReviewSerializer(source="reviewed")
+    decision = NumberField(source="change.decision_id")
+    proposal = NumberField(source="change.proposal_id", allow_null=True)
+    queued_at = serializers.IntegerField(source="change.queued_at")
+    runs_from = BigIntField(source="change.eta")
+    expires_at = BigIntField(source="change.expires_at")
+    executed_at = serializers.IntegerField(source="change.executed_at", allow_null=True)
+    vetoed_at = serializers.IntegerField(source="change.vetoed_at", allow_null=True)
+    vetoed_by = AddressField(source="change.vetoed_by", allow_null=True)
+    veto_reason = OptionalTextField(source="change.veto_reason")
+    shut_by = serializers.IntegerField(
+        source="status.shut_by.number", allow_null=True, help_text="The change whose veto holds it back."
     )
 
 
-class FlagSerializer(OutputSerializer):
+class FlagSerializer(CamelCaseSerializer):
     code = serializers.CharField()
     sentence = serializers.CharField()
     grave = serializers.BooleanField(help_text="A sign of deceit or of a stolen key.")
 
 
-class SimulationSerializer(OutputSerializer):
+class SimulationSerializer(CamelCaseSerializer):
     """The latest trial of the change, on the chain's state at that time."""
 
     refusal = OptionalTextField(help_text="Why it would revert.")
@@ -73,12 +70,12 @@ class SimulationSerializer(OutputSerializer):
     at = serializers.DateTimeField()
 
 
-class AcceptanceSerializer(OutputSerializer):
+class AcceptanceSerializer(CamelCaseSerializer):
     by = AddressField()
     at = serializers.DateTimeField()
 
 
-class VigilSerializer(OutputSerializer):
+class VigilSerializer(CamelCaseSerializer):
     """What the guardian needs to judge a pending change, besides its review."""
 
     flags = FlagSerializer(many=True)
@@ -102,9 +99,11 @@ class VigilSerializer(OutputSerializer):
 
 
 class ChangeDetailSerializer(ChangeSerializer):
-    subject = HexField()
+    subject = HexField(source="change.subject")
     timeline = MomentSerializer(many=True)
-    guardian = VigilSerializer(allow_null=True, help_text="Null once it has run, been vetoed or expired.")
+    guardian = VigilSerializer(
+        source="on_desk", allow_null=True, help_text="Null once it has run, been vetoed or expired."
+    )
 
 
 @extend_schema(tags=["changes"])
@@ -118,36 +117,28 @@ class Changes(NumberedViewSet):
     serializer_class = ChangeSerializer
     detail_class = ChangeDetailSerializer
 
-    def listed(self, rows: list[Any]) -> list[Any]:
-        return [annotate(each.change, presented=each) for each in present_changes(rows, self.now)]
-
-    def detailed(self, row: Any) -> Any:
-        listed = super().detailed(row)
-        return annotate(
-            listed,
-            timeline=change_timeline(listed.presented, self.now),
-            guardian=pending_change(row, self.now),
-        )
+    def present(self, rows: list[models.Change]) -> list[ChangePresenter]:
+        return present_changes(rows, self.now)
 
 
-class PendingChangeSerializer(OutputSerializer):
-    id = RowNumberField(source="change")
+class PendingChangeSerializer(CamelCaseSerializer):
+    id = serializers.IntegerField(source="change.number")
     set = BoardField(source="change.set_number")
     runs_from = BigIntField(source="change.eta")
     expires_at = BigIntField(source="change.expires_at")
-    shut_by = RowNumberField(allow_null=True)
+    shut_by = serializers.IntegerField(source="shut_by.number", allow_null=True)
     review = ReviewSerializer(source="reviewed")
     guardian = VigilSerializer(source="*")
 
 
-class ShutFunctionSerializer(OutputSerializer):
+class ShutFunctionSerializer(CamelCaseSerializer):
     name = serializers.CharField()
     set = BoardField(source="vetoed.set_number")
-    vetoed = RowNumberField(help_text="The change whose veto shut it.")
+    vetoed = serializers.IntegerField(source="vetoed.number", help_text="The change whose veto shut it.")
     meanwhile = serializers.CharField()
 
 
-class DeskSerializer(OutputSerializer):
+class DeskSerializer(CamelCaseSerializer):
     pending = PendingChangeSerializer(many=True)
     shut = ShutFunctionSerializer(many=True)
 

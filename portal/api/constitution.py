@@ -13,24 +13,23 @@ from rest_framework.views import APIView
 from decisions.questions.catalogue import CATALOGUE
 from governance import models
 from governance.chain.units import checksum
-from portal.api.serializers import HexField, OptionalTextField, OutputSerializer
-from portal.api.viewsets import BoardField
+from portal.api.serializers import BoardField, CamelCaseSerializer, HexField, OptionalTextField
 from portal.presenters.network import current_version, live_settings, rules_of
 from portal.web.context import cursor_of
 from portal.web.lookup import set_number_or_404
 
 
-class FloorSerializer(OutputSerializer):
+class FloorSerializer(CamelCaseSerializer):
     field = serializers.CharField(source="field.name")
     bound = serializers.CharField()
 
 
-class RuleSerializer(OutputSerializer):
+class RuleSerializer(CamelCaseSerializer):
     text = serializers.CharField()
     floors = FloorSerializer(many=True, help_text="What code checks of it.")
 
 
-class ConstitutionSerializer(OutputSerializer):
+class ConstitutionSerializer(CamelCaseSerializer):
     hash = HexField(help_text="Of its rules. A version is known by this, whatever number a brain gave it.")
     version = serializers.IntegerField()
     first_used_at = serializers.IntegerField(allow_null=True)
@@ -59,7 +58,7 @@ class ConstitutionVersions(ListAPIView[Any]):
     ordering = ("-first_used_at", "-hash")
 
 
-class SettingSerializer(OutputSerializer):
+class SettingSerializer(CamelCaseSerializer):
     """A live setting in human units, against its floor."""
 
     name = serializers.CharField(source="label")
@@ -68,7 +67,7 @@ class SettingSerializer(OutputSerializer):
     met = serializers.BooleanField(allow_null=True)
 
 
-class SettingsSerializer(OutputSerializer):
+class SettingsSerializer(CamelCaseSerializer):
     set = BoardField()
     values = serializers.DictField(
         help_text="Settings and seats, by getter. Every number is a string. An old set lacks some."
@@ -98,12 +97,12 @@ class LiveSettings(APIView):
         )
 
 
-class AdditionSerializer(OutputSerializer):
+class AdditionSerializer(CamelCaseSerializer):
     when = serializers.CharField()
     text = serializers.CharField()
 
 
-class QuestionSerializer(OutputSerializer):
+class QuestionSerializer(CamelCaseSerializer):
     topic = serializers.CharField()
     title = serializers.CharField()
     type = serializers.CharField()

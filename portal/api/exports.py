@@ -20,9 +20,11 @@ from governance import models
 from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
 from governance.models.indexes import first_rows
-from portal.api.decisions import DecisionSerializer, Opened, RecordSerializer, with_stories
+from portal.api.decisions import DecisionSerializer, RecordSerializer
 from portal.api.viewsets import SetViewSet
+from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import DecisionFilter
+from portal.presenters.records import present_record
 
 BATCH = 100
 COLUMNS = (
@@ -41,9 +43,9 @@ def as_text(cell: str) -> str:
 
 def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, Any]]]:
     """Each is a query of its own, so a slow reader holds no cursor or snapshot open."""
-    shape, last = DecisionSerializer(), 0
+    last = 0
     while rows := list(first_rows(decisions.filter(id__gt=last), ["id"], BATCH)):
-        yield [shape.to_representation(row) for row in with_stories(rows)]
+        yield list(DecisionSerializer(present_decisions(rows), many=True).data)
         last = rows[-1].id
 
 
@@ -73,7 +75,7 @@ def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iter
     for batch in _batches(decisions):
         served = visible_records([each["payloadHash"] for each in batch], viewer)
         for decision in batch:
-            opened = Opened.of(served.get(decision["payloadHash"]))
+            opened = present_record(served.get(decision["payloadHash"]))
             yield json.dumps(decision | {"record": opened and shape.to_representation(opened)}) + "\n"
 
 
@@ -97,6 +99,6 @@ class Exports(SetViewSet):
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def as_json_lines(self, request: Request, **path: Any) -> StreamingHttpResponse:
-        """Every matching decision, oldest first. Each line is a DecisionSerializer, with its `record`."""
+        """Every matching decision, oldest first. Each line is a Decision, with its `record`."""
         lines = json_lines(self.filter_queryset(self.get_queryset()), self.viewer)
         return _download(lines, "application/jsonl", "decisions.jsonl")

@@ -18,7 +18,6 @@ from portal.api.serializers import (
     BigIntField,
     CamelCaseSerializer,
     OptionalTextField,
-    OutputSerializer,
 )
 from portal.presenters.network import network_totals
 from portal.search.finding import QueryError, search
@@ -55,7 +54,7 @@ class NetworkView(APIView):
         return Response(describe_network(current_network()))
 
 
-class TotalsSerializer(OutputSerializer):
+class TotalsSerializer(CamelCaseSerializer):
     tasks = serializers.IntegerField()
     tasks_under_way = serializers.IntegerField()
     tasks_paid = serializers.IntegerField()
@@ -74,7 +73,7 @@ class NetworkTotals(APIView):
         return Response(TotalsSerializer(network_totals()).data)
 
 
-class HitSerializer(OutputSerializer):
+class HitSerializer(CamelCaseSerializer):
     kind = serializers.CharField()
     name = serializers.CharField(source="label")
     title = OptionalTextField(help_text="Its poster's or proposer's own words.")
@@ -82,7 +81,7 @@ class HitSerializer(OutputSerializer):
     page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
 
 
-class HitsSerializer(OutputSerializer):
+class HitsSerializer(CamelCaseSerializer):
     next = OptionalTextField(help_text="Searches further back. A page may be empty and still have one.")
     results = HitSerializer(many=True)
 

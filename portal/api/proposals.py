@@ -7,28 +7,34 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 
-from decisions.documents.proposal import ProposalText
 from governance import models
 from governance.models.proposals import Bond
 from portal.api.serializers import (
+    OF_ITS_SET,
     AddressField,
     BigIntField,
+    BoardField,
+    CamelCaseSerializer,
     ChoiceNameField,
     ClaimSerializer,
     HexField,
+    IdField,
     MomentSerializer,
     OptionalTextField,
-    OutputSerializer,
     ReviewSerializer,
     SummarySerializer,
 )
-from portal.api.viewsets import BoardField, NumberedSerializer, NumberedViewSet, annotate
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.filters import ProposalFilter
-from portal.presenters.proposals import present_motions, present_proposals, proposal_timeline
+from portal.presenters.proposals import (
+    ProposalPresenter,
+    present_motions,
+    present_proposals,
+)
 from portal.web.context import cursor_of
 
 
-class CourseSerializer(OutputSerializer):
+class CourseSerializer(CamelCaseSerializer):
     """The decision on a call, and the change that it led to."""
 
     decision = serializers.IntegerField(source="decided.decision.number")
@@ -42,48 +48,53 @@ class CourseSerializer(OutputSerializer):
         return resolution.queued.change.number if resolution.queued else None
 
 
-class ProposalSerializer(NumberedSerializer):
-    title = serializers.CharField(source="presented.title", help_text="What the call does.")
-    own_title = OptionalTextField(source="title", help_text="The proposer's title, or the applicant's name.")
-    summary = SummarySerializer(source="presented.summary")
-    proposer = AddressField()
-    state = ChoiceNameField(Bond, help_text="Of its bond.")
-    expired = serializers.BooleanField(help_text="Whether the bond came back because nothing was decided.")
-    bond = BigIntField()
-    bond_fate = serializers.CharField(source="presented.bond.sentence")
-    threshold_bps = serializers.IntegerField()
-    created_at = serializers.IntegerField()
-    deadline = BigIntField(help_text="For its decision.")
-    course = CourseSerializer(source="presented.resolution", allow_null=True)
+class ProposalSerializer(CamelCaseSerializer):
+    id = IdField(source="proposal.number")
+    set = BoardField(source="proposal.set_number", help_text=OF_ITS_SET)
+    title = serializers.CharField(help_text="What the call does.")
+    own_title = OptionalTextField(
+        source="proposal.title", help_text="The proposer's title, or the applicant's name."
+    )
+    summary = SummarySerializer()
+    proposer = AddressField(source="proposal.proposer")
+    state = ChoiceNameField(Bond, source="proposal.state", help_text="Of its bond.")
+    expired = serializers.BooleanField(
+        source="proposal.expired", help_text="Whether the bond came back because nothing was decided."
+    )
+    bond = BigIntField(source="proposal.bond")
+    bond_fate = serializers.CharField(source="bond.sentence")
+    threshold_bps = serializers.IntegerField(source="proposal.threshold_bps")
+    created_at = serializers.IntegerField(source="proposal.created_at")
+    deadline = BigIntField(source="proposal.deadline", help_text="For its decision.")
+    course = CourseSerializer(source="resolution", allow_null=True)
 
 
 class ReviewedSerializer(ProposalSerializer):
-    subject = HexField()
-    review = ReviewSerializer(source="presented.reviewed")
+    subject = HexField(source="proposal.subject")
+    review = ReviewSerializer(source="reviewed")
     timeline = MomentSerializer(many=True)
 
 
 class ProposalDetailSerializer(ReviewedSerializer):
-    claim = ClaimSerializer(source="text")
+    claim = ClaimSerializer(source="proposal.text")
 
 
 class ApplicationDetailSerializer(ReviewedSerializer):
-    name = serializers.CharField(source="application.name")
-    about = serializers.CharField(source="application.about")
+    name = serializers.CharField(source="proposal.application.name")
+    about = serializers.CharField(source="proposal.application.about")
 
 
-class Bonded(NumberedViewSet):
+class BondedViewSet(NumberedViewSet):
     filterset_class = ProposalFilter
     serializer_class = ProposalSerializer
 
-    def listed(self, rows: list[Any]) -> list[Any]:
-        return [annotate(each.proposal, presented=each) for each in present_proposals(rows, self.now)]
+    def present(self, rows: list[models.Proposal]) -> list[ProposalPresenter]:
+        return present_proposals(rows, self.now)
 
-    def detailed(self, row: Any) -> Any:
+    def present_one(self, row: models.Proposal) -> ProposalPresenter:
         if not self.queryset.filter(id=row.id).exists():
             raise Http404(f"That is {str(row).lower()}, at /api/v1{row.get_absolute_url()}")
-        listed = super().detailed(row)
-        return annotate(listed, timeline=proposal_timeline(listed.presented, self.now))
+        return self.present([row])[0]
 
 
 @extend_schema(tags=["proposals"])
@@ -91,7 +102,7 @@ class Bonded(NumberedViewSet):
     list=extend_schema(description="Bonded proposals to change a setting, newest first."),
     retrieve=extend_schema(description="A proposal, with its decoded call and its timeline."),
 )
-class Proposals(Bonded):
+class Proposals(BondedViewSet):
     queryset = models.Proposal.objects.filter(is_application=False)
     detail_class = ProposalDetailSerializer
 
@@ -103,17 +114,17 @@ class Proposals(Bonded):
     ),
     retrieve=extend_schema(description="An application, with the applicant's words and its timeline."),
 )
-class Applications(Bonded):
+class Applications(BondedViewSet):
     queryset = models.Proposal.objects.filter(is_application=True)
     detail_class = ApplicationDetailSerializer
 
 
-class MotionSerializer(OutputSerializer):
+class MotionSerializer(CamelCaseSerializer):
     id = serializers.IntegerField(source="motion.id")
     set = BoardField(source="motion.contract_set_id")
     created_at = serializers.DateTimeField(source="motion.created_at")
     summary = SummarySerializer()
-    claim = ClaimSerializer(source="motion.claim")
+    claim = ClaimSerializer()
     review = ReviewSerializer(source="reviewed")
     course = CourseSerializer(source="resolution", allow_null=True)
 
@@ -127,5 +138,4 @@ class Motions(ListAPIView[Any]):
 
     def paginate_queryset(self, queryset: Any) -> Any:
         rows = super().paginate_queryset(queryset) or []
-        motions = [annotate(row, claim=ProposalText.from_uri(row.uri)) for row in rows]
-        return present_motions(motions, cursor_of(self.request).now)
+        return present_motions(rows, cursor_of(self.request).now)

@@ -10,7 +10,7 @@ from drf_spectacular.utils import Direction
 from rest_framework import serializers
 
 from portal.api.policies import document
-from portal.api.serializers import ADDRESS, CamelCaseSerializer, OutputSerializer
+from portal.api.serializers import ADDRESS, CamelCaseSerializer
 
 READ_REFUSALS = {
     400: "The request does not fit this schema.",
@@ -30,7 +30,7 @@ _IN_PATHS: dict[str, dict[str, Any]] = {
 }
 
 
-class ErrorSerializer(OutputSerializer):
+class ErrorSerializer(CamelCaseSerializer):
     error = serializers.CharField(help_text="What is wrong, in words.")
     code = serializers.CharField(help_text="Its kind, such as `invalid`, `not_found` or `throttled`.")
     # `fields` is taken on a serializer, until its class has been built.
@@ -42,7 +42,7 @@ class ErrorSerializer(OutputSerializer):
 
 def undocumented() -> list[type]:
     """Base classes whose docstrings are for us, and must not describe every shape and endpoint."""
-    return [*get_lib_doc_excludes(), CamelCaseSerializer, OutputSerializer]
+    return [*get_lib_doc_excludes(), CamelCaseSerializer]
 
 
 class Schema(AutoSchema):

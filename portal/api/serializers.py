@@ -1,9 +1,7 @@
 """The fields and serializers that endpoints share. A number that can pass 2^53 is a string."""
 
 import re
-from collections.abc import Callable, Mapping
 from functools import cached_property
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import Choices
@@ -11,8 +9,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from governance.archive.reviews import Basis
+from governance.chain.network import current_network
 from governance.chain.units import checksum
 from governance.constitution.decoding import DecodedCall
+from governance.models.sets import NUMBER_BITS
 
 if TYPE_CHECKING:
     Field = serializers.Field[Any, Any, Any, Any]
@@ -21,6 +21,7 @@ else:
     Field, Serializer = serializers.Field, serializers.Serializer
 
 ADDRESS = {"type": "string", "pattern": "^0x[0-9a-fA-F]{40}$", "maxLength": 42, "format": "address"}
+OF_ITS_SET = "The task board of its contract set."
 
 
 def camel(name: str) -> str:
@@ -38,29 +39,6 @@ class CamelCaseSerializer(Serializer):
             if isinstance(field, serializers.SerializerMethodField):
                 field.method_name = field.method_name or f"get_{name}"
         return {camel(name): field for name, field in fields.items()}
-
-
-class OutputSerializer(CamelCaseSerializer):
-    """A shape that is only written, from plain attributes. It skips DRF's checks on each value."""
-
-    @cached_property
-    def _plan(self) -> list[tuple[str, Callable[[Any], Any], Callable[[Any], Any]]]:
-        return [
-            (name, _itself if field.source == "*" else attrgetter(str(field.source)), field.to_representation)
-            for name, field in self.fields.items()
-        ]
-
-    def to_representation(self, instance: Any) -> dict[str, Any]:
-        if isinstance(instance, Mapping):
-            return super().to_representation(instance)
-        return {
-            name: None if (value := read(instance)) is None else write(value)
-            for name, read, write in self._plan
-        }
-
-
-def _itself(instance: Any) -> Any:
-    return instance
 
 
 @extend_schema_field({"type": "string", "pattern": "^[0-9]+$", "format": "uint256"})
@@ -119,7 +97,31 @@ class PartyField(serializers.CharField):
         return checksum(value) if re.fullmatch("0x[0-9a-f]{40}", value) else value or None
 
 
-class SummarySerializer(OutputSerializer):
+class BoardField(AddressField):
+    """A contract set, by the address of its task board."""
+
+    @cached_property
+    def boards(self) -> list[str]:
+        return [checksum(each.board.address) for each in reversed(current_network().sets)]
+
+    def to_representation(self, value: Any) -> str:
+        return self.boards[int(value) - 1]
+
+
+@extend_schema_field({"type": "integer"})
+class NumberField(Field):
+    """A foreign key to another row of the same set, as that row's id on chain."""
+
+    def to_representation(self, value: int) -> int:
+        return value % (1 << NUMBER_BITS)
+
+
+class IdField(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(help_text="Its id on chain, which restarts in each set.", **options)
+
+
+class SummarySerializer(CamelCaseSerializer):
     """The first line of its page."""
 
     headline = serializers.CharField()
@@ -127,7 +129,7 @@ class SummarySerializer(OutputSerializer):
     note = OptionalTextField()
 
 
-class MomentSerializer(OutputSerializer):
+class MomentSerializer(CamelCaseSerializer):
     """One entry of a proposal's or a change's timeline."""
 
     title = serializers.CharField(source="label")
@@ -136,7 +138,7 @@ class MomentSerializer(OutputSerializer):
     future = serializers.BooleanField()
 
 
-class ClaimSerializer(OutputSerializer):
+class ClaimSerializer(CamelCaseSerializer):
     """The proposer's own words, which need not be true. The review says what the call does."""
 
     title = serializers.CharField()
@@ -145,7 +147,7 @@ class ClaimSerializer(OutputSerializer):
     proposed = serializers.CharField()
 
 
-class CallSerializer(OutputSerializer):
+class CallSerializer(CamelCaseSerializer):
     target = AddressField()
     data = HexField()  # type: ignore[assignment]
     function = serializers.CharField(source="name", help_text="`unknown` unless the data decodes exactly.")
@@ -155,7 +157,7 @@ class CallSerializer(OutputSerializer):
         return call.as_state().get("args")
 
 
-class DifferenceSerializer(OutputSerializer):
+class DifferenceSerializer(CamelCaseSerializer):
     """One field of a call, in human units."""
 
     name = serializers.CharField(source="field.name")
@@ -165,12 +167,12 @@ class DifferenceSerializer(OutputSerializer):
     changed = serializers.BooleanField()
 
 
-class FloorCheckSerializer(OutputSerializer):
+class FloorCheckSerializer(CamelCaseSerializer):
     met = serializers.BooleanField()
     sentence = serializers.CharField()
 
 
-class ReviewSerializer(OutputSerializer):
+class ReviewSerializer(CamelCaseSerializer):
     """What a call really does. None of it is the proposer's own text."""
 
     title = serializers.CharField(source="review.title")

@@ -8,32 +8,32 @@ from governance.audit.status import current_status
 from portal.api.serializers import (
     AddressField,
     BigIntField,
+    CamelCaseSerializer,
     OptionalTextField,
-    OutputSerializer,
     StringListField,
 )
 from portal.web.context import cursor_of
 
 
-class Mirror(OutputSerializer):
+class Mirror(CamelCaseSerializer):
     block = serializers.IntegerField()
     lag_blocks = serializers.IntegerField()
     is_behind = serializers.BooleanField()
     problem = OptionalTextField()
 
 
-class Wait(OutputSerializer):
+class Wait(CamelCaseSerializer):
     note = serializers.CharField()
     count = serializers.IntegerField()
 
 
-class FailedTransaction(OutputSerializer):
+class FailedTransaction(CamelCaseSerializer):
     function = serializers.CharField()
     cause = serializers.CharField()
     at = serializers.DateTimeField()
 
 
-class Brain(OutputSerializer):
+class Brain(CamelCaseSerializer):
     judge = OptionalTextField()
     model = OptionalTextField()
     due = serializers.IntegerField()
@@ -42,13 +42,13 @@ class Brain(OutputSerializer):
     failures = FailedTransaction(many=True)
 
 
-class GasMoney(OutputSerializer):
+class GasMoney(CamelCaseSerializer):
     address = AddressField()
     wei = BigIntField()
     decisions = BigIntField(allow_null=True, help_text="About how many it pays for. Null where gas is free.")
 
 
-class Audit(OutputSerializer):
+class Audit(CamelCaseSerializer):
     """The last comparison of the mirror with the contracts' own state."""
 
     finished_at = serializers.DateTimeField(allow_null=True)
@@ -59,7 +59,7 @@ class Audit(OutputSerializer):
     repaired_at = serializers.DateTimeField(allow_null=True)
 
 
-class Status(OutputSerializer):
+class Status(CamelCaseSerializer):
     now = serializers.IntegerField(help_text="Chain time, which every deadline is compared with.")
     problems = StringListField(help_text="What someone should look at, the gravest first.")
     mirror = Mirror()

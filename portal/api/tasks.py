@@ -1,30 +1,30 @@
-from typing import Any
-
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 
 from governance import models
 from governance.models.tasks import RefundReason, Status
-from governance.models.workers import option_of
 from portal.api.serializers import (
+    OF_ITS_SET,
     AddressField,
     BigIntField,
+    BoardField,
+    CamelCaseSerializer,
     ChoiceNameField,
     HexField,
+    IdField,
     OptionalTextField,
-    OutputSerializer,
     PartyField,
     StringListField,
     SummarySerializer,
 )
-from portal.api.viewsets import NumberedSerializer, NumberedViewSet, annotate
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.filters import TaskFilter
-from portal.presenters.task_state import state_of
-from portal.presenters.tasks import present_task
+from portal.presenters.task_state import TaskRow, task_rows
+from portal.presenters.tasks import TaskPresenter, present_task
 from portal.web.context import cursor_of
 
 
-class StandingSerializer(OutputSerializer):
+class StandingSerializer(CamelCaseSerializer):
     """Where a task's money is, and what happens next."""
 
     headline = serializers.CharField()
@@ -35,33 +35,32 @@ class StandingSerializer(OutputSerializer):
     overdue = serializers.BooleanField(help_text="Whether anyone can finalize the task now.")
 
 
-class TaskSerializer(NumberedSerializer):
+class TaskSerializer(CamelCaseSerializer):
+    id = IdField(source="task.number")
+    set = BoardField(source="task.set_number", help_text=OF_ITS_SET)
     title = OptionalTextField(
-        help_text="The poster's own words. Null while the brief is unread or unreadable."
+        source="task.title", help_text="The poster's own words. Null while the brief is unread or unreadable."
     )
-    status = ChoiceNameField(Status)
-    standing = StandingSerializer()
-    house = serializers.BooleanField()
-    poster = AddressField()
-    worker = PartyField(allow_null=True, help_text="Who was hired: an address, or a house model's name.")
-    bounty = BigIntField()
-    fee = BigIntField(help_text="What was taken when it was paid.")
-    deadline = BigIntField(help_text="For the hire and the delivery.")
-    posted_at = serializers.IntegerField()
-    changed_at = serializers.IntegerField()
-    accepted = serializers.BooleanField(allow_null=True, help_text="The grade.")
-    ruling_pays = serializers.BooleanField(allow_null=True, help_text="The ruling that stands.")
-    refund_reason = ChoiceNameField(RefundReason, allow_null=True)
+    status = ChoiceNameField(Status, source="task.status")
+    standing = StandingSerializer(source="state")
+    house = serializers.BooleanField(source="task.house")
+    poster = AddressField(source="task.poster")
+    worker = PartyField(
+        source="task.option", allow_null=True, help_text="Who was hired: an address, or a house model's name."
+    )
+    bounty = BigIntField(source="task.bounty")
+    fee = BigIntField(source="task.fee", help_text="What was taken when it was paid.")
+    deadline = BigIntField(source="task.deadline", help_text="For the hire and the delivery.")
+    posted_at = serializers.IntegerField(source="task.posted_at")
+    changed_at = serializers.IntegerField(source="task.changed_at")
+    accepted = serializers.BooleanField(source="task.accepted", allow_null=True, help_text="The grade.")
+    ruling_pays = serializers.BooleanField(
+        source="task.ruling_pays", allow_null=True, help_text="The ruling that stands."
+    )
+    refund_reason = ChoiceNameField(RefundReason, source="task.refund_reason", allow_null=True)
 
 
-def with_standings(tasks: list[models.Task], now: int) -> list[models.Task]:
-    return [
-        annotate(task, standing=state_of(task, now), worker=task.model and option_of(task.model))
-        for task in tasks
-    ]
-
-
-class TermsSerializer(OutputSerializer):
+class TermsSerializer(CamelCaseSerializer):
     """Frozen when the task was posted. Windows are in seconds. Each is 0 on a set that never announced it."""
 
     hire_threshold_bps = serializers.IntegerField()
@@ -76,14 +75,14 @@ class TermsSerializer(OutputSerializer):
     payout = BigIntField(help_text="What the worker gets if it is paid.")
 
 
-class BriefSerializer(OutputSerializer):
+class BriefSerializer(CamelCaseSerializer):
     title = serializers.CharField()
     brief = serializers.CharField(source="text")
     levels = StringListField(help_text="Best first.")
     pass_index = serializers.IntegerField(help_text="The lowest level that is paid.")
 
 
-class RunSerializer(OutputSerializer):
+class RunSerializer(CamelCaseSerializer):
     """What the work's code did in the sandbox."""
 
     outcome = serializers.CharField()
@@ -91,7 +90,7 @@ class RunSerializer(OutputSerializer):
     error = OptionalTextField()
 
 
-class EvidenceSerializer(OutputSerializer):
+class EvidenceSerializer(CamelCaseSerializer):
     """What code found. A test that the task does not have is null."""
 
     run = RunSerializer(source="execution", allow_null=True)
@@ -100,7 +99,7 @@ class EvidenceSerializer(OutputSerializer):
     key = OptionalTextField()
 
 
-class WorkSerializer(OutputSerializer):
+class WorkSerializer(CamelCaseSerializer):
     """Until work is public, only the worker who delivered it, signed in, gets its text, hash and evidence."""
 
     public = serializers.BooleanField()
@@ -110,12 +109,12 @@ class WorkSerializer(OutputSerializer):
     evidence = EvidenceSerializer(allow_null=True)
 
 
-class JudgementSerializer(OutputSerializer):
+class JudgementSerializer(CamelCaseSerializer):
     decision = serializers.IntegerField(source="decision.number")
     summary = SummarySerializer()
 
 
-class TaskStepSerializer(OutputSerializer):
+class TaskStepSerializer(CamelCaseSerializer):
     title = serializers.CharField()
     at = serializers.IntegerField()
     detail = OptionalTextField()
@@ -124,7 +123,7 @@ class TaskStepSerializer(OutputSerializer):
     judgement = JudgementSerializer(source="decided", allow_null=True)
 
 
-class OfferingSerializer(OutputSerializer):
+class OfferingSerializer(CamelCaseSerializer):
     """Who is, or was, offered for the task, and why the others were left out."""
 
     live = serializers.BooleanField(help_text="True if worked out just now, false if read from a record.")
@@ -133,7 +132,7 @@ class OfferingSerializer(OutputSerializer):
     shortage = OptionalTextField()
 
 
-class UnrecordedSerializer(OutputSerializer):
+class UnrecordedSerializer(CamelCaseSerializer):
     """A question that has no decision on chain."""
 
     stage = serializers.CharField()
@@ -141,34 +140,30 @@ class UnrecordedSerializer(OutputSerializer):
     reason = serializers.CharField()
 
 
-class FailedAttemptSerializer(OutputSerializer):
+class FailedAttemptSerializer(CamelCaseSerializer):
     stage = serializers.CharField()
     at = serializers.DateTimeField()
     message = serializers.CharField()
 
 
-class ObstaclesSerializer(OutputSerializer):
+class ObstaclesSerializer(CamelCaseSerializer):
     current = OptionalTextField(help_text="Why the next step has not happened.")
     unrecorded = UnrecordedSerializer(many=True)
     failed_attempts = FailedAttemptSerializer(source="attempts", many=True)
 
 
 class TaskDetailSerializer(TaskSerializer):
-    subject = HexField()
-    terms = TermsSerializer(source="*")
-    paused = serializers.BooleanField(source="report.paused")
-    caveat = OptionalTextField(
-        source="report.caveat", help_text="What the practice judge cannot do for this task."
-    )
-    brief_hash = HexField()
-    brief = BriefSerializer(source="report.brief", allow_null=True)
-    brief_problem = OptionalTextField(source="report.brief_problem")
-    result = WorkSerializer(
-        source="report.work", allow_null=True, help_text="Null until something is delivered."
-    )
-    timeline = TaskStepSerializer(source="report.timeline", many=True)
-    offering = OfferingSerializer(source="report.offering", allow_null=True)
-    obstacles = ObstaclesSerializer(source="report.delays")
+    subject = HexField(source="task.subject")
+    terms = TermsSerializer(source="task")
+    paused = serializers.BooleanField()
+    caveat = OptionalTextField(help_text="What the practice judge cannot do for this task.")
+    brief_hash = HexField(source="task.brief_hash")
+    brief = BriefSerializer(allow_null=True)
+    brief_problem = OptionalTextField()
+    result = WorkSerializer(source="work", allow_null=True, help_text="Null until something is delivered.")
+    timeline = TaskStepSerializer(many=True)
+    offering = OfferingSerializer(allow_null=True)
+    obstacles = ObstaclesSerializer(source="delays")
 
 
 @extend_schema(tags=["tasks"])
@@ -182,8 +177,8 @@ class Tasks(NumberedViewSet):
     serializer_class = TaskSerializer
     detail_class = TaskDetailSerializer
 
-    def listed(self, rows: list[Any]) -> list[Any]:
-        return with_standings(rows, self.now)
+    def present(self, rows: list[models.Task]) -> list[TaskRow]:
+        return task_rows(rows, self.now)
 
-    def detailed(self, row: Any) -> Any:
-        return annotate(super().detailed(row), report=present_task(row, self.viewer, cursor_of(self.request)))
+    def present_one(self, row: models.Task) -> TaskPresenter:
+        return present_task(row, self.viewer, cursor_of(self.request))

@@ -21,12 +21,12 @@ from portal.actions.registry import ACTIONS
 from portal.api.errors import Conflict, Unavailable
 from portal.api.policies import BoundedJsonParser
 from portal.api.queries import Json, check, cleaned, field_schema
-from portal.api.serializers import ADDRESS, OutputSerializer, StringListField, camel
+from portal.api.serializers import ADDRESS, CamelCaseSerializer, StringListField, camel
 from portal.web.lookup import row_or_404, set_number_or_404
 from portal.web.throttling import client_of
 
 
-class StepSerializer(OutputSerializer):
+class StepSerializer(CamelCaseSerializer):
     title = serializers.CharField(help_text="What it does, with every amount that it moves.")
     transaction = serializers.DictField(
         child=serializers.CharField(),
@@ -34,14 +34,14 @@ class StepSerializer(OutputSerializer):
     )
 
 
-class SigningSerializer(OutputSerializer):
+class SigningSerializer(CamelCaseSerializer):
     """Sign `message` with `personal_sign`, and ask again with the same body and that `signature`."""
 
     title = serializers.CharField(source="label")
     message = serializers.CharField()
 
 
-class PlanSerializer(OutputSerializer):
+class PlanSerializer(CamelCaseSerializer):
     description = serializers.CharField()
     warnings = StringListField()
     sign_first = SigningSerializer(allow_null=True)

@@ -15,22 +15,24 @@ from portal.api.queries import MAX_LIMIT
 from portal.api.serializers import (
     AddressField,
     BigIntField,
+    BoardField,
+    CamelCaseSerializer,
     HexField,
     OptionalTextField,
-    OutputSerializer,
     PartyField,
     SummarySerializer,
 )
-from portal.api.tasks import TaskSerializer, with_standings
-from portal.api.viewsets import BoardField, RowNumberField, SetViewSet, annotate
+from portal.api.tasks import TaskSerializer
+from portal.api.viewsets import SetViewSet
 from portal.presenters.accounts import agenda_of
 from portal.presenters.filters import WorkerFilter
+from portal.presenters.task_state import task_rows
 from portal.presenters.workers import find_workers, named_workers, parse_model, present_worker
 from portal.web.context import cursor_of
 from portal.web.lookup import set_number_or_404
 
 
-class TrackRecordSerializer(OutputSerializer):
+class TrackRecordSerializer(CamelCaseSerializer):
     """Over every contract set."""
 
     accepted = serializers.IntegerField()
@@ -40,7 +42,7 @@ class TrackRecordSerializer(OutputSerializer):
     earned = BigIntField()
 
 
-class StakeSerializer(OutputSerializer):
+class StakeSerializer(CamelCaseSerializer):
     """A worker or house model in one contract set. The stake is BRAIN, and the price USDG."""
 
     id = PartyField(source="option", help_text="Its address, or a house model's name.")
@@ -66,7 +68,7 @@ class WorkerSerializer(StakeSerializer):
         return worker.get_standing_display()
 
 
-class ChanceSerializer(OutputSerializer):
+class ChanceSerializer(CamelCaseSerializer):
     """Whether it would be offered for one kind of task, posted now."""
 
     tasks = serializers.CharField()
@@ -79,7 +81,9 @@ class WorkerDetailSerializer(WorkerSerializer):
     minimum_stake = BigIntField(source="presented.minimum_stake")
     tasks_until_proven = serializers.IntegerField(source="presented.progress.left")
     chances = ChanceSerializer(source="presented.chances", many=True)
-    application = RowNumberField(allow_null=True, help_text="Its latest in this set.")
+    application = serializers.IntegerField(
+        source="presented.application_in_set.number", allow_null=True, help_text="Its latest in this set."
+    )
     elsewhere = StakeSerializer(
         source="presented.elsewhere", many=True, help_text="Earlier sets that still hold its stake."
     )
@@ -120,15 +124,12 @@ class Workers(SetViewSet):
         rows = [row for row in rows if row.set_number <= number]
         if not rows or (board and rows[0].set_number != number):
             raise Http404("No worker has staked from this address.")
-        presented, worker = present_worker(rows, self.now), rows[0]
-        applied = presented.application.proposal if presented.application else None
-        application = applied if applied and applied.set_number == worker.set_number else None
-        return Response(
-            WorkerDetailSerializer(annotate(worker, presented=presented, application=application)).data
-        )
+        worker = rows[0]
+        worker.presented = present_worker(rows, self.now)  # type: ignore[attr-defined]
+        return Response(WorkerDetailSerializer(worker).data)
 
 
-class AgendaItemSerializer(OutputSerializer):
+class AgendaItemSerializer(CamelCaseSerializer):
     key = serializers.CharField(help_text="The same for as long as the same thing is to be done.")
     action = serializers.CharField()
     about = serializers.CharField()
@@ -138,7 +139,7 @@ class AgendaItemSerializer(OutputSerializer):
     by = BigIntField(allow_null=True)
 
 
-class AgendaSerializer(OutputSerializer):
+class AgendaSerializer(CamelCaseSerializer):
     to_do = AgendaItemSerializer(many=True, help_text="Soonest deadline first.")
     waiting = TaskSerializer(many=True, help_text="Its tasks on which someone else is to act.")
     more = serializers.BooleanField(help_text=f"Whether either list was cut at {MAX_LIMIT} items.")
@@ -157,7 +158,7 @@ class AccountAgenda(APIView):
             raise Http404(str(error)) from error
         shown = {
             "to_do": agenda.items[:MAX_LIMIT],
-            "waiting": with_standings(agenda.waiting[:MAX_LIMIT], now),
+            "waiting": task_rows(agenda.waiting[:MAX_LIMIT], now),
             "more": max(len(agenda.items), len(agenda.waiting)) > MAX_LIMIT,
             "stakes": agenda.workers,
         }

@@ -5,21 +5,17 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from decisions.documents.proposal import ProposalText
-from decisions.questions.catalogue import CATALOGUE
-from decisions.questions.question import Topic
-from governance.brain.proposals import question_key
 from governance.chain.network import current_network
-from governance.models import Ask, Change, Constitution, Job, Motion, Proposal, Settings
+from governance.models import Change, Constitution, Motion, Proposal
 from portal.presenters.changes import present_change, present_changes
 from portal.presenters.decisions import present_decision
 from portal.presenters.filters import ChangeFilter, ProposalFilter
-from portal.presenters.network import current_version, live_settings, rules_of
+from portal.presenters.network import current_version, live_settings, questions_with_thresholds, rules_of
 from portal.presenters.proposals import (
     Resolution,
     present_motions,
     present_proposal,
     present_proposals,
-    proposal_timeline,
 )
 from portal.presenters.records import attempts_of
 from portal.web.context import cursor_of
@@ -45,15 +41,8 @@ def proposal_page(request: HttpRequest, number: int, board: str | None = None) -
     proposal, now = row_or_404(Proposal, number, board), cursor_of(request).now
     if not request.path.endswith(proposal.path_in_set):
         return redirect(proposal.permanent_url if board else proposal.get_absolute_url())
-    presented, (subject, stage, judged, round) = present_proposal(proposal, now), question_key(proposal)
-    ask = Ask.objects.filter(subject=subject, stage=stage, judged=judged, round=round).first()
-    context = {
-        "proposal": proposal,
-        "presented": presented,
-        "timeline": proposal_timeline(presented, now),
-        "waits_for": Job.objects.note_on(proposal.about),
-        "attempts": attempts_of(ask),
-    }
+    presented = present_proposal(proposal, now)
+    context = {"proposal": proposal, "presented": presented, "attempts": attempts_of(presented.ask)}
     return render(request, "proposals/proposal.html", context)
 
 
@@ -66,18 +55,9 @@ def motion_list(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def motion_page(request: HttpRequest, number: int) -> HttpResponse:
-    motion, now = get_object_or_404(Motion, id=number), cursor_of(request).now
-    (presented,) = present_motions([motion], now)
-    context = {
-        "motion": motion,
-        "presented": presented,
-        "claim": ProposalText.from_uri(motion.uri),
-        "timeline": presented.resolution.timeline(now) if presented.resolution else [],
-        "waits_for": ""
-        if presented.resolution and presented.resolution.queued
-        else Job.objects.note_on(motion.about),
-        "attempts": attempts_of(presented.ask),
-    }
+    motion = get_object_or_404(Motion, id=number)
+    (presented,) = present_motions([motion], cursor_of(request).now)
+    context = {"motion": motion, "presented": presented, "attempts": attempts_of(presented.ask)}
     return render(request, "proposals/motion.html", context)
 
 
@@ -92,35 +72,17 @@ def change_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def change_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     change, now = row_or_404(Change, number, board), cursor_of(request).now
-    presented, decided = present_change(change, now), present_decision(change.decision)
-    motion = None if change.proposal else _motion_behind(change)
+    resolution = Resolution(present_decision(change.decision), present_change(change, now))
+    motion = resolution.motion
     context = {
         "change": change,
-        "presented": presented,
-        "decided": decided,
-        "timeline": Resolution(decided, presented).timeline(now),
-        "waits_for": Job.objects.note_on(change.about)
-        if presented.is_pending and not presented.shut_by
-        else "",
+        "presented": resolution.queued,
+        "resolution": resolution,
         "bond": change.proposal and present_proposal(change.proposal, now).bond,
         "motion": motion,
         "claim": motion and ProposalText.from_uri(motion.uri),
     }
     return render(request, "changes/change.html", context)
-
-
-def _motion_behind(change: Change) -> Motion | None:
-    ask = Ask.objects.filter(record=change.decision.payload_hash, subject=change.subject).first()
-    return ask.motion if ask else None
-
-
-_SAFE_DEFAULTS = {
-    Topic.HIRE: "Nobody is hired, and the question is asked again later.",
-    Topic.GRADE: "The work is rejected.",
-    Topic.RULING: "The grade stands, or on appeal the ruling.",
-    Topic.CHANGE: "The current setting stays, and the bond is burned.",
-    Topic.APPLICATION: "The worker is refused, and the bond is burned.",
-}
 
 
 @require_safe
@@ -145,15 +107,4 @@ def constitution_page(request: HttpRequest, digest: str = "") -> HttpResponse:
 
 @require_safe
 def questions_page(request: HttpRequest) -> HttpResponse:
-    live = Settings.of()
-    config = live.get("config", {})
-    thresholds = {
-        Topic.HIRE: config.get("hireThresholdBps"),
-        Topic.GRADE: config.get("gradeThresholdBps"),
-        Topic.RULING: config.get("ruleThresholdBps"),
-    }
-    questions = [
-        (entry, thresholds.get(entry.topic, live.get("changeThresholdBps")), _SAFE_DEFAULTS[entry.topic])
-        for entry in CATALOGUE
-    ]
-    return render(request, "constitution/questions.html", {"questions": questions})
+    return render(request, "constitution/questions.html", {"questions": questions_with_thresholds()})

@@ -14,11 +14,14 @@ from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED, Status
 from portal.presenters.changes import present_changes
 from portal.presenters.proposals import ProposalPresenter, present_proposals
-from portal.presenters.task_state import state_of
+from portal.presenters.task_state import state_of, whose_turn
+from portal.presenters.workers import can_withdraw
 
 
 @dataclass(frozen=True)
 class AgendaItem:
+    """One thing that an address has to do or may do."""
+
     key: str
     """The same for as long as the same thing is to be done."""
     action: str
@@ -32,6 +35,8 @@ class AgendaItem:
 
 @dataclass(frozen=True)
 class Agenda:
+    """An address's things to do, soonest deadline first."""
+
     items: list[AgendaItem]
     waiting: list[Task]
     """Its tasks on which someone else is to act, soonest deadline first."""
@@ -66,21 +71,21 @@ def task_label(task: Task) -> str:
 
 def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem | None:
     state = state_of(task, now)
-    is_losing = posted if task.stands_to_be_paid else works
+    is_their_turn = {"poster": posted, "worker": works}.get(whose_turn(task))
     otherwise = f"Otherwise {state.if_nobody_acts[0].lower()}{state.if_nobody_acts[1:]}"
     if state.overdue and state.by is not None:
         detail = f"{state.headline} {state.next_step}"
         key = f"{task.about}:finalize"
         return AgendaItem(key, "Finalize", task_label(task), detail, task.get_absolute_url(), state.by + 1)
-    if task.status == Status.HIRED and works:
+    if not is_their_turn:
+        return None
+    if task.status == Status.HIRED:
         action, detail = "Deliver", f"It pays {usdg(task.payout)} if it is accepted. {otherwise}"
-    elif task.status == Status.GRADED and is_losing:
+    elif task.status == Status.GRADED:
         action, detail = "Check the grade", f"{state.headline} You may dispute it. {otherwise}"
-    elif task.status == Status.RULED and is_losing:
+    else:
         action = "Check the ruling"
         detail = f"{state.headline} You may appeal, for a bond of {usdg(task.bond_to_appeal)}. {otherwise}"
-    else:
-        return None
     key = f"{task.about}:{task.last_event}"
     return AgendaItem(
         key, action, task_label(task), detail, task.get_absolute_url(), task.changed_at, state.by
@@ -90,7 +95,7 @@ def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem |
 def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:
     for worker in workers:
         url, key = worker.get_absolute_url(), f"{worker.about}:{worker.unlocks_at}"
-        if worker.unstaking and worker.unlocks_at <= now and not worker.held:
+        if can_withdraw(worker, now):
             detail = f"{brain(worker.unstaking)} has finished its cooldown."
             yield AgendaItem(f"{key}:withdraw", "Withdraw", "Your stake", detail, url, worker.unlocks_at)
         if worker.house or not worker.in_active_set or not worker.staked:
@@ -136,6 +141,8 @@ def _on_changes(address: str, now: int) -> Iterator[AgendaItem]:
 
 @dataclass(frozen=True)
 class AccountPresenter:
+    """An address's agenda, and its latest tasks and proposals."""
+
     address: str
     agenda: Agenda
     posted: list[Task]

@@ -1,35 +1,72 @@
 """Where a change stands, and how it got there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
 from governance.chain.units import duration
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState
-from governance.models import Change
-from governance.models.changes import statuses
+from governance.guardian.desk import PendingChange, pending_change
+from governance.models import Change, Job
+from governance.models.changes import ChangeStatus, statuses
 from portal.presenters.summaries import Summary, TimelineEntry, time_left
-
-PENDING = (ChangeState.QUEUED, ChangeState.READY)
 
 
 @dataclass(frozen=True)
 class ChangePresenter:
+    """A change at the chain time `now`: what its call does, where it stands and how it got there."""
+
     change: Change
     reviewed: Reviewed
-    state: ChangeState
-    # The vetoed change whose veto keeps this one from running.
-    shut_by: Change | None
-    summary: Summary
+    status: ChangeStatus
+    now: int
 
     @property
     def title(self) -> str:
         return self.reviewed.review.title
 
     @property
-    def is_pending(self) -> bool:
-        return self.state in PENDING
+    def summary(self) -> Summary:
+        if self.status.is_pending:
+            return _pending(self.change, self.reviewed, self.status.shut_by, self.now)
+        return _ended(self.change, self.status.state, still_shut=self.status.veto_stands)
+
+    @property
+    def on_desk(self) -> PendingChange | None:
+        """What the guardian's desk knows of it, while it is pending."""
+        return pending_change(self.change, self.now)
+
+    @property
+    def waiting_for(self) -> str:
+        """Why our brain has not run it, if it has said."""
+        is_free = self.status.is_pending and not self.status.shut_by
+        return Job.objects.note_on(self.change.about) if is_free else ""
+
+    @property
+    def timeline(self) -> list[TimelineEntry]:
+        """From its queueing on. Queued, runs from and expires each have an entry of their own."""
+        change, summary = self.change, self.summary
+        ended_at = change.executed_at or change.vetoed_at
+        entries = [TimelineEntry("Queued", change.queued_at, f"As change {change.number}.", "info")]
+        if not ended_at or change.eta <= ended_at:
+            detail = "The end of its timelock."
+            entries.append(TimelineEntry("Runs from", change.eta, detail, future=self.now < change.eta))
+        if self.status.is_pending:
+            entries += self._release()
+            entries.append(TimelineEntry("Expires", change.expires_at, "If nobody has run it.", future=True))
+        else:
+            entries.append(TimelineEntry(summary.headline, ended_at or change.expires_at, tone=summary.tone))
+        return sorted(entries, key=lambda entry: entry.at)
+
+    def _release(self) -> Iterator[TimelineEntry]:
+        released_at, runs_at = self.status.released_at, self.status.keeper_runs_at
+        if released_at is None:
+            return
+        yield TimelineEntry("Released", released_at, "The admin cleared a veto on its function.", "warn")
+        if current_network().operated and runs_at > self.change.eta:
+            detail = "It gives a released change a fresh timelock. Anyone else may run it sooner."
+            yield TimelineEntry("Our keeper runs it", runs_at, detail, future=self.now < runs_at)
 
 
 def present_change(change: Change, now: int) -> ChangePresenter:
@@ -45,15 +82,10 @@ def present_changes(
     """
     ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
     afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
-    rows = []
-    for change, status in zip(changes, statuses(changes, now), strict=True):
-        reviewed = ended.get(change.id) or next(afresh)
-        if status.is_pending:
-            summary = _pending(change, reviewed, status.shut_by, now)
-        else:
-            summary = _ended(change, status.state, still_shut=status.veto_stands)
-        rows.append(ChangePresenter(change, reviewed, status.state, status.shut_by, summary))
-    return rows
+    return [
+        ChangePresenter(change, ended.get(change.id) or next(afresh), status, now)
+        for change, status in zip(changes, statuses(changes, now), strict=True)
+    ]
 
 
 def _pending(change: Change, reviewed: Reviewed, shut_by: Change | None, now: int) -> Summary:
@@ -85,35 +117,3 @@ def _ended(change: Change, state: ChangeState, *, still_shut: bool) -> Summary:
     shut = f"The veto shuts this {barred} until the admin clears it."
     note = shut if still_shut else "The admin has since cleared the veto, which does not revive this change."
     return Summary("Vetoed", "The guardian stopped it, and it will never run.", "bad", note)
-
-
-def change_timeline(presented: ChangePresenter, now: int) -> list[TimelineEntry]:
-    """From its queueing on. Queued, runs from and expires each have an entry of their own."""
-    change = presented.change
-    ended_at = change.executed_at or change.vetoed_at
-    moments = [TimelineEntry("Queued", change.queued_at, f"As change {change.number}.", "info")]
-    if not ended_at or change.eta <= ended_at:
-        moments.append(
-            TimelineEntry("Runs from", change.eta, "The end of its timelock.", future=now < change.eta)
-        )
-    if presented.is_pending:
-        moments += _release(change, now)
-        moments.append(TimelineEntry("Expires", change.expires_at, "If nobody has run it.", future=True))
-    else:
-        moments.append(
-            TimelineEntry(
-                presented.summary.headline, ended_at or change.expires_at, tone=presented.summary.tone
-            )
-        )
-    return sorted(moments, key=lambda moment: moment.at)
-
-
-def _release(change: Change, now: int) -> list[TimelineEntry]:
-    status = change.status(now)
-    if (released_at := status.released_at) is None:
-        return []
-    moments = [TimelineEntry("Released", released_at, "The admin cleared a veto on its function.", "warn")]
-    if current_network().operated and (runs_at := status.keeper_runs_at) > change.eta:
-        detail = "It gives a released change a fresh timelock. Anyone else may run it sooner."
-        moments.append(TimelineEntry("Our keeper runs it", runs_at, detail, future=now < runs_at))
-    return moments

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Subquery, prefetch_related_objects
 
 from decisions.jev.basis_points import CERTAIN
 from decisions.records.derivation import name_tests
@@ -12,7 +12,7 @@ from governance.archive.records import parsed_records
 from governance.archive.reviews import Reviewed, network_floors, review_decision
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
-from governance.models import Ask, Attempt, Change, Decision, Proposal, Task
+from governance.models import Ask, Attempt, Change, Decision, Event
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.workers import option_of
 from portal.presenters.judges import Judge, Source, judge_of
@@ -41,6 +41,21 @@ _CLAIMS: dict[str, tuple[str, str]] = {
     Stage.APPLICATION: ("the worker should be allowed", "an application"),
 }
 UNCHECKED = "unchecked"
+# Each verdict's label and tone.
+VERDICTS = {
+    "match": ("Match", "good"),
+    "mismatch": ("Mismatch", "bad"),
+    "withheld": ("Withheld", "neutral"),
+    "unverified": ("Unverified", "warn"),
+    UNCHECKED: ("Not checked yet", "neutral"),
+}
+_ABOUT = {
+    Stage.HIRE: "Hire for",
+    Stage.GRADE: "Grade of",
+    Stage.RULING: "Ruling on",
+    Stage.APPEAL: "Appeal on",
+}
+# A decision carries our answer only if it agrees with our question on all of these.
 _CARRIED = ("subject", "answer", "confidence_bps")
 
 
@@ -109,29 +124,14 @@ def _needs(what: str, threshold_bps: int) -> str:
     return f", and {what} needs {percent(threshold_bps)}." if threshold_bps else "."
 
 
-# Each verdict's label and tone.
-VERDICTS = {
-    "match": ("Match", "good"),
-    "mismatch": ("Mismatch", "bad"),
-    "withheld": ("Withheld", "neutral"),
-    "unverified": ("Unverified", "warn"),
-    UNCHECKED: ("Not checked yet", "neutral"),
-}
-
-
-_ABOUT = {
-    Stage.HIRE: "Hire for",
-    Stage.GRADE: "Grade of",
-    Stage.RULING: "Ruling on",
-    Stage.APPEAL: "Appeal on",
-}
-
-
 @dataclass(frozen=True)
 class DecisionPresenter:
+    """What a list says of a decision. It shows no delivered work, so it is the same for every reader."""
+
     decision: Decision
     judge: Judge
     summary: Summary
+    transaction_hash: str
     # Our brain's question, if this is the answer that it got.
     ask: Ask | None
     # For a change or an application, where the call is known.
@@ -158,16 +158,16 @@ class DecisionPresenter:
         return gauge(self.decision)
 
     @property
-    def adopted(self) -> bool:
-        return self.decision.is_adopted
+    def verdict(self) -> str:
+        return self.decision.verdict or UNCHECKED
 
     @property
     def verdict_label(self) -> str:
-        return VERDICTS[self.decision.verdict or UNCHECKED][0]
+        return VERDICTS[self.verdict][0]
 
     @property
     def verdict_tone(self) -> str:
-        return VERDICTS[self.decision.verdict or UNCHECKED][1]
+        return VERDICTS[self.verdict][1]
 
 
 def present_decision(decision: Decision) -> DecisionPresenter:
@@ -175,8 +175,10 @@ def present_decision(decision: Decision) -> DecisionPresenter:
 
 
 def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
-    """In the order given."""
-    _attach_rows(decisions)
+    """In the order given. Any number of them takes the same few queries."""
+    prefetch_related_objects(list(decisions), "task", "proposal")
+    events = Event.objects.filter(id__in=[decision.first_event for decision in decisions])
+    transactions = dict(events.values_list("id", "transaction_hash"))
     hashes = [decision.payload_hash for decision in decisions]
     answered = Attempt.objects.filter(ask=OuterRef("id"), cause="").order_by("id").values("provider")
     asked = (
@@ -195,24 +197,18 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
             ask = None
         judge = judge_of(record, ask.provider if ask else None)
         stopped = ask.stopped if ask else ""
+        change, reviewed, not_queued = changes.get(decision.id), None, ""
         if decision.kind == Kind.CHANGE:
-            change = changes.get(decision.id)
-            not_queued = stopped if decision.is_adopted and not change else ""
-            summary = outcome_of(decision, judge, not_queued)
+            stopped = not_queued = stopped if decision.is_adopted and not change else ""
             reviewed = review_decision(decision, record, change, floors)
-            rows.append(DecisionPresenter(decision, judge, summary, ask, reviewed, change, not_queued))
-        else:
-            rows.append(DecisionPresenter(decision, judge, outcome_of(decision, judge, stopped), ask))
+        summary, transaction = (
+            outcome_of(decision, judge, stopped),
+            transactions.get(decision.first_event, ""),
+        )
+        rows.append(
+            DecisionPresenter(decision, judge, summary, transaction, ask, reviewed, change, not_queued)
+        )
     return rows
-
-
-def _attach_rows(decisions: Sequence[Decision]) -> None:
-    """As `prefetch_related_objects`, which on SQLite spells out one condition for each row."""
-    for link, model in ((Decision.task, Task), (Decision.proposal, Proposal)):
-        keys = [(each, getattr(each, link.field.attname)) for each in decisions if not link.is_cached(each)]
-        rows = model.objects.in_bulk({key for _, key in keys if key})
-        for decision, key in keys:
-            link.field.set_cached_value(decision, rows.get(key))
 
 
 def _carries(decision: Decision, ask: Ask) -> bool:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from decisions.questions.catalogue import CATALOGUE, Entry
+from decisions.questions.question import Topic
 from governance.archive.constitutions import in_force_at, our_rules
 from governance.archive.reviews import network_floors
 from governance.chain.network import current_network
@@ -13,9 +15,26 @@ from governance.constitution.rules import Rule, constitution
 from governance.models import Constitution, Decision, Settings, Total, Worker, workers
 from governance.models.tasks import UNSETTLED, Status
 
+_SETTINGS = (
+    catalogue.SET_CONFIG,
+    catalogue.SET_APPEAL_CONFIG,
+    catalogue.SET_FEE,
+    catalogue.SET_PARAMETERS,
+    catalogue.SET_PAUSED,
+)
+_SAFE_DEFAULTS = {
+    Topic.HIRE: "Nobody is hired, and the question is asked again later.",
+    Topic.GRADE: "The work is rejected.",
+    Topic.RULING: "The grade stands, or on appeal the ruling.",
+    Topic.CHANGE: "The current setting stays, and the bond is burned.",
+    Topic.APPLICATION: "The worker is refused, and the bond is burned.",
+}
+
 
 @dataclass(frozen=True)
 class Totals:
+    """Over every contract set. They are kept as running sums, so they cost the same at any size."""
+
     tasks: int
     tasks_under_way: int
     tasks_paid: int
@@ -45,15 +64,6 @@ def network_totals() -> Totals:
         escrow=sums.get("escrow", 0),
         fees=sums.get("fees", 0),
     )
-
-
-_SETTINGS = (
-    catalogue.SET_CONFIG,
-    catalogue.SET_APPEAL_CONFIG,
-    catalogue.SET_FEE,
-    catalogue.SET_PARAMETERS,
-    catalogue.SET_PAUSED,
-)
 
 
 @dataclass(frozen=True)
@@ -107,3 +117,18 @@ def _live_setting(label: str, field: Field, value: int, floors: tuple[Floor, ...
     held = [floor for floor in floors if floor.field == field]
     met = all(floor.holds(value) for floor in held) if held else None
     return LiveSetting(label, field.unit.show(value), " and ".join(floor.bound for floor in held), met)
+
+
+def questions_with_thresholds() -> list[tuple[Entry, int | None, str]]:
+    """Each question that Jev is asked, its live threshold, and what happens below that."""
+    live = Settings.of()
+    config = live.get("config", {})
+    thresholds = {
+        Topic.HIRE: config.get("hireThresholdBps"),
+        Topic.GRADE: config.get("gradeThresholdBps"),
+        Topic.RULING: config.get("ruleThresholdBps"),
+    }
+    return [
+        (entry, thresholds.get(entry.topic, live.get("changeThresholdBps")), _SAFE_DEFAULTS[entry.topic])
+        for entry in CATALOGUE
+    ]

@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from decisions.documents.proposal import ProposalText
 from governance.archive.reviews import Reviewed, review_calls, review_proposals
+from governance.brain.proposals import question_key
 from governance.chain.network import current_network
 from governance.chain.units import brain, percent
 from governance.constitution.decoding import decode_call
-from governance.models import Ask, Decision, Motion, Proposal
+from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.proposals import Bond
-from portal.presenters.changes import ChangePresenter, change_timeline, present_changes
+from portal.presenters.changes import ChangePresenter, present_changes
 from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.summaries import Summary, TimelineEntry
 
@@ -25,14 +27,25 @@ class Resolution:
     def summary(self) -> Summary:
         decided = self.decided.summary
         if self.queued:
-            now = self.queued.summary
-            headline = f"{decided.headline}, {'then ' * (not self.queued.is_pending)}{now.headline.lower()}"
-            return Summary(headline, decided.sentence, now.tone, f"{now.sentence} {now.note}".strip())
-        if self.decided.adopted and not self.decided.not_queued:
+            change = self.queued.summary
+            then = "" if self.queued.status.is_pending else "then "
+            headline = f"{decided.headline}, {then}{change.headline.lower()}"
+            return Summary(
+                headline, decided.sentence, change.tone, f"{change.sentence} {change.note}".strip()
+            )
+        if self.decided.decision.is_adopted and not self.decided.not_queued:
             return replace(decided, note="It has not been queued behind the timelock so far.")
         return decided
 
-    def timeline(self, now: int) -> list[TimelineEntry]:
+    @property
+    def motion(self) -> Motion | None:
+        """The operator's motion that was decided, if it was one."""
+        decision = self.decided.decision
+        asks = Ask.objects.filter(record=decision.payload_hash, subject=decision.subject)
+        return None if decision.proposal_id else Motion.objects.filter(id__in=asks.values("motion")).first()
+
+    @property
+    def timeline(self) -> list[TimelineEntry]:
         decision, summary = self.decided.decision, self.decided.summary
         detail = f"By decision {decision.number}."
         decided = TimelineEntry(
@@ -40,28 +53,64 @@ class Resolution:
         )
         if self.queued is None:
             return [decided]
-        queued, *rest = change_timeline(self.queued, now)
+        queued, *rest = self.queued.timeline
         return [decided, replace(queued, url=self.queued.change.get_absolute_url()), *rest]
 
 
 @dataclass(frozen=True)
 class BondState:
+    """What has become of a bond, or will."""
+
     label: str
     sentence: str
 
 
 @dataclass(frozen=True)
 class ProposalPresenter:
+    """A proposal or an application at the chain time `now`."""
+
     proposal: Proposal
     reviewed: Reviewed
     resolution: Resolution | None
-    summary: Summary
     bond: BondState
+    now: int
 
     @property
     def title(self) -> str:
         """What the call does, and never what its proposer calls it."""
         return self.reviewed.review.title
+
+    @property
+    def summary(self) -> Summary:
+        return self.resolution.summary if self.resolution else _undecided(self.proposal, self.now)
+
+    @property
+    def ask(self) -> Ask | None:
+        """Our brain's question about it, answered or not."""
+        subject, stage, judged, round = question_key(self.proposal)
+        return Ask.objects.filter(subject=subject, stage=stage, judged=judged, round=round).first()
+
+    @property
+    def waiting_for(self) -> str:
+        """Why our brain has not gone on with it, if it has said."""
+        return Job.objects.note_on(self.proposal.about)
+
+    @property
+    def timeline(self) -> list[TimelineEntry]:
+        proposal, deadline = self.proposal, self.proposal.deadline
+        label, detail = (
+            "Applied" if proposal.is_application else "Proposed",
+            f"With a bond of {brain(proposal.bond)}.",
+        )
+        entries = [TimelineEntry(label, proposal.created_at, detail, "info")]
+        if self.resolution:
+            entries += self.resolution.timeline
+        else:
+            entries.append(TimelineEntry("Deadline for a decision", deadline, future=self.now <= deadline))
+        if proposal.closed_at is not None:
+            tone = "bad" if proposal.state == Bond.BURNED else "good"
+            entries.append(TimelineEntry(f"Bond {self.bond.label.lower()}", proposal.closed_at, tone=tone))
+        return sorted(entries, key=lambda entry: entry.at)
 
 
 def resolutions_of(decisions: Sequence[Decision], now: int) -> list[Resolution]:
@@ -93,12 +142,8 @@ def present_proposals(proposals: Sequence[Proposal], now: int) -> list[ProposalP
     for proposal in proposals:
         reviewed = judged.get(proposal.id) or next(afresh)
         resolution = queued.get(proposal.id) or latest.get(proposal.id)
-        summary = resolution.summary if resolution else _undecided(proposal, now)
-        rows.append(
-            ProposalPresenter(
-                proposal, reviewed, resolution, summary, _fate(proposal, latest.get(proposal.id), now)
-            )
-        )
+        bond = _bond_state(proposal, latest.get(proposal.id), now)
+        rows.append(ProposalPresenter(proposal, reviewed, resolution, bond, now))
     return rows
 
 
@@ -109,37 +154,23 @@ def _undecided(proposal: Proposal, now: int) -> Summary:
     return Summary("Waiting for a decision", f"{needs} {percent(proposal.threshold_bps)} sure.", "info")
 
 
-def _fate(proposal: Proposal, resolution: Resolution | None, now: int) -> BondState:
+def _bond_state(proposal: Proposal, resolution: Resolution | None, now: int) -> BondState:
     bond = f"The bond of {brain(proposal.bond)}"
     if proposal.state == Bond.RETURNED:
         return BondState("Returned", f"{bond} was returned.")
     if proposal.state == Bond.BURNED:
         return BondState("Burned", f"{bond} was burned.")
-    if resolution and not resolution.decided.adopted:
+    if resolution and not resolution.decided.decision.is_adopted:
         return BondState("To be burned", f"{bond} will be burned when it is settled.")
     if resolution or now > proposal.deadline:
         return BondState("To be returned", f"{bond} is due back, and anyone can have it sent.")
     return BondState("Held", f"{bond} is held. It is burned on a no or a weak yes, and otherwise returned.")
 
 
-def proposal_timeline(presented: ProposalPresenter, now: int) -> list[TimelineEntry]:
-    proposal = presented.proposal
-    label = "Applied" if proposal.is_application else "Proposed"
-    moments = [TimelineEntry(label, proposal.created_at, f"With a bond of {brain(proposal.bond)}.", "info")]
-    if presented.resolution:
-        moments += presented.resolution.timeline(now)
-    else:
-        moments.append(
-            TimelineEntry("Deadline for a decision", proposal.deadline, future=now <= proposal.deadline)
-        )
-    if proposal.closed_at is not None:
-        tone = "bad" if proposal.state == Bond.BURNED else "good"
-        moments.append(TimelineEntry(f"Bond {presented.bond.label.lower()}", proposal.closed_at, tone=tone))
-    return sorted(moments, key=lambda moment: moment.at)
-
-
 @dataclass(frozen=True)
 class MotionPresenter:
+    """A proposal by the operator. It has no bond, so the chain first hears of it when it is decided."""
+
     motion: Motion
     reviewed: Reviewed
     ask: Ask | None
@@ -156,6 +187,15 @@ class MotionPresenter:
         if self.ask and self.ask.stopped:
             return Summary("Dropped", "The brain went no further with it.", note=self.ask.stopped)
         return Summary("Waiting for a decision", "The operator proposed it, with no bond.", "info")
+
+    @property
+    def claim(self) -> ProposalText:
+        return ProposalText.from_uri(self.motion.uri)
+
+    @property
+    def waiting_for(self) -> str:
+        """Why our brain has not gone on with it, if it has said."""
+        return "" if self.resolution and self.resolution.queued else Job.objects.note_on(self.motion.about)
 
 
 def present_motions(motions: Sequence[Motion], now: int) -> list[MotionPresenter]:

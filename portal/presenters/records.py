@@ -1,24 +1,35 @@
 """A decision's record laid out for reading: what was asked, what was answered, and each attempt to ask."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
+from decisions.canonical import UnreadableRecord
 from decisions.jev.endpoints import Provider
 from decisions.questions.figures import decimal_text
 from decisions.questions.question import Topic
 from decisions.questions.work import pass_from
-from decisions.records.derivation import MAX_MEMBERS, Derivation, derive_confidence, paid_options
+from decisions.records.derivation import (
+    MAX_MEMBERS,
+    Derivation,
+    DerivationStep,
+    derive_confidence,
+    paid_options,
+)
 from decisions.records.publishing import MARKER
-from decisions.records.reader import PanelMember, ParsedRecord
+from decisions.records.reader import PanelMember, ParsedRecord, read_record
+from decisions.records.verdicts import Check
 from decisions.text import cut
-from governance.archive.briefs import stored_brief
-from governance.chain.contents import Unreadable
-from governance.models import Ask, Decision
+from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
+from governance.models import Ask, Checklist, Constitution, Decision
+from portal.presenters.decisions import DecisionPresenter, present_decision
+from portal.presenters.network import version_at
+from portal.presenters.tasks import brief_of
 
 MAX_PARTS = 40
 _LABELS = {
@@ -55,12 +66,14 @@ LISTED = 20
 
 @dataclass(frozen=True)
 class RequestPart:
+    """One field of what the judge was shown, and how to draw it. Any brain may have written it."""
+
     label: str
     form: Literal["markdown", "code", "text", "withheld"]
     text: str
 
 
-def parts_of(record: ParsedRecord, *, withheld: bool) -> list[RequestPart]:
+def _parts_of(record: ParsedRecord, *, withheld: bool) -> list[RequestPart]:
     """A worker can deliver the marker itself, so it counts only in a record that was served `withheld`."""
     if not record.state:
         return [RequestPart("State", "code", record.state_text)] if record.state_text else []
@@ -98,6 +111,8 @@ class Bar:
 
 @dataclass(frozen=True)
 class JudgeAnswer:
+    """One judge's probabilities, as bars."""
+
     role: str
     model: str
     bars: tuple[Bar, ...]
@@ -111,7 +126,7 @@ class Answer:
     working: Derivation | None
 
 
-def answer_of(decision: Decision, record: ParsedRecord) -> Answer:
+def _answer_of(decision: Decision, record: ParsedRecord) -> Answer:
     lowest_paid = _pass_from(decision, record)
     paid = paid_options(record, lowest_paid)
     members: list[tuple[str, PanelMember | None]] = [
@@ -134,9 +149,8 @@ def answer_of(decision: Decision, record: ParsedRecord) -> Answer:
 def _pass_from(decision: Decision, record: ParsedRecord) -> int | None:
     """Early records do not say which levels are paid, but the task's brief does."""
     if record.topic is Topic.GRADE and record.pass_from is None and decision.task:
-        with suppress(Unreadable):
-            brief = stored_brief(decision.task)
-            return pass_from(brief) if brief else None
+        brief, _ = brief_of(decision.task)
+        return pass_from(brief) if brief else None
     return record.pass_from
 
 
@@ -156,6 +170,8 @@ def _bars(record: ParsedRecord, probabilities: Mapping[str, int], paid: tuple[st
 
 @dataclass(frozen=True)
 class AttemptRow:
+    """One request that our brain made to the judge."""
+
     at: datetime
     asked: str
     # Empty for the attempt that answered.
@@ -192,3 +208,88 @@ def attempts_of(ask: Ask | None) -> AttemptList:
         for each in reversed(latest[:LISTED])
     )
     return AttemptList(listed, has_earlier=len(latest) > LISTED)
+
+
+@dataclass(frozen=True)
+class RecordPresenter:
+    """A record as one reader may see it."""
+
+    record: ParsedRecord
+    # Whether private work has been taken out of it.
+    withheld: bool
+
+    @property
+    def parts(self) -> list[RequestPart]:
+        return _parts_of(self.record, withheld=self.withheld)
+
+    @property
+    def excluded(self) -> list[tuple[str, str]]:
+        """A list, since a template would take a key named "items" for the method."""
+        return list(self.record.excluded.items())
+
+    @property
+    def raw_answer(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in self.record.fields.items() if name not in ("request", "question")
+        }
+
+
+def present_record(served: ServedRecord | None) -> RecordPresenter | None:
+    """None if no record is held, or it cannot be read."""
+    with suppress(UnreadableRecord):
+        return served and RecordPresenter(read_record(served.body), served.withheld)
+    return None
+
+
+@dataclass(frozen=True)
+class DecisionDetails(DecisionPresenter):
+    """One decision in full, with its record as one reader may see it."""
+
+    served: ServedRecord | None = None
+
+    @cached_property
+    def opened(self) -> RecordPresenter | None:
+        return present_record(self.served)
+
+    @cached_property
+    def unreadable(self) -> str:
+        """Why a record that is held cannot be laid out on a page."""
+        if self.served is None:
+            return ""
+        if len(self.served.body) > MAX_SHOWN_BYTES:
+            return "The record is too large to show here."
+        try:
+            record = self.opened.record if self.opened else read_record(self.served.body)
+        except UnreadableRecord as error:
+            return str(error)
+        return "" if record.topic else "The record does not say which question it answers."
+
+    @cached_property
+    def answer(self) -> Answer | None:
+        record = self.opened and self.opened.record
+        return _answer_of(self.decision, record) if record and record.topic else None
+
+    @property
+    def working(self) -> Sequence[DerivationStep]:
+        """The steps from the probabilities to the confidence."""
+        return self.answer.working.steps if self.answer and self.answer.working else ()
+
+    @property
+    def attempts(self) -> AttemptList:
+        return attempts_of(self.ask)
+
+    @property
+    def constitution(self) -> Constitution | None:
+        """The rules in force when it was recorded."""
+        return version_at(self.decision.recorded_at)
+
+    @property
+    def checks(self) -> Sequence[Check]:
+        """The checks behind its verdict."""
+        checklist = Checklist.objects.filter(pk=self.decision.id).first() if self.decision.verdict else None
+        return checklist.checks if checklist else ()
+
+
+def present_in_full(decision: Decision, viewer: str | None) -> DecisionDetails:
+    served = visible_record(decision.payload_hash, viewer)
+    return DecisionDetails(**vars(present_decision(decision)), served=served)

@@ -10,9 +10,28 @@ from governance.models.tasks import RefundReason, Status
 from governance.models.workers import option_of
 from portal.presenters.decisions import DecisionPresenter
 
+_REFUNDS: dict[int | None, str] = {
+    RefundReason.NOT_HIRED: "Nobody was hired before the deadline.",
+    RefundReason.NOT_DELIVERED: "The worker did not deliver before the deadline.",
+    RefundReason.NOT_GRADED: "The work was delivered, and not graded in time.",
+    RefundReason.REJECTED: "The work was rejected, and that grade stood.",
+    RefundReason.RULED_FOR_THE_POSTER: "The dispute was ruled for the poster.",
+}
+_STEP_NAMES: dict[int, str] = {
+    Status.OPEN: "a hire",
+    Status.HIRED: "delivery",
+    Status.SUBMITTED: "the grade",
+    Status.GRADED: "a dispute",
+    Status.DISPUTED: "the ruling",
+    Status.RULED: "an appeal",
+    Status.APPEALED: "the ruling on the appeal",
+}
+
 
 @dataclass(frozen=True)
 class TaskState:
+    """Where a task's money is, what happens next and by when, and what happens if nobody acts."""
+
     label: str
     tone: str
     headline: str
@@ -22,15 +41,6 @@ class TaskState:
     """The last second for the next step. None once settled, and on an old set whose windows are not known."""
     if_nobody_acts: str = ""
     overdue: bool = False
-
-
-_REFUNDS: dict[int | None, str] = {
-    RefundReason.NOT_HIRED: "Nobody was hired before the deadline.",
-    RefundReason.NOT_DELIVERED: "The worker did not deliver before the deadline.",
-    RefundReason.NOT_GRADED: "The work was delivered, and not graded in time.",
-    RefundReason.REJECTED: "The work was rejected, and that grade stood.",
-    RefundReason.RULED_FOR_THE_POSTER: "The dispute was ruled for the poster.",
-}
 
 
 def state_of(task: Task, now: int) -> TaskState:
@@ -76,17 +86,6 @@ def _ending(task: Task) -> str:
     return f"the poster gets {usdg(task.bounty)} back{slash}"
 
 
-_STEP_NAMES: dict[int, str] = {
-    Status.OPEN: "a hire",
-    Status.HIRED: "delivery",
-    Status.SUBMITTED: "the grade",
-    Status.GRADED: "a dispute",
-    Status.DISPUTED: "the ruling",
-    Status.RULED: "an appeal",
-    Status.APPEALED: "the ruling on the appeal",
-}
-
-
 def _step(task: Task) -> TaskState:
     pays, ending = task.stands_to_be_paid, _ending(task)
     winner, loser = ("worker", "poster") if pays else ("poster", "worker")
@@ -123,13 +122,29 @@ def _step(task: Task) -> TaskState:
     return TaskState(label, tone, headline, money, next_step, if_nobody_acts=default)
 
 
-def task_rows(tasks: Iterable[Task], now: int) -> list[tuple[Task, TaskState]]:
-    """Each task with its state, for `tasks/table.html`."""
-    return [(task, state_of(task, now)) for task in tasks]
+@dataclass(frozen=True)
+class TaskRow:
+    """What a list says of a task."""
+
+    task: Task
+    state: TaskState
+
+
+def task_rows(tasks: Iterable[Task], now: int) -> list[TaskRow]:
+    return [TaskRow(task, state_of(task, now)) for task in tasks]
+
+
+def whose_turn(task: Task) -> str:
+    """The party that may act in its present step: "poster", "worker", or "" for neither."""
+    if task.status in (Status.GRADED, Status.RULED):
+        return "poster" if task.stands_to_be_paid else "worker"
+    return "worker" if task.status == Status.HIRED else ""
 
 
 @dataclass(frozen=True)
 class TaskEvent:
+    """One entry of a task's timeline."""
+
     title: str
     tone: str = "neutral"
     detail: str = ""

@@ -4,12 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from decisions.canonical import UnreadableRecord
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence
-from decisions.records.reader import read_record
 from governance.archive.briefs import stored_brief
-from governance.archive.records import visible_record
+from governance.archive.records import parsed_records
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
 from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
@@ -24,14 +22,14 @@ from governance.models.workers import option_of
 from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
-from portal.presenters.task_state import TaskEvent, TaskState, state_of, timeline_of
+from portal.presenters.task_state import TaskEvent, TaskRow, state_of, timeline_of
 
 MOST_ATTEMPTS = 20
 
 
 @dataclass(frozen=True)
 class Work:
-    """What is withheld has no hash here either: that would lead to another task's copy of the same text."""
+    """Delivered work as one reader may see it. Withheld work has no hash, which could lead to a copy."""
 
     visible: bool
     public: bool
@@ -95,6 +93,8 @@ def _why_withheld(task: Task) -> str:
 
 @dataclass(frozen=True)
 class Offering:
+    """Who is offered for a task and who is left out: live while it is open, then from its hire's record."""
+
     live: bool
     offered: tuple[str, ...]
     excluded: Mapping[str, str]
@@ -115,11 +115,7 @@ def offering_of(task: Task, decisions: Sequence[DecisionPresenter], now: int) ->
         found = line_up(vacancy_of(task), now)
         return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
     hires = [each.decision for each in decisions if each.decision.kind == Kind.HIRE]
-    served = visible_record(hires[-1].payload_hash) if hires else None
-    try:
-        record = read_record(served.body) if served else None
-    except UnreadableRecord:
-        return None
+    record = parsed_records([hires[-1].payload_hash]).get(hires[-1].payload_hash) if hires else None
     return Offering(False, tuple(record.options), record.excluded) if record else None
 
 
@@ -145,6 +141,8 @@ class FailedAttempt:
 
 @dataclass(frozen=True)
 class Delays:
+    """What our brain could not do for a task, and why. None of it is on chain."""
+
     current: str
     """Why the next step has not happened or, once the task is settled, why its last one never did."""
     is_fault: bool
@@ -188,8 +186,9 @@ def delays_of(task: Task, decisions: Sequence[DecisionPresenter]) -> Delays:
 
 
 @dataclass(frozen=True)
-class TaskPresenter:
-    state: TaskState
+class TaskPresenter(TaskRow):
+    """One task in full, as one reader may see it."""
+
     because: DecisionPresenter | None
     """The decision that put the task where it stands, if one did."""
     paused: bool
@@ -211,6 +210,7 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")
     return TaskPresenter(
+        task=task,
         state=state,
         because=_because(task, decisions),
         paused=not task.is_settled and bool(Settings.of(task.set_number).get("paused")),

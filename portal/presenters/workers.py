@@ -76,6 +76,8 @@ class Chance:
 
 @dataclass(frozen=True)
 class WorkerPresenter:
+    """One worker or house model in full."""
+
     worker: Worker
     summary: Summary
     minimum_stake: int
@@ -86,10 +88,19 @@ class WorkerPresenter:
     elsewhere: list[Worker]
     """Its rows in earlier contract sets that still hold stake."""
 
+    @property
+    def application_in_set(self) -> Proposal | None:
+        proposal = self.application and self.application.proposal
+        return proposal if proposal and proposal.set_number == self.worker.set_number else None
+
 
 def find_workers(model: str) -> list[Worker]:
     """Its row in each contract set that knows it, newest first."""
     return list(named_workers().filter(record=model).order_by("-set_number"))
+
+
+def can_withdraw(worker: Worker, now: int) -> bool:
+    return bool(worker.unstaking and not worker.held and now >= worker.unlocks_at)
 
 
 def badge_of(worker: Worker) -> tuple[str, str]:

@@ -15,7 +15,7 @@ from decisions.advice.quality.reports import published
 from decisions.advice.verdicts.judging import MAX_POSTED_RUNS, judge_posted
 from decisions.advice.verdicts.runs import EVENTS, Band
 from governance.advice.figures import judge_figures
-from portal.api.serializers import OutputSerializer, Serializer, StringListField
+from portal.api.serializers import CamelCaseSerializer, Serializer, StringListField
 from portal.operator.api.access import OperatorView
 
 _BANDS = [band.value for band in Band]
@@ -121,7 +121,7 @@ class Activity(APIView):
         return Response(database.activity(**_query(_ActivityOptions, request)))
 
 
-class JudgeTally(OutputSerializer):
+class JudgeTally(CamelCaseSerializer):
     judge = serializers.CharField(source="judge.label")
     model = serializers.CharField(source="judge.model", allow_null=True, allow_blank=True)
     from_jev = serializers.BooleanField(source="judge.from_jev")
@@ -137,7 +137,7 @@ class JudgeTally(OutputSerializer):
     overturned = serializers.IntegerField()
 
 
-class JudgeFigures(OutputSerializer):
+class JudgeFigures(CamelCaseSerializer):
     block = serializers.IntegerField(help_text="They are counted up to this block, or -1.")
     judges = JudgeTally(source="tallies", many=True)
 
@@ -150,7 +150,7 @@ class Quality(APIView):
         return Response(JudgeFigures(judge_figures()).data)
 
 
-class QualityReport(OutputSerializer):
+class QualityReport(CamelCaseSerializer):
     id = serializers.IntegerField()
     title = serializers.CharField(allow_blank=True)
     created_at = serializers.DateTimeField()
