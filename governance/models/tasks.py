@@ -119,6 +119,15 @@ class Task(Numbered):
         return self.status in SETTLED
 
     @property
+    def work_is_public(self) -> bool:
+        """A house task's work is public once it is graded, and any other's while it stands accepted."""
+        if self.house:
+            return self.graded_at is not None
+        return self.status == Status.PAID or (
+            self.status in (Status.GRADED, Status.DISPUTED) and bool(self.accepted)
+        )
+
+    @property
     def step_ends_at(self) -> int | None:
         """The last second of the current step. From the next one, anyone can finalize.
 

@@ -59,14 +59,6 @@ def _posted(state: State, event: DecodedEvent) -> None:
     state.untallied[task.id] = state.append(task)
 
 
-def _is_public(task: Task) -> bool:
-    if task.house:
-        return task.graded_at is not None
-    return task.status == Status.PAID or (
-        task.status in (Status.GRADED, Status.DISPUTED) and bool(task.accepted)
-    )
-
-
 def _step(before: tuple[Status, ...], after: Status | None, change: Step | None = None) -> Route:
     """An event that takes a task from one of the statuses `before` to the status `after`."""
 
@@ -80,7 +72,7 @@ def _step(before: tuple[Status, ...], after: Status | None, change: Step | None 
         if change:
             change(state, task, event)
         task.last_event, task.changed_at = event.position, event.timestamp
-        if not _is_public(task):
+        if not task.work_is_public:
             task.revealed_event = task.revealed_at = None
         elif task.revealed_event is None:
             task.revealed_event, task.revealed_at = event.position, event.timestamp
