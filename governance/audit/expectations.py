@@ -48,7 +48,7 @@ def of_set(number: int, contracts: Contracts) -> Iterator[Expectation]:
     name = f"Set {contracts.release}"
     for model, contract, getter in COUNTERS:
         if contracts.has(contract):
-            last = model._default_manager.filter(model.of_set(number)).only("id").order_by("id").last()
+            last = model.objects.in_set(number).only("id").order_by("id").last()
             count = last.number if last else 0
             yield Expectation(f"{name}, {model.KIND}s", contracts.contract(contract).call(getter), count)
     if not contracts.has_known_getters:

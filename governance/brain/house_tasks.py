@@ -23,7 +23,7 @@ from governance.house import newcomers
 from governance.house.newcomers import Newcomer
 from governance.models import Cursor, Job, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
-from governance.models.tasks import UNGRADED, UNSETTLED, Status
+from governance.models.tasks import UNGRADED, Status
 from governance.models.transactions import IN_FLIGHT
 from governance.models.workers import Standing
 
@@ -50,7 +50,7 @@ def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
         return {}
     # For each unsettled task, whether it stands to be paid. None until it is graded.
     standing: dict[str, list[bool | None]] = defaultdict(list)
-    unsettled = Task.objects.filter(model__in=workers.values("record_id"), status__in=UNSETTLED)
+    unsettled = Task.objects.unsettled().filter(model__in=workers.values("record_id"))
     for model, status, grade, ruling in unsettled.values_list("model", "status", "accepted", "ruling_pays"):
         standing[model].append(None if status in UNGRADED else grade if ruling is None else ruling)
     found = {}
@@ -101,7 +101,7 @@ def _afford(look: Look, set_number: int) -> tuple[int, int]:
     )
     if posted >= terms["houseTasksPerDay"] or spent + bounty > terms["houseSpendPerDay"]:
         raise Later("Today's house tasks are used up. There are more from midnight UTC.", at=(day + 1) * DAY)
-    if posted != Task.objects.filter(Task.of_set(set_number), house=True, posted_at__gte=day * DAY).count():
+    if posted != Task.objects.in_set(set_number).filter(house=True, posted_at__gte=day * DAY).count():
         raise Later("Waiting for the mirror to show the last house task.", at_most=1)
     if funds < bounty:
         raise_alert(

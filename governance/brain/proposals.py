@@ -141,7 +141,7 @@ def look_at_motion(look: Look, key: str) -> None:
     if decision := _decisions_on(ask.subject).filter(payload_hash=ask.record_id or "").last():
         return _queue(look, decision, motion.target, data)
     # The bond of an open proposal would be settled by this decision, on text that is not its own.
-    if not ask.stopped and (bonded := Proposal.objects.filter(subject=ask.subject, state=Bond.OPEN).first()):
+    if not ask.stopped and (bonded := Proposal.objects.open().filter(subject=ask.subject).first()):
         stop(ask, f"The same call is open as proposal {bonded.number}.")
     if ask.stopped:
         return None

@@ -131,7 +131,7 @@ def about_endings(vigil: Vigil, since: int, now: int) -> Iterator[Notice]:
     ended = (
         Q(executed_at__gte=since) | Q(vetoed_at__gte=since) | lapsed & Q(eta__lt=max(now - GRACE_PERIOD, 0))
     )
-    for change in Change.objects.filter(Change.of_set(vigil.pk), ended).order_by("id"):
+    for change in Change.objects.in_set(vigil.pk).filter(ended).order_by("id"):
         if _is_history(change, vigil):
             continue
         state, key = change.state(now), f"change:{change.fingerprint}"

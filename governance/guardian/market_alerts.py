@@ -15,7 +15,6 @@ from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment
 from governance.guardian import desk
 from governance.models import Event, Proposal, Task, Vigil
-from governance.models.proposals import Bond
 from governance.models.sets import Numbered
 from governance.models.tasks import Status
 
@@ -106,7 +105,7 @@ def _waiting(now: int) -> Iterator[Waiting]:
     for task in Task.objects.filter(undecided).iterator():
         start = task.appealed_at or task.disputed_at or task.submitted_at or task.posted_at
         yield Waiting(task, *_AWAITED[Status(task.status)], start, task.step_ends_at or 0)
-    for proposal in Proposal.objects.filter(state=Bond.OPEN, deadline__gte=now, decisions=None).defer("data"):
+    for proposal in Proposal.objects.open().filter(deadline__gte=now, decisions=None).defer("data"):
         yield Waiting(proposal, "a decision", "it expires", proposal.created_at, proposal.deadline)
 
 

@@ -13,7 +13,7 @@ from governance.models.decisions import Decision
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.indexes import IndexPrefixes
 from governance.models.proposals import Proposal
-from governance.models.sets import Numbered
+from governance.models.sets import Numbered, NumberedQuerySet
 from governance.models.settings import Settings
 
 # In one query.
@@ -28,7 +28,7 @@ def _last_cleared(settings: Mapping[str, Any], function_key: str) -> tuple[int, 
     return event, at
 
 
-class ChangeQuerySet(models.QuerySet["Change"]):
+class ChangeQuerySet(NumberedQuerySet["Change"]):
     """`Timelocked.state`, in SQL."""
 
     def pending(self, now: int) -> Self:

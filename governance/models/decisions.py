@@ -1,3 +1,5 @@
+"""Decisions as the log on chain records them, and what each came to."""
+
 from functools import cached_property
 
 from django.db import models
@@ -115,7 +117,7 @@ class Decision(Numbered):
 
     @cached_property
     def event(self) -> Event:
-        return Event.at(self.first_event)
+        return Event.objects.get(id=self.first_event)
 
     @property
     def payload_uri(self) -> str:

@@ -11,7 +11,6 @@ from django.utils.timesince import timeuntil
 from governance.chain.logs import Args, decode_event
 from governance.chain.network import current_network
 from governance.models.fields import hash_field
-from governance.models.matching import first_matching
 from governance.models.sets import InSet
 
 LOG_INDEX_BITS = 22
@@ -29,6 +28,8 @@ def block_of(event_position: int) -> int:
 
 
 class Event(InSet, models.Model):
+    """One log of one of the network's contracts, as the node gave it, with its block's time."""
+
     id = models.BigIntegerField(primary_key=True, help_text="Its position: the block, then the log index.")
     set_number = models.PositiveSmallIntegerField()
     contract = models.CharField(max_length=16)
@@ -43,12 +44,8 @@ class Event(InSet, models.Model):
     class Meta:
         indexes = [models.Index(fields=["about", "id"], name="event_about")]
 
-    @classmethod
-    def at(cls, event_position: int) -> "Event":
-        """Raises `DoesNotExist` if a reorg has just dropped it."""
-        if event := first_matching(cls, id=event_position):
-            return event
-        raise cls.DoesNotExist
+    def __str__(self) -> str:
+        return f"{self.name or 'An unknown event'} of {self.contract} in block {self.block:,}"
 
     @property
     def block(self) -> int:
@@ -71,6 +68,9 @@ class Checkpoint(models.Model):
     hash = hash_field()
     # The cursor's, at this write. It tells a block that was read again from the same block read before.
     version = models.BigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Checkpoint at block {self.block:,}"
 
 
 class Cursor(models.Model):
@@ -95,7 +95,7 @@ class Cursor(models.Model):
 
     @classmethod
     def load(cls) -> "Cursor":
-        return first_matching(cls, id=1) or cls(pk=1)
+        return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @property
     def now(self) -> int:

@@ -1,4 +1,7 @@
+"""Proposals of a change, and applications to work, which are proposals too."""
+
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 
@@ -6,13 +9,19 @@ from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.indexes import combinations
-from governance.models.sets import Numbered
+from governance.models.sets import Numbered, NumberedQuerySet
 
 
 class Bond(models.IntegerChoices):
     OPEN = 1
     RETURNED = 2
     BURNED = 3
+
+
+class ProposalQuerySet(NumberedQuerySet["Proposal"]):
+    def open(self) -> Self:
+        """Those whose bond is still held."""
+        return self.filter(state=Bond.OPEN)
 
 
 class Proposal(Numbered):
@@ -36,6 +45,8 @@ class Proposal(Numbered):
     closed_event = models.BigIntegerField(null=True)
     closed_at = models.BigIntegerField(null=True)
 
+    objects = ProposalQuerySet.as_manager()
+
     class Meta:
         indexes = [
             models.Index(fields=["state", "expired", "is_application", "id"], name="proposal_state"),
@@ -54,7 +65,7 @@ class Proposal(Numbered):
 
     @cached_property
     def uri(self) -> str:
-        return Event.at(self.first_event).text("uri")
+        return Event.objects.get(id=self.first_event).text("uri")
 
     @cached_property
     def text(self) -> ProposalText:

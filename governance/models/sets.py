@@ -1,7 +1,7 @@
 """Contract sets, and the rows that belong to one."""
 
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 from django.db import models
 
@@ -9,6 +9,7 @@ from governance.chain.network import Contracts, current_network
 from governance.models.fields import Uint256Field, address_field
 
 NUMBER_BITS = 40
+Row = TypeVar("Row", bound="Numbered")
 
 
 def row_id(set_number: int, number: int) -> int:
@@ -25,6 +26,9 @@ class ContractSet(models.Model):
     # Settings that the contracts started with and never announced in an event, by getter name.
     initial_settings = models.JSONField(null=True)
 
+    def __str__(self) -> str:
+        return f"Contract set {self.number}"
+
 
 class InSet:
     """Something that knows the number of its contract set."""
@@ -40,6 +44,16 @@ class InSet:
         return self.set_number == len(current_network().sets)
 
 
+class NumberedQuerySet(models.QuerySet[Row]):
+    def in_set(self, set_number: int) -> Self:
+        return self.filter(id__gt=row_id(set_number, 0), id__lt=row_id(set_number + 1, 0))
+
+    def last_number(self, set_number: int) -> int:
+        """The highest number in that set, or 0. Numbers have no gaps, so it is also the set's count."""
+        last = self.in_set(set_number).values_list("id", flat=True).last()
+        return last - row_id(set_number, 0) if last else 0
+
+
 class Numbered(InSet, models.Model):
     """A mirror row for something that its contract numbers from 1."""
 
@@ -47,8 +61,10 @@ class Numbered(InSet, models.Model):
     # The position of the event that made it.
     first_event = models.BigIntegerField()
 
+    objects = NumberedQuerySet.as_manager()
+
     KIND = ""
-    """Its word in `Event.about` and in duties. With an `s`, its folder in URLs."""
+    """Its word in `Event.about` and `Job.about`. With an `s`, its folder in URLs."""
 
     class Meta:
         abstract = True
@@ -64,10 +80,6 @@ class Numbered(InSet, models.Model):
         if not 0 < number < 1 << NUMBER_BITS:
             return None
         return cls._default_manager.filter(id=row_id(set_number, number)).first()
-
-    @staticmethod
-    def of_set(set_number: int) -> models.Q:
-        return models.Q(id__gt=row_id(set_number, 0), id__lt=row_id(set_number + 1, 0))
 
     @property
     def number(self) -> int:

@@ -6,7 +6,6 @@ from django.db import models
 
 from governance.chain.network import current_network
 from governance.models.fields import Uint256Field
-from governance.models.matching import first_matching
 from governance.models.sets import InSet
 
 
@@ -23,10 +22,13 @@ class Settings(InSet, models.Model):
     class Meta:
         verbose_name_plural = "settings"
 
+    def __str__(self) -> str:
+        return f"Settings of set {self.set_number}"
+
     @classmethod
     def of(cls, set_number: int | None = None) -> dict[str, Any]:
         """The values of that set, or of the active one."""
-        row = first_matching(cls, set_number=set_number or len(current_network().sets))
+        row = cls.objects.filter(set_number=set_number or len(current_network().sets)).first()
         return row.values if row else {}
 
 
@@ -35,3 +37,6 @@ class Total(models.Model):
 
     name = models.CharField(max_length=16, primary_key=True)
     value = Uint256Field(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.name}: {self.value:,}"

@@ -1,4 +1,7 @@
+"""The market's tasks, as the board's events leave them."""
+
 from functools import cached_property
+from typing import Self
 
 from django.db import models
 
@@ -6,7 +9,7 @@ from governance.chain.units import share
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.indexes import combinations
-from governance.models.sets import Numbered
+from governance.models.sets import Numbered, NumberedQuerySet
 from governance.models.workers import option_of
 
 
@@ -35,6 +38,11 @@ UNSETTLED = tuple(status for status in Status if status not in SETTLED)
 UNGRADED = (Status.HIRED, Status.SUBMITTED)
 # Only a dispute, an appeal or the end of its window moves such a task on.
 CONTESTABLE = (Status.GRADED, Status.RULED)
+
+
+class TaskQuerySet(NumberedQuerySet["Task"]):
+    def unsettled(self) -> Self:
+        return self.filter(status__in=UNSETTLED)
 
 
 class Task(Numbered):
@@ -98,6 +106,8 @@ class Task(Numbered):
     # The latest event. On a settled task, the one that settled it.
     last_event = models.BigIntegerField()
     changed_at = models.BigIntegerField()
+
+    objects = TaskQuerySet.as_manager()
 
     class Meta:
         indexes = [
@@ -168,9 +178,9 @@ class Task(Numbered):
 
     @cached_property
     def brief_uri(self) -> str:
-        return Event.at(self.first_event).text("briefURI")
+        return Event.objects.get(id=self.first_event).text("briefURI")
 
     @cached_property
     def result_uri(self) -> str:
         """A data URI holds the work itself, so this is shown only where the result is."""
-        return Event.at(self.submitted_event).text("resultURI") if self.submitted_event else ""
+        return Event.objects.get(id=self.submitted_event).text("resultURI") if self.submitted_event else ""

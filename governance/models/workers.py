@@ -22,6 +22,9 @@ class TrackRecord(models.Model):
     ungraded = models.IntegerField(default=0, help_text="Hired or delivered, and not yet graded.")
     earned = Uint256Field(default=0)
 
+    def __str__(self) -> str:
+        return f"Track record of {option_of(self.model)}"
+
 
 class Standing(models.TextChoices):
     HOUSE = "house", "House model"

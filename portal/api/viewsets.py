@@ -8,7 +8,7 @@ from rest_framework import viewsets
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from governance.models.sets import Numbered
+from governance.models.sets import NumberedQuerySet
 from portal.accounts.sign_in import viewer_of
 from portal.api.serializers import Serializer
 from portal.web.context import cursor_of
@@ -23,7 +23,7 @@ else:
 class SetViewSet(ViewSet):
     """Rows of every contract set, unless the URL names one."""
 
-    queryset: QuerySet[Any]
+    queryset: NumberedQuerySet[Any]
 
     @property
     def now(self) -> int:
@@ -35,9 +35,7 @@ class SetViewSet(ViewSet):
 
     def get_queryset(self) -> QuerySet[Any]:
         board = self.kwargs.get("board")
-        return (
-            self.queryset.filter(Numbered.of_set(set_number_or_404(board))) if board else self.queryset.all()
-        )
+        return self.queryset.in_set(set_number_or_404(board)) if board else self.queryset.all()
 
 
 class NumberedViewSet(SetViewSet):

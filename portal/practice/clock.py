@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 from governance.chain.rpc import Node
 from governance.models import Change, Proposal, Task
-from governance.models.proposals import Bond
-from governance.models.tasks import UNSETTLED
 
 
 @dataclass(frozen=True)
@@ -24,9 +22,9 @@ def skip_to(node: Node, moment: int) -> None:
 
 def deadlines(now: int, until: int) -> list[Deadline]:
     """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
-    tasks = Task.objects.filter(status__in=UNSETTLED)
+    tasks = Task.objects.unsettled()
     found = [Deadline(ends_at + 1, task) for task in tasks if (ends_at := task.step_ends_at)]
-    found += [Deadline(each.deadline + 1, each) for each in Proposal.objects.filter(state=Bond.OPEN)]
+    found += [Deadline(each.deadline + 1, each) for each in Proposal.objects.open()]
     for change in Change.objects.pending(now):
         runs_at = change.status(now).keeper_runs_at
         found.append(Deadline(runs_at if runs_at > now else change.expires_at + 1, change))

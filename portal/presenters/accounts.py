@@ -10,8 +10,7 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
 from governance.chain.units import brain, usdg
 from governance.models import Change, Event, Proposal, Settings, Task, Worker
 from governance.models.indexes import first_rows
-from governance.models.proposals import Bond
-from governance.models.tasks import UNSETTLED, Status
+from governance.models.tasks import Status
 from portal.presenters.changes import present_changes
 from portal.presenters.proposals import ProposalPresenter, present_proposals
 from portal.presenters.task_state import state_of, whose_turn
@@ -52,7 +51,7 @@ def agenda_of(address: str, now: int) -> Agenda:
     agenda = Agenda([], [], list(rows.order_by("-set_number")))
     models = agenda.models(address)
     theirs = Q(poster=address) | Q(model__in=models)
-    for task in Task.objects.filter(theirs, status__in=UNSETTLED).order_by("id"):
+    for task in Task.objects.unsettled().filter(theirs).order_by("id"):
         if item := _on_task(task, now, posted=task.poster == address, works=task.model in models):
             agenda.items.append(item)
         else:
@@ -101,8 +100,8 @@ def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:
         if worker.house or not worker.in_active_set or not worker.staked:
             continue
         minimum = Settings.of().get("minStake", 0)
-        applied = Proposal.objects.filter(
-            Proposal.of_set(worker.set_number), proposer=worker.account, is_application=True
+        applied = Proposal.objects.in_set(worker.set_number).filter(
+            proposer=worker.account, is_application=True
         )
         if worker.staked < minimum:
             detail = f"You have staked {brain(worker.staked)}, and are not hired below {brain(minimum)}."
@@ -119,7 +118,7 @@ def _last_change(worker: Worker) -> int:
 
 
 def _on_bonds(address: str, now: int) -> Iterator[AgendaItem]:
-    for each in Proposal.objects.filter(proposer=address, state=Bond.OPEN, deadline__lt=now, decisions=None):
+    for each in Proposal.objects.open().filter(proposer=address, deadline__lt=now, decisions=None):
         detail = f"Nothing was decided in time, so the bond of {brain(each.bond)} is due back."
         yield AgendaItem(
             each.about, "Reclaim the bond", str(each), detail, each.get_absolute_url(), each.deadline + 1

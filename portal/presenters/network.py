@@ -51,8 +51,7 @@ def network_totals() -> Totals:
     by_status = {status: sums.get(f"status:{status.value}", 0) for status in Status}
     # Each set numbers its decisions from 1, so its last one says how many there are.
     latest = (
-        Decision.objects.filter(Decision.of_set(number + 1)).only("id").last()
-        for number in range(len(current_network().sets))
+        Decision.objects.in_set(number + 1).only("id").last() for number in range(len(current_network().sets))
     )
     return Totals(
         tasks=sum(by_status.values()),

@@ -10,7 +10,7 @@ from django.forms.renderers import TemplatesSetting
 
 from governance.chain.network import current_network
 from governance.chain.units import UnitError
-from governance.models.sets import Numbered
+from governance.models.sets import NumberedQuerySet
 
 
 class FormRenderer(TemplatesSetting):
@@ -83,5 +83,5 @@ class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
         """Whether an empty list may be the filters' doing."""
         return bool(self.is_bound and (self.errors or any(self.form.cleaned_data.values())))
 
-    def in_set(self, rows: QuerySet[Any], name: str, number: str) -> QuerySet[Any]:
-        return rows.filter(Numbered.of_set(int(number)))
+    def in_set(self, rows: NumberedQuerySet[Any], name: str, number: str) -> QuerySet[Any]:
+        return rows.in_set(int(number))

@@ -19,9 +19,8 @@ from governance.models import (
     Transaction,
 )
 from governance.models.decisions import Outcome
-from governance.models.proposals import Bond
 from governance.models.sets import row_id
-from governance.models.tasks import UNSETTLED, Status
+from governance.models.tasks import Status
 from governance.models.transactions import IN_FLIGHT
 from portal.practice.founding import BLUEPRINT
 from tests.simulation.checks import no_alert_is_lost
@@ -39,7 +38,7 @@ def undecided(world):
     missing = len(world.chain.events()) - Event.objects.count()
     if missing:
         yield f"The mirror lacks {missing} events. {cursor.problem}"
-    for task in Task.objects.filter(status__in=UNSETTLED):
+    for task in Task.objects.unsettled():
         can_hire = task.status == Status.OPEN and not task.holds and cursor.now < task.deadline - LAST_MINUTES
         if (
             task.status in (Status.HIRED, Status.SUBMITTED, Status.DISPUTED, Status.APPEALED)
@@ -47,7 +46,7 @@ def undecided(world):
             or (can_hire and not line_up(vacancy_of(task), cursor.now).shortage)
         ):
             yield f"{task} is {Status(task.status).label}. {Job.objects.note_on(task.about)}"
-    for proposal in Proposal.objects.filter(state=Bond.OPEN):
+    for proposal in Proposal.objects.open():
         yield f"{proposal} is open. {Job.objects.note_on(proposal.about)}"
     stopped = Ask.objects.exclude(stopped="").exclude(record=None).values("record")
     for each in Decision.objects.filter(outcome__in=(Outcome.ADOPTED, Outcome.ALLOWED), changes=None).exclude(
@@ -60,7 +59,7 @@ def undecided(world):
 
 def nothing_is_stuck(world):
     yield from undecided(world)
-    yield from (f"{task} is not settled." for task in Task.objects.filter(status__in=UNSETTLED))
+    yield from (f"{task} is not settled." for task in Task.objects.unsettled())
     for change in Change.objects.pending(Cursor.load().now):
         yield f"{change} has not run. {Job.objects.note_on(change.about)}"
     ours = Decision.objects.filter(id__gt=row_id(1, world.founding_decisions))

@@ -23,7 +23,7 @@ def filters_met_by_a_row(model, columns):
             yield from model.objects.values(*chosen).distinct()
 
 
-def test_a_list_read_by_facets_is_the_list_that_plain_sql_gives(market, brain, jev, verified):
+def test_a_list_read_by_index_prefixes_is_the_list_that_plain_sql_gives(market, brain, jev, verified):
     make_eventful(market, brain, jev)
     verified()
     for model, (columns, orders) in LISTS.items():
