@@ -1,9 +1,10 @@
-from sha3 import keccak_256
+"""Keccak-256, the hash that Ethereum uses."""
+
+from Crypto.Hash import keccak as _keccak
 
 
 def keccak(data: bytes) -> bytes:
-    digest: bytes = keccak_256(data).digest()
-    return digest
+    return _keccak.new(data=data, digest_bits=256).digest()
 
 
 def keccak_hex(data: bytes) -> str:
