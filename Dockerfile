@@ -16,7 +16,8 @@ RUN pip install --no-cache-dir --no-deps . \
     && useradd --home-dir /var/lib/portal --create-home portal \
     && install -d -o portal "$PORTAL_DATA" "$PORTAL_TOOLS"
 
-USER portal
+COPY docker/entrypoint /usr/local/bin/entrypoint
+ENTRYPOINT ["entrypoint"]
 WORKDIR /var/lib/portal
 VOLUME /var/lib/portal
 EXPOSE 8000

@@ -1,44 +1,47 @@
 # Untried: these services have never been started by Docker.
 #
-# Operates the network in ./network.json with the key in ./brain.json. Put the variables below in .env.
+# Operates the network in ./network.json with the key in ./brain.json. Every setting goes in .env, which needs
+# at least PORTAL_URL, SECRET_KEY, POSTGRES_PASSWORD, BRAIN_KEYSTORE_PASSWORD and a Jev key. There, put a
+# value that holds a $ in single quotes.
 # Any service but `follow` and `beat` can be scaled; `web` then needs a proxy in place of its fixed port.
 
+# These win over .env. docker/entrypoint copies each secret to /run/portal.
 x-environment: &environment
-  PORTAL_NETWORK: /etc/portal/network.json
+  PORTAL_NETWORK: /run/portal/network.json
   PORTAL_URL: ${PORTAL_URL:?the public address}
   SECRET_KEY: ${SECRET_KEY:?fifty random characters}
-  RPC_URL: ${RPC_URL:-}
-  TYPESAFE_API_KEY: ${TYPESAFE_API_KEY:-}
-  OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
-  ALERT_URLS: ${ALERT_URLS:-}
-  HEARTBEAT_URL: ${HEARTBEAT_URL:-}
-  PROXY_COUNT: ${PROXY_COUNT:-1}
   DATABASE_URL: postgres://portal:${POSTGRES_PASSWORD:?letters and digits}@postgres/portal
   BROKER_URL: redis://redis/0
   CACHE_URL: redis://redis/1
-  LOG_FORMAT: json
-  WEB_CONCURRENCY: 2
+  PROXY_COUNT: ${PROXY_COUNT:-1}
+  LOG_FORMAT: ${LOG_FORMAT:-json}
+  WEB_CONCURRENCY: ${WEB_CONCURRENCY:-2}
+  # A keystore's password reaches only the services that sign with it.
+  BRAIN_KEYSTORE_PASSWORD: ""
+  HOUSE_KEYSTORES_PASSWORD: ""
+  WATCHER_KEYSTORE_PASSWORD: ""
 
 x-portal: &portal
   build: .
   init: true
   restart: unless-stopped
+  env_file: .env
   environment: *environment
-  volumes:
-    - ./network.json:/etc/portal/network.json:ro
-    - tools:/var/lib/portal/tools
+  secrets: [network.json]
+  volumes: ["tools:/var/lib/portal/tools"]
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_started }
 
-# Only the workers are given the brain's key.
+# For a house model, add its keystore to these secrets, and its path under /run/portal to HOUSE_KEYSTORES.
 x-worker: &worker
   <<: *portal
-  secrets: [brain]
+  secrets: [network.json, brain.json]
   environment:
     <<: *environment
-    BRAIN_KEYSTORE: /run/secrets/brain
+    BRAIN_KEYSTORE: /run/portal/brain.json
     BRAIN_KEYSTORE_PASSWORD: ${BRAIN_KEYSTORE_PASSWORD:?the password of brain.json}
+    HOUSE_KEYSTORES_PASSWORD: ${HOUSE_KEYSTORES_PASSWORD:-}
 
 services:
   migrate:
@@ -55,10 +58,10 @@ services:
     <<: *portal
     command: brainchain-portal follow
     # For the automatic veto, put the watcher's key in ./watcher.json and enable these lines and its secret.
-    # secrets: [watcher]
+    # secrets: [network.json, watcher.json]
     # environment:
     #   <<: *environment
-    #   WATCHER_KEYSTORE: /run/secrets/watcher
+    #   WATCHER_KEYSTORE: /run/portal/watcher.json
     #   WATCHER_KEYSTORE_PASSWORD: ${WATCHER_KEYSTORE_PASSWORD:?the password of watcher.json}
   brain:
     <<: *worker
@@ -90,9 +93,11 @@ services:
     restart: unless-stopped
 
 secrets:
-  brain:
+  network.json:
+    file: ./network.json
+  brain.json:
     file: ./brain.json
-  # watcher:
+  # watcher.json:
   #   file: ./watcher.json
 
 volumes:
