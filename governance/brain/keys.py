@@ -4,6 +4,7 @@ import threading
 from functools import cache
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
 from governance.chain.network import Network
 from governance.chain.signing import KeystoreError, Signer
@@ -18,7 +19,7 @@ def _open(keystore: str, password: str) -> Signer:
 
 @cache
 def _practice_signers() -> list[Signer]:
-    return [Signer(key) for key in settings.PRACTICE_KEYS]
+    return [Signer(key) for key in import_string(settings.PRACTICE_KEYS)]
 
 
 def signers(network: Network) -> list[Signer]:

@@ -131,3 +131,5 @@ BY_NAME = {account.name: account for account in ALL}
 BY_ADDRESS = {account.address: account for account in ALL}
 # The roles that a visitor can play.
 ROLES = (ADMIN, GUARDIAN, POSTER, WORKER, PROPOSER)
+# What the brain and the house models sign with.
+OPERATOR_KEYS = [account.key for account in (BRAIN, *HOUSE_MODELS)]

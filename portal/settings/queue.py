@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from portal.settings.environment import DATA_DIR, env
+from portal.settings import environment as env
 
 # Each queue has its own worker, so that slow code or a long evaluation delays no other decision.
 QUEUE_THREADS = {
@@ -14,8 +14,8 @@ QUEUE_THREADS = {
 # On a practice network, the brain gets its judges and house tasks from this class.
 PRACTICE_SOURCES = "portal.practice.sample.SampleSources"
 
-BROKER_DIR = DATA_DIR / "broker"
-CELERY_BROKER_URL = env.str("BROKER_URL", "")
+BROKER_DIR = env.DATA_DIR / "broker"
+CELERY_BROKER_URL = env.text("BROKER_URL")
 if not CELERY_BROKER_URL:
     CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT = "portal.runtime.broker:Transport"

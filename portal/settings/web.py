@@ -1,14 +1,15 @@
-"""Serving pages. Whatever depends on the public address follows from PORTAL_URL."""
+"""Serving pages and the API. Whatever depends on the public address follows from PORTAL_URL."""
 
 import hashlib
 from importlib.metadata import version
 from urllib.parse import urlsplit
 
 from django.contrib.messages import constants as levels
+from django.core.exceptions import ImproperlyConfigured
 
+from portal.settings import environment as env
 from portal.settings.core import DEBUG
-from portal.settings.environment import ASSETS_DIR
-from portal.settings.network import PORTAL_URL
+from portal.settings.services import PORTAL_URL
 
 ROOT_URLCONF = "portal.urls"
 WSGI_APPLICATION = "portal.wsgi.application"
@@ -33,7 +34,7 @@ MIDDLEWARE = [
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [ASSETS_DIR / "templates"],
+        "DIRS": [env.ASSETS_DIR / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -64,7 +65,7 @@ MESSAGE_TAGS = {
 }
 
 # The address of every static file changes when any of them does, so browsers may keep them for good.
-STATICFILES_DIRS = [ASSETS_DIR / "static"]
+STATICFILES_DIRS = [env.ASSETS_DIR / "static"]
 _files = [file.read_bytes() for file in sorted(STATICFILES_DIRS[0].rglob("*")) if file.is_file()]
 _fingerprint = hashlib.sha256(b"\0".join([version("django-htmx").encode(), *_files])).hexdigest()[:10]
 STATIC_URL = f"/static/{_fingerprint}/"
@@ -107,3 +108,55 @@ SECURE_REDIRECT_EXEMPT = ["^health$"]
 SECURE_HSTS_SECONDS = 365 * 86_400 if _https else 0
 # HSTS for subdomains, and preloading, would bind other sites of the operator's.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+
+# Requests a minute from one client. Every request is a `read` or a `write`, and some count for more.
+RATE_LIMITS = {
+    "read": 6_000,
+    "write": 1_200,
+    "upload": 300,
+    "sign-in": 60,
+    "simulate": 300,
+    "preview": 120,
+    "advice": 60,
+    "export": 30,
+}
+for _item in env.items("RATE_LIMITS"):
+    _name, _, _limit = _item.partition("=")
+    if _name.strip() not in RATE_LIMITS or not _limit.strip().isdecimal():
+        raise ImproperlyConfigured(
+            f"Write RATE_LIMITS like read=6000,export=30. The names are {', '.join(RATE_LIMITS)}."
+        )
+    RATE_LIMITS[_name.strip()] = int(_limit)
+
+PROXY_COUNT = env.count("PROXY_COUNT", 0, least=0)
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "portal.api.policies.AlwaysJson",
+    "DEFAULT_FILTER_BACKENDS": ["portal.api.queries.StrictFilters"],
+    "DEFAULT_PAGINATION_CLASS": "portal.api.queries.CursorPages",
+    "DEFAULT_PARSER_CLASSES": ["portal.api.policies.CheckedJsonParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "portal.api.schema.Schema",
+    "DEFAULT_THROTTLE_CLASSES": ["portal.api.policies.ScopedThrottle"],
+    "EXCEPTION_HANDLER": "portal.api.errors.handle",
+    "URL_FORMAT_OVERRIDE": None,
+    # Text from the chain may hold half a surrogate pair, which only an escape can carry.
+    "UNICODE_JSON": False,
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "BrainChain portal API",
+    "DESCRIPTION": "Everything that the portal's pages show, and an unsigned transaction for every action.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "GET_LIB_DOC_EXCLUDES": "portal.api.schema.undocumented",
+    "SORT_OPERATIONS": False,
+    # Choices stay beside their field, so two fields of one name need not agree on them.
+    "POSTPROCESSING_HOOKS": [],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+}

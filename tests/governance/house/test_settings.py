@@ -3,7 +3,7 @@ import runpy
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from portal.settings import house
+from portal.settings import services
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def read(monkeypatch):
     def read(**variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        return runpy.run_path(house.__file__)
+        return runpy.run_path(services.__file__)
 
     return read
 
