@@ -1,7 +1,6 @@
 """Other people's data and documents, which live beside the checkout and never in it."""
 
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,11 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 
 
 def shared_path(name):
-    """Call inside a test: it skips where the file is absent, and fails there in CI."""
+    """Call inside a test: it skips where the whole folder is absent, and fails where only the file is."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("../shared/data is absent")
     path = SHARED / name
-    if not path.exists():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"../shared/{name} is absent")
+    assert path.exists(), f"../shared/{name} is missing"
     return path
 
 
