@@ -1,13 +1,21 @@
-"""Commands that exist only in a checkout. They start other programs, and never Django."""
+"""Whether this is a checkout or an installed package, and the commands that only a checkout has."""
 
 import os
 import subprocess
 import sys
+import tomllib
 from collections.abc import Callable
+from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 IS_CHECKOUT = (ROOT / "manage.py").exists() and (ROOT / "pyproject.toml").exists()
+
+
+def version() -> str:
+    if IS_CHECKOUT:
+        return str(tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"])
+    return metadata.version("brainchain-portal")
 
 
 def _tool(name: str, *arguments: str) -> int:

@@ -11,15 +11,6 @@ from pathlib import Path
 from portal import checkout
 
 
-def _version() -> str:
-    import tomllib
-    from importlib.metadata import version
-
-    if checkout.IS_CHECKOUT:
-        return str(tomllib.loads((checkout.ROOT / "pyproject.toml").read_text())["project"]["version"])
-    return version("brainchain-portal")
-
-
 def _overview(program: str) -> str:
     """Our own commands. Django's work too, and `help --commands` lists them."""
     from django.core.management import get_commands, load_command_class
@@ -45,6 +36,7 @@ def _why_unknown(program: str, name: str) -> str:
 
 def _run_with_django(arguments: list[str]) -> None:
     import django
+    from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line
 
@@ -67,6 +59,8 @@ def _run_with_django(arguments: list[str]) -> None:
         # Django would exit with 1, which here means a negative result.
         BadInput(reason).exit(as_json="--json" in own)
     else:
+        if rest[0] == "migrate":
+            settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
         execute_from_command_line([sys.argv[0], *rest, *arguments[len(own) :]])
 
 
@@ -84,7 +78,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if arguments in (["--version"], ["version"]):
-            print(_version())
+            print(checkout.version())
         elif arguments and arguments[0] in checkout.COMMANDS:
             sys.exit(checkout.run(arguments[0], arguments[1:]))
         else:

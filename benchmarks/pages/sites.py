@@ -21,7 +21,7 @@ from django.conf import settings
 
 from benchmarks.rig import EMBEDDED, services
 from portal.checkout import ROOT
-from portal.runtime.supervisor.environment import python
+from portal.runtime.supervisor.children import python
 
 # Not among the user's own files, which PostgreSQL may be unable to read.
 KEPT = Path(tempfile.gettempdir()) / f"brainchain-portal-pages-{os.getuid()}"

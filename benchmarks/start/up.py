@@ -32,7 +32,7 @@ def _megabytes(product: Product) -> float:
 
 def _is_building(product: Product) -> bool:
     children = filter(is_alive, psutil.Process(product.process.pid).children())
-    return any("portal.runtime.supervisor.sandbox" in child.cmdline() for child in children)
+    return any("build_sandbox" in child.cmdline() for child in children)
 
 
 def measure() -> Iterator[Measurement]:

@@ -8,13 +8,16 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import OperationalError, ProgrammingError
 
 from decisions.text import reveal
 
 
-class Failure(CommandError):
+class CommandFailure(CommandError):
+    """Ends a command with a message, and an exit code that says which kind of failure it was."""
+
     code: str
     exit_code: int
 
@@ -32,13 +35,13 @@ class Failure(CommandError):
         sys.exit(self.returncode)
 
 
-class NegativeResult(Failure):
+class NegativeResult(CommandFailure):
     """The command ran, and the answer is no."""
 
     code, exit_code = "negative_result", 1
 
 
-class BadInput(Failure):
+class BadInput(CommandFailure):
     """The command could not run on what it was given."""
 
     code, exit_code = "bad_input", 2
@@ -86,7 +89,7 @@ class PortalCommand(BaseCommand):
         self.wants_json = options.get("json", False)
         try:
             return self._execute(*args, **options)
-        except Failure as failure:
+        except CommandFailure as failure:
             if not getattr(self, "_called_from_command_line", False) or options.get("traceback"):
                 raise
             failure.exit(as_json=self.wants_json and not self._has_reported)
@@ -94,6 +97,8 @@ class PortalCommand(BaseCommand):
     def _execute(self, *args: Any, **options: Any) -> Any:
         try:
             return super().execute(*args, **options)
+        except ImproperlyConfigured as error:
+            raise BadInput(str(error)) from None
         except (OperationalError, ProgrammingError) as error:
             raise NegativeResult(
                 f"The database cannot be used ({type(error).__name__}). Check --network, --data and"

@@ -8,7 +8,6 @@ import pytest
 from django.db import OperationalError
 
 from portal import checkout, cli
-from portal.runtime.backup import tables
 
 
 def run(monkeypatch, *arguments):
@@ -64,10 +63,10 @@ def test_a_report_is_not_followed_by_an_error_object(monkeypatch, capsys, tmp_pa
 
 
 def test_a_database_that_is_down_is_a_negative_result_that_quotes_no_secret(monkeypatch, capsys, tmp_path):
-    def refuse():
+    def refuse(connection):
         raise OperationalError("hunter2")
 
-    monkeypatch.setattr(tables, "are_empty", refuse)
+    monkeypatch.setattr("portal.runtime.database.MigrationExecutor", refuse)
     code, out, err = failure(monkeypatch, capsys, "backup", str(tmp_path / "new.zip"), "--json")
     assert (code, json.loads(out)["code"]) == (1, "negative_result")
     assert "DATABASE_URL" in err

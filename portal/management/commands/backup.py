@@ -3,8 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from portal.management.base import BadInput, NegativeResult, PortalCommand
-from portal.runtime.backup import tables
-from portal.runtime.backup.archive import back_up
+from portal.runtime.backup import back_up
+from portal.runtime.database import Schema
 
 
 class Command(PortalCommand):
@@ -19,12 +19,12 @@ class Command(PortalCommand):
             raise BadInput(f"{file} exists, and is never replaced. Choose another name.")
         try:
             # A job that is pointed at the wrong place must not go on making empty backups.
-            if tables.are_empty():
+            if Schema().is_empty():
                 raise BadInput("The database holds nothing. Check --network, --data and DATABASE_URL.")
             manifest = back_up(file)
         except OSError as error:
             raise NegativeResult(f"{file} cannot be written: {error.strerror}.") from None
         self.report(
-            {"file": str(file), "rows": manifest.rows, "files": manifest.files},
+            {"file": str(file), "version": manifest.version, "rows": manifest.rows, "files": manifest.files},
             f"Wrote {sum(manifest.rows.values()):,} rows to {file}. It holds secrets: keep it private.",
         )

@@ -20,8 +20,8 @@ from decisions.calls import dollars
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from portal.management.base import BadInput, NegativeResult, PortalCommand
-from portal.management.database import ensure_database
 from portal.management.tables import read_table
+from portal.runtime.database import ensure_database
 
 Options = dict[str, Any]
 

@@ -3,7 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from portal.management.base import NegativeResult, PortalCommand
-from portal.runtime.doctor.examination import examine
+from portal.runtime.doctor import examine
 from portal.runtime.doctor.findings import Level
 
 

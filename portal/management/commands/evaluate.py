@@ -14,9 +14,9 @@ from decisions.jev.basis_points import parse_bps
 from decisions.jev.endpoints import configured_endpoint
 from decisions.sandbox.limits import SandboxFailure
 from portal.management.base import BadInput, NegativeResult, PortalCommand
-from portal.management.database import ensure_database
 from portal.management.tables import read_table
 from portal.practice.judge.server import PracticeJudge
+from portal.runtime.database import ensure_database
 
 
 def percentage(text: str) -> int:

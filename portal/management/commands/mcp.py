@@ -3,9 +3,9 @@ from typing import Any
 from django.conf import settings
 
 from portal.management.base import BadInput, PortalCommand
-from portal.management.database import ensure_database
 from portal.mcp.server import make_server
 from portal.operator.tokens import token_for
+from portal.runtime.database import ensure_database
 
 
 class Command(PortalCommand):

@@ -14,7 +14,7 @@ from governance.constitution.floors import Floors
 from governance.constitution.review import current_values, read_live, review
 from governance.models import Change, ContractSet, Decision, Job, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
-from portal.management.database import ensure_database
+from portal.runtime.database import ensure_database
 
 PATIENCE = 60
 

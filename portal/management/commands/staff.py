@@ -7,8 +7,8 @@ from django.core.exceptions import ValidationError
 
 from portal.accounts.models import User
 from portal.management.base import BadInput, PortalCommand
-from portal.management.database import ensure_database
 from portal.management.passwords import typed_password
+from portal.runtime.database import ensure_database
 
 MIN_PASSWORD = 12
 

@@ -2,9 +2,9 @@ from argparse import ArgumentParser
 from typing import Any
 
 from portal.management.base import BadInput, PortalCommand
-from portal.management.database import ensure_database
 from portal.operator.models import ApiToken
 from portal.operator.tokens import make_token, revoke_token
+from portal.runtime.database import ensure_database
 
 
 class Command(PortalCommand):

@@ -6,7 +6,7 @@ from governance.chain.rpc import NodeError
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.practice.anvil import AnvilError
 from portal.runtime.supervisor import product
-from portal.runtime.supervisor.children import Failed
+from portal.runtime.supervisor.children import ServiceStopped
 
 
 class Command(PortalCommand):
@@ -26,5 +26,5 @@ class Command(PortalCommand):
             raise BadInput(f"A port is a number from 0 to 65535, and {port} is not.")
         try:
             product.run(host, port, empty=empty, on_ready=lambda url: self.say(f"Ready: {url}"))
-        except (AnvilError, Failed, NetworkError, NodeError) as error:
+        except (AnvilError, ServiceStopped, NetworkError, NodeError) as error:
             raise NegativeResult(str(error)) from None

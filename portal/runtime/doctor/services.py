@@ -9,11 +9,11 @@ import httpx
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import DatabaseError, connection
-from django.db.migrations.executor import MigrationExecutor
 from kombu import Connection
 
 from governance.alerts.delivery import configured_channels
 from governance.chain.rpc import LOOPBACK
+from portal.runtime.database import Schema
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 
 PATIENCE = 5
@@ -36,11 +36,11 @@ def database() -> Finding:
     if unopened and not Path(connection.settings_dict["NAME"]).exists():
         return warning(name, "There is no database yet.", "Run `up`, which makes it.")
     try:
-        executor = MigrationExecutor(connection)
+        is_current = Schema().is_current
     except DatabaseError as error:
         fix = "Check DATABASE_URL's host, name, user and password, and that the server runs."
         return problem(name, f"It cannot be opened ({type(error).__name__}).", fix)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if not is_current:
         return problem(name, "Its tables are missing, or older than this version.", "Run `migrate` or `up`.")
     return ok(name, f"{connection.display_name} answers, and its tables are up to date.")
 
@@ -78,7 +78,7 @@ def broker() -> Finding:
 
 def web() -> Iterator[Finding]:
     name, address = "address", urlsplit(settings.PORTAL_URL)
-    if address.scheme not in ("http", "https") or not address.hostname or address.path:
+    if address.path:
         yield problem(
             name, "PORTAL_URL is not a plain address.", "Write it as in https://portal.example.org."
         )
@@ -124,9 +124,7 @@ def alerts(*, practice: bool) -> Iterator[Finding]:
             yield ok("alerts", "They are only stored and logged, which serves for practice.")
         else:
             yield warning("alerts", "Nobody hears of a queued change or a mismatch.", "Set ALERT_URLS.")
-    if settings.HEARTBEAT_URL and not settings.HEARTBEAT_URL.lower().startswith(("http://", "https://")):
-        yield problem("heartbeat", "HEARTBEAT_URL is not a web address.", "Begin it with https://.")
-    elif settings.HEARTBEAT_URL:
+    if settings.HEARTBEAT_URL:
         yield ok(
             "heartbeat", "It is set. It is not tried here, since that would tell the monitor all is well."
         )

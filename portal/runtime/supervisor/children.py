@@ -1,13 +1,16 @@
-"""Child processes that cannot outlive this one."""
+"""The child processes of `up`. None can outlive it, and each is told only the secrets that it needs."""
 
 import math
+import os
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from portal.checkout import IS_CHECKOUT, ROOT
 
 GRACE_SECONDS = 8
 # Leads the child's process group and reads a pipe that only we hold. The pipe closes however we end,
@@ -20,7 +23,7 @@ def wait_for_release() -> None:
     sys.stdin.read()
 
 
-class Failed(Exception):
+class ServiceStopped(Exception):
     """Something that the product needs has stopped. The message is for the user."""
 
 
@@ -78,15 +81,15 @@ class Children:
     def wait_until(
         self, condition: Callable[[], object], every: float = 0.02, at_most: float = math.inf
     ) -> bool:
-        """False if `at_most` seconds pass first. Raises `Failed` as soon as an essential part has stopped."""
+        """False if `at_most` seconds pass first. Raises `ServiceStopped` if an essential part stops."""
         deadline = time.monotonic() + at_most
         while time.monotonic() < deadline:
             for child in self._children:
                 if child.process.poll() is not None and child.essential:
-                    raise Failed(f"{child.ending()}, so everything has been stopped.")
+                    raise ServiceStopped(f"{child.ending()}, so everything has been stopped.")
             for thread in self._threads:
                 if not thread.is_alive():
-                    raise Failed(f"{thread.name} failed, so everything has been stopped.")
+                    raise ServiceStopped(f"{thread.name} failed, so everything has been stopped.")
             if condition():
                 return True
             time.sleep(every)
@@ -97,7 +100,7 @@ class Children:
         child = self.start(name, command, environment, essential=False)
         self.wait_until(lambda: child.process.poll() is not None)
         if child.process.returncode:
-            raise Failed(f"{child.ending()}, so everything has been stopped.")
+            raise ServiceStopped(f"{child.ending()}, so everything has been stopped.")
 
     def stop(self, *, but: Sequence[Child] = ()) -> None:
         stopping = [child for child in self._children if child not in but]
@@ -112,3 +115,47 @@ class Children:
             child.lifeline.communicate()
             child.process.kill()
             child.process.wait()
+
+
+# Each prefix covers the keystore's variable and its password's.
+WORKER_SECRETS = ("BRAIN_KEYSTORE", "HOUSE_KEYSTORE")
+FOLLOWER_SECRETS = ("WATCHER_KEYSTORE",)
+# Only `up` may name a practice judge, and only for the practice network.
+NEVER_INHERITED = (*WORKER_SECRETS, *FOLLOWER_SECRETS, "KEYSTORE_PASSWORD", "PRACTICE_JUDGE_URL")
+
+
+def python(module: str, *arguments: str) -> list[str]:
+    """With -P, nothing in the user's current folder can stand in for one of our modules."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def service(name: str, *arguments: str) -> list[str]:
+    """The command that runs one function of `services.py`."""
+    return python("portal.runtime.supervisor.services", name, *arguments)
+
+
+def progress(line: str) -> None:
+    print(f"{line}...", file=sys.stderr, flush=True)
+
+
+@dataclass
+class Environment:
+    """What children inherit. A keystore and its password reach only the process that signs with it."""
+
+    exported: dict[str, str] = field(default_factory=dict)
+
+    def export_unless_set(self, name: str, value: str) -> str:
+        self.exported[name] = os.environ.get(name) or value
+        return self.exported[name]
+
+    def for_child(self, secrets: tuple[str, ...] = ()) -> dict[str, str]:
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name.startswith(secrets) or not name.startswith(NEVER_INHERITED)
+        }
+        # On macOS a forked process otherwise aborts when it first looks up the system's proxies.
+        fixed = {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES", "PYTHONUNBUFFERED": "1"}
+        if IS_CHECKOUT:
+            fixed["PYTHONPATH"] = os.pathsep.join(filter(None, [str(ROOT), inherited.get("PYTHONPATH")]))
+        return inherited | fixed | self.exported

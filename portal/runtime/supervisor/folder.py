@@ -3,7 +3,6 @@
 import fcntl
 import secrets
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,16 +10,10 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.management import call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 
-from portal.management.base import BadInput
-from portal.runtime.supervisor.children import Failed
-
-
-def progress(line: str) -> None:
-    print(f"{line}...", file=sys.stderr, flush=True)
+from portal.runtime.database import Schema, migrate
+from portal.runtime.supervisor.children import ServiceStopped, progress
 
 
 def write_privately(file: Path, text: str) -> None:
@@ -36,12 +29,12 @@ def locked(folder: Path) -> Iterator[None]:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = (folder / "up.lock").open("w")
     except OSError as error:
-        raise BadInput(f"{folder} cannot be the data folder: {error.strerror}.") from None
+        raise ImproperlyConfigured(f"{folder} cannot be the data folder: {error.strerror}.") from None
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise BadInput(
+            raise ImproperlyConfigured(
                 f"Another portal is running on {folder}. Stop it, or choose another folder with --data."
             ) from None
         yield
@@ -59,10 +52,10 @@ def prepare() -> None:
     # Whatever the last run's messages were about is still due in the database.
     shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)
     try:
-        executor = MigrationExecutor(connection)
+        is_current = Schema().is_current
     except OperationalError as error:
-        raise Failed(f"The database cannot be opened: {error}") from None
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise ServiceStopped(f"The database cannot be opened: {error}") from None
+    if not is_current:
         progress("Preparing the database")
-        call_command("migrate", verbosity=0, interactive=False)
+        migrate()
     connection.close()

@@ -18,9 +18,7 @@ from portal.practice.history import unfinished
 from portal.practice.journal import Journal
 from portal.practice.judge.server import PracticeJudge
 from portal.practice.node import DurableNode
-from portal.runtime.supervisor.children import Children
-from portal.runtime.supervisor.environment import Environment, python
-from portal.runtime.supervisor.folder import progress
+from portal.runtime.supervisor.children import Children, Environment, progress, service
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +37,7 @@ def start_sample_workers(children: Children, environment: Environment, url: str)
     if sample.marker().exists():
         children.start(
             "The sample workers",
-            python("portal.runtime.supervisor.sample", "workers", url),
+            service("sample_scripts", url),
             environment.for_child(),
         )
 
@@ -102,7 +100,7 @@ def _found(node: DurableNode, portal_url: str) -> None:
 def _make_history(node: DurableNode, children: Children, environment: Environment) -> None:
     progress("Making the sample history")
     node.journal.note(has_sample=1)
-    command = python("portal.runtime.supervisor.sample", "history")
+    command = service("sample_history")
     children.run("The sample history", command, environment.for_child() | FOR_THE_HISTORY)
     node.skip_to(int(time.time()))
 

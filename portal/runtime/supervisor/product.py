@@ -15,20 +15,27 @@ from django.core.exceptions import ImproperlyConfigured
 from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
-from portal.management.base import BadInput
 from portal.runtime.startup import Process, require_fit_to_start
 from portal.runtime.supervisor import folder
-from portal.runtime.supervisor.children import Children
-from portal.runtime.supervisor.environment import FOLLOWER_SECRETS, WORKER_SECRETS, Environment, python
-from portal.runtime.supervisor.folder import progress
+from portal.runtime.supervisor.children import (
+    FOLLOWER_SECRETS,
+    WORKER_SECRETS,
+    Children,
+    Environment,
+    progress,
+    python,
+    service,
+)
 from portal.runtime.supervisor.practice import practice_chain, practice_judge, start_sample_workers
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PATIENCE_SECONDS = 30
+# `Ready:` gives the mirror this long to catch up, which is enough for a restart, and no longer.
+CATCH_UP_SECONDS = 2
 
 
 def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -> None:
-    """Returns when a signal has stopped the product, and raises `Failed` when a part of it has."""
+    """Returns when a signal has stopped the product, and raises `ServiceStopped` when a part of it has."""
     is_practice = settings.NETWORK == "practice"
     with _until_signalled(), ExitStack() as stack:
         stack.enter_context(folder.locked(settings.DATA_DIR))
@@ -38,7 +45,8 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
         portal_url = environment.export_unless_set("PORTAL_URL", url).rstrip("/")
         folder.ensure_secret_key()
         if not is_practice:
-            _require_fit()
+            # A key is opened, and checked, only by the child that signs with it.
+            require_fit_to_start(*Process, opens_keys=False)
         has_node = is_practice or _reaches_node()
         folder.prepare()
 
@@ -46,7 +54,7 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
         stack.callback(children.stop)
         if not is_built() and (is_practice or current_network().operated):
             progress("Building the sandbox in the background")
-            build = ["nice", *python("portal.runtime.supervisor.sandbox")]
+            build = ["nice", *service("build_sandbox")]
             children.start("The sandbox build", build, environment.for_child(), essential=False)
         if is_practice:
             stack.enter_context(practice_judge(environment))
@@ -58,21 +66,19 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
 
         _wait_for(children, "the Celery workers to reach their broker", workers_are_up)
         with _client_as_proxy(portal_url) as client:
-            # With no node the mirror stays behind, and the pages say so.
-            wanted, what = ({200}, "the mirror to reach the chain's head") if has_node else ({200, 503}, url)
-            _wait_for(children, what, lambda: _health(client, url) in wanted)
+            _wait_for(children, url, lambda: _health(client, url) in (200, 503))
+
+            def is_level() -> bool:
+                return _health(client, url) == 200
+
+            if is_practice:
+                _wait_for(children, "the mirror to reach the practice chain's head", is_level)
+            elif has_node:
+                children.wait_until(is_level, every=0.1, at_most=CATCH_UP_SECONDS)
         if is_practice and not empty:
             start_sample_workers(children, environment, url)
         on_ready(url)
         children.wait_until(lambda: False, every=0.2)
-
-
-def _require_fit() -> None:
-    """A key is opened, and checked, only by the child that signs with it."""
-    try:
-        require_fit_to_start(*Process, opens_keys=False)
-    except ImproperlyConfigured as error:
-        raise BadInput(str(error)) from None
 
 
 def _reaches_node() -> bool:
@@ -80,7 +86,7 @@ def _reaches_node() -> bool:
         network = current_network()
         node_for(network).require_chain(network.chain_id)
     except NetworkError as error:
-        raise BadInput(str(error)) from None
+        raise ImproperlyConfigured(str(error)) from None
     except NodeError as error:
         progress(f"{error} Check the connection, or set RPC_URL. Starting with what is already mirrored")
         return False
@@ -107,10 +113,10 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
-            raise BadInput(
+            raise ImproperlyConfigured(
                 f"Port {port} is taken. Stop what uses it, or choose another with --port."
             ) from None
-        raise BadInput(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+        raise ImproperlyConfigured(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
 
 
 def _local_url(listener: socket.socket) -> str:
@@ -126,11 +132,11 @@ def _start_services(
     ready = settings.DATA_DIR / "workers-ready"
     shutil.rmtree(ready, ignore_errors=True)
     ready.mkdir()
-    workers = python("portal.runtime.supervisor.workers", str(ready))
+    workers = service("workers", str(ready))
     web = python(
         "gunicorn", "--config=python:portal.runtime.supervisor.gunicorn", f"--bind=fd://{listener.fileno()}"
     )
-    follow = python("portal.runtime.supervisor.follow")
+    follow = service("follow")
     children.start("Celery", workers, environment.for_child(WORKER_SECRETS))
     children.start("The web server", web, environment.for_child(), pass_fds=[listener.fileno()])
     children.start("The chain follower", follow, environment.for_child(FOLLOWER_SECRETS))

@@ -1,3 +1,4 @@
+import json
 import threading
 import tracemalloc
 from zipfile import ZipFile
@@ -8,7 +9,9 @@ from django.db import connection
 
 from decisions.models import Dataset
 from governance.models import Ask, Broadcast, Decision, Job, Record
-from portal.runtime.backup import tables
+from portal.checkout import version
+from portal.runtime import database
+from portal.runtime.database import Schema
 from tests.support.deciding import age_transactions
 from tests.support.eventful import make_eventful
 
@@ -24,7 +27,7 @@ def file(tmp_path, settings):
 
 def contents():
     return {
-        name: list(model._base_manager.order_by("pk").values()) for name, model in tables.all_tables().items()
+        name: list(model._base_manager.order_by("pk").values()) for name, model in Schema().tables().items()
     }
 
 
@@ -94,14 +97,14 @@ def test_writers_go_on_during_a_backup_which_shows_one_moment(file, monkeypatch)
         Record.objects.create(payload_hash="late", body=b"")
         connection.close()
 
-    def lines_of(model, real=tables.lines_of):
-        if model is Record:
+    def dump(model, real=database.dump):
+        if model._meta.label == Record._meta.label:
             (writer := threading.Thread(target=write)).start()
             writer.join()
         return real(model)
 
     Record.objects.create(payload_hash="early", body=b"")
-    monkeypatch.setattr(tables, "lines_of", lines_of)
+    monkeypatch.setattr(database, "dump", dump)
     call_command("backup", file)
     assert Record.objects.count() == 2
     lose_everything()
@@ -133,7 +136,7 @@ def test_nothing_is_ever_overwritten(file, settings):
     lose_everything()
     key.write_text("new")
     assert "would be replaced" in refusal("restore", file)
-    assert (key.read_text(), tables.are_empty()) == ("new", True)
+    assert (key.read_text(), Schema().is_empty()) == ("new", True)
 
 
 def test_a_damaged_backup_restores_nothing(file):
@@ -147,4 +150,17 @@ def test_a_damaged_backup_restores_nothing(file):
     for damaged in (whole[:-100], whole[:inside] + bytes(8) + whole[inside + 8 :], b""):
         file.write_bytes(damaged)
         assert "damaged" in refusal("restore", file)
-        assert tables.are_empty()
+        assert Schema().is_empty()
+
+
+def test_a_backup_from_a_later_version_is_refused_by_its_version(file, tmp_path):
+    Record.objects.create(payload_hash="kept", body=b"")
+    call_command("backup", file)
+    lose_everything()
+    with ZipFile(file) as archive, ZipFile(later := tmp_path / "later.zip", "w") as copy:
+        manifest = json.loads(archive.read("manifest.json"))
+        assert manifest["version"] == version()
+        manifest["migrations"]["governance"] = "9999_not_written_yet"
+        copy.writestr("manifest.json", json.dumps(manifest | {"version": "9.0.0"}))
+    assert "Version 9.0.0 made this backup" in refusal("restore", later)
+    assert Schema().is_empty()

@@ -8,8 +8,13 @@ import pytest
 
 from portal.checkout import ROOT
 from portal.runtime.supervisor import children as children_module
-from portal.runtime.supervisor.children import Children, Failed
-from portal.runtime.supervisor.environment import FOLLOWER_SECRETS, WORKER_SECRETS, Environment
+from portal.runtime.supervisor.children import (
+    FOLLOWER_SECRETS,
+    WORKER_SECRETS,
+    Children,
+    Environment,
+    ServiceStopped,
+)
 from tests.support.product import is_alive, wait_for
 
 STUBBORN = ["/bin/sh", "-c", "trap '' TERM; sleep 600 & wait"]
@@ -24,13 +29,13 @@ def children():
 
 def test_a_dead_child_is_named(children):
     children.start("The oven", ["/bin/sh", "-c", "exit 3"], {})
-    with pytest.raises(Failed, match="The oven exited with code 3"):
+    with pytest.raises(ServiceStopped, match="The oven exited with code 3"):
         children.wait_until(lambda: False)
 
 
 def test_a_dead_thread_is_named(children):
     children.watch(threading.Thread(name="The journal"))
-    with pytest.raises(Failed, match="The journal failed"):
+    with pytest.raises(ServiceStopped, match="The journal failed"):
         children.wait_until(lambda: False)
 
 
@@ -41,7 +46,7 @@ def test_a_child_that_is_not_essential_may_end(children):
 
 def test_a_step_that_fails_stops_the_start(children):
     children.run("A good step", ["/bin/sh", "-c", "exit 0"], {})
-    with pytest.raises(Failed, match="A bad step exited with code 1"):
+    with pytest.raises(ServiceStopped, match="A bad step exited with code 1"):
         children.run("A bad step", ["/bin/sh", "-c", "exit 1"], {})
 
 

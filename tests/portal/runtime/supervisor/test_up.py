@@ -102,8 +102,8 @@ def test_another_network_gets_no_chain_and_no_judge(product, start_product, tmp_
     theirs.save(tmp_path / "theirs.json")
     watcher = start_product(network=tmp_path / "theirs.json", env={"PRACTICE_JUDGE_URL": product.url})
     assert not any("anvil" in child.name() for child in watcher.descendants())
-    assert "PRACTICE_JUDGE_URL" not in watcher.child("supervisor.workers").environ()
-    assert "PRACTICE_JUDGE_URL" in product.child("supervisor.workers").environ()
+    assert "PRACTICE_JUDGE_URL" not in watcher.child("services workers").environ()
+    assert "PRACTICE_JUDGE_URL" in product.child("services workers").environ()
 
 
 @pytest.mark.embedded
