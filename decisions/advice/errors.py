@@ -1,5 +1,8 @@
 """Why a request for advice is refused. Every message is written to be shown to the user."""
 
+from collections.abc import Mapping
+from typing import Any
+
 
 class AdviceError(ValueError):
     """Input that cannot be used. Commands, pages, the API and MCP all catch this."""
@@ -27,3 +30,10 @@ class StaleWrite(AdviceError):
 
 class CheckRunning(AdviceError):
     """Another process is running this very check."""
+
+
+def refuse_unknown_keys(field: str, given: Mapping[str, Any], known: list[str]) -> None:
+    """A misspelt key would otherwise leave its setting silently at the default."""
+    for key in given:
+        if key not in known:
+            raise InvalidField(field, f"{str(key)[:40]!r} is not known here. Use {', '.join(known)}.")

@@ -11,6 +11,8 @@ from decisions.jev.request import AnyQuestion, Choice, Noul, Request, Score
 
 SUM_TOLERANCE_BPS = 200
 SCORE_TOLERANCE_BPS = 500
+NOT_OFFERED = "it chose an option that was not offered"
+OTHER_OPTIONS = "its probabilities are not keyed by the question's options"
 _RESIDUE = 1e-9
 
 
@@ -66,7 +68,7 @@ def read_answer(question: AnyQuestion, answer: object) -> Answer:
 def read_probabilities(question: Choice | Score, given: object) -> dict[str, int]:
     """Any judge's probabilities, from 0 to 1, as basis points in the question's order."""
     if not isinstance(given, dict) or given.keys() != set(question.options):
-        raise InvalidAnswer("its probabilities are not keyed by the question's options")
+        raise InvalidAnswer(OTHER_OPTIONS)
     probabilities = {option: _bps(given[option], "a probability") for option in question.options}
     if abs(sum(probabilities.values()) - CERTAIN) > SUM_TOLERANCE_BPS:
         raise InvalidAnswer("its probabilities do not add up to 1")
@@ -75,7 +77,7 @@ def read_probabilities(question: Choice | Score, given: object) -> dict[str, int
 
 def _choice(choice: object, probabilities: Mapping[str, int]) -> str:
     if not isinstance(choice, str) or choice not in probabilities:
-        raise InvalidAnswer("it chose an option that was not offered")
+        raise InvalidAnswer(NOT_OFFERED)
     if probabilities[choice] < max(probabilities.values()):
         raise InvalidAnswer("its choice is not its most likely option")
     return choice
@@ -101,6 +103,8 @@ def _bps(value: object, name: str, most: int = 1) -> int:
 
 @dataclass(frozen=True)
 class Reply(Spent):
+    """Jev's valid answers to a request, by question name."""
+
     answers: Mapping[str, Answer]
     # The exact version that answered.
     model: str

@@ -12,6 +12,8 @@ PRACTICE_MODEL = "practice-judge-1"
 
 
 class Provider(StrEnum):
+    """Who runs the server that is asked."""
+
     TYPESAFE = "typesafe"
     OPENROUTER = "openrouter"
     CUSTOM = "custom"
@@ -34,6 +36,8 @@ class Provider(StrEnum):
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A System One server, the key for it and the model to ask for."""
+
     provider: Provider
     # A URL may hold a secret too.
     url: str = field(repr=False)

@@ -129,11 +129,11 @@ def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
         )
 
 
-def pause(endpoint: Endpoint, message: str, seconds: int = PAUSE_SECONDS) -> None:
-    """Stop every process from asking with this key. A pause of 0 seconds ends one."""
+def pause(endpoint: Endpoint, message: str) -> None:
+    """Stop every process from asking with this key."""
 
     def hold(usage: AccountUsage, now: int) -> None:
-        usage.paused_until, usage.pause_message = now + seconds * 1000, message
+        usage.paused_until, usage.pause_message = now + PAUSE_SECONDS * 1000, message
 
     # With the usage out of reach, nobody is admitted anyway.
     with suppress(_Unreachable):

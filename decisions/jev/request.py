@@ -13,6 +13,8 @@ MAX_LEVELS = 10
 
 @dataclass(frozen=True)
 class Choice:
+    """A question that picks one of several options."""
+
     instructions: str
     # Each option's name and description, in the order in which Jev is shown them.
     criteria: Mapping[str, str]
@@ -35,6 +37,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Score:
+    """A question that places the state on a scale of levels."""
+
     instructions: str
     # The levels, lowest first.
     criteria: tuple[str, ...]
@@ -70,6 +74,8 @@ AnyQuestion = Choice | Score | Noul
 
 @dataclass(frozen=True)
 class Request:
+    """One state, and the named questions to answer about it."""
+
     # Canonical JSON. Outside text reaches Jev only here, as quoted data.
     state: str
     questions: Mapping[str, AnyQuestion]

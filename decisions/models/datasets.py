@@ -1,12 +1,14 @@
 """Datasets and their immutable versions. They are private to the operator."""
 
 import json
-from typing import Any
+from typing import Any, Self
 
 from django.db import models
 
 
 class Immutable(models.Model):
+    """A row that refuses to be saved a second time."""
+
     class Meta:
         abstract = True
 
@@ -17,14 +19,36 @@ class Immutable(models.Model):
 
 
 class Dataset(models.Model):
+    """A named table. Its rows are in its versions."""
+
     name = models.CharField(max_length=80, unique=True)
     # What the data is for, given to the judge with every semantic check.
     context = models.TextField(blank=True)
     supplies_house_tasks = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    def __str__(self) -> str:
+        return self.name
+
+
+class DatasetVersionQuerySet(models.QuerySet["DatasetVersion"]):
+    def imported(self) -> Self:
+        """Newest first, without those that are still being stored or are being deleted."""
+        return self.filter(number__isnull=False).select_related("dataset").order_by("-number")
+
+    def newest_of_each(self) -> Self:
+        """The newest version of each dataset, by name."""
+        siblings = DatasetVersion.objects.filter(dataset=models.OuterRef("dataset")).imported()
+        return (
+            self.imported()
+            .filter(number=models.Subquery(siblings.values("number")[:1]))
+            .order_by("dataset__name")
+        )
+
 
 class DatasetVersion(Immutable):
+    """One import of a file."""
+
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
     # Null until every row is stored.
     number = models.PositiveIntegerField(null=True)
@@ -36,11 +60,18 @@ class DatasetVersion(Immutable):
     house_position = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = DatasetVersionQuerySet.as_manager()
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="dataset_version_number")]
 
+    def __str__(self) -> str:
+        return f"{self.dataset.name}@{self.number}"
+
 
 class DatasetRow(Immutable):
+    """One row of a version."""
+
     version = models.ForeignKey(DatasetVersion, models.CASCADE, related_name="rows", db_index=False)
     source_row = models.PositiveIntegerField()
     # JSON as text, since jsonb would reorder the keys and refuse NUL.
@@ -48,6 +79,9 @@ class DatasetRow(Immutable):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "source_row"], name="dataset_row_source")]
+
+    def __str__(self) -> str:
+        return f"Row {self.source_row}"
 
     @property
     def values(self) -> dict[str, Any]:
@@ -61,6 +95,9 @@ class HouseRowUse(models.Model):
     digest = models.CharField(max_length=64, primary_key=True)
     used_at = models.DateTimeField(auto_now_add=True)
 
+    def __str__(self) -> str:
+        return self.digest
+
 
 class DatasetMessage(models.Model):
     """One turn of a dataset's chat."""
@@ -72,9 +109,12 @@ class DatasetMessage(models.Model):
     cost_nano_usd = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    def __str__(self) -> str:
+        return f"Message {self.pk}"
+
 
 class DatasetAudit(models.Model):
-    """One set of semantic questions put to one version, and how far it has come."""
+    """A semantic check: one set of questions put to one version, and how far it has come."""
 
     version = models.ForeignKey(DatasetVersion, models.CASCADE, related_name="audits", db_index=False)
     # A hash of the contract and the judges: whatever would make saved results wrong to reuse.
@@ -94,6 +134,9 @@ class DatasetAudit(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "key"], name="dataset_audit_key")]
 
+    def __str__(self) -> str:
+        return f"Check {self.pk}"
+
 
 class AuditBatch(Immutable):
     """One request's results and provenance, and its line in the bill."""
@@ -105,3 +148,6 @@ class AuditBatch(Immutable):
     provenance = models.JSONField(null=True)
     cost_nano_usd = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.billing_id

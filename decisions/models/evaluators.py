@@ -1,9 +1,13 @@
 """Evaluators and their scores, task labels, judge quality reports, and the cascade's cache."""
 
+from typing import Self
+
 from django.db import models
 
 
 class Evaluator(models.Model):
+    """A named rubric for scoring outputs. Its wording is in its snapshots."""
+
     class Kind(models.TextChoices):
         CHECKLIST = "checklist", "Binary checklist"
         CLAIMS = "claims", "Proportional claim scoring"
@@ -15,9 +19,18 @@ class Evaluator(models.Model):
     # That of its latest snapshot.
     version = models.PositiveIntegerField(default=0)
 
+    def __str__(self) -> str:
+        return self.name
+
     @property
     def snapshot(self) -> "Snapshot":
         return self.snapshots.get(version=self.version)
+
+
+class SnapshotQuerySet(models.QuerySet["Snapshot"]):
+    def current(self) -> Self:
+        """Each evaluator's latest."""
+        return self.filter(version=models.F("evaluator__version")).select_related("evaluator")
 
 
 class Snapshot(models.Model):
@@ -28,10 +41,15 @@ class Snapshot(models.Model):
     config = models.JSONField()
     created_at = models.DateTimeField(auto_now_add=True)
 
+    objects = SnapshotQuerySet.as_manager()
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["evaluator", "version"], name="one_snapshot_a_version")
         ]
+
+    def __str__(self) -> str:
+        return f"{self.evaluator.name}, version {self.version}"
 
 
 class Score(models.Model):
@@ -65,6 +83,9 @@ class Score(models.Model):
             )
         ]
 
+    def __str__(self) -> str:
+        return f"Score {self.pk}: {self.outcome}"
+
 
 class Capability(models.Model):
     """The kind of work that a brief asks for. Tasks join it by their brief's hash."""
@@ -85,6 +106,14 @@ class Capability(models.Model):
     decision = models.JSONField()
     asked_at = models.DateTimeField(auto_now=True)
 
+    def __str__(self) -> str:
+        return f"{self.brief_hash}: {self.kind}"
+
+
+class ReportQuerySet(models.QuerySet["Report"]):
+    def published(self) -> Self:
+        return self.filter(published_at__isnull=False).defer("cases").order_by("-published_at")
+
 
 class Report(models.Model):
     """What `evaluate` measured. `figures` holds no brief, result or case name, so it can be published."""
@@ -96,6 +125,11 @@ class Report(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     published_at = models.DateTimeField(null=True, db_index=True)
 
+    objects = ReportQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.title
+
 
 class CachedAnswer(models.Model):
     """One judge's answer to one advisory question. The key is a hash, so no evidence is kept."""
@@ -103,3 +137,6 @@ class CachedAnswer(models.Model):
     key = models.CharField(max_length=64, primary_key=True)
     answer = models.BinaryField()
     created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.key

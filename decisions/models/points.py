@@ -2,12 +2,15 @@
 
 from django.db import models
 
-from decisions.advice.points.ledger import DecidedBy, LedgerEntry, Miss, Mode, PointSubject
-
 
 class PointMode(models.Model):
+    """Whether a decision point is off, in shadow or acting. A point with no row is off."""
+
     point = models.CharField(max_length=60, primary_key=True)
     mode = models.CharField(max_length=10)
+
+    def __str__(self) -> str:
+        return f"{self.point}: {self.mode}"
 
 
 class OrgOptOut(models.Model):
@@ -15,8 +18,13 @@ class OrgOptOut(models.Model):
 
     org = models.CharField(max_length=200, primary_key=True)
 
+    def __str__(self) -> str:
+        return self.org
+
 
 class PointDecision(models.Model):
+    """One ask at a decision point. The columns are named as in the ledger's `decisions.jsonl`."""
+
     ts = models.DateTimeField()
     point = models.CharField(max_length=60)
     org = models.CharField(max_length=200)
@@ -44,24 +52,10 @@ class PointDecision(models.Model):
             ),
         ]
 
+    def __str__(self) -> str:
+        return f"{self.point} for task {self.issue}: {self.action}"
+
     @property
     def outcome(self) -> bool | None:
         """Whether the work progressed, once the window has been graded."""
         return None if self.grade_at else self.progressed
-
-    @property
-    def entry(self) -> LedgerEntry:
-        return LedgerEntry(
-            ts=self.ts,
-            point=self.point,
-            subject=PointSubject(self.org, self.repo, self.issue),
-            mode=Mode(self.mode),
-            options=tuple(self.options),
-            pick=self.pick or None,
-            confidence=self.confidence,
-            latency_ms=self.latency_ms,
-            miss=Miss(self.miss) if self.miss else None,
-            did=DecidedBy(self.did),
-            rule=self.rule,
-            action=self.action,
-        )

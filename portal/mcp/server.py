@@ -17,6 +17,7 @@ from decisions.advice.datasets.agent import describe
 from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
 from decisions.advice.errors import AdviceError
 from decisions.advice.evaluators import rubrics
+from decisions.models import DatasetVersion
 from decisions.models.evaluators import Evaluator
 from portal.mcp.reads import read_tools
 from portal.operator.api.evaluators import EvaluatorSnapshot
@@ -45,7 +46,7 @@ def upsert_evaluator(
 
 def list_datasets() -> Json:
     """The newest version of each dataset, with its columns."""
-    return {"datasets": [describe(version) for version in versions.newest_versions()]}
+    return {"datasets": [describe(version) for version in DatasetVersion.objects.newest_of_each()]}
 
 
 def check_semantic_quality(

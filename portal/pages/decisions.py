@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from decisions.advice.quality.reports import published
+from decisions.models.evaluators import Report
 from governance.advice import bands, recurring
 from governance.advice.figures import judge_figures
 from governance.archive.visibility import may_see
@@ -62,13 +62,15 @@ def decision_page(request: HttpRequest, number: int, board: str | None = None) -
 
 @require_safe
 def quality_page(request: HttpRequest) -> HttpResponse:
-    page = paginate(request, published(), size=10)
+    page = paginate(request, Report.objects.published(), size=10)
     return render(request, "advice/quality.html", {"figures": judge_figures(), "page": page})
 
 
 @require_safe
 def report_page(request: HttpRequest, number: int) -> HttpResponse:
-    return render(request, "advice/report.html", {"report": get_object_or_404(published(), id=number)})
+    return render(
+        request, "advice/report.html", {"report": get_object_or_404(Report.objects.published(), id=number)}
+    )
 
 
 @require_safe

@@ -15,6 +15,7 @@ The latest rule that suits a question answers it. With none, the first option, b
 import json
 import threading
 from collections import deque
+from unittest.mock import patch
 
 from tests.support.loopback import Loopback
 
@@ -88,7 +89,8 @@ class ScriptedSystemOne(Loopback):
 
         self._replies.clear()
         if endpoint := endpoints.configured_endpoint():
-            pacing.pause(endpoint, "", seconds=0)
+            with patch.object(pacing, "PAUSE_SECONDS", 0):
+                pacing.pause(endpoint, "")
 
     def handle(self, exchange):
         exchange.reply(*self.respond(exchange.json, exchange.lower_headers))

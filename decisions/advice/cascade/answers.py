@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
 from django.conf import settings
 
-from decisions.advice.errors import InvalidField
+from decisions.advice.errors import InvalidField, refuse_unknown_keys
 from decisions.calls import total_cost
 from decisions.jev.basis_points import from_bps, to_bps
 from decisions.jev.endpoints import Endpoint, Provider, configured_endpoint, judge_name
@@ -18,6 +18,8 @@ _MODEL_NAME = re.compile(r"[\w~@+:./-]{1,128}", re.ASCII)
 
 
 class Backend(StrEnum):
+    """Which judge is asked first."""
+
     JEV = "jev"
     GENERATIVE = "generative"
 
@@ -28,6 +30,8 @@ def default_release() -> str:
 
 @dataclass(frozen=True)
 class Policy:
+    """Which judge goes first, which release of Jev that is, and how sure a kept answer must be."""
+
     backend: Backend = Backend.JEV
     min_confidence_bps: int = 9_000
     release: str = field(default_factory=default_release)
@@ -43,22 +47,23 @@ class Policy:
             "model": self.release,
         }
 
-    def changed(self, given: object) -> "Policy":
-        """This policy with the given keys of its JSON form replaced."""
+    def changed(self, given: object, path: str = "decision_policy") -> "Policy":
+        """This policy with the given keys of its JSON form replaced. `path` names it in an error."""
         if not isinstance(given, Mapping):
-            raise InvalidField("", "The decision policy must be an object.")
-        fields = self.as_json()
-        if strays := [key for key in given if key not in fields]:
-            raise InvalidField("", f"A decision policy has only {', '.join(fields)}, not {strays[0]!r}.")
-        fields |= given
-        backend, confidence, release = str(fields["backend"]).strip().lower(), *list(fields.values())[1:]
-        if backend not in tuple(Backend):
-            raise InvalidField("backend", "The decision engine must be jev or generative.")
+            raise InvalidField(path, "The decision policy must be an object.")
+        refuse_unknown_keys(path, given, list(self.as_json()))
+        backend, confidence, release = {**self.as_json(), **given}.values()
+        if (backend := str(backend).strip().lower()) not in tuple(Backend):
+            raise InvalidField(f"{path}.backend", "The decision engine must be jev or generative.")
         if type(confidence) not in (int, float) or not 0 <= confidence <= 1:
-            raise InvalidField("min_confidence", "The minimum confidence must be a number from 0 to 1.")
+            raise InvalidField(
+                f"{path}.min_confidence", "The minimum confidence must be a number from 0 to 1."
+            )
         if not _is_pin(release):
-            raise InvalidField("model", f"The model must be a pinned release, such as {DEFAULT_RELEASE}.")
-        return replace(self, backend=Backend(backend), min_confidence_bps=to_bps(confidence), release=release)
+            raise InvalidField(
+                f"{path}.model", f"The model must be a pinned release, such as {DEFAULT_RELEASE}."
+            )
+        return Policy(Backend(backend), to_bps(confidence), release)
 
 
 def _is_pin(name: object) -> bool:
@@ -66,6 +71,8 @@ def _is_pin(name: object) -> bool:
 
 
 class AnswerSource(StrEnum):
+    """Which judge's answer was kept."""
+
     # The System One endpoint. `Batch.judge` says whether that was Jev itself.
     DECISION = "decision"
     GENERATIVE = "generative"
@@ -73,6 +80,8 @@ class AnswerSource(StrEnum):
 
 
 class Fallback(StrEnum):
+    """Why a question went on to the generative judge."""
+
     LOW_CONFIDENCE = "low_confidence"
     INSUFFICIENT_EVIDENCE = "insufficient_evidence"
     INVALID_RESPONSE = "invalid_response"
@@ -94,6 +103,8 @@ class Decided:
 
 @dataclass(frozen=True)
 class Generated:
+    """The generative judge's answer."""
+
     choice: str
     reason: str
     model: str
@@ -101,6 +112,8 @@ class Generated:
 
 @dataclass(frozen=True)
 class CascadeAnswer:
+    """The final answer to one question."""
+
     source: AnswerSource
     # An option's name, a level's index, or `true` or `false`. None when unknown.
     choice: str | None
@@ -126,6 +139,8 @@ class RequestUsage:
 
 @dataclass(frozen=True)
 class CascadeResult:
+    """The answers to all the questions of a request, and the requests that they took."""
+
     policy: Policy
     answers: Mapping[str, CascadeAnswer]
     decided: Mapping[str, Decided]

@@ -3,9 +3,8 @@
 import hashlib
 import json
 import time
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from collections.abc import Collection, Iterable, Mapping
+from typing import Generic, Self, TypeVar
 
 import msgspec
 from django.conf import settings
@@ -23,7 +22,7 @@ from decisions.advice.cascade.answers import (
     RequestUsage,
 )
 from decisions.calls import Cause, Failure, Spent, milliseconds_since
-from decisions.chat.client import NOT_CONFIGURED, default_provider
+from decisions.chat.client import default_provider
 from decisions.chat.completions import UNUSABLE, ChatOutcome, Completion
 from decisions.jev import client, size
 from decisions.jev.answers import Answer, ChoiceAnswer, ScoreAnswer
@@ -32,40 +31,6 @@ from decisions.jev.endpoints import Endpoint, judge_name
 from decisions.jev.request import Request
 from decisions.models.evaluators import CachedAnswer
 from decisions.text import storable
-
-_T = TypeVar("_T")
-
-
-class AnswerCache(Generic[_T]):
-    """One judge's answers to the questions of one request."""
-
-    def __init__(self, kind: type[_T], request: Request, url: str, model: str, *, enabled: bool) -> None:
-        self._kind = kind
-        # Not canonical JSON: the order of the options sways a judge, so it belongs in the key.
-        prefix = _hash([kind.__name__, url, model, request.state])
-        questions = request.questions if enabled else {}
-        self._keys = {name: _hash([prefix, name, question.as_json()]) for name, question in questions.items()}
-
-    def read(self) -> dict[str, _T]:
-        rows = CachedAnswer.objects.in_bulk(list(self._keys.values()))
-        return {
-            name: msgspec.json.decode(rows[key].answer, type=self._kind)
-            for name, key in self._keys.items()
-            if key in rows
-        }
-
-    def write(self, answers: Mapping[str, _T]) -> None:
-        rows = [
-            CachedAnswer(key=self._keys[name], answer=msgspec.json.encode(answer))
-            for name, answer in answers.items()
-            if name in self._keys
-        ]
-        CachedAnswer.objects.bulk_create(rows, ignore_conflicts=True)
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
-
 
 JEV_BUDGET_SECONDS = 15.0
 # More would risk a reply that runs into the model's output limit.
@@ -86,13 +51,49 @@ _Answer = TypeVar("_Answer")
 _Miss = TypeVar("_Miss")
 
 
-@dataclass
 class JudgeAnswers(Generic[_Answer, _Miss]):
-    answers: dict[str, _Answer] = field(default_factory=dict)
-    cached: frozenset[str] = frozenset()
-    # Why each of the other questions has no answer.
-    misses: dict[str, _Miss] = field(default_factory=dict)
-    usage: list[RequestUsage] = field(default_factory=list)
+    """One judge's answers to a request, starting from those in the cache.
+
+    Unsure answers are cached too, so that nobody can ask again until the answer suits.
+    """
+
+    def __init__(self, kind: type[_Answer], request: Request, judge: tuple[str, str] | None) -> None:
+        """`judge` is the URL and the model under which to cache. With None, nothing is cached."""
+        self._keys: dict[str, str] = {}
+        if judge:
+            # Not canonical JSON: the order of the options sways a judge, so it belongs in the key.
+            prefix = _hash([kind.__name__, *judge, request.state])
+            self._keys = {
+                name: _hash([prefix, name, one.as_json()]) for name, one in request.questions.items()
+            }
+        rows = CachedAnswer.objects.in_bulk(list(self._keys.values()))
+        self.answers = {
+            name: msgspec.json.decode(rows[key].answer, type=kind)
+            for name, key in self._keys.items()
+            if key in rows
+        }
+        self.cached = frozenset(self.answers)
+        self.unanswered = [name for name in request.questions if name not in self.answers]
+        # Why each question that stayed unanswered did.
+        self.misses: dict[str, _Miss] = {}
+        self.usage: list[RequestUsage] = []
+
+    def add(self, answers: Mapping[str, _Answer]) -> None:
+        self.answers |= answers
+        rows = [
+            CachedAnswer(key=self._keys[name], answer=msgspec.json.encode(answer))
+            for name, answer in answers.items()
+            if name in self._keys
+        ]
+        CachedAnswer.objects.bulk_create(rows, ignore_conflicts=True)
+
+    def miss(self, names: Iterable[str], why: _Miss) -> Self:
+        self.misses |= dict.fromkeys(names, why)
+        return self
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 _WHY = {
@@ -109,7 +110,7 @@ _WHY = {
 def decide(
     request: Request, policy: Policy | None = None, *, insufficient: Collection[str] = (), cached: bool = True
 ) -> CascadeResult:
-    """Resolve every question of the request. Call it outside any database transaction.
+    """Answer every question of the request. Call it outside any database transaction.
 
     A decision for one of the `insufficient` options falls back however confident it is.
     """
@@ -117,39 +118,32 @@ def decide(
     policy = policy or Policy()
     endpoint = policy.endpoint()
     provider = endpoint.provider if endpoint else None
-    first = ask_jev(request, endpoint, cached=cached) if policy.backend is Backend.JEV else JudgeAnswers()
+    first = _ask_jev(request, endpoint, cached=cached)
     answers: dict[str, CascadeAnswer] = {}
-    fallbacks = dict(first.misses)
+    # A policy that skips Jev has nothing to fall back from.
+    fallbacks = first.misses if policy.backend is Backend.JEV else {}
     for name, decided in first.answers.items():
-        if doubt := _doubt(decided, policy, insufficient):
-            fallbacks[name] = doubt
-            continue
-        label = f"{judge_name(provider)} chose {decided.choice}."
-        answers[name] = CascadeAnswer(
-            AnswerSource.DECISION,
-            decided.choice,
-            label,
-            decided.model,
-            decided.confidence_bps,
-            cached=name in first.cached,
-        )
-    rest = [name for name in request.questions if name not in answers]
-    second = ask_generative(only(request, rest), cached=cached) if rest else JudgeAnswers()
-    answers |= {name: _fallen_back(name, second, fallbacks.get(name)) for name in rest}
+        if decided.confidence_bps < policy.min_confidence_bps:
+            fallbacks[name] = Fallback.LOW_CONFIDENCE
+        elif decided.choice in insufficient:
+            fallbacks[name] = Fallback.INSUFFICIENT_EVIDENCE
+        else:
+            label = f"{judge_name(provider)} chose {decided.choice}."
+            kept = (decided.choice, label, decided.model, decided.confidence_bps)
+            answers[name] = CascadeAnswer(AnswerSource.DECISION, *kept, cached=name in first.cached)
+    usage = first.usage
+    if rest := [name for name in request.questions if name not in answers]:
+        second = _ask_generative(_only(request, rest), cached=cached)
+        answers |= {name: _fallen_back(name, second, fallbacks.get(name)) for name in rest}
+        usage += second.usage
     return CascadeResult(
         policy=policy,
         answers={name: answers[name] for name in request.questions},
         decided=first.answers,
         provider=provider,
-        usage=(*first.usage, *second.usage),
+        usage=tuple(usage),
         latency_ms=milliseconds_since(started),
     )
-
-
-def _doubt(decided: Decided, policy: Policy, insufficient: Collection[str]) -> Fallback | None:
-    if decided.confidence_bps < policy.min_confidence_bps:
-        return Fallback.LOW_CONFIDENCE
-    return Fallback.INSUFFICIENT_EVIDENCE if decided.choice in insufficient else None
 
 
 def _fallen_back(name: str, stage: JudgeAnswers[Generated, str], fallback: Fallback | None) -> CascadeAnswer:
@@ -162,50 +156,35 @@ def _fallen_back(name: str, stage: JudgeAnswers[Generated, str], fallback: Fallb
     return CascadeAnswer(AnswerSource.UNKNOWN, None, why, fallback=fallback)
 
 
-def ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> JudgeAnswers[Decided, Fallback]:
-    if endpoint is None:
-        return JudgeAnswers(misses=dict.fromkeys(request.questions, Fallback.NOT_CONFIGURED))
-    cache = AnswerCache(Decided, request, endpoint.url, endpoint.model, enabled=cached)
-    known = cache.read()
-    stage = JudgeAnswers[Decided, Fallback](known, frozenset(known))
-    names = [name for name in request.questions if name not in known]
-    if not names:
-        return stage
-    request = only(request, names)
-    if not size.fits(request):
-        stage.misses = dict.fromkeys(names, Fallback.OVERSIZED_EVIDENCE)
-        return stage
+def _ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> JudgeAnswers[Decided, Fallback]:
+    judge = (endpoint.url, endpoint.model) if endpoint and cached else None
+    found = JudgeAnswers[Decided, Fallback](Decided, request, judge)
+    if endpoint is None or not found.unanswered:
+        return found.miss(found.unanswered, Fallback.NOT_CONFIGURED)
+    if not size.fits(request := _only(request, found.unanswered)):
+        return found.miss(found.unanswered, Fallback.OVERSIZED_EVIDENCE)
     outcome = client.ask(request, endpoint=endpoint, budget=JEV_BUDGET_SECONDS, tries=2)
-    stage.usage = usage_of(outcome, AnswerSource.DECISION)
+    found.usage += usage_of(outcome, AnswerSource.DECISION)
     if isinstance(outcome, Failure):
-        stage.misses = dict.fromkeys(names, _FALLBACKS.get(outcome.cause, Fallback.PROVIDER_ERROR))
-        return stage
-    fresh = {name: _decided(answer, outcome.model) for name, answer in outcome.answers.items()}
-    cache.write(fresh)
-    stage.answers |= fresh
-    return stage
+        return found.miss(found.unanswered, _FALLBACKS.get(outcome.cause, Fallback.PROVIDER_ERROR))
+    found.add({name: _decided(answer, outcome.model) for name, answer in outcome.answers.items()})
+    return found
 
 
-def ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated, str]:
+def _ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated, str]:
     provider = default_provider()
-    if provider is None:
-        return JudgeAnswers(misses=dict.fromkeys(request.questions, NOT_CONFIGURED))
-    cache = AnswerCache(Generated, request, provider.url, settings.CHAT_JUDGE_MODEL, enabled=cached)
-    known = cache.read()
-    stage = JudgeAnswers[Generated, str](known, frozenset(known))
-    names = [name for name in request.questions if name not in known]
-    for start in range(0, len(names), QUESTIONS_A_CHAT):
-        part = only(request, names[start : start + QUESTIONS_A_CHAT])
+    judge = (provider.url, settings.CHAT_JUDGE_MODEL) if provider and cached else None
+    found = JudgeAnswers[Generated, str](Generated, request, judge)
+    for start in range(0, len(found.unanswered), QUESTIONS_A_CHAT):
+        part = _only(request, found.unanswered[start : start + QUESTIONS_A_CHAT])
         outcome = _consult(part)
-        fresh = _generated(part, outcome) if isinstance(outcome, Completion) else {}
-        cache.write(fresh)
-        stage.answers |= fresh
-        stage.usage += usage_of(outcome)
-        stage.misses |= {name: why_unanswered(outcome) for name in part.questions if name not in fresh}
-    return stage
+        found.add(_generated(part, outcome) if isinstance(outcome, Completion) else {})
+        found.usage += usage_of(outcome)
+        found.miss(part.questions.keys() - found.answers, why_unanswered(outcome))
+    return found
 
 
-def only(request: Request, names: list[str]) -> Request:
+def _only(request: Request, names: list[str]) -> Request:
     return Request(request.state, {name: request.questions[name] for name in names})
 
 

@@ -125,6 +125,8 @@ OUT_OF_CALLS = f"I stopped at the limit of {MAX_TOOL_CALLS} tool calls for one m
 
 @dataclass(frozen=True)
 class AgentTurn:
+    """One message to the agent, and its reply."""
+
     message: str
     reply: str
     # Each tool's name and result, which are facts whatever the reply makes of them.

@@ -19,6 +19,8 @@ PROGRESS_EVERY = 10_000
 
 @dataclass(frozen=True)
 class FlaggedRow:
+    """A row that broke a rule, and how."""
+
     source_row: int
     detail: str
 
@@ -38,6 +40,8 @@ class FlaggedRows:
 
 @dataclass
 class ExactReport:
+    """What the exact checks found in a version."""
+
     rows: int = 0
     empty: FlaggedRows = field(default_factory=FlaggedRows)
     duplicate: FlaggedRows = field(default_factory=FlaggedRows)

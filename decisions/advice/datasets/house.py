@@ -4,7 +4,7 @@ import hashlib
 from dataclasses import dataclass, field
 
 from decisions.advice.datasets.exact import FlaggedRows, comparable
-from decisions.advice.datasets.versions import columns_of, newest_versions, rows_of
+from decisions.advice.datasets.versions import columns_of, rows_of
 from decisions.advice.errors import AdviceError
 from decisions.advice.tables.rows import Row, levels_in, pass_index_in
 from decisions.documents.brief import MAX_TITLE, Brief, BriefError
@@ -16,6 +16,8 @@ LEVELS = ("Gives the correct answer", "Gives a wrong answer, or none")
 
 @dataclass(frozen=True)
 class HouseRow:
+    """A row that is ready to be posted as a house task."""
+
     brief: Brief
     answer_key: str = field(repr=False)
     source_row: int
@@ -45,7 +47,7 @@ def stop_supplying(version: DatasetVersion) -> None:
 
 def take_house_row() -> HouseRow | None:
     """A brief that no caller has had, from any version of any dataset, or None when they have run out."""
-    for version in newest_versions().filter(dataset__supplies_house_tasks=True):
+    for version in DatasetVersion.objects.newest_of_each().filter(dataset__supplies_house_tasks=True):
         taken, position = None, version.house_position
         for row in rows_of(version, after=position):
             position = row.source_row

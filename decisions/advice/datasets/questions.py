@@ -11,7 +11,7 @@ import msgspec
 from decisions.advice.cascade.answers import CascadeResult, Policy
 from decisions.advice.cascade.asking import QUESTIONS_A_CHAT
 from decisions.advice.datasets.versions import columns_of
-from decisions.advice.errors import AdviceError, InvalidField
+from decisions.advice.errors import AdviceError
 from decisions.advice.tables.rows import Row, column_name
 from decisions.jev import size
 from decisions.jev.request import Choice, Request
@@ -24,6 +24,8 @@ _NAME = re.compile(r"\w{1,40}")
 
 
 class CheckKind(StrEnum):
+    """The questions that come with their own wording."""
+
     TASK_ALIGNMENT = "task_alignment"
     INPUT_EVIDENCE = "input_evidence"
     ANSWER_SUPPORT = "answer_support"
@@ -56,6 +58,8 @@ QUESTIONS_SCHEMA = {
 
 @dataclass(frozen=True)
 class RowQuestion:
+    """A yes-or-no question to ask of each row, and the columns that the judge is shown."""
+
     name: str
     question: str
     evidence_columns: tuple[str, ...]
@@ -64,6 +68,8 @@ class RowQuestion:
 
 @dataclass(frozen=True)
 class CheckDefinition:
+    """All that a semantic check asks. It is stored, and shown by the API, as `contract`."""
+
     questions: tuple[RowQuestion, ...]
     context: str
     policy: Policy
@@ -85,11 +91,9 @@ class _Given(msgspec.Struct, forbid_unknown_fields=True):
 def define_check(version: DatasetVersion, questions: object, policy: object = None) -> CheckDefinition:
     try:
         given = msgspec.convert(questions, list[_Given])
-        decision = Policy().changed(policy or {})
     except msgspec.ValidationError as error:
         raise AdviceError(f"The questions are not in the right form. {error}.") from error
-    except InvalidField as error:
-        raise AdviceError(str(error)) from error
+    decision = Policy().changed(policy or {})
     if not 1 <= len(given) <= MAX_QUESTIONS:
         raise AdviceError(f"A check needs 1 to {MAX_QUESTIONS} questions.")
     parsed = {question.name: question for question in (_question(version, one) for one in given)}
@@ -152,6 +156,8 @@ class Mark(StrEnum):
 
 @dataclass(frozen=True)
 class RowResult:
+    """The answer to one question about one row."""
+
     source_row: int
     mark: Mark
     source: str  # `decision`, `generative`, `unknown`, or `code` for a row that nobody had to be asked about.

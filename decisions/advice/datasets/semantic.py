@@ -25,12 +25,12 @@ from decisions.advice.datasets.questions import (
     halves,
     row_batches,
 )
-from decisions.advice.datasets.versions import rows_of, versions_of
+from decisions.advice.datasets.versions import rows_of
 from decisions.advice.errors import AdviceError, CheckRunning, StaleWrite
 from decisions.calls import Cause
 from decisions.chat.client import default_provider
 from decisions.jev.endpoints import judge_name
-from decisions.models import AuditBatch, Dataset, DatasetAudit, DatasetVersion
+from decisions.models import AuditBatch, DatasetAudit, DatasetVersion
 
 MAX_EXAMPLES = 5
 EXAMPLE_CHARACTERS = 200
@@ -127,7 +127,7 @@ def _write(audit: DatasetAudit, **changes: Any) -> None:
 
 
 def _refuse_stale(version: DatasetVersion, context: str) -> None:
-    newest = versions_of(Dataset(pk=version.dataset_id)).first()
+    newest = DatasetVersion.objects.filter(dataset=version.dataset_id).imported().first()
     if newest is None or newest.pk != version.pk:
         raise StaleWrite(
             f"Version {version.number} is no longer the dataset's newest, so it takes no checks."
@@ -141,17 +141,19 @@ RECENT_AUDITS = 5
 
 @dataclass(frozen=True)
 class CheckSummary:
+    """How far a semantic check has come. Its size does not grow with the data."""
+
     audit: int
     version: int | None
     judge: str
     contract: dict[str, Any]
     rows: int
     checked: int  # Rows that every question has been put to. The rest are unknown.
-    questions: dict[str, QuestionTally] = field(default_factory=dict)
-    batches_billed: int = 0
-    known_cost_nano_usd: int = 0
-    unknown_costs: int = 0  # Requests whose cost is not known, which is not to say free.
-    stopped: str = ""  # Why the call that made this summary ended early.
+    questions: dict[str, QuestionTally]
+    batches_billed: int
+    known_cost_nano_usd: int
+    unknown_costs: int  # Requests whose cost is not known, which is not to say free.
+    stopped: str  # Why the call that made this summary ended early.
 
     @property
     def complete(self) -> bool:
@@ -244,7 +246,7 @@ def check_semantic_quality(
 
 @contextmanager
 def _locked(audit: DatasetAudit) -> Iterator[None]:
-    """A lock and not a lease, because it dies with its process and a killed check can resume at once.
+    """Keep other processes off this check. The lock ends with its process, so a killed check resumes at once.
 
     Between machines that share no data folder, the audit's revision stops the slower of two.
     """

@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import IO
 
 from django.db import IntegrityError, transaction
-from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from decisions.advice.errors import AdviceError, StaleWrite, UnknownDataset, UnreadableFile
@@ -31,6 +30,8 @@ _DELETED_MEANWHILE = "The dataset was deleted during the import."
 
 @dataclass(frozen=True)
 class Imported:
+    """The version that holds an imported file's rows."""
+
     version: DatasetVersion
     created: bool  # False when the newest version already held exactly these rows.
 
@@ -50,7 +51,7 @@ def import_rows(rows: Iterable[Row], file_name: str, *, name: str = "") -> Impor
         draft = _spool(rows, spool)
         draft.file_name = storable(Path(file_name).name)[:255]
         draft.dataset, _ = Dataset.objects.get_or_create(name=name)
-        if (newest := versions_of(draft.dataset).first()) and newest.digest == draft.digest:
+        if (newest := draft.dataset.versions.imported().first()) and newest.digest == draft.digest:
             return Imported(newest, created=False)
         clear_leftovers()
         try:
@@ -74,11 +75,11 @@ def _store(draft: DatasetVersion, spool: IO[bytes]) -> None:
 
 @transaction.atomic
 def _publish(draft: DatasetVersion) -> DatasetVersion:
-    """The newest version. During a long import, the file may be sent again or the dataset deleted."""
+    """Number the draft, and return the newest version. Meanwhile the same file may have been imported."""
     dataset = Dataset.objects.select_for_update().filter(pk=draft.dataset_id, name=draft.dataset.name).first()
     if dataset is None:
         raise StaleWrite(_DELETED_MEANWHILE)
-    newest = versions_of(dataset).first()
+    newest = dataset.versions.imported().first()
     if newest and newest.digest == draft.digest:
         return newest
     draft.number = (newest.number or 0) + 1 if newest else 1
@@ -104,25 +105,12 @@ def _spool(rows: Iterable[Row], spool: IO[bytes]) -> DatasetVersion:
     return DatasetVersion(digest=digest.hexdigest(), columns=list(columns), row_count=count)
 
 
-def newest_versions() -> QuerySet[DatasetVersion]:
-    """The newest version of each dataset, by name."""
-    siblings = DatasetVersion.objects.filter(dataset=OuterRef("dataset"), number__isnull=False)
-    newest = Subquery(siblings.order_by("-number").values("number")[:1])
-    return DatasetVersion.objects.filter(number=newest).select_related("dataset").order_by("dataset__name")
-
-
-def versions_of(dataset: Dataset) -> QuerySet[DatasetVersion]:
-    """Newest first."""
-    published = DatasetVersion.objects.filter(dataset=dataset, number__isnull=False)
-    return published.select_related("dataset").order_by("-number")
-
-
 def find_version(name: str, number: int | None = None) -> DatasetVersion:
     """The numbered version of a dataset, or its newest."""
     dataset = Dataset.objects.filter(name=dataset_name(name)).first()
-    if dataset is None or (newest := versions_of(dataset).first()) is None:
+    if dataset is None or (newest := dataset.versions.imported().first()) is None:
         raise UnknownDataset(f'There is no dataset "{name}".')
-    version = newest if number is None else versions_of(dataset).filter(number=number).first()
+    version = newest if number is None else dataset.versions.imported().filter(number=number).first()
     if version is None:
         raise UnknownDataset(f'"{dataset.name}" has no version {number}. Its newest is {newest.number}.')
     return version
@@ -162,7 +150,7 @@ _DELETED = "deleted "
 
 
 def delete_dataset(dataset: Dataset) -> None:
-    """With every version, check and message. It is out of sight, and its name free, from the first write."""
+    """Delete it with every version, check and message. The first write hides it and frees its name."""
     with transaction.atomic():
         Dataset.objects.filter(pk=dataset.pk).update(name=f"{_DELETED}{dataset.pk}")
         dataset.versions.update(number=None)
@@ -180,7 +168,7 @@ def clear_leftovers() -> None:
 
 
 def discard(version: DatasetVersion) -> None:
-    """For a version that has no number."""
+    """Delete a version that has no number, a few rows at a time so that SQLite is never locked for long."""
     numbers = version.rows.order_by("source_row").values_list("source_row", flat=True)
     while following := list(numbers[ROWS_A_WRITE : ROWS_A_WRITE + 1]):
         started = time.monotonic()

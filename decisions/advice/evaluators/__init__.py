@@ -1,1 +1,1 @@
-"""Rubrics and their scores, and the kind of each task. All of it is advice: the chain acts on none."""
+"""Evaluators: rubrics that score any output. They are advice, and the chain acts on none of it."""

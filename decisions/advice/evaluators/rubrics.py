@@ -6,10 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
 
 from decisions.advice.cascade.answers import Backend, Policy
-from decisions.advice.errors import InvalidField
+from decisions.advice.errors import InvalidField, refuse_unknown_keys
 from decisions.canonical import canonical_text
 from decisions.jev.basis_points import CERTAIN, from_bps, to_bps
 from decisions.models.evaluators import Evaluator, Snapshot
@@ -25,6 +24,8 @@ KINDS_WITH_ITEMS = (Kind.CHECKLIST, Kind.BEHAVIOUR)
 
 @dataclass(frozen=True)
 class Rubric:
+    """An evaluator's validated configuration: what is checked, and by which judge."""
+
     kind: Kind
     policy: Policy
     # A checklist's checks, or the steps of a behaviour in order.
@@ -64,17 +65,12 @@ class Rubric:
                 "config.instructions", "Grounding asks fixed questions, and takes no instructions."
             )
         return replace(
-            self.with_policy("config.decision", fields["decision"]),
+            self,
+            policy=self.policy.changed(fields["decision"], "config.decision"),
             items=self._items(fields["items"]),
             instructions=instructions,
             pass_mark_bps=max(1, to_bps(fields["pass_mark"])),
         )
-
-    def with_policy(self, field: str, given: object) -> "Rubric":
-        try:
-            return replace(self, policy=self.policy.changed(given))
-        except InvalidField as error:
-            raise InvalidField(f"{field}.{error.field}".rstrip("."), str(error)) from None
 
     def _items(self, given: object) -> tuple[str, ...]:
         if not isinstance(given, list | tuple):
@@ -91,13 +87,6 @@ class Rubric:
         return items
 
 
-def refuse_unknown_keys(field: str, given: Mapping[str, Any], known: list[str]) -> None:
-    """A misspelt key would otherwise leave its setting silently at the default."""
-    for key in given:
-        if key not in known:
-            raise InvalidField(field, f"{str(key)[:40]!r} is not known here. Use {', '.join(known)}.")
-
-
 def _text(field: str, name: str, value: object, limit: int) -> str:
     if not isinstance(value, str) or len(value) > limit:
         raise InvalidField(field, f"{name} must be text of at most {limit:,} characters.")
@@ -111,7 +100,9 @@ PARTS = ["input", "output", "evidence", "trace", "claims"]
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScoringSample:
+    """What an evaluator is run on."""
+
     # `input`, `output`, `evidence` and `trace`, each any JSON. Empty ones are left out.
     parts: Mapping[str, Any]
     # Given only when the output's claims are known already.
@@ -119,7 +110,7 @@ class Sample:
     text: str
 
     @classmethod
-    def read(cls, kind: Kind, given: object) -> "Sample":
+    def read(cls, kind: Kind, given: object) -> "ScoringSample":
         if not isinstance(given, Mapping):
             raise InvalidField("sample", "The sample must be an object.")
         refuse_unknown_keys("sample", given, PARTS)
@@ -161,10 +152,6 @@ def claim_list(given: object) -> tuple[str, ...] | None:
 
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
-
-
-def latest_snapshots() -> QuerySet[Snapshot]:
-    return Snapshot.objects.filter(version=F("evaluator__version")).select_related("evaluator")
 
 
 @transaction.atomic
@@ -209,7 +196,7 @@ def _edited(rubric: Rubric, config: Mapping[str, Any], policy: object) -> Rubric
     rubric = rubric.changed(config)
     if policy is None:
         return rubric
-    rubric = rubric.with_policy("decision_policy", policy)
+    rubric = replace(rubric, policy=rubric.policy.changed(policy))
     if rubric.changed(config) != rubric:
         raise InvalidField("decision_policy", "decision_policy and config.decision disagree. Give only one.")
     return rubric

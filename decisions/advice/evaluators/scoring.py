@@ -13,7 +13,14 @@ from django.db import IntegrityError, transaction
 from decisions import generative
 from decisions.advice.cascade.answers import CascadeResult
 from decisions.advice.cascade.asking import decide, usage_of, why_unanswered
-from decisions.advice.evaluators.rubrics import KINDS_WITH_ITEMS, MAX_CLAIMS, Kind, Rubric, Sample, claim_list
+from decisions.advice.evaluators.rubrics import (
+    KINDS_WITH_ITEMS,
+    MAX_CLAIMS,
+    Kind,
+    Rubric,
+    ScoringSample,
+    claim_list,
+)
 from decisions.calls import milliseconds_since
 from decisions.canonical import canonical, canonical_text
 from decisions.chat.client import default_provider
@@ -38,6 +45,8 @@ class ItemResult(StrEnum):
 
 @dataclass(frozen=True)
 class ScoredItem:
+    """One check, step or claim, and how it came out."""
+
     # The question's name in the provenance.
     name: str
     text: str
@@ -48,6 +57,8 @@ class ScoredItem:
 
 @dataclass(frozen=True)
 class ScoredItems:
+    """All the items of one run, and the cascade's account of their answers."""
+
     items: tuple[ScoredItem, ...]
     batch: CascadeResult
     # Why a part of the work outside the batch was not done.
@@ -115,13 +126,13 @@ _REVIEW_TASK = (
 )
 
 
-def checklist(rubric: Rubric, sample: Sample) -> ScoredItems:
+def checklist(rubric: Rubric, sample: ScoringSample) -> ScoredItems:
     checks = {f"check_{number}": text for number, text in enumerate(rubric.items, 1)}
     prompts = {name: f"Is this check met? The check: {text}" for name, text in checks.items()}
     return _checked(rubric, sample, checks, prompts, _CHECK_OPTIONS)
 
 
-def behaviour(rubric: Rubric, sample: Sample) -> ScoredItems:
+def behaviour(rubric: Rubric, sample: ScoringSample) -> ScoredItems:
     steps = {f"step_{number}": text for number, text in enumerate(rubric.items, 1)}
     prompts = {
         name: f"Did the agent carry out step {number} of {len(steps)}? The step: {text}"
@@ -137,7 +148,11 @@ def instructions(*lines: str) -> str:
 
 
 def _checked(
-    rubric: Rubric, sample: Sample, texts: dict[str, str], prompts: dict[str, str], options: dict[str, str]
+    rubric: Rubric,
+    sample: ScoringSample,
+    texts: dict[str, str],
+    prompts: dict[str, str],
+    options: dict[str, str],
 ) -> ScoredItems:
     questions = {
         name: Choice(instructions(text, rubric.instructions), options) for name, text in prompts.items()
@@ -146,8 +161,10 @@ def _checked(
     return ScoredItems(counted(texts, batch, _MEANINGS), batch)
 
 
-def _reviewed(findings: ScoredItems, sample: Sample, steps: dict[str, str], failed: list[str]) -> ScoredItems:
-    """A choice is a label and no diagnosis, so every failed step is reviewed, however sure its judge was."""
+def _reviewed(
+    findings: ScoredItems, sample: ScoringSample, steps: dict[str, str], failed: list[str]
+) -> ScoredItems:
+    """Have the generative judge explain each failed step, since the cascade's answer gives no cause."""
     schema = generative.object_schema({name: {"type": "string"} for name in failed})
     outcome = generative.consult(
         _REVIEW_TASK, canonical_text(sample.parts), schema, steps=steps, failed=failed
@@ -177,7 +194,7 @@ _EXTRACTION_TASK = (
 _CLAIMS_SCHEMA = generative.object_schema({"claims": {"type": "array", "items": {"type": "string"}}})
 
 
-def check_claims(rubric: Rubric, sample: Sample) -> ScoredItems:
+def check_claims(rubric: Rubric, sample: ScoringSample) -> ScoredItems:
     if sample.claims is not None:
         return _verified(rubric, sample, sample.claims)
     outcome = generative.consult(
@@ -196,7 +213,7 @@ def _extracted(outcome: ChatOutcome) -> tuple[str, ...] | None:
     return claim_list((outcome.json() or {}).get("claims")) if isinstance(outcome, Completion) else None
 
 
-def _verified(rubric: Rubric, sample: Sample, claims: tuple[str, ...]) -> ScoredItems:
+def _verified(rubric: Rubric, sample: ScoringSample, claims: tuple[str, ...]) -> ScoredItems:
     if not claims:
         return ScoredItems((), CascadeResult(rubric.policy, {}, {}, None, (), 0))
     texts = {f"claim_{number}": claim for number, claim in enumerate(claims, 1)}
@@ -234,7 +251,7 @@ def run_evaluator(snapshot: Snapshot, given: object) -> Score:
     """
     started = time.monotonic()
     rubric = Rubric.stored(snapshot.evaluator.kind, snapshot.config)
-    sample = Sample.read(rubric.kind, given)
+    sample = ScoringSample.read(rubric.kind, given)
     identity = _identity(snapshot, rubric, sample)
     earlier = Score.objects.filter(identity=identity).order_by("-complete", "-id").first()
     if earlier and earlier.complete:
@@ -264,7 +281,7 @@ def run_evaluator(snapshot: Snapshot, given: object) -> Score:
         return Score.objects.get(identity=identity, complete=True)
 
 
-def _identity(snapshot: Snapshot, rubric: Rubric, sample: Sample) -> str:
+def _identity(snapshot: Snapshot, rubric: Rubric, sample: ScoringSample) -> str:
     """The judges count too, or a practice judge's score would stand once a real key is set."""
     first = rubric.policy.endpoint()
     second = default_provider()

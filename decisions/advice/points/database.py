@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
@@ -27,26 +27,13 @@ from decisions.models import OrgOptOut, PointDecision, PointMode
 
 
 class DatabaseLedger:
+    """The portal's `Ledger`, with a `PointDecision` row for each entry."""
+
     def append(self, entry: LedgerEntry) -> None:
-        graded = entry.point in GRADED_POINTS
-        PointDecision.objects.create(
-            ts=entry.ts,
-            point=entry.point,
-            org=entry.subject.org,
-            repo=entry.subject.repo,
-            issue=entry.subject.issue,
-            mode=entry.mode,
-            options=entry.options,
-            pick=entry.pick or "",
-            confidence=entry.confidence,
-            latency_ms=entry.latency_ms,
-            miss=entry.miss or "",
-            did=entry.did,
-            rule=entry.rule,
-            action=entry.action,
-            grade_at=entry.ts + OUTCOME_WINDOW if graded else None,
-            progressed=False if graded else None,
-        )
+        columns = asdict(entry) | {"pick": entry.pick or "", "miss": entry.miss or ""}
+        if entry.point in GRADED_POINTS:
+            columns |= {"grade_at": entry.ts + OUTCOME_WINDOW, "progressed": False}
+        PointDecision.objects.create(**columns.pop("subject"), **columns)
 
     def actions(self, point: str, subject: PointSubject) -> list[str]:
         return list(_about(subject).filter(point=point).order_by("id").values_list("action", flat=True))
@@ -56,6 +43,23 @@ class DatabaseLedger:
 
     def grade_due(self, now: datetime) -> int:
         return PointDecision.objects.filter(grade_at__lte=now).update(grade_at=None)
+
+
+def _entry(row: PointDecision) -> LedgerEntry:
+    return LedgerEntry(
+        ts=row.ts,
+        point=row.point,
+        subject=PointSubject(row.org, row.repo, row.issue),
+        mode=Mode(row.mode),
+        options=tuple(row.options),
+        pick=row.pick or None,
+        confidence=row.confidence,
+        latency_ms=row.latency_ms,
+        miss=Miss(row.miss) if row.miss else None,
+        did=DecidedBy(row.did),
+        rule=row.rule,
+        action=row.action,
+    )
 
 
 def _about(subject: PointSubject) -> QuerySet[PointDecision]:
@@ -94,7 +98,7 @@ UNSENT = (Miss.NO_KEY, Miss.ORG_OFF, Miss.FORBIDDEN)
 def export_lines() -> Iterator[str]:
     """decisions.jsonl, oldest first, with each outcome after its decision."""
     for decision in PointDecision.objects.order_by("id").iterator():
-        row = decision.entry.as_row()
+        row = _entry(decision).as_row()
         yield json.dumps(row) + "\n"
         if decision.outcome is not None:
             yield json.dumps(outcome_row(row, decision.outcome)) + "\n"
@@ -105,7 +109,7 @@ def activity(*, before: int | None = None, limit: int = 50) -> list[dict[str, An
     decisions = PointDecision.objects.order_by("-id")
     if before is not None:
         decisions = decisions.filter(id__lt=before)
-    return [_line(decision.pk, decision.entry) for decision in decisions[: max(1, min(limit, MAX_PAGE))]]
+    return [_line(decision.pk, _entry(decision)) for decision in decisions[:limit]]
 
 
 def _line(number: int, entry: LedgerEntry) -> dict[str, Any]:
@@ -154,14 +158,10 @@ def point_reports() -> list[PointReport]:
 
 def _report(point: str, mode: Mode) -> PointReport:
     latest = PointDecision.objects.filter(point=point).order_by("-id")
-    rows = list(
-        latest.values_list("pick", "rule", "miss", "latency_ms", "grade_at", "progressed", named=True)[
-            :RECENT
-        ]
-    )
+    rows = list(latest[:RECENT])
     # A refusal takes no time, and would flatter the figure.
     waits = sorted(row.latency_ms for row in rows if row.miss not in UNSENT)
-    outcomes = [row.progressed for row in rows if row.grade_at is None and row.progressed is not None]
+    outcomes = [row.outcome for row in rows if row.outcome is not None]
     return PointReport(
         point=point,
         mode=mode,

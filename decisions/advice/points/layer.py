@@ -4,12 +4,13 @@ import re
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import Any
 
+from django.utils import timezone
+
 from decisions.advice.points.ledger import DecidedBy, Ledger, LedgerEntry, Miss, Mode, PointSubject, Switches
-from decisions.calls import Cause, Failure, milliseconds_since
-from decisions.jev.answers import ChoiceAnswer
+from decisions.calls import Failure, milliseconds_since
+from decisions.jev.answers import NOT_OFFERED, OTHER_OPTIONS, ChoiceAnswer
 from decisions.jev.client import ask
 from decisions.jev.endpoints import has_real_judge
 from decisions.jev.request import Choice, Request
@@ -39,6 +40,8 @@ _BUCKETS = ((0, "0"), (1, "1"), (2, "2"), (9, "3-9"), (99, "10-99"), (999, "100-
 
 @dataclass(frozen=True)
 class PointMetadata:
+    """All that a point may tell Jev: a title, labels and rough counts. Never a brief, result or error."""
+
     title: str = ""
     labels: Mapping[str, str | bool] = field(default_factory=dict)
     counts: Mapping[str, int] = field(default_factory=dict)
@@ -74,6 +77,8 @@ QUESTION = "pick"
 
 @dataclass(frozen=True)
 class Point:
+    """A decision point's question."""
+
     id: str
     instructions: str
     options: Mapping[str, str]  # Each option, and what it means.
@@ -81,16 +86,18 @@ class Point:
 
 @dataclass(frozen=True)
 class PointAction:
+    """The option to carry out, and who chose it."""
+
     action: str
     did: DecidedBy
 
 
 @dataclass(frozen=True)
 class DecisionLayer:
+    """Asks at any decision point in the mode that the switches give, and writes the ledger."""
+
     switches: Switches
     ledger: Ledger
-    budget: float = BUDGET_SECONDS
-    clock: Callable[[], datetime] = lambda: datetime.now(UTC)
 
     def decide(
         self,
@@ -116,7 +123,7 @@ class DecisionLayer:
                 resolution = limit(resolution)
         self.ledger.append(
             LedgerEntry(
-                ts=self.clock(),
+                ts=timezone.now(),
                 point=point.id,
                 subject=subject,
                 mode=mode,
@@ -133,11 +140,11 @@ class DecisionLayer:
         return resolution
 
     def note_progress(self, subject: PointSubject) -> None:
-        self.ledger.note_progress(subject, self.clock())
+        self.ledger.note_progress(subject, timezone.now())
 
     def grade_due(self) -> int:
         """Call this now and then, and after a restart. A late call gives the same grades."""
-        return self.ledger.grade_due(self.clock())
+        return self.ledger.grade_due(timezone.now())
 
     def _ask(self, point: Point, subject: PointSubject, metadata: PointMetadata) -> ChoiceAnswer | Miss:
         if point.id.strip().lower().startswith(FORBIDDEN_PREFIXES):
@@ -147,17 +154,13 @@ class DecisionLayer:
         if not has_real_judge():
             return Miss.NO_KEY
         request = Request.about(metadata.as_state(), {QUESTION: Choice(point.instructions, point.options)})
-        deadline = time.monotonic() + self.budget
-        outcome = ask(request, budget=self.budget)
+        deadline = time.monotonic() + BUDGET_SECONDS
+        outcome = ask(request, budget=BUDGET_SECONDS)
         if time.monotonic() >= deadline:
             return Miss.TIMEOUT
         if isinstance(outcome, Failure):
-            return _miss(outcome)
+            strayed = any(words in outcome.message for words in (NOT_OFFERED, OTHER_OPTIONS))
+            return Miss.OUTSIDE_OPTIONS if strayed else Miss.ERROR
         answer = outcome.answers[QUESTION]
         assert isinstance(answer, ChoiceAnswer)
         return answer
-
-
-def _miss(failure: Failure) -> Miss:
-    strayed = "not offered" in failure.message or "not keyed by" in failure.message
-    return Miss.OUTSIDE_OPTIONS if failure.cause is Cause.INVALID_ANSWER and strayed else Miss.ERROR

@@ -27,12 +27,16 @@ OUTCOME_WINDOW = timedelta(minutes=OUTCOME_MINUTES)
 
 
 class Mode(StrEnum):
+    """Whether a point asks nothing, asks and ignores the answer, or acts on it."""
+
     OFF = "off"
     SHADOW = "shadow"
     ACT = "act"
 
 
 class Miss(StrEnum):
+    """Why an ask gave no pick."""
+
     NO_KEY = "no_key"
     ORG_OFF = "org_off"
     FORBIDDEN = "forbidden"
@@ -62,6 +66,8 @@ class PointSubject:
 
 @dataclass(frozen=True)
 class LedgerEntry:
+    """One ask at a decision point: what was picked, and what was done."""
+
     ts: datetime
     point: str
     subject: PointSubject
@@ -110,6 +116,8 @@ def outcome_row(decision_row: Mapping[str, Any], progressed: bool) -> dict[str, 
 
 
 class Ledger(Protocol):
+    """Where entries are kept: the portal's database, or the state folder of `work`."""
+
     def append(self, entry: LedgerEntry) -> None:
         """Keep a decision."""
 
@@ -144,7 +152,7 @@ def parse_mode(point: str, mode: str) -> Mode:
         raise ValueError(f'There is no mode "{mode}". The modes are {", ".join(Mode)}.') from None
 
 
-class Journal:
+class JsonLinesFile:
     """A JSON Lines file that only grows, read from where the last reading ended."""
 
     def __init__(self, path: Path) -> None:
@@ -175,13 +183,13 @@ class Journal:
 
 
 class FolderLedger:
-    """Everything is derived from the two files, so a restart loses neither a cap nor a grade."""
+    """The `Ledger` of a process with no database. It is read back from its files after a restart."""
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder = folder
-        self._decisions = Journal(folder / "decisions.jsonl")
-        self._progress = Journal(folder / "progress.jsonl")
+        self._decisions = JsonLinesFile(folder / "decisions.jsonl")
+        self._progress = JsonLinesFile(folder / "progress.jsonl")
         self._threads = Lock()
         self._actions: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._ungraded: dict[tuple[str, str, str], dict[str, Any]] = {}

@@ -13,6 +13,8 @@ CAP = 2
 
 
 class FailureKind(StrEnum):
+    """How an attempt went wrong."""
+
     PROVIDER_ERROR = "provider_error"
     TOOL_FAILURE = "tool_failure"
     STALL = "stall"
@@ -20,6 +22,8 @@ class FailureKind(StrEnum):
 
 
 class Recovery(StrEnum):
+    """What can be done about a failed attempt."""
+
     RETRY_SAME = "retry_same"
     RETRY_OTHER_PROVIDER = "retry_other_provider"
     NARROW_TASK = "narrow_task"
@@ -48,19 +52,13 @@ DESCRIPTIONS = {
 
 @dataclass(frozen=True)
 class Setback:
+    """A failed attempt, as Jev is told of it."""
+
     failure: FailureKind
     title: str
     seconds_left: int
     has_other_provider: bool = False
     tried: tuple[Recovery, ...] = ()
-
-
-def offered(setback: Setback) -> list[Recovery]:
-    return [
-        option
-        for option in Recovery
-        if option is not Recovery.RETRY_OTHER_PROVIDER or setback.has_other_provider
-    ]
 
 
 def rule(setback: Setback) -> Recovery:
@@ -77,7 +75,10 @@ def choose(layer: DecisionLayer, subject: PointSubject, setback: Setback) -> Rec
             return PointAction(Recovery.ASK_HUMAN.value, DecidedBy.CAP)
         return chosen
 
-    point = Point(RECOVERY, INSTRUCTIONS, {option.value: DESCRIPTIONS[option] for option in offered(setback)})
+    options = {option.value: text for option, text in DESCRIPTIONS.items()}
+    if not setback.has_other_provider:
+        del options[Recovery.RETRY_OTHER_PROVIDER]
+    point = Point(RECOVERY, INSTRUCTIONS, options)
     metadata = PointMetadata(
         setback.title,
         labels={
@@ -101,6 +102,8 @@ _NUMBERED = re.compile(r"^[ \t]*(?:step )?\d+[.):][ \t]+(\S.*)$", re.IGNORECASE 
 
 
 class AttemptStage(StrEnum):
+    """What an attempt asks for: the whole task, or one part of doing it in steps."""
+
     WHOLE = "whole"
     PLAN = "plan"
     STEP = "step"
@@ -109,6 +112,8 @@ class AttemptStage(StrEnum):
 
 @dataclass(frozen=True)
 class WorkAttempt:
+    """One request to the agent."""
+
     seconds: float  # The attempt must end, and stop whatever it started, within this time.
     other_provider: bool = False
     stage: AttemptStage = AttemptStage.WHOLE
@@ -171,6 +176,8 @@ class WorkEnding(StrEnum):
 
 @dataclass(frozen=True)
 class WorkOutcome:
+    """How the attempts at a task ended."""
+
     ending: WorkEnding
     text: str | None = None  # The work to deliver, only when it is done.
     failure: FailureKind | None = None  # The last one, when it is not done.
@@ -180,6 +187,8 @@ class WorkOutcome:
 
 @dataclass(frozen=True)
 class WorkPlan:
+    """A task to do, with the functions that attempt it, time it and call for help."""
+
     subject: PointSubject
     title: str
     # Returns the agent's text. Raises `AttemptFailed`, or `TimeoutError` for a stall.
@@ -195,6 +204,7 @@ class WorkPlan:
 
 
 def carry_out(layer: DecisionLayer, work: WorkPlan) -> WorkOutcome:
+    """Attempt the task until it is done, left for a person, stopped or out of time."""
     return _RecoveryLoop(layer, work).run()
 
 
@@ -248,7 +258,7 @@ class _RecoveryLoop:
         except AttemptFailed as failed:
             self.failed = failed
             return None
-        self._note_progress()
+        self.layer.note_progress(self.work.subject)
         return text
 
     def _produce(self) -> str:
@@ -265,7 +275,7 @@ class _RecoveryLoop:
         done: list[tuple[str, str]] = []
         for step in steps_of(self._attempt(AttemptStage.PLAN, PLAN)):
             done.append((step, self._attempt(AttemptStage.STEP, step_message(step, done))))
-            self._note_progress()
+            self.layer.note_progress(self.work.subject)
         return self._attempt(AttemptStage.JOIN, join_message(done))
 
     def _attempt(self, stage: AttemptStage, message: str = "") -> str:
@@ -282,9 +292,6 @@ class _RecoveryLoop:
         if (left := self.work.seconds_left()) <= 0:
             raise _OutOfTime
         return left
-
-    def _note_progress(self) -> None:
-        self.layer.note_progress(self.work.subject)
 
     def _unfinished(self, ending: WorkEnding) -> WorkOutcome:
         failure, detail = (self.failed.failure, self.failed.detail) if self.failed else (None, "")

@@ -15,6 +15,8 @@ INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class Tier:
+    """One of the models that can do a house model's tasks."""
+
     name: str
     description: str  # What it is good for, which is all that Jev knows of it.
     from_bounty: int | None = None  # A bounty of this many base units or more needs at least this tier.
@@ -22,6 +24,8 @@ class Tier:
 
 @dataclass(frozen=True)
 class RoutedTask:
+    """What is known of a task when its tier is chosen."""
+
     title: str
     bounty: int  # Base units.
     has_checks: bool
@@ -30,15 +34,10 @@ class RoutedTask:
 
 def floor(tiers: Sequence[Tier], task: RoutedTask) -> int:
     """The index of the lowest tier allowed. Checks raise it by one, since one slip then loses the bounty."""
-    by_bounty = max(
-        (
-            i
-            for i, tier in enumerate(tiers)
-            if tier.from_bounty is not None and task.bounty >= tier.from_bounty
-        ),
-        default=0,
-    )
-    return min(by_bounty + task.has_checks, len(tiers) - 1)
+    reached = [
+        i for i, tier in enumerate(tiers) if tier.from_bounty is not None and task.bounty >= tier.from_bounty
+    ]
+    return min(max(reached, default=0) + task.has_checks, len(tiers) - 1)
 
 
 def route(layer: DecisionLayer, subject: PointSubject, tiers: Sequence[Tier], task: RoutedTask) -> Tier:

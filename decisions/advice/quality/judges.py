@@ -18,6 +18,8 @@ from decisions.questions.question import NAME, Question
 
 
 class JudgeKind(StrEnum):
+    """The ways of grading that `evaluate` can measure."""
+
     JEV = "jev"
     GENERATIVE = "generative"
     PANEL = "panel"
@@ -26,7 +28,7 @@ class JudgeKind(StrEnum):
 
 @dataclass(frozen=True)
 class JudgeGrade:
-    """The judge's own view. Whether code refuses the work is the case's affair."""
+    """One judge's grade of one case, whether or not the work passed its checks."""
 
     latency_ms: int
     cost_nano_usd: int | None

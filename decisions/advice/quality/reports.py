@@ -10,7 +10,6 @@ from itertools import islice
 from typing import Any
 
 import msgspec
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from decisions.advice.errors import InvalidField, UnreadableFile
@@ -42,6 +41,8 @@ _EXPECTED = {
 
 @dataclass(frozen=True)
 class Case:
+    """One labelled delivery: a brief, a result, and whether it deserves to be paid."""
+
     id: str
     kind: str
     brief: Brief
@@ -185,10 +186,6 @@ def publish(report: Report) -> None:
 def unpublish(report: Report) -> None:
     report.published_at = None
     report.save(update_fields=["published_at"])
-
-
-def published() -> QuerySet[Report]:
-    return Report.objects.filter(published_at__isnull=False).defer("cases").order_by("-published_at")
 
 
 def public_json(report: Report) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from decisions.advice.verdicts.runs import (
     Deliverable,
     evidence,
     failed_fact,
-    parse_run,
+    parse_runs,
     parses,
 )
 from decisions.calls import Failure
@@ -62,6 +62,8 @@ class Judgments:
 
 @dataclass(frozen=True)
 class RunVerdict:
+    """A run's band and composite, and the rule that gave them."""
+
     id: str | int
     band: Band
     composite: int | None
@@ -191,12 +193,7 @@ def judge_posted(body: object, *, judge_failed: bool = False) -> list[RunVerdict
     items = body if isinstance(body, list) else [body]
     if len(items) > MAX_POSTED_RUNS:
         raise AdviceError(f"There are more runs than the limit of {MAX_POSTED_RUNS}.")
-    runs = []
-    for number, item in enumerate(items, 1):
-        try:
-            runs.append(parse_run(item))
-        except AdviceError as error:
-            raise AdviceError(f"Run {number}: {error}") from None
+    runs = parse_runs({f"Run {number}": item for number, item in enumerate(items, 1)})
     return judge_runs(runs, judge_failed=judge_failed, budget=WAITING_SECONDS)
 
 

@@ -31,6 +31,8 @@ class Band(StrEnum):
 
 @dataclass(frozen=True)
 class Deliverable:
+    """The file that a run produced."""
+
     name: str
     text: str
     # The sandbox compiled it. Its Python may know syntax that the portal's does not.
@@ -39,6 +41,8 @@ class Deliverable:
 
 @dataclass(frozen=True)
 class AgentRun:
+    """An agent's attempt at a prompt: what it did, produced and claimed."""
+
     id: str | int
     prompt: str
     final_message: str
@@ -50,18 +54,22 @@ class AgentRun:
     findings: Mapping[str, str] = field(default_factory=dict)
 
 
-def read_runs(rows: Iterable[Row]) -> list[AgentRun]:
-    """Raises `AdviceError`, naming the line."""
+def parse_runs(items: Mapping[str, object]) -> list[AgentRun]:
+    """Each item's key says where it is, such as `Line 3`. Raises `AdviceError`, which names that."""
     runs = []
-    for row in rows:
+    for place, item in items.items():
         try:
-            runs.append(parse_run(row.values))
+            runs.append(_run(item))
         except AdviceError as error:
-            raise AdviceError(f"Line {row.source_row}: {error}") from None
+            raise AdviceError(f"{place}: {error}") from None
     return runs
 
 
-def parse_run(fields: object) -> AgentRun:
+def read_runs(rows: Iterable[Row]) -> list[AgentRun]:
+    return parse_runs({f"Line {row.source_row}": row.values for row in rows})
+
+
+def _run(fields: object) -> AgentRun:
     if not isinstance(fields, Mapping):
         raise AdviceError("A run must be a JSON object.")
     for name in ("id", "prompt", "final_message", "status", "deliverable"):
@@ -141,6 +149,8 @@ warnings.filterwarnings("ignore", module=_SOURCE_NAME)
 
 @dataclass(frozen=True)
 class FailedFact:
+    """A finding of code that fails a run. No judge's answer can fail one."""
+
     rule: str
     reason: str  # Quotes nothing of the deliverable, which may be withheld.
 

@@ -101,7 +101,7 @@ class Command(PortalCommand):
         self.report({**describe(imported.version), "created": imported.created}, line)
 
     def do_list(self, options: Options) -> None:
-        newest = list(versions.newest_versions())
+        newest = list(DatasetVersion.objects.newest_of_each())
         lines = list(map(title, newest)) or ["There are no datasets. Add one with `dataset import FILE`."]
         self.report(list(map(describe, newest)), *lines)
 

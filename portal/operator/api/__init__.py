@@ -1,1 +1,1 @@
-"""Evaluators, datasets and advice. Their keys are in snake_case, as in their files, commands and tools."""
+"""The API for staff. Its keys are in snake_case, as they are in the same features' files and commands."""

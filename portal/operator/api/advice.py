@@ -11,9 +11,9 @@ from rest_framework.views import APIView
 
 from decisions.advice.points import database
 from decisions.advice.points.ledger import DecidedBy, Miss, Mode
-from decisions.advice.quality.reports import published
 from decisions.advice.verdicts.judging import MAX_POSTED_RUNS, judge_posted
 from decisions.advice.verdicts.runs import EVENTS, Band
+from decisions.models.evaluators import Report
 from governance.advice.figures import judge_figures
 from portal.api.serializers import CamelCaseSerializer, Serializer, StringListField
 from portal.operator.api.access import OperatorView
@@ -162,4 +162,4 @@ class QualityReports(ListAPIView[Any]):
     """The reports on labelled work that the operator has published."""
 
     serializer_class = QualityReport
-    queryset = published()
+    queryset = Report.objects.published()

@@ -131,7 +131,7 @@ class AgentMessage(Serializer):
     message = serializers.CharField(max_length=MAX_MESSAGE)
 
 
-class AgentTurn(AgentMessage):
+class AgentTurnSerializer(AgentMessage):
     reply = serializers.CharField(allow_blank=True)
     tool_results = serializers.ListField(child=serializers.DictField())
     failed = serializers.BooleanField(help_text="The model did not answer, and `reply` says why.")
@@ -140,7 +140,7 @@ class AgentTurn(AgentMessage):
 
 class Datasets(mixins.ListModelMixin, OperatorView):
     serializer_class = DatasetSerializer
-    queryset = versions.newest_versions()
+    queryset = DatasetVersion.objects.newest_of_each()
     parser_classes = [MultiPartParser]
 
     def get(self, request: Request) -> Response:
@@ -185,7 +185,7 @@ class Versions(mixins.ListModelMixin, OperatorView):
     serializer_class = DatasetSerializer
 
     def get_queryset(self) -> QuerySet[DatasetVersion]:
-        return versions.versions_of(versions.find_version(self.kwargs["name"]).dataset)
+        return versions.find_version(self.kwargs["name"]).dataset.versions.imported()
 
     def get(self, request: Request, name: str) -> Response:
         """A dataset's versions, newest first."""
@@ -224,11 +224,11 @@ class SemanticChecks(OperatorView):
 
 
 class Messages(OperatorView):
-    @extend_schema(request=AgentMessage, responses=AgentTurn)
+    @extend_schema(request=AgentMessage, responses=AgentTurnSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Send a message to the dataset's agent, and wait for its reply."""
         turn = message_dataset_agent(versions.find_version(name), self.given(AgentMessage)["message"])
-        return Response(AgentTurn(turn).data)
+        return Response(AgentTurnSerializer(turn).data)
 
 
 class OneCheck(OperatorView):

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from decisions.advice.cascade.answers import Backend
 from decisions.advice.evaluators import rubrics
-from decisions.advice.evaluators.rubrics import MAX_CLAIMS, latest_snapshots, upsert_evaluator
+from decisions.advice.evaluators.rubrics import MAX_CLAIMS, upsert_evaluator
 from decisions.advice.evaluators.scoring import run_evaluator
 from decisions.models.evaluators import Evaluator, Score, Snapshot
 from portal.api.serializers import Serializer
@@ -82,14 +82,14 @@ class EvaluatorScoreDetail(EvaluatorScore):
 
 
 def _snapshot_or_404(name: str) -> Snapshot:
-    if snapshot := latest_snapshots().filter(evaluator__name=name.lower()).first():
+    if snapshot := Snapshot.objects.current().filter(evaluator__name=name.lower()).first():
         return snapshot
     raise Http404(f"There is no evaluator {name}.")
 
 
 class Evaluators(mixins.ListModelMixin, OperatorView):
     serializer_class = EvaluatorSnapshot
-    queryset = latest_snapshots()
+    queryset = Snapshot.objects.current()
 
     def get(self, request: Request) -> Response:
         """The evaluators, last edited first."""

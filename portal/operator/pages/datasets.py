@@ -111,7 +111,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
             for notice in left_out.notices:
                 messages.warning(request, notice)
             return redirect("operator-dataset", version.dataset.name)
-    page = paginate(request, versions.newest_versions())
+    page = paginate(request, DatasetVersion.objects.newest_of_each())
     return render(request, "operator/datasets.html", {"form": form, "page": page})
 
 
@@ -171,7 +171,7 @@ def _press(request: HttpRequest, version: DatasetVersion, button: str) -> HttpRe
 
 
 def _context(version: DatasetVersion) -> dict[str, Any]:
-    listed = list(versions.versions_of(version.dataset)[:VERSIONS_LISTED])
+    listed = list(version.dataset.versions.imported()[:VERSIONS_LISTED])
     runs = version.runs.order_by("-id")
     return {
         # Read first, so that a run which ends meanwhile still gets one more refresh.

@@ -13,8 +13,7 @@ from decisions.advice.errors import InvalidField
 from decisions.advice.evaluators.rubrics import (
     KINDS_WITH_ITEMS,
     Kind,
-    Sample,
-    latest_snapshots,
+    ScoringSample,
     upsert_evaluator,
 )
 from decisions.advice.quality.reports import misjudged, publish, unpublish
@@ -131,7 +130,7 @@ class SampleForm(forms.Form):
         if "claims" in sample:
             sample["claims"] = sample["claims"].splitlines()
         try:
-            Sample.read(self.kind, sample)
+            ScoringSample.read(self.kind, sample)
         except InvalidField as refused:
             _show(self, refused)
             return None
@@ -139,7 +138,9 @@ class SampleForm(forms.Form):
 
 
 def evaluators(request: HttpRequest) -> HttpResponse:
-    return render(request, "operator/evaluators.html", {"page": paginate(request, latest_snapshots())})
+    return render(
+        request, "operator/evaluators.html", {"page": paginate(request, Snapshot.objects.current())}
+    )
 
 
 def new_evaluator(request: HttpRequest) -> HttpResponse:

@@ -15,7 +15,7 @@ FAILS, WORKS = Program(["/bin/sh", "-c", "exit 3"], {}), Program(["/bin/sh", "-c
 
 
 def producer(folder, mode, program=FAILS, **options):
-    layer = DecisionLayer(Switches({RECOVERY: mode}), FolderLedger(folder), budget=30)
+    layer = DecisionLayer(Switches({RECOVERY: mode}), FolderLedger(folder))
     return Recovering(program, layer, "0xa1", folder / "flags", **options)
 
 

@@ -4,7 +4,6 @@ from io import StringIO
 import pytest
 from django.core.management import CommandError, call_command
 
-from decisions.advice.quality.reports import published
 from decisions.models.evaluators import Report
 from tests.support.shared import shared_path
 
@@ -41,7 +40,7 @@ def test_judge_that_accepts_everything_pays_only_the_wrong_work_that_passes_its_
         "passed",
         "failed",
     }
-    assert published().get().pk == report["id"]
+    assert Report.objects.published().get().pk == report["id"]
 
 
 def test_with_no_key_the_practice_judge_is_measured_under_its_own_name(small_set):
@@ -66,7 +65,7 @@ def test_judge_that_answers_nothing_exits_1_and_is_not_published(jev, small_set)
     jev.fail(422, times=2)
     with pytest.raises(CommandError, match="answered no case") as error:
         evaluate(small_set, "--publish")
-    assert (error.value.returncode, published().exists()) == (1, False)
+    assert (error.value.returncode, Report.objects.published().exists()) == (1, False)
 
 
 def test_bad_input_exits_2(small_set, settings):

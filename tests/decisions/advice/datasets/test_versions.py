@@ -75,23 +75,27 @@ def test_a_deletion_that_was_killed_shows_nothing_and_is_finished_by_the_next_im
     with monkeypatch.context() as killed:
         killed.setattr(versions, "clear_leftovers", lambda: None)
         versions.delete_dataset(version.dataset)
-    assert (list(versions.newest_versions()), take_house_row()) == ([], None)
+    assert (list(DatasetVersion.objects.newest_of_each()), take_house_row()) == ([], None)
 
     assert sums(2).number == 1
     assert (Dataset.objects.get().supplies_house_tasks, DatasetRow.objects.count()) == (False, 2)
 
 
 @pytest.fixture
-def during_the_next_import(monkeypatch):
-    def schedule(happen):
-        def store(*arguments, real=versions._store):
-            monkeypatch.setattr(versions, "_store", real)
-            real(*arguments)
-            happen()
+def during_the_next_import(db):
+    """Runs a function once the import has stored its rows, and before it numbers their version."""
+    waiting, due = [], []
 
-        monkeypatch.setattr(versions, "_store", store)
+    def watch(execute, sql, *arguments):
+        if due:
+            due.pop()()
+        elif waiting and sql.startswith('INSERT INTO "decisions_datasetrow"'):
+            due.append(waiting.pop())
+        return execute(sql, *arguments)
 
-    return schedule
+    with connection.execute_wrapper(watch):
+        yield waiting.append
+    assert not waiting + due
 
 
 def test_a_file_sent_again_while_it_is_being_imported_makes_one_version(sums, during_the_next_import):

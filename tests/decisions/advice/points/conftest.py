@@ -11,14 +11,15 @@ from decisions.advice.points.ledger import POINTS, FolderLedger, Switches
 class Install:
     """Each `layer()` is a new process's: it shares only the folder or the database with the last."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, monkeypatch):
         self.folder = folder
         self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        monkeypatch.setattr("django.utils.timezone.now", lambda: self.now)
 
-    def layer(self, mode, points=POINTS, orgs_off=(), budget=30):
+    def layer(self, mode, points=POINTS, orgs_off=()):
         ledger = FolderLedger(self.folder) if self.folder else DatabaseLedger()
         switches = Switches(dict.fromkeys(points, mode), frozenset(orgs_off))
-        return DecisionLayer(switches, ledger, budget=budget, clock=lambda: self.now)
+        return DecisionLayer(switches, ledger)
 
     def wait(self, minutes):
         self.now += timedelta(minutes=minutes)
@@ -34,13 +35,13 @@ class Install:
 
 
 @pytest.fixture
-def install(tmp_path):
-    return Install(tmp_path / "state")
+def install(tmp_path, monkeypatch):
+    return Install(tmp_path / "state", monkeypatch)
 
 
 @pytest.fixture
-def portal(db):
-    return Install(None)
+def portal(db, monkeypatch):
+    return Install(None, monkeypatch)
 
 
 @pytest.fixture(params=["install", "portal"])

@@ -82,10 +82,11 @@ def test_no_key_is_a_miss(install):
     assert install.rows("miss") == [("no_key",)]
 
 
-def test_an_ask_past_its_budget_is_a_miss(install, jev):
+def test_an_ask_past_its_budget_is_a_miss(install, jev, monkeypatch):
+    monkeypatch.setattr("decisions.advice.points.layer.BUDGET_SECONDS", 0.05)
     jev.answer({"blue": 1})
     jev.delay = 60
-    assert decide(install, "act", budget=0.05) == "red"
+    assert decide(install, "act") == "red"
     assert install.rows("miss") == [("timeout",)]
 
 

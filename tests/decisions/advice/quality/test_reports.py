@@ -8,6 +8,7 @@ from decisions.advice.quality.figures import rate
 from decisions.advice.quality.judges import JudgeKind
 from decisions.advice.quality.reports import read_cases
 from decisions.advice.tables.rows import Row
+from decisions.models.evaluators import Report
 from tests.support.chat import asked, fails, resolves
 
 pytestmark = pytest.mark.django_db
@@ -135,11 +136,11 @@ def test_report_is_private_until_published_and_never_shows_a_case(jev):
     secret = {"id": "MARKER", "title": "MARKER", "brief": "MARKER", "result": "MARKER", "reference": "MARKER"}
     report = reports.evaluate(cases(secret), title="Set")
     assert jev.states[0]["reference"] == "MARKER"
-    assert not reports.published().exists()
+    assert not Report.objects.published().exists()
     reports.publish(report)
-    assert "MARKER" not in json.dumps(reports.public_json(reports.published().get()))
+    assert "MARKER" not in json.dumps(reports.public_json(Report.objects.published().get()))
     reports.unpublish(report)
-    assert not reports.published().exists()
+    assert not Report.objects.published().exists()
 
 
 def test_kinds_that_the_set_lacks_are_named():
