@@ -32,6 +32,7 @@ from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refus
 from portal.actions.starting_briefs import STARTING_BRIEFS
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
+from portal.presenters.summaries import is_reading_history
 from portal.web.forms import TextField, UnitField
 from portal.web.throttling import seconds_to_wait
 
@@ -58,6 +59,8 @@ def _defect(brief: Brief, client: str) -> str:
 
 
 def _shortage(bounty: int, situation: Situation) -> str:
+    if is_reading_history():
+        return "The history is still being read, so it is not known yet whether any worker is free."
     if situation.network.operated:
         job = Vacancy(situation.set_number, situation.sender, bounty)
         offered = len(line_up(job, situation.now).offered)

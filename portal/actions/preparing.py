@@ -10,12 +10,13 @@ from django.core import signing
 from decisions.keccak import keccak_hex
 from governance.chain.identifiers import worker_address
 from governance.chain.reverts import Revert
-from governance.chain.rpc import NodeError, current_node
+from governance.chain.rpc import NodeError, RateLimited, current_node
 from governance.chain.units import DAY, checksum
-from governance.models import Event, row_about
+from governance.models import Cursor, Event, Task, row_about
 from governance.models.events import position
 from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
 
+BUSY = "The chain's node is busy, so this could not be checked. Try again in a few seconds."
 _SALT = "portal.actions.preparing"
 
 
@@ -111,6 +112,12 @@ def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pre
         return _simulated(action.plan(cleaned, situation), situation)
     except Revert as revert:
         raise Refusal(revert.sentence) from revert
+    except Refusal as refusal:
+        if isinstance(situation.target, Task) and (progress := Cursor.load().progress):
+            raise Refusal(f"{refusal} That goes by the history read so far. {progress}") from refusal
+        raise
+    except RateLimited as error:
+        raise Refusal(BUSY) from error
     except NodeError as error:
         raise Refusal(f"This cannot be checked against the chain just now. {error}") from error
 
@@ -168,9 +175,9 @@ def page_when_done(watch: dict[str, Any]) -> str | None:
     return None
 
 
-def has_reverted(transaction_hash: str) -> bool:
-    """Raises `NodeError`."""
+def has_succeeded(transaction_hash: str) -> bool | None:
+    """None until it is mined. Raises `NodeError`."""
     if not re.fullmatch("0x[0-9a-fA-F]{64}", transaction_hash):
-        return False
+        return None
     receipt = current_node().receipts([transaction_hash])[0]
-    return receipt is not None and not receipt.succeeded
+    return receipt.succeeded if receipt else None

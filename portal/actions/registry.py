@@ -9,6 +9,7 @@ from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, staking
 from portal.actions.plans import Action
+from portal.presenters.summaries import is_reading_history
 from portal.presenters.task_state import state_of, whose_turn
 from portal.presenters.workers import can_withdraw
 
@@ -44,6 +45,8 @@ def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
 
 
 def on_task(task: Task, viewer: str | None, now: int) -> Iterator[ActionButton]:
+    if is_reading_history():
+        return
     if state_of(task, now).overdue:
         yield ActionButton(keeping.FINALIZE, is_due=True)
     elif viewer and (turn := parties_turn(task)) and turn[0] == viewer:
@@ -51,7 +54,7 @@ def on_task(task: Task, viewer: str | None, now: int) -> Iterator[ActionButton]:
 
 
 def on_proposal(proposal: Proposal, now: int) -> Iterator[ActionButton]:
-    if proposal.state != Bond.OPEN:
+    if proposal.state != Bond.OPEN or is_reading_history():
         return
     if proposal.decisions.exists():
         yield ActionButton(keeping.SETTLE)

@@ -11,6 +11,8 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.settings import api_settings
 
+from portal.web.lookup import NotReadYet
+
 
 class Conflict(exceptions.APIException):
     """The request is well formed, but cannot be met as things stand."""
@@ -27,6 +29,7 @@ class TooLarge(exceptions.APIException):
 class Unavailable(exceptions.APIException):
     status_code = 503
     default_code = "unavailable"
+    wait = 5
 
 
 def error_response(error: exceptions.APIException) -> JsonResponse:
@@ -70,7 +73,9 @@ def _fits_schema(request: Request, error: exceptions.ValidationError) -> bool:
 
 
 def handle(error: Exception, context: dict[str, Any]) -> JsonResponse | None:
-    if isinstance(error, Http404):
+    if isinstance(error, NotReadYet):
+        error = Unavailable(str(error))
+    elif isinstance(error, Http404):
         error = exceptions.NotFound(*error.args)
     elif isinstance(error, PermissionDenied):
         error = exceptions.PermissionDenied(*error.args)

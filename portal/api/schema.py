@@ -18,6 +18,7 @@ READ_REFUSALS = {
     404: "There is no such thing.",
     409: "The request fits this schema and is refused all the same, as for a wrong checksum.",
     429: "Too many requests. `Retry-After` says how long to wait.",
+    503: "It may be in history that the mirror has yet to read. `Retry-After` says when to ask again.",
 }
 WRITE_REFUSALS = READ_REFUSALS | {
     413: "The body is too large.",

@@ -29,7 +29,7 @@ from portal.presenters.filters import WorkerFilter
 from portal.presenters.task_state import task_rows
 from portal.presenters.workers import find_workers, named_workers, parse_model, present_worker
 from portal.web.context import cursor_of
-from portal.web.lookup import set_number_or_404
+from portal.web.lookup import missing, set_number_or_404
 
 
 class TrackRecordSerializer(CamelCaseSerializer):
@@ -123,7 +123,7 @@ class Workers(SetViewSet):
         number = set_number_or_404(board)
         rows = [row for row in rows if row.set_number <= number]
         if not rows or (board and rows[0].set_number != number):
-            raise Http404("No worker has staked from this address.")
+            raise missing("This worker", "No worker has staked from this address.")
         worker = rows[0]
         worker.presented = present_worker(rows, self.now)  # type: ignore[attr-defined]
         return Response(WorkerDetailSerializer(worker).data)

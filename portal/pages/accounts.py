@@ -16,10 +16,9 @@ from django.views.decorators.http import conditional_page, require_safe
 
 from decisions.text import reveal
 from governance.chain.units import checksum, moment, parse_address
-from governance.models import Task
 from portal.accounts.sign_in import viewer_of
 from portal.presenters.accounts import AccountPresenter, AgendaItem, present_account, task_label
-from portal.presenters.task_state import state_of, task_rows
+from portal.presenters.task_state import TaskRow, task_rows
 from portal.web.context import cursor_of
 from portal.web.forms import UnitField
 
@@ -73,8 +72,8 @@ def _text(text: str) -> str:
     return _NOT_IN_XML.sub("\ufffd", reveal(text))
 
 
-def _news(task: Task, now: int) -> AgendaItem:
-    state = state_of(task, now)
+def _news(row: TaskRow) -> AgendaItem:
+    task, state = row.task, row.state
     detail = f"{state.headline} {state.money} {state.next_step}".strip()
     key = f"{task.about}:{task.last_event}"
     return AgendaItem(
@@ -83,7 +82,7 @@ def _news(task: Task, now: int) -> AgendaItem:
 
 
 def _entries(account: AccountPresenter, now: int) -> Iterator[AgendaItem]:
-    yield from (_news(task, now) for task in (*account.posted, *account.worked))
+    yield from map(_news, task_rows([*account.posted, *account.worked], now))
     for presented in account.proposals:
         proposal, summary = presented.proposal, presented.summary
         decided = (

@@ -12,12 +12,21 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import current_network
-from governance.chain.rpc import NodeError
+from governance.chain.rpc import NodeError, RateLimited
 from governance.chain.units import UnitError, parse_address
 from portal.accounts.sign_in import viewer_of
 from portal.actions.plans import Action, ActionForm, Refusal, Situation
-from portal.actions.preparing import has_reverted, page_when_done, prepare, read_watch, review, watch_for
+from portal.actions.preparing import (
+    BUSY,
+    has_succeeded,
+    page_when_done,
+    prepare,
+    read_watch,
+    review,
+    watch_for,
+)
 from portal.actions.registry import ACTIONS
+from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404, set_number_or_404
 from portal.web.throttling import client_of, throttled
 
@@ -77,6 +86,8 @@ def action_page(
     if "reviewed" in request.POST:
         try:
             return JsonResponse(_next_step(action, form, set(request.POST["reviewed"].split())))
+        except RateLimited:
+            return JsonResponse({"refusal": BUSY})
         except (Refusal, NodeError) as refusal:
             return JsonResponse({"refusal": str(refusal)})
     context: dict[str, Any] = {"action": action, "situation": situation, "form": form}
@@ -104,8 +115,12 @@ def progress(request: HttpRequest) -> HttpResponse:
     page = None
     with suppress(NodeError):
         page = page_when_done(watch)
-        if page is None and has_reverted(request.GET.get("hash", "")):
+        succeeded = None if page else has_succeeded(request.GET.get("hash", ""))
+        if succeeded is False:
             return JsonResponse({"failed": REVERTED})
+        if succeeded and cursor_of(request).progress:
+            # Its event is not mirrored until all the history before it is.
+            page = watch["ends_at"] or "/"
     if page and watch["last"]:
         messages.success(request, f"Confirmed on chain: “{watch['label']}”.")
         return JsonResponse({"done": True, "url": page})

@@ -1,7 +1,7 @@
 """The home page, tasks, workers and search."""
 
 from django import forms
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 from django.utils.http import content_disposition_header
@@ -22,7 +22,7 @@ from portal.presenters.tasks import present_task
 from portal.presenters.workers import badge_of, directory, find_workers, parse_model, present_worker
 from portal.search.finding import Found, QueryError, search
 from portal.web.context import cursor_of
-from portal.web.lookup import row_or_404
+from portal.web.lookup import missing, row_or_404
 from portal.web.paging import paginate
 
 ROWS = 5
@@ -72,7 +72,7 @@ def task_page(request: HttpRequest, number: int, board: str | None = None) -> Ht
 def download(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     text = visible_result(row_or_404(Task, number, board), viewer_of(request))
     if text is None:
-        raise Http404("This task has no work that you may see.")
+        raise missing("Work that you may see", "This task has no work that you may see.")
     disposition = content_disposition_header(as_attachment=True, filename=f"task-{number}-result.txt") or ""
     return HttpResponse(text, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
 
@@ -88,7 +88,7 @@ def worker_list(request: HttpRequest) -> HttpResponse:
 @require_safe
 def worker_page(request: HttpRequest, name: str) -> HttpResponse:
     if not (rows := find_workers(parse_model(name.lower()))):
-        raise Http404("No worker has staked from this address.")
+        raise missing("This worker", "No worker has staked from this address.")
     page = paginate(request, Task.objects.filter(model=rows[0].model), size=10)
     presented = present_worker(rows, cursor_of(request).now)
     context = {

@@ -1,6 +1,6 @@
 """Proposals, applications and motions, the changes that they lead to, and the constitution."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
@@ -19,7 +19,7 @@ from portal.presenters.proposals import (
 )
 from portal.presenters.records import attempts_of
 from portal.web.context import cursor_of
-from portal.web.lookup import row_or_404
+from portal.web.lookup import missing, row_or_404
 from portal.web.paging import paginate
 
 
@@ -91,7 +91,7 @@ def constitution_page(request: HttpRequest, digest: str = "") -> HttpResponse:
     if digest and (current is None or digest.lower() != current.hash):
         version = Constitution.objects.filter(hash=digest.lower()).first()
         if version is None:
-            raise Http404("No version of the constitution with this hash is known here.")
+            raise missing("This version", "No version of the constitution with this hash is known here.")
     context = {
         "version": version,
         "current": current,

@@ -13,6 +13,7 @@ from governance.models.indexes import first_rows
 from governance.models.tasks import Status
 from portal.presenters.changes import present_changes
 from portal.presenters.proposals import ProposalPresenter, present_proposals
+from portal.presenters.summaries import is_reading_history
 from portal.presenters.task_state import state_of, whose_turn
 from portal.presenters.workers import can_withdraw
 
@@ -49,6 +50,10 @@ class Agenda:
 def agenda_of(address: str, now: int) -> Agenda:
     rows = Worker.objects.filter(record__in=[worker_id(address), *HOUSE_MODEL_NAMES], account=address)
     agenda = Agenda([], [], list(rows.order_by("-set_number")))
+    if is_reading_history():
+        # Whatever seems due may have been done long ago.
+        agenda.items.extend(_on_changes(address, now))
+        return agenda
     models = agenda.models(address)
     theirs = Q(poster=address) | Q(model__in=models)
     for task in Task.objects.unsettled().filter(theirs).order_by("id"):

@@ -10,7 +10,7 @@ from governance.constitution.timelock import GRACE_PERIOD, ChangeState
 from governance.guardian.desk import PendingChange, pending_change
 from governance.models import Change, Job
 from governance.models.changes import ChangeStatus, statuses
-from portal.presenters.summaries import Summary, TimelineEntry, time_left
+from portal.presenters.summaries import NOT_READ, Summary, TimelineEntry, is_reading_history, time_left
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class ChangePresenter:
     reviewed: Reviewed
     status: ChangeStatus
     now: int
+    # Whether the mirror is still reading the history.
+    reading: bool
 
     @property
     def title(self) -> str:
@@ -30,6 +32,8 @@ class ChangePresenter:
     def summary(self) -> Summary:
         if self.status.is_pending:
             return _pending(self.change, self.reviewed, self.status.shut_by, self.now)
+        if self.reading and self.status.state is ChangeState.EXPIRED:
+            return NOT_READ
         return _ended(self.change, self.status.state, still_shut=self.status.veto_stands)
 
     @property
@@ -82,8 +86,9 @@ def present_changes(
     """
     ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
     afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
+    reading = is_reading_history()
     return [
-        ChangePresenter(change, ended.get(change.id) or next(afresh), status, now)
+        ChangePresenter(change, ended.get(change.id) or next(afresh), status, now, reading)
         for change, status in zip(changes, statuses(changes, now), strict=True)
     ]
 

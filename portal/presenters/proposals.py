@@ -13,7 +13,7 @@ from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.proposals import Bond
 from portal.presenters.changes import ChangePresenter, present_changes
 from portal.presenters.decisions import DecisionPresenter, present_decisions
-from portal.presenters.summaries import Summary, TimelineEntry
+from portal.presenters.summaries import NOT_READ, Summary, TimelineEntry, is_reading_history
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,9 @@ class BondState:
     sentence: str
 
 
+_BOND_NOT_READ = BondState(NOT_READ.headline, "")
+
+
 @dataclass(frozen=True)
 class ProposalPresenter:
     """A proposal or an application at the chain time `now`."""
@@ -82,7 +85,9 @@ class ProposalPresenter:
 
     @property
     def summary(self) -> Summary:
-        return self.resolution.summary if self.resolution else _undecided(self.proposal, self.now)
+        if self.resolution:
+            return self.resolution.summary
+        return NOT_READ if self.bond is _BOND_NOT_READ else _undecided(self.proposal, self.now)
 
     @property
     def ask(self) -> Ask | None:
@@ -138,11 +143,13 @@ def present_proposals(proposals: Sequence[Proposal], now: int) -> list[ProposalP
     queued = {each.decided.decision.proposal_id: each for each in resolutions if each.queued}
     judged = {key: resolution.decided.reviewed for key, resolution in latest.items()}
     afresh = iter(review_proposals([each for each in proposals if not judged.get(each.id)]))
-    rows = []
+    rows, reading = [], is_reading_history()
     for proposal in proposals:
         reviewed = judged.get(proposal.id) or next(afresh)
         resolution = queued.get(proposal.id) or latest.get(proposal.id)
         bond = _bond_state(proposal, latest.get(proposal.id), now)
+        if reading and proposal.state == Bond.OPEN and now > proposal.deadline:
+            bond = _BOND_NOT_READ
         rows.append(ProposalPresenter(proposal, reviewed, resolution, bond, now))
     return rows
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from governance.chain import units
+from governance.models import Cursor
 
 
 @dataclass(frozen=True)
@@ -36,3 +37,11 @@ def time_left(seconds: int) -> str:
     if seconds > 0:
         return f"in {units.duration(seconds if seconds < units.HOUR else seconds // 60 * 60)}"
     return f"{units.duration(-seconds // 60 * 60, parts=2)} ago" if seconds <= -60 else "just now"
+
+
+NOT_READ = Summary("Not read yet", "What became of it is in history that has not been read yet.")
+
+
+def is_reading_history() -> bool:
+    """Whether the mirror is part-way through. It cannot then say that a deadline passed unmet."""
+    return bool(Cursor.load().progress)

@@ -9,6 +9,7 @@ from governance.models import Event, Task
 from governance.models.tasks import RefundReason, Status
 from governance.models.workers import option_of
 from portal.presenters.decisions import DecisionPresenter
+from portal.presenters.summaries import NOT_READ, is_reading_history
 
 _REFUNDS: dict[int | None, str] = {
     RefundReason.NOT_HIRED: "Nobody was hired before the deadline.",
@@ -43,13 +44,16 @@ class TaskState:
     overdue: bool = False
 
 
-def state_of(task: Task, now: int) -> TaskState:
+def state_of(task: Task, now: int, *, reading: bool = False) -> TaskState:
+    """`reading` is whether the mirror is still reading the history."""
     if task.is_settled:
         return _paid(task) if task.status == Status.PAID else _refunded(task)
     step = _step(task)
     by = task.step_ends_at
     if by is None or now <= by:
         return replace(step, by=by)
+    if reading:
+        return TaskState(NOT_READ.headline, NOT_READ.tone, NOT_READ.text, money="")
     return replace(
         step,
         label="Time is up",
@@ -131,7 +135,8 @@ class TaskRow:
 
 
 def task_rows(tasks: Iterable[Task], now: int) -> list[TaskRow]:
-    return [TaskRow(task, state_of(task, now)) for task in tasks]
+    reading = is_reading_history()
+    return [TaskRow(task, state_of(task, now, reading=reading)) for task in tasks]
 
 
 def whose_turn(task: Task) -> str:

@@ -205,7 +205,7 @@ class TaskPresenter(TaskRow):
 def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresenter:
     decisions, work = present_decisions(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
     brief, brief_problem = brief_of(task)
-    state, delays = state_of(task, cursor.now), delays_of(task, decisions)
+    state, delays = state_of(task, cursor.now, reading=bool(cursor.progress)), delays_of(task, decisions)
     given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")

@@ -13,7 +13,7 @@ from governance.chain.units import MAX_UINT128, UnitError, brain, parse_address,
 from governance.models import Proposal, Settings, TrackRecord, Worker
 from governance.models.workers import Standing
 from portal.presenters.proposals import ProposalPresenter, present_proposal
-from portal.presenters.summaries import Summary
+from portal.presenters.summaries import NOT_READ, Summary, is_reading_history
 
 NAME_PATTERN = "|".join(("0[xX][0-9a-fA-F]{40}", "0x[0-9a-f]{64}", *HOUSE_MODEL_NAMES.values()))
 """A house model whose name we do not know goes by its id."""
@@ -154,6 +154,10 @@ def _summary(
     worker: Worker, minimum: int, application: ProposalPresenter | None, chances: list[Chance]
 ) -> Summary:
     label, tone = badge_of(worker)
+    if is_reading_history():
+        return Summary(
+            NOT_READ.headline, "Its stake and record are shown as far as the history has been read."
+        )
     if not worker.in_active_set:
         return Summary(
             "Not in the active contracts", "Its track record carries over, and its stake does not."

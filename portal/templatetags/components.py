@@ -48,13 +48,13 @@ def pager(page: Page[Any], previous: str = "Newer", next: str = "Older") -> dict
 
 
 @register.simple_tag(takes_context=True)
-def live(context: Context, element_id: str, every: int = 5) -> str:
-    """The attributes, `id` among them, of an element that refreshes itself from the page's own address."""
+def live(context: Context, element_id: str, every: int = 5, url: str = "") -> str:
+    """The attributes, `id` among them, of an element that refreshes itself from this page, or from `url`."""
     return format_html(
         'id="{0}" data-live hx-get="{1}" hx-trigger="every {2}s, refresh from:body" '
         'hx-select="#{0}" hx-swap="outerHTML" hx-headers="{3}"',
         element_id,
-        context["request"].get_full_path(),
+        url or context["request"].get_full_path(),
         every,
         '{"X-Live": "1"}',
     )

@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from portal.web.context import navigation
+from portal.web.lookup import NotReadYet
 
 
 def error_page(request: HttpRequest, status: int, heading: str, explanation: str) -> HttpResponse:
@@ -38,6 +39,10 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, NotReadYet):
+        response = error_page(request, 503, "Not read yet", str(exception))
+        response["Retry-After"] = response["Refresh"] = str(exception.retry_after)
+        return response
     advice = (
         "Check the address, or search for it. Something just sent to the chain can take a moment to appear."
     )

@@ -7,9 +7,23 @@ from django.http import Http404
 from django.urls import URLPattern, path
 
 from governance.chain.network import Contracts, current_network
+from governance.models import Cursor
 from governance.models.sets import Numbered
 
 Row = TypeVar("Row", bound=Numbered)
+
+
+class NotReadYet(Http404):
+    """What was asked for may be in history that the mirror has yet to read. It is answered with a 503."""
+
+    retry_after = 5
+
+
+def missing(thing: str, sentence: str) -> Http404:
+    """The error for something that the mirror lacks: `sentence`, unless history remains to be read."""
+    if progress := Cursor.load().progress:
+        return NotReadYet(f"{thing} is not in the history that has been read so far. {progress}")
+    return Http404(sentence)
 
 
 def item_paths(route: str, view: Callable[..., Any], name: str) -> list[URLPattern]:
@@ -35,4 +49,4 @@ def set_number_or_404(board: str | None) -> int:
 def row_or_404(model: type[Row], number: int, board: str | None = None) -> Row:
     if row := model.find(set_number_or_404(board), number):
         return row
-    raise Http404(f"There is no {model.KIND} {number}.")
+    raise missing(f"{model.KIND.capitalize()} {number}", f"There is no {model.KIND} {number}.")

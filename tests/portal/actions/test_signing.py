@@ -4,6 +4,7 @@ import gzip
 
 from django.conf import settings
 
+from governance.models import Cursor
 from portal.pages.actions import CHANGED, REVERTED
 from tests.support.market import BRAIN, DAY, HOUR, USDG
 
@@ -93,6 +94,17 @@ def test_a_transaction_that_reverts_when_mined_ends_the_wait(act, market):
     sent = market.node.request("eth_sendTransaction", step["transaction"])
     market.node.wait_for(sent)
     assert page.progress(step, sent) == {"failed": REVERTED}
+
+
+def test_during_a_first_sync_a_receipt_ends_the_wait(act, market):
+    market.send(market.usdg.call("approve", market.board.address, 2 * USDG), market.poster)
+    page = act("/tasks/new/?template=writing", market.poster)
+    step = page.press()
+    sent = market.node.request("eth_sendTransaction", step["transaction"])
+    market.node.wait_for(sent)
+    assert page.progress(step, sent) == {"done": False}
+    Cursor.objects.update(percent_read=42)
+    assert page.progress(step, sent) == {"done": True, "url": "/"}
 
 
 def test_a_node_that_is_down_is_a_sentence(act, market, settings):
