@@ -1,9 +1,15 @@
-"""The contracts' functions, events and errors, read from `interface.txt`."""
+"""The contracts' functions, events and errors, indexed from the standard JSON ABIs in `abis/`.
 
-import re
-from dataclasses import dataclass, field
+The ABIs are those of BrainChain's contracts, which ours share. They also list what only live networks have,
+so that it decodes: older releases' events (after the current ones), the log's attestation functions, payouts,
+and a few constants. Where BrainChain has not published a view's return type, its outputs are empty.
+"""
+
+import json
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from decisions.keccak import keccak_hex
 
@@ -19,11 +25,19 @@ TOKEN = "Token"
 
 @dataclass(frozen=True)
 class Param:
+    """One input or output of a function, event or error."""
+
     name: str
     type: str
     """The canonical type, with a struct spelled out as `(uint64,uint16)`."""
     fields: tuple["Param", ...] = ()
     indexed: bool = False
+
+    @classmethod
+    def from_abi(cls, entry: dict[str, Any]) -> "Param":
+        fields = tuple(map(cls.from_abi, entry.get("components", ())))
+        canonical = f"({','.join(field.type for field in fields)})" if fields else entry["type"]
+        return cls(entry["name"], canonical, fields, entry.get("indexed", False))
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,13 @@ class Member:
     name: str
     inputs: tuple[Param, ...]
     outputs: tuple[Param, ...] = ()
+    is_view: bool = False
+
+    @classmethod
+    def from_abi(cls, contract: str, entry: dict[str, Any]) -> "Member":
+        inputs = tuple(map(Param.from_abi, entry["inputs"]))
+        outputs = tuple(map(Param.from_abi, entry.get("outputs", ())))
+        return cls(contract, entry["name"], inputs, outputs, entry.get("stateMutability") == "view")
 
     @cached_property
     def signature(self) -> str:
@@ -50,11 +71,13 @@ class Member:
 
 @dataclass(frozen=True)
 class Interface:
-    functions: dict[str, Member] = field(default_factory=dict)
+    """One contract's ABI."""
+
+    functions: dict[str, Member]
     """By name."""
-    events: dict[str, Member] = field(default_factory=dict)
+    events: dict[str, Member]
     """By topic, since older sets emit other events under the same names."""
-    errors: dict[str, Member] = field(default_factory=dict)
+    errors: dict[str, Member]
     """By selector."""
 
     def function_by_selector(self, selector: str) -> Member | None:
@@ -65,39 +88,22 @@ class Interface:
         return next(event for event in self.events.values() if event.name == name)
 
 
-def _params(text: str, structs: dict[str, tuple[Param, ...]]) -> tuple[Param, ...]:
-    params = []
-    for part in filter(None, map(str.strip, text.split(","))):
-        kind, *words = part.split()
-        fields = structs.get(kind, ())
-        canonical = f"({','.join(member.type for member in fields)})" if fields else kind
-        params.append(Param(words[-1] if words else "", canonical, fields, "indexed" in words))
-    return tuple(params)
+def _load(contract: str) -> Interface:
+    entries = json.loads((Path(__file__).with_name("abis") / f"{contract}.json").read_bytes())
+
+    def members(kind: str) -> list[Member]:
+        return [Member.from_abi(contract, entry) for entry in entries if entry["type"] == kind]
+
+    return Interface(
+        functions={function.name: function for function in members("function")},
+        events={event.topic: event for event in members("event")},
+        errors={error.selector: error for error in members("error")},
+    )
 
 
-def _parse(text: str) -> dict[str, Interface]:
-    interfaces: dict[str, Interface] = {}
-    structs: dict[str, tuple[Param, ...]] = {}
-    contract = ""
-    for line in text.splitlines():
-        if line.startswith("["):
-            contract = line.strip("[]")
-            interfaces[contract] = Interface()
-            continue
-        keyword, _, rest = line.partition(" ")
-        declarations, _, returns = rest.partition("->")
-        for name, inputs in re.findall(r"(\w+) ?\(([^)]*)\)", declarations):
-            member = Member(contract, name, _params(inputs, structs), _params(returns, structs))
-            match keyword:
-                case "tuple":
-                    structs[name] = member.inputs
-                case "write" | "view":
-                    interfaces[contract].functions[name] = member
-                case "event":
-                    interfaces[contract].events[member.topic] = member
-                case "error":
-                    interfaces[contract].errors[member.selector] = member
-    return interfaces
+INTERFACES = {name: _load(name) for name in (LOG, REGISTRY, STAKING, BOARD, EXECUTOR, BONDS, GATE, TOKEN)}
 
 
-INTERFACES = _parse(Path(__file__).with_name("interface.txt").read_text())
+def functions_of_3_5(contract: str) -> list[Member]:
+    """The functions, views included, of BrainChain's release 3.5, with which its verifier decodes changes."""
+    return [function for function in INTERFACES[contract].functions.values() if function.name != "setPayouts"]

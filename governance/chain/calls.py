@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 from governance.chain.abi import INTERFACES, Member, Param
 
-# eth_abi takes a quarter of a second to import, so it is imported on first use: most commands never need it.
+# eth_abi, which is web3's codec, takes a quarter of a second to import, and most commands never need it.
+# The package is imported, and not a module in it, which could deadlock with a thread that is importing web3.
 
 
 class Undecodable(ValueError):
@@ -41,25 +42,37 @@ def _wire_types(params: Sequence[Param]) -> list[str]:
 
 
 def encode_values(params: Sequence[Param], values: Sequence[Any]) -> bytes:
-    from eth_abi.abi import encode
+    import eth_abi
 
-    return encode(_wire_types(params), [_to_abi(*pair) for pair in zip(params, values, strict=True)])
+    return eth_abi.abi.encode(
+        _wire_types(params), [_to_abi(*pair) for pair in zip(params, values, strict=True)]
+    )
 
 
 def decode_values(params: Sequence[Param], data: bytes) -> tuple[Any, ...]:
     """Values in the forms that events have. Trailing bytes are ignored: re-encode to test for exactness."""
-    from eth_abi.abi import decode
-    from eth_abi.exceptions import DecodingError
+    import eth_abi
 
     try:
-        values = decode(_wire_types(params), data)
-    except (DecodingError, OverflowError) as error:
+        values = eth_abi.abi.decode(_wire_types(params), data)
+    except (eth_abi.exceptions.DecodingError, OverflowError) as error:
         raise Undecodable(str(error)) from error
     return tuple(_from_abi(*pair) for pair in zip(params, values, strict=True))
 
 
+class Sendable(Protocol):
+    """Anything that a transaction can carry."""
+
+    @property
+    def to(self) -> str | None: ...
+    @property
+    def data(self) -> bytes: ...
+
+
 @dataclass(frozen=True)
 class Call:
+    """One function of one contract, with its arguments."""
+
     to: str
     function: Member
     args: tuple[Any, ...] = ()

@@ -1,15 +1,29 @@
-"""A node's logs, and the events in them.
+"""A node's logs: fetching them in ranges that it accepts, and decoding the events in them.
 
 Event arguments are flat words and byte strings, so they are sliced out of the hex directly. That is several
 times faster than a general ABI decoder, and the mirror's speed depends on it.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from governance.chain.abi import INTERFACES, Param
+from governance.chain.connection import NodeError, RateLimited, Refused, Unreachable
+from governance.chain.reverts import Revert
+
+if TYPE_CHECKING:
+    from governance.chain.rpc import Node
+
+LONGEST_SPAN = 10_000_000
+# Many providers refuse more logs than this, and some cut the reply off at it.
+MOST_LOGS = 10_000
+LOGS_WANTED = 9_000
+_STATED_SPAN = re.compile(
+    r"(?:only|over|up to a|limited to a?|range(?: is|:)?) ?(\d[\d,]*) (?:are allowed|block)"
+)
 
 Args = dict[str, Any]
 """By name. Addresses and `bytesN` are lower-case hex, `string` and `bytes` are bytes, a struct is a dict."""
@@ -25,7 +39,86 @@ class Log(msgspec.Struct, rename="camel", gc=False):
     block_hash: str
     transaction_hash: str
     log_index: str
-    block_timestamp: str | None = None
+    transaction_index: str | None = None
+    block_timestamp: str | int | None = None
+
+    @property
+    def timestamp(self) -> int:
+        """The block's time, or 0 from a node that leaves it off its logs."""
+        time = self.block_timestamp or 0
+        return int(time, 16) if isinstance(time, str) else time
+
+
+class LogPager:
+    """Fetches one filter's logs a range of blocks at a time. It remembers how wide a range the node takes."""
+
+    def __init__(
+        self, node: "Node", addresses: Sequence[str], topics: Sequence[Any] = (), span: int = LONGEST_SPAN
+    ) -> None:
+        self.node, self.span = node, span
+        self._filter = {"address": addresses[0] if len(addresses) == 1 else addresses, "topics": topics}
+        self._longest = LONGEST_SPAN
+        self._successes, self._was_refused = 0, False
+
+    def pages(self, first: int, last: int) -> Iterator[tuple[list[Log], int]]:
+        """Each range's logs, and the block at which it ends."""
+        while first <= last:
+            logs, end = self.read(first, last)
+            yield logs, end
+            first = end + 1
+
+    def pages_backwards(self, first: int, last: int) -> Iterator[tuple[list[Log], int]]:
+        """The newest range first, each with the block at which it starts and its logs in the chain's order."""
+        while first <= last:
+            start = max(first, last - self.span + 1)
+            logs, end = self.read(start, last)
+            # If the range was too wide, the span has narrowed, and the next try starts later.
+            if end == last:
+                yield logs, start
+                last = start - 1
+            else:
+                self.span = min(self.span, end - start + 1)
+
+    def read(self, first: int, last: int) -> tuple[list[Log], int]:
+        """The logs from `first` on, as far towards `last` as the node will go, and the block that is."""
+        span_before, unanswered = self.span, 0
+        while True:
+            end = min(last, first + self.span - 1)
+            query = self._filter | {"fromBlock": hex(first), "toBlock": hex(end)}
+            try:
+                logs: list[Log] = self.node.request("eth_getLogs", query, kind=list[Log])
+            except RateLimited:
+                raise
+            except (NodeError, Revert) as error:
+                # Nodes word their caps in many ways, so any other error may be one. So may no answer.
+                if end == first:
+                    self.span = span_before
+                    raise (error if isinstance(error, NodeError) else Refused(str(error))) from None
+                self._narrow(end - first + 1, str(error))
+                if (unanswered := unanswered + isinstance(error, Unreachable)) == 3:
+                    raise
+                continue
+            if len(logs) == MOST_LOGS and end > first:
+                self._narrow(end - first + 1, "")
+                continue
+            self._fit(end - first + 1, len(logs))
+            return logs, end
+
+    def _narrow(self, width: int, refusal: str) -> None:
+        found = _STATED_SPAN.search(refusal)
+        if found and 0 < (stated := int(found[1].replace(",", ""))) < width:
+            self.span = self._longest = stated
+        else:
+            self.span, self._successes, self._was_refused = width // 2, -4, True
+
+    def _fit(self, width: int, found: int) -> None:
+        """Aim the next range at `LOGS_WANTED`. After a refusal, widen later and more slowly."""
+        self._successes += 1
+        if found > LOGS_WANTED:
+            self.span = max(width * LOGS_WANTED // found, 1)
+        elif self._successes > 0:
+            growth = min(LOGS_WANTED / max(found, 1), 2 if self._was_refused else 4)
+            self.span = min(int(self.span * growth), self._longest)
 
 
 Reader = Callable[[str], Any]

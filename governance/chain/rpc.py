@@ -1,141 +1,121 @@
-"""A thread-safe JSON-RPC client. Its errors never hold the URL, which may hold a key."""
+"""`Node`: everything that the project asks of a chain, in its own types.
 
-import re
+Calls, estimates, transactions and receipts go through web3. Blocks and logs come straight from the connection
+beneath it, so that starting up and reading history need neither web3's import nor its formatting of each log.
+"""
+
 import time
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any, Protocol, TypeVar
-from urllib.parse import unquote, urlsplit
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import httpx
-import msgspec
 from django.conf import settings
 
+from governance.chain import multicall
 from governance.chain.blocks import Block, Receipt
-from governance.chain.calls import Call, Undecodable
+from governance.chain.calls import Call, Sendable, Undecodable
+from governance.chain.connection import (
+    LOOPBACK,
+    Connection,
+    NodeError,
+    Pruned,
+    RateLimited,
+    Refused,
+    Request,
+    Unreachable,
+)
 from governance.chain.identifiers import ZERO_ADDRESS
-from governance.chain.logs import Log
+from governance.chain.logs import Log, LogPager
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.reverts import Revert
+from governance.chain.units import checksum
 
-BATCH_SIZE = 100
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from governance.chain.provider import NodeWeb3
 
-
-class NodeError(Exception):
-    """The node did not give what was asked."""
-
-
-class Unreachable(NodeError):
-    """No reply came, so the node may or may not have acted."""
-
-
-class RateLimited(NodeError):
-    pass
-
-
-class Refused(NodeError):
-    """The node answered with an error."""
-
-
-class Sendable(Protocol):
-    @property
-    def to(self) -> str | None: ...
-    @property
-    def data(self) -> bytes: ...
+__all__ = [
+    "LOOPBACK",
+    "AccountState",
+    "LogPager",
+    "Node",
+    "NodeError",
+    "Pruned",
+    "RateLimited",
+    "Refused",
+    "Sendable",
+    "Unreachable",
+    "current_node",
+    "node_for",
+]
 
 
-class _Reply(msgspec.Struct):
-    id: int | None = None
-    result: msgspec.Raw = msgspec.Raw(b"null")
-    error: Any = None
+class AccountState(NamedTuple):
+    """What a sender needs to know: its next nonce, its balance, and the price to offer for gas."""
+
+    nonce: int
+    balance: int
+    gas_price: int
 
 
 def _tag(block: int | str) -> str:
     return hex(block) if isinstance(block, int) else block
 
 
-def _message(call: Sendable, sender: str | None) -> dict[str, str]:
-    fields = {"from": sender, "to": call.to, "data": "0x" + call.data.hex()}
-    return {name: value for name, value in fields.items() if value}
+def _message(call: Sendable, sender: str | None = None, value: int = 0) -> dict[str, str]:
+    fields = {
+        "from": sender and checksum(sender),
+        "to": call.to and checksum(call.to),
+        "data": "0x" + call.data.hex(),
+        "value": hex(value) if value else None,
+    }
+    return {name: field for name, field in fields.items() if field}
 
 
-def _without_secrets(message: str, url: str) -> str:
-    """Providers keep the key in the URL's password, path or query, and some repeat it in their errors."""
-    parts = urlsplit(url)
-    pieces = [parts.username or "", parts.password or "", *re.split("[/=&]", f"{parts.path}/{parts.query}")]
-    for secret in sorted({*pieces, *map(unquote, pieces)}, key=len, reverse=True):
-        if len(secret) >= 8:
-            message = message.replace(secret, "…")
-    return message
+def _all(results: list[Any]) -> list[Any]:
+    """Raises the first failure among them."""
+    for result in results:
+        if isinstance(result, Exception):
+            raise result
+    return results
+
+
+def _answered(results: list[Any]) -> list[Any]:
+    """Raises the first failure that is the node's, and leaves reverts in place."""
+    _all([result for result in results if not isinstance(result, Revert)])
+    return results
 
 
 class Node:
+    """A chain's node. Any method may raise `NodeError`. Safe to share between threads.
+
+    With `skips`, it is a development node whose clock can be moved on.
+    """
+
     def __init__(self, url: str, *, skips: bool = False, timeout: float = 30) -> None:
-        self._url = url
+        self._connection = Connection(url, timeout)
         self._skips = skips
-        self.is_local = urlsplit(url).hostname in LOOPBACK
-        # A proxy named in the environment cannot reach a node on this machine.
-        self._http = httpx.Client(
-            timeout=timeout, headers={"content-type": "application/json"}, trust_env=not self.is_local
-        )
+        self.is_local = self._connection.is_local
 
-    def _post(self, payload: object) -> list[_Reply]:
-        try:
-            response = self._http.post(self._url, content=msgspec.json.encode(payload))
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Unreachable(f"The node did not answer ({type(error).__name__}).") from None
-        if response.status_code == 429:
-            raise RateLimited("The node asks us to slow down.")
-        try:
-            replies: Any = msgspec.json.decode(response.content, type=list[_Reply] | _Reply)
-        except msgspec.DecodeError:
-            raise Refused(f"The node answered HTTP {response.status_code}, and not JSON-RPC.") from None
-        return replies if isinstance(replies, list) else [replies]
+    @cached_property
+    def web3(self) -> "NodeWeb3":
+        from governance.chain.provider import NodeWeb3
 
-    def _result(self, reply: _Reply, kind: type[T] | Any) -> T:
-        if reply.error is None:
-            try:
-                return msgspec.json.decode(reply.result, type=kind)
-            except msgspec.DecodeError as error:
-                raise Refused(f"The node's answer has the wrong form: {error}.") from None
-        fault = reply.error if isinstance(reply.error, dict) else {"message": reply.error}
-        message, data = str(fault.get("message")), fault.get("data")
-        if fault.get("code") == 3 or "revert" in message.lower():
-            raise Revert(bytes.fromhex(data[2:]) if isinstance(data, str) and data.startswith("0x") else b"")
-        message = _without_secrets(message, self._url)
-        raise (RateLimited if fault.get("code") == 429 else Refused)(f"The node refused: {message[:300]}")
+        return NodeWeb3(self._connection)
 
     def request(self, method: str, *params: Any, kind: Any = Any) -> Any:
-        replies = self._post({"jsonrpc": "2.0", "id": 0, "method": method, "params": params})
-        return self._result(replies[0] if replies else _Reply(error="an empty reply"), kind)
+        """A plain JSON-RPC call, with its result decoded as `kind`."""
+        return self._connection.request(method, params, kind)
 
-    def batch(self, requests: Sequence[tuple[str, Sequence[Any]]], kind: Any = Any) -> list[Any]:
+    def batch(self, requests: Sequence[Request], kind: Any = Any) -> list[Any]:
         """Each request's result or, in its place, the `Revert` or `NodeError` that it came to."""
-        results: list[Any] = []
-        for start in range(0, len(requests), BATCH_SIZE):
-            numbered = list(enumerate(requests[start : start + BATCH_SIZE]))
-            payload = [{"jsonrpc": "2.0", "id": n, "method": m, "params": p} for n, (m, p) in numbered]
-            replies = {reply.id: reply for reply in self._post(payload)}
-            for n, (method, params) in numbered:
-                try:
-                    # A node that takes no batches answers with one error and no ids.
-                    found = n in replies
-                    results.append(
-                        self._result(replies[n], kind) if found else self.request(method, *params, kind=kind)
-                    )
-                except (Revert, NodeError) as error:
-                    results.append(error)
-        return results
+        return self._connection.batch(requests, kind)
 
-    def request_all(self, requests: Sequence[tuple[str, Sequence[Any]]], kind: Any = Any) -> list[Any]:
+    def request_all(self, requests: Sequence[Request], kind: Any = Any) -> list[Any]:
         """As `batch`, but the first failure is raised."""
-        results = self.batch(requests, kind)
-        for result in results:
-            if isinstance(result, Exception):
-                raise result
-        return results
+        return _all(self.batch(requests, kind))
+
+    def _ask(self, method: str, *params: Any) -> Any:
+        return _all(self.web3.each([(method, params)]))[0]
 
     def chain_id(self) -> int:
         return int(self.request("eth_chainId", kind=str), 16)
@@ -167,25 +147,11 @@ class Node:
         return max(self.block().timestamp, self.clock_offset() + int(time.time()))
 
     def logs(self, addresses: Sequence[str], first: int, last: int, topics: Sequence[Any] = ()) -> list[Log]:
-        query = {"address": addresses, "fromBlock": hex(first), "toBlock": hex(last), "topics": topics}
-        logs: list[Log] = self.request("eth_getLogs", query, kind=list[Log])
-        return logs
+        """All of them, in as many requests as the node needs."""
+        return [log for logs, _ in LogPager(self, addresses, topics).pages(first, last) for log in logs]
 
     def read(self, call: Call, block: int | str = "latest") -> Any:
         return self.read_all([call], block)[0]
-
-    def try_all(self, calls: Sequence[Call], block: int | str = "latest") -> list[Any]:
-        """Each view's value or, in its place, the `Revert` or `Undecodable` that it came to."""
-        results = self.batch([("eth_call", (_message(call, None), _tag(block))) for call in calls], str)
-        for index, (call, result) in enumerate(zip(calls, results, strict=True)):
-            if isinstance(result, NodeError):
-                raise result
-            if isinstance(result, str):
-                try:
-                    results[index] = call.decode_result(bytes.fromhex(result[2:]))
-                except Undecodable as error:
-                    results[index] = error
-        return results
 
     def read_all(self, calls: Sequence[Call], block: int | str = "latest") -> list[Any]:
         values = self.try_all(calls, block)
@@ -196,27 +162,63 @@ class Node:
                 raise value
         return values
 
+    def try_all(self, calls: Sequence[Call], block: int | str = "latest") -> list[Any]:
+        """Each view's value or, in its place, the `Revert` or `Undecodable` that it came to.
+
+        About 800 views cost one node call.
+        """
+        answers: list[bytes | Revert] = []
+        while rest := calls[len(answers) :]:
+            answers += self._call_together(rest, block) or self._call_apart(rest[:100], block)
+        values = []
+        for call, answer in zip(calls, answers, strict=True):
+            try:
+                values.append(answer if isinstance(answer, Revert) else call.decode_result(answer))
+            except Undecodable as error:
+                values.append(error)
+        return values
+
+    def _call_together(self, calls: Sequence[Call], block: int | str) -> list[bytes | Revert]:
+        """The answers to the first of the calls. None from a node that does not run or relay the program."""
+        code, count = multicall.pack(calls)
+        if count < 2:
+            return self._call_apart(calls[:1], block)
+        try:
+            self._ask("eth_call", {"data": code}, block)
+        except Revert as revert:
+            return [data if succeeded else Revert(data) for succeeded, data in multicall.unpack(revert.data)]
+        except Pruned:
+            raise
+        except Refused:
+            # If it would refuse any call, this finds out at the cost of one.
+            self._call_apart(calls[:1], block)
+        return []
+
+    def _call_apart(self, calls: Sequence[Call], block: int | str) -> list[bytes | Revert]:
+        answers = _answered(self.web3.each([("eth_call", (_message(call), block)) for call in calls]))
+        return [answer if isinstance(answer, Revert) else bytes(answer) for answer in answers]
+
     def simulate_all(self, calls: Sequence[Sendable], sender: str, at: int) -> list[Revert | None]:
         """Whether each call, alone, would be refused at chain time `at`."""
+        # web3's `eth_call` has no place for the fourth parameter, which sets the time.
         overrides: tuple[Any, ...] = ("latest", {}, {"time": hex(at)})
         outcomes = self.batch([("eth_call", (_message(call, sender), *overrides)) for call in calls])
-        for outcome in outcomes:
-            if isinstance(outcome, NodeError):
-                raise outcome
-        return [outcome if isinstance(outcome, Revert) else None for outcome in outcomes]
+        return [outcome if isinstance(outcome, Revert) else None for outcome in _answered(outcomes)]
 
     def simulate(self, call: Sendable, sender: str, at: int | None = None) -> None:
         """Raises the `Revert` that the call would meet. Without a time, an idle chain looks frozen."""
         if revert := self.simulate_all([call], sender, self.now() if at is None else at)[0]:
             raise revert
 
-    def dry_run(self, calls: Sequence[Sendable], sender: str, at: int) -> list[int | Revert]:
+    def dry_run(self, calls: Sequence[Sendable], sender: str, at: int, value: int = 0) -> list[int | Revert]:
         """Each call's gas limit, with room for state to move before it is mined, or its `Revert`."""
-        estimates = self.batch([("eth_estimateGas", (_message(call, sender),)) for call in calls])
+        estimates = self.web3.each([("eth_estimateGas", [_message(call, sender, value)]) for call in calls])
         trials: list[int | Revert] = []
         for call, estimate in zip(calls, estimates, strict=True):
-            if isinstance(estimate, str):
-                trials.append(int(estimate, 16) * 5 // 4 + 60_000)
+            if isinstance(estimate, int):
+                trials.append(estimate * 5 // 4 + 60_000)
+            elif isinstance(estimate, RateLimited | Unreachable):
+                raise estimate
             elif revert := self.simulate_all([call], sender, at)[0]:
                 trials.append(revert)
             elif isinstance(estimate, Revert):
@@ -228,43 +230,38 @@ class Node:
 
     def gas_limits(self, calls: Sequence[Sendable], sender: str) -> list[int]:
         """As `dry_run` at the present time, but the first `Revert` is raised."""
-        limits = []
-        for trial in self.dry_run(calls, sender, self.now()):
-            if isinstance(trial, Revert):
-                raise trial
-            limits.append(trial)
-        return limits
+        return _all(self.dry_run(calls, sender, self.now()))
 
-    def account(self, address: str) -> tuple[int, int, int]:
-        """The account's next nonce and its balance, and the price to offer for gas, in one round trip."""
-        latest = (address, "latest")
+    def account(self, address: str) -> AccountState:
+        """Four node calls, in one round trip."""
+        latest = (checksum(address), "latest")
         requests = [("eth_getTransactionCount", latest), ("eth_getBalance", latest), ("eth_gasPrice", ())]
-        *numbers, header = self.request_all([*requests, ("eth_getBlockByNumber", ("latest", False))])
-        nonce, balance, price = (int(number, 16) for number in numbers)
+        answers = self.web3.each([*requests, ("eth_getBlockByNumber", ("latest", False))])
+        nonce, balance, price, block = _all(answers)
         # A quarter more outlasts two full blocks of rising base fee. The node's own price follows recent
         # tips, ours among them, so a margin on top of that would compound.
-        return nonce, balance, max(price, (Block.from_header(header).base_fee or 0) * 5 // 4 + 1)
+        return AccountState(nonce, balance, max(price, (block.base_fee or 0) * 5 // 4 + 1))
 
     def gas_price(self) -> int:
         """The price to offer."""
-        return self.account(ZERO_ADDRESS)[2]
+        return self.account(ZERO_ADDRESS).gas_price
 
     def balance(self, address: str) -> int:
-        return int(self.request("eth_getBalance", address, "latest", kind=str), 16)
+        return int(self._ask("eth_getBalance", checksum(address), "latest"))
 
     def nonce(self, address: str, block: int | str = "latest") -> int:
-        return int(self.request("eth_getTransactionCount", address, _tag(block), kind=str), 16)
+        return int(self._ask("eth_getTransactionCount", checksum(address), block))
 
     def has_code(self, address: str) -> bool:
-        return bool(self.request("eth_getCode", address, "latest") != "0x")
+        return bool(self._ask("eth_getCode", checksum(address), "latest"))
 
     def send_raw(self, raw: bytes) -> None:
-        self.request("eth_sendRawTransaction", "0x" + raw.hex())
+        self._ask("eth_sendRawTransaction", raw)
 
     def send_unlocked(self, call: Sendable, sender: str) -> str:
         """Send as an account that a development node holds. Returns the transaction's hash."""
         gas = hex(self.gas_limits([call], sender)[0])
-        return str(self.request("eth_sendTransaction", _message(call, sender) | {"gas": gas}))
+        return str(self._ask("eth_sendTransaction", _message(call, sender) | {"gas": gas}).to_0x_hex())
 
     def transact_unlocked(self, call: Sendable, sender: str) -> Receipt:
         """As `send_unlocked`, and wait until it is mined. Raises `Revert`."""
@@ -274,7 +271,8 @@ class Node:
         return receipt
 
     def receipts(self, hashes: Sequence[str]) -> list[Receipt | None]:
-        return self.request_all([("eth_getTransactionReceipt", (each,)) for each in hashes], Receipt | None)
+        """None for a transaction that is not mined."""
+        return _all(self.web3.each([("eth_getTransactionReceipt", [each]) for each in hashes]))
 
     def wait_for(self, transaction_hash: str, timeout: float = 120) -> Receipt:
         give_up, pause = time.monotonic() + timeout, 0.002

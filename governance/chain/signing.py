@@ -68,6 +68,11 @@ class Signer:
 
         return "0x" + bytes(self._account.sign_message(encode_defunct(text=text)).signature).hex()
 
+    def sign_transaction(self, call: Sendable, fields: dict[str, int]) -> bytes:
+        """`Transactor` gives the fields."""
+        message = {"data": call.data} | ({"to": checksum(call.to)} if call.to else {})
+        return bytes(self._account.sign_transaction({**fields, **message}).raw_transaction)
+
     def sign(
         self, call: Sendable, *, chain_id: int, nonce: int, gas: int, gas_price: int, value: int = 0
     ) -> Signed:

@@ -20,4 +20,4 @@ def test_a_key_that_the_provider_repeats_is_left_out_of_the_error(url):
         provider.on("*", fails(message=f"the key {KEY} is over its quota"))
         with pytest.raises(Refused) as refusal:
             Node(url.format(host=provider.url.removeprefix("http://"), key=KEY)).chain_id()
-    assert str(refusal.value) == "The node refused: the key … is over its quota"
+    assert str(refusal.value) == "The node refused: the key [hidden] is over its quota"
