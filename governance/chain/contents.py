@@ -11,9 +11,9 @@ from governance.chain.fetch import Fetched, FetchError, fetch
 class Unreadable(Exception):
     """The message quotes none of the text. `final` means that trying again cannot help."""
 
-    def __init__(self, message: str, *, final: bool) -> None:
+    def __init__(self, message: str, *, final: bool, status: int | None = None) -> None:
         super().__init__(message)
-        self.final = final
+        self.final, self.status = final, status
 
 
 def read_uri(uri: str, limit: int, trusted_origins: Collection[str]) -> Fetched:
@@ -30,7 +30,9 @@ def _content(what: str, uri: str, limit: int, trusted_origins: Collection[str]) 
     try:
         return read_uri(uri, limit, trusted_origins).body
     except FetchError as error:
-        raise Unreadable(f"The {what} cannot be read. {error}", final=error.final) from None
+        raise Unreadable(
+            f"The {what} cannot be read. {error}", final=error.final, status=error.status
+        ) from None
 
 
 def _mismatch(what: str, uri: str) -> Unreadable:

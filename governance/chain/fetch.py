@@ -17,11 +17,14 @@ _TUNNELS = [ipaddress.ip_network(each) for each in ("::/96", "64:ff9b::/32", "20
 
 
 class FetchError(Exception):
-    """`final` means that trying again cannot help. The message never holds the server's own text."""
+    """`final` means that trying again cannot help. The message never holds the server's own text.
 
-    def __init__(self, message: str, *, final: bool) -> None:
+    `status` is the HTTP status, when that was the fault.
+    """
+
+    def __init__(self, message: str, *, final: bool, status: int | None = None) -> None:
         super().__init__(message)
-        self.final = final
+        self.final, self.status = final, status
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ async def _read(response: httpx.Response, limit: int) -> Fetched:
     if response.is_redirect:
         raise FetchError("The address redirects, and redirects are not followed.", final=True)
     if response.status_code != 200:
-        raise FetchError(f"The server answered HTTP {response.status_code}.", final=False)
+        status = response.status_code
+        raise FetchError(f"The server answered HTTP {status}.", final=False, status=status)
     body = bytearray()
     # Raw bytes: a body that is compressed although we asked for none is never inflated.
     async for chunk in response.aiter_raw():

@@ -107,8 +107,14 @@ class Node:
         return self._connection.request(method, params, kind)
 
     def batch(self, requests: Sequence[Request], kind: Any = Any) -> list[Any]:
-        """Each request's result or, in its place, the `Revert` or `NodeError` that it came to."""
-        return self._connection.batch(requests, kind)
+        """Each request's result or, in its place, the `Revert` or `NodeError` that it came to.
+
+        Raises `Unreachable` or `RateLimited` if the node answered none of them.
+        """
+        results = self._connection.batch(requests, kind)
+        if results and all(isinstance(result, Unreachable | RateLimited) for result in results):
+            raise results[0]
+        return results
 
     def request_all(self, requests: Sequence[Request], kind: Any = Any) -> list[Any]:
         """As `batch`, but the first failure is raised."""

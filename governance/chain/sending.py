@@ -79,9 +79,10 @@ class Transactor:
         # Nodes refuse a transaction that they already have, each in its own words. A reply may also be lost.
         doubted = [n for n, error in enumerate(errors) if error and not isinstance(error, RateLimited)]
         lookups = [("eth_getTransactionByHash", [keccak_hex(transactions[n])]) for n in doubted]
-        for n, found in zip(doubted, self.node.batch(lookups), strict=True):
-            if isinstance(found, dict):
-                errors[n] = None
+        with suppress(NodeError):
+            for n, found in zip(doubted, self.node.batch(lookups), strict=True):
+                if isinstance(found, dict):
+                    errors[n] = None
         return errors
 
     def transact(

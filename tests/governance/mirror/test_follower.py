@@ -4,6 +4,7 @@ import pytest
 
 from governance.chain.identifiers import model_id
 from governance.chain.network import NetworkError, current_network
+from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import Node, NodeError, RateLimited
 from governance.mirror import writing
 from governance.mirror.fold import Gap
@@ -139,7 +140,7 @@ def test_a_request_to_slow_down_keeps_the_range(market, proxy, follower):
     market.mine(20)
     wide = follower.reader.span
     proxy.on("eth_getLogs", fails(status=429))
-    with pytest.raises(RateLimited):
+    with pytest.raises(RateLimited), priority(Priority.NORMAL, patience=0):
         follower.catch_up()
     assert follower.reader.span == wide
 
