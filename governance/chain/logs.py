@@ -68,7 +68,7 @@ class LogPager:
             first = end + 1
 
     def pages_backwards(self, first: int, last: int) -> Iterator[tuple[list[Log], int]]:
-        """The newest range first, each with the block at which it starts and its logs in the chain's order."""
+        """Each range's logs, and the block at which it starts. The newest range comes first."""
         while first <= last:
             start = max(first, last - self.span + 1)
             logs, end = self.read(start, last)
