@@ -136,6 +136,7 @@ class Received:
     def call(self, outcome: Spent, input_key: str, output_key: str) -> ModelCall:
         """This request's line in the bill. The two keys name the token counts in the body's `usage`."""
         usage = self.fields["usage"] if isinstance(self.fields.get("usage"), dict) else {}
+        cost: int | None
         if type(billed := usage.get("cost")) in (int, float) and 0 <= usage["cost"] < 1_000_000:
             cost = round(Decimal(str(billed)).scaleb(9))
         else:
@@ -203,7 +204,8 @@ def json_object(text: str | bytes) -> dict[str, Any] | None:
 def post(url: str, key: str, fields: object, deadline: float, *, name: str) -> Received | Failure:
     """Send JSON to the service called `name`. The deadline is on the monotonic clock."""
     started = time.monotonic()
-    cause, cost, timed_out = Cause.LOAD, None, False
+    cause, timed_out = Cause.LOAD, False
+    cost: int | None = None
     # An exception's own text is left out, since it may hold the URL or the key.
     try:
         response, body = _receive(

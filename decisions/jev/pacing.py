@@ -1,26 +1,23 @@
 """Jev's rate limit. Every process shares one count of an account's usage, in Redis or a locked file."""
 
-import fcntl
 import hashlib
 import platform
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TypeVar
 
-import msgspec
 from django.conf import settings
 
 from decisions.calls import Cause, Failure
 from decisions.jev.endpoints import Endpoint
-
-if TYPE_CHECKING:
-    from redis import Redis
+from decisions.shared_state import StoreUnreachable, change_in_file, change_in_redis
 
 # Advisory asks may fill only this much of either limit, so a binding one finds room at once.
 ADVISORY_PERCENT = 75
+# How long nobody asks with a key that was refused.
+PAUSE_SECONDS = 60
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -31,7 +28,7 @@ class RateLimits:
 
 @dataclass
 class AccountUsage:
-    """Times are in milliseconds. Each count is keyed by the time at which it stops counting."""
+    """What an account has sent lately, keyed by the time in milliseconds at which it stops counting."""
 
     requests: dict[int, int] = field(default_factory=dict)
     tokens: dict[int, int] = field(default_factory=dict)
@@ -102,14 +99,6 @@ def _count(counts: dict[int, int], end: int, amount: int, step: int) -> None:
     counts[end] = counts.get(end, 0) + amount
 
 
-PAUSE_SECONDS = 60
-_T = TypeVar("_T")
-
-
-class _Unreachable(Exception):
-    pass
-
-
 def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
     """Count one request against the account, or say why it may not go yet."""
     limits = RateLimits(settings.JEV_REQUESTS_PER_MINUTE, settings.JEV_TOKENS_PER_SECOND)
@@ -123,7 +112,7 @@ def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
 
     try:
         return _update(endpoint, take)
-    except _Unreachable as error:
+    except StoreUnreachable as error:
         return Failure(
             Cause.PACING_DOWN, f"Jev is not asked while {error}, which paces it, cannot be reached."
         )
@@ -136,73 +125,23 @@ def pause(endpoint: Endpoint, message: str) -> None:
         usage.paused_until, usage.pause_message = now + PAUSE_SECONDS * 1000, message
 
     # With the usage out of reach, nobody is admitted anyway.
-    with suppress(_Unreachable):
+    with suppress(StoreUnreachable):
         _update(endpoint, hold)
 
 
 def _update(endpoint: Endpoint, change: Callable[[AccountUsage, int], _T]) -> _T:
-    account = hashlib.sha256(f"{endpoint.url} {endpoint.key}".encode()).hexdigest()[:16]
-    return (_in_redis_with_a_copy if settings.CACHE_URL else _in_file)(f"jev-usage-{account}", change)
+    """Call `change` with the account's usage and the time in milliseconds, while no other process can."""
+    name = "jev-usage-" + hashlib.sha256(f"{endpoint.url} {endpoint.key}".encode()).hexdigest()[:16]
+    if not settings.CACHE_URL:
+        return change_in_file(name, AccountUsage, lambda usage, seconds: change(usage, int(seconds * 1000)))
+    # Redis forgets when it restarts, so the file keeps a copy. It is never locked while Redis is awaited.
+    copy = change_in_file(name, AccountUsage, lambda kept, _: kept)
 
-
-def _in_redis_with_a_copy(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
-    """Redis forgets when it restarts. The file is never locked while Redis is awaited."""
-    copy = _in_file(name, lambda kept, now: kept)
-
-    def recovered(usage: AccountUsage, now: int) -> tuple[_T, AccountUsage, int]:
+    def recovered(usage: AccountUsage, seconds: float) -> tuple[_T, AccountUsage, int]:
+        now = int(seconds * 1000)
         usage.recover(copy, f"{platform.node()}:{settings.DATA_DIR.resolve()}", now)
         return change(usage, now), usage, now
 
-    result, latest, redis_time = _in_redis(name, recovered)
-    _in_file(name, lambda kept, now: kept.include(latest, redis_time))
+    result, latest, redis_time = change_in_redis(name, AccountUsage, recovered)
+    change_in_file(name, AccountUsage, lambda kept, _: kept.include(latest, redis_time))
     return result
-
-
-def _in_file(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
-    folder = settings.DATA_DIR / "pacing"
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / name).touch()
-        with (folder / name).open("r+b") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            usage = _decoded(file.read())
-            result = change(usage, time.time_ns() // 1_000_000)
-            # Not emptied first, or ext4 would write it to the disk on closing.
-            file.seek(0)
-            file.write(msgspec.json.encode(usage))
-            file.truncate()
-    except OSError as error:
-        raise _Unreachable("the data folder") from error
-    return result
-
-
-def _in_redis(name: str, change: Callable[[AccountUsage, int], _T]) -> _T:
-    from redis import RedisError
-
-    def attempt(pipe: Any) -> Any:
-        # Redis's own clock, since those of several machines may differ.
-        usage, (seconds, microseconds) = _decoded(pipe.get(name) or b""), pipe.time()
-        result = change(usage, seconds * 1000 + microseconds // 1000)
-        pipe.multi()
-        pipe.set(name, msgspec.json.encode(usage), ex=30 * 86_400)
-        return result
-
-    try:
-        return cast(_T, _redis(settings.CACHE_URL).transaction(attempt, name, value_from_callable=True))
-    except RedisError as error:
-        raise _Unreachable("Redis") from error
-
-
-@cache
-def _redis(url: str) -> "Redis":
-    from redis import Redis
-
-    return Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2)
-
-
-def _decoded(data: bytes) -> AccountUsage:
-    try:
-        return msgspec.json.decode(data, type=AccountUsage)
-    except msgspec.DecodeError:
-        # New, or cut short by a process that was killed as it wrote.
-        return AccountUsage()

@@ -27,6 +27,7 @@ from decisions.advice.datasets.questions import (
 )
 from decisions.advice.datasets.versions import rows_of
 from decisions.advice.errors import AdviceError, CheckRunning, StaleWrite
+from decisions.batches import in_batches
 from decisions.calls import Cause
 from decisions.chat.client import default_provider
 from decisions.jev.endpoints import judge_name
@@ -196,10 +197,9 @@ def recent_summaries(version: DatasetVersion) -> list[CheckSummary]:
 
 def all_results(audit: DatasetAudit) -> Iterator[dict[str, Any]]:
     """Each saved result, with the batch that holds its provenance."""
-    batches = audit.batches.order_by("id").values_list("id", "question", "results")
-    for batch, question, results in batches.iterator(200):
-        for result in results:
-            yield {"question": question, **result, "batch": batch}
+    for batch in in_batches(audit.batches.defer("provenance"), 200):
+        for result in batch.results:
+            yield {"question": batch.question, **result, "batch": batch.pk}
 
 
 MAX_ROWS_A_CALL = 200

@@ -23,6 +23,7 @@ from decisions.advice.points.ledger import (
     outcome_row,
     parse_mode,
 )
+from decisions.batches import in_batches
 from decisions.models import OrgOptOut, PointDecision, PointMode
 
 
@@ -97,7 +98,7 @@ UNSENT = (Miss.NO_KEY, Miss.ORG_OFF, Miss.FORBIDDEN)
 
 def export_lines() -> Iterator[str]:
     """decisions.jsonl, oldest first, with each outcome after its decision."""
-    for decision in PointDecision.objects.order_by("id").iterator():
+    for decision in in_batches(PointDecision.objects.all()):
         row = _entry(decision).as_row()
         yield json.dumps(row) + "\n"
         if decision.outcome is not None:
