@@ -6,26 +6,27 @@ from decisions.documents.proposal import ProposalText
 from governance.chain.calls import Call
 from governance.chain.identifiers import model_id
 from governance.chain.network import Network
+from governance.chain.rpc import node_for
 from governance.chain.units import percent, usdg
 from governance.models import Change
 from governance.models.changes import veto_that_shuts
 from portal.practice import accounts
-from portal.practice.acting import Hands
+from portal.practice.market import MarketDriver
 
 WHY = "A small adjustment, proposed from the practice controls so that the guardian has a change to review."
 
 
 @dataclass(frozen=True)
-class Proposed:
+class FreshProposal:
     number: int
     reopened: str
     """The function whose veto the admin had to clear first, if any."""
 
 
-def _candidates(hands: Hands) -> list[tuple[Call, str]]:
+def _candidates(market: MarketDriver) -> list[tuple[Call, str]]:
     """A call to each of three functions, which moves a setting between two values that keep to the floors."""
-    board, registry, model = hands.contracts.board, hands.contracts.registry, model_id("gemini")
-    fee, router, appeal, listed = hands.node.read_all(
+    board, registry, model = market.board, market.registry, model_id("gemini")
+    fee, router, appeal, listed = market.node.read_all(
         [
             board.call("feeBps"),
             board.call("feeRouter"),
@@ -49,19 +50,19 @@ def _candidates(hands: Hands) -> list[tuple[Call, str]]:
     ]
 
 
-def propose_one(network: Network, now: int) -> Proposed:
+def propose_one(network: Network, now: int) -> FreshProposal:
     """Prefers a function that is not shut, and then one with no change waiting. Raises `Revert`."""
-    hands = Hands(network)
+    market = MarketDriver(network, node_for(network))
     waiting = set(Change.objects.pending(now).values_list("target", "selector"))
 
     def is_shut(call: Call) -> bool:
         return veto_that_shuts(len(network.sets), call.to, call.data) is not None
 
     call, title = min(
-        _candidates(hands),
+        _candidates(market),
         key=lambda each: (is_shut(each[0]), (each[0].to, each[0].function.selector) in waiting),
     )
     if shut := is_shut(call):
-        hands.clear_veto(call)
-    number = hands.propose(call, ProposalText(title, WHY), accounts.PROPOSER.address)
-    return Proposed(number, call.function.name if shut else "")
+        market.clear_veto(call)
+    number = market.send_proposal(call, ProposalText(title, WHY).to_uri(), accounts.PROPOSER.address)
+    return FreshProposal(number, call.function.name if shut else "")

@@ -1,15 +1,81 @@
-"""Keeps an anvil and its journal in step: the journal is replayed at start, and written from then on."""
+"""The practice chain on disk, so that it outlives its anvil.
 
+anvil's own `--state` file is written now and then, and not atomically, so kill -9 loses blocks or all of it.
+"""
+
+import json
 import logging
+import sqlite3
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from governance.chain.rpc import Node, NodeError, Refused
 from portal.practice import anvil, clock
-from portal.practice.journal import Block, Journal
+
+SCHEMA = """
+PRAGMA journal_mode=WAL;
+CREATE TABLE IF NOT EXISTS blocks (
+    number INTEGER PRIMARY KEY, hash TEXT, timestamp INTEGER, base_fee TEXT, transactions TEXT
+);
+CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value INTEGER);
+"""
+
+
+@dataclass(frozen=True)
+class SavedBlock:
+    number: int
+    hash: str
+    timestamp: int
+    base_fee: str
+    transactions: list[str]
+
+
+class Journal:
+    """The SQLite file that holds the blocks, and named facts such as the port. For one thread at a time."""
+
+    def __init__(self, file: Path) -> None:
+        self._db = sqlite3.connect(file, check_same_thread=False)
+        self._db.executescript(SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def fact(self, name: str) -> int | None:
+        row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return row[0] if row else None
+
+    def note(self, **facts: int) -> None:
+        with self._db:
+            self._db.executemany("REPLACE INTO facts VALUES (?, ?)", facts.items())
+
+    def height(self) -> int:
+        return self._db.execute("SELECT max(number) FROM blocks").fetchone()[0] or 0
+
+    def hash_at(self, number: int) -> str | None:
+        row = self._db.execute("SELECT hash FROM blocks WHERE number = ?", [number]).fetchone()
+        return row[0] if row else None
+
+    def blocks(self) -> Iterator[SavedBlock]:
+        for number, hash_, timestamp, fee, raw in self._db.execute("SELECT * FROM blocks ORDER BY number"):
+            yield SavedBlock(number, hash_, timestamp, fee, json.loads(raw))
+
+    def continue_from(self, ancestor: int, blocks: Sequence[SavedBlock]) -> None:
+        """Replace everything after block `ancestor`, all at once."""
+        rows = [(b.number, b.hash, b.timestamp, b.base_fee, json.dumps(b.transactions)) for b in blocks]
+        with self._db:
+            self._db.execute("DELETE FROM blocks WHERE number > ?", [ancestor])
+            self._db.executemany("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", rows)
+
+    def clear(self) -> None:
+        with self._db:
+            self._db.execute("DELETE FROM blocks")
+            self._db.execute("DELETE FROM facts")
+
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +87,8 @@ CLOCK_NOISE_SECONDS = 2
 
 
 class DurableNode:
+    """An anvil whose blocks are saved in a journal, and mined again from it at the next start."""
+
     def __init__(self, journal: Journal, port: int) -> None:
         self.journal = journal
         self.port = port
@@ -63,7 +131,9 @@ class DurableNode:
             raw = self.rpc.request_all([("eth_getRawTransactionByHash", [each]) for each in hashes])
             if None in raw:
                 return
-            new.append(Block(number, block_hash, int(header["timestamp"], 16), header["baseFeePerGas"], raw))
+            new.append(
+                SavedBlock(number, block_hash, int(header["timestamp"], 16), header["baseFeePerGas"], raw)
+            )
             number, block_hash = number - 1, header["parentHash"]
         if new or number < self.journal.height():
             self.journal.continue_from(number, new[::-1])
@@ -95,7 +165,7 @@ class DurableNode:
         if saved is None or not saved - CLOCK_NOISE_SECONDS <= ahead <= saved:
             self.journal.note(clock_ahead=ahead, clock_seen=chain_time)
 
-    def _mine(self, block: Block) -> None:
+    def _mine(self, block: SavedBlock) -> None:
         self.rpc.request("anvil_setNextBlockBaseFeePerGas", block.base_fee)
         for raw in block.transactions:
             # Refused only if a cheat code made it possible. `restore` then reports the changed hashes.

@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
+from django.core.management.color import no_style
+from django.db import connection
 
 from decisions.generative import SecondGrade
 from decisions.jev.endpoints import Endpoint, practice_endpoint
@@ -51,3 +54,10 @@ class SampleSources(Sources):
 
     def house_brief(self) -> bytes:
         return draw_brief(datasets=not is_being_made(current_network()))
+
+
+def discard_unfinished() -> None:
+    """Throw away a history that was interrupted. Nothing was served meanwhile, so every row is its own."""
+    tables = [model._meta.db_table for model in apps.get_app_config("governance").get_models()]
+    connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
+    marker().unlink(missing_ok=True)

@@ -28,7 +28,9 @@ _MISSED: dict[int, str] = {
 
 
 @dataclass(frozen=True)
-class Foreseen:
+class Upcoming:
+    """A deadline, and what will happen at it if nobody acts."""
+
     deadline: Deadline
     title: str
     fate: str
@@ -51,22 +53,23 @@ def _of_change(change: Change, at: int) -> tuple[str, str]:
     return "Runs, and can no longer be vetoed.", "warn"
 
 
-def _foresee(deadline: Deadline, now: int) -> Foreseen:
+def _foresee(deadline: Deadline, now: int) -> Upcoming:
     row = deadline.row
     if isinstance(row, Task):
-        return Foreseen(deadline, row.title or "", *_of_task(row))
+        return Upcoming(deadline, row.title or "", *_of_task(row))
     if isinstance(row, Proposal):
-        return Foreseen(
+        return Upcoming(
             deadline, row.text.title, f"Expires undecided. Its {brain(row.bond)} goes back.", "neutral"
         )
-    return Foreseen(deadline, review_change(row, now).review.title, *_of_change(row, deadline.at))
+    return Upcoming(deadline, review_change(row, now).review.title, *_of_change(row, deadline.at))
 
 
-def foresee(now: int, until: int) -> list[Foreseen]:
+def foresee(now: int, until: int) -> list[Upcoming]:
     return [_foresee(deadline, now) for deadline in clock.deadlines(now, until)]
 
 
-def _is_at_rest(network: Network, since: int) -> bool:
+def is_at_rest(network: Network, since: int) -> bool:
+    """Whether the brain has reached that time, and it and the sample workers have nothing left to do."""
     # Idle both before and after the mirror is seen level: a step that ends in between wakes the next one.
     if Cursor.load().now < since or not is_idle() or Cursor.load().block != node_for(network).block().number:
         return False
@@ -78,7 +81,7 @@ def _is_at_rest(network: Network, since: int) -> bool:
 def await_rest(network: Network, since: int) -> bool:
     """Wait until the brain has reached `since` and has nothing left to do. False if that takes long."""
     give_up = time.monotonic() + PATIENCE_SECONDS
-    while not _is_at_rest(network, since):
+    while not is_at_rest(network, since):
         if time.monotonic() > give_up:
             return False
         time.sleep(0.05)

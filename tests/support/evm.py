@@ -56,7 +56,7 @@ class ExactMarket(Market):
         self.env = env or boa.Env()
         self.env.timestamp = MIDNIGHT
         chain_id = self.env.evm.patch.chain_id
-        self._use(
+        self.use(
             roll_out(
                 replace(BLUEPRINT, **blueprint), chain_id, lambda _, call: self.send(call, self.deployer)
             )

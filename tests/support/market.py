@@ -1,4 +1,4 @@
-"""Drives the contracts on a real anvil, as any account.
+"""The market driver, with what only tests need: defaults, anvil's cheat codes, and a brain worked by hand.
 
     task = market.post()                          # open
     market.hire(task, "claude")                   # or a worker's address
@@ -10,7 +10,6 @@
 Accounts are lower-case addresses. A refused call raises `Revert`, whose `name` is the contract's error.
 """
 
-import base64
 import itertools
 import json
 import secrets
@@ -18,16 +17,17 @@ import time
 from contextlib import contextmanager
 from dataclasses import replace
 
+from decisions.documents.data_uri import encode
 from decisions.keccak import keccak_hex
 from governance.chain.calls import Call
-from governance.chain.identifiers import NO, YES, model_id, worker_address
-from governance.chain.logs import decode_event
+from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import BRAIN, DAY, HOUR, USDG
 from governance.deployment.rollout import roll_out
 from portal.practice import accounts
 from portal.practice.founding import BLUEPRINT, PURSE
+from portal.practice.market import MarketDriver
 
 __all__ = ["BRAIN", "BRIEF", "CHANGE", "DAY", "GRADE", "HIRE", "HOUR", "RULING", "USDG", "Market", "data_uri"]
 
@@ -52,10 +52,10 @@ def _bytes(content):
 
 def data_uri(content, media_type="application/json"):
     """From a dict, text or bytes."""
-    return f"data:{media_type};base64,{base64.b64encode(_bytes(content)).decode()}"
+    return encode(_bytes(content), media_type)
 
 
-class Market:
+class Market(MarketDriver):
     brain = accounts.BRAIN.address
     admin = accounts.ADMIN.address
     guardian = accounts.GUARDIAN.address
@@ -66,21 +66,12 @@ class Market:
     deployer = accounts.DEPLOYER.address
 
     def __init__(self, network, network_file):
-        self.node = Node(network.rpc, skips=True)
         self.network_file = network_file
         self.keys = {account.address: account.key for account in accounts.ALL}
-        self._use(network)
+        super().__init__(network, Node(network.rpc, skips=True))
 
-    def _use(self, network):
-        self.network, self.contracts = network, network.active
-        self.board, self.log, self.registry = (
-            self.contracts.board,
-            self.contracts.log,
-            self.contracts.registry,
-        )
-        self.executor, self.staking = self.contracts.executor, self.contracts.staking
-        self.bonds, self.gate = self.contracts.bonds, self.contracts.gate
-        self.usdg, self.brain_token = network.usdg_token, self.contracts.brain_token
+    def use(self, network):
+        super().use(network)
         self._save()
 
     def _save(self):
@@ -88,7 +79,7 @@ class Market:
 
     def configure(self, **fields):
         """Change the network file, as in `configure(confirmations=2, operated=False)`."""
-        self._use(replace(self.network, **fields))
+        self.use(replace(self.network, **fields))
 
     def add_set(self, **blueprint):
         """Deploy a successor set on the same tokens. It becomes the one that this object drives."""
@@ -122,25 +113,7 @@ class Market:
             self.node.request("anvil_impersonateAccount", sender)
             if self.node.balance(sender) == 0:
                 self.node.request("anvil_setBalance", sender, hex(10**20))
-        self.node.simulate(call, sender)
-        receipt = self.node.wait_for(self.node.send_unlocked(call, sender))
-        assert receipt.succeeded, "the call passed simulation and then reverted"
-        return receipt
-
-    def read(self, call):
-        return self.node.read(call)
-
-    def event(self, receipt, name):
-        """The arguments of the receipt's first event of that name."""
-        for log in receipt.logs:
-            if contracts := self.network.set_of(log.address):
-                found, args = decode_event(contracts.names[log.address], log.topics, log.data)
-                if found == name:
-                    return args
-        raise AssertionError(f"the transaction emitted no {name}")
-
-    def now(self):
-        return self.node.now()
+        return super().send(call, sender)
 
     def head(self):
         return self.node.block().number
@@ -181,46 +154,20 @@ class Market:
     def balance(self, account, token=None):
         return self.read((token or self.usdg).call("balanceOf", account))
 
-    def _pay_for(self, call, token, amount, sender):
-        self.send(token.call("approve", call.to, amount), sender)
-        return self.send(call, sender)
-
     # Posters and workers
-
-    def task(self, task):
-        return self.read(self.board.call("get", task))
 
     def post(self, brief=BRIEF, *, bounty=10 * USDG, duration=DAY, poster=poster, uri=None, brief_hash=None):
         """The brief is a dict, text or bytes. Returns the task's id."""
         deadline, brief_hash = self.now() + duration, brief_hash or keccak_hex(_bytes(brief))
         call = self.board.call("post", bounty, deadline, brief_hash, data_uri(brief) if uri is None else uri)
-        return self.event(self._pay_for(call, self.usdg, bounty, poster), "Posted")["id"]
+        return self.send_post(call, poster)
 
     def stake(self, worker=worker, *, amount=500 * BRAIN, price=USDG // 5):
-        return self._pay_for(self.staking.call("stake", amount, price), self.brain_token, amount, worker)
+        return super().stake(worker, amount=amount, price=price)
 
     def submit(self, task, text="13", *, uri=None, result_hash=None):
-        """As whoever was hired."""
-        model = self.task(task)["model"]
-        sender = worker_address(model) or self.read(self.registry.call("get", model))["account"]
         uri = data_uri(text, "text/plain") if uri is None else uri
-        return self.send(
-            self.board.call("submit", task, result_hash or keccak_hex(_bytes(text)), uri), sender
-        )
-
-    def dispute(self, task, sender=None):
-        """By default as the side that the grade went against."""
-        state = self.task(task)
-        return self.send(
-            self.board.call("dispute", task), sender or state["poster" if state["accepted"] else "payee"]
-        )
-
-    def appeal(self, task):
-        loser = self.task(task)["poster" if self.read(self.board.call("appealOf", task))["pays"] else "payee"]
-        bond = self.read(self.board.call("appealBond", task))
-        if self.balance(loser) < bond:
-            self.send(self.usdg.call("transfer", loser, bond), self.deployer)
-        return self._pay_for(self.board.call("appeal", task), self.usdg, bond, loser)
+        return self.deliver(task, result_hash or keccak_hex(_bytes(text)), uri)
 
     def finalize(self, task):
         """Skip past the current step's time, and finalize."""
@@ -239,15 +186,13 @@ class Market:
 
     def propose(self, call, text=PROPOSAL, *, proposer=proposer, uri=None):
         """Propose a `Call` or `RawCall`. Returns the proposal's id."""
-        proposal = self.bonds.call("propose", call.to, call.data, data_uri(text) if uri is None else uri)
-        receipt = self._pay_for(proposal, self.brain_token, self.read(self.bonds.call("bond")), proposer)
-        return self.event(receipt, "Proposed")["id"]
+        return self.send_proposal(call, data_uri(text) if uri is None else uri, proposer)
 
     def apply_to_work(self, worker=worker, text=APPLICATION):
         return self.propose(self.board.call("setWorkerAllowed", worker, True), text, proposer=worker)
 
     def veto(self, change, reason="Not this."):
-        return self.send(self.gate.call("veto", change, reason), self.guardian)
+        return super().veto(change, reason)
 
     def pause(self, paused=True, reason="Wait."):
         return self.send(self.gate.call("setPaused", paused, reason), self.guardian)

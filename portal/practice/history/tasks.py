@@ -15,19 +15,21 @@ _CODE_LEVELS = (
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampleTask:
     brief: Brief
     work: str
 
 
-def _code(title: str, asked: str, checks: list[str], code: str) -> Sample:
+def _code(title: str, asked: str, checks: list[str], code: str) -> SampleTask:
     block = fenced("python checks", "\n".join(f"assert {check}" for check in checks))
     text = f"{asked}\n\nDeliver one fenced python block that uses only the standard library.\n\n{block}"
-    return Sample(Brief(title, text, _CODE_LEVELS, 1), fenced("python", dedent(code).strip()))
+    return SampleTask(Brief(title, text, _CODE_LEVELS, 1), fenced("python", dedent(code).strip()))
 
 
-def _prose(title: str, asked: str, best: str, work: str = "") -> Sample:
-    return Sample(Brief(title, asked, (best, "Usable after some editing", "Not what was asked for"), 0), work)
+def _prose(title: str, asked: str, best: str, work: str = "") -> SampleTask:
+    return SampleTask(
+        Brief(title, asked, (best, "Usable after some editing", "Not what was asked for"), 0), work
+    )
 
 
 SLUG = _code(

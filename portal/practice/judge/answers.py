@@ -1,4 +1,4 @@
-"""A finding, as a System One answer."""
+"""What the facts point to, written as a System One answer."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,7 +7,7 @@ from decisions.jev.basis_points import CERTAIN, from_bps
 from decisions.questions.confidence import hire_confidence
 from decisions.questions.question import NAME
 from governance.constitution.floors import Floors
-from portal.practice.judge.facts import Finding, find
+from portal.practice.judge.facts import Leaning, find
 
 # Above the highest bar that a task can be hired with.
 SURE = 9_700
@@ -30,7 +30,7 @@ def _shared(bps: int, options: list[str]) -> dict[str, int]:
     return {option: each + (position < left_over) for position, option in enumerate(options)}
 
 
-def _spread(options: list[str], finding: Finding | None, rivals: list[str]) -> dict[str, int]:
+def _spread(options: list[str], finding: Leaning | None, rivals: list[str]) -> dict[str, int]:
     if finding is None:
         return _shared(CERTAIN, options)
     top = SURE if finding.sure else UNSURE
@@ -38,7 +38,7 @@ def _spread(options: list[str], finding: Finding | None, rivals: list[str]) -> d
     return dict.fromkeys(options, 0) | rest | {finding.option: top}
 
 
-def _choice(options: list[str], finding: Finding | None) -> dict[str, Any]:
+def _choice(options: list[str], finding: Leaning | None) -> dict[str, Any]:
     spread = _spread(options, finding, rivals=options)
     return {
         "type": "choice",
@@ -48,7 +48,7 @@ def _choice(options: list[str], finding: Finding | None) -> dict[str, Any]:
     }
 
 
-def _score(criteria: list[Any], finding: Finding | None) -> dict[str, Any]:
+def _score(criteria: list[Any], finding: Leaning | None) -> dict[str, Any]:
     # A request does not say which levels are paid. With weight only at the two ends, it does not matter.
     levels = [str(level) for level in range(len(criteria))]
     spread = list(_spread(levels, finding, rivals=[levels[0], levels[-1]]).values())

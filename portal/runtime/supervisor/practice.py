@@ -14,10 +14,8 @@ from governance.chain.units import DAY
 from governance.models import ContractSet
 from portal.practice import anvil, sample
 from portal.practice.founding import found_network
-from portal.practice.history import unfinished
-from portal.practice.journal import Journal
 from portal.practice.judge.server import PracticeJudge
-from portal.practice.node import DurableNode
+from portal.practice.node import DurableNode, Journal
 from portal.runtime.supervisor.children import Children, Environment, progress, service
 
 logger = logging.getLogger(__name__)
@@ -61,7 +59,7 @@ def practice_chain(
         is_new = not journal.fact("founded")
         if is_new:
             if journal.fact("has_sample"):
-                unfinished.discard()
+                sample.discard_unfinished()
             journal.clear()
             if not empty and ContractSet.objects.exists():
                 logger.warning("The database holds another chain's history, so no sample history is made.")

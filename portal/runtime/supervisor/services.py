@@ -96,9 +96,9 @@ def build_sandbox() -> None:
 
 
 def sample_history() -> None:
-    from portal.practice.history.making import make
+    from portal.practice.history.scenes import make_history
 
-    make(current_network())
+    make_history(current_network())
 
 
 def sample_scripts(portal_url: str) -> None:

@@ -14,8 +14,8 @@ from governance.models.tasks import RefundReason, Status
 from portal.practice import accounts, anvil, clock, sample, workers
 from portal.practice.founding import found_network
 from portal.practice.history import rehearsal, tasks
-from portal.practice.history.making import make
-from portal.practice.history.stage import Stage
+from portal.practice.history.builder import HistoryBuilder
+from portal.practice.history.scenes import make_history
 from portal.practice.solver import solve
 from portal.runtime.supervisor.practice import HISTORY_SECONDS
 
@@ -29,8 +29,8 @@ def history(db, settings, tmp_path, practice_judge, jev):
     with anvil.running(genesis_time=int(time.time()) - HISTORY_SECONDS) as url:
         network = found_network(url, settings.PORTAL_URL)
         network.save(tmp_path / "network.json")
-        make(network)
-        stage = Stage(network)
+        make_history(network)
+        stage = HistoryBuilder(network)
         assert -900 < stage.node.now() - time.time() <= 0
         clock.skip_to(stage.node, int(time.time()))
         Job.objects.wake()
@@ -43,7 +43,7 @@ def history(db, settings, tmp_path, practice_judge, jev):
 def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
     history, jev, practice_judge, settings
 ):
-    now, executor = history.node.now(), history.contracts.executor
+    now, executor = history.node.now(), history.market.executor
     assert history.node.block().number == int(sample.marker().read_text()) < 500
     assert set(Task.objects.values_list("status", flat=True)) == set(Status)
     assert set(Task.objects.values_list("refund_reason", flat=True)) == {None, *RefundReason}
@@ -69,7 +69,7 @@ def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
 
 
 def test_the_sandbox_finds_what_the_rehearsal_of_the_samples_code_found():
-    samples = [each for each in vars(tasks).values() if isinstance(each, tasks.Sample)]
+    samples = [each for each in vars(tasks).values() if isinstance(each, tasks.SampleTask)]
     runs = [(each.brief, each.work) for each in samples if each.brief.python_checks]
     generated = generate("check-code").brief
     runs += [(generated, solve(generated.text, slip=slip)) for slip in (False, True)]

@@ -6,8 +6,7 @@ import pytest
 from eth_account import Account
 
 from portal.practice import accounts, anvil
-from portal.practice.journal import Journal
-from portal.practice.node import DurableNode
+from portal.practice.node import DurableNode, Journal
 from tests.support.product import wait_for
 
 DAY = 86_400

@@ -10,7 +10,7 @@ import pytest
 from governance.chain.network import load_network
 from governance.chain.rpc import Node
 from portal.practice import accounts
-from portal.practice.journal import Journal
+from portal.practice.node import Journal
 from tests.support.product import is_alive, wait_for
 
 pytestmark = pytest.mark.whole

@@ -1,14 +1,12 @@
-"""What the story can do: act as an account, let the brain answer, and let time pass."""
+"""The steps that the sample history is made of: an account acts, the brain answers, and time passes."""
 
 from random import Random
 
 from django.conf import settings
 
-from decisions.documents import data_uri
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.documents.result import result_hash
-from decisions.keccak import keccak_hex
 from governance.archive import briefs, results
 from governance.brain import house_tasks
 from governance.brain.asking import ask_for, stop
@@ -17,16 +15,17 @@ from governance.brain.worker import run_next_job
 from governance.chain.calls import Call
 from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
+from governance.chain.rpc import node_for
 from governance.chain.units import DAY
 from governance.mirror.follower import Follower
 from governance.models import Cursor, Proposal, Task
-from governance.models.decisions import Stage as Step
+from governance.models.decisions import Stage
 from governance.models.sets import row_id
 from governance.models.tasks import Status
 from governance.scheduling.jobs import SANDBOX
 from portal.practice import clock
-from portal.practice.acting import Hands
 from portal.practice.history import rehearsal
+from portal.practice.market import MarketDriver
 from portal.practice.solver import solve
 from portal.practice.workers import CARELESS
 
@@ -36,10 +35,12 @@ LEFT_WAITING = (
 )
 
 
-class Stage(Hands):
+class HistoryBuilder:
+    """Runs the mirror and the brain in this thread, after each action, until they have nothing to do."""
+
     def __init__(self, network: Network) -> None:
-        super().__init__(network)
-        self.board, self.follower = self.contracts.board, Follower(network, self.node)
+        self.network, self.node = network, node_for(network)
+        self.market, self.follower = MarketDriver(network, self.node), Follower(network, self.node)
         self._minutes = Random(7)
 
     def let_the_brain_work(self) -> None:
@@ -47,11 +48,11 @@ class Stage(Hands):
         while busy:
             busy = self.follower.catch_up()
             for queue in settings.QUEUE_THREADS:
-                while self._attend(queue):
+                while self._run_job(queue):
                     busy = True
             busy = busy or house_tasks.wake_if_wanted(self.network)
 
-    def _attend(self, queue: str) -> bool:
+    def _run_job(self, queue: str) -> bool:
         if queue == SANDBOX:
             rehearsal.stand_in_for_the_sandbox(Cursor.load().now)
         return run_next_job(queue)
@@ -74,37 +75,30 @@ class Stage(Hands):
 
     def post(self, brief: Brief, bounty: int, poster: str, *, lasts: int = DAY, bar: int = 0) -> Task:
         self.pause()
-        raw = brief.encode()
-        call = self.board.call("post", bounty, self.node.now() + lasts, keccak_hex(raw), data_uri.encode(raw))
-        number = self.number_made(self.pay_for(call, poster, self.network.usdg_token, bounty), self.board)
+        number = self.market.post_brief(brief.encode(), bounty, self.node.now() + lasts, poster)
         if bar:
-            self.send(self.board.call("raiseGradeBar", number, bar), poster)
+            self.market.send(self.market.board.call("raiseGradeBar", number, bar), poster)
         return self._after(number)
 
     def deliver(self, task: Task, text: str, *, uploaded: bool = True) -> Task:
         self.pause()
-        worker, text_hash = worker_address(task.model), result_hash(text)
-        assert worker, f"Nobody was hired for the sample's {task}."
+        text_hash = result_hash(text)
         if uploaded:
             results.store_result(task, text, text_hash)
-        self.send(self.board.call("submit", task.number, text_hash, results.result_uri(text_hash)), worker)
+        self.market.deliver(task.number, text_hash, results.result_uri(text_hash))
         return self._after(task.number)
 
     def dispute(self, task: Task, *, ruled: bool = True) -> Task:
-        """As the side that the grade went against."""
         self.pause()
-        self.send(self.board.call("dispute", task.number), task.poster if task.accepted else task.deliverer)
-        return self._after(task.number) if ruled else self._left_waiting(task, Step.RULING)
+        self.market.dispute(task.number)
+        return self._after(task.number) if ruled else self._left_waiting(task, Stage.RULING)
 
     def appeal(self, task: Task, *, ruled: bool = True) -> Task:
         self.pause()
-        loser = task.poster if task.ruling_pays else task.deliverer
-        self.pay_for(
-            self.board.call("appeal", task.number), loser, self.network.usdg_token, task.bond_to_appeal
-        )
-        return self._after(task.number) if ruled else self._left_waiting(task, Step.APPEAL)
+        self.market.appeal(task.number)
+        return self._after(task.number) if ruled else self._left_waiting(task, Stage.APPEAL)
 
-    def _left_waiting(self, task: Task, step: Step) -> Task:
+    def _left_waiting(self, task: Task, step: Stage) -> Task:
         self.follower.catch_up()
         task.refresh_from_db()
         stop(
@@ -113,17 +107,15 @@ class Stage(Hands):
         )
         return self._after(task.number)
 
-    def put_to_the_judge(self, call: Call, text: ProposalText | ApplicationText, proposer: str) -> Proposal:
+    def propose(self, call: Call, text: ProposalText | ApplicationText, proposer: str) -> Proposal:
         self.pause()
-        number = self.propose(call, text, proposer)
+        number = self.market.send_proposal(call, text.to_uri(), proposer)
         self.let_the_brain_work()
         return Proposal.objects.get(id=row_id(1, number))
 
     def join(self, worker: str, text: ApplicationText, *, stake: int, price: int) -> None:
-        self.pay_for(
-            self.contracts.staking.call("stake", stake, price), worker, self.contracts.brain_token, stake
-        )
-        self.put_to_the_judge(self.board.call("setWorkerAllowed", worker, True), text, worker)
+        self.market.stake(worker, amount=stake, price=price)
+        self.propose(self.market.board.call("setWorkerAllowed", worker, True), text, worker)
 
 
 def _house_answer(task: Task) -> str:

@@ -1,0 +1,112 @@
+"""Drives the market as any account that an anvil holds unlocked.
+
+The sample history, the practice controls, the tests and the benchmarks all act through it.
+"""
+
+from typing import Any
+
+from decisions.documents import data_uri
+from decisions.keccak import keccak_hex
+from governance.chain.blocks import Receipt
+from governance.chain.calls import Call, Contract
+from governance.chain.identifiers import worker_address
+from governance.chain.logs import Args, decode_event
+from governance.chain.network import Network
+from governance.chain.rpc import Node, Sendable
+from portal.practice import accounts
+
+
+class MarketDriver:
+    """Each action waits until its transactions are mined, and raises `Revert` if one is refused."""
+
+    def __init__(self, network: Network, node: Node) -> None:
+        self.node = node
+        self.use(network)
+
+    def use(self, network: Network) -> None:
+        """Drive this network's active set."""
+        self.network, self.contracts = network, network.active
+        active = network.active
+        self.board, self.log, self.registry = active.board, active.log, active.registry
+        self.executor, self.staking, self.bonds = active.executor, active.staking, active.bonds
+        self.gate, self.usdg, self.brain_token = active.gate, network.usdg_token, active.brain_token
+
+    # The chain
+
+    def read(self, call: Call) -> Any:
+        return self.node.read(call)
+
+    def send(self, call: Sendable, sender: str) -> Receipt:
+        return self.node.transact_unlocked(call, sender)
+
+    def pay_for(self, call: Call, token: Contract, amount: int, sender: str) -> Receipt:
+        """Approve the amount that the call will take, and then make it."""
+        self.send(token.call("approve", call.to, amount), sender)
+        return self.send(call, sender)
+
+    def event(self, receipt: Receipt, name: str) -> Args:
+        """The arguments of the receipt's first event of that name."""
+        for log in receipt.logs:
+            if contracts := self.network.set_of(log.address):
+                found, args = decode_event(contracts.names[log.address], log.topics, log.data)
+                if found == name:
+                    return args
+        raise LookupError(f"The transaction emitted no {name}.")
+
+    def now(self) -> int:
+        return self.node.now()
+
+    # Posters and workers
+
+    def task(self, task: int) -> Any:
+        """The task as the board holds it."""
+        return self.read(self.board.call("get", task))
+
+    def post_brief(self, brief: bytes, bounty: int, deadline: int, poster: str) -> int:
+        call = self.board.call("post", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
+        return self.send_post(call, poster)
+
+    def send_post(self, call: Call, poster: str) -> int:
+        """Returns the task's id."""
+        return int(self.event(self.pay_for(call, self.usdg, call.args[0], poster), "Posted")["id"])
+
+    def stake(self, worker: str, *, amount: int, price: int) -> Receipt:
+        return self.pay_for(self.staking.call("stake", amount, price), self.brain_token, amount, worker)
+
+    def deliver(self, task: int, result_hash: str, uri: str) -> Receipt:
+        """As whoever was hired."""
+        model = self.task(task)["model"]
+        sender = worker_address(model) or self.read(self.registry.call("get", model))["account"]
+        return self.send(self.board.call("submit", task, result_hash, uri), sender)
+
+    def dispute(self, task: int, sender: str | None = None) -> Receipt:
+        """By default as the side that the grade went against."""
+        state = self.task(task)
+        loser = state["poster" if state["accepted"] else "payee"]
+        return self.send(self.board.call("dispute", task), sender or loser)
+
+    def appeal(self, task: int) -> Receipt:
+        """As the side that the ruling went against, which is lent the bond if it lacks it."""
+        loser = self.task(task)["poster" if self.read(self.board.call("appealOf", task))["pays"] else "payee"]
+        bond = self.read(self.board.call("appealBond", task))
+        if self.read(self.usdg.call("balanceOf", loser)) < bond:
+            self.send(self.usdg.call("transfer", loser, bond), accounts.DEPLOYER.address)
+        return self.pay_for(self.board.call("appeal", task), self.usdg, bond, loser)
+
+    # Proposers, the guardian and the admin
+
+    def send_proposal(self, call: Sendable, uri: str, proposer: str) -> int:
+        """Returns the proposal's id."""
+        proposal, bond = (
+            self.bonds.call("propose", call.to, call.data, uri),
+            self.read(self.bonds.call("bond")),
+        )
+        return int(self.event(self.pay_for(proposal, self.brain_token, bond, proposer), "Proposed")["id"])
+
+    def veto(self, change: int, reason: str) -> Receipt:
+        return self.send(self.gate.call("veto", change, reason), accounts.GUARDIAN.address)
+
+    def clear_veto(self, call: Call) -> Receipt:
+        return self.send(
+            self.executor.call("clearVeto", call.to, call.function.selector), accounts.ADMIN.address
+        )
