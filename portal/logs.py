@@ -5,39 +5,20 @@ import logging
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from urllib.parse import urlsplit
 
+from decisions.redaction import hide_secrets
 from decisions.text import reveal
 
-# A shorter part, such as the path `/rpc`, is no key, and hiding it would garble other lines.
-SHORTEST_SECRET = 8
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message", "asctime"}
-
-
-def secret_parts(urls: Iterable[str]) -> set[str]:
-    """Libraries quote URLs whole and in pieces, so each piece is hidden on its own."""
-    secrets = set()
-    for url in map(urlsplit, urls):
-        if url.password:
-            secrets.add(f":{url.password}@")
-        parts = [url.username, url.password, url.query]
-        if url.scheme.startswith(("http", "ws")):
-            parts.append(url.path.strip("/"))
-        secrets.update(part for part in parts if part and len(part) >= SHORTEST_SECRET)
-    return secrets
 
 
 class PlainFormatter(logging.Formatter):
     def __init__(self, secret_urls: Iterable[str] = (), secrets: Iterable[str] = ()) -> None:
         super().__init__()
-        long_enough = [each for each in secrets if len(each) >= SHORTEST_SECRET]
-        # The longest first, since one may hold another.
-        self.secrets = sorted({*secret_parts(secret_urls), *long_enough}, key=len, reverse=True)
+        self.secret_urls, self.secrets = tuple(secret_urls), tuple(secrets)
 
     def hide(self, text: str) -> str:
-        for secret in self.secrets:
-            text = text.replace(secret, "[hidden]")
-        return text
+        return hide_secrets(text, self.secret_urls, self.secrets)
 
     def text(self, record: logging.LogRecord) -> str:
         trace = f"\n{self.formatException(record.exc_info)}" if record.exc_info else ""

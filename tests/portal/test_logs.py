@@ -36,3 +36,10 @@ def test_outside_text_cannot_forge_a_line_or_drive_the_terminal():
 
 def test_request_lines_of_httpx_are_off():
     assert not logging.getLogger("httpx").isEnabledFor(logging.INFO)
+
+
+def test_a_key_that_a_provider_quotes_apart_from_its_url_is_not_logged():
+    line = PlainFormatter([RPC]).format(
+        record("Project 0123456789abcdef and token fedcba9876 are over quota")
+    )
+    assert line.endswith("Project [hidden] and token [hidden] are over quota")

@@ -14,7 +14,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
-from governance.chain.rpc import NodeError, node_for
+from governance.chain.pacing import Priority, priority
+from governance.chain.rpc import NodeError, RateLimited, node_for
 from portal.runtime.startup import Process, require_fit_to_start
 from portal.runtime.supervisor import folder
 from portal.runtime.supervisor.children import (
@@ -84,9 +85,12 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
 def _reaches_node() -> bool:
     try:
         network = current_network()
-        node_for(network).require_chain(network.chain_id)
+        with priority(Priority.NORMAL, patience=CATCH_UP_SECONDS):
+            node_for(network).require_chain(network.chain_id)
     except NetworkError as error:
         raise ImproperlyConfigured(str(error)) from None
+    except RateLimited:
+        return True
     except NodeError as error:
         progress(f"{error} Check the connection, or set RPC_URL. Starting with what is already mirrored")
         return False
