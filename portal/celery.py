@@ -1,3 +1,5 @@
+"""The Celery app, and what its workers do as they start."""
+
 import os
 import sys
 from importlib import import_module

@@ -2,12 +2,13 @@
 
 import logging
 import time
-from itertools import takewhile
+from collections.abc import Iterator
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from decisions.advice.verdicts.judging import RunVerdict, judge_run, run_from_delivery
+from decisions.backoff import backoff
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from decisions.sandbox.examine import SandboxFailure, examine
 from decisions.text import storable
@@ -25,8 +26,8 @@ logger = logging.getLogger(__name__)
 
 BANDS_A_PASS = 200
 MAX_TRIES = 4
-FIRST_RETRY_SECONDS = 60
-LOOK_AGAIN_SECONDS = 2
+FIRST_RETRY, LONGEST_RETRY = 240, 960
+SHORTEST_WAIT = 2
 NO_BAND_YET = 9_999
 
 
@@ -45,15 +46,24 @@ def open_to_dispute(cursor: Cursor) -> QuerySet[Task]:
     accepted = Task.objects.filter(
         status=Status.GRADED, accepted=True, house=False, graded_at__gte=cursor.now - F("dispute_window")
     )
-    # Work is confirmed in the order in which it was accepted, so only the newest can still be hidden.
-    newest = accepted.order_by("-revealed_event").only("deliverer", "revealed_event", "revealed_at")
-    hidden = takewhile(lambda task: not may_see(task, None, cursor), newest.iterator(20))
     band = DeliveryBand.objects.filter(
         task_id=OuterRef("id"), brief_hash=OuterRef("brief_hash"), result_hash=OuterRef("result_hash")
     )
-    return accepted.exclude(id__in=[task.id for task in hidden]).annotate(
+    return accepted.exclude(id__in=list(_still_hidden(accepted, cursor))).annotate(
         weakness=Coalesce(Subquery(band.values("weakness")), NO_BAND_YET)
     )
+
+
+def _still_hidden(accepted: QuerySet[Task], cursor: Cursor) -> Iterator[int]:
+    """Work is confirmed in the order in which it was accepted, so only the newest can still be hidden."""
+    newest = accepted.order_by("-revealed_event").only("deliverer", "revealed_event", "revealed_at")
+    start = 0
+    while batch := list(newest[start : start + 20]):
+        for task in batch:
+            if may_see(task, None, cursor):
+                return
+            yield task.id
+        start += len(batch)
 
 
 def bands_of(tasks: list[Task], cursor: Cursor) -> list[tuple[Task, DeliveryBand | None]]:
@@ -76,7 +86,7 @@ def band_deliveries() -> None:
         for band in DeliveryBand.objects.filter(due_at__lte=time.time()).order_by("due_at")[:BANDS_A_PASS]:
             if not is_on(AdviceJob.Name.BANDS):
                 return
-            _attend(band, cursor)
+            _judge_if_ready(band, cursor)
 
 
 def _list_new(changed: dict[str, set[int]] | None) -> None:
@@ -94,7 +104,7 @@ def _list_new(changed: dict[str, set[int]] | None) -> None:
             DeliveryBand.objects.filter(task_id__in=ids, band="").update(due_at=0, tries=0)
 
 
-def _attend(band: DeliveryBand, cursor: Cursor) -> None:
+def _judge_if_ready(band: DeliveryBand, cursor: Cursor) -> None:
     row = DeliveryBand.objects.filter(id=band.id)
     task = Task.objects.filter(
         id=band.task_id, brief_hash=band.brief_hash, result_hash=band.result_hash
@@ -106,13 +116,12 @@ def _attend(band: DeliveryBand, cursor: Cursor) -> None:
     if current_network().operated and task.status == Status.SUBMITTED and not results.stored_evidence(task):
         # The brain is about to run it, and the band should rest on the same run as the grade.
         waited = cursor.now - (task.submitted_at or 0)
-        row.update(due_at=time.time() + min(max(waited, LOOK_AGAIN_SECONDS), 600))
+        row.update(due_at=time.time() + min(max(waited, SHORTEST_WAIT), 600))
         return
     # Counted before the request, so that a delivery that kills its worker is not asked about for ever.
     tries = band.tries + 1
-    row.update(
-        tries=tries, due_at=time.time() + FIRST_RETRY_SECONDS * 5**band.tries if tries < MAX_TRIES else None
-    )
+    wait = backoff(band.tries, first=FIRST_RETRY, longest=LONGEST_RETRY)
+    row.update(tries=tries, due_at=time.time() + wait if tries < MAX_TRIES else None)
     try:
         verdict = _verdict(task)
     except (Unreadable, SandboxFailure) as error:

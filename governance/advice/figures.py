@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from governance.advice.judges import Judge, judges_of
+from governance.advice.judges import JudgeIdentity, judges_of
 from governance.advice.recurring import changed_since, mark_read, one_pass
 from governance.mirror.bulk import chunks
 from governance.models import AdviceJob, Cursor, Decision
@@ -23,8 +23,8 @@ SPANS_RETRIED = 3
 MAX_JUDGES = 20
 
 
-class Tally(msgspec.Struct):
-    judge: Judge
+class JudgeTally(msgspec.Struct):
+    judge: JudgeIdentity
     last_at: int = 0
     # For each stage, how many decisions had a confidence in each tenth.
     confidence: dict[str, list[int]] = {}
@@ -40,7 +40,7 @@ class Tally(msgspec.Struct):
     def bins(self, stage: str) -> list[int]:
         return self.confidence.setdefault(stage, [0] * BINS)
 
-    def absorb(self, other: "Tally") -> None:
+    def absorb(self, other: "JudgeTally") -> None:
         self.last_at = max(self.last_at, other.last_at)
         self.grades += other.grades
         self.disputed += other.disputed
@@ -52,7 +52,7 @@ class Tally(msgspec.Struct):
 
 class Figures(msgspec.Struct):
     # The judges that decided most lately, latest first.
-    tallies: list[Tally] = []
+    tallies: list[JudgeTally] = []
     # By the plain clock. None before the first count.
     counted_at: int | None = None
     block: int = -1
@@ -100,10 +100,10 @@ def _count(span: int) -> None:
     own = ("payload_hash", "stage", "confidence_bps", "outcome", "recorded_at")
     rows = list(decisions.values(*own, "task__disputed_at", "task__ruling_pays"))
     judges = judges_of({row["payload_hash"] for row in rows})
-    tallies: dict[Judge, Tally] = {}
+    tallies: dict[JudgeIdentity, JudgeTally] = {}
     for row in rows:
-        judge = judges.get(row["payload_hash"], Judge())
-        tally = tallies.setdefault(judge, Tally(judge))
+        judge = judges.get(row["payload_hash"], JudgeIdentity())
+        tally = tallies.setdefault(judge, JudgeTally(judge))
         tally.last_at = max(tally.last_at, row["recorded_at"])
         tally.bins(row["stage"])[min(row["confidence_bps"] * BINS // 10_000, BINS - 1)] += 1
         if row["outcome"] in (Outcome.ACCEPTED, Outcome.REJECTED):
@@ -112,13 +112,15 @@ def _count(span: int) -> None:
             if (pays := row["task__ruling_pays"]) is not None:
                 tally.ruled += 1
                 tally.overturned += pays != (row["outcome"] == Outcome.ACCEPTED)
-    JudgeSpan(span, msgspec.to_builtins(list(tallies.values())), lacks_records=Judge() in tallies).save()
+    JudgeSpan(
+        span, msgspec.to_builtins(list(tallies.values())), lacks_records=JudgeIdentity() in tallies
+    ).save()
 
 
-def _totals() -> list[Tally]:
+def _totals() -> list[JudgeTally]:
     spans: Iterable[object] = JudgeSpan.objects.values_list("tallies", flat=True)
-    totals: dict[Judge, Tally] = {}
+    totals: dict[JudgeIdentity, JudgeTally] = {}
     for span in spans:
-        for tally in msgspec.convert(span, list[Tally]):
-            totals.setdefault(tally.judge, Tally(tally.judge)).absorb(tally)
+        for tally in msgspec.convert(span, list[JudgeTally]):
+            totals.setdefault(tally.judge, JudgeTally(tally.judge)).absorb(tally)
     return sorted(totals.values(), key=lambda tally: -tally.last_at)[:MAX_JUDGES]

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
+from decisions.batches import in_batches
 from decisions.jev.endpoints import PRACTICE_MODEL, Provider, judge_name
 from decisions.text import storable
 from governance.mirror.bulk import chunks
@@ -11,7 +12,9 @@ from governance.models import Attempt, Record
 from governance.models.advice import RecordJudge
 
 
-class Judge(msgspec.Struct, frozen=True):
+class JudgeIdentity(msgspec.Struct, frozen=True):
+    """The judge that a record names, and the provider if our own brain asked it."""
+
     provider: str = ""
     # None when the record is not held here.
     model: str | None = None
@@ -40,21 +43,21 @@ class _Head(msgspec.Struct):
     panel: msgspec.Raw = msgspec.Raw()
 
 
-def judges_of(payload_hashes: Collection[str]) -> dict[str, Judge]:
+def judges_of(payload_hashes: Collection[str]) -> dict[str, JudgeIdentity]:
     """By record, for those that are held here."""
-    found: dict[str, Judge] = {}
+    found: dict[str, JudgeIdentity] = {}
     for chunk in chunks(payload_hashes):
         known = list(RecordJudge.objects.filter(payload_hash__in=chunk))
         if unread := set(chunk) - {row.payload_hash for row in known}:
             known += RecordJudge.objects.bulk_create(_read(unread), ignore_conflicts=True)
-        found |= {row.payload_hash: Judge(row.provider, row.model, row.with_panel) for row in known}
+        found |= {row.payload_hash: JudgeIdentity(row.provider, row.model, row.with_panel) for row in known}
     return found
 
 
 def _read(payload_hashes: set[str]) -> Iterator[RecordJudge]:
     answered = Attempt.objects.filter(ask__record__in=payload_hashes, cause="")
     providers = dict(answered.values_list("ask__record", "provider"))
-    for record in Record.objects.filter(payload_hash__in=payload_hashes).iterator(20):
+    for record in in_batches(Record.objects.filter(payload_hash__in=payload_hashes), 20):
         try:
             head = msgspec.json.decode(record.body, type=_Head)
         except (ValueError, msgspec.DecodeError, RecursionError):

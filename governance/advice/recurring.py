@@ -36,7 +36,7 @@ def changed_since(job: AdviceJob, cursor: Cursor) -> dict[str, set[int]] | None:
         return None
     changed: dict[str, set[int]] = {"task": set(), "decision": set()}
     events = Event.objects.filter(id__gte=position(job.mirror_block + 1), id__lt=position(cursor.block + 1))
-    for about in events.values_list("about", flat=True).iterator():
+    for about in events.values_list("about", flat=True).distinct():
         kind, _, key = about.partition(":")
         if kind in changed:
             changed[kind].add(int(key))

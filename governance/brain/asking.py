@@ -15,56 +15,29 @@ from decisions.records.publishing import build_record
 from decisions.text import storable
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys
+from governance.brain.context import StepContext
 from governance.brain.durability import durably
-from governance.brain.look import Later, Look
 from governance.brain.sources import JudgeUnavailable, sources_for
 from governance.chain.identifiers import NO, YES, model_id
-from governance.chain.signing import KeystoreError
-from governance.chain.units import checksum
 from governance.models import Ask, Attempt, Record
 from governance.models.decisions import Stage
-from governance.models.matching import first_matching, insert_once
+from governance.scheduling.jobs import AGAIN, Next, Retry
 
 LONGEST_WAIT = 300
 
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
-    question: dict[str, int | str] = {
-        "subject": subject,
-        "stage": stage.value,
-        "judged": judged,
-        "round": round,
-    }
-    return first_matching(Ask, **question) or insert_once(
-        Ask(contract_set_id=set_number, **question), *question
+    """The stored question, with its answer if it has one. It is made if it is new."""
+    ask, _ = Ask.objects.get_or_create(
+        subject=subject, stage=stage, judged=judged, round=round, defaults={"contract_set_id": set_number}
     )
+    return ask
 
 
 def stop(ask: Ask, reason: str) -> None:
+    """Go no further with this question, for good."""
     Ask.objects.filter(id=ask.id, stopped="").update(stopped=storable(reason), reserves_task=None)
     ask.refresh_from_db()
-
-
-def require_seat(look: Look, set_number: int) -> None:
-    """An answer that could not be recorded is not worth asking for."""
-    try:
-        ours, seated = keys.brain_address(look.network), look.settings(set_number).get("brain")
-    except KeystoreError as error:
-        raise_alert(
-            f"keystore:{timezone.now():%F}", Severity.CRITICAL, "The brain's key does not open", str(error)
-        )
-        raise Later("The brain's key is not available.") from None
-    if seated and ours != seated:
-        raise_alert(
-            f"unseated:{set_number}:{ours}:{seated}",
-            Severity.CRITICAL,
-            "Our key is not the brain",
-            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}."
-            " Decisions wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes"
-            " the two agree.",
-            "/status/",
-        )
-        raise Later("This portal's key is not the brain, so it cannot decide.")
 
 
 def _attempts(ask: Ask, outcome: Outcome, endpoint: Endpoint | None) -> list[Attempt]:
@@ -109,10 +82,10 @@ def _store(
         ask.refresh_from_db()
 
 
-def _later(look: Look, ask: Ask, failure: Failure) -> Later:
+def _after_failure(ask: Ask, failure: Failure) -> Next:
     if failure.cause is Cause.TOO_LONG:
         stop(ask, failure.message)
-        return Later(at=0)
+        return AGAIN
     if failure.cause.needs_the_operator:
         key = f"judge:{failure.cause}:{timezone.now():%F %H}"
         raise_alert(
@@ -121,12 +94,13 @@ def _later(look: Look, ask: Ask, failure: Failure) -> Later:
     Ask.objects.filter(id=ask.id).update(problem=failure.message)
     if failure.cause in (Cause.OUR_REQUEST, Cause.FIREWALL):
         # The same request will fail again until someone changes something.
-        return Later(failure.message, at=look.now + 3 * LONGEST_WAIT)
-    if failure.retry_after is not None:
-        return Later(
-            failure.message, at=look.now + min(math.ceil(failure.retry_after) or 1, 3 * LONGEST_WAIT)
-        )
-    return Later(failure.message, at_most=30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT)
+        first = longest = 3 * LONGEST_WAIT
+    elif failure.retry_after is not None:
+        first = longest = min(math.ceil(failure.retry_after) or 1, 3 * LONGEST_WAIT)
+    else:
+        first, longest = 1, 30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT
+    # One outage may show as a timeout and then as a 503, so all of these count as one cause.
+    return Retry("judge", failure.message, first=first, longest=longest)
 
 
 def _from_the_practice_judge(reply: Reply) -> Failure:
@@ -135,26 +109,33 @@ def _from_the_practice_judge(reply: Reply) -> Failure:
     return Failure(Cause.NO_JUDGE, message, attempts=attempts)
 
 
-def get_answer(look: Look, ask: Ask, question: Question, subject: int | str) -> None:
-    """Give `ask` its answer, or raise `Later`. `subject` is a task's number or a change's hash."""
-    require_seat(look, ask.contract_set_id)
-    sources = sources_for(look.network)
+def get_answer(context: StepContext, ask: Ask, question: Question, subject: int | str) -> Next | None:
+    """Ask the judge and store its answer in `ask`. Returns what comes next only if there was no answer.
+
+    `subject` is a task's number or a change's hash.
+    """
+    # An answer that could not be recorded is not worth asking for.
+    if wait := keys.unable_to_decide(context, ask.contract_set_id):
+        return wait
+    sources = sources_for(context.network)
     try:
         endpoint = sources.judge(ask.subject)
     except JudgeUnavailable as error:
-        raise Later(str(error)) from None
+        return Retry("judge", str(error))
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
     second = sources.second_grade(ask.subject, question)
     outcome = client.ask(question.request, binding=True, endpoint=endpoint)
-    if isinstance(outcome, Reply) and outcome.model == PRACTICE_MODEL and not look.network.practice:
+    if isinstance(outcome, Reply) and outcome.model == PRACTICE_MODEL and not context.network.practice:
         outcome = _from_the_practice_judge(outcome)
     attempts = _attempts(ask, outcome, endpoint)
     if not isinstance(outcome, Failure):
         conclusion = question.conclude(outcome, second=second.second, shadow=second.shadow)
-        return _store(ask, question, conclusion, subject, attempts)
+        _store(ask, question, conclusion, subject, attempts)
+        return None
     Attempt.objects.bulk_create(attempts)
     if outcome.cause.is_about_the_text and question.without_text:
-        return get_answer(look, ask, question.without_text, subject)
+        return get_answer(context, ask, question.without_text, subject)
     if outcome.cause.is_about_the_text and (kept := kept_by_code(question)):
-        return _store(ask, question, kept, subject, [])
-    raise _later(look, ask, outcome)
+        _store(ask, question, kept, subject, [])
+        return None
+    return _after_failure(ask, outcome)

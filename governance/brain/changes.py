@@ -1,49 +1,52 @@
-"""The keeper of the timelock."""
+"""A queued change's life: it waits out its timelock, and then our keeper runs it unless it is barred."""
 
 from governance.brain.calls import breaches
-from governance.brain.conditions import expect
-from governance.brain.look import Later, Look
-from governance.brain.orders import carry_out
+from governance.brain.context import StepContext
+from governance.brain.transactions import (
+    expect,
+    send,
+)
 from governance.models import Change, Transaction
+from governance.scheduling.jobs import Done, Next, Retry, Wait
 
 
-def _goes_first(look: Look, change: Change) -> Change | None:
-    """An earlier change to the same function that is due too, and that the keeper has yet to order.
+def change_step(context: StepContext, key: str) -> Next:
+    change = Change.objects.filter(id=int(key)).first()
+    if change is None or not change.is_pending(context.now):
+        # It has run, been vetoed or expired, or a reorg has dropped it.
+        return Done()
+    executor, expiry = change.contracts.executor, change.expires_at + 1
+    # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
+    if breaches(context.network, change.contracts, change.target, bytes(change.data)):
+        return Wait("Our keeper does not run a change that breaches the constitution.", until=expiry)
+    status = change.status(context.now)
+    if status.shut_by:
+        return Wait(f"The veto of change {status.shut_by.number} has shut this function.", until=expiry)
+    if context.now < status.keeper_runs_at:
+        return Wait(until=status.keeper_runs_at)
+    if earlier := _goes_first(context, change):
+        return Retry("turn", f"Change {earlier.number} calls the same function, and runs first.", longest=1)
+    fields = {"target": change.target, "eta": change.eta, "executed": False, "vetoed": False}
+    unchanged = expect(executor.call("getChange", change.number), fields)
+    return send(context, executor.call("execute", change.number), [unchanged], not_after=change.expires_at)
 
-    Jobs are looked at side by side, and whichever change runs last sets the value. One that was ordered
+
+def _goes_first(context: StepContext, change: Change) -> Change | None:
+    """An earlier change to the same function that is due too, and that the keeper has yet to send.
+
+    Jobs run side by side, and whichever change runs last sets the value. One that was sent
     has the lower nonce, or has failed, and so holds up nothing.
     """
-    earlier = Change.objects.pending(look.now).filter(
+    earlier = Change.objects.pending(context.now).filter(
         target=change.target,
         selector=change.selector,
         id__lt=change.id,
     )
     for each in earlier.order_by("-id"):
         if (
-            each.status(look.now).keeper_runs_at <= look.now
+            each.status(context.now).keeper_runs_at <= context.now
             and not Transaction.objects.filter(about=each.about).exists()
-            and not breaches(look.network, each.contracts, each.target, bytes(each.data))
+            and not breaches(context.network, each.contracts, each.target, bytes(each.data))
         ):
             return each
     return None
-
-
-def look_at_change(look: Look, key: str) -> None:
-    change = Change.objects.filter(id=int(key)).first()
-    if change is None or not change.is_pending(look.now):
-        return
-    executor, data, expiry = change.contracts.executor, bytes(change.data), change.expires_at + 1
-    # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
-    if breaches(look.network, change.contracts, change.target, data):
-        raise Later("Our keeper does not run a change that breaches the constitution.", at=expiry)
-    status = change.status(look.now)
-    if vetoed := status.shut_by:
-        raise Later(f"The veto of change {vetoed.number} has shut this function.", at=expiry)
-    runs_at = status.keeper_runs_at
-    if look.now < runs_at:
-        raise Later(at=runs_at)
-    if earlier := _goes_first(look, change):
-        raise Later(f"Change {earlier.number} calls the same function, and runs first.", at_most=1)
-    fields = {"target": change.target, "eta": change.eta, "executed": False, "vetoed": False}
-    unchanged = expect(executor.call("getChange", change.number), fields)
-    carry_out(look, executor.call("execute", change.number), [unchanged], not_after=change.expires_at)

@@ -1,7 +1,6 @@
-"""Getting what is to be judged. What cannot be read is never guessed at."""
+"""Getting what is to be judged: the brief, the result and the sandbox's findings. Nothing is guessed at."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import TypeVar
 
 from django.utils import timezone
@@ -13,44 +12,44 @@ from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
 from governance.brain import quotas
 from governance.brain.asking import stop
-from governance.brain.look import Later, Look
+from governance.brain.context import StepContext
 from governance.chain.contents import Unreadable
 from governance.models import AnswerKey, Ask, Task
-from governance.scheduling.jobs import BACKGROUND, SANDBOX
+from governance.scheduling.jobs import AGAIN, BACKGROUND, SANDBOX, Next, Retry
 
 T = TypeVar("T")
 
 
-def _read(
-    look: Look, ask: Ask, task: Task, stored: Callable[[Task], T | None], fetch: Callable[[Task], T]
-) -> T:
+def brief_of(context: StepContext, ask: Ask, task: Task) -> Brief | Next:
     try:
-        if (found := stored(task)) is None:
-            look.move_to(BACKGROUND)
-            found = fetch(task)
+        if (brief := briefs.stored_brief(task)) is not None:
+            return brief
+        if move := context.move_to(BACKGROUND):
+            return move
+        with quotas.turn_to_fetch(task) as wait:
+            return wait or briefs.fetch_brief(task)
     except Unreadable as error:
-        if error.final:
-            # A URI is read from its event, whose place a reorg may have given to another task's meanwhile.
-            events = {"first_event": task.first_event, "submitted_event": task.submitted_event}
-            if Task.objects.filter(id=task.id, **events).exists():
-                stop(ask, str(error))
-            raise Later(at=0) from None
+        return _unreadable(context, ask, task, error)
+
+
+def result_of(context: StepContext, ask: Ask, task: Task) -> str | Next:
+    try:
+        if (result := results.stored_result(task)) is not None:
+            return result
+        return context.move_to(BACKGROUND) or results.fetch_result(task)
+    except Unreadable as error:
+        return _unreadable(context, ask, task, error)
+
+
+def _unreadable(context: StepContext, ask: Ask, task: Task, error: Unreadable) -> Next:
+    if not error.final:
         Ask.objects.filter(id=ask.id).update(problem=str(error))
-        raise Later(str(error), at_most=300, queue=look.job.queue) from None
-    return found
-
-
-def _fetch_brief(task: Task) -> Brief:
-    with quotas.place_to_fetch(task):
-        return briefs.fetch_brief(task)
-
-
-def brief_of(look: Look, ask: Ask, task: Task) -> Brief:
-    return _read(look, ask, task, briefs.stored_brief, _fetch_brief)
-
-
-def result_of(look: Look, ask: Ask, task: Task) -> str:
-    return _read(look, ask, task, results.stored_result, results.fetch_result)
+        return Retry("unreadable", str(error), longest=300, queue=context.job.queue)
+    # A URI is read from its event, whose place a reorg may have given to another task's meanwhile.
+    events = {"first_event": task.first_event, "submitted_event": task.submitted_event}
+    if Task.objects.filter(id=task.id, **events).exists():
+        stop(ask, str(error))
+    return AGAIN
 
 
 def answer_key(task: Task) -> AnswerKey | None:
@@ -58,24 +57,24 @@ def answer_key(task: Task) -> AnswerKey | None:
     return AnswerKey.objects.filter(brief_hash=task.brief_hash).first() if task.house else None
 
 
-@contextmanager
-def in_the_sandbox(look: Look) -> Iterator[None]:
-    """A failure of the sandbox itself is tried again, and never counted against anyone."""
-    look.move_to(SANDBOX, "Waiting for the sandbox.")
-    try:
-        yield
-    except examine.SandboxFailure as failure:
-        key = f"sandbox:{timezone.now():%F %H}"
-        raise_alert(key, Severity.WARNING, "The sandbox failed", f"{failure} The run will be tried again.")
-        raise Later("The sandbox failed, and the run will be tried again.", queue=SANDBOX) from None
-
-
-def evidence_of(look: Look, task: Task, brief: Brief, result: str) -> Evidence:
+def evidence_of(context: StepContext, task: Task, brief: Brief, result: str) -> Evidence | Next:
+    """What code finds out about the work. It is found once, and stored."""
     if evidence := results.stored_evidence(task):
         return evidence
     key = answer_key(task)
     exact_key = bytes(key.reference).decode() if key and key.exact else None
-    if not examine.needs_sandbox(brief, result):
+
+    def find() -> Evidence:
         return results.store_evidence(task, examine.examine(brief, result, exact_key))
-    with in_the_sandbox(look):
-        return results.store_evidence(task, examine.examine(brief, result, exact_key))
+
+    return in_sandbox(context, find) if examine.needs_sandbox(brief, result) else find()
+
+
+def in_sandbox(context: StepContext, work: Callable[[], T]) -> T | Next:
+    """Do `work` on the sandbox's queue. A failure of the sandbox itself counts against nobody."""
+    try:
+        return context.move_to(SANDBOX, "Waiting for the sandbox.") or work()
+    except examine.SandboxFailure as failure:
+        key = f"sandbox:{timezone.now():%F %H}"
+        raise_alert(key, Severity.WARNING, "The sandbox failed", f"{failure} The run will be tried again.")
+        return Retry("sandbox", "The sandbox failed, and the run will be tried again.", queue=SANDBOX)

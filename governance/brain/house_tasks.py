@@ -9,23 +9,25 @@ from decisions.documents import data_uri
 from decisions.keccak import keccak_hex
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys
-from governance.brain.asking import require_seat
-from governance.brain.conditions import expect
-from governance.brain.look import Later, Look
+from governance.brain.context import StepContext
 from governance.brain.offers import Vacancy, hireable, line_up
-from governance.brain.orders import carry_out
 from governance.brain.sources import sources_for
+from governance.brain.transactions import (
+    expect,
+    send,
+)
 from governance.chain.identifiers import NO
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.units import DAY, HOUR, checksum, usdg
 from governance.house import newcomers
 from governance.house.newcomers import Newcomer
-from governance.models import Cursor, Job, Settings, Task, Transaction
+from governance.models import Cursor, Job, Task, Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.tasks import UNGRADED, Status
 from governance.models.transactions import IN_FLIGHT
 from governance.models.workers import Standing
+from governance.scheduling.jobs import Done, Next, Retry, Wait
 
 ABOUT = "house:tasks"
 DURATION = 6 * HOUR
@@ -75,34 +77,67 @@ def wake_if_wanted(network: Network) -> bool:
     return wanted
 
 
-def _require_a_taker(look: Look, waiting: dict[str, Newcomer]) -> None:
-    found = line_up(
-        _vacancy(look.network), look.now, keys=[each.address for each in keys.signers(look.network)]
-    )
-    if found.shortage:
-        raise Later(f"No house task is posted yet. {found.shortage}", at_most=4)
-    offered = [waiting[worker.model] for worker in found.offered if worker.model in waiting]
-    if not newcomers.worth_posting(offered, look.now):
-        raise Later("No house task is posted until it would reach a worker that needs it.", at_most=4)
+def house_tasks_step(context: StepContext, key: str) -> Next:
+    """Post the next house task, if a newcomer needs one, would be offered it, and the treasury can pay."""
+    if Transaction.objects.filter(about=ABOUT, progress__in=IN_FLIGHT).exists():
+        return Retry("sending", "Posting a house task.", longest=2)
+    waiting, set_number = waiting_newcomers(context.network), len(context.network.sets)
+    if not settings.HOUSE_TASKS or not _is_wanted(waiting, context.now):
+        return Done()
+    if wait := keys.unable_to_decide(context, set_number) or _no_taker(context, waiting):
+        return wait
 
-
-def _afford(look: Look, set_number: int) -> tuple[int, int]:
-    """The next task's bounty, and how many were posted today. Raises `Later` if there can be none now."""
-    executor, day, terms = look.network.active.executor, look.now // DAY, Settings.of(set_number)
+    executor, terms, day = context.network.active.executor, context.settings(set_number), context.now // DAY
+    config = terms["config"]
     bounty = newcomers.bounty(
-        least=terms["config"]["minBounty"],
+        least=config["minBounty"],
         most=terms["maxHouseBounty"],
         tasks_a_day=terms["houseTasksPerDay"],
         spend_a_day=terms["houseSpendPerDay"],
     )
-    treasury = look.network.usdg_token.call("balanceOf", executor.address)
-    posted, spent, funds = look.node.read_all(
+    posted_today = Task.objects.in_set(set_number).filter(house=True, posted_at__gte=day * DAY).count()
+    if wait := _unaffordable(context, bounty, day, posted_today):
+        return wait
+
+    duration = min(max(DURATION, config["minDuration"] + TIME_TO_MINE), config["maxDuration"] - 1)
+    deadline = context.now + duration
+    try:
+        # A dataset's row serves once, so none is drawn for a call that would be refused.
+        trial = executor.call("postHouseTask", bounty, deadline, NO, "")
+        context.node.simulate(trial, keys.brain_address(context.network), context.now)
+    except Revert as revert:
+        return Retry("refused", f"A house task cannot be posted. {revert.sentence}", longest=300)
+    brief = sources_for(context.network).house_brief()
+    post = executor.call("postHouseTask", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
+    none_since = expect(executor.call("houseTasksOnDay", day), posted_today)
+    return send(context, post, [none_since], not_after=(day + 1) * DAY - 1)
+
+
+def _no_taker(context: StepContext, waiting: dict[str, Newcomer]) -> Retry | None:
+    accounts = [each.address for each in keys.signers(context.network)]
+    found = line_up(_vacancy(context.network), context.now, keys=accounts)
+    if found.shortage:
+        return Retry("workers", f"No house task is posted yet. {found.shortage}", longest=4)
+    offered = [waiting[worker.model] for worker in found.offered if worker.model in waiting]
+    if not newcomers.worth_posting(offered, context.now):
+        note = "No house task is posted until it would reach a worker that needs it."
+        return Retry("workers", note, longest=4)
+    return None
+
+
+def _unaffordable(context: StepContext, bounty: int, day: int, mirrored_today: int) -> Next | None:
+    """The wait, if the day's limits or the treasury leave no room for a task with this bounty."""
+    executor, terms = context.network.active.executor, context.settings(len(context.network.sets))
+    treasury = context.network.usdg_token.call("balanceOf", executor.address)
+    posted, spent, funds = context.node.read_all(
         [executor.call("houseTasksOnDay", day), executor.call("houseSpentOnDay", day), treasury]
     )
     if posted >= terms["houseTasksPerDay"] or spent + bounty > terms["houseSpendPerDay"]:
-        raise Later("Today's house tasks are used up. There are more from midnight UTC.", at=(day + 1) * DAY)
-    if posted != Task.objects.in_set(set_number).filter(house=True, posted_at__gte=day * DAY).count():
-        raise Later("Waiting for the mirror to show the last house task.", at_most=1)
+        return Wait(
+            "Today's house tasks are used up. There are more from midnight UTC.", until=(day + 1) * DAY
+        )
+    if posted != mirrored_today:
+        return Retry("mirror", "Waiting for the mirror to show the last house task.", longest=1)
     if funds < bounty:
         raise_alert(
             f"treasury:{executor.address}:{day}",
@@ -112,30 +147,5 @@ def _afford(look: Look, set_number: int) -> tuple[int, int]:
             f" Send USDG to {checksum(executor.address)}.",
             "/status/",
         )
-        raise Later("The treasury holds too little to pay for a house task.", at_most=30)
-    return bounty, posted
-
-
-def look_at_house_tasks(look: Look, key: str) -> None:
-    if Transaction.objects.filter(about=ABOUT, progress__in=IN_FLIGHT).exists():
-        raise Later("Posting a house task.", at_most=2)
-    waiting = waiting_newcomers(look.network)
-    if not settings.HOUSE_TASKS or not _is_wanted(waiting, look.now):
-        return
-    executor, set_number = look.network.active.executor, len(look.network.sets)
-    require_seat(look, set_number)
-    _require_a_taker(look, waiting)
-    bounty, posted = _afford(look, set_number)
-    config = Settings.of(set_number)["config"]
-    deadline = look.now + min(max(DURATION, config["minDuration"] + TIME_TO_MINE), config["maxDuration"] - 1)
-    try:
-        # A dataset's row serves once, so none is drawn for a call that would be refused.
-        trial = executor.call("postHouseTask", bounty, deadline, NO, "")
-        look.node.simulate(trial, keys.brain_address(look.network), look.now)
-    except Revert as revert:
-        raise Later(f"A house task cannot be posted. {revert.sentence}", at_most=300) from None
-    brief = sources_for(look.network).house_brief()
-    post = executor.call("postHouseTask", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
-    day = look.now // DAY
-    none_since = expect(executor.call("houseTasksOnDay", day), posted)
-    carry_out(look, post, [none_since], not_after=(day + 1) * DAY - 1)
+        return Retry("treasury", "The treasury holds too little to pay for a house task.")
+    return None

@@ -1,7 +1,5 @@
 """Delivering the tasks that a house model is hired for."""
 
-from typing import NoReturn
-
 from django.db import transaction
 
 from decisions.advice.points.recovery import FailureKind, WorkEnding, WorkOutcome
@@ -9,9 +7,8 @@ from decisions.documents.result import result_hash
 from governance.alerts import Severity, raise_alert
 from governance.archive import briefs, results
 from governance.brain import keys
-from governance.brain.conditions import same_task
-from governance.brain.look import Later, Look
-from governance.brain.orders import carry_out
+from governance.brain.context import StepContext
+from governance.brain.transactions import same_task, send
 from governance.chain.contents import Unreadable
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import moment
@@ -20,7 +17,7 @@ from governance.house.working import do_task
 from governance.models import Cursor, HouseFlag, Job, Task, Worker
 from governance.models.tasks import Status
 from governance.models.workers import option_of, worker_key
-from governance.scheduling.jobs import BACKGROUND
+from governance.scheduling.jobs import AGAIN, BACKGROUND, Next, Retry, Wait
 
 TIME_TO_SUBMIT = 60
 
@@ -69,17 +66,18 @@ def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
         )
 
 
-def _produce(look: Look, task: Task) -> NoReturn:
+def _produce(context: StepContext, task: Task) -> Next:
     if flag := HouseFlag.objects.filter(**_whose(task)).first():
         note = (
             "has given this task up" if flag.stopped else "could not finish, and its operator has been told"
         )
-        raise Later(f"The house model {note}.", at=task.deadline + 1)
-    look.move_to(BACKGROUND, "The house model is at work.")
+        return Wait(f"The house model {note}.", until=task.deadline + 1)
+    if move := context.move_to(BACKGROUND, "The house model is at work."):
+        return move
     try:
         brief = briefs.fetch_brief(task)
     except Unreadable as error:
-        raise Later(str(error), at_most=300) from None
+        return Retry("unreadable", str(error), longest=300)
     outcome = do_task(
         task,
         brief,
@@ -90,21 +88,21 @@ def _produce(look: Look, task: Task) -> NoReturn:
         results.store_result(task, outcome.text, result_hash(outcome.text))
     elif outcome.ending is not WorkEnding.ASKED_HUMAN:
         _raise_flag(task, outcome)
-    # That may have taken minutes, so what comes next needs a fresh look.
-    raise Later(at=0)
+    # That may have taken minutes, so what comes next needs a fresh reading.
+    return AGAIN
 
 
-def deliver(look: Look, task: Task) -> NoReturn:
+def deliver(context: StepContext, task: Task) -> Next:
     """The first text that is stored is the one submitted, however often this runs."""
     stored = next(results.uploads_of(task), None)
     if stored is None and not is_connected(option_of(task.model)):
-        raise Later("No provider is set up for the house model that was hired.", at=task.deadline + 1)
+        return Wait("No provider is set up for the house model that was hired.", until=task.deadline + 1)
     account = Worker.objects.get(id=worker_key(task.set_number, task.model)).account
-    if keys.signer_of(look.network, account) is None:
-        raise Later(
-            "This brain does not hold the key of the house model that was hired.", at=task.deadline + 1
+    if keys.signer_of(context.network, account) is None:
+        return Wait(
+            "This brain does not hold the key of the house model that was hired.", until=task.deadline + 1
         )
     if stored is None:
-        _produce(look, task)
+        return _produce(context, task)
     submit = task.contracts.board.call("submit", task.number, stored.hash, results.result_uri(stored.hash))
-    carry_out(look, submit, [same_task(task)], not_after=task.deadline, sender=account)
+    return send(context, submit, [same_task(task)], not_after=task.deadline, sender=account)

@@ -4,10 +4,15 @@ import threading
 from functools import cache
 
 from django.conf import settings
+from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from governance.alerts import Severity, raise_alert
+from governance.brain.context import StepContext
 from governance.chain.network import Network
 from governance.chain.signing import KeystoreError, Signer
+from governance.chain.units import checksum
+from governance.scheduling.jobs import Retry
 
 _opening = threading.Lock()
 
@@ -18,8 +23,8 @@ def _open(keystore: str, password: str) -> Signer:
 
 
 @cache
-def _practice_signers() -> list[Signer]:
-    return [Signer(key) for key in import_string(settings.PRACTICE_KEYS)]
+def _practice_signer(key: str) -> Signer:
+    return Signer(key)
 
 
 def signers(network: Network) -> list[Signer]:
@@ -27,7 +32,7 @@ def signers(network: Network) -> list[Signer]:
     # Opening a keystore takes a quarter of a gigabyte, so threads take turns.
     with _opening:
         if network.practice:
-            return _practice_signers()
+            return [_practice_signer(key) for key in import_string(settings.PRACTICE_KEYS)]
         if not settings.BRAIN_KEYSTORE:
             raise KeystoreError("BRAIN_KEYSTORE is not set.")
         house = [_open(file, settings.HOUSE_KEYSTORES_PASSWORD) for file in settings.HOUSE_KEYSTORES]
@@ -40,3 +45,26 @@ def brain_address(network: Network) -> str:
 
 def signer_of(network: Network, address: str) -> Signer | None:
     return next((signer for signer in signers(network) if signer.address == address), None)
+
+
+def unable_to_decide(context: StepContext, set_number: int) -> Retry | None:
+    """The wait, and an alert, if our key does not open or is not the brain of this contract set."""
+    try:
+        ours, seated = brain_address(context.network), context.settings(set_number).get("brain")
+    except KeystoreError as error:
+        raise_alert(
+            f"keystore:{timezone.now():%F}", Severity.CRITICAL, "The brain's key does not open", str(error)
+        )
+        return Retry("key", "The brain's key is not available.")
+    if seated and ours != seated:
+        raise_alert(
+            f"unseated:{set_number}:{ours}:{seated}",
+            Severity.CRITICAL,
+            "Our key is not the brain",
+            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}."
+            " Decisions wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes"
+            " the two agree.",
+            "/status/",
+        )
+        return Retry("key", "This portal's key is not the brain, so it cannot decide.")
+    return None

@@ -16,7 +16,7 @@ from governance.models.workers import BY_MERIT, BY_TURN, STAKED, Standing, worke
 
 MOST_WORKERS = 8
 MOST_UNGRADED = 2
-NO_SHOW_REST = 7 * DAY
+NO_SHOW_BREAK = 7 * DAY
 HOUSE_TASKS_A_POSTER = 10
 
 
@@ -104,13 +104,13 @@ def _candidates(vacancy: Vacancy, depth: int) -> tuple[list[Worker], int, str]:
     return (list(rows), rows[0].as_of, rows[0].as_of_hash) if rows else ([], 0, "")
 
 
-def _rests_until(worker: Worker) -> int:
+def _benched_until(worker: Worker) -> int:
     if worker.record.refunded < 2:
         return 0
     ended = Task.objects.filter(model=worker.model).exclude(status=Status.HIRED)
     latest = list(first_rows(ended, ["-id"], 2).values_list("refund_reason", "changed_at"))
     missed_both = [reason for reason, _ in latest] == [RefundReason.NOT_DELIVERED] * 2
-    return max(at for _, at in latest) + NO_SHOW_REST if missed_both else 0
+    return max(at for _, at in latest) + NO_SHOW_BREAK if missed_both else 0
 
 
 def _reasons(
@@ -128,7 +128,7 @@ def _reasons(
         yield f"It has {MOST_UNGRADED} tasks that are not yet graded."
     if not vacancy.house and worker.price > vacancy.bounty:
         yield "Its price is above the bounty."
-    if now < (until := _rests_until(worker)):
+    if now < (until := _benched_until(worker)):
         yield f"It did not deliver twice running, and is not offered until {moment(until)}."
 
 

@@ -1,29 +1,47 @@
-"""Proposals, applications and the operator's own motions: decide, queue, and settle the bond."""
+"""A proposal's life: it is decided, its call is queued if Jev adopted it, and its bond is settled.
 
-from contextlib import suppress
+A worker's application is a proposal too. A motion is the operator's own, and has no bond.
+"""
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
+from decisions.questions.question import Question
 from governance.alerts import Severity, raise_alert
-from governance.brain import calls, quotas
-from governance.brain.asking import ask_for, get_answer, require_seat, stop
-from governance.brain.conditions import Condition, expect
-from governance.brain.look import Later, Look
-from governance.brain.orders import carry_out
-from governance.brain.recording import holds_answer, record
+from governance.brain import calls, keys, quotas
+from governance.brain.asking import ask_for, get_answer, stop
+from governance.brain.context import StepContext
+from governance.brain.transactions import Condition, expect, holds_answer, record_answer, send
 from governance.chain.network import Contracts
 from governance.chain.units import percent
-from governance.models import Ask, Decision, Job, Motion, Proposal, Settings
+from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.decisions import Kind, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.proposals import Bond
+from governance.scheduling.jobs import Done, Next, Retry, Wait
 
 
-def _decisions_on(subject: str) -> QuerySet[Decision]:
-    return Decision.objects.filter(kind=Kind.CHANGE, subject=subject).order_by("id")
+def proposal_step(context: StepContext, key: str) -> Next:
+    proposal = Proposal.objects.filter(id=int(key)).first()
+    if proposal is None:
+        return Done()
+    bonds, decision = proposal.contracts.bonds, proposal.decisions.order_by("id").last()
+    target, data = proposal.target, bytes(proposal.data)
+    if proposal.state != Bond.OPEN:
+        return _queue(context, decision, target, data) if decision else Done()
+    if wait := context.unconfirmed(proposal.first_event, proposal.created_at):
+        return wait
+
+    if decision is None and context.now > proposal.deadline:
+        return send(context, bonds.call("expire", proposal.number), [_still_open(proposal)])
+    if decision is None:
+        return _decide(context, proposal)
+    # The bond does not wait for the queue, nor the queue for the bond. Once the bond is settled, this job
+    # runs again, and sees the queueing through.
+    _queue(context, decision, target, data)
+    return send(context, bonds.call("settle", proposal.number, decision.number), [_still_open(proposal)])
 
 
 def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
@@ -33,32 +51,26 @@ def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
     return proposal.subject, stage, keccak_hex(f"{proposal.proposer}{proposal.uri}".encode()), round
 
 
-def _why_not_to_queue(look: Look, decision: Decision, target: str, data: bytes) -> str:
-    threshold = Settings.of(decision.set_number).get("changeThresholdBps", 0)
-    if decision.confidence_bps < threshold:
-        return f"The change threshold rose to {percent(threshold)} before it could be queued."
-    if _decisions_on(decision.subject).filter(id__gt=decision.id).exists():
-        return "The same call was decided again before it could be queued."
-    return calls.why_not_to_queue(look.network, decision.contracts, target, data)
+def _decide(context: StepContext, proposal: Proposal) -> Next:
+    ask = ask_for(proposal.set_number, *question_key(proposal))
+    if not ask.record_id:
+        if ask.stopped:
+            return Wait(ask.stopped, until=proposal.deadline + 1)
+        if over_quota := quotas.charge_proposer(ask, proposal.proposer, context.now):
+            return over_quota
+        if wait := get_answer(context, ask, _question(context, proposal), proposal.subject):
+            return wait
+    return _record(
+        context, ask, _still_open(proposal), since=proposal.first_event, not_after=proposal.deadline
+    )
 
 
-def _queue(look: Look, decision: Decision, target: str, data: bytes) -> None:
-    """Returns once there is nothing to queue. Only our own brain's decisions are queued."""
-    ask = Ask.objects.filter(record=decision.payload_hash).first()
-    if not decision.is_adopted or not ask or ask.stopped or decision.changes.exists():
-        return
-    if reason := _why_not_to_queue(look, decision, target, data):
-        with transaction.atomic():
-            stop(ask, reason)
-            title = f"Decision {decision.number} adopted a change that is not queued"
-            raise_alert(
-                f"not-queued:{ask.record_id}", Severity.WARNING, title, reason, decision.permanent_url
-            )
-        return
-    require_seat(look, decision.set_number)
-    queue = decision.contracts.executor.call("queue", decision.number, target, data)
-    unused = expect(decision.contracts.executor.call("decisionUsed", decision.number), False)
-    carry_out(look, queue, [holds_answer(look, ask, decision.number), unused])
+def _question(context: StepContext, proposal: Proposal) -> Question:
+    network, contracts = context.network, proposal.contracts
+    if proposal.is_application:
+        return calls.question_on_application(network, contracts, proposal.proposer, proposal.application)
+    data = bytes(proposal.data)
+    return calls.question_on_change(network, contracts, proposal.target, data, proposal.text, context.now)
 
 
 def _still_open(proposal: Proposal) -> Condition:
@@ -66,49 +78,45 @@ def _still_open(proposal: Proposal) -> Condition:
     return expect(proposal.contracts.bonds.call("get", proposal.number), fields | {"state": Bond.OPEN.value})
 
 
-def _decide(look: Look, proposal: Proposal) -> None:
-    contracts, data = proposal.contracts, bytes(proposal.data)
-    ask = ask_for(proposal.set_number, *question_key(proposal))
-    if not ask.record_id:
-        if ask.stopped:
-            raise Later(ask.stopped, at=proposal.deadline + 1)
-        quotas.charge_proposer(look, ask, proposal.proposer)
-        if proposal.is_application:
-            question = calls.question_on_application(
-                look.network, contracts, proposal.proposer, proposal.application
-            )
-        else:
-            question = calls.question_on_change(
-                look.network, contracts, proposal.target, data, proposal.text, look.now
-            )
-        get_answer(look, ask, question, proposal.subject)
-    on_call = _decisions_on(proposal.subject)
-    record(
-        look, ask, on_call, [_still_open(proposal)], since=proposal.first_event, not_after=proposal.deadline
-    )
+def _record(context: StepContext, ask: Ask, condition: Condition, *, since: int, not_after: int) -> Next:
+    on_call = _decisions_on(ask.subject)
+    number = record_answer(context, ask, on_call, [condition], since=since, not_after=not_after)
+    if isinstance(number, Next):
+        return number
+    return Retry("mirror", "Waiting for the mirror to show the decision.", longest=1)
 
 
-def look_at_proposal(look: Look, key: str) -> None:
-    proposal = Proposal.objects.filter(id=int(key)).first()
-    if proposal is None:
-        return
-    bonds, decision = proposal.contracts.bonds, proposal.decisions.order_by("id").last()
-    is_open = proposal.state == Bond.OPEN
-    if is_open:
-        look.await_confirmations(proposal.first_event, proposal.created_at)
-    if decision is None and is_open:
-        if look.now > proposal.deadline:
-            carry_out(look, bonds.call("expire", proposal.number), [_still_open(proposal)])
-        _decide(look, proposal)
-        raise Later("Waiting for the mirror to show the decision.", at_most=2)
-    if decision is None:
-        return
-    if is_open:
-        # The bond does not wait for the queue, nor the queue for the bond.
-        with suppress(Later):
-            _queue(look, decision, proposal.target, bytes(proposal.data))
-        carry_out(look, bonds.call("settle", proposal.number, decision.number), [_still_open(proposal)])
-    _queue(look, decision, proposal.target, bytes(proposal.data))
+def _decisions_on(subject: str) -> QuerySet[Decision]:
+    return Decision.objects.filter(kind=Kind.CHANGE, subject=subject).order_by("id")
+
+
+def _queue(context: StepContext, decision: Decision, target: str, data: bytes) -> Next:
+    """Queue the call if the decision adopted it. Only our own brain's decisions are queued."""
+    ask = Ask.objects.filter(record=decision.payload_hash).first()
+    if not decision.is_adopted or not ask or ask.stopped or decision.changes.exists():
+        return Done()
+    if reason := _why_not_to_queue(context, decision, target, data):
+        with transaction.atomic():
+            stop(ask, reason)
+            title = f"Decision {decision.number} adopted a change that is not queued"
+            raise_alert(
+                f"not-queued:{ask.record_id}", Severity.WARNING, title, reason, decision.permanent_url
+            )
+        return Done()
+    if wait := keys.unable_to_decide(context, decision.set_number):
+        return wait
+    queue = decision.contracts.executor.call("queue", decision.number, target, data)
+    unused = expect(decision.contracts.executor.call("decisionUsed", decision.number), False)
+    return send(context, queue, [holds_answer(context, ask, decision.number), unused])
+
+
+def _why_not_to_queue(context: StepContext, decision: Decision, target: str, data: bytes) -> str:
+    threshold = context.settings(decision.set_number).get("changeThresholdBps", 0)
+    if decision.confidence_bps < threshold:
+        return f"The change threshold rose to {percent(threshold)} before it could be queued."
+    if _decisions_on(decision.subject).filter(id__gt=decision.id).exists():
+        return "The same call was decided again before it could be queued."
+    return calls.why_not_to_queue(context.network, decision.contracts, target, data)
 
 
 def move(set_number: int, target: str, data: bytes, text: ProposalText) -> Motion:
@@ -119,6 +127,28 @@ def move(set_number: int, target: str, data: bytes, text: ProposalText) -> Motio
         )
         Job.objects.schedule({motion.about: 0})
     return motion
+
+
+def motion_step(context: StepContext, key: str) -> Next:
+    motion = Motion.objects.get(id=int(key))
+    contracts, data = context.network.numbered(motion.contract_set_id), bytes(motion.data)
+    ask = ask_of_motion(contracts, motion)
+    if decision := _decisions_on(ask.subject).filter(payload_hash=ask.record_id or "").last():
+        return _queue(context, decision, motion.target, data)
+    # The bond of an open proposal would be settled by this decision, on text that is not its own.
+    if not ask.stopped and (bonded := Proposal.objects.open().filter(subject=ask.subject).first()):
+        stop(ask, f"The same call is open as proposal {bonded.number}.")
+    if ask.stopped:
+        return Done()
+    if not ask.record_id:
+        text = ProposalText.from_uri(motion.uri)
+        question = calls.question_on_change(
+            context.network, contracts, motion.target, data, text, context.now
+        )
+        if wait := get_answer(context, ask, question, ask.subject):
+            return wait
+    none_open = expect(contracts.bonds.call("openProposal", ask.subject), 0)
+    return _record(context, ask, none_open, since=0, not_after=LAST_TIME)
 
 
 def ask_of_motion(contracts: Contracts, motion: Motion) -> Ask:
@@ -132,23 +162,3 @@ def ask_of_motion(contracts: Contracts, motion: Motion) -> Ask:
         "round": Ask.objects.filter(subject=subject, motion__isnull=False).count() + 1,
     }
     return Ask.objects.get_or_create(motion=motion, defaults=question)[0]
-
-
-def look_at_motion(look: Look, key: str) -> None:
-    motion = Motion.objects.get(id=int(key))
-    contracts, data = look.network.numbered(motion.contract_set_id), bytes(motion.data)
-    ask = ask_of_motion(contracts, motion)
-    if decision := _decisions_on(ask.subject).filter(payload_hash=ask.record_id or "").last():
-        return _queue(look, decision, motion.target, data)
-    # The bond of an open proposal would be settled by this decision, on text that is not its own.
-    if not ask.stopped and (bonded := Proposal.objects.open().filter(subject=ask.subject).first()):
-        stop(ask, f"The same call is open as proposal {bonded.number}.")
-    if ask.stopped:
-        return None
-    if not ask.record_id:
-        text = ProposalText.from_uri(motion.uri)
-        question = calls.question_on_change(look.network, contracts, motion.target, data, text, look.now)
-        get_answer(look, ask, question, ask.subject)
-    none_open = expect(contracts.bonds.call("openProposal", ask.subject), 0)
-    record(look, ask, _decisions_on(ask.subject), [none_open], since=0, not_after=LAST_TIME)
-    raise Later("Waiting for the mirror to show the decision.", at_most=1)

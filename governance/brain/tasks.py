@@ -1,22 +1,17 @@
-"""A task's next step, from its status."""
-
-from typing import NoReturn
+"""A task's life: it is hired for, delivered, graded, perhaps disputed and appealed, and then settled."""
 
 from decisions.questions.question import Question
 from decisions.questions.work import grade_question, ruling_question
 from governance.archive.results import work_hash
 from governance.brain import evidence, hiring, house_work
 from governance.brain.asking import ask_for, get_answer
-from governance.brain.conditions import same_task
-from governance.brain.look import Later, Look
-from governance.brain.orders import carry_out
-from governance.brain.recording import record_and_apply
+from governance.brain.context import StepContext
+from governance.brain.transactions import record_and_apply, same_task, send
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
-from governance.models.matching import first_matching
 from governance.models.tasks import Status
-from governance.scheduling.jobs import BRAIN
+from governance.scheduling.jobs import BRAIN, Done, Next, Wait
 
 # For each status that waits for a judge: the question, and the board's function that applies its answer.
 STEPS: dict[int, tuple[Stage, str]] = {
@@ -26,15 +21,46 @@ STEPS: dict[int, tuple[Stage, str]] = {
 }
 
 
-def _question(look: Look, task: Task, ask: Ask) -> Question:
-    brief, result = evidence.brief_of(look, ask, task), evidence.result_of(look, ask, task)
-    found = evidence.evidence_of(look, task, brief, result)
-    if ask.stage != Stage.GRADE:
-        return ruling_question(
-            brief, result, found, by_poster=not task.disputed_by_model, accepted=bool(task.accepted)
-        )
-    key = evidence.answer_key(task)
-    return grade_question(brief, result, found, reference=bytes(key.reference).decode() if key else None)
+def task_step(context: StepContext, key: str) -> Next:
+    task = Task.objects.filter(id=int(key)).first()
+    if task is None or (ends_at := task.step_ends_at) is None:
+        # It is settled, or a reorg has dropped it.
+        return Done()
+    if wait := context.unconfirmed(task.last_event, task.changed_at):
+        return wait
+    if context.now > ends_at:
+        # Whatever its status, the board settles a task whose time has run out.
+        return send(context, task.contracts.board.call("finalize", task.number), [same_task(task)])
+
+    if task.status == Status.OPEN:
+        return _paused(context, task, ends_at) or hiring.hire(context, task)
+    if task.status == Status.HIRED and task.model in HOUSE_MODEL_NAMES:
+        return house_work.deliver(context, task)
+    if task.status in STEPS:
+        return _paused(context, task, ends_at) or judge(context, task, ends_at)
+    # It is someone else's turn: a worker's to deliver, or either side's to dispute or appeal.
+    return Wait(until=ends_at + 1)
+
+
+def _paused(context: StepContext, task: Task, ends_at: int) -> Wait | None:
+    if context.settings(task.set_number).get("paused"):
+        return Wait("The board is paused. The clock keeps running.", until=ends_at + 1)
+    return None
+
+
+def judge(context: StepContext, task: Task, ends_at: int) -> Next:
+    """Grade the task's work, or rule on its dispute or appeal."""
+    stage, function = STEPS[task.status]
+    ask = ask_for(task.set_number, task.subject, stage, work_hash(task), opener_round(task))
+    if not ask.record_id:
+        if ask.stopped:
+            return Wait(ask.stopped, until=ends_at + 1)
+        question = _question(context, task, ask)
+        if isinstance(question, Next):
+            return question
+        if wait := context.move_to(BRAIN) or get_answer(context, ask, question, task.number):
+            return wait
+    return record_and_apply(context, task, ask, function, since=task.last_event, not_after=ends_at)
 
 
 def opener_round(task: Task) -> int:
@@ -42,32 +68,19 @@ def opener_round(task: Task) -> int:
     return 2 if task.disputed_by_model is False else 1
 
 
-def judge(look: Look, task: Task, ends_at: int) -> NoReturn:
-    stage, function = STEPS[task.status]
-    ask = ask_for(task.set_number, task.subject, stage, work_hash(task), opener_round(task))
-    if not ask.record_id:
-        if ask.stopped:
-            raise Later(ask.stopped, at=ends_at + 1)
-        question = _question(look, task, ask)
-        look.move_to(BRAIN)
-        get_answer(look, ask, question, task.number)
-    record_and_apply(look, task, ask, function, since=task.last_event, not_after=ends_at)
-
-
-def look_at_task(look: Look, key: str) -> None:
-    task = first_matching(Task, id=int(key))
-    ends_at = task.step_ends_at if task else None
-    if task is None or ends_at is None:
-        return
-    look.await_confirmations(task.last_event, task.changed_at)
-    if look.now > ends_at:
-        carry_out(look, task.contracts.board.call("finalize", task.number), [same_task(task)])
-    if task.status == Status.HIRED and task.model in HOUSE_MODEL_NAMES:
-        house_work.deliver(look, task)
-    if task.status != Status.OPEN and task.status not in STEPS:
-        raise Later(at=ends_at + 1)
-    if look.settings(task.set_number).get("paused"):
-        raise Later("The board is paused. The clock keeps running.", at=ends_at + 1)
-    if task.status == Status.OPEN:
-        hiring.hire(look, task)
-    judge(look, task, ends_at)
+def _question(context: StepContext, task: Task, ask: Ask) -> Question | Next:
+    brief = evidence.brief_of(context, ask, task)
+    if isinstance(brief, Next):
+        return brief
+    result = evidence.result_of(context, ask, task)
+    if isinstance(result, Next):
+        return result
+    found = evidence.evidence_of(context, task, brief, result)
+    if isinstance(found, Next):
+        return found
+    if ask.stage != Stage.GRADE:
+        return ruling_question(
+            brief, result, found, by_poster=not task.disputed_by_model, accepted=bool(task.accepted)
+        )
+    key = evidence.answer_key(task)
+    return grade_question(brief, result, found, reference=bytes(key.reference).decode() if key else None)

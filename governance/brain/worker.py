@@ -1,49 +1,46 @@
-"""Taking due jobs one after another."""
+"""What a Celery worker does when it is woken: it runs due jobs, each by the step for its kind."""
 
 import logging
 from collections.abc import Callable
 from contextlib import nullcontext
 
 from governance.brain import changes, durability, house_tasks, proposals, sender, tasks
-from governance.brain.look import Later, Look
+from governance.brain.context import StepContext
 from governance.chain.rpc import NodeError
 from governance.models import Cursor, Job
-from governance.scheduling.jobs import BRAIN, Done, Move, Next, Retry, Wait, run_next
+from governance.scheduling.jobs import BRAIN, Next, Retry, run_next
 
 logger = logging.getLogger(__name__)
 
-_LOOKS: dict[str, Callable[[Look, str], None]] = {
-    "task": tasks.look_at_task,
-    "proposal": proposals.look_at_proposal,
-    "motion": proposals.look_at_motion,
-    "change": changes.look_at_change,
-    "house": house_tasks.look_at_house_tasks,
-    "sender": sender.look_at_sender,
+# A job's `about` is its kind, a colon, and the key that its step is given.
+STEP_BY_KIND: dict[str, Callable[[StepContext, str], Next]] = {
+    "task": tasks.task_step,
+    "proposal": proposals.proposal_step,
+    "motion": proposals.motion_step,
+    "change": changes.change_step,
+    "house": house_tasks.house_tasks_step,
+    "sender": sender.sender_step,
 }
 
 
 def _step(job: Job, cursor: Cursor) -> Next:
     kind, _, key = job.about.partition(":")
     try:
-        _LOOKS[kind](Look(job, cursor), key)
-    except Later as later:
-        if later.at is None:
-            return Retry(later.note[:24], later.note, longest=later.at_most, queue=later.queue)
-        return Wait(later.note, until=later.at) if later.queue == BRAIN else Move(later.queue, later.note)
+        return STEP_BY_KIND[kind](StepContext(job, cursor), key)
     except NodeError as error:
-        logger.warning("%s waits for the node. %s", job.about, error)
+        logger.warning("%s waits for the node. %s", job, error)
         return Retry("node", "Waiting for the chain's node to answer.", longest=10)
-    return Done()
 
 
 def run_next_job(queue: str = BRAIN) -> bool:
+    """Run the queue's most urgent due job. False if there is none, or the mirror is too far behind."""
     return run_next(queue, _step)
 
 
 def run_due_jobs(queue: str = BRAIN) -> int:
-    """Work until nothing is due. Returns the number of looks."""
-    looks = 0
+    """Work until nothing is due. Returns the number of runs."""
+    runs = 0
     with durability.relaxed() if queue == BRAIN else nullcontext():
         while run_next_job(queue):
-            looks += 1
-    return looks
+            runs += 1
+    return runs

@@ -7,7 +7,7 @@ from decisions.questions.hire import is_proven
 from governance.chain.units import DAY
 
 FAR_BEHIND = 3
-REST = 7 * DAY
+BREAK = 7 * DAY
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Newcomer:
         """It will be proven once its tasks settle."""
         return is_proven(self.accepted + self.winning, self.refunded + self.losing)
 
-    def rests(self, now: int) -> bool:
+    def is_on_a_break(self, now: int) -> bool:
         """A worker that keeps failing gets one task a week, so that it cannot spend every day's quota."""
         behind = self.refunded + self.losing - self.accepted - self.winning
-        return behind >= FAR_BEHIND and now < self.last_hired_at + REST
+        return behind >= FAR_BEHIND and now < self.last_hired_at + BREAK
 
     def needs_a_task(self, now: int) -> bool:
-        return not (self.ungraded or self.has_done_enough or self.rests(now))
+        return not (self.ungraded or self.has_done_enough or self.is_on_a_break(now))
 
 
 def worth_posting(offered: Sequence[Newcomer], now: int) -> bool:

@@ -2,14 +2,14 @@
 
 from decisions.advice.datasets.house import take_house_row
 from decisions.keccak import keccak_hex
-from governance.house.generators import Generated, generate
+from governance.house.generators import GeneratedTask, generate
 from governance.models import AnswerKey
 
 
-def _from_a_dataset() -> Generated | None:
+def _from_a_dataset() -> GeneratedTask | None:
     row = take_house_row()
     # An operator's key may be one wording among many, so Jev compares with it, and code does not.
-    return Generated(row.brief, row.answer_key, exact=False) if row else None
+    return GeneratedTask(row.brief, row.answer_key, exact=False) if row else None
 
 
 def draw_brief(*, datasets: bool = True) -> bytes:

@@ -36,7 +36,7 @@ ROLE = (
 
 
 @dataclass(frozen=True)
-class _Model:
+class _HouseModel:
     task: Task
     brief: Brief
     asked_for: str
@@ -53,7 +53,7 @@ class _Model:
             max_tokens=MOST_TOKENS,
             budget=attempt.seconds,
         )
-        _note(call, reply)
+        _store_cost(call, reply)
         return _text_of(reply)
 
     def _reserve(self, provider: ChatProvider) -> HouseCall:
@@ -71,7 +71,7 @@ class _Model:
         return call
 
 
-def _note(call: HouseCall, reply: completions.ChatOutcome) -> None:
+def _store_cost(call: HouseCall, reply: completions.ChatOutcome) -> None:
     call.cost_nano_usd = reply.cost_nano_usd
     if isinstance(reply, Failure):
         call.cause = reply.cause
@@ -111,7 +111,7 @@ def do_task(
     work = WorkPlan(
         subject,
         brief.title,
-        _Model(task, brief, tier.name).attempt,
+        _HouseModel(task, brief, tier.name).attempt,
         seconds_left,
         ask_human,
         hold=(lambda text: reason_to_hold(brief, text)) if settings.HOUSE_HOLD_WEAK_WORK else None,

@@ -3,6 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
+from governance.chain.signing import RawCall
 from governance.models.fields import Uint256Field, address_field, hash_field
 
 
@@ -47,6 +48,10 @@ class Transaction(models.Model):
 
     def __str__(self) -> str:
         return f"{self.function} for {self.about}: {self.progress}"
+
+    @property
+    def call(self) -> RawCall:
+        return RawCall(self.to, bytes(self.data))
 
 
 class Broadcast(models.Model):

@@ -12,6 +12,8 @@ REPEAT_AFTER = 2
 
 
 class Waker:
+    """Decides how many messages to send. `follow` asks it whenever the mirror changes, and on a timer."""
+
     def __init__(self) -> None:
         self._woken: dict[tuple[str, str, int, int], float] = {}
 
@@ -32,7 +34,10 @@ class Waker:
 
 
 def wake_sender(address: str) -> None:
-    Job.objects.schedule({f"sender:{address}": 0})
+    """Make the job that sends this key's transactions due. Under load it exists, and one UPDATE does it."""
+    about = f"sender:{address}"
+    if not Job.objects.filter(about=about).update(due_at=0, woken_at=time.time_ns()):
+        Job.objects.schedule({about: 0})
 
 
 def wake_lost_senders() -> None:

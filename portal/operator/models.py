@@ -1,3 +1,5 @@
+"""The operator's API tokens, and the long runs that are started from its pages."""
+
 import json
 import time
 from typing import Any

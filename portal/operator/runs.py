@@ -83,7 +83,7 @@ def _version(run: OperatorRun) -> DatasetVersion:
     return run.version
 
 
-def _note(run: OperatorRun, rows_done: int, **changes: object) -> None:
+def save_progress(run: OperatorRun, rows_done: int, **changes: object) -> None:
     """Store the run's progress, and end it if it was stopped or another worker has taken it over."""
     run.if_leased().update(rows_done=rows_done, **changes)
     if not run.if_leased().filter(state=State.OPEN).exists():
@@ -96,12 +96,12 @@ def _score(run: OperatorRun) -> object:
 
 
 def _exact(run: OperatorRun) -> object:
-    return asdict(check_exact(_version(run), **run.given, progress=lambda rows: _note(run, rows)))
+    return asdict(check_exact(_version(run), **run.given, progress=lambda rows: save_progress(run, rows)))
 
 
 def _semantic(run: OperatorRun) -> object:
     def progress(summary: CheckSummary) -> None:
-        _note(run, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
+        save_progress(run, summary.checked, starts=0, result_json=json.dumps({"audit": summary.audit}))
 
     while True:
         summary = check_semantic_quality(_version(run), **run.given, progress=progress)
@@ -113,7 +113,7 @@ def _semantic(run: OperatorRun) -> object:
 
 
 def _chat(run: OperatorRun) -> object:
-    message_dataset_agent(_version(run), run.given, progress=lambda check: _note(run, check.checked))
+    message_dataset_agent(_version(run), run.given, progress=lambda check: save_progress(run, check.checked))
     return None
 
 

@@ -10,7 +10,7 @@ from django.template import Context
 from decisions.advice.quality import figures
 from decisions.calls import dollars
 from governance.advice.bands import visible_band
-from governance.advice.figures import Tally
+from governance.advice.figures import JudgeTally
 from governance.advice.kinds import KindRecord, record_by_kind
 from governance.models import Task, Worker
 from governance.models.advice import DeliveryBand
@@ -94,7 +94,7 @@ def calibration_plot(points: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 @register.inclusion_tag("advice/spreads.html")
-def confidence_spreads(tally: Tally) -> dict[str, Any]:
+def confidence_spreads(tally: JudgeTally) -> dict[str, Any]:
     stages = [stage for stage in Stage if stage in tally.confidence]
     return {"spreads": [{"stage": stage.label, **spread(tally.confidence[stage])} for stage in stages]}
 

@@ -16,7 +16,7 @@ from governance.models import Change, ContractSet, Decision, Job, Motion, Settin
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.runtime.database import ensure_database
 
-PATIENCE = 60
+WAIT_SECONDS = 60
 
 
 def _typed_values(setter: Setter, pairs: list[str]) -> dict[str, Any]:
@@ -106,7 +106,7 @@ class Command(PortalCommand):
             motion = proposals.move(len(network.sets), call.target, call.data, text)
         except (NetworkError, NodeError, TextError, UnitError) as error:
             raise BadInput(str(error)) from None
-        give_up = time.monotonic() + (0 if options["no_wait"] else PATIENCE)
+        give_up = time.monotonic() + (0 if options["no_wait"] else WAIT_SECONDS)
         while time.monotonic() < give_up and Job.objects.filter(about=motion.about).exists():
             time.sleep(0.1)
         self._report(network, motion, title)

@@ -8,6 +8,7 @@ from governance.advice.figures import count_decisions, judge_figures
 from governance.chain.network import current_network
 from governance.mirror import writing
 from governance.models import Cursor, Record
+from governance.models.advice import JudgeSpan
 
 
 @pytest.fixture
@@ -68,14 +69,14 @@ def test_the_figures_go_back_with_a_reorg_and_survive_a_rebuild(market, counted)
     assert counted() == before
 
 
-def test_only_the_spans_that_changed_are_counted_again(market, counted, monkeypatch):
+def test_only_the_spans_that_changed_are_counted_again(market, counted):
     for _ in range(5):
         market.hire(market.post(), **record_of("v1"))
     counted()
-    spans, count = [], figures._count
-    monkeypatch.setattr(figures, "_count", lambda span: (spans.append(span), count(span)))
+    before = set(JudgeSpan.objects.values_list("number", "counted_at"))
     market.hire(market.post(), **record_of("v1"))
-    assert (counted()["v1"].decisions, len(spans)) == (6, 1)
+    assert counted()["v1"].decisions == 6
+    assert len(set(JudgeSpan.objects.values_list("number", "counted_at")) - before) == 1
 
 
 def test_a_record_that_arrives_late_moves_its_decision_to_its_judge(market, counted):

@@ -1,12 +1,12 @@
-from unittest.mock import Mock
-
 import pytest
 
 from decisions.questions import wording
 from governance.brain import hiring, offers, worker
+from governance.brain.asking import get_answer
 from governance.chain.identifiers import worker_id
 from governance.models import Ask, Decision, Job, Task, Transaction
 from governance.models.tasks import RefundReason, Status
+from governance.scheduling.jobs import Wait
 from tests.support.deciding import age_transactions, give_record, options_of, question_of, record_of, workers
 from tests.support.market import BRAIN, BRIEF, DAY, HOUR, USDG
 
@@ -198,7 +198,7 @@ def test_three_hires_that_choose_one_worker_at_once_give_it_two_tasks(market, sy
     sync()
     # Each is answered before any has taken a place, as when three workers ask at the same moment.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(hiring, "_hold_a_place", Mock(side_effect=hiring.Later(at=2**40)))
+        patch.setattr(hiring, "get_answer", lambda *asked: get_answer(*asked) or Wait(until=2**40))
         worker.run_due_jobs()
     assert [options_of(request)[0] for request in jev.requests] == [favourite] * 3
     brain(impatient=True)

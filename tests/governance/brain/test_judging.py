@@ -208,7 +208,7 @@ def test_a_task_on_an_earlier_set_still_finishes(market, brain):
     assert (task().in_active_set, task().status) == (False, Status.PAID)
 
 
-def test_a_reorg_in_the_middle_of_a_look_stops_no_grade(market, sync, brain, monkeypatch):
+def test_a_reorg_in_the_middle_of_a_step_stops_no_grade(market, sync, brain, monkeypatch):
     def reorganised_meanwhile(*arguments, ask_for=tasks.ask_for):
         monkeypatch.setattr(tasks, "ask_for", ask_for)
         market.node.request("evm_revert", snapshot)

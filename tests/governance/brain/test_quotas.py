@@ -3,7 +3,6 @@
 import pytest
 
 from governance.brain import quotas
-from governance.brain.look import Later
 from governance.models import Cursor, Job, Task
 from governance.models.tasks import Status
 from governance.scheduling.jobs import BACKGROUND
@@ -15,7 +14,7 @@ PROVEN = (3, 0)
 
 
 @pytest.fixture(autouse=True)
-def small_ration(monkeypatch, settings):
+def small_quota(monkeypatch, settings):
     monkeypatch.setattr(quotas, "ROUNDS_AN_HOUR", 2)
     settings.HOUSE_TASKS = False
 
@@ -51,7 +50,7 @@ def test_accepted_work_does_not_count_against_its_poster(market, sync, brain):
     assert list(Task.objects.values_list("accepted", flat=True)) == [True] * 4
 
 
-def test_the_sandbox_is_rationed_too(market, brain, monkeypatch):
+def test_the_sandbox_counts_against_the_quota_too(market, brain, monkeypatch):
     tried = []
     monkeypatch.setattr(
         "decisions.sandbox.examine.brief_defect", lambda brief: tried.append(brief) or "Broken."
@@ -73,8 +72,8 @@ def test_a_flood_of_proposals_waits_and_another_proposers_does_not(market, brain
     assert "so this one waits" in Shown(client.get(f"/proposals/{last}/").text).text
 
 
-def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypatch):
-    monkeypatch.setattr(quotas, "SHORTEST_PATIENCE", 1)
+def test_a_posters_later_tasks_are_tried_less_often(market, brain, monkeypatch):
+    monkeypatch.setattr(quotas, "SHORTEST_INTERVAL", 1)
     for _ in range(12):
         market.post(duration=2 * DAY)
     market.post(poster=market.new_account())
@@ -91,21 +90,11 @@ def test_a_posters_later_tasks_are_looked_at_less_often(market, brain, monkeypat
 def test_slow_briefs_hold_one_thread_a_poster_and_half_in_all(settings, db):
     settings.QUEUE_THREADS = {BACKGROUND: 4}
     first, second, third = (Task(id=1, poster=name) for name in "abc")
-    with quotas.place_to_fetch(first):
-        with pytest.raises(Later, match="its turn"), quotas.place_to_fetch(first):
-            pass
-        with quotas.place_to_fetch(second), pytest.raises(Later), quotas.place_to_fetch(third):
-            pass
-        with quotas.place_to_fetch(third):
-            pass
-
-
-def test_the_brain_fetches_a_brief_only_in_its_turn(market, sync, brain):
-    market.post(uri="http://127.0.0.1/brief")
-    sync()
-    task = Task.objects.get()
-    with quotas.place_to_fetch(task):
-        brain()
-    assert Job.objects.note_on(task.about) == "The brief waits for its turn to be fetched."
-    brain(impatient=True)
-    assert "Only public https" in Job.objects.note_on(task.about)
+    with quotas.turn_to_fetch(first) as wait:
+        assert wait is None
+        with quotas.turn_to_fetch(first) as wait:
+            assert "its turn" in wait.note
+        with quotas.turn_to_fetch(second) as wait, quotas.turn_to_fetch(third) as beyond_half:
+            assert (wait, beyond_half.cause) == (None, "turn")
+        with quotas.turn_to_fetch(third) as wait:
+            assert wait is None

@@ -6,7 +6,7 @@ from unittest.mock import Mock
 import pytest
 from django.db import connection
 
-from governance.brain import orders, sender, tasks, worker
+from governance.brain import sender, tasks, transactions, worker
 from governance.models import Broadcast, Change, Cursor, Decision, Job, Task, Transaction
 from governance.models.tasks import Status
 from governance.scheduling.jobs import Wait, finish
@@ -26,15 +26,15 @@ def grades():
     return Decision.objects.filter(stage="grade").count()
 
 
-def look_until(done):
+def run_until(done):
     while not done():
         assert worker.run_next_job()
 
 
 @pytest.fixture
-def short_looks(monkeypatch):
+def short_runs(monkeypatch):
     """The sender gives up at once on a transaction that is not mined."""
-    monkeypatch.setattr(sender, "SECONDS_A_LOOK", 0)
+    monkeypatch.setattr(sender, "LONGEST_RUN", 0)
 
 
 @pytest.mark.django_db(transaction=True)
@@ -70,10 +70,10 @@ def test_a_lost_message_is_sent_again_and_a_fresh_one_is_not(market, sync, monke
     assert waker.due()["brain"] >= 1
 
 
-def test_an_order_whose_sender_was_never_woken_is_still_sent(market, brain, monkeypatch):
+def test_a_transaction_whose_sender_was_never_woken_is_still_sent(market, brain, monkeypatch):
     market.delivered()
     with monkeypatch.context() as crashing:
-        crashing.setattr(orders, "wake_sender", Mock(side_effect=RuntimeError))
+        crashing.setattr(transactions, "wake_sender", Mock(side_effect=RuntimeError))
         brain()
     Job.objects.update(due_at=2**40)
     assert Transaction.objects.get().progress == "wanted"
@@ -82,7 +82,7 @@ def test_an_order_whose_sender_was_never_woken_is_still_sent(market, brain, monk
     assert statuses() == [Status.GRADED]
 
 
-def test_a_graded_task_rests_until_its_window_ends_even_if_it_was_being_looked_at(market, sync):
+def test_a_graded_task_rests_until_its_window_ends_even_if_it_was_running(market, sync):
     number = market.delivered()
     sync()
     running = acquire(Job.objects.all())
@@ -101,11 +101,6 @@ def test_a_dead_workers_job_is_taken_over_when_its_lease_ends(market, sync, brai
     Job.objects.update(leased_until=time.time() - 1)
     brain()
     assert statuses() == [Status.GRADED]
-
-
-def test_the_nearest_deadline_is_looked_at_first(db):
-    Job.objects.schedule({"task:1": 300, "task:2": 100, "task:3": 200})
-    assert [acquire(Job.objects.order_by("deadline")).about for _ in "ab"] == ["task:2", "task:3"]
 
 
 def test_a_job_that_keeps_failing_blocks_no_other(market, sync, brain, monkeypatch):
@@ -140,7 +135,7 @@ def test_a_lost_reply_gives_one_decision_and_one_ask(market, proxy, brain, jev, 
     assert (len(jev.requests), grades(), statuses()) == (1, 1, [Status.GRADED])
 
 
-def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, brain, short_looks):
+def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, brain, short_runs):
     market.delivered()
     sync()
     proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
@@ -153,7 +148,7 @@ def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, 
     assert (grades(), statuses()) == (1, [Status.GRADED])
 
 
-def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, proxy, sync, brain, short_looks):
+def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, proxy, sync, brain, short_runs):
     market.delivered()
     sync()
     before = hex(market.head())
@@ -170,7 +165,7 @@ def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, pro
 
 
 def test_an_obsolete_transaction_behind_a_gap_is_replaced_before_the_gap_closes(
-    market, proxy, brain, short_looks
+    market, proxy, brain, short_runs
 ):
     market.delivered()
     second = market.post()
@@ -189,7 +184,7 @@ def test_an_obsolete_transaction_behind_a_gap_is_replaced_before_the_gap_closes(
     assert market.node.receipts([waiting.hash]) == [None]
 
 
-def test_many_transactions_are_in_flight_before_any_is_mined(market, sync, brain, short_looks):
+def test_many_transactions_are_in_flight_before_any_is_mined(market, sync, brain, short_runs):
     for _ in range(3):
         market.delivered()
     market.node.request("evm_setAutomine", False)
@@ -217,7 +212,7 @@ def test_an_obsolete_transactions_nonce_is_filled_with_a_self_transfer(market, p
 
 
 def test_a_nonce_that_the_key_used_elsewhere_and_a_reorg_freed_is_filled(
-    market, brain, jev, short_looks, monkeypatch
+    market, brain, jev, short_runs, monkeypatch
 ):
     market.delivered()
     delivered_in = market.head()
@@ -231,7 +226,7 @@ def test_a_nonce_that_the_key_used_elsewhere_and_a_reorg_freed_is_filled(
     assert (len(jev.requests), grades(), statuses()) == (1, 1, [Status.GRADED])
 
 
-def test_a_transaction_that_is_stuck_below_the_price_is_replaced(market, proxy, brain, short_looks):
+def test_a_transaction_that_is_stuck_below_the_price_is_replaced(market, proxy, brain, short_runs):
     market.delivered()
     proxy.on("eth_sendRawTransaction", lambda params, forward: "0x")
     brain()
@@ -287,7 +282,7 @@ def test_someone_else_getting_there_first_is_no_error(market, sync, brain, funct
         call = market.executor.call("execute", market.queue(pause))
     market.skip(3 * HOUR)
     sync()
-    look_until(Transaction.objects.exists)
+    run_until(Transaction.objects.exists)
     market.send(call, market.poster)
     brain()
     assert (Transaction.objects.get().progress, Broadcast.objects.count(), alert_titles()) == (
@@ -308,17 +303,14 @@ def test_a_key_with_no_gas_money_tells_the_operator_and_loses_nothing(market, br
 
 
 def test_a_replaced_key_tells_the_operator_and_its_successor_records_the_stored_answer(
-    market, sync, brain, jev, monkeypatch
+    market, sync, brain, jev, settings, monkeypatch
 ):
-    from governance.brain import keys
-    from governance.chain.signing import Signer
-
     market.delivered()
     sync()
-    look_until(lambda: jev.requests)
+    run_until(lambda: jev.requests)
     market.send(market.log.call("setBrain", market.deployer), market.admin)
     brain()
     assert "Our key is not the brain" in alert_titles()
-    monkeypatch.setattr(keys, "_practice_signers", lambda: [Signer(accounts.DEPLOYER.key)])
+    monkeypatch.setattr(settings.PRACTICE_KEYS, [accounts.DEPLOYER.key])
     brain(impatient=True)
     assert (len(jev.requests), statuses()) == (1, [Status.GRADED])

@@ -50,7 +50,7 @@ def test_a_house_model_does_the_work_and_submits_it_from_its_own_key(work, chat,
 def test_work_that_is_stored_is_not_done_again_after_a_crash(work, chat, brain, monkeypatch):
     chat.script("17", "19")
     with monkeypatch.context() as patch:
-        patch.setattr(house_work, "carry_out", lambda *details, **options: 1 / 0)
+        patch.setattr(house_work, "send", lambda *details, **options: 1 / 0)
         task = work()
     assert task.status == Status.HIRED
     brain(impatient=True)

@@ -8,7 +8,7 @@ from decisions.documents.brief import Brief
 from governance.brain import house_tasks
 from governance.chain.identifiers import worker_address, worker_id
 from governance.house.generators import generate
-from governance.house.newcomers import REST, Newcomer, bounty, worth_posting
+from governance.house.newcomers import BREAK, Newcomer, bounty, worth_posting
 from governance.models import Alert, AnswerKey, Job, Task
 from governance.models.tasks import Status
 from portal.practice.solver import solve
@@ -118,8 +118,8 @@ def test_the_operator_can_switch_house_tasks_off(market, house, settings):
 
 def test_a_worker_that_keeps_failing_gets_one_task_a_week():
     failing = Newcomer("a", accepted=1, refunded=3, losing=1, last_hired_at=100)
-    assert not failing.needs_a_task(100 + REST - 1)
-    assert failing.needs_a_task(100 + REST)
+    assert not failing.needs_a_task(100 + BREAK - 1)
+    assert failing.needs_a_task(100 + BREAK)
 
 
 def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough():

@@ -32,16 +32,16 @@ def test_a_double_click_and_a_doubled_message_make_one_run(check, jev):
 
 
 def test_a_run_whose_worker_died_resumes_once_its_lease_ends(check, jev, monkeypatch):
-    note = runs._note
+    note = runs.save_progress
 
     def die(*arguments, **changes):
         note(*arguments, **changes)
         raise Killed
 
-    monkeypatch.setattr(runs, "_note", die)
+    monkeypatch.setattr(runs, "save_progress", die)
     with pytest.raises(Killed):
         runs.do_open_runs()
-    monkeypatch.setattr(runs, "_note", note)
+    monkeypatch.setattr(runs, "save_progress", note)
     OperatorRun.objects.update(leased_until=time.time() + 60)
     assert (after(check).rows_done, check.is_running) == (40, True)
 
@@ -59,8 +59,10 @@ def test_an_outage_stops_a_run_and_resuming_asks_only_for_the_rest(check, jev):
 
 
 def test_stopping_a_check_spends_nothing_after_the_batch_in_flight(check, jev, monkeypatch):
-    note = runs._note
-    monkeypatch.setattr(runs, "_note", lambda *given, **changes: (runs.stop(check), note(*given, **changes)))
+    note = runs.save_progress
+    monkeypatch.setattr(
+        runs, "save_progress", lambda *given, **changes: (runs.stop(check), note(*given, **changes))
+    )
     assert (after(check).problem, check.rows_done, len(jev.requests)) == ("You stopped it.", 40, 1)
 
 

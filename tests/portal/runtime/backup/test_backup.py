@@ -70,7 +70,7 @@ def test_an_older_backup_neither_reuses_nor_skips_a_nonce(file, market, sync, br
     propose(100)
     market.node.request("evm_setAutomine", False)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("governance.brain.sender.SECONDS_A_LOOK", 0)
+        patch.setattr("governance.brain.sender.LONGEST_RUN", 0)
         brain()
     assert Broadcast.objects.count() == 1
     call_command("backup", file)

@@ -1,0 +1,196 @@
+"""Asking for a transaction any number of times, and getting it once. The key's sender does the sending.
+
+A transaction carries conditions: what the chain must still say each time that it is broadcast. They are
+needed because a call names its task or decision by number, and after a reorg that may be another one.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from decisions.backoff import backoff
+from decisions.keccak import keccak_hex
+from governance.brain import keys
+from governance.brain.context import StepContext
+from governance.chain.calls import Call, Contract
+from governance.chain.rpc import Node
+from governance.models import Ask, Decision, Task, Transaction
+from governance.models.decisions import KIND_OF_STAGE
+from governance.models.fields import LAST_TIME
+from governance.models.transactions import IN_FLIGHT, Progress
+from governance.scheduling.jobs import Next, Wait
+from governance.scheduling.waking import wake_sender
+
+LONGEST_WAIT = 600
+# A mined transaction whose effect the mirror has not shown by then may have been dropped by a reorg.
+DOUBT_AFTER = timedelta(seconds=3)
+
+Condition = list[Any]
+"""As it is stored: the contract's name and address, a view and its arguments, and the expected value."""
+
+
+def expect(view: Call, value: object) -> Condition:
+    """That the view returns `value`. Of a struct, give only the fields that matter."""
+    return [view.function.contract, view.to, view.function.name, list(view.args), value]
+
+
+def same_task(task: Task) -> Condition:
+    """That the task on chain is this one, and has the same status."""
+    fields = {
+        "status": task.status,
+        "briefHash": task.brief_hash,
+        "poster": task.poster,
+        "bounty": task.bounty,
+    }
+    if task.model:
+        fields["model"] = task.model
+    else:
+        fields["gradeThresholdBps"] = task.grade_threshold_bps
+    if task.result_hash:
+        fields["resultHash"] = task.result_hash
+    if task.disputed_at is not None:
+        fields |= {"accepted": task.accepted, "disputedByModel": task.disputed_by_model}
+    return expect(task.contracts.board.call("get", task.number), fields)
+
+
+def holds_answer(context: StepContext, ask: Ask, number: int) -> Condition:
+    """That the decision with this number is the one that holds the answer to `ask`."""
+    fields = {"subject": ask.subject, "inputHash": ask.input_hash, "answer": ask.answer}
+    log = context.network.numbered(ask.contract_set_id).log
+    return expect(log.call("get", number), fields | {"confidenceBps": ask.confidence_bps})
+
+
+def still_hold(node: Node, groups: Sequence[Sequence[Condition]]) -> list[bool]:
+    """For each group, whether all of its conditions hold. They are read together, in one node call."""
+    views = [Contract(name, at).call(view, *args) for group in groups for name, at, view, args, _ in group]
+    actual = iter(node.try_all(views))
+    matches = [[_matches(next(actual), condition[-1]) for condition in group] for group in groups]
+    return list(map(all, matches))
+
+
+def _matches(actual: Any, expected: Any) -> bool:
+    if isinstance(expected, Mapping) and isinstance(actual, Mapping):
+        return all(actual[name] == value for name, value in expected.items())
+    return bool(actual == expected)
+
+
+def send(
+    context: StepContext,
+    call: Call,
+    conditions: Sequence[Condition],
+    *,
+    not_after: int = LAST_TIME,
+    sender: str = "",
+) -> Next:
+    """Have the call made. Its event will wake this job, or end it."""
+    mined = _mined(context, call, conditions, not_after=not_after, sender=sender)
+    if isinstance(mined, Next):
+        return mined
+    until = context.now + DOUBT_AFTER.seconds + 1
+    return Wait("Waiting for the mirror to show the last transaction.", until=until)
+
+
+def record_answer(
+    context: StepContext,
+    ask: Ask,
+    on_subject: Iterable[Decision],
+    conditions: Sequence[Condition],
+    *,
+    since: int,
+    not_after: int,
+) -> int | Next:
+    """Put a stored answer in the decision log, once. Returns its decision's number when it has one.
+
+    `on_subject` is the mirror's decisions on its subject, in order. A reorg can leave ours before the
+    event at `since`, which it judges, and there it is of no use.
+    """
+    if wait := keys.unable_to_decide(context, ask.contract_set_id):
+        return wait
+    kind, log = KIND_OF_STAGE[ask.stage].value, context.network.numbered(ask.contract_set_id).log
+    earlier = [each for each in on_subject if each.kind == kind]
+    ours = [each for each in earlier if each.payload_hash == ask.record_id]
+    if ours and ours[-1].first_event > since:
+        return ours[-1].number
+    uri = f"{settings.PORTAL_URL}/records/{ask.record_id}.json"
+    call = log.call(
+        "record", kind, ask.subject, ask.input_hash, ask.answer, ask.confidence_bps, ask.record_id, uri
+    )
+    # If an earlier try was mined after all, and we have not seen it, this no longer holds.
+    nothing_since = expect(log.call("latestOf", ask.subject, kind), earlier[-1].number if earlier else 0)
+    mined = _mined(context, call, [*conditions, nothing_since], not_after=not_after, again=len(ours))
+    if isinstance(mined, Next):
+        return mined
+    assert mined.decision_number
+    return mined.decision_number
+
+
+def record_and_apply(
+    context: StepContext, task: Task, ask: Ask, function: str, *, since: int, not_after: int
+) -> Next:
+    """Record an answer about a task, and then call the board's `function` with its decision."""
+    unchanged, on_task = same_task(task), Decision.objects.filter(task_id=task.id).order_by("id")
+    number = record_answer(context, ask, on_task, [unchanged], since=since, not_after=not_after)
+    if isinstance(number, Next):
+        return number
+    apply = task.contracts.board.call(function, task.number, number)
+    return send(context, apply, [unchanged, holds_answer(context, ask, number)], not_after=not_after)
+
+
+def _mined(
+    context: StepContext,
+    call: Call,
+    conditions: Sequence[Condition],
+    *,
+    not_after: int,
+    sender: str = "",
+    again: int = 0,
+) -> Transaction | Next:
+    """The call's transaction once it is mined. Until then, it sees that one is on its way.
+
+    The sender is the brain unless one is named. The same call is made twice only with another `again`.
+    """
+    job, sender = context.job, sender or keys.brain_address(context.network)
+    purpose = keccak_hex(f"{sender}{call.to}{again}".encode() + call.data)
+    tries = list(Transaction.objects.filter(purpose=purpose).order_by("id"))
+    last = tries[-1] if tries else None
+    if last and last.progress == Progress.MINED:
+        has_read_since = context.cursor.current_at > last.changed_at.timestamp()
+        if not has_read_since or timezone.now() - last.changed_at < DOUBT_AFTER:
+            return last
+        Transaction.objects.filter(id=last.id, progress=Progress.MINED).update(progress=Progress.SIGNED)
+    elif not last or last.progress not in IN_FLIGHT:
+        if last and (wait := _before_another_try(context, last, len(tries))):
+            return wait
+        with transaction.atomic():
+            # This write tests the lease and keeps it, so a run that has outlived its lease adds nothing.
+            if job.if_leased().update(lease_owner=job.lease_owner):
+                Transaction.objects.create(
+                    sender=sender,
+                    about=job.about,
+                    purpose=purpose,
+                    to=call.to,
+                    data=call.data,
+                    function=call.function.name,
+                    conditions=conditions,
+                    not_after=min(not_after, LAST_TIME),
+                )
+    # Outside the transaction, since every job writes this row. `wake_lost_senders` makes up for a crash.
+    wake_sender(sender)
+    return Wait(f"Sending the call to {call.function.name}.", until=context.now + 5)
+
+
+def _before_another_try(context: StepContext, last: Transaction, tries: int) -> Wait | None:
+    """The second try is at once, and the later ones back off."""
+    if tries == 1:
+        return None
+    wait = backoff(tries - 2, first=1, longest=LONGEST_WAIT, time_left=last.not_after - context.now)
+    left = math.ceil(wait - (timezone.now() - last.changed_at).total_seconds())
+    if left <= 0:
+        return None
+    note = last.cause and f"The call to {last.function} failed, and will be tried again. {last.cause}"
+    return Wait(note, until=context.now + left)
