@@ -1,12 +1,13 @@
-"""Tying the database to a network's contract sets."""
+"""A network's contract sets: which of them the database mirrors, and what their getters say."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from governance.chain import abi
 from governance.chain.calls import Undecodable
 from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node
+from governance.chain.rpc import Node, NodeError, RateLimited
 from governance.models import Change, ContractSet, Cursor, Decision, Proposal, Task
 from governance.models.sets import Numbered
 
@@ -17,6 +18,9 @@ COUNTERS: tuple[tuple[type[Numbered], str, str], ...] = (
     (Proposal, abi.BONDS, "count"),
     (Change, abi.EXECUTOR, "changeCount"),
 )
+
+Counts = Mapping[tuple[int, type[Numbered]], int]
+"""How many rows of each kind there are, by the set's number and the model."""
 
 # Each setting that the mirror holds, with the contract and the getter that give it.
 GETTERS = {
@@ -59,3 +63,33 @@ def read_settings(node: Node, contracts: Contracts) -> dict[str, Any]:
         for name, value in zip(calls, results, strict=True)
         if not isinstance(value, Revert | Undecodable)
     }
+
+
+def read_counts(network: Network, node: Node, block: int) -> Counts:
+    """What the contracts held at that block. Empty if the node cannot say, as when its state is pruned."""
+    calls = {
+        (network.number_of(contracts), model): contracts.contract(name).call(getter)
+        for contracts in network.sets
+        for model, name, getter in COUNTERS
+        if contracts.has(name)
+    }
+    try:
+        counts = node.try_all(list(calls.values()), block)
+    except RateLimited:
+        raise
+    except (NodeError, Revert):
+        return {}
+    return {key: count for key, count in zip(calls, counts, strict=True) if isinstance(count, int) and count}
+
+
+def mirrored_counts(counts: Counts) -> Counts:
+    """What the mirror holds of the same kinds."""
+    return {(number, model): model.objects.last_number(number) for number, model in counts}
+
+
+def shortfall(counts: Counts) -> str:
+    """A sentence about a kind of row that the mirror has fewer of. Empty if there is none."""
+    for (number, model), mirrored in mirrored_counts(counts).items():
+        if mirrored < (count := counts[number, model]):
+            return f"The contracts hold {count} {model.KIND}s, and the node's logs show fewer."
+    return ""

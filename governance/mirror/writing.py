@@ -1,18 +1,18 @@
 """The three ways in which the mirror changes: new events, a step back, and a rebuild."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from django.db import connection, transaction
 from django.db.models import F
 
-from governance.chain.blocks import Block
+from governance.chain.logs import Log
 from governance.chain.network import Network
 from governance.mirror import bulk
-from governance.mirror.fold import DecodedEvent, Gap, fold
+from governance.mirror.fold import DecodedEvent, about, fold
 from governance.mirror.fold.tallies import tally
-from governance.mirror.reading import Events
 from governance.mirror.stored import StoredState, rows_named
+from governance.mirror.timestamps import LoggedEvent
 from governance.models import (
     Change,
     Checkpoint,
@@ -28,7 +28,6 @@ from governance.models import (
     Worker,
 )
 from governance.models.events import position
-from governance.models.sets import Numbered, row_id
 from governance.scheduling.triggers import schedule_jobs
 
 DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
@@ -38,8 +37,6 @@ _TERMS = {
     *("config", "appealConfig", "feeBps", "feeRouter"),
     *("minStake", "slashBps", "changeThresholdBps", "decideWithin"),
 }
-Counts = Mapping[tuple[int, type[Numbered]], int]
-"""What each set's contracts say that they hold, by the set's number and the model."""
 
 
 class Overtaken(Exception):
@@ -56,18 +53,20 @@ def _writing(cursor: Cursor, **moved: object) -> Iterator[None]:
         setattr(cursor, name, value)
 
 
+def move(cursor: Cursor, **fields: object) -> None:
+    """Change the cursor alone. Its version stays, since no event or row changes."""
+    if not Cursor.objects.filter(pk=1, version=cursor.version).update(**fields):
+        raise Overtaken
+    for name, value in fields.items():
+        setattr(cursor, name, value)
+
+
 def _fold_stored(network: Network, events: Sequence[Event], state: StoredState | None = None) -> None:
     state = state or StoredState(network)
     happenings = [DecodedEvent.of(event) for event in events]
     state.preload([event.about for event in events], happenings)
     fold(state, happenings)
     state.save()
-
-
-def _check_counts(state: StoredState, counts: Counts) -> None:
-    for (set_number, model), count in counts.items():
-        if count and not state.find(model, row_id(set_number, count)):
-            raise Gap(f"The contracts hold {count} {model.KIND}s, and the node's logs show fewer.")
 
 
 def _commit_without_waiting_for_the_disk() -> None:
@@ -77,17 +76,25 @@ def _commit_without_waiting_for_the_disk() -> None:
             database.execute("SET LOCAL synchronous_commit = off")
 
 
-def append(network: Network, cursor: Cursor, events: Events, last: Block, counts: Counts) -> None:
-    """Store and apply every log after the cursor up to the block `last`. At a `Gap`, nothing is kept."""
-    with _writing(cursor, block=last.number, block_hash=last.hash):
+def _columns(log: Log, event: DecodedEvent, row: str) -> tuple[object, ...]:
+    """The values of an `Event`, in the order of its fields."""
+    raw = log.transaction_hash, " ".join(log.topics), bytes.fromhex(log.data[2:])
+    return event.position, event.set_number, event.contract, event.name, row, event.timestamp, *raw
+
+
+def append(network: Network, cursor: Cursor, logged: Sequence[LoggedEvent]) -> None:
+    """Store and apply the next events, which fill whole blocks. At a `Gap`, none of them is kept."""
+    events = [event for _, event in logged]
+    abouts = list(map(about, events))
+    block, block_hash = events[-1].block, logged[-1][0].block_hash
+    with _writing(cursor, block=block, block_hash=block_hash):
         _commit_without_waiting_for_the_disk()
         state = StoredState(network)
-        state.preload(events.abouts, events.happenings)
-        fold(state, events.happenings)
-        _check_counts(state, counts)
+        state.preload(abouts, events)
+        fold(state, events)
         state.save()
-        bulk.insert_values(Event, events.rows)
-        bulk.insert_values(Checkpoint, [(last.number, last.hash, cursor.version)])
+        bulk.insert_values(Event, [_columns(*each, row) for each, row in zip(logged, abouts, strict=True)])
+        Checkpoint.objects.create(block=block, hash=block_hash, version=cursor.version)
         if cursor.version % 100 == 0:
             oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]
             Checkpoint.objects.filter(block__lt=oldest).delete()

@@ -62,7 +62,7 @@ class Event(InSet, models.Model):
 
 
 class Checkpoint(models.Model):
-    """A block at which the mirror stopped. After a reorg it goes back to the last one still on the chain."""
+    """The last block of one write of events. A reorg takes the mirror back to one still on the chain."""
 
     block = models.BigIntegerField(primary_key=True)
     hash = hash_field()
@@ -76,7 +76,8 @@ class Checkpoint(models.Model):
 class Cursor(models.Model):
     """One row: how far the mirror has read, and the chain's clock."""
 
-    # Raised by each write to the mirror, with a conditional UPDATE, so that two writers never interleave.
+    # Raised by each write of events or rows, with a conditional UPDATE, so that two writers never interleave.
+    # Empty blocks move `block` and leave this as it is.
     version = models.BigIntegerField(default=0)
     block = models.BigIntegerField(default=-1)
     block_hash = hash_field(blank=True)

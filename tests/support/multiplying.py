@@ -13,12 +13,10 @@ from django.db import transaction
 
 from decisions.keccak import keccak_hex
 from governance.archive.results import work_hash
-from governance.chain.blocks import Block
 from governance.chain.logs import Log, decode_event
 from governance.chain.units import checksum
 from governance.mirror import bulk, writing
 from governance.mirror.fold import DecodedEvent
-from governance.mirror.reading import Events
 from governance.models import (
     Ask,
     Attempt,
@@ -91,18 +89,15 @@ class Pattern:
                         self._archive(decision, copy, age, new, rows, verdicts)
                 rows[Result] += self._results(copy, age, new)
                 logs += self._logs(copy, new, end)
-            last = Block(block_of(logs[-1][1].position), logs[-1][0].transaction_hash, 0, None)
             with transaction.atomic():
-                writing.append(
-                    self.network if copies - 1 in batch else past, cursor, Events.of(logs), last, {}
-                )
+                writing.append(self.network if copies - 1 in batch else past, cursor, logs)
                 for model, instances in rows.items():
                     bulk.insert(model, instances)
                 for verdict, keys in verdicts.items():
                     for chunk in bulk.chunks(keys):
                         Decision.objects.filter(id__in=chunk).update(verdict=verdict)
         update_index()
-        Cursor.objects.update(head=last.number, head_time=logs[-1][1].timestamp)
+        Cursor.objects.update(head=cursor.block, head_time=logs[-1][1].timestamp)
 
     def _names(self, copy, age):
         """What stands in this copy for each address, subject and time, in hex with no 0x."""

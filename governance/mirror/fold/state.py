@@ -12,6 +12,7 @@ from django.db.models.base import ModelState
 from governance.chain.logs import Args
 from governance.chain.network import Contracts, Network
 from governance.models import Event, Proposal, Settings, Task, TrackRecord
+from governance.models.events import block_of
 from governance.models.sets import Numbered, row_id
 
 Row = TypeVar("Row", bound=Model)
@@ -36,6 +37,10 @@ class DecodedEvent:
     @classmethod
     def of(cls, event: Event) -> "DecodedEvent":
         return cls(event.id, event.set_number, event.contract, event.name, event.args, event.timestamp)
+
+    @property
+    def block(self) -> int:
+        return block_of(self.position)
 
 
 class Route(NamedTuple):

@@ -1,5 +1,6 @@
 """The loops that need the node: the mirror, and all that works from it."""
 
+import logging
 import sys
 import threading
 from collections.abc import Sequence
@@ -15,13 +16,15 @@ from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
-from governance.mirror.follower import Follower
+from governance.mirror.follower import POLL_INTERVAL, Follower
 from governance.models import Cursor, Job
 from governance.scheduling.waking import Waker, wake_lost_senders
 from portal import collector
 from portal.runtime.follow.loop import Loop
 from portal.runtime.follow.outages import RedisWatch
 from portal.search.indexing import update_index
+
+logger = logging.getLogger(__name__)
 
 
 class Following:
@@ -51,12 +54,23 @@ class Following:
             self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
             self.timers.append(Loop("senders", wake_lost_senders, 5))
             self.timers.append(Loop("Redis", RedisWatch().step, 3))
-        interval = settings.FOLLOW_INTERVAL or (0.05 if node.is_local else 0.4)
-        self.mirror = Loop("mirror", self._mirror, interval)
+        self.timers.append(Loop("progress", self._log_progress, 5))
+        self.mirror = Loop("mirror", self._mirror, settings.FOLLOW_INTERVAL or POLL_INTERVAL)
+        self._was_reading = False
+
+    def _log_progress(self) -> None:
+        cursor = Cursor.load()
+        is_reading = cursor.percent_read is not None
+        if is_reading:
+            logger.info("%s", cursor.progress)
+        elif self._was_reading:
+            logger.info("The mirror has the whole history, up to block %s.", f"{cursor.block:,}")
+        self._was_reading = is_reading
 
     def _mirror(self) -> None:
         with self.mirroring:
-            changed = self.follower.catch_up()
+            changed = self.follower.poll()
+        self.mirror.interval = settings.FOLLOW_INTERVAL or self.follower.poll_interval
         if changed:
             for loop in (*self.running, *self.reactions):
                 loop.nudged.set()

@@ -82,7 +82,7 @@ def test_an_empty_answer_for_an_old_range_is_filled(market, proxy, follower):
     market.delivered()
     answers = iter([[]])
     proxy.on("eth_getLogs", lambda params, forward: next(answers, forward()))
-    follower.reader.span = 10
+    follower.reader.pager.span = 10
     follower.catch_up()
     assert list(Task.objects.values_list("status", flat=True)) == [Status.SUBMITTED] * 2
 
@@ -118,7 +118,7 @@ def test_a_capped_range_is_halved_and_grows_again(market, proxy, follower, cap, 
     proxy.off("eth_getLogs")
     market.mine(100)
     follower.catch_up()
-    assert follower.reader.span > 2 * cap
+    assert follower.reader.pager.span > 2 * cap
 
 
 def test_a_cap_of_ten_thousand_blocks_is_found_and_no_block_is_skipped(proxy, follower):
@@ -138,11 +138,11 @@ def test_a_cap_of_ten_thousand_blocks_is_found_and_no_block_is_skipped(proxy, fo
 
 def test_a_request_to_slow_down_keeps_the_range(market, proxy, follower):
     market.mine(20)
-    wide = follower.reader.span
+    wide = follower.reader.pager.span
     proxy.on("eth_getLogs", fails(status=429))
     with pytest.raises(RateLimited), priority(Priority.NORMAL, patience=0):
         follower.catch_up()
-    assert follower.reader.span == wide
+    assert follower.reader.pager.span == wide
 
 
 @pytest.mark.parametrize("depth", [1, 200])
@@ -255,7 +255,7 @@ def test_a_reorg_in_the_middle_of_a_long_read_mixes_no_chains(market, proxy, fol
         return logs
 
     proxy.on("eth_getLogs", reorg_after_reading)
-    follower.reader.span = 2
+    follower.reader.pager.span = 2
     with pytest.raises(NodeError, match="changed while it was being read"):
         follower.catch_up()
     assert Task.objects.get().title == BRIEF["title"]
