@@ -9,7 +9,18 @@ import sys
 import django
 
 # Each is a module with a `measure()` that yields measurements.
-NAMES = ("latency", "alert", "throughput", "mirror", "pages", "weight", "sandbox", "verify", "start")
+NAMES = (
+    "latency",
+    "alert",
+    "throughput",
+    "mirror",
+    "first_sync",
+    "pages",
+    "weight",
+    "sandbox",
+    "verify",
+    "start",
+)
 
 
 def main() -> int:

@@ -8,14 +8,17 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from benchmarks import peers
 from benchmarks.measurement import Measurement
-from benchmarks.mirror.histories import HISTORIES
+from benchmarks.mirror.histories import HISTORIES, History
 from portal.checkout import ROOT
 
-_RACE = "import django; django.setup(); from benchmarks.mirror.race import main; main()"
+_RACE = (
+    "import django; django.setup(); from benchmarks.mirror.race import report;"
+    " from {module} import measurements; report(measurements())"
+)
 
 
 def isolated(*command: str) -> list[str]:
@@ -24,11 +27,17 @@ def isolated(*command: str) -> list[str]:
 
 
 def measure() -> Iterator[Measurement]:
+    return race_in_isolation("benchmarks.mirror.race", HISTORIES)
+
+
+def race_in_isolation(module: str, histories: Iterable[History]) -> Iterator[Measurement]:
+    """The `measurements()` of that module, taken in a network namespace."""
     for name in ("envio", "ponder"):
         peers.installed(name)
-    for history in HISTORIES:
+    for history in histories:
         history.ensure_mined()
-    with subprocess.Popen(isolated(sys.executable, "-c", _RACE), cwd=ROOT, stdout=subprocess.PIPE) as race:
+    command = isolated(sys.executable, "-c", _RACE.format(module=module))
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE) as race:
         for line in race.stdout:
             yield Measurement(**json.loads(line))
     if race.returncode:

@@ -20,7 +20,6 @@ from portal.practice.founding import found_network
 from tests.support.market import BRIEF, DAY, GRADE, HIRE, RULING, USDG, Market, data_uri
 
 GENESIS_TIME = 1_700_000_000
-WAVES, TASKS_A_WAVE = 26, 250
 # More than any indexer treats as unconfirmed.
 EMPTY_BLOCKS_AT_THE_END = 300
 _KINDS = {"hire": HIRE, "grade": GRADE, "rule": RULING}
@@ -31,6 +30,10 @@ class History:
     name: str
     transactions_a_block: int
     empty_blocks_a_step: int
+    waves: int = 26
+    tasks_a_wave: int = 250
+    # Without it, blocks take the clock's time, and many share a second.
+    seconds_a_block: int = 0
 
     @property
     def folder(self) -> Path:
@@ -59,10 +62,9 @@ class History:
         ):
             market = Market(found_network(url, "http://127.0.0.1"), self.network_file)
             market.send(market.usdg.call("approve", market.board.address, 2**128), market.deployer)
-            for wave in range(WAVES):
-                _Wave(self, market, range(wave * TASKS_A_WAVE + 1, (wave + 1) * TASKS_A_WAVE + 1)).play(
-                    settle=wave < WAVES - 1
-                )
+            for wave in range(self.waves):
+                tasks = range(wave * self.tasks_a_wave + 1, (wave + 1) * self.tasks_a_wave + 1)
+                _Wave(self, market, tasks).play(settle=wave < self.waves - 1)
             market.mine(EMPTY_BLOCKS_AT_THE_END)
             dump = Node(url, timeout=600).request("anvil_dumpState")
         watched = market.network.for_watchers()
@@ -73,6 +75,8 @@ class History:
 
 
 HISTORIES = (History("dense", 300, 0), History("sparse", 4, 200))
+# As on a chain of ten blocks a second, each transaction has a block of its own.
+FAST_CHAIN = History("fast-chain", 1, 0, waves=3, tasks_a_wave=80, seconds_a_block=2)
 
 
 @dataclass(frozen=True)
@@ -85,7 +89,7 @@ class _Wave:
 
     def play(self, *, settle: bool) -> None:
         market, board = self.market, self.market.board
-        deadline = market.now() + DAY
+        deadline = market.node.block().timestamp + DAY
         hired = [task for task in self.tasks if task % 20]
         disputed = [task for task in hired if task % 10 == 3]
         models = {task: accounts.HOUSE_MODELS[task % len(accounts.HOUSE_MODELS)] for task in hired}
@@ -109,10 +113,13 @@ class _Wave:
         self._step((board.call("dispute", task), market.deployer) for task in disputed)
         self._decide("rule", {task: YES if task % 20 == 3 else NO for task in disputed})
         if settle:
-            market.skip(7 * DAY)
+            market.node.request("anvil_removeBlockTimestampInterval")
+            market.node.request("evm_mine", market.node.block().timestamp + 7 * DAY)
             self._step((board.call("finalize", task), market.deployer) for task in self.tasks)
 
     def _step(self, calls: Iterable[tuple[Call, str]]) -> None:
+        if seconds := self.history.seconds_a_block:
+            self.market.node.request("anvil_setBlockTimestampInterval", seconds)
         send_all(self.market, calls, a_block=self.history.transactions_a_block)
         self.market.mine(self.history.empty_blocks_a_step)
 

@@ -63,7 +63,8 @@ def _envio_config(job: Mapping[str, Any]) -> dict[str, Any]:
         }
         for name, contract in job["contracts"].items()
     ]
-    chain = {"id": job["chainId"], "start_block": 0, "end_block": job["head"], "contracts": contracts}
+    blocks = {"start_block": job["firstBlock"], "end_block": job["head"]}
+    chain = {"id": job["chainId"], **blocks, "contracts": contracts}
     return {
         "name": "mirror",
         "rollback_on_reorg": False,

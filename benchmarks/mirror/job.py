@@ -53,11 +53,13 @@ def _event(contract: str, name: str) -> dict[str, Any]:
     return {"type": "event", "name": name, "anonymous": False, "inputs": [*map(_parameter, inputs)]}
 
 
-def describe(network: Network, head: int, block_range: int) -> dict[str, Any]:
+def describe(network: Network, head: int, block_range: int, connections: int) -> dict[str, Any]:
     addresses = network.active.addresses
     return {
         "chainId": network.chain_id,
         "rpc": network.rpc,
+        "connections": connections,
+        "firstBlock": network.active.from_block,
         "head": head,
         "blockRange": block_range,
         "executor": addresses[abi.EXECUTOR],

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,8 +21,9 @@ from benchmarks.mirror.histories import GENESIS_TIME, HISTORIES, History
 from benchmarks.rig import start_services
 from governance.chain.network import Network, parse_network
 from governance.chain.rpc import Node
+from governance.mirror.fold import DecodedEvent
 from governance.mirror.reading import LogReader
-from governance.models.sets import NUMBER_BITS
+from governance.models.sets import NUMBER_BITS, row_id
 from portal.practice import anvil
 from tests.support.product import own_database, wait_for
 
@@ -79,8 +80,8 @@ def _rows(connection: psycopg.Connection, table: str, fields: list) -> list[tupl
     return connection.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY id").fetchall()
 
 
-def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last: tuple[int, int]) -> Run:
-    """Time an indexer until the `last` task and event show in its table, then stop it and read its rows."""
+def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last: DecodedEvent) -> Run:
+    """Time an indexer until the `last` event shows in its table of tasks, then stop it and read its rows."""
     with (
         own_database(os.environ["TEST_DATABASE_URL"]) as database,
         psycopg.connect(database, autocommit=True) as connection,
@@ -88,8 +89,8 @@ def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last:
         (Path(scratch) / "output").open("w+") as output,
     ):
         launch = prepare(chain.network, work, database, Path(scratch))
-        keys = f"({last[0]}, {1 << NUMBER_BITS | last[0]})"
-        query = f"SELECT 1 FROM {launch.tables['task']} WHERE id IN {keys} AND last_event = {last[1]}"
+        keys = last.args["id"], row_id(1, last.args["id"])
+        query = f"SELECT 1 FROM {launch.tables['task']} WHERE id IN {keys} AND last_event = {last.position}"
 
         def finished() -> bool:
             ended = process.poll() is not None
@@ -116,7 +117,7 @@ def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last:
         return Run(done - launched, done - chain.asked_at, sum(os.times()[2:4]) - spent, rows)
 
 
-def _require_agreement(name: str, found: Run, expected: Run) -> None:
+def require_agreement(name: str, found: Run, expected: Run) -> None:
     for table, rows in expected.rows.items():
         if len(rows) != len(found.rows[table]):
             raise AssertionError(f"{name} has {len(found.rows[table])} {table}s, and we have {len(rows)}.")
@@ -133,15 +134,15 @@ def race(history: History) -> Iterator[Measurement]:
         node = Node(chain.network.rpc, timeout=SECONDS_ALLOWED)
         head, reader = node.block().number, LogReader(chain.network, node)
         events = [event for logs in reader.ranges(0, head) for _, event in reader.decode(logs)]
-        count, last = len(events), (events[-1].args["id"], events[-1].position)
+        count, last = len(events), events[-1]
         # The others cannot tell how many blocks to ask for, and are given ranges of about 5,000 events.
-        work = job.describe(chain.network, head, head * 5_000 // count)
+        work = job.describe(chain.network, head, head * 5_000 // count, connections=200)
         runs: dict[str, list[Run]] = {name: [] for name in ENTRANTS}
         for turn in range(max(turns for _, turns in ENTRANTS.values())):
             for name, (prepare, turns) in ENTRANTS.items():
                 if turn < turns:
                     runs[name].append(run(prepare, chain, work, last))
-                    _require_agreement(name, runs[name][-1], runs[OURS][0])
+                    require_agreement(name, runs[name][-1], runs[OURS][0])
 
     yield Measurement(f"{history.name}, events in {head:,} blocks", count)
     yield Measurement(
@@ -158,10 +159,14 @@ def race(history: History) -> Iterator[Measurement]:
         yield Measurement(f"{history.name}, CPU of the indexer's process, {name} (s)", seconds)
 
 
-def main() -> None:
-    """Print each measurement as a line of JSON."""
+def measurements() -> Iterator[Measurement]:
+    for history in HISTORIES:
+        yield from race(history)
+
+
+def report(measured: Iterable[Measurement]) -> None:
+    """Start the database, and print each measurement as a line of JSON."""
     os.environ.pop("TEST_DATABASE_URL", None)
     start_services()
-    for history in HISTORIES:
-        for each in race(history):
-            print(json.dumps(dataclasses.asdict(each)), flush=True)
+    for each in measured:
+        print(json.dumps(dataclasses.asdict(each)), flush=True)

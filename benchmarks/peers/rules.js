@@ -141,7 +141,7 @@ export const rules = {
   },
 };
 
-export const happening = (args, block, logIndex) => ({
+export const decodedEvent = (args, block, logIndex) => ({
   args,
   position: (BigInt(block.number) << 22n) | BigInt(logIndex),
   time: Number(block.timestamp),

@@ -1,8 +1,8 @@
 import { createConfig } from "ponder";
 import { job } from "./rules.js";
 
-// Ponder starts at 20 requests a second to each URL, and has no setting for that, so the node is listed many times.
-const rpc = Array(200).fill(job.rpc);
+// Ponder starts at 20 requests a second to each URL, and has no setting for that, so a local node is listed many times.
+const rpc = Array(job.connections).fill(job.rpc);
 
 export default createConfig({
   database: { kind: "postgres" },
@@ -10,7 +10,7 @@ export default createConfig({
   contracts: Object.fromEntries(
     Object.entries(job.contracts).map(([name, contract]) => [
       name,
-      { ...contract, chain: "local", startBlock: 0, endBlock: job.head },
+      { ...contract, chain: "local", startBlock: job.firstBlock, endBlock: job.head },
     ]),
   ),
 });

@@ -1,6 +1,6 @@
 import { ponder } from "ponder:registry";
 import schema from "ponder:schema";
-import { happening, rules } from "../rules.js";
+import { decodedEvent, rules } from "../rules.js";
 
 const database = (db) => ({
   find: (table, id) => db.find(schema[table], { id }),
@@ -16,7 +16,7 @@ const database = (db) => ({
 for (const [contract, events] of Object.entries(rules)) {
   for (const [name, rule] of Object.entries(events)) {
     ponder.on(`${contract}:${name}`, ({ event, context }) =>
-      rule(database(context.db), happening(event.args, event.block, event.log.logIndex)),
+      rule(database(context.db), decodedEvent(event.args, event.block, event.log.logIndex)),
     );
   }
 }

@@ -1,5 +1,5 @@
 import { indexer } from "envio";
-import { happening, rules } from "../../rules.js";
+import { decodedEvent, rules } from "../../rules.js";
 
 const ENTITIES = { task: "Task", decision: "Decision", terms: "Terms", model: "Model" };
 
@@ -34,7 +34,7 @@ class Database {
 for (const [contract, events] of Object.entries(rules)) {
   for (const [name, rule] of Object.entries(events)) {
     indexer.onEvent({ contract, event: name, fields: { block: ["timestamp"] } }, async ({ event, context }) =>
-      rule(new Database(context), happening(event.params, event.block, event.logIndex)),
+      rule(new Database(context), decodedEvent(event.params, event.block, event.logIndex)),
     );
   }
 }
