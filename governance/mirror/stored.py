@@ -1,4 +1,4 @@
-"""The fold's state, standing on the rows in the database."""
+"""Loading the rows that some events will change from the database, and saving them afterwards."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,7 @@ from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import DecodedEvent, State
 from governance.mirror.fold.state import Row
-from governance.mirror.fold.tallies import TOTALS
+from governance.mirror.fold.tasks import TOTALS
 from governance.models import (
     KINDS,
     ContractSet,
@@ -30,14 +30,14 @@ from governance.scheduling.triggers import schedule_jobs
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
 
-def rows_named(abouts: Iterable[str], happenings: Iterable[DecodedEvent]) -> dict[type[Model], set[Any]]:
+def rows_named(row_names: Iterable[str], events: Iterable[DecodedEvent]) -> dict[type[Model], set[Any]]:
     """The keys of the rows that these events are about, and of the decisions that they apply."""
     keys: dict[type[Model], set[Any]] = defaultdict(set)
-    for about in set(abouts) - {""}:
+    for about in set(row_names) - {""}:
         kind, _, key = about.partition(":")
         keys[_MODELS[kind]].add(key if kind == "worker" else int(key))
     keys[Decision].update(
-        row_id(each.set_number, each.args["decisionId"]) for each in happenings if "decisionId" in each.args
+        row_id(each.set_number, each.args["decisionId"]) for each in events if "decisionId" in each.args
     )
     return keys
 
@@ -73,31 +73,31 @@ class StoredState(State):
         self._take(model, "pk", keys - self._sought[model] - self.rows[model].keys())
         self._sought[model] |= keys
 
-    def preload(self, abouts: Sequence[str], happenings: Sequence[DecodedEvent]) -> None:
+    def preload(self, row_names: Sequence[str], events: Sequence[DecodedEvent]) -> None:
         """Read, in a few queries, the stored rows that folding these events will need."""
-        named = rows_named(abouts, happenings)
+        named = rows_named(row_names, events)
         made = {"Posted": Task, "Recorded": Decision}
         new_subjects = set()
-        for each in happenings:
+        for each in events:
             if model := made.get(each.name):
                 named[model].discard(row_id(each.set_number, each.args["id"]))
                 if model is Task:
                     new_subjects.add(self.contracts(each).task_subject(each.args["id"]))
         for kind, keys in named.items():
             self._load_all(kind, keys)
-        recorded = [each.args for each in happenings if each.name == "Recorded"]
+        recorded = [each.args for each in events if each.name == "Recorded"]
         on_tasks = {args["subject"] for args in recorded if args["kind"] != Kind.CHANGE}
         self._take(Task, "subject", on_tasks - new_subjects - self.tasks_by_subject.keys())
         self._take(Proposal, "subject", {args["subject"] for args in recorded if args["kind"] == Kind.CHANGE})
         if self.rows[Task] or new_subjects:
             self._load_all(Total, set(TOTALS))
-        self._preload_workers(named[Worker], happenings)
+        self._preload_workers(named[Worker], events)
 
-    def _preload_workers(self, keys: Iterable[str], happenings: Sequence[DecodedEvent]) -> None:
+    def _preload_workers(self, keys: Iterable[str], events: Sequence[DecodedEvent]) -> None:
         """Every track record that may change, and the rows that repeat it in each set."""
         models = {key.partition(":")[2] for key in keys} | self.changed[TrackRecord]
         models |= {task.model for task in self.rows[Task].values() if task.model}
-        models |= {each.args["model"] for each in happenings if each.name == "WorkerHired"}
+        models |= {each.args["model"] for each in events if each.name == "WorkerHired"}
         self._load_all(TrackRecord, models)
         numbers = range(1, len(self.network.sets) + 1)
         self._load_all(Worker, {worker_key(number, model) for number in numbers for model in models})

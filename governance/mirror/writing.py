@@ -10,7 +10,7 @@ from governance.chain.logs import Log
 from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import DecodedEvent, about, fold
-from governance.mirror.fold.tallies import tally
+from governance.mirror.fold.tasks import tally
 from governance.mirror.stored import StoredState, rows_named
 from governance.mirror.timestamps import LoggedEvent
 from governance.models import (
@@ -63,9 +63,9 @@ def move(cursor: Cursor, **fields: object) -> None:
 
 def _fold_stored(network: Network, events: Sequence[Event], state: StoredState | None = None) -> None:
     state = state or StoredState(network)
-    happenings = [DecodedEvent.of(event) for event in events]
-    state.preload([event.about for event in events], happenings)
-    fold(state, happenings)
+    decoded = [DecodedEvent.of(event) for event in events]
+    state.preload([event.about for event in events], decoded)
+    fold(state, decoded)
     state.save()
 
 
@@ -85,23 +85,23 @@ def _columns(log: Log, event: DecodedEvent, row: str) -> tuple[object, ...]:
 def append(network: Network, cursor: Cursor, logged: Sequence[LoggedEvent]) -> None:
     """Store and apply the next events, which fill whole blocks. At a `Gap`, none of them is kept."""
     events = [event for _, event in logged]
-    abouts = list(map(about, events))
+    row_names = list(map(about, events))
     block, block_hash = events[-1].block, logged[-1][0].block_hash
     with _writing(cursor, block=block, block_hash=block_hash):
         _commit_without_waiting_for_the_disk()
         state = StoredState(network)
-        state.preload(abouts, events)
+        state.preload(row_names, events)
         fold(state, events)
         state.save()
-        bulk.insert_values(Event, [_columns(*each, row) for each, row in zip(logged, abouts, strict=True)])
+        bulk.insert_values(Event, [_columns(*each, row) for each, row in zip(logged, row_names, strict=True)])
         Checkpoint.objects.create(block=block, hash=block_hash, version=cursor.version)
         if cursor.version % 100 == 0:
             oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]
             Checkpoint.objects.filter(block__lt=oldest).delete()
 
 
-def _events_about(abouts: Iterable[str]) -> list[Event]:
-    found = (event for chunk in bulk.chunks(abouts) for event in Event.objects.filter(about__in=chunk))
+def _events_about(row_names: Iterable[str]) -> list[Event]:
+    found = (event for chunk in bulk.chunks(row_names) for event in Event.objects.filter(about__in=chunk))
     return sorted(found, key=lambda event: event.id)
 
 
@@ -127,8 +127,8 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         # Even a set that is left with no settings event may have had its minimum stake put back.
         for number in touched[Settings]:
             state.settings(number)
-        abouts = (f"{model._meta.model_name}:{key}" for model, keys in touched.items() for key in keys)
-        _fold_stored(network, _events_about(abouts), state)
+        row_names = (f"{model._meta.model_name}:{key}" for model, keys in touched.items() for key in keys)
+        _fold_stored(network, _events_about(row_names), state)
 
         TrackRecord.objects.filter(workers=None, accepted=0, refunded=0, ungraded=0).delete()
         if network.operated:

@@ -6,37 +6,36 @@ its own events and its set's settings events, so a reorg is undone without readi
 
 from collections.abc import Iterable
 
-from governance.mirror.fold import changes, decisions, settings, standings, tallies, tasks, workers
-from governance.mirror.fold.state import DecodedEvent, Gap, Route, State
+from governance.mirror.fold import decisions, settings, tasks, workers
+from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State
 
 __all__ = ["DecodedEvent", "Gap", "State", "about", "apply", "fold"]
 
-_ROUTES: dict[tuple[str, str], Route] = {
-    **settings.ROUTES,
-    **workers.ROUTES,
-    **tasks.ROUTES,
-    **decisions.ROUTES,
-    **changes.ROUTES,
+_HANDLERS: dict[tuple[str, str], Handler] = {
+    **settings.HANDLERS,
+    **workers.HANDLERS,
+    **tasks.HANDLERS,
+    **decisions.HANDLERS,
 }
 
 
-def about(happening: DecodedEvent) -> str:
+def about(event: DecodedEvent) -> str:
     """The row whose history the event belongs to. Empty for an event that we do not know."""
-    if not happening.name:
+    if not event.name:
         return ""
-    route = _ROUTES.get((happening.contract, happening.name))
-    return (route.about if route else settings.about)(happening)
+    handler = _HANDLERS.get((event.contract, event.name))
+    return (handler.about if handler else settings.about)(event)
 
 
-def apply(state: State, happening: DecodedEvent) -> None:
+def apply(state: State, event: DecodedEvent) -> None:
     """Change the row that the event is about. Raises `Gap` if it shows an earlier one to be missing."""
-    if route := _ROUTES.get((happening.contract, happening.name)):
-        route.apply(state, happening)
+    if handler := _HANDLERS.get((event.contract, event.name)):
+        handler.apply(state, event)
 
 
-def fold(state: State, happenings: Iterable[DecodedEvent]) -> None:
+def fold(state: State, events: Iterable[DecodedEvent]) -> None:
     """Apply the events in order, and then update what follows from several rows."""
-    for happening in happenings:
-        apply(state, happening)
-    tallies.count_again(state)
-    standings.update(state)
+    for event in events:
+        apply(state, event)
+    tasks.count_again(state)
+    workers.update_standings(state)

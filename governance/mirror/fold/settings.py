@@ -3,7 +3,7 @@
 from typing import Any
 
 from governance.chain.abi import BOARD, BONDS, EXECUTOR, GATE, LOG, STAKING
-from governance.mirror.fold.state import DecodedEvent, Route, State
+from governance.mirror.fold.state import DecodedEvent, Handler, State
 from governance.models import Settings
 
 
@@ -16,13 +16,13 @@ def _edit(state: State, event: DecodedEvent) -> dict[str, Any]:
     return state.settings(event.set_number)
 
 
-def _copy(**renamed: str) -> Route:
+def _copy(**renamed: str) -> Handler:
     """Each argument of the event becomes the setting of the same name, unless it is renamed."""
 
     def apply(state: State, event: DecodedEvent) -> None:
         _edit(state, event).update({renamed.get(name, name): value for name, value in event.args.items()})
 
-    return Route(about, apply)
+    return Handler(about, apply)
 
 
 def _veto_cleared(state: State, event: DecodedEvent) -> None:
@@ -30,7 +30,7 @@ def _veto_cleared(state: State, event: DecodedEvent) -> None:
     _edit(state, event).setdefault("cleared", {})[function] = [event.position, event.timestamp]
 
 
-ROUTES = {
+HANDLERS = {
     (LOG, "BrainSet"): _copy(),
     (LOG, "OwnerSet"): _copy(owner="admin"),
     (BOARD, "ConfigSet"): _copy(),
@@ -41,6 +41,6 @@ ROUTES = {
     (BONDS, "ConfigSet"): _copy(),
     (EXECUTOR, "ParametersSet"): _copy(),
     (EXECUTOR, "GuardianSet"): _copy(),
-    (EXECUTOR, "VetoCleared"): Route(about, _veto_cleared),
+    (EXECUTOR, "VetoCleared"): Handler(about, _veto_cleared),
     (GATE, "WatcherSet"): _copy(),
 }

@@ -43,7 +43,9 @@ class DecodedEvent:
         return block_of(self.position)
 
 
-class Route(NamedTuple):
+class Handler(NamedTuple):
+    """For one kind of event: the name of the row that it is about, and the function that applies it."""
+
     about: Callable[[DecodedEvent], str]
     apply: Callable[["State", DecodedEvent], None]
 

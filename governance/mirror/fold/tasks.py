@@ -1,4 +1,4 @@
-"""Events about tasks."""
+"""How each event changes a task, and what a task adds to its worker's track record and to the totals."""
 
 from collections.abc import Callable
 
@@ -7,15 +7,51 @@ from governance.archive.briefs import listed_title
 from governance.chain import contents
 from governance.chain.abi import BOARD, EXECUTOR
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
-from governance.mirror.fold.state import DecodedEvent, Gap, Route, State, new_row, numbered
-from governance.mirror.fold.tallies import set_aside
-from governance.models import Decision, Task, Worker
+from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, new_row, numbered
+from governance.models import Decision, Task, Total, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.sets import row_id
-from governance.models.tasks import UNSETTLED, Status
+from governance.models.tasks import UNGRADED, UNSETTLED, Status
 from governance.models.workers import worker_key
 
 Step = Callable[[State, Task, DecodedEvent], None]
+
+
+TOTALS = ("paid", "fees", "escrow", *(f"status:{status}" for status in Status.values))
+
+
+def tally(state: State, task: Task, sign: int) -> None:
+    """Count the task as it stands, or with a `sign` of -1 take it back out."""
+    state.edit(Total, f"status:{task.status}").value += sign
+    if task.status == Status.PAID:
+        state.edit(Total, "paid").value += sign * (task.bounty - task.fee)
+        state.edit(Total, "fees").value += sign * task.fee
+    elif task.status != Status.REFUNDED:
+        state.edit(Total, "escrow").value += sign * (task.bounty + task.appeal_bond)
+    if not task.model:
+        return
+    record = state.track_record(task.model)
+    if task.status in UNGRADED:
+        record.ungraded += sign
+    elif task.status == Status.PAID:
+        record.accepted += sign
+        record.earned += sign * (task.bounty - task.fee)
+    elif task.status == Status.REFUNDED:
+        record.refunded += sign
+        record.disputes_lost += sign * task.lost_dispute
+
+
+def set_aside(state: State, task: Task) -> None:
+    """Take out a task that is about to change. It is counted again once, however many events it has."""
+    if task.id not in state.untallied:
+        tally(state, task, -1)
+        state.untallied[task.id] = task
+
+
+def count_again(state: State) -> None:
+    for task in state.untallied.values():
+        tally(state, task, 1)
+    state.untallied.clear()
 
 
 def _title(uri: str, brief_hash: str) -> str | None:
@@ -59,7 +95,7 @@ def _posted(state: State, event: DecodedEvent) -> None:
     state.untallied[task.id] = state.append(task)
 
 
-def _step(before: tuple[Status, ...], after: Status | None, change: Step | None = None) -> Route:
+def _step(before: tuple[Status, ...], after: Status | None, change: Step | None = None) -> Handler:
     """An event that takes a task from one of the statuses `before` to the status `after`."""
 
     def apply(state: State, event: DecodedEvent) -> None:
@@ -77,7 +113,7 @@ def _step(before: tuple[Status, ...], after: Status | None, change: Step | None 
         elif task.revealed_event is None:
             task.revealed_event, task.revealed_at = event.position, event.timestamp
 
-    return Route(numbered(Task, "id"), apply)
+    return Handler(numbered(Task, "id"), apply)
 
 
 def _applied(state: State, event: DecodedEvent, stage: Stage, outcome: Outcome, threshold_bps: int) -> None:
@@ -158,8 +194,8 @@ def _only_listed(state: State, event: DecodedEvent) -> None:
 
 _JUDGED = (Status.GRADED, Status.DISPUTED, Status.RULED, Status.APPEALED)
 
-ROUTES = {
-    (BOARD, "Posted"): Route(numbered(Task, "id"), _posted),
+HANDLERS = {
+    (BOARD, "Posted"): Handler(numbered(Task, "id"), _posted),
     (BOARD, "GradeBarRaised"): _step((Status.OPEN,), None, _bar_raised),
     (BOARD, "HireHeld"): _step((Status.OPEN,), None, _held),
     (BOARD, "WorkerHired"): _step((Status.OPEN,), Status.HIRED, _hired),
@@ -171,7 +207,7 @@ ROUTES = {
     (BOARD, "AppealRuled"): _step((Status.APPEALED,), None, _appeal_ruled),
     (BOARD, "BountyPaid"): _step(_JUDGED, Status.PAID, _paid),
     (BOARD, "BountyRefunded"): _step(UNSETTLED, Status.REFUNDED, _refunded),
-    (BOARD, "AppealBondSettled"): Route(numbered(Task, "id"), _only_listed),
-    (BOARD, "FeeTaken"): Route(numbered(Task, "id"), _only_listed),
-    (EXECUTOR, "HouseTaskPosted"): Route(numbered(Task, "taskId"), _only_listed),
+    (BOARD, "AppealBondSettled"): Handler(numbered(Task, "id"), _only_listed),
+    (BOARD, "FeeTaken"): Handler(numbered(Task, "id"), _only_listed),
+    (EXECUTOR, "HouseTaskPosted"): Handler(numbered(Task, "taskId"), _only_listed),
 }

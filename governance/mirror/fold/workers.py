@@ -1,15 +1,16 @@
-"""Events about house models and staked workers."""
+"""How each event changes a house model or a staked worker, and the standing that follows."""
 
 from collections.abc import Callable
 
+from decisions.questions.hire import is_proven
 from governance.chain.abi import BOARD, REGISTRY, STAKING
 from governance.chain.identifiers import worker_id
 from governance.chain.logs import Args
 from governance.chain.units import share
 from governance.mirror.fold import settings
-from governance.mirror.fold.state import DecodedEvent, Route, State
-from governance.models import Worker
-from governance.models.workers import worker_key
+from governance.mirror.fold.state import DecodedEvent, Handler, State
+from governance.models import Settings, TrackRecord, Worker
+from governance.models.workers import Standing, worker_key
 
 
 def _edit(state: State, event: DecodedEvent, model: str, *, house: bool) -> Worker:
@@ -34,14 +35,14 @@ def _model_set(state: State, event: DecodedEvent) -> None:
     )
 
 
-def _on_worker(change: Callable[[Worker, Args], None]) -> Route:
+def _on_worker(change: Callable[[Worker, Args], None]) -> Handler:
     def about(event: DecodedEvent) -> str:
         return f"worker:{worker_key(event.set_number, worker_id(event.args['account']))}"
 
     def apply(state: State, event: DecodedEvent) -> None:
         change(_edit(state, event, worker_id(event.args["account"]), house=False), event.args)
 
-    return Route(about, apply)
+    return Handler(about, apply)
 
 
 def _staked(worker: Worker, args: Args) -> None:
@@ -81,9 +82,9 @@ def _slashed(state: State, event: DecodedEvent) -> None:
     worker.slashed += amount
 
 
-ROUTES = {
+HANDLERS = {
     # A task takes its deliverer from the house model as it then was, so these are replayed with the settings.
-    (REGISTRY, "ModelSet"): Route(settings.about, _model_set),
+    (REGISTRY, "ModelSet"): Handler(settings.about, _model_set),
     (STAKING, "Staked"): _on_worker(_staked),
     (STAKING, "PriceSet"): _on_worker(_price_set),
     (STAKING, "UnstakeRequested"): _on_worker(_unstake_requested),
@@ -92,3 +93,35 @@ ROUTES = {
     (STAKING, "Slashed"): _on_worker(_held)._replace(apply=_slashed),
     (BOARD, "WorkerAllowedSet"): _on_worker(_allowed),
 }
+
+
+def _standing(worker: Worker, minimum_stake: int, proven: bool) -> Standing:
+    if worker.house:
+        return Standing.HOUSE if worker.allowed else Standing.SWITCHED_OFF
+    if not worker.allowed:
+        return Standing.NOT_ALLOWED
+    if worker.staked < minimum_stake:
+        return Standing.STAKE_TOO_LOW
+    return Standing.PROVEN if proven else Standing.NEW
+
+
+def _minimum_stake(state: State, set_number: int) -> int:
+    """The board hires nobody with no stake, whatever the setting."""
+    minimum: int = state.settings(set_number).get("minStake", 0)
+    return max(minimum, 1)
+
+
+def update_standings(state: State) -> None:
+    """A worker's row repeats its standing and its track record's counts, so that an index can rank it."""
+    for number in range(1, len(state.network.sets) + 1):
+        for model in state.changed[TrackRecord]:
+            state.find(Worker, worker_key(number, model))
+        if number in state.changed[Settings]:
+            state.load_workers_across(number, _minimum_stake(state, number))
+    for worker in state.rows[Worker].values():
+        record = state.rows[TrackRecord].get(worker.model, worker)
+        counts = record.accepted, record.refunded
+        standing = _standing(worker, _minimum_stake(state, worker.set_number), is_proven(*counts)).value
+        if (standing, *counts) != (worker.standing, worker.accepted, worker.refunded):
+            worker.standing, worker.accepted, worker.refunded = standing, *counts
+            state.changed[Worker].add(worker.id)
