@@ -1,10 +1,12 @@
 """Loading the rows that some events will change from the database, and saving them afterwards."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Model, Q
+from django.utils.module_loading import import_string
 
 from governance.chain.network import Network
 from governance.mirror import bulk
@@ -25,7 +27,6 @@ from governance.models import (
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
 from governance.models.workers import STAKED, Standing, worker_key
-from governance.scheduling.triggers import schedule_jobs
 
 _MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
 
@@ -42,7 +43,17 @@ def rows_named(row_names: Iterable[str], events: Iterable[DecodedEvent]) -> dict
     return keys
 
 
+def tell_listener(rows: Iterable[Model], undone_subjects: Collection[str] = ()) -> None:
+    """Pass changed rows to `MIRROR_LISTENER`, inside their transaction, so that no crash parts the two.
+
+    `undone_subjects` are those of the decisions and changes that a reorg has dropped.
+    """
+    import_string(settings.MIRROR_LISTENER)(rows, undone_subjects)
+
+
 class StoredState(State):
+    """A `State` that loads stored rows as the fold asks for them, and can save those that it changed."""
+
     def __init__(self, network: Network) -> None:
         initial = ContractSet.objects.values_list("number", "initial_settings")
         super().__init__(network, {number: values or {} for number, values in initial})
@@ -108,4 +119,4 @@ class StoredState(State):
             rows = (self.rows[model][key] for key in sorted(keys))
             bulk.insert(model, (row for row in rows if model is not Total or row.value))
         if self.network.operated:
-            schedule_jobs(self.rows[model][key] for model, keys in self.changed.items() for key in keys)
+            tell_listener(self.rows[model][key] for model, keys in self.changed.items() for key in keys)

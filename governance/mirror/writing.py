@@ -11,7 +11,7 @@ from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import DecodedEvent, about, fold
 from governance.mirror.fold.tasks import tally
-from governance.mirror.stored import StoredState, rows_named
+from governance.mirror.stored import StoredState, rows_named, tell_listener
 from governance.mirror.timestamps import LoggedEvent
 from governance.models import (
     Change,
@@ -28,7 +28,6 @@ from governance.models import (
     Worker,
 )
 from governance.models.events import position
-from governance.scheduling.triggers import schedule_jobs
 
 DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
 KEPT_CHECKPOINTS = 2_000
@@ -132,13 +131,12 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
 
         TrackRecord.objects.filter(workers=None, accepted=0, refunded=0, ungraded=0).delete()
         if network.operated:
-            # A proposal or a motion is due again when only its decision or its change was dropped.
-            owners = {event.args.get("subject") for event in dropped if event.name == "Recorded"} | {
+            undone_subjects = {event.args.get("subject") for event in dropped if event.name == "Recorded"} | {
                 network.numbered(event.set_number).change_subject(event.args["target"], event.args["data"])
                 for event in dropped
                 if event.name == "Queued"
             }
-            schedule_jobs((), owners)
+            tell_listener((), undone_subjects)
 
 
 def _derive_again(network: Network) -> None:

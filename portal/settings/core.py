@@ -26,6 +26,9 @@ INSTALLED_APPS = [
     "template_partials",
 ]
 
+# Called with the rows that each write to the mirror changed, inside its transaction.
+MIRROR_LISTENER = "governance.scheduling.triggers.schedule_jobs"
+
 AUTH_USER_MODEL = "portal.User"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 USE_I18N = False
