@@ -34,6 +34,7 @@ POLL_INTERVAL, LOCAL_POLL_INTERVAL = 1, 0.05
 CROSS_CHECK_EVERY = 10
 # A gap that has lasted this long is no mere lag of the node, and is looked for in the whole history.
 LONG_GAP = 30
+LONG_READ = 10
 HEARTBEAT_EVERY = 2
 
 
@@ -106,7 +107,7 @@ class Follower:
         try:
             started = time.monotonic()
             self._read_to_head(cursor)
-            if time.monotonic() - started > CROSS_CHECK_EVERY:
+            if time.monotonic() - started > LONG_READ:
                 # The chain has moved on during so long a read.
                 self._read_to_head(cursor)
             self._learn_initial_settings(cursor)
@@ -148,10 +149,11 @@ class Follower:
     def _read(self, cursor: Cursor, head: Block) -> None:
         checkpoint = Checkpoint.objects.last()
         newest = checkpoint.block if checkpoint else -1
-        overlap = min(OVERLAP, self.reader.pager.span // 2)
-        first = min(max(cursor.block + 1 - overlap, newest, self.reader.first_block), head.number)
-        is_long = head.number - cursor.block > OVERLAP
-        thorough = self._in_doubt or is_long or (overlap < OVERLAP and first > newest)
+        span = self.reader.pager.span
+        first = max(cursor.block + 1 - min(OVERLAP, span // 2), newest, self.reader.first_block)
+        first = min(first, head.number)
+        # A quick poll needs the overlap and all the new blocks in one request.
+        thorough = self._in_doubt or head.number - first >= span or (span < 2 * OVERLAP and first > newest)
 
         if head.hash == cursor.block_hash and not self._in_doubt:
             # With no new block there can only be late logs, and those are waited for only so long.
@@ -165,7 +167,8 @@ class Follower:
 
         # Asked first, since a node may drop the head's state during a long read.
         counts = sets.read_counts(self.network, self.node, head.number) if thorough else None
-        with priority(Priority.BACKGROUND) if is_long else nullcontext():
+        is_history = thorough and head.number - cursor.block > OVERLAP
+        with priority(Priority.BACKGROUND) if is_history else nullcontext():
             last_event = self._store_new_events(cursor, checkpoint, first, head, counts or {}, thorough)
 
         cut_short = cursor.block < head.number and (

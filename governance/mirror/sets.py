@@ -79,7 +79,7 @@ def read_counts(network: Network, node: Node, block: int) -> Counts:
         raise
     except (NodeError, Revert):
         return {}
-    return {key: count for key, count in zip(calls, counts, strict=True) if isinstance(count, int) and count}
+    return {key: count for key, count in zip(calls, counts, strict=True) if isinstance(count, int)}
 
 
 def mirrored_counts(counts: Counts) -> Counts:

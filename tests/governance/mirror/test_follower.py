@@ -121,13 +121,14 @@ def test_a_capped_range_is_halved_and_grows_again(market, proxy, follower, cap, 
     assert follower.reader.pager.span > 2 * cap
 
 
-def test_a_cap_of_ten_thousand_blocks_is_found_and_no_block_is_skipped(proxy, follower):
+def test_a_cap_of_ten_thousand_blocks_is_found_and_no_block_is_skipped(market, proxy, follower):
     read = []
 
     def capped(params, forward):
         if span(params) > 10_000:
             raise Fault(-32602, "too wide", 400)
-        read.append(span(params))
+        if market.board.address in params[0]["address"]:
+            read.append(span(params))
         return []
 
     proxy.on("eth_getLogs", capped)
@@ -186,7 +187,7 @@ def test_a_stale_head_is_no_reorg(market, proxy, follower):
 def test_an_event_that_we_do_not_know_is_kept_and_skipped(market, proxy, follower):
     def with_a_stranger(params, forward):
         logs = forward()
-        return [logs[0] | {"topics": ["0x" + "11" * 32], "data": "0x01", "logIndex": "0x63"}, *logs]
+        return [logs[-1] | {"topics": ["0x" + "11" * 32], "data": "0x01", "logIndex": "0x63"}, *logs]
 
     market.post()
     proxy.on("eth_getLogs", with_a_stranger)

@@ -5,7 +5,6 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from governance.chain.pacing import Priority, priority
 
 from governance.chain.network import current_network
 from governance.chain.rpc import Node, NodeError
@@ -30,7 +29,7 @@ def level(node):
     """A follower that has the history, and has learned how wide a range the node takes."""
     follower = follower_of(node)
     follower.catch_up()
-    follower.reader.pager.span = 10_000
+    follower.reader.pager.span = 100_000
     node.calls.clear()
     return follower
 
@@ -139,14 +138,14 @@ def test_a_sync_that_keeps_failing_and_restarting_gets_there_and_shows_how_far_i
 
     def fail_in_the_end(params, forward):
         if headers_asked(node).total() > 12:
-            raise Fault(429, "slow down", 429)
+            raise Fault(-32000, "no")
         return forward()
 
     node.on("eth_getBlockByNumber", fail_in_the_end)
     while Task.objects.filter(status=Status.GRADED).count() < 4:
         node.calls.clear()
         before = Event.objects.count()
-        with priority(Priority.NORMAL, patience=0), pytest.raises(NodeError):
+        with pytest.raises(NodeError):
             follower_of(node).catch_up()
         assert Event.objects.count() > before
         shown.append(Cursor.load())
@@ -179,7 +178,7 @@ def test_a_month_of_empty_blocks_is_read_one_contract_at_a_time(market, public_n
     assert len(node.params_of("eth_getLogs")) < 70
 
 
-@pytest.mark.parametrize("seconds", [1, 60])
+@pytest.mark.parametrize("seconds", [1, HOUR])
 def test_a_poll_of_an_idle_chain_costs_two_calls(market, public_node, monkeypatch, seconds):
     monkeypatch.setattr(following, "CROSS_CHECK_EVERY", 0)
     market.post()
