@@ -1,10 +1,9 @@
+import gc
 import os
 from importlib import import_module
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-
-from portal import collector
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "portal.settings")
 application = get_wsgi_application()
@@ -13,8 +12,9 @@ from portal.runtime.startup import Process, require_fit_to_start  # noqa: E402 -
 
 require_fit_to_start(Process.WEB)
 
-# Otherwise the first request imports every page, and now and then one waits 0.1 s while the collector walks
-# all that was imported.
+# Otherwise the first request imports every page.
 import_module(settings.ROOT_URLCONF)
 import_module("eth_abi.abi")
-collector.calm()
+# Otherwise the garbage collector walks all that was imported during one long list in ten, and the p95 of a
+# page of 200 changes is 160 ms of CPU time in place of about 50, which is the target.
+gc.freeze()

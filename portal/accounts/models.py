@@ -14,3 +14,6 @@ class Challenge(models.Model):
     nonce = models.CharField(max_length=32, primary_key=True)
     address = models.CharField(max_length=42)
     issued_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Sign-in challenge for {self.address}"

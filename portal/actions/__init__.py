@@ -1,1 +1,1 @@
-"""Everything that a user can do on chain: a form, a plan in words, and steps for a wallet to sign."""
+"""Wallet actions. Each is a form, a plan in words, and steps for the user's own wallet to sign."""

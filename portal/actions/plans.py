@@ -105,9 +105,10 @@ class Signing:
 
 @dataclass(frozen=True)
 class Plan:
-    """If its words change between the review and the signing, the user must review it again.
+    """What an action would do: a description in words, warnings, and the transactions to sign.
 
-    So they hold no countdown, nor anything else that changes by itself.
+    If the words change between the review and the signing, the user must review them again. So they hold no
+    countdown, nor anything else that changes by itself.
     """
 
     description: str
@@ -125,7 +126,7 @@ class Plan:
 
 
 class ActionForm(forms.Form):
-    """Its fields take human units. It is also the form of an action that has no fields."""
+    """The base of every action's form, and the form of an action that has no fields."""
 
     def __init__(self, data: Any = None, *, situation: Situation, **options: Any) -> None:
         super().__init__(data, label_suffix="", **options)
@@ -138,6 +139,8 @@ class ActionForm(forms.Form):
 
 @dataclass(frozen=True)
 class Action:
+    """Something that a user does with a wallet. Listing it gives it a page and an API endpoint."""
+
     name: str
     title: str
     """An order in a few words, such as `Dispute the grade`: the page's heading and its button."""

@@ -22,6 +22,8 @@ _SALT = "portal.actions.preparing"
 
 @dataclass(frozen=True)
 class Prepared:
+    """A plan that has been checked against the chain for one sender."""
+
     plan: Plan
     situation: Situation
     steps: tuple[Step, ...]
@@ -37,7 +39,7 @@ class Prepared:
 
     @property
     def marks(self) -> set[str]:
-        """A short hash of each thing that the review says."""
+        """A short hash of each sentence of the review, to tell whether it changed before the signing."""
         words = (self.plan.description, *self.plan.warnings, *(step.label for step in self.steps))
         sender = self.situation.sender
         return {keccak_hex(f"{sender} {each}".encode(errors="replace"))[2:18] for each in words}
@@ -133,7 +135,7 @@ def prepare(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pr
 
 
 def watch_for(prepared: Prepared) -> str:
-    """What shows that the first step is done."""
+    """A signed token that says what will show the first step to be done. The browser polls with it."""
     step, situation = prepared.steps[0], prepared.situation
     watch: dict[str, Any] = {
         "label": step.label,
@@ -169,7 +171,7 @@ def page_when_done(watch: dict[str, Any]) -> str | None:
         return (watch["ends_at"] or "/") if reached else None
     name, args = watch["event"]["name"], watch["event"]["args"]
     later = Event.objects.filter(id__gte=position(watch["after"] + 1), set_number=watch["set"], name=name)
-    for event in later.order_by("id").iterator():
+    for event in later.order_by("id"):
         if args.items() <= event.args.items():
             return str(watch["ends_at"] or _page_of(event))
     return None

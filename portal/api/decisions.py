@@ -1,3 +1,5 @@
+"""Decisions, with their records and their verification."""
+
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 

@@ -62,6 +62,7 @@ class ScopedThrottle(BaseThrottle):
 
 @cache
 def document() -> dict[str, Any]:
+    """The published OpenAPI document."""
     # The generator imports DRF's views, which import this module for its parser.
     from drf_spectacular.generators import SchemaGenerator
 

@@ -1,3 +1,5 @@
+"""Tasks, with their briefs, results and timelines."""
+
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 

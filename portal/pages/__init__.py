@@ -1,1 +1,1 @@
-"""The pages, with a package for each area."""
+"""The public pages: views that pass presenters to templates. `docs/pages.md` shows how to add one."""

@@ -13,6 +13,8 @@ from portal.presenters.practice_judge import KEY_NEEDED, request_needs_key
 
 
 class Source(StrEnum):
+    """Where an answer came from."""
+
     JEV = "jev"
     PRACTICE = "practice"
     ENDPOINT = "endpoint"
@@ -41,6 +43,8 @@ _CAVEATS = {
 
 @dataclass(frozen=True)
 class Judge:
+    """Who answered a question, and what a reader should know before trusting the answer."""
+
     source: Source
     # As the record gives it, so outside text.
     model: str = ""

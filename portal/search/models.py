@@ -10,12 +10,18 @@ class Posting(models.Model):
     term = models.BigIntegerField(help_text="A digest, so that every term is as short as a number.")
     event = models.BigIntegerField(db_index=True)
 
+    def __str__(self) -> str:
+        return f"Term {self.term} at event {self.event}"
+
 
 class AwaitedTitle(models.Model):
     """A task whose brief had not been fetched when its event was indexed."""
 
     event = models.BigIntegerField(primary_key=True)
     task = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Title awaited for event {self.event}"
 
 
 class IndexMark(models.Model):
@@ -24,3 +30,6 @@ class IndexMark(models.Model):
     event = models.BigIntegerField()
     block = models.BigIntegerField()
     version = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Indexed up to block {self.block}"

@@ -10,8 +10,8 @@ from django.template import Context
 from django.utils.html import conditional_escape, escape, format_html
 
 from decisions.text import reveal
-from portal.pages.prose import mark_hidden, render_markdown
 from portal.presenters.judges import next_judge
+from portal.web.markdown import mark_hidden, render_markdown
 from portal.web.paging import Page
 
 register = template.Library()

@@ -19,6 +19,7 @@ def cursor_of(request: HttpRequest) -> Cursor:
 
 
 def chain(request: HttpRequest) -> dict[str, Any]:
+    """Gives templates `network`, `mirror` (its cursor) and `chain_now`."""
     try:
         network = current_network()
     except NetworkError:
@@ -64,7 +65,7 @@ def _links(entries: list[tuple[str, str]], path: str) -> list[NavLink]:
 
 
 def navigation(request: HttpRequest) -> dict[str, dict[str, list[NavLink]]]:
-    """A context processor."""
+    """Gives templates the links of the header and footer."""
     return {
         "navigation": {"primary": _links(PRIMARY, request.path), "secondary": _links(SECONDARY, request.path)}
     }

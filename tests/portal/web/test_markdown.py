@@ -3,8 +3,7 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
-from portal.pages import prose
-from portal.pages.prose import render_markdown
+from portal.web.markdown import render_markdown
 
 
 @pytest.mark.parametrize(
@@ -72,5 +71,5 @@ def test_a_table_is_aligned_without_inline_style():
 
 
 def test_text_that_outlasts_the_time_allowed_is_shown_as_typed(monkeypatch):
-    monkeypatch.setattr(prose, "PARSE_SECONDS", -1)
+    monkeypatch.setattr(markdown, "PARSE_SECONDS", -1)
     assert "<pre>**&lt;slow&gt;**</pre>" in render_markdown("**<slow>**")
