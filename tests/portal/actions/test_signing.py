@@ -5,8 +5,10 @@ import gzip
 from django.conf import settings
 
 from governance.models import Cursor
+from portal.actions.preparing import BUSY
 from portal.pages.actions import CHANGED, REVERTED
 from tests.support.market import BRAIN, DAY, HOUR, USDG
+from tests.support.public_node import Limits
 
 
 def test_an_approval_is_for_the_exact_amount_and_leaves_nothing_over(act, market):
@@ -105,6 +107,15 @@ def test_during_a_first_sync_a_receipt_ends_the_wait(act, market):
     assert page.progress(step, sent) == {"done": False}
     Cursor.objects.update(percent_read=42)
     assert page.progress(step, sent) == {"done": True, "url": "/"}
+
+
+def test_a_node_with_no_room_is_called_busy(client, market, sync, public_node):
+    sync()
+    node = public_node(Limits(calls=1, seconds=600))
+    answer = client.post("/api/v1/transactions/faucet/", {"from": market.poster}, "application/json")
+    assert (answer.status_code, answer["Retry-After"], answer.json()["error"]) == (503, "5", BUSY)
+    assert client.get("/proposals/new/").context["blocker"] == BUSY
+    assert len(node.calls) <= 1
 
 
 def test_a_node_that_is_down_is_a_sentence(act, market, settings):

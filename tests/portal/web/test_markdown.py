@@ -3,6 +3,7 @@ import re
 import pytest
 from django.utils.html import strip_tags
 
+from portal.web import markdown
 from portal.web.markdown import render_markdown
 
 
