@@ -23,6 +23,7 @@ MIDDLEWARE = [
     "portal.api.middleware.finish_api_responses",
     "portal.web.throttling.limit_requests",
     "portal.web.throttling.limit_uploads",
+    "governance.chain.pacing.page_priority",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
