@@ -3,9 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
+from governance.chain import abi
 from governance.chain.abi import INTERFACES, TOKEN, Member, Param
 from governance.chain.calls import Call, Undecodable, decode_values
 from governance.chain.network import Contracts
@@ -17,6 +18,8 @@ UNKNOWN = "unknown"
 
 @dataclass(frozen=True)
 class DecodedCall:
+    """A call's bytes, and the function of its target that they call. That is None if there is none."""
+
     target: str
     data: bytes
     function: Member | None = None
@@ -44,16 +47,39 @@ class DecodedCall:
             values |= value if param.fields else {param.name: value}
         return values
 
-    def as_state(self) -> dict[str, Any]:
-        """The request's `call`."""
-        shown = {"target": checksum(self.target), "function": self.name}
+    @property
+    def json_args(self) -> list[Any] | None:
+        """The arguments, in the forms that a request gives them. None for an unknown call."""
         if self.function is None:
+            return None
+        return [state_form(*pair) for pair in zip(self.function.inputs, self.args, strict=True)]
+
+    @property
+    def is_misdirected(self) -> bool:
+        """Whether the judge is shown a function that the target does not have."""
+        return self.function is None and self._by_selector().function is not None
+
+    def as_state(self) -> dict[str, Any]:
+        """The request's `call`. It names a function whatever the target, so it cannot say what would run."""
+        call = self if self.setter else self._by_selector()
+        shown = {"target": checksum(self.target), "function": call.name}
+        if call.function is None:
             return shown | {"selector": self.selector, "data": "0x" + self.data.hex()}
-        pairs = zip(self.function.inputs, self.args, strict=True)
-        return shown | {"args": [state_form(*pair) for pair in pairs]}
+        return shown | {"args": call.json_args}
+
+    def _by_selector(self) -> "DecodedCall":
+        return _decode(self.target, self.data, _protocol_functions().get(self.selector))
+
+
+@cache
+def _protocol_functions() -> dict[str, Member]:
+    """By selector, the functions that BrainChain decodes a call as. The first contract that has one wins."""
+    contracts = (abi.BOARD, abi.EXECUTOR, abi.REGISTRY, abi.LOG)
+    return {each.selector: each for name in reversed(contracts) for each in abi.functions_of_3_5(name)}
 
 
 def state_form(param: Param, value: Any) -> Any:
+    """A value as a request holds it: wide integers as text, addresses with their checksum."""
     if param.fields:
         return {field.name: state_form(field, value[field.name]) for field in param.fields}
     if param.type.startswith("uint"):
@@ -80,7 +106,7 @@ def _decode(target: str, data: bytes, function: Member | None) -> DecodedCall:
     try:
         call = DecodedCall(target, data, function, decode_values(function.inputs, data[4:]))
         # A string that is not UTF-8 could not be shown as it is.
-        call.as_state()
+        _ = call.json_args
     except (Undecodable, UnicodeDecodeError):
         return DecodedCall(target, data)
     return call if Call(target, function, call.args).data == data else DecodedCall(target, data)
@@ -97,8 +123,8 @@ def encode_call(contracts: Contracts, setter: Setter, values: Values) -> Decoded
 def call_from_state(shown: object, contracts: Contracts | None = None) -> DecodedCall:
     """The call that a request's `call` stands for. Raises Undecodable if it stands for none.
 
-    Without `contracts` the target is taken to be whichever contract has such a function. With them, a
-    function that the target lacks is refused, and a decodable call that was shown as unknown is decoded.
+    With `contracts`, its bytes are decoded against their real target. Without, the target is taken to be
+    whichever contract has such a function.
     """
     if not isinstance(shown, Mapping) or not _matches("0x[0-9a-fA-F]{40}", shown.get("target")):
         raise Undecodable("The call has no target.")
@@ -108,15 +134,16 @@ def call_from_state(shown: object, contracts: Contracts | None = None) -> Decode
             raise Undecodable("The unknown call has no data.")
         data = bytes.fromhex(shown["data"][2:])
         return decode_call(contracts, target, data) if contracts else DecodedCall(target, data)
-    candidates = [contracts.names.get(target)] if contracts else [key for key in INTERFACES if key != TOKEN]
-    for contract in filter(None, candidates):
+    own = contracts.names.get(target) if contracts else None
+    for contract in sorted((key for key in INTERFACES if key != TOKEN), key=lambda key: key != own):
         if function := INTERFACES[contract].functions.get(name):
             try:
                 args = _read_all(function.inputs, shown.get("args"))
             except Undecodable:
                 continue
-            return _decode(target, Call(target, function, args).data, function)
-    raise Undecodable("The call's function and arguments fit nothing on its target.")
+            data = Call(target, function, args).data
+            return decode_call(contracts, target, data) if contracts else _decode(target, data, function)
+    raise Undecodable("The call's function and arguments fit no known function.")
 
 
 def _matches(pattern: str, text: object) -> bool:

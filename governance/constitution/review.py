@@ -26,6 +26,7 @@ from governance.constitution.decoding import DecodedCall, state_form
 from governance.constitution.floors import Floor, Floors
 
 Live = Mapping[str, Any]
+MISDIRECTED = {"note": "The target has no such function, so the call would not do what its name says."}
 
 
 def current_values(setter: Setter, live: Live | None) -> dict[str, Any]:
@@ -42,6 +43,8 @@ def current_values(setter: Setter, live: Live | None) -> dict[str, Any]:
 def read_live(node: Node, network: Network, contracts: Contracts, call: DecodedCall) -> dict[str, Any]:
     """The request's `live`, with numbers and addresses in the forms that its `call` has."""
     setter = call.setter
+    if call.is_misdirected:
+        return MISDIRECTED.copy()
     # Sets before 3.5 lack some getters, and have shorter structs.
     if setter is None or not contracts.has_known_getters:
         return {}

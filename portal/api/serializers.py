@@ -154,7 +154,7 @@ class CallSerializer(CamelCaseSerializer):
     args = serializers.SerializerMethodField(allow_null=True, help_text="As the judge is shown them.")
 
     def get_args(self, call: DecodedCall) -> list[Any] | None:
-        return call.as_state().get("args")
+        return call.json_args
 
 
 class DifferenceSerializer(CamelCaseSerializer):

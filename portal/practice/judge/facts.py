@@ -13,7 +13,7 @@ from decisions.sandbox import answer_key
 from governance.chain.calls import Undecodable
 from governance.constitution.decoding import call_from_state
 from governance.constitution.floors import PRESETS, Floors
-from governance.constitution.review import review
+from governance.constitution.review import MISDIRECTED, review
 from governance.constitution.rules import constitution
 from portal.presenters.practice_judge import checks_passed, part_of
 
@@ -63,6 +63,8 @@ def _work_is_right(state: Mapping[str, Any]) -> bool | None:
 def _keeps_floors(state: Mapping[str, Any], otherwise: Floors) -> bool:
     rules = part_of(state, "constitution").get("rules")
     floors = next((each for each in PRESETS.values() if constitution(each).texts == rules), otherwise)
+    if state.get("live") == MISDIRECTED:
+        return False
     try:
         return review(call_from_state(state["call"]), part_of(state, "live"), floors).keeps_floors
     except Undecodable:

@@ -4,10 +4,13 @@ import random
 import pytest
 from eth_abi import encode
 
+from decisions.keccak import keccak_hex
 from governance.chain.abi import INTERFACES
 from governance.chain.calls import Undecodable
 from governance.constitution.catalogue import SETTERS
 from governance.constitution.decoding import call_from_state, decode_call
+from governance.constitution.floors import PRESETS
+from governance.constitution.review import MISDIRECTED, read_live, review
 from tests.support.settings_calls import CONTRACTS, ROUTER, STRANGER, setting
 
 BOARD = CONTRACTS.board.address
@@ -41,9 +44,6 @@ def test_a_struct_is_an_object_and_an_address_is_checksummed():
         pytest.param(BOARD, ALLOW[:4] + b"\1" + ALLOW[5:], id="dirty address padding"),
         pytest.param(BOARD, ALLOW[:3], id="less than a selector"),
         pytest.param(BOARD, b"", id="nothing"),
-        pytest.param(CONTRACTS.executor.address, ALLOW, id="the wrong contract"),
-        pytest.param(STRANGER, ALLOW, id="no contract of the set"),
-        pytest.param(CONTRACTS.brain_token.address, setting("transfer").data, id="a token's transfer"),
         pytest.param(CONTRACTS.gate.address, CONTRACTS.gate.call("veto", 1, b"\xff").data, id="not UTF-8"),
     ],
 )
@@ -64,7 +64,43 @@ def test_a_namesake_on_another_contract_decodes_but_is_no_setter():
     staking = CONTRACTS.staking.call("setConfig", 1, 2, 3)
     call = decode_call(CONTRACTS, staking.to, staking.data)
     assert (call.name, call.setter) == ("setConfig", None)
-    assert call_from_state(call.as_state()) == call
+    assert call.as_state()["function"] == "unknown"
+    # As it stands in the records that the first release published.
+    published = {"target": staking.to, "function": "setConfig", "args": ["1", "2", 3]}
+    assert call_from_state(published, CONTRACTS) == call_from_state(published) == call
+
+
+@pytest.mark.parametrize("target", [CONTRACTS.executor.address, CONTRACTS.brain_token.address, STRANGER])
+def test_a_call_at_the_wrong_contract_is_shown_decoded_but_is_no_setter_and_breaches(target):
+    call = decode_call(CONTRACTS, target, ALLOW)
+    assert call.as_state()["function"] == "setWorkerAllowed"
+    assert (call.name, call.setter, call.json_args, call.is_misdirected) == ("unknown", None, None, True)
+    found = review(call, None, PRESETS["brainchain"])
+    assert (found.title.startswith("Make an unknown call"), found.keeps_floors) == (True, False)
+    assert read_live(None, None, CONTRACTS, call) == MISDIRECTED
+    # The second is as the first release published it.
+    unknown = {"target": target, "function": "unknown", "data": "0x" + ALLOW.hex()}
+    assert call_from_state(call.as_state(), CONTRACTS) == call_from_state(unknown, CONTRACTS) == call
+
+
+@pytest.mark.parametrize(
+    ("signature", "values", "args"),
+    [
+        ("allowImage(bytes32,bool)", [bytes(32), True], ["0x" + "00" * 32, True]),
+        ("attestBrain(bytes)", [b"\1"], ["0x01"]),
+        ("setTcbEvaluationNumber(uint32)", [7], [7]),
+        ("latestOf(bytes32,uint8)", [bytes(32), 2], ["0x" + "00" * 32, 2]),
+        ("MAX_FEE_BPS()", [], []),
+        ("setPayouts(address,address)", [ROUTER, ROUTER], None),
+    ],
+)
+def test_the_functions_of_release_3_5_are_shown_decoded_and_no_others(signature, values, args):
+    name, _, types = signature[:-1].partition("(")
+    data = bytes.fromhex(keccak_hex(signature.encode())[2:10]) + encode(
+        types.split(",") if types else [], values
+    )
+    shown = decode_call(CONTRACTS, BOARD, data).as_state()
+    assert (shown["function"], shown.get("args")) == ("unknown" if args is None else name, args)
 
 
 def test_the_catalogue_lists_each_setters_arguments_in_order():
@@ -95,7 +131,7 @@ def test_what_jev_is_shown_always_stands_for_exactly_the_bytes_proposed():
         values = [random_value(chance, param) for param in function.inputs]
         data = CONTRACTS.contract(function.contract).call(function.name, *values).data
         assert decode_call(CONTRACTS, target, data).name == function.name
-        at = chance.randrange(len(data))
+        at, target = chance.randrange(len(data)), chance.choice([target, *CONTRACTS.names])
         for proposed in (data, data[:at], data[:at] + chance.randbytes(1) + data[at + 1 :], data + data[at:]):
             shown = json.loads(json.dumps(decode_call(CONTRACTS, target, proposed).as_state()))
             for call in (call_from_state(shown, CONTRACTS), call_from_state(shown)):
@@ -106,7 +142,6 @@ def test_what_jev_is_shown_always_stands_for_exactly_the_bytes_proposed():
     "damage",
     [
         {"target": "0x12"},
-        {"target": CONTRACTS.executor.address},
         {"function": "steal"},
         {"function": "unknown"},
         {"args": None},
