@@ -26,7 +26,7 @@ _TOLERANCE_BPS = 0.010001
 _CONFIDENCE = "confidence recomputed"
 
 
-def checks(record: ParsedRecord, pass_from: int | None, *, ours: bool) -> Iterator[Check]:
+def checks(record: ParsedRecord, pass_from: int | None, *, ours: bool, outside_work: bool) -> Iterator[Check]:
     yield from _distribution(record)
     if None not in (pass_from, record.pass_from):
         yield Check.that(
@@ -46,12 +46,14 @@ def checks(record: ParsedRecord, pass_from: int | None, *, ours: bool) -> Iterat
             "The record and the request agree on how the brief's checks went.",
             "The record and the request disagree on how the brief's checks went.",
         )
-    early = record.topic is Topic.GRADE and pass_from is None and record.pass_from is None
-    yield (
-        _early_grade(record, slack)
-        if early and not record.failed_tests
-        else _confidence(record, pass_from, slack)
-    )
+    is_early = not (ours or outside_work or record.panel or "scoreConfidence" in record.fields)
+    if record.topic is Topic.GRADE and is_early:
+        sentence = "This early grade's confidence is Jev's own, and does not follow from the probabilities."
+        yield Check(_CONFIDENCE, CheckStatus.SKIP, sentence)
+    elif record.topic is Topic.GRADE and not options and not record.failed_tests:
+        yield Check(_CONFIDENCE, CheckStatus.SKIP, "Only the brief says which levels are paid.")
+    else:
+        yield _confidence(record, pass_from, slack)
 
 
 def _distribution(record: ParsedRecord) -> Iterator[Check]:
@@ -81,8 +83,8 @@ def _top_option(record: ParsedRecord) -> Check:
         return Check(name, CheckStatus.SKIP, "A grade adds up the paid levels and chooses no option.")
     if record.topic is not Topic.HIRE and (record.second or record.panel):
         return Check(name, CheckStatus.SKIP, "Several judges decided.")
-    if record.topic is Topic.RULING and record.failed_tests:
-        return Check(name, CheckStatus.SKIP, "The work failed a check, so the judge's choice does not count.")
+    if record.topic is Topic.RULING and record.tests:
+        return Check(name, CheckStatus.SKIP, "Code tested the work, and can overrule the judge.")
     given = record.fields["probabilities"]
     top = given[record.answer] >= max(given.values()) - 1e-9
     return Check.that(
@@ -146,20 +148,6 @@ def _confidence(record: ParsedRecord, pass_from: int | None, slack: float) -> Ch
         _agrees(record, working, slack),
         f"{found}, which agrees with the record.",
         f"{found}, but the record says {recorded}.",
-    )
-
-
-def _early_grade(record: ParsedRecord, slack: float) -> Check:
-    # A score has at most ten levels, whatever a hostile record lists.
-    workings = (derive_confidence(record, level) for level in range(min(len(record.options), 10)))
-    if any(working and _agrees(record, working, slack) for working in workings):
-        return Check(
-            _CONFIDENCE,
-            CheckStatus.SKIP,
-            "This early record does not say which levels are paid, so its brief is needed.",
-        )
-    return Check(
-        _CONFIDENCE, CheckStatus.FAIL, "No choice of paid levels gives the recorded answer and confidence."
     )
 
 

@@ -11,6 +11,8 @@ from decisions.questions.figures import percent
 from decisions.questions.question import YES_AND_NO, Topic
 from decisions.records.reader import Panel, PanelMember, ParsedRecord
 
+MAX_MEMBERS = 32
+_MAX_SEATINGS = 256
 _TEST_NAMES = {"checks": "checks", "shape": "schema", "key": "answer key", "quotes": "check of quotations"}
 _RULE_NAMES = {
     "lower-of": "The lowest of the judges counts",
@@ -22,6 +24,8 @@ _RULE_NAMES = {
 
 @dataclass(frozen=True)
 class DerivationStep:
+    """One line of a derivation, with the number that it comes to."""
+
     text: str
     bps: int
     # As in "21% + 76%". Empty for a number that is simply read.
@@ -34,6 +38,8 @@ class DerivationStep:
 
 @dataclass(frozen=True)
 class Derivation:
+    """The answer that a record's probabilities give, and the steps to its confidence."""
+
     answer: str
     # The last step gives the confidence.
     steps: tuple[DerivationStep, ...]
@@ -60,6 +66,9 @@ def derive_confidence(record: ParsedRecord, pass_from: int | None = None) -> Der
         return Derivation(topic.word(False), (step,))
     if topic is Topic.GRADE or (topic is not Topic.HIRE and (record.second or record.panel)):
         return _by_paid_probability(record, topic, paid_options(record, pass_from))
+    if topic is Topic.RULING and record.tests and not _is_the_judges_choice(record):
+        # On tested work BrainChain's brain goes by the probability of paying, and ours by the choice.
+        return _by_paid_probability(record, topic, paid_options(record))
     if record.probabilities.keys() != record.options.keys() or record.answer not in record.options:
         return None
     if topic is Topic.HIRE:
@@ -83,6 +92,11 @@ def paid_options(record: ParsedRecord, pass_from: int | None = None) -> tuple[st
     else:
         levels = YES_AND_NO.get(record.topic, ())[:1] if record.topic else ()
     return levels if set(levels) <= record.options.keys() else ()
+
+
+def _is_the_judges_choice(record: ParsedRecord) -> bool:
+    top = max(record.probabilities.values(), default=None)
+    return record.probabilities.get(record.answer) == top == record.confidence_bps
 
 
 def _hire(record: ParsedRecord) -> Derivation:
@@ -125,10 +139,6 @@ def _by_paid_probability(record: ParsedRecord, topic: Topic, options: tuple[str,
     text = f"That is {side} {needed}, so the answer is “{topic.word(yes)}”, with confidence"
     steps.append(DerivationStep(text, bps, "" if yes else f"100% - {percent(paid)}"))
     return Derivation(topic.word(yes), tuple(steps))
-
-
-MAX_MEMBERS = 32
-_MAX_SEATINGS = 256
 
 
 def members_with_a_say(record: ParsedRecord) -> tuple[PanelMember, ...]:

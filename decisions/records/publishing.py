@@ -1,5 +1,6 @@
 """The two forms in which a record is published: whole, and with private work withheld."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,15 +19,25 @@ from decisions.questions.question import NAME, TESTS, Conclusion, Question
 MARKER = "[withheld until the work is accepted]"
 HEADER = "x-brainchain-withheld"
 
-# A field's entry is _SHOWN for a plain value, _HIDDEN for the marker, a list for a list of such things, or an
-# object's own entries, where "*" stands for any name. A field with no entry is left out.
-_SHOWN, _HIDDEN = object(), object()
+# What a withheld copy may show. A field's entry is _SHOWN for a plain value, _WHOLE for any value, _HIDDEN
+# for the marker, a list for a list of such things, or an object's own entries, where "*" stands for any name.
+# A field with no entry is left out. The _WHOLE ones hold no work, and the evidence hash covers them.
+_SHOWN, _WHOLE, _HIDDEN = object(), object(), object()
 _NUMBERS = {"*": _SHOWN}
-_MEMBER = {"model": _SHOWN, "probabilities": _NUMBERS, "paid": _SHOWN, "weight": _SHOWN}
+_MEMBER = {
+    "model": _SHOWN,
+    "probabilities": _NUMBERS,
+    "paid": _SHOWN,
+    "weight": _SHOWN,
+    "requestHash": _SHOWN,
+    "receipt": _WHOLE,
+}
 _STATE = {
     "task": {"brief": _SHOWN, "levels": [_SHOWN], "paidLevels": [_SHOWN]},
     "result": _HIDDEN,
     "reference": _HIDDEN,
+    "data": _HIDDEN,
+    "key": dict.fromkeys(("level", "match", "outcome", "sha256"), _SHOWN),
     "execution": {
         "language": _SHOWN,
         "outcome": _SHOWN,
@@ -41,6 +52,8 @@ _RECORD = {
     ),
     **dict.fromkeys(("scoreConfidence", "choiceConfidence", "jevPaid", "passFrom"), _SHOWN),
     "probabilities": _NUMBERS,
+    "versions": _WHOLE,
+    "payments": _WHOLE,
     "second": _MEMBER,
     "shadow": _MEMBER,
     "panel": {
@@ -48,8 +61,14 @@ _RECORD = {
         "rules": _NUMBERS,
         "judges": [_MEMBER],
         "weights": [_SHOWN],
-        "degraded": {"bar": _SHOWN, "missing": [_SHOWN]},
+        "degraded": _WHOLE,
     },
+}
+# Where another brain's state can hold work: each of these names, at any depth under that field.
+_WORK_UNDER = {
+    "execution": ("output", "error"),
+    "sources": ("url", "title", "quote", "text"),
+    "quotes": ("source", "finalUrl", "error", "problem", "quote", "text"),
 }
 
 
@@ -73,7 +92,27 @@ def withheld_view(payload: bytes) -> bytes:
     return canonical(_kept(fields, _RECORD) | {"request": shown_request})
 
 
+def leaked_fields(state: Mapping[str, Any]) -> list[str]:
+    """The fields of a withheld copy's state that should be the marker or absent, and are not."""
+    leaked = [name for name in ("result", "data") if _is_revealed(state.get(name))]
+    for field, names in _WORK_UNDER.items():
+        leaked += [f"{field}.{name}" for name in names if _reveals(state.get(field), name)]
+    return leaked
+
+
+def _is_revealed(value: object) -> bool:
+    return value not in (None, "", MARKER)
+
+
+def _reveals(value: object, name: str) -> bool:
+    if isinstance(value, dict):
+        return _is_revealed(value.get(name)) or _reveals(list(value.values()), name)
+    return isinstance(value, list) and any(_reveals(item, name) for item in value)
+
+
 def _kept(value: Any, entry: Any) -> Any:
+    if entry is _WHOLE:
+        return value
     if isinstance(entry, dict) and isinstance(value, dict):
         entries = {name: entry.get(name, entry.get("*")) for name in value}
         return {name: _kept(value[name], inner) for name, inner in entries.items() if inner}

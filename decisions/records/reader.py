@@ -1,5 +1,6 @@
 """Any brain's record, typed. A field that is absent or of the wrong type reads as empty or None."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +36,8 @@ class PanelMember:
 
 @dataclass(frozen=True)
 class Panel:
+    """How several judges' answers were combined."""
+
     rule: str
     # Each rule's value, as the record states it.
     rules: Mapping[str, int]
@@ -48,6 +51,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class ParsedRecord:
+    """A decision's record: what the judge was asked, what it answered, and what followed from that."""
+
     # None when the kind is unknown.
     topic: Topic | None
     kind: str
@@ -99,6 +104,12 @@ class ParsedRecord:
         return self.answer == self.topic.word(True)
 
     @property
+    def subject_number(self) -> int | None:
+        """The id of the task or of the outside work. None unless it is decimal and fits 256 bits."""
+        number = int(self.subject) if re.fullmatch("[0-9]{1,78}", self.subject) else None
+        return number if number is not None and number < 2**256 else None
+
+    @property
     def first(self) -> PanelMember:
         """Jev's part, or that of the judge in its place."""
         return PanelMember(self.model, self.probabilities, _bps(self.fields.get("jevPaid")))
@@ -110,7 +121,7 @@ class ParsedRecord:
 
     @property
     def jev_is_missing(self) -> bool:
-        return bool(self.panel and self.panel.missing) and self.fields.get("probabilities") == {}
+        return self.panel is not None and self.fields.get("probabilities") == {}
 
     @property
     def failed_tests(self) -> tuple[str, ...]:

@@ -24,11 +24,37 @@ class Verdict(StrEnum):
     WITHHELD = "withheld"
 
 
+class OutageCause(StrEnum):
+    """Why a check could not be made. A decision is counted under the first of these that applies to it."""
+
+    EXAM = "exam"
+    LOST = "lost"
+    NOT_FOUND = "not-found"
+    RECORD = "record"
+    FETCHING = "fetching"
+    BRIEF = "brief"
+    NODE = "node"
+
+    @property
+    def label(self) -> str:
+        return {
+            OutageCause.EXAM: "An exam's record, which is closed until its item retires",
+            OutageCause.LOST: "An early testnet record, which is known to be lost",
+            OutageCause.NOT_FOUND: "The brain's server does not have the record",
+            OutageCause.RECORD: "The record could not be fetched",
+            OutageCause.FETCHING: "Being fetched",
+            OutageCause.BRIEF: "The brief could not be fetched",
+            OutageCause.NODE: "The node did not answer",
+        }[self]
+
+
 @dataclass(frozen=True)
 class Check:
     name: str
     status: CheckStatus
     sentence: str
+    # Set when the status is UNAVAILABLE.
+    cause: OutageCause | None = None
 
     @classmethod
     def that(cls, name: str, holds: bool, passed: str, failed: str) -> "Check":

@@ -1,3 +1,7 @@
+"""Tasks' briefs. One in a data URI is read from its event, and any other is fetched once and kept."""
+
+from contextlib import suppress
+
 from decisions.documents import data_uri
 from decisions.documents.brief import MAX_TITLE, Brief
 from decisions.text import cut, storable
@@ -16,22 +20,36 @@ def stored_brief(task: Task) -> Brief | None:
         return contents.parse_brief(
             contents.brief_bytes(task.brief_uri, task.brief_hash, current_network().trusted_origins)
         )
+    raw = stored_bytes(task)
+    return None if raw is None else contents.parse_brief(raw)
+
+
+def stored_bytes(task: Task) -> bytes | None:
     stored = StoredBrief.objects.filter(hash=task.brief_hash).first()
-    return contents.parse_brief(bytes(stored.body)) if stored else None
+    return bytes(stored.body) if stored else None
+
+
+def store_brief(task: Task, raw: bytes | None) -> None:
+    """Keep a fetched brief, and put its title on the task. None stands for one that can never be fetched."""
+    title = ""
+    if raw is not None:
+        StoredBrief.objects.get_or_create(hash=task.brief_hash, defaults={"body": raw})
+        with suppress(contents.Unreadable):
+            title = listed_title(contents.parse_brief(raw))
+    Task.objects.filter(id=task.id, brief_hash=task.brief_hash, title=None).update(title=title)
 
 
 def fetch_brief(task: Task) -> Brief:
-    """The brief, fetched and kept if need be, and its title put on the task. Raises `Unreadable`."""
-    untitled = Task.objects.filter(id=task.id, brief_hash=task.brief_hash, title=None)
+    """The brief, fetched and kept if need be. Raises `Unreadable`."""
+    if task.title is not None and (brief := stored_brief(task)):
+        return brief
     try:
-        if not (brief := stored_brief(task)):
-            raw = contents.brief_bytes(task.brief_uri, task.brief_hash, current_network().trusted_origins)
-            StoredBrief.objects.get_or_create(hash=task.brief_hash, defaults={"body": raw})
-            brief = contents.parse_brief(raw)
+        raw = stored_bytes(task) or contents.brief_bytes(
+            task.brief_uri, task.brief_hash, current_network().trusted_origins
+        )
     except contents.Unreadable as error:
         if error.final:
-            untitled.update(title="")
+            store_brief(task, None)
         raise
-    if task.title is None:
-        untitled.update(title=listed_title(brief))
-    return brief
+    store_brief(task, raw)
+    return contents.parse_brief(raw)

@@ -12,7 +12,6 @@ from governance.archive.visibility import may_see
 from governance.chain import contents
 from governance.chain.network import current_network
 from governance.models import Examination, Result, Task
-from governance.models.matching import first_matching, insert_once
 
 
 def result_uri(result_hash: str) -> str:
@@ -44,7 +43,7 @@ def store_result(task: Task, text: str, result_hash: str) -> None:
 
 def stored_result(task: Task) -> str | None:
     """What was delivered, for a judge's eyes. None if it has yet to be fetched. Raises `Unreadable`."""
-    if stored := first_matching(Result, **_owner(task), hash=task.result_hash):
+    if stored := Result.objects.filter(**_owner(task), hash=task.result_hash).first():
         return bytes(stored.body).decode()
     if data_uri.is_data_uri(task.result_uri):
         return contents.result_text(task.result_uri, task.result_hash, current_network().trusted_origins)
@@ -76,7 +75,7 @@ def visible_result(task: Task, viewer: str | None = None) -> str | None:
 
 def result_by_hash(result_hash: str, viewer: str | None = None) -> str | None:
     """The text with this hash, if it was delivered for some task whose work the viewer may see."""
-    for stored in Result.objects.filter(hash=result_hash).defer("body").iterator():
+    for stored in Result.objects.filter(hash=result_hash).defer("body"):
         task = Task.find(stored.contract_set_id, stored.task_number)
         delivered = task and (task.brief_hash, task.model, task.result_hash)
         if task and delivered == (stored.brief_hash, stored.model, stored.hash) and may_see(task, viewer):
@@ -91,13 +90,14 @@ def work_hash(task: Task) -> str:
 
 def stored_evidence(task: Task) -> Evidence | None:
     """What code found, for a judge's eyes: its output and error are withheld with the work."""
-    stored = first_matching(Examination, key=work_hash(task))
+    stored = Examination.objects.filter(key=work_hash(task)).first()
     return msgspec.json.decode(stored.evidence, type=Evidence) if stored else None
 
 
 def store_evidence(task: Task, evidence: Evidence) -> Evidence:
     """Returns the first evidence that was stored, which is the one that stands."""
-    stored = insert_once(Examination(key=work_hash(task), evidence=msgspec.json.encode(evidence)), "key")
+    encoded = msgspec.json.encode(evidence)
+    stored, _ = Examination.objects.get_or_create(key=work_hash(task), defaults={"evidence": encoded})
     return msgspec.json.decode(stored.evidence, type=Evidence)
 
 

@@ -1,7 +1,9 @@
-"""Trusting nobody: the mirror against the contracts, and each record against the chain.
+"""Checks each record against the chain, and the mirror against the contracts.
 
-auditor, expectations       the mirror against the contracts' own state
-checks, offers              the one verifier, a pure function of `facts`
-from_mirror, from_node      the two sources of those facts
-verifier, downloads         verifying and fetching in the background
+facts                           everything that is known about one decision
+from_mirror, from_node, lookup  its three sources: the database, the whole history, and a few node calls
+checks, offers, history         the checks, which are a pure function of those facts
+verifier, downloads, published  verifying and fetching in the background
+auditor, expectations           the mirror against the contracts' own state
+status                          what `/status/` shows
 """

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
@@ -11,11 +11,13 @@ from typing import Any
 from django.db.models import Model, Q
 from django.utils import timezone
 
+from decisions.backoff import backoff
 from governance.alerts import Severity, raise_alert
 from governance.audit import expectations
-from governance.audit.backoff import wait_after
 from governance.audit.expectations import Expectation
+from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import NodeError, Refused
+from governance.chain.units import HOUR
 from governance.mirror import bulk, writing
 from governance.mirror.fold import Gap
 from governance.mirror.follower import Follower
@@ -25,9 +27,11 @@ from governance.models.tasks import UNSETTLED
 
 logger = logging.getLogger(__name__)
 
+# How many settled rows of each kind one audit compares.
 SLICE = 50
-AFTER_NEW_BLOCKS = 3
-WHEN_IDLE = 60
+PARTS_AT_ONCE = 12
+# Seconds between audits while events arrive, and while none does. The brain's balance is read less often.
+WHEN_BUSY, WHEN_IDLE, BALANCE_EVERY = 3, 300, 60
 # It rests this many times as long as a run took, so that it never crowds the mirror or the node.
 REST = 20
 
@@ -44,6 +48,8 @@ _EXPECTED: dict[type[Model], Callable[[Any], Iterator[Expectation]]] = {
 
 @dataclass
 class AuditFindings:
+    """How many answers were compared, a sentence for each difference, and the parts that hold those."""
+
     compared: int = 0
     differences: list[str] = field(default_factory=list)
     differing: list[Part] = field(default_factory=list)
@@ -56,14 +62,17 @@ def _of_rows(model: type[Model], keys: list[Any]) -> Iterator[Expectation]:
 
 
 class Auditor:
+    """The loop in `follow` that audits the mirror, and repairs it by reading the logs again."""
+
     def __init__(self, follower: Follower, mirroring: AbstractContextManager[Any] | None = None) -> None:
         """A repair holds `mirroring`, the lock under which the follower otherwise runs."""
         self.follower, self.node, self.network = follower, follower.node, follower.network
         self._mirroring = mirroring or nullcontext()
         self._slice_starts: dict[type[Model], Any] = {}
         self._differing: list[Part] = []
-        self._audited_version, self._rested_at = -1, 0.0
-        # How often a repair has failed to mend each thing that differs, and when it may be tried again.
+        self._audited_version, self._failures = -1, 0
+        self._rested_at = self._balance_due_at = 0.0
+        # How often a repair has failed to mend each subject that differs, and when it may be tried again.
         self._unmended: dict[str, tuple[int, float]] = {}
 
     def step(self) -> None:
@@ -76,9 +85,14 @@ class Auditor:
             or self._differing
             or started > self._rested_at + WHEN_IDLE
         ):
-            self._audited_version = -1 if self.run().problem else cursor.version
-            took = time.monotonic() - started
-            self._rested_at = time.monotonic() + min(max(AFTER_NEW_BLOCKS, REST * took), WHEN_IDLE)
+            failed = bool(self.run().problem)
+            self._audited_version = -1 if failed else cursor.version
+            self._failures = self._failures + 1 if failed or self._differing else 0
+            rest = max(
+                backoff(self._failures, first=WHEN_BUSY, longest=WHEN_IDLE),
+                REST * (time.monotonic() - started),
+            )
+            self._rested_at = time.monotonic() + min(rest, WHEN_IDLE)
 
     def run(self) -> Audit:
         """Compare everything unsettled and a slice of the rest, and repair what differs."""
@@ -99,10 +113,12 @@ class Auditor:
         )
         return Audit.load()
 
+    @priority(Priority.BACKGROUND)
     def _read_gas_money(self) -> None:
-        if brain := Settings.of().get("brain"):
+        if time.monotonic() >= self._balance_due_at and (brain := Settings.of().get("brain")):
             _, balance, price = self.node.account(brain)
             Audit.note(brain=brain, brain_balance=balance, gas_price=price)
+            self._balance_due_at = time.monotonic() + BALANCE_EVERY
 
     def _parts(self) -> Iterator[Part]:
         for contracts in self.network.sets:
@@ -130,37 +146,42 @@ class Auditor:
             self._slice_starts[model] = keys[-1]
         return keys
 
-    def _look(self, part: Part) -> tuple[int, list[str]]:
-        # Each part is read at the mirror's latest block, since a node may keep only seconds of old state.
+    @priority(Priority.BACKGROUND)
+    def _read(self, parts: Sequence[Part]) -> tuple[int, list[list[str]]]:
+        """How many answers the contracts gave at the mirror's latest block, and each part's differences."""
         cursor = Cursor.load()
-        expected = list(part())
-        answers = self.node.try_all([each.call for each in expected], cursor.block)
-        answered = [
-            pair for pair in zip(expected, answers, strict=True) if not isinstance(pair[1], Exception)
-        ]
-        if expected and not answered:
+        expected = [(index, each) for index, part in enumerate(parts) for each in part()]
+        answers = self.node.try_all([each.call for _, each in expected], cursor.block)
+        compared, differences = 0, list[list[str]]([] for _ in parts)
+        for (index, each), answer in zip(expected, answers, strict=True):
+            if not isinstance(answer, Exception):
+                compared += 1
+                differences[index] += each.differences(answer)
+        if expected and not compared:
             raise Refused(f"The node gave no state at block {cursor.block}.")
-        differences = [sentence for each, answer in answered for sentence in each.differences(answer)]
-        if differences and self.node.block(cursor.block).hash != cursor.block_hash:
+        if any(differences) and self.node.block(cursor.block).hash != cursor.block_hash:
             raise Refused("The chain was reorganised during the audit.")
-        return len(answered), differences
+        return compared, differences
 
-    def _compare(self, parts: Iterable[Part]) -> AuditFindings:
+    def _compare(self, parts: Sequence[Part]) -> AuditFindings:
         found = AuditFindings()
-        for part in parts:
-            compared, differences = self._look(part)
+        # A few parts at a time, each at the latest block, since a node may keep little old state.
+        for start in range(0, len(parts), PARTS_AT_ONCE):
+            lot = parts[start : start + PARTS_AT_ONCE]
+            compared, by_part = self._read(lot)
             found.compared += compared
-            # The mirror may have moved on between its cursor and its rows. That never differs twice alike.
-            again = set(self._look(part)[1]) if differences else set()
-            if new := [each for each in differences if each in again and each not in found.differences]:
-                found.differences += new
-                found.differing.append(part)
+            for part, differences in zip(lot, by_part, strict=True):
+                # The mirror may have moved between its cursor and its rows, but never twice alike.
+                again = set(self._read([part])[1][0]) if differences else set()
+                if new := [each for each in differences if each in again and each not in found.differences]:
+                    found.differences += new
+                    found.differing.append(part)
         return found
 
     def _repair(self, found: AuditFindings) -> AuditFindings:
         """What still differs afterwards. A repair holds up the mirror, so one that fails backs off."""
         started = time.monotonic()
-        earlier = [self._unmended.get(_thing(each), (0, 0)) for each in found.differences]
+        earlier = [self._unmended.get(_subject_of(each), (0, 0)) for each in found.differences]
         if all(started < again_at for _, again_at in earlier):
             return found
         logger.warning("The mirror differs from the contracts. %s", found.differences[0])
@@ -170,29 +191,32 @@ class Auditor:
                 writing.rebuild(self.network, Cursor.load())
             self.follower.catch_up()
         remaining = self._compare(found.differing)
-        things, rest = set(map(_thing, remaining.differences)), REST * (time.monotonic() - started)
-        for thing in set(map(_thing, found.differences)) - things:
-            self._unmended.pop(thing, None)
-        for thing in things:
-            failures = self._unmended.get(thing, (0, 0))[0] + 1
-            self._unmended[thing] = failures, time.monotonic() + max(wait_after(failures), rest)
+        subjects, rest = set(map(_subject_of, remaining.differences)), REST * (time.monotonic() - started)
+        for subject in set(map(_subject_of, found.differences)) - subjects:
+            self._unmended.pop(subject, None)
+        for subject in subjects:
+            failures = self._unmended.get(subject, (0, 0))[0] + 1
+            self._unmended[subject] = (
+                failures,
+                time.monotonic() + max(backoff(failures, first=1, longest=6 * HOUR), rest),
+            )
         if remaining.differences:
             # Those that are new come first, so that an old difference hides no other.
-            _alert(sorted(remaining.differences, key=lambda each: self._unmended[_thing(each)][0]))
+            _alert(sorted(remaining.differences, key=lambda each: self._unmended[_subject_of(each)][0]))
         else:
             how = "Logs that the node had left out were read." if refilled else "The mirror was rebuilt."
             Audit.note(repaired_at=timezone.now(), repair=f"{found.differences[0]} {how}")
         return remaining
 
 
-def _thing(difference: str) -> str:
+def _subject_of(difference: str) -> str:
     return difference.partition(": ")[0]
 
 
 def _alert(differences: list[str]) -> None:
     advice = "Reading the logs again did not mend it. The node may be leaving logs out: try another RPC_URL."
     raise_alert(
-        f"audit:{_thing(differences[0])}:{timezone.now():%F}",
+        f"audit:{_subject_of(differences[0])}:{timezone.now():%F}",
         Severity.CRITICAL,
         "The mirror differs from the contracts",
         "\n".join([*differences[:5], advice]),

@@ -2,25 +2,35 @@
 
 from collections.abc import Iterator
 
+from decisions.canonical import UnreadableRecord
 from decisions.documents.brief import Brief
 from decisions.documents.result import accepted_hashes
 from decisions.questions.figures import usdg
 from decisions.questions.question import Topic
-from decisions.questions.work import pass_from
-from decisions.records.reader import ParsedRecord
+from decisions.records import brief_tests
+from decisions.records.reader import ParsedRecord, read_record
 from decisions.records.verdicts import Check, CheckStatus
 from decisions.records.verification import RECORD_HASH, Verification, verify_record
 from governance.audit import offers
-from governance.audit.facts import NO_TASK, DecisionFacts, Missing, RecordCopy
+from governance.audit.facts import (
+    NO_TASK,
+    DecisionFacts,
+    Missing,
+    OutsideWork,
+    RecordCopy,
+    differs_from_event,
+    outside_subjects,
+)
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import NO, YES, model_id, word
 from governance.chain.units import percent
 from governance.constitution.decoding import call_from_state
 from governance.constitution.rules import hash_of_rules
 from governance.mirror.fold import DecodedEvent
-from governance.models import Task
+from governance.models import Decision, Task
 from governance.models.decisions import Kind
 
+THRESHOLD, WITHHOLDING = "threshold", "withholding"
 LAG = 600
 """Seconds that another brain may take to notice that work has become public."""
 
@@ -31,42 +41,55 @@ def verify(facts: DecisionFacts) -> Verification:
     on_chain = (_event(facts), _threshold(facts))
     if isinstance(copy, Missing):
         return Verification((copy.check(RECORD_HASH), *on_chain))
-    brief = facts.brief if decision.kind == Kind.GRADE else None
+    outside = _outside_work(decision, copy) if facts.task is None else None
     alone = verify_record(
         copy.body,
         payload_hash=decision.payload_hash,
         input_hash=decision.input_hash,
         may_be_withheld=copy.withheld_at is not None,
-        pass_from=pass_from(brief) if isinstance(brief, Brief) else None,
+        uri_fragment=facts.payload_uri.partition("#")[2],
+        brief=facts.brief if isinstance(facts.brief, Brief) else None,
+        outside_work=outside is not None,
         ours=facts.ours,
     )
-    against = _against_the_chain(alone.record, facts, copy) if alone.record and alone.record.topic else ()
-    return alone.plus(*against, *on_chain, *_withholding(facts, copy))
+    record = alone.record
+    against = _against_the_chain(record, facts, copy, outside) if record and record.topic else ()
+    return alone.plus(*against, *on_chain, *_withholding(facts, copy, outside))
+
+
+def _outside_work(decision: Decision, copy: RecordCopy) -> OutsideWork | None:
+    try:
+        number = read_record(copy.body).subject_number
+    except UnreadableRecord:
+        return None
+    if decision.kind != Kind.GRADE or number is None:
+        return None
+    return outside_subjects(number).get(decision.subject)
 
 
 def _event(facts: DecisionFacts) -> Check:
     if isinstance(facts.logged, Missing):
         return facts.logged.check("event")
-    decision, logged = facts.decision, facts.logged
-    told = (decision.kind, decision.subject, decision.input_hash, decision.answer, decision.confidence_bps)
     return Check.that(
         "event",
-        told == tuple(logged[name] for name in ("kind", "subject", "inputHash", "answer", "confidenceBps")),
+        not differs_from_event(facts.decision, facts.logged),
         "The Recorded event agrees with what the decision log holds.",
         "The Recorded event differs from what the decision log holds.",
     )
 
 
-def _withholding(facts: DecisionFacts, copy: RecordCopy) -> Iterator[Check]:
-    name, task = "withholding", facts.task
+def _withholding(facts: DecisionFacts, copy: RecordCopy, outside: OutsideWork | None) -> Iterator[Check]:
+    name, task = WITHHOLDING, facts.task
     if facts.private:
         held = "" if copy.withheld_at is not None else " The checks above were made on our own whole copy."
         yield Check(name, CheckStatus.WITHHELD, f"The chain shows that the work is private.{held}")
     elif copy.withheld_at is None:
         return
+    elif outside:
+        yield _outside_withholding(facts, outside)
     elif task is None or task.revealed_at is None:
         yield Check(
-            name, CheckStatus.UNAVAILABLE, "The brain withholds work that the chain cannot show is private."
+            name, CheckStatus.FAIL, "The brain withholds work that the chain does not show is private."
         )
     elif copy.withheld_at <= task.revealed_at + LAG:
         yield Check(
@@ -78,7 +101,24 @@ def _withholding(facts: DecisionFacts, copy: RecordCopy) -> Iterator[Check]:
         yield Check(name, CheckStatus.FAIL, "The brain withholds work that the chain shows is public.")
 
 
-def _against_the_chain(record: ParsedRecord, facts: DecisionFacts, copy: RecordCopy) -> Iterator[Check]:
+def _outside_withholding(facts: DecisionFacts, outside: OutsideWork) -> Check:
+    decision, threshold = facts.decision, facts.grade_threshold_bps
+    if outside is OutsideWork.ACP:
+        reason = "The work of an ACP grade is always private."
+    elif not decision.is_yes:
+        reason = "The paid grade rejected the work, so it is private."
+    elif not threshold:
+        reason = "The work may be private: the chain does not give this old board's grade threshold."
+    elif decision.confidence_bps < threshold:
+        reason = f"The paid grade is under the threshold of {percent(threshold)}, so the work is private."
+    else:
+        return Check(WITHHOLDING, CheckStatus.FAIL, "The brain withholds work that its paid grade accepted.")
+    return Check(WITHHOLDING, CheckStatus.WITHHELD, reason)
+
+
+def _against_the_chain(
+    record: ParsedRecord, facts: DecisionFacts, copy: RecordCopy, outside: OutsideWork | None
+) -> Iterator[Check]:
     decision = facts.decision
     same_kind = decision.kind in Kind.values and record.kind == Kind(decision.kind).name.lower()
     yield Check.that(
@@ -86,7 +126,7 @@ def _against_the_chain(record: ParsedRecord, facts: DecisionFacts, copy: RecordC
     )
     if not same_kind:
         return
-    yield _subject(record, facts)
+    yield _subject(record, facts, outside)
     answer = (
         model_id(record.answer)
         if record.topic is Topic.HIRE
@@ -102,36 +142,38 @@ def _against_the_chain(record: ParsedRecord, facts: DecisionFacts, copy: RecordC
         f"{held}, as the record does.",
         f"{held}, and the record another.",
     )
-    yield from _labels(record, facts)
+    yield from _step_asked(record, decision)
     if decision.kind == Kind.CHANGE:
         yield _call(record, facts)
         if record.topic is Topic.CHANGE:
             yield _constitution(record, facts)
     elif facts.task is None:
         yield NO_TASK.check("brief")
+        if outside:
+            yield from brief_tests.tests_of_outside_work(record, may_run_checks=outside is OutsideWork.PAID)
     else:
         yield from _on_task(record, facts, facts.task, copy)
 
 
-def _subject(record: ParsedRecord, facts: DecisionFacts) -> Check:
-    subject, said = facts.decision.subject, record.subject
+def _subject(record: ParsedRecord, facts: DecisionFacts, outside: OutsideWork | None) -> Check:
+    if outside:
+        return Check("subject", CheckStatus.PASS, f"On chain it is the same {outside} of outside work.")
+    subject, number, contracts = facts.decision.subject, record.subject_number, facts.contracts
     if facts.decision.kind == Kind.CHANGE:
-        agrees = said.lower() == subject
-    elif facts.task:
-        agrees = said == str(facts.task.number)
+        agrees = record.subject.lower() == subject
+    elif number is None:
+        agrees = False
     else:
-        number = int(said) if said.isascii() and said.isdecimal() and len(said) <= 78 else 2**256
-        if number >= 2**256 or subject not in (word(number), facts.contracts.task_subject(number)):
-            return NO_TASK.check("subject")
-        agrees = True
+        # How the oldest sets made a subject is not published, so there the bare id is taken too.
+        is_bare_id = not contracts.has_known_getters and subject == word(number)
+        agrees = is_bare_id or subject == contracts.task_subject(number)
     return Check.that(
         "subject", agrees, "It is about the same thing on chain.", "On chain it is about another."
     )
 
 
-def _labels(record: ParsedRecord, facts: DecisionFacts) -> Iterator[Check]:
-    decision, asked = facts.decision, record.fields.get("asked")
-    if isinstance(asked, dict):
+def _step_asked(record: ParsedRecord, decision: Decision) -> Iterator[Check]:
+    if isinstance(asked := record.fields.get("asked"), dict):
         # Until it is applied, the chain does not tell a ruling from an appeal.
         stage_agrees = decision.applied_event is None or asked.get("stage") == decision.stage
         yield Check.that(
@@ -140,30 +182,23 @@ def _labels(record: ParsedRecord, facts: DecisionFacts) -> Iterator[Check]:
             "It was asked for this step.",
             "It was asked for another step.",
         )
-    _, named, evidence = facts.payload_uri.partition("#evidence=")
-    if named:
-        yield Check.that(
-            "evidence",
-            evidence.lower() == str(record.fields.get("evidence")).lower(),
-            "The record's address on chain names the same evidence.",
-            "The record's address on chain names other evidence.",
-        )
 
 
 def _call(record: ParsedRecord, facts: DecisionFacts) -> Check:
+    """The call's bytes are rebuilt from the record, so one that was never queued can be checked too."""
+    name, contracts = "change", facts.contracts
     try:
-        call = call_from_state(record.call, facts.contracts)
+        call = call_from_state(record.call, contracts)
     except Undecodable:
-        if not facts.contracts.has_known_getters:
-            return Check(
-                "change", CheckStatus.SKIP, "The call is to an old contract whose functions we do not know."
-            )
+        was_queued = any(event.name == "Queued" for event in facts.applied)
+        if facts.ours or (was_queued and contracts.has_known_getters):
+            return Check(name, CheckStatus.FAIL, "The call shown to the judge fits no known function.")
         return Check(
-            "change", CheckStatus.FAIL, "The call shown to the judge fits no function of its target."
+            name, CheckStatus.SKIP, "The call shown to the judge is to a function that we do not know."
         )
     return Check.that(
-        "change",
-        facts.contracts.change_subject(call.target, call.data) == facts.decision.subject,
+        name,
+        contracts.change_subject(call.target, call.data) == facts.decision.subject,
         "The call shown to the judge is the only one that this decision can queue.",
         "The judge was shown one call, and this decision is about another.",
     )
@@ -196,6 +231,9 @@ def _on_task(record: ParsedRecord, facts: DecisionFacts, task: Task, copy: Recor
             yield Check("bounty", status, "The judge was not told the task's bounty in the published form.")
         yield from offers.checks(record, facts, task)
         return
+    yield from brief_tests.tests_of_task(record, brief.text if isinstance(brief, Brief) else record.brief)
+    if "key" in record.tests and "key" not in record.state and not task.house:
+        yield Check("key", CheckStatus.FAIL, "The record gives an outcome for a key that it shows nobody.")
     yield brief.check("levels") if isinstance(brief, Missing) else _levels(record, shown, brief, facts.ours)
     if copy.withheld_at is not None:
         yield Check("result", CheckStatus.WITHHELD, "The work is withheld, so it cannot be hashed.")
@@ -224,9 +262,6 @@ def _levels(record: ParsedRecord, shown: dict[str, object], brief: Brief, ours: 
         "The levels are the brief's, in the right order.",
         "The levels are not the brief's, or not in its order.",
     )
-
-
-THRESHOLD = "threshold"
 
 
 def _threshold(facts: DecisionFacts) -> Check:

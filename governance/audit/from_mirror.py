@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from functools import partial
-from urllib.parse import urlsplit
+
+from django.db.models import Q
 
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief
-from decisions.records.verdicts import CheckStatus
+from decisions.records.verdicts import CheckStatus, OutageCause
 from governance.archive.briefs import stored_brief
 from governance.archive.visibility import may_see
 from governance.audit import history
-from governance.audit.facts import NO_TASK, DecisionFacts, Missing, RecordCopy, by_decision, read_logged
+from governance.audit.facts import NO_TASK, DecisionFacts, Logged, Missing, RecordCopy, by_decision
 from governance.audit.history import WorkerHistory
-from governance.audit.published import Altered
+from governance.audit.published import AlteredRecord
 from governance.chain.contents import Unreadable
 from governance.chain.logs import decode_event
 from governance.chain.network import Network
@@ -36,15 +37,7 @@ from governance.models import (
 )
 from governance.models.audits import DownloadKind
 from governance.models.decisions import Kind
-
-
-def download_of(kind: DownloadKind, row: int, expected: str, uri: str) -> Download:
-    try:
-        # With its port, and in ASCII, which any database stores.
-        host = ascii(urlsplit(uri).netloc.rpartition("@")[2].lower())[1:-1][:255]
-    except ValueError:
-        host = ""
-    return Download(kind=kind, row=row, hash=expected, host=host)
+from governance.models.events import block_of
 
 
 def _hash_of_block(node: Node, number: int) -> str | None:
@@ -81,7 +74,7 @@ class StoredHistory:
 
 
 class MirrorReader:
-    """After `facts`, `wanted` lists what they lacked and could be fetched."""
+    """Reads the facts about a batch of decisions. Afterwards `wanted` lists what should be downloaded."""
 
     def __init__(self, network: Network, decisions: Sequence[Decision]) -> None:
         self.network, self.decisions, self.cursor = network, decisions, Cursor.load()
@@ -91,8 +84,11 @@ class MirrorReader:
         self._ours = set(Ask.objects.filter(record__in=hashes).values_list("record", flat=True))
         self._tasks = Task.objects.in_bulk({each.task_id for each in decisions} - {None})
         self._proposals = Proposal.objects.in_bulk({each.proposal_id for each in decisions} - {None})
-        downloads = Download.objects.filter(kind=DownloadKind.RECORD, row__in=[each.id for each in decisions])
-        self._downloads = {(each.row, each.hash): each for each in downloads}
+        downloads = Download.objects.filter(
+            Q(kind=DownloadKind.RECORD, row__in=[each.id for each in decisions])
+            | Q(kind=DownloadKind.BRIEF, row__in=self._tasks)
+        )
+        self._downloads = {(each.kind, each.row, each.hash): each for each in downloads}
         self._events = Event.objects.in_bulk(self._positions() - {None})
         self._applying = by_decision(map(DecodedEvent.of, self._events.values()))
         self._briefs: dict[int, Brief | Missing] = {}
@@ -108,8 +104,8 @@ class MirrorReader:
             *Change.objects.filter(decision__in=on_changes).values_list("first_event", flat=True),
         }
 
-    def facts(self, node: Node, history: WorkerHistory) -> list[DecisionFacts]:
-        logged = read_logged(node, self.decisions, self.cursor.block, self.cursor.block_hash)
+    def facts(self, logged: Sequence[Logged], node: Node, history: WorkerHistory) -> list[DecisionFacts]:
+        """`logged` holds the contract's answer for each decision."""
         rules = set(Constitution.objects.values_list("hash", flat=True))
         rules.add(constitution(Floors.of(self.network)).hash)
         found = []
@@ -130,6 +126,9 @@ class MirrorReader:
                 private=private,
                 proposal=self._proposals.get(decision.proposal_id),
                 applied=self._applying.get(decision.id, ()),
+                grade_threshold_bps=history.grade_threshold(
+                    decision.set_number, block_of(decision.first_event)
+                ),
                 ours=decision.payload_hash in self._ours,
                 hash_of_block=partial(_hash_of_block, node),
             )
@@ -140,30 +139,41 @@ class MirrorReader:
 
     def _copy(self, decision: Decision, uri: str, private: bool) -> RecordCopy | Missing:
         record = self._records.get(decision.payload_hash)
-        if record and (private or not record.withheld):
-            return RecordCopy(bytes(record.body), 0 if record.withheld else None)
-        download = self._downloads.get((decision.id, decision.payload_hash))
+        download = self._downloads.get((DownloadKind.RECORD, decision.id, decision.payload_hash))
+        if record and not record.withheld:
+            return RecordCopy(bytes(record.body))
+        # No event makes outside work public, so a withheld copy of it that was accepted once is final.
+        if record and (private or (decision.task_id is None and download is None)):
+            return RecordCopy(bytes(record.body), 0)
         if download is None:
-            self.wanted.append(
-                download := download_of(DownloadKind.RECORD, decision.id, decision.payload_hash, uri)
-            )
+            download = Download.of(DownloadKind.RECORD, decision.id, decision.payload_hash, uri)
+            self.wanted.append(download)
         if download.served_hash:
-            return Altered(download.served_hash).lack
-        if record and download.withheld_at is not None and not download.problem:
+            return AlteredRecord(download.served_hash).missing
+        if download.cause:
+            return Missing.outage(OutageCause(download.cause), download.problem)
+        if record and download.withheld_at is not None:
             return RecordCopy(bytes(record.body), download.withheld_at)
-        return Missing(CheckStatus.UNAVAILABLE, download.problem or "The record is being fetched.")
+        return Missing.outage(OutageCause.FETCHING, "The record is being fetched.")
 
     def _brief(self, task: Task) -> Brief | Missing:
         if task.id not in self._briefs:
             task.brief_uri = self._events[task.first_event].text("briefURI")
-            status = CheckStatus.UNAVAILABLE if task.title is None else CheckStatus.SKIP
             try:
-                self._briefs[task.id] = stored_brief(task) or Missing(
-                    status, "The brief could not be fetched."
-                )
+                self._briefs[task.id] = stored_brief(task) or self._why_no_brief(task)
             except Unreadable as error:
-                self._briefs[task.id] = Missing.of(error)
+                self._briefs[task.id] = Missing.brief(error)
         return self._briefs[task.id]
+
+    def _why_no_brief(self, task: Task) -> Missing:
+        download = self._downloads.get((DownloadKind.BRIEF, task.id, task.brief_hash))
+        if task.title is not None:
+            return Missing(CheckStatus.SKIP, "The brief is at a location that is not fetched.")
+        if download is None or not download.cause:
+            return Missing.outage(OutageCause.FETCHING, "The brief is being fetched.")
+        if download.cause == OutageCause.NOT_FOUND:
+            return Missing(CheckStatus.SKIP, download.problem)
+        return Missing.outage(OutageCause.BRIEF, download.problem)
 
     def _want_results(self) -> None:
         public = [task for task in self._tasks.values() if may_see(task, None, self.cursor)]
@@ -174,4 +184,4 @@ class MirrorReader:
             if (task.set_number, task.number, task.result_hash) not in owners and not data_uri.is_data_uri(
                 uri
             ):
-                self.wanted.append(download_of(DownloadKind.RESULT, task.id, task.result_hash, uri))
+                self.wanted.append(Download.of(DownloadKind.RESULT, task.id, task.result_hash, uri))

@@ -1,16 +1,18 @@
-"""The facts about any decision, from a node and the brain's server alone. Needs no database."""
+"""The facts about every decision, from a node and the brain's server alone. Needs no database."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
 from decisions.documents.brief import Brief
 from governance.audit.facts import NO_TASK, DecisionFacts, Logged, Missing, by_decision, read_logged
 from governance.audit.history import WorkerHistory
-from governance.audit.published import Altered, fetch_record
+from governance.audit.published import AlteredRecord, fetch_record
 from governance.chain import contents
-from governance.chain.network import Network
-from governance.chain.rpc import Node
+from governance.chain.logs import Log
+from governance.chain.network import Contracts, Network
+from governance.chain.rpc import LogPager, Node
 from governance.constitution.floors import Floors
 from governance.constitution.rules import constitution
 from governance.mirror import bulk
@@ -19,6 +21,7 @@ from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
 from governance.models import Decision, Proposal, Task
 from governance.models.decisions import Kind
+from governance.models.events import block_of
 
 FETCHES_AT_ONCE = 8
 
@@ -39,14 +42,50 @@ def _initial_settings(
     }
 
 
-class ChainReader:
-    """A network's whole history, in memory. Raises `NetworkError`, `NodeError` and `Gap`."""
+def text_of(event: DecodedEvent, argument: str) -> str:
+    return str(event.args[argument].decode(errors="replace"))
 
-    def __init__(self, network: Network, node: Node) -> None:
-        self.network, self.node = network, node
-        node.require_chain(network.chain_id)
+
+def _brief(network: Network, task: Task) -> Brief | Missing:
+    try:
+        return contents.parse_brief(
+            contents.brief_bytes(task.brief_uri, task.brief_hash, network.trusted_origins)
+        )
+    except contents.Unreadable as error:
+        return Missing.brief(error)
+
+
+def published_facts(
+    network: Network, decision: Decision, logged: Logged, uri: str, task: Task | None, now: int
+) -> DecisionFacts:
+    """Fetches the record and the brief as an outsider does, even on a network that this install operates."""
+    copy = fetch_record(decision, uri, network, now)
+    return DecisionFacts(
+        contracts=decision.contracts,
+        decision=decision,
+        logged=logged,
+        payload_uri=uri,
+        copy=copy.missing if isinstance(copy, AlteredRecord) else copy,
+        history=None,
+        known_rules={constitution(Floors.of(network)).hash},
+        task=task,
+        brief=_brief(network, task) if task else NO_TASK,
+        private=task is not None and decision.kind != Kind.HIRE and not task.work_is_public,
+    )
+
+
+class ChainReader:
+    """A network's history, in memory. Raises `NodeError` and `Gap`."""
+
+    def __init__(self, network: Network, node: Node, only: Contracts | None = None) -> None:
+        """Given `only`, it reads that set alone, and so knows no worker's whole track record."""
+        self.network, self.node, self._is_whole = network, node, only is None
         self.head, reader = node.block(), LogReader(network, node)
-        ranges = reader.ranges(reader.first_block, self.head.number)
+        if only:
+            pages = LogPager(node, list(only.names)).pages(only.from_block, self.head.number)
+            ranges: Iterator[list[Log]] = (logs for logs, _ in pages)
+        else:
+            ranges = reader.ranges(reader.first_block, self.head.number)
         events = [event for logs in ranges for _, event in reader.decode(logs)]
         initial = _initial_settings(network, node, events)
         self.state, self.history = State(network, initial), WorkerHistory(network, initial)
@@ -55,7 +94,6 @@ class ChainReader:
         self.now = node.now()
         self._events = {event.position: event for event in events}
         self._applying = by_decision(events)
-        self._known_rules = {constitution(Floors.of(network)).hash}
 
     @property
     def decisions(self) -> dict[int, Decision]:
@@ -63,38 +101,21 @@ class ChainReader:
         return self.state.rows[Decision]
 
     def facts(self, decisions: Sequence[Decision]) -> Iterator[DecisionFacts]:
-        """As an outsider sees them, even on a network that this install operates."""
         with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
             for chunk in bulk.chunks(decisions, 100):
                 logged = read_logged(self.node, chunk, self.head.number, self.head.hash)
                 yield from pool.map(self._facts, chunk, logged)
 
-    def _text(self, event_position: int, argument: str) -> str:
-        return str(self._events[event_position].args[argument].decode(errors="replace"))
-
-    def _brief(self, task: Task) -> Brief | Missing:
-        uri = self._text(task.first_event, "briefURI")
-        try:
-            return contents.parse_brief(
-                contents.brief_bytes(uri, task.brief_hash, self.network.trusted_origins)
-            )
-        except contents.Unreadable as error:
-            return Missing.of(error)
-
     def _facts(self, decision: Decision, logged: Logged) -> DecisionFacts:
-        task, uri = self.state.find(Task, decision.task_id), self._text(decision.first_event, "payloadURI")
-        copy = fetch_record(uri, decision.payload_hash, self.network, self.now)
-        return DecisionFacts(
-            contracts=decision.contracts,
-            decision=decision,
-            logged=logged,
-            payload_uri=uri,
-            copy=copy.lack if isinstance(copy, Altered) else copy,
-            history=self.history,
-            known_rules=self._known_rules,
-            task=task,
-            brief=self._brief(task) if task else NO_TASK,
-            private=task is not None and decision.kind != Kind.HIRE and task.revealed_event is None,
+        if task := self.state.find(Task, decision.task_id):
+            task.brief_uri = text_of(self._events[task.first_event], "briefURI")
+        uri = text_of(self._events[decision.first_event], "payloadURI")
+        return replace(
+            published_facts(self.network, decision, logged, uri, task, self.now),
+            history=self.history if self._is_whole else None,
             proposal=self.state.find(Proposal, decision.proposal_id),
             applied=self._applying.get(decision.id, ()),
+            grade_threshold_bps=self.history.grade_threshold(
+                decision.set_number, block_of(decision.first_event)
+            ),
         )

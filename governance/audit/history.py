@@ -21,7 +21,9 @@ EVENTS = _ON_WORKERS | _ON_TASKS
 """The names of the events that a history needs."""
 
 
-class Timeline(Generic[T]):
+class BlockValues(Generic[T]):
+    """A value, with each change to it by the position of its event."""
+
     def __init__(self, first: T) -> None:
         self._values = [(-1, first)]
 
@@ -54,7 +56,7 @@ class HiringTerms(NamedTuple):
 class HireableWorker(NamedTuple):
     model: str
     terms: HiringTerms
-    tally: TaskCounts
+    counts: TaskCounts
 
 
 @dataclass(slots=True)
@@ -67,15 +69,20 @@ class _Unsettled:
 
 
 class WorkerHistory:
+    """The workers and the board's terms at every block. Give it the events in order with `extend`."""
+
     def __init__(self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]]) -> None:
         self._state = State(network, initial_settings)
         self._tasks: dict[tuple[int, int], _Unsettled] = {}
-        self._tallies: dict[str, Timeline[TaskCounts]] = defaultdict(lambda: Timeline(TaskCounts()))
+        self._counts: dict[str, BlockValues[TaskCounts]] = defaultdict(lambda: BlockValues(TaskCounts()))
         # By set, and then by model in the order of their first events.
-        self._terms: dict[int, dict[str, Timeline[HiringTerms]]] = defaultdict(dict)
+        self._terms: dict[int, dict[str, BlockValues[HiringTerms]]] = defaultdict(dict)
         self._minimum_stakes = {
-            number: Timeline[int](self._state.settings(number).get("minStake", 0))
+            number: BlockValues[int](self._state.settings(number).get("minStake", 0))
             for number in range(1, len(network.sets) + 1)
+        }
+        self._grade_thresholds = {
+            number: BlockValues(self._grade_threshold(number)) for number in self._minimum_stakes
         }
 
     def extend(self, events: Iterable[DecodedEvent]) -> None:
@@ -90,23 +97,34 @@ class WorkerHistory:
         minimum = max(self._minimum_stakes[set_number].at(block), 1)
         found = ((model, timeline.at(block)) for model, timeline in self._terms[set_number].items())
         return [
-            HireableWorker(model, terms, self._tallies[model].at(block))
+            HireableWorker(model, terms, self._counts[model].at(block))
             for model, terms in found
             if terms.allowed and (terms.house or terms.staked >= minimum)
         ]
 
+    def grade_threshold(self, set_number: int, block: int) -> int:
+        """The board's, in basis points. 0 if its events do not give it."""
+        return self._grade_thresholds[set_number].at(block)
+
+    def _grade_threshold(self, set_number: int) -> int:
+        return int(self._state.settings(set_number).get("config", {}).get("gradeThresholdBps", 0))
+
     def _on_worker(self, event: DecodedEvent) -> None:
         apply(self._state, event)
+        if event.name == "ConfigSet":
+            self._grade_thresholds[event.set_number].set(
+                event.position, self._grade_threshold(event.set_number)
+            )
         if "minStake" in event.args:
             self._minimum_stakes[event.set_number].set(event.position, event.args["minStake"])
         for key in self._state.changed.pop(Worker, ()):
             worker = self._state.rows[Worker][key]
-            timeline = self._terms[event.set_number].setdefault(worker.model, Timeline(HiringTerms()))
+            timeline = self._terms[event.set_number].setdefault(worker.model, BlockValues(HiringTerms()))
             terms = HiringTerms(worker.house, worker.allowed, worker.staked, worker.price)
             timeline.set(event.position, terms)
 
     def _count(self, event: DecodedEvent, model: str, added: TaskCounts) -> None:
-        timeline = self._tallies[model]
+        timeline = self._counts[model]
         timeline.set(event.position, TaskCounts(*map(int.__add__, timeline.latest, added)))
 
     def _on_task(self, event: DecodedEvent) -> None:

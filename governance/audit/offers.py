@@ -27,24 +27,24 @@ def _due(
     places = {name: place for place, name in enumerate(offered)}
     workers.sort(key=lambda each: places.get(option_of(each.model), len(places)))
     if house_task:
-        workers.sort(key=lambda each: (each.tally.accepted, each.tally.refunded))
+        workers.sort(key=lambda each: (each.counts.accepted, each.counts.refunded))
     else:
-        workers = [each for each in workers if is_proven(each.tally.accepted, each.tally.refunded)]
-        workers.sort(key=lambda each: (-each.tally.accepted, each.tally.refunded))
+        workers = [each for each in workers if is_proven(each.counts.accepted, each.counts.refunded)]
+        workers.sort(key=lambda each: (-each.counts.accepted, each.counts.refunded))
     # A worker can fill up in the moment before `asOfBlock`, so being busy excuses an absence and forces none.
     free = [
         name
         for each in workers
         if (name := option_of(each.model)) not in excluded
-        and (each.tally.ungraded < MOST_UNGRADED or name in offered)
+        and (each.counts.ungraded < MOST_UNGRADED or name in offered)
     ]
     return models + free[:MOST_WORKERS]
 
 
 def _figures(candidate: HireableWorker) -> str:
     """The end of its option's line, from the colon on."""
-    tally = candidate.tally
-    offer = Offer("claude", candidate.terms.price, tally.accepted, tally.refunded, tally.disputes_lost)
+    counts = candidate.counts
+    offer = Offer("claude", candidate.terms.price, counts.accepted, counts.refunded, counts.disputes_lost)
     return ":" + offer.line.rpartition(":")[2]
 
 
@@ -66,6 +66,9 @@ def checks(record: ParsedRecord, facts: DecisionFacts, task: Task) -> Iterator[C
             )
         return Check(name, CheckStatus.FAIL if facts.ours else CheckStatus.NOTE, fault)
 
+    if facts.history is None:
+        yield Check("offers", CheckStatus.SKIP, "This takes the whole history, which `verify --all` reads.")
+        return
     recorded_in = block_of(facts.decision.first_event)
     block = recorded_in - 1 if record.as_of_block is None else record.as_of_block
     if not block_of(task.first_event) <= block <= recorded_in:

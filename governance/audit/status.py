@@ -7,7 +7,7 @@ from datetime import datetime
 from django.db.models import Count, Min
 
 from decisions.jev.endpoints import configured_endpoint
-from decisions.records.verdicts import Verdict
+from decisions.records.verdicts import OutageCause, Verdict
 from governance.chain.network import current_network
 from governance.models import Audit, Cursor, Job, Transaction, VerdictCount, row_about
 from governance.models.sets import Numbered
@@ -17,22 +17,32 @@ SHOWN = 10
 # Recording a decision and applying it.
 GAS_A_DECISION = 500_000
 FEW_DECISIONS = 50
-# Audits come at least once a minute.
-AUDIT_IS_OLD_AFTER = 600
+# Audits come every five minutes, or every ten after a slow one.
+AUDIT_IS_OLD_AFTER = 1_800
 
 
 @dataclass(frozen=True)
 class MirrorStatus:
+    """How far the mirror has read."""
+
     block: int
     lag_blocks: int
     # By the plain clock: when it last held all that the node had.
     level_at: int | None
     is_behind: bool
     problem: str
+    # False until the first sync ends.
+    has_history: bool
+    # While a long read is under way: a sentence, and its two figures.
+    progress: str
+    percent_read: int | None
+    seconds_left: int | None
 
 
 @dataclass(frozen=True)
 class WaitingJobs:
+    """The brain's jobs that wait for one reason."""
+
     note: str
     count: int
     # One of them, where it is a task, a proposal or a change.
@@ -49,7 +59,7 @@ class FailedTransaction:
 
 @dataclass(frozen=True)
 class BrainStatus:
-    """Ours."""
+    """This install's brain: its judge, its backlog and what holds it up."""
 
     judge: str
     model: str
@@ -61,6 +71,8 @@ class BrainStatus:
 
 @dataclass(frozen=True)
 class GasMoney:
+    """The brain's balance of the chain's own coin."""
+
     address: str
     wei: int
     # About how many it pays for. None where gas is free.
@@ -69,12 +81,16 @@ class GasMoney:
 
 @dataclass(frozen=True)
 class PortalStatus:
+    """Everything on `/status/`."""
+
     mirror: MirrorStatus
     # None where another brain decides.
     brain: BrainStatus | None
     gas_money: GasMoney | None
     # By verdict, with "unchecked" for those that wait.
     verdicts: dict[str, int]
+    # Each cause that leaves a decision unverified, with how many.
+    unverified: dict[OutageCause, int]
     audit: Audit
 
     @property
@@ -122,14 +138,26 @@ def _gas_money(audit: Audit) -> GasMoney | None:
 
 def current_status(cursor: Cursor | None = None) -> PortalStatus:
     cursor, audit = cursor or Cursor.load(), Audit.load()
-    counts = dict(VerdictCount.objects.values_list("verdict", "count"))
+    counted = VerdictCount.objects.in_bulk()
+    counts = {verdict: row.count for verdict, row in counted.items()}
+    causes = counted[Verdict.UNVERIFIED].by_cause if Verdict.UNVERIFIED in counted else {}
     block = max(cursor.block, 0)
+    mirror = MirrorStatus(
+        block=block,
+        lag_blocks=max(cursor.head - block, 0),
+        level_at=cursor.current_at or None,
+        is_behind=cursor.is_behind,
+        problem=cursor.problem,
+        has_history=cursor.has_history,
+        progress=cursor.progress,
+        percent_read=cursor.percent_read,
+        seconds_left=cursor.seconds_left,
+    )
     return PortalStatus(
-        MirrorStatus(
-            block, max(cursor.head - block, 0), cursor.current_at or None, cursor.is_behind, cursor.problem
-        ),
-        _brain(cursor) if current_network().operated else None,
-        _gas_money(audit),
-        {str(verdict) or "unchecked": counts.get(verdict, 0) for verdict in (*Verdict, "")},
-        audit,
+        mirror=mirror,
+        brain=_brain(cursor) if current_network().operated else None,
+        gas_money=_gas_money(audit),
+        verdicts={str(verdict) or "unchecked": counts.get(verdict, 0) for verdict in (*Verdict, "")},
+        unverified={cause: causes[cause] for cause in OutageCause if cause in causes},
+        audit=audit,
     )

@@ -18,6 +18,9 @@ class StoredBrief(models.Model):
     hash = hash_field(primary_key=True)
     body = models.BinaryField()
 
+    def __str__(self) -> str:
+        return f"Brief {self.hash}"
+
 
 class Result(models.Model):
     """Work that was uploaded or fetched for one task. After a reorg the number may be another task's."""
@@ -38,6 +41,9 @@ class Result(models.Model):
         ]
         indexes = [models.Index(fields=["hash"], name="result_hash")]
 
+    def __str__(self) -> str:
+        return f"Result {self.hash} of task {self.task_number}"
+
 
 class AnswerKey(models.Model):
     """A house task's reference. It is secret until the task is graded, and serves one task."""
@@ -46,12 +52,18 @@ class AnswerKey(models.Model):
     reference = models.BinaryField()
     exact = models.BooleanField(help_text="Whether code can compare a result with it.")
 
+    def __str__(self) -> str:
+        return f"Answer key of brief {self.brief_hash}"
+
 
 class Examination(models.Model):
     """What the sandbox and the exact checks found. A task's grade, ruling and appeal all see the same run."""
 
     key = hash_field(primary_key=True, help_text="The hash of the task's subject, brief and result.")
     evidence = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Examination {self.key}"
 
 
 class Record(models.Model):
@@ -62,6 +74,9 @@ class Record(models.Model):
     # Another brain served its withheld form, which does not hash to `payload_hash`.
     withheld = models.BooleanField(default=False)
 
+    def __str__(self) -> str:
+        return f"Record {self.payload_hash}"
+
 
 class Constitution(models.Model):
     """One version of the rules, known by their hash. It never changes once used."""
@@ -71,6 +86,9 @@ class Constitution(models.Model):
     rules_json = models.BinaryField()
     # Chain time.
     first_used_at = models.BigIntegerField()
+
+    def __str__(self) -> str:
+        return f"Constitution, version {self.version}"
 
     @property
     def rules(self) -> list[str]:

@@ -1,9 +1,12 @@
+"""`/api/v1/status/`."""
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from decisions.records.verdicts import OutageCause
 from governance.audit.status import current_status
 from portal.api.serializers import (
     AddressField,
@@ -15,40 +18,44 @@ from portal.api.serializers import (
 from portal.web.context import cursor_of
 
 
-class Mirror(CamelCaseSerializer):
+class MirrorSerializer(CamelCaseSerializer):
     block = serializers.IntegerField()
     lag_blocks = serializers.IntegerField()
     is_behind = serializers.BooleanField()
     problem = OptionalTextField()
+    has_history = serializers.BooleanField(help_text="False until the first sync has ended.")
+    progress = OptionalTextField(help_text="A sentence about the long read that is under way, if any.")
+    percent_read = serializers.IntegerField(allow_null=True)
+    seconds_left = serializers.IntegerField(allow_null=True, help_text="An estimate.")
 
 
-class Wait(CamelCaseSerializer):
+class WaitSerializer(CamelCaseSerializer):
     note = serializers.CharField()
     count = serializers.IntegerField()
 
 
-class FailedTransaction(CamelCaseSerializer):
+class FailedTransactionSerializer(CamelCaseSerializer):
     function = serializers.CharField()
     cause = serializers.CharField()
     at = serializers.DateTimeField()
 
 
-class Brain(CamelCaseSerializer):
+class BrainSerializer(CamelCaseSerializer):
     judge = OptionalTextField()
     model = OptionalTextField()
     due = serializers.IntegerField()
     in_flight = serializers.IntegerField()
-    waits = Wait(many=True)
-    failures = FailedTransaction(many=True)
+    waits = WaitSerializer(many=True)
+    failures = FailedTransactionSerializer(many=True)
 
 
-class GasMoney(CamelCaseSerializer):
+class GasMoneySerializer(CamelCaseSerializer):
     address = AddressField()
     wei = BigIntField()
     decisions = BigIntField(allow_null=True, help_text="About how many it pays for. Null where gas is free.")
 
 
-class Audit(CamelCaseSerializer):
+class AuditSerializer(CamelCaseSerializer):
     """The last comparison of the mirror with the contracts' own state."""
 
     finished_at = serializers.DateTimeField(allow_null=True)
@@ -59,21 +66,26 @@ class Audit(CamelCaseSerializer):
     repaired_at = serializers.DateTimeField(allow_null=True)
 
 
-class Status(CamelCaseSerializer):
+class StatusSerializer(CamelCaseSerializer):
     now = serializers.IntegerField(help_text="Chain time, which every deadline is compared with.")
     problems = StringListField(help_text="What someone should look at, the gravest first.")
-    mirror = Mirror()
-    brain = Brain(allow_null=True, help_text="Null where another brain decides.")
-    gas_money = GasMoney(allow_null=True)
+    mirror = MirrorSerializer()
+    brain = BrainSerializer(allow_null=True, help_text="Null where another brain decides.")
+    gas_money = GasMoneySerializer(allow_null=True)
     verdicts = serializers.DictField(child=serializers.IntegerField())
-    audit = Audit()
+    unverified = serializers.DictField(
+        child=serializers.IntegerField(), help_text=f"Their number by cause: {', '.join(OutageCause)}."
+    )
+    audit = AuditSerializer()
 
 
-class PortalStatus(APIView):
+class StatusView(APIView):
     """The chain's clock, the mirror's lag, the brain's backlog and the last audit."""
 
-    @extend_schema(tags=["network"], responses=Status)
+    @extend_schema(tags=["network"], responses=StatusSerializer)
     def get(self, request: Request) -> Response:
         cursor = cursor_of(request)
         status = current_status(cursor)
-        return Response(Status(vars(status) | {"now": cursor.now, "problems": status.problems}).data)
+        return Response(
+            StatusSerializer(vars(status) | {"now": cursor.now, "problems": status.problems}).data
+        )

@@ -10,7 +10,7 @@ from portal.api.network import NetworkTotals, NetworkView, Search
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
 from portal.api.schema import schema
-from portal.api.status import PortalStatus
+from portal.api.status import StatusView
 from portal.api.tasks import Tasks
 from portal.api.workers import AccountAgenda, Workers
 
@@ -32,7 +32,7 @@ of_a_set = [
 endpoints = [
     path("network/", NetworkView.as_view()),
     path("totals/", NetworkTotals.as_view()),
-    path("status/", PortalStatus.as_view()),
+    path("status/", StatusView.as_view()),
     *of_a_set,
     path("sets/<board>/", include(of_a_set)),
     path("motions/", Motions.as_view()),

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LoginView
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from portal.actions.registry import ACTIONS
-from portal.pages import accounts, actions, decisions, market, proposals, wallet
+from portal.pages import accounts, actions, decisions, market, proposals, status, wallet
 from portal.presenters.workers import NAME_PATTERN
 from portal.web.lookup import item_paths
 from portal.web.throttling import throttled
@@ -53,6 +53,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
         for name, each in ACTIONS.items()
         if each.path
     ),
-    path("", include("portal.pages.status.urls")),
+    path("status/", status.status_page, name="status"),
     path("", include("portal.pages.guardian.urls")),
 ]

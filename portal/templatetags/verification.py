@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 
-from decisions.records.verdicts import CheckStatus
+from decisions.records.verdicts import CheckStatus, OutageCause
 from governance.chain import abi
 from governance.models import Checklist, Decision
 
@@ -35,6 +35,7 @@ def verification_of(decision: Decision) -> dict[str, Any] | None:
     ]
     return {
         "checked_at": checklist.checked_at,
+        "is_lost": checklist.cause == OutageCause.LOST,
         "notable": [row for row in rows if row["tone"] not in ("good", "neutral")],
         "routine": [row for row in rows if row["tone"] in ("good", "neutral")],
         "passed": sum(check.status is CheckStatus.PASS for check in checks),

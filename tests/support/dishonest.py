@@ -18,6 +18,8 @@ from decisions.questions.change import change_question
 from decisions.questions.hire import hire_question
 from decisions.questions.work import grade_question
 from decisions.records.publishing import HEADER, withheld_view
+from governance.audit.downloads import Downloader
+from governance.chain.identifiers import NO, YES
 from governance.constitution.decoding import decode_call
 from tests.support import market as markets
 from tests.support.loopback import Loopback
@@ -26,11 +28,20 @@ from tests.support.records import CONSTITUTION, HOUSE_OFFERS, record_of
 BRIEF = Brief.parse(json.dumps(markets.BRIEF).encode())
 
 
+def download_all(network):
+    """Try each download that is due, and wait for it."""
+    responded = threading.Event()
+    downloader = Downloader(network, responded.set)
+    while downloader.step():
+        assert responded.wait(60)
+        responded.clear()
+
+
 class Site(Loopback):
-    """Serves `pages`, and holds every reply back while `open` is not set."""
+    """Serves `pages`, with any of `statuses`, and holds every reply back while `open` is not set."""
 
     def __init__(self):
-        self.pages, self.requests, self.open = {}, [], threading.Event()
+        self.pages, self.statuses, self.requests, self.open = {}, {}, [], threading.Event()
         self.open.set()
         super().__init__()
         self.url = self.origin
@@ -38,7 +49,8 @@ class Site(Loopback):
     def handle(self, exchange):
         self.requests.append(exchange.path)
         self.open.wait()
-        exchange.reply(200 if exchange.path in self.pages else 503, *self.pages.get(exchange.path, ()))
+        status = self.statuses.get(exchange.path, 200 if exchange.path in self.pages else 503)
+        exchange.reply(status, *self.pages.get(exchange.path, ()))
 
     def close(self):
         self.open.set()
@@ -82,6 +94,29 @@ class OtherBrain:
     def grade(self, task, yes=True, *, result="13", brief=BRIEF, edit=None):
         recorded = self.publish(grade_question(brief, result), task, edit, None if yes else "0")
         return self.market.grade(task, yes, **recorded)
+
+    def serve(self, record, subject, *, withheld=False):
+        """Records a grade that was written elsewhere, under the subject given. Returns its number."""
+        self.body = canonical(record)
+        self.path = f"/records/{keccak_hex(self.body)}.json"
+        uri = self.site.put(self.path, self.body)
+        if withheld:
+            self.withhold()
+        return self.market.record(
+            markets.GRADE,
+            subject,
+            YES if record["answer"] == "accept" else NO,
+            to_bps(record["confidence"]),
+            input_hash=input_hash(record["request"]),
+            payload_hash=keccak_hex(self.body),
+            uri=f"{uri}#evidence={record['evidence']}" if "evidence" in record else uri,
+        )
+
+    def keep(self, call, state):
+        """Refuses `call`, which the judge is shown as `state`. Returns the decision's number."""
+        question = change_question(state, {}, ProposalText("A change", "It helps."), CONSTITUTION)
+        subject = self.market.contracts.change_subject(call.to, call.data)
+        return self.market.decide_change(call, False, **self.publish(question, subject, script="keep"))
 
     def change(self, call, *, shown=None, constitution=CONSTITUTION):
         """Adopts and queues `call`. Returns the decision's number."""

@@ -35,6 +35,9 @@ REWRITTEN = {
     "auth.permission",
     "contenttypes.contenttype",
     "governance.ask.round",  # a motion's was its id, negated
+    "governance.decision.verdict",  # every decision is verified again
+    "governance.download.due_at",
+    "governance.download.tries",
 }
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from decisions.canonical import MAX_RECORD_BYTES
-from decisions.records.verdicts import CheckStatus, Verdict
+from decisions.records.verdicts import CheckStatus, OutageCause, Verdict
 from decisions.records.verification import Verification, verify_record
 from governance.audit.checks import verify
 from portal.management import decision_options
@@ -32,7 +32,7 @@ class Command(PortalCommand):
             raise BadInput("--payload-hash and --input-hash go with --file. Otherwise the chain gives them.")
         try:
             verdict = self.verify_all(options) if options["all"] else self.verify_one(options)
-        except decision_options.Outage as outage:
+        except decision_options.NodeOutage as outage:
             verdict = self.show(Verification((outage.check,)))
         if verdict is Verdict.MISMATCH:
             raise NegativeResult("A record failed a check.")
@@ -52,10 +52,11 @@ class Command(PortalCommand):
         return self.show(verification)
 
     def verify_all(self, options: dict[str, Any]) -> Verdict:
-        counts, listed = Counter[Verdict](), []
+        counts, causes, listed = Counter[Verdict](), Counter[OutageCause | None](), []
         for facts in decision_options.all_facts(options):
             found, number, contracts = verify(facts), facts.decision.number, facts.contracts
             counts[found.verdict] += 1
+            causes[found.cause] += 1
             if options["json"]:
                 listed.append({"id": number, "board": contracts.board.address, **found.as_json()})
                 continue
@@ -66,9 +67,16 @@ class Command(PortalCommand):
                 if check.status in (CheckStatus.FAIL, CheckStatus.UNAVAILABLE):
                     self.say(f"{'':<11} {check.name}: {check.sentence}")
         verdict = next((each for each in _WORST_FIRST if counts[each]), Verdict.MATCH)
+        unverified = {cause: causes[cause] for cause in OutageCause if causes[cause]}
         self.report(
-            {"verdict": verdict, "counts": {each: counts[each] for each in Verdict}, "decisions": listed},
+            {
+                "verdict": verdict,
+                "counts": {each: counts[each] for each in Verdict},
+                "unverified": unverified,
+                "decisions": listed,
+            },
             ", ".join(f"{counts[each]:,} {each}" for each in Verdict),
+            *(f"{count:,} unverified: {cause.label}" for cause, count in unverified.items()),
             f"verdict: {verdict}",
         )
         return verdict

@@ -1,9 +1,10 @@
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
-from decisions.canonical import MAX_RECORD_BYTES, canonical, payload_hash
+from decisions.canonical import MAX_RECORD_BYTES, canonical, input_hash, payload_hash
 from decisions.documents.evidence import Evidence, Execution
 from decisions.questions.change import kept_by_code
 from decisions.questions.hire import Offer
@@ -13,7 +14,17 @@ from decisions.records.publishing import build_record, withheld_view
 from decisions.records.reader import read_record
 from decisions.records.verdicts import Check, CheckStatus, verdict_of
 from decisions.records.verification import verify_record
-from tests.support.records import CALL, WORKER, a_change, a_grade, a_hire, a_ruling, an_application, record_of
+from tests.support.records import (
+    BRIEF,
+    CALL,
+    WORKER,
+    a_change,
+    a_grade,
+    a_hire,
+    a_ruling,
+    an_application,
+    record_of,
+)
 from tests.support.shared import shared_path
 
 SUBJECT = "0x" + "ab" * 32
@@ -80,6 +91,14 @@ def test_every_live_record_matches_what_was_published():
         assert verification.verdict == "match"
         assert published.get("confidenceBps") in (None, verification.record.confidence_bps)
         assert "receipts" in named("note", payload)
+        view = withheld_view(payload)
+        hashes = {
+            "input_hash": input_hash(json.loads(payload)["request"]),
+            "payload_hash": payload_hash(payload),
+        }
+        for copy in (payload, view):
+            passed = named("pass", copy, may_be_withheld=True, **hashes)
+            assert ("evidence" in passed) == (b'"evidence"' in payload)
 
 
 def test_altering_or_removing_any_one_field_fails_against_the_originals_hash():
@@ -108,7 +127,6 @@ def test_altering_or_removing_any_one_field_fails_against_the_originals_hash():
         ("grade", {"passFrom": 2}, ["paid probability", "confidence recomputed"]),
         ("grade", {"passFrom": 3}, ["form"]),
         ("grade", {"answer": "pay"}, ["form"]),
-        ("grade", {"question": "Is it long?"}, ["form"]),
         ("grade", {"shape": "failed"}, ["confidence recomputed"]),
         ("grade", {"quotes": "failed", "answer": "reject", "confidence": 1}, []),
         ("grade", {"probabilities": {"0": 0.5, "1": 0.21, "2": 0.76}}, ["sum"]),
@@ -174,16 +192,45 @@ def test_a_panel_decides_without_jev_and_says_so():
     assert "options" in named("skip", payload)
 
 
-def test_an_early_grade_needs_its_brief_unless_no_pass_level_could_explain_it():
+def test_a_grade_with_no_pass_level_needs_its_brief_to_say_which_levels_are_paid():
     early = altered("grade", without="passFrom")
     assert "confidence recomputed" in named("skip", early)
-    assert "confidence recomputed" in named("pass", early, pass_from=1)
-    assert "confidence recomputed" in named("fail", early, pass_from=2)
-    assert named("fail", altered("grade", without="passFrom", confidence=0.8)) == ["confidence recomputed"]
+    assert "confidence recomputed" in named("pass", early, brief=BRIEF)
+    assert "confidence recomputed" in named("fail", early, brief=replace(BRIEF, pass_index=0))
 
 
-def test_other_wording_is_a_note_on_anothers_record_and_a_failure_on_ours():
-    payload = OURS["grade"].payload.replace(b"How well", b"How far")
+def test_an_early_grades_confidence_is_not_recomputed_unless_we_wrote_it():
+    early = altered("grade", without="scoreConfidence", confidence=0.4)
+    assert (named("fail", early), "confidence recomputed" in named("skip", early)) == ([], True)
+    assert (
+        named("fail", early, ours=True)
+        == named("fail", early, outside_work=True)
+        == ["confidence recomputed"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("answer", "confidence", "failures"),
+    [("pay", 0.5, []), ("refund", 0.51, []), ("refund", 0.5, ["confidence recomputed"])],
+)
+def test_a_ruling_on_tested_work_follows_the_top_option_or_the_probability_of_paying(
+    answer, confidence, failures
+):
+    fields = {"probabilities": {"pay": 0.5, "refund": 0.51}, "jevPaid": 0.5, "shape": "passed"}
+    assert named("fail", altered("ruling", answer=answer, confidence=confidence, **fields)) == failures
+
+
+def test_a_panel_with_no_probabilities_from_jev_skips_the_options():
+    payload = altered("ruling", probabilities={}, second=judge(0.8), panel={"rule": "median"})
+    assert (named("fail", payload), "options" in named("skip", payload)) == ([], True)
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [OURS["grade"].payload.replace(b"How well", b"How far"), altered("grade", question="Is it long?")],
+    ids=["asked", "stated"],
+)
+def test_other_wording_is_a_note_on_anothers_record_and_a_failure_on_ours(payload):
     assert (named("note", payload), named("fail", payload)) == (["wording"], [])
     assert named("fail", payload, ours=True) == ["wording"]
 
@@ -255,7 +302,7 @@ def test_no_mangled_record_raises_or_yields_text_that_cannot_be_printed():
             parent, key = chance.choice(list(places(fields)))
             parent[key] = json.loads(json.dumps(chance.choice(junk)))
         payload = json.dumps(fields).encode()
-        verification = verify_record(payload, may_be_withheld=True, pass_from=chance.choice([None, 0, 1, 9]))
+        verification = verify_record(payload, may_be_withheld=True, brief=chance.choice([None, BRIEF]))
         record = read_record(payload)
         working = derive_confidence(record)
         shown = [

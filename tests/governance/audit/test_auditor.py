@@ -65,7 +65,7 @@ def test_a_delivery_hidden_for_twenty_blocks_is_filled(market, proxy, auditor):
 def test_a_veto_that_stays_hidden_alerts_once_and_is_filled_when_it_shows(
     market, proxy, auditor, monkeypatch
 ):
-    monkeypatch.setattr(auditing, "wait_after", lambda tries: 0)
+    monkeypatch.setattr(auditing, "backoff", lambda retries, **limits: 0)
     monkeypatch.setattr(auditing, "REST", 0)
     market.veto(market.queue(market.board.call("setPaused", True)))
     hide(proxy, "DecisionExecutor", "Vetoed")
@@ -82,7 +82,7 @@ def test_a_veto_that_stays_hidden_alerts_once_and_is_filled_when_it_shows(
 
 
 def test_a_difference_that_lasts_hides_no_new_one(market, proxy, auditor, monkeypatch):
-    monkeypatch.setattr(auditing, "wait_after", lambda tries: 3_600)
+    monkeypatch.setattr(auditing, "backoff", lambda retries, **limits: 3_600)
     hide(proxy, "DecisionExecutor", "Vetoed")
     for fee in (1, 2):
         market.veto(market.queue(call := market.board.call("setFee", fee, market.admin)))

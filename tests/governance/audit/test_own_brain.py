@@ -115,7 +115,10 @@ def test_a_contract_that_acts_against_its_threshold_or_its_event_is_a_mismatch(m
     brain()
     past = StoredHistory(current_network())
     past.catch_up()
-    [facts] = MirrorReader(current_network(), [Decision.objects.get()]).facts(market.node, past.history)
+    logged = market.read(market.log.call("get", 1))
+    [facts] = MirrorReader(current_network(), [Decision.objects.get()]).facts(
+        [logged], market.node, past.history
+    )
     facts.decision.threshold_bps = 9_999
     found = verify(replace(facts, logged={**facts.logged, "confidenceBps": 1}))
     assert [check.name for check in found.checks if check.status == "fail"] == ["event", "threshold"]

@@ -1,19 +1,22 @@
 import json
+import threading
 from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db.backends.signals import connection_created
 
 from decisions.keccak import keccak_hex
 from decisions.questions.work import grade_question
 from governance.archive.results import visible_result
 from governance.audit.auditor import Auditor
 from governance.audit.checks import LAG, verify
-from governance.audit.downloads import PLACES, Downloader
+from governance.audit.downloads import THREADS_A_KIND, Downloader
 from governance.audit.facts import RecordCopy
 from governance.audit.from_node import ChainReader
+from governance.audit.status import current_status
 from governance.chain.abi import BONDS, EXECUTOR, GATE, INTERFACES, STAKING
-from governance.chain.identifiers import YES, word
+from governance.chain.identifiers import word
 from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.mirror.follower import Follower
@@ -26,7 +29,6 @@ from governance.models import (
     Download,
     Record,
     Task,
-    VerdictCount,
 )
 from tests.support import market as markets
 from tests.support.dishonest import BRIEF, Site
@@ -44,6 +46,7 @@ def statuses(number):
 
 
 def test_four_kinds_of_lie_are_each_caught_by_their_own_check_and_alert_once(other, verified):
+    verified()
     lies = other.lie_in_four_ways()
     verified()
     found = verified(impatient=True)
@@ -56,6 +59,21 @@ def test_four_kinds_of_lie_are_each_caught_by_their_own_check_and_alert_once(oth
         f"Decision {number} failed verification" for number in lies
     ]
     assert not Record.objects.filter(body__isnull=False, pk=Decision.find(1, min(lies)).payload_hash).exists()
+
+
+def test_lies_in_the_history_share_one_alert_and_a_new_lie_has_its_own(other, verified):
+    lies = other.lie_in_four_ways()
+    verified()
+    verified(impatient=True)
+    (alert,) = Alert.objects.all()
+    assert (alert.title, alert.severity) == ("4 earlier decisions failed verification", "critical")
+    assert all(f"Decision {number}: " in alert.body for number in lies)
+
+    lie = other.grade(other.delivered("14"), result="13")
+    verified()
+    assert [each.title for each in Alert.objects.exclude(pk=alert.pk)] == [
+        f"Decision {lie} failed verification"
+    ]
 
 
 def test_the_command_finds_the_same_lies_with_no_database(other, capsys):
@@ -97,7 +115,7 @@ def test_a_chain_that_holds_another_answer_confidence_or_evidence_is_a_mismatch(
     grade = market.grade(
         task, False, **recorded | {"confidence": 8_000, "uri": f"{recorded['uri']}#evidence=0x1"}
     )
-    assert verified()[grade] == ("mismatch", "answer", "confidence", "evidence")
+    assert verified()[grade] == ("mismatch", "evidence", "answer", "confidence")
 
 
 def test_a_notice_at_the_address_that_a_brain_has_left_is_no_mismatch(other, market, verified):
@@ -136,25 +154,18 @@ def test_a_brain_may_lag_but_not_go_on_withholding_public_work(other, market, ve
 def test_an_outage_is_neither_a_match_nor_a_mismatch_and_is_tried_again(other, proxy, verified):
     grade = other.grade(other.delivered())
     del other.site.pages[other.path]
+    proxy.on("eth_call", fails())
     assert verified()[grade] == UNVERIFIED
     asked = len(other.site.requests)
     assert (verified()[grade], len(other.site.requests)) == (UNVERIFIED, asked)
 
     other.site.put(other.path, other.body)
-    proxy.on("eth_call", fails())
     assert verified(impatient=True)[grade] == UNVERIFIED
+    assert current_status().unverified == {"node": 2}
     proxy.off("eth_call")
     assert verified(impatient=True)[grade] == MATCH
     assert not Alert.objects.exists()
     assert not Download.objects.exists()
-
-
-def test_a_grade_of_outside_work_is_no_mismatch(other, market, verified):
-    number = 2**200
-    recorded = other.publish(grade_question(BRIEF, "13"), number)
-    grade = market.record(markets.GRADE, word(number), YES, **recorded)
-    assert verified()[grade] == MATCH
-    assert (statuses(grade)["brief"], VerdictCount.objects.count()) == ("skip", 5)
 
 
 def test_another_brains_offers_are_only_noted(other, market, verified):
@@ -248,19 +259,22 @@ def test_an_old_set_is_shown_verified_and_audited_from_its_events_and_counts(
     call_command("verify", str(grade))
 
 
-@pytest.mark.django_db(transaction=True)
 def test_a_host_that_hangs_delays_no_other_hosts_briefs(other, market, sync):
     raw = json.dumps(markets.BRIEF).encode()
     with Site() as slow:
         market.configure(trusted_origins=(other.site.url, slow.url))
         slow.open.clear()
-        for _ in range(PLACES + 1):
+        for _ in range(THREADS_A_KIND + 1):
             market.post(uri=f"{slow.url}/brief", brief_hash=keccak_hex(b"never"))
         quick = market.post(raw, uri=other.site.put("/brief", raw))
         sync()
         downloader = Downloader(current_network())
-        downloader.step()
-        wait_for(lambda: Task.find(1, quick).title == BRIEF.title)
+        opened = []
+        connection_created.connect(note := lambda **_: opened.append(threading.current_thread().name))
+        wait_for(lambda: downloader.step() == 4 and Task.find(1, quick).title == BRIEF.title)
         assert len(slow.requests) <= 4
         slow.open.set()
-        wait_for(lambda: Download.objects.filter(tries=1).count() == 4 and not downloader._running)
+        wait_for(lambda: not downloader.step())
+        connection_created.disconnect(note)
+    assert Download.objects.filter(tries__gt=0).free().count() == THREADS_A_KIND + 1
+    assert not [name for name in opened if name.startswith("download")]

@@ -2,8 +2,6 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from governance.audit.downloads import attempt
-from governance.audit.from_mirror import download_of
 from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
@@ -12,8 +10,9 @@ from governance.guardian import desk
 from governance.guardian.addresses import looks_like
 from governance.guardian.desk import accept, shut_functions
 from governance.guardian.simulation import refresh_simulations
-from governance.models import Ask, Decision, Simulation
+from governance.models import Ask, Decision, Download, Simulation
 from governance.models.audits import DownloadKind
+from tests.support.dishonest import download_all
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
 from tests.support.market import HOUR, USDG
 from tests.support.proxy import fails
@@ -51,7 +50,8 @@ def test_a_watcher_says_that_there_is_no_record_only_once_a_fetch_has_failed(mar
     sync()
     assert list(flags(1)) == ["record-unread", "no-bond"]
     decision = Decision.objects.get()
-    attempt(download_of(DownloadKind.RECORD, decision.id, decision.payload_hash, ""), current_network())
+    Download.of(DownloadKind.RECORD, decision.id, decision.payload_hash, "").save()
+    download_all(current_network())
     assert list(flags(1)) == ["record-missing", "no-bond"]
 
 

@@ -37,3 +37,11 @@ def test_a_watchers_page_leads_with_what_is_wrong(client, other, verified):
     text = text_of(client, "/status/")
     assert "The mirror is behind the chain." in text
     assert "The node did not answer." in text
+
+
+def test_a_first_sync_shows_its_progress_and_the_time_left(client, market, db):
+    Cursor.objects.update_or_create(pk=1, defaults={"current_at": 0, "percent_read": 42, "seconds_left": 200})
+    card = text_of(client, "/status/").partition("Reading history")[2]
+    assert "Read 42% of the chain's history, with about 3" in card
+    mirror = client.get("/api/v1/status/").json()["mirror"]
+    assert (mirror["hasHistory"], mirror["percentRead"], mirror["secondsLeft"]) == (False, 42, 200)

@@ -1,3 +1,5 @@
+"""`/status/`: how the portal is doing."""
+
 import time
 
 from django.http import HttpRequest, HttpResponse
