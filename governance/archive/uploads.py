@@ -10,10 +10,10 @@ from django.db import transaction
 from decisions.documents import result
 from governance.archive.results import result_uri, store_result, uploaded_hashes
 from governance.chain.identifiers import NO, worker_address
-from governance.chain.messages import is_signed_by
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import Node, NodeError, node_for
-from governance.client.delivery import Refused, Unavailable, post_result
+from governance.chain.signing import is_signed_by
+from governance.client.delivery import BrainRefused, TryAgain, post_result
 from governance.models import ContractSet, Cursor, Job, Task
 from governance.models.sets import NUMBER_BITS, row_id
 from governance.models.tasks import Status
@@ -71,9 +71,9 @@ def _forward(network: Network, number: int, text: str, signature: str) -> Accept
         raise UploadRefused(HTTPStatus.SERVICE_UNAVAILABLE, "This network names no brain that takes results.")
     try:
         return AcceptedUpload(*post_result(network.brain, number, text, signature))
-    except Refused as refusal:
+    except BrainRefused as refusal:
         raise UploadRefused(refusal.status, refusal.reason) from None
-    except Unavailable as error:
+    except TryAgain as error:
         raise UploadRefused(HTTPStatus.BAD_GATEWAY, f"The network's brain did not take it. {error}") from None
 
 

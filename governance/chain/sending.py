@@ -22,7 +22,7 @@ RESEND_AFTER = 15
 MINED_WITHIN = 300
 
 
-class Attempt(Protocol):
+class SignedEarlier(Protocol):
     """A transaction that was signed earlier, as its sender stored it."""
 
     @property
@@ -31,7 +31,7 @@ class Attempt(Protocol):
     def gas_price(self) -> int: ...
 
 
-class HashedAttempt(Attempt, Protocol):
+class SentEarlier(SignedEarlier, Protocol):
     @property
     def hash(self) -> str: ...
 
@@ -67,7 +67,9 @@ class Transactor:
         fields = {"chainId": self.chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "value": value}
         return Signed(self.signer.sign_transaction(call, fields), nonce, gas, gas_price)
 
-    def replace(self, old: Attempt, call: Sendable, *, gas: int, gas_price: int, value: int = 0) -> Signed:
+    def replace(
+        self, old: SignedEarlier, call: Sendable, *, gas: int, gas_price: int, value: int = 0
+    ) -> Signed:
         """Sign at the nonce of `old`. A node takes that only if it pays at least a tenth more."""
         price = max(gas_price, old.gas_price * 9 // 8 + 1)
         return self.sign(call, nonce=old.nonce, gas=gas, gas_price=price, value=value)
@@ -90,7 +92,7 @@ class Transactor:
         call: Sendable,
         *,
         value: int = 0,
-        earlier: Sequence[HashedAttempt] = (),
+        earlier: Sequence[SentEarlier] = (),
         store: Callable[[Signed], None] = lambda signed: None,
         timeout: float = MINED_WITHIN,
     ) -> Receipt:
@@ -126,15 +128,13 @@ class Transactor:
             raise Revert(b"")
         return receipt
 
-    def success_among(self, attempts: Sequence[HashedAttempt]) -> Receipt | None:
+    def success_among(self, attempts: Sequence[SentEarlier]) -> Receipt | None:
         return next((receipt for receipt in self._mined(attempts) if receipt.succeeded), None)
 
-    def _mined(self, attempts: Sequence[HashedAttempt]) -> list[Receipt]:
+    def _mined(self, attempts: Sequence[SentEarlier]) -> list[Receipt]:
         return list(filter(None, self.node.receipts([attempt.hash for attempt in attempts])))
 
-    def _send_first(
-        self, sign: Callable[[int], Signed], price: int, rivals: Sequence[HashedAttempt]
-    ) -> Signed:
+    def _send_first(self, sign: Callable[[int], Signed], price: int, rivals: Sequence[SentEarlier]) -> Signed:
         """Raises the node's refusal. One of the price is met with more, up to about twice today's.
 
         That displaces whatever an earlier run of the same command left waiting at this nonce.
@@ -149,7 +149,7 @@ class Transactor:
         return signed
 
     def _see_through(
-        self, signed: Signed, sign: Callable[[int], Signed], rivals: Sequence[HashedAttempt], timeout: float
+        self, signed: Signed, sign: Callable[[int], Signed], rivals: Sequence[SentEarlier], timeout: float
     ) -> Receipt:
         """Wait for any of the rivals. Now and then send the last again, repriced if gas has become dearer."""
         began = sent_at = time.monotonic()

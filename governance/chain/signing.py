@@ -1,11 +1,13 @@
-"""Keys, and transactions signed with them."""
+"""Keys, and the messages that they or contracts have signed."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from decisions.keccak import keccak_hex
+from decisions.keccak import keccak, keccak_hex
+from governance.chain.abi import Member, Param
 from governance.chain.blocks import Receipt
+from governance.chain.calls import Call
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Sendable
 from governance.chain.units import checksum
@@ -119,3 +121,18 @@ def recover_signer(text: str, signature: str) -> str | None:
         return str(Account.recover_message(encode_defunct(text=text), signature=signature)).lower()
     except (ValueError, IndexError, BadSignature, ValidationError):
         return None
+
+
+_IS_VALID = Member("", "isValidSignature", (Param("", "bytes32"), Param("", "bytes")), (Param("", "bytes4"),))
+
+
+def contract_signed(node: Node, account: str, text: str, signature: str) -> bool:
+    """Raises `NodeError`, since an outage says nothing about the signature."""
+    raw = text.encode()
+    digest = keccak(b"\x19Ethereum Signed Message:\n%d%b" % (len(raw), raw))
+    return bool(node.try_all([Call(account, _IS_VALID, (digest, signature))])[0] == _IS_VALID.selector)
+
+
+def is_signed_by(node: Node, account: str, text: str, signature: str) -> bool:
+    """`signature` is whole bytes in hex. Only a contract's makes a request. Raises `NodeError`."""
+    return recover_signer(text, signature) == account or contract_signed(node, account, text, signature)

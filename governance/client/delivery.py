@@ -15,7 +15,7 @@ _FINAL_STATUSES = (400, 403, 409, 413)
 _WRONG_REPLY = "The reply to the upload does not name the text that was sent."
 
 
-class Unavailable(Exception):
+class TryAgain(Exception):
     """Worth trying again."""
 
 
@@ -23,7 +23,7 @@ class Undeliverable(Exception):
     """Trying again cannot help, so the task is given up."""
 
 
-class Refused(Undeliverable):
+class BrainRefused(Undeliverable):
     """The brain's own status and reason."""
 
     def __init__(self, status: int, reason: str) -> None:
@@ -35,7 +35,7 @@ def _request(method: str, url: str, body: object = None) -> tuple[int, dict[str,
     try:
         response = httpx.request(method, url, json=body, timeout=_TIMEOUT)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Unavailable(f"The portal did not answer ({type(error).__name__}).") from None
+        raise TryAgain(f"The portal did not answer ({type(error).__name__}).") from None
     try:
         reply = response.json()
     except ValueError:
@@ -44,10 +44,10 @@ def _request(method: str, url: str, body: object = None) -> tuple[int, dict[str,
 
 
 def find_network(portal: str) -> Network:
-    """Raises `Unavailable`, or `NetworkError` when what answers is not a portal."""
+    """Raises `TryAgain`, or `NetworkError` when what answers is not a portal."""
     status, reply = _request("GET", f"{portal}/api/v1/network/")
     if status == 429 or status >= 500:
-        raise Unavailable(f"The portal answered HTTP {status}.")
+        raise TryAgain(f"The portal answered HTTP {status}.")
     if status != 200 or "network" not in reply:
         raise NetworkError(f"{portal} does not describe a network at /api/v1/network/ (HTTP {status}).")
     return parse_network({**reply["network"], "rpc": reply.get("rpc") or reply["network"].get("rpc", "")})
@@ -59,7 +59,7 @@ def upload(brain: str, signer: Signer, contracts: Contracts, task_id: int, text:
     message = result.upload_message(contracts.chain_id, contracts.board.address, task_id, text_hash)
     uri, taken_hash = post_result(brain, task_id, text, signer.sign_message(message))
     if taken_hash != text_hash:
-        raise Unavailable(_WRONG_REPLY)
+        raise TryAgain(_WRONG_REPLY)
     return uri
 
 
@@ -68,12 +68,12 @@ def post_result(brain: str, task_id: int, text: str, signature: str) -> tuple[st
     body = {"task": str(task_id), "text": text, "signature": signature}
     status, reply = _request("POST", f"{brain}/results", body)
     if status in _FINAL_STATUSES:
-        raise Refused(status, str(reply.get("error"))[:300])
+        raise BrainRefused(status, str(reply.get("error"))[:300])
     if status // 100 != 2:
-        raise Unavailable(f"The upload was answered with HTTP {status}.")
+        raise TryAgain(f"The upload was answered with HTTP {status}.")
     taken_hash = str(reply.get("hash")).lower()
     if not isinstance(reply.get("uri"), str) or taken_hash not in result.accepted_hashes(text):
-        raise Unavailable(_WRONG_REPLY)
+        raise TryAgain(_WRONG_REPLY)
     return reply["uri"], taken_hash
 
 

@@ -15,11 +15,11 @@ from governance.chain.rpc import Node, NodeError
 from governance.chain.signing import Signer
 from governance.chain.units import moment
 from governance.client import hires
-from governance.client.courier import Courier
-from governance.client.delivery import Unavailable, Undeliverable
-from governance.client.notices import Notify, Reporter, Status, outcome
+from governance.client.delivery import TryAgain, Undeliverable
+from governance.client.hires import Courier
+from governance.client.notices import BoardStatus, Notify, Reporter, outcome
 from governance.client.producing import NotProduced, Producer
-from governance.client.state import Hire, Notice, StateFolder
+from governance.client.state import Hire, StateFolder, WorkerNotice
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def _working_sets(network: Network) -> dict[str, Contracts]:
     return {each.board.address: each for each in network.sets if each.has_known_getters}
 
 
-class Worker:
+class WorkerLoop:
     """Raises `StateError` when another worker holds the folder. `run` returns once `stop` is set."""
 
     def __init__(
@@ -101,7 +101,7 @@ class Worker:
         self._next_news = time.monotonic() + _POLLS_BETWEEN_NEWS * self._poll_seconds
         try:
             latest = _working_sets(self._latest_network())
-        except (NetworkError, Unavailable):
+        except (NetworkError, TryAgain):
             return
         if latest.keys() > self._sets.keys():
             self._sets = latest
@@ -128,7 +128,7 @@ class Worker:
                 state.hires.setdefault(f"{hire.board}:{hire.task_id}", hire).block = hire.block
 
     def _follow(self, key: str, hire: Hire, task: dict[str, Any]) -> None:
-        settled = task["status"] in (Status.PAID, Status.REFUNDED)
+        settled = task["status"] in (BoardStatus.PAID, BoardStatus.REFUNDED)
         posting = f"{task['briefHash']}:{task['postedAt']}"
         # A reorg undid the hire, or the task was over before this worker first saw it.
         if task["model"] != worker_id(self._address) or (settled and hire.posting != posting):
@@ -138,7 +138,7 @@ class Worker:
             self._failed.discard(key)
             with self._folder.changing() as state:
                 hire = state.hires[key] = Hire(hire.board, hire.task_id, hire.block, posting)
-        if task["status"] != Status.HIRED:
+        if task["status"] != BoardStatus.HIRED:
             self._report(hire, task)
         elif not (hire.given_up or key in self._failed):
             self._deliveries[key] = threading.Thread(target=self._deliver, args=(key, hire, task))
@@ -153,7 +153,7 @@ class Worker:
 
     def _report(self, hire: Hire, task: dict[str, Any]) -> None:
         appeal_of = self._sets[hire.board].board.call("appealOf", hire.task_id)
-        appeal = self._node.read(appeal_of) if task["status"] == Status.RULED else None
+        appeal = self._node.read(appeal_of) if task["status"] == BoardStatus.RULED else None
         notice = outcome(self._name(hire), task, appeal)
         if notice and notice.title != hire.reported:
             with self._folder.changing():
@@ -167,7 +167,7 @@ class Worker:
             try:
                 self._courier.deliver(name, self._sets[hire.board], hire, task)
                 return
-            except (Unavailable, NodeError, Revert) as error:
+            except (TryAgain, NodeError, Revert) as error:
                 self._reporter.say(f"{name}: {error} Trying again.")
                 self._stop.wait(pause := min(2 * pause, _LONGEST_PAUSE))
             except Exception as error:
@@ -178,7 +178,7 @@ class Worker:
                 if not self._stop.is_set():
                     with self._folder.changing():
                         hire.given_up = isinstance(error, Undeliverable)
-                        self._reporter.tell(Notice(f"{name} was not delivered", str(error)))
+                        self._reporter.tell(WorkerNotice(f"{name} was not delivered", str(error)))
                 return
 
     def _name(self, hire: Hire) -> str:

@@ -10,9 +10,9 @@ from decisions.documents.brief import Brief
 from decisions.jev import size
 from decisions.questions.work import grade_question, room_for_result
 from governance.chain.units import moment, share, usdg
-from governance.client.state import Notice, StateFolder
+from governance.client.state import StateFolder, WorkerNotice
 
-Notify = Callable[[Notice], bool]
+Notify = Callable[[WorkerNotice], bool]
 """True once the notice is sent."""
 
 
@@ -26,7 +26,7 @@ class Reporter:
     retry_seconds: float
     _next_try: float = 0
 
-    def tell(self, notice: Notice) -> None:
+    def tell(self, notice: WorkerNotice) -> None:
         """Call inside `folder.changing()`, so that the notice is stored together with its cause."""
         self.say(f"{notice.title}. {notice.body}")
         if self.notify:
@@ -43,7 +43,7 @@ class Reporter:
                 self._next_try = time.monotonic() + self.retry_seconds
 
 
-class Status(IntEnum):
+class BoardStatus(IntEnum):
     HIRED = 2
     GRADED = 4
     PAID = 6
@@ -51,31 +51,33 @@ class Status(IntEnum):
     RULED = 8
 
 
-def outcome(name: str, task: Mapping[str, Any], appeal: Mapping[str, Any] | None) -> Notice | None:
+def outcome(name: str, task: Mapping[str, Any], appeal: Mapping[str, Any] | None) -> WorkerNotice | None:
     """The latest thing to know about a task, from the board's `get` and, once it is ruled, `appealOf`."""
-    if task["status"] == Status.PAID:
+    if task["status"] == BoardStatus.PAID:
         fee = share(task["bounty"], task["feeBps"])
-        return Notice(f"{name} was paid", f"You received {usdg(task['bounty'] - fee)}.")
-    if task["status"] == Status.REFUNDED:
-        return Notice(f"{name} was refunded to its poster", "You were not paid.")
+        return WorkerNotice(f"{name} was paid", f"You received {usdg(task['bounty'] - fee)}.")
+    if task["status"] == BoardStatus.REFUNDED:
+        return WorkerNotice(f"{name} was refunded to its poster", "You were not paid.")
     if appeal:
         until = moment(appeal["ruledAt"] + appeal["window"])
         if appeal["pays"]:
-            return Notice(f"{name} was ruled in your favour", f"The poster can appeal until {until}.")
-        return Notice(f"{name} was ruled against you", f"You can appeal until {until}.")
-    if task["status"] != Status.GRADED:
+            return WorkerNotice(f"{name} was ruled in your favour", f"The poster can appeal until {until}.")
+        return WorkerNotice(f"{name} was ruled against you", f"You can appeal until {until}.")
+    if task["status"] != BoardStatus.GRADED:
         return None
     until = moment(task["gradedAt"] + task["disputeWindow"])
     if task["accepted"]:
-        return Notice(f"{name} was accepted", f"You are paid after {until}, unless it is disputed by then.")
+        return WorkerNotice(
+            f"{name} was accepted", f"You are paid after {until}, unless it is disputed by then."
+        )
     advice = f"You can dispute the grade until {until}. Losing a dispute costs part of your stake."
-    return Notice(f"{name} was rejected", advice)
+    return WorkerNotice(f"{name} was rejected", advice)
 
 
-def too_long_for_jev(name: str, brief: Brief, text: str) -> Notice | None:
+def too_long_for_jev(name: str, brief: Brief, text: str) -> WorkerNotice | None:
     if size.fits(grade_question(brief, text).request):
         return None
-    return Notice(
+    return WorkerNotice(
         f"{name} may be too long for Jev to read",
         f"The result is {len(text.encode()):,} bytes, and about {room_for_result(brief):,} of ordinary text "
         "fit beside this brief. It is sent whole. Work that Jev cannot read is not graded, and not paid.",

@@ -26,16 +26,16 @@ class Hire(msgspec.Struct):
     reported: str = ""
 
 
-class Notice(msgspec.Struct, frozen=True):
+class WorkerNotice(msgspec.Struct, frozen=True):
     title: str
     body: str = ""
 
 
-class State(msgspec.Struct):
+class WorkerState(msgspec.Struct):
     scanned: tuple[int, str] | None = None
     """The number and hash of the last block searched for hires."""
     hires: dict[str, Hire] = {}
-    unsent: list[Notice] = []
+    unsent: list[WorkerNotice] = []
 
 
 class StateFolder:
@@ -49,7 +49,7 @@ class StateFolder:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._owner.acquire(blocking=False)
             saved = self._file.read_bytes() if self._file.exists() else b"{}"
-            self.state = msgspec.json.decode(saved, type=State)
+            self.state = msgspec.json.decode(saved, type=WorkerState)
         except Timeout:
             raise StateError(f"Another worker is running on {folder}.") from None
         except (OSError, msgspec.DecodeError) as error:
@@ -57,7 +57,7 @@ class StateFolder:
             raise StateError(f"The state in {folder} cannot be used: {error}.") from None
 
     @contextmanager
-    def changing(self) -> Iterator[State]:
+    def changing(self) -> Iterator[WorkerState]:
         with self._writing:
             yield self.state
             write_whole(self._file, msgspec.json.encode(self.state))

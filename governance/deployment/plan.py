@@ -1,16 +1,18 @@
-"""The ordered transactions that make a contract set. Pure.
+"""The ordered transactions that make a contract set, and the network that they leave.
 
 No constructor calls another contract, so each can be priced before anything exists. The deployer owns the
 parts only while it wires them, and the last steps hand them all over.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from governance.chain import abi
+from governance.chain.blocks import Receipt
 from governance.chain.calls import Contract, encode_values
 from governance.chain.identifiers import house_model_id
+from governance.chain.network import Contracts, Network
 from governance.chain.units import checksum, decimal_text, usdg
 from governance.contracts import compiled
 from governance.deployment.terms import Blueprint
@@ -32,7 +34,7 @@ BOARD, BONDS, GATE = At(abi.BOARD), At(abi.BONDS), At(abi.GATE)
 
 
 @dataclass(frozen=True)
-class Transaction:
+class StepCall:
     to: str | None
     data: bytes = b""
     value: int = 0
@@ -55,11 +57,11 @@ class Create:
     def label(self) -> str:
         return f"Deploy {'a practice ' * self.is_token}{self.contract.name}"
 
-    def transaction(self, addresses: Mapping[str, str]) -> Transaction:
+    def transaction(self, addresses: Mapping[str, str]) -> StepCall:
         built = compiled()["PracticeToken" if self.is_token else self.contract.name]
         params = [abi.Param("", kind) for kind in built["constructor"]]
         arguments = encode_values(params, _resolved(self.args, addresses))
-        return Transaction(None, bytes.fromhex(built["bytecode"][2:]) + arguments)
+        return StepCall(None, bytes.fromhex(built["bytecode"][2:]) + arguments)
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,10 @@ class Invoke:
     function: str
     args: tuple[Any, ...]
 
-    def transaction(self, addresses: Mapping[str, str]) -> Transaction:
+    def transaction(self, addresses: Mapping[str, str]) -> StepCall:
         interface = abi.TOKEN if self.contract in (USDG, BRAIN) else self.contract.name
         contract = Contract(interface, addresses[self.contract.name])
-        return Transaction(
-            contract.address, contract.call(self.function, *_resolved(self.args, addresses)).data
-        )
+        return StepCall(contract.address, contract.call(self.function, *_resolved(self.args, addresses)).data)
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ class Fund:
     def label(self) -> str:
         return f"Send {decimal_text(self.wei, 18)} in gas money to {checksum(self.account)}"
 
-    def transaction(self, addresses: Mapping[str, str]) -> Transaction:
-        return Transaction(self.account, value=self.wei)
+    def transaction(self, addresses: Mapping[str, str]) -> StepCall:
+        return StepCall(self.account, value=self.wei)
 
 
 Step = Create | Invoke | Fund
@@ -143,3 +143,23 @@ def _funding(blueprint: Blueprint) -> Iterator[Step]:
         yield Invoke(label, USDG, "transfer", (EXECUTOR, blueprint.treasury))
     for account, wei in blueprint.gas_money.items():
         yield Fund(account, wei)
+
+
+RELEASE = "3.6.0"
+
+Send = Callable[[Step, StepCall], Receipt]
+"""Sends one step as the deployer, and returns once it has succeeded."""
+
+
+def roll_out(blueprint: Blueprint, chain_id: int, send: Send) -> Network:
+    """The network has only what the chain says. The caller adds its name, URLs and floors."""
+    addresses = existing_tokens(blueprint)
+    blocks = {}
+    for step in plan(blueprint):
+        receipt = send(step, step.transaction(addresses))
+        if isinstance(step, Create):
+            addresses[step.contract.name] = str(receipt.contract_address).lower()
+            blocks[step.contract.name] = receipt.block
+    usdg = addresses.pop(USDG.name)
+    contracts = Contracts(chain_id, RELEASE, blocks[abi.LOG], addresses)
+    return Network(name="", chain_id=chain_id, rpc="", brain="", usdg=usdg, sets=(contracts,), operated=True)

@@ -12,9 +12,9 @@ from urllib.parse import urlsplit
 from django.http import HttpRequest
 from django.utils import timezone
 
-from governance.chain.messages import is_signed_by
 from governance.chain.network import current_network
 from governance.chain.rpc import current_node
+from governance.chain.signing import is_signed_by
 from governance.chain.units import checksum
 from portal.accounts.models import Challenge, User
 

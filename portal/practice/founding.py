@@ -6,7 +6,7 @@ from governance.chain.blocks import Receipt
 from governance.chain.network import Network
 from governance.chain.rpc import Node, Sendable
 from governance.chain.units import BRAIN, USDG
-from governance.deployment.rollout import roll_out
+from governance.deployment.plan import roll_out
 from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms
 from portal.practice import accounts, anvil
 

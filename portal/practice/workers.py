@@ -8,7 +8,7 @@ from django.conf import settings
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.signing import Signer
-from governance.client.loop import Worker
+from governance.client.loop import WorkerLoop
 from portal.practice import accounts
 from portal.practice.solver import Unsolvable, is_slip, solve
 
@@ -32,8 +32,8 @@ def answer(brief_text: str, *, careless: bool) -> str:
 
 def _worker(
     network: Network, account: accounts.PracticeAccount, portal: str, stop: threading.Event
-) -> Worker:
-    return Worker(
+) -> WorkerLoop:
+    return WorkerLoop(
         network=network,
         node=node_for(network),
         portal=portal,

@@ -11,7 +11,7 @@ from governance.chain.blocks import Receipt
 from governance.chain.logs import Log, decode_event
 from governance.chain.reverts import Revert
 from governance.contracts import SOURCES
-from governance.deployment.rollout import roll_out
+from governance.deployment.plan import roll_out
 from portal.practice.founding import BLUEPRINT, PURSE
 from tests.support.market import BRAIN, USDG, Market
 

@@ -24,7 +24,7 @@ from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import BRAIN, DAY, HOUR, USDG
-from governance.deployment.rollout import roll_out
+from governance.deployment.plan import roll_out
 from portal.practice import accounts
 from portal.practice.founding import BLUEPRINT, PURSE
 from portal.practice.market import MarketDriver

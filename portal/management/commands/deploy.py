@@ -11,9 +11,8 @@ from governance.chain.network import NetworkError
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError
 from governance.chain.units import checksum, decimal_text
-from governance.deployment.order import Order, Quote
-from governance.deployment.progress import DeploymentError
-from governance.deployment.vetting import shown
+from governance.deployment.checks import shown
+from governance.deployment.deploying import Deployment, DeploymentError, Quote
 from portal.management import deploy_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import open_keystore
@@ -30,11 +29,11 @@ class Command(PortalCommand):
     def handle(self, **given: Any) -> None:
         options = Namespace(**given)
         try:
-            order = _checked_order(options)
-            quote = order.quote()
+            deployment = _checked_deployment(options)
+            quote = deployment.quote()
         except (DeploymentError, NetworkError, NodeError, Revert) as error:
             raise BadInput(str(error)) from None
-        plan = _plan(order, quote)
+        plan = _plan(deployment, quote)
         if not options.json:
             self._show(plan)
         if quote.shortfalls or not (options.yes or (not options.json and _agrees())):
@@ -45,18 +44,20 @@ class Command(PortalCommand):
             )
 
         try:
-            network = order.carry_out(lambda step: None if options.json else self.say(f"Done: {step.label}"))
+            network = deployment.carry_out(
+                lambda step: None if options.json else self.say(f"Done: {step.label}")
+            )
         except (DeploymentError, NodeError, OSError) as error:
             raise NegativeResult(f"{error} Run the same command again to carry on.") from None
         except KeyboardInterrupt:
             raise NegativeResult("Interrupted. Run the same command again to carry on.") from None
         if options.json:
-            self.say_json({"plan": plan, "file": str(order.out), "network": network.as_file()})
+            self.say_json({"plan": plan, "file": str(deployment.out), "network": network.as_file()})
         else:
             self._table("Contracts", network.as_file()["sets"][0]["contracts"])
-            self.say(f"\nThe wiring is right, and the deploying key has no power. Wrote {order.out}.")
+            self.say(f"\nThe wiring is right, and the deploying key has no power. Wrote {deployment.out}.")
             self.say(
-                f"Run it with `up --network {order.out}`, and set{'' if network.rpc else ' RPC_URL,'}"
+                f"Run it with `up --network {deployment.out}`, and set{'' if network.rpc else ' RPC_URL,'}"
                 f" a Jev key, BRAIN_KEYSTORE, BRAIN_KEYSTORE_PASSWORD and PORTAL_URL={network.brain}"
             )
 
@@ -77,7 +78,7 @@ class Command(PortalCommand):
         )
 
 
-def _checked_order(options: Namespace) -> Order:
+def _checked_deployment(options: Namespace) -> Deployment:
     rpc = options.rpc or settings.RPC_URL
     if not rpc:
         raise BadInput("Give --rpc, or set RPC_URL.")
@@ -89,23 +90,25 @@ def _checked_order(options: Namespace) -> Order:
     node = Node(rpc)
     network = deploy_options.network_from(options, node, rpc)
     blueprint = deploy_options.blueprint_from(options, node, network)
-    order = Order(node, open_keystore(options.keystore, options.password_file), blueprint, network, out)
-    if problems := list(order.problems(accounts.BY_ADDRESS, needs_safes=not options.test_network)):
+    deployment = Deployment(
+        node, open_keystore(options.keystore, options.password_file), blueprint, network, out
+    )
+    if problems := list(deployment.problems(accounts.BY_ADDRESS, needs_safes=not options.test_network)):
         raise BadInput("\n".join(["Nothing was sent.", *problems]))
-    return order
+    return deployment
 
 
-def _plan(order: Order, quote: Quote) -> dict[str, Any]:
-    blueprint = order.blueprint
+def _plan(deployment: Deployment, quote: Quote) -> dict[str, Any]:
+    blueprint = deployment.blueprint
 
     def spelled(address: str | None, otherwise: str = "none") -> str:
         return checksum(address) if address and address != ZERO_ADDRESS else otherwise
 
     return {
-        "chainId": order.network.chain_id,
-        "portal": order.network.brain,
+        "chainId": deployment.network.chain_id,
+        "portal": deployment.network.brain,
         "addresses": {
-            "deployer": spelled(order.deployer),
+            "deployer": spelled(deployment.deployer),
             **{role: spelled(getattr(blueprint, role)) for role in ("brain", "admin", "guardian", "watcher")},
             "fee-recipient": spelled(blueprint.fee_recipient, "the treasury"),
             "usdg": spelled(blueprint.usdg, "a new practice token"),

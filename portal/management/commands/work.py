@@ -16,8 +16,8 @@ from decisions.advice.points.ledger import RECOVERY, FolderLedger, Mode, Switche
 from governance.chain.network import NetworkError
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import checksum
-from governance.client.delivery import Unavailable, find_network
-from governance.client.loop import Worker
+from governance.client.delivery import TryAgain, find_network
+from governance.client.loop import WorkerLoop
 from governance.client.notices import through_apprise
 from governance.client.producing import Program, without_secrets
 from governance.client.recovering import Recovering
@@ -98,7 +98,7 @@ class Command(PortalCommand):
             network = find_network(portal)
             node = node_for(network)
             node.require_chain(network.chain_id)
-            worker = Worker(
+            worker = WorkerLoop(
                 network=network,
                 node=node,
                 portal=portal,
@@ -113,7 +113,7 @@ class Command(PortalCommand):
             )
         except (NetworkError, StateError) as error:
             raise BadInput(str(error)) from None
-        except (Unavailable, NodeError) as error:
+        except (TryAgain, NodeError) as error:
             raise NegativeResult(str(error)) from None
         # Raising is safe in a handler, unlike setting an event whose lock the interrupted code may hold.
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -7,7 +7,7 @@ from decisions.keccak import keccak_hex
 from governance.chain.rpc import Node, Refused, Unreachable
 from governance.chain.signing import Signer
 from governance.chain.units import moment
-from governance.client.loop import Worker
+from governance.client.loop import WorkerLoop
 from governance.client.producing import NotProduced
 from governance.client.state import StateError
 from tests.support.market import BRIEF, DAY
@@ -31,7 +31,7 @@ class Bench:
     def worker(self, stop, **options):
         market = self.market
         defaults = {"node": market.node, "produce": self.produce, "say": self.lines.append}
-        return Worker(
+        return WorkerLoop(
             network=market.network,
             portal=self.portal.url,
             signer=Signer(market.keys[market.worker]),

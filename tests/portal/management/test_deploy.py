@@ -127,7 +127,7 @@ def test_a_deployment_cut_off_at_every_step_repeats_nothing(operator, monkeypatc
 def test_resuming_replaces_a_stuck_transaction_and_survives_other_use_of_the_key(operator, monkeypatch):
     market = operator.market
     with monkeypatch.context() as impatient:
-        impatient.setattr("governance.deployment.progress.MINED_WITHIN_SECONDS", 0)
+        impatient.setattr("governance.deployment.deploying.MINED_WITHIN_SECONDS", 0)
         market.node.request("evm_setAutomine", False)
         for _ in range(2):
             assert "not mined yet" in str(operator.is_refused("--yes"))

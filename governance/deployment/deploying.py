@@ -1,12 +1,13 @@
-"""Sends a plan from a real key, so that an interrupted deployment carries on and repeats nothing.
+"""A deployment from a real key: checked and priced, then sent, verified and written to a network file.
 
-Each transaction is noted in the progress file before it is broadcast. The chain says which took effect.
+Each transaction is noted in a progress file before it is broadcast, and the chain says which took effect.
+So an interrupted deployment carries on, and repeats nothing.
 """
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,21 @@ import msgspec
 from web3 import Web3
 from web3.types import TxParams, Wei
 
+from governance.chain import abi, units
 from governance.chain.blocks import Receipt
+from governance.chain.calls import Contract
 from governance.chain.files import write_whole
 from governance.chain.identifiers import BURN_ADDRESS
+from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused, Unreachable
 from governance.chain.signing import Signer, outbid
 from governance.chain.units import checksum
+from governance.constitution.floors import Floors
+from governance.deployment import checks
 from governance.deployment.client import web3_for
-from governance.deployment.plan import Create, Fund, Step, Transaction
+from governance.deployment.inspection import wiring_faults
+from governance.deployment.plan import USDG, Create, Fund, Invoke, Step, StepCall, plan, roll_out
 from governance.deployment.terms import Blueprint
 
 MINED_WITHIN_SECONDS = 300
@@ -89,7 +96,7 @@ class ResumingSender:
         receipts = self._receipts(self._progress.attempts.get(step.label, []))
         return next((receipt for receipt in receipts if receipt.succeeded), None)
 
-    def _estimate(self, step: Step, transaction: Transaction) -> int:
+    def _estimate(self, step: Step, transaction: StepCall) -> int:
         message: TxParams = {"from": checksum(self._signer.address), "data": Web3.to_hex(transaction.data)}
         if transaction.to:
             message |= {"to": checksum(transaction.to), "value": Wei(transaction.value)}
@@ -108,7 +115,7 @@ class ResumingSender:
         gas_money = sum(step.wei for step in steps if isinstance(step, Fund))
         return Cost(gas, self._node.gas_price(), gas_money)
 
-    def send(self, step: Step, transaction: Transaction) -> Receipt:
+    def send(self, step: Step, transaction: StepCall) -> Receipt:
         # The nonce is read first. If an earlier attempt is mined after that, the new one shares its nonce.
         nonce = self._node.nonce(self._signer.address)
         if receipt := self.success(step):
@@ -142,3 +149,69 @@ class ResumingSender:
         if not receipts[0].succeeded:
             raise DeploymentError(f"{step.label}: {receipts[0].transaction_hash} reverted.")
         return receipts[0]
+
+
+@dataclass(frozen=True)
+class Quote:
+    steps: list[Step]
+    remaining: list[Step]
+    cost: Cost
+    shortfalls: list[str]
+
+
+class Deployment:
+    """`network` is the file to be written, less the new set. A successor's holds the earlier sets."""
+
+    def __init__(self, node: Node, signer: Signer, blueprint: Blueprint, network: Network, out: Path) -> None:
+        self.node, self.blueprint, self.network, self.out = node, blueprint, network, out
+        self.deployer = signer.address
+        progress_file = out.with_name(f"{out.name}.progress")
+        self.sender = ResumingSender(node, network.chain_id, signer, blueprint, progress_file)
+
+    def problems(self, known_keys: Collection[str], *, needs_safes: bool) -> Iterator[str]:
+        yield from checks.role_problems(self.blueprint, self.deployer, known_keys)
+        yield from checks.term_problems(self.blueprint, Floors.of(self.network))
+        yield from checks.chain_problems(self.node, self.blueprint)
+        if needs_safes:
+            yield from checks.safe_problems(self.node, self.blueprint, self.deployer, known_keys)
+        if self.network.sets:
+            if self.blueprint.usdg != self.network.usdg:
+                yield "A successor must pay in the same USDG as the set before it."
+            if self.node.read(self.network.active.log.call("brain")) != self.blueprint.brain:
+                yield (
+                    "One brain key serves every set, or tasks in flight would not finish. "
+                    "To change it, have the admin call setBrain on the old set first."
+                )
+
+    def quote(self) -> Quote:
+        steps = plan(self.blueprint)
+        remaining = [step for step in steps if not self.sender.success(step)]
+        cost = self.sender.cost(remaining)
+        return Quote(steps, remaining, cost, list(self._shortfalls(remaining, cost)))
+
+    def _shortfalls(self, remaining: list[Step], cost: Cost) -> Iterator[str]:
+        if (wei := self.node.balance(self.deployer)) < cost.wei:
+            has, needs = units.decimal_text(wei, 18), units.decimal_text(cost.wei, 18)
+            yield f"The deploying key has {has} of the chain's coin, and needs about {needs}."
+        owes_treasury = any(isinstance(step, Invoke) and step.contract == USDG for step in remaining)
+        if owes_treasury and self.blueprint.usdg:
+            held = self.node.read(Contract(abi.TOKEN, self.blueprint.usdg).call("balanceOf", self.deployer))
+            if held < self.blueprint.treasury:
+                owed = units.usdg(self.blueprint.treasury)
+                yield f"The deploying key has {units.usdg(held)}, and the treasury is to get {owed}."
+
+    def carry_out(self, on_done: Callable[[Step], None]) -> Network:
+        def send(step: Step, transaction: StepCall) -> Receipt:
+            receipt = self.sender.send(step, transaction)
+            on_done(step)
+            return receipt
+
+        made = roll_out(self.blueprint, self.network.chain_id, send)
+        if faults := list(wiring_faults(self.node, made, self.blueprint, self.deployer)):
+            raise DeploymentError(" ".join(["The wiring is wrong, so no network file was written.", *faults]))
+        # A run that was cut off just after writing the file finds its own set there.
+        earlier = (each for each in self.network.sets if each.board != made.active.board)
+        network = replace(self.network, usdg=made.usdg, sets=(made.active, *earlier))
+        network.save(self.out)
+        self.sender.file.unlink()
+        return network

@@ -29,14 +29,14 @@ SAFE_ABI = [
 
 
 @dataclass(frozen=True)
-class Form:
+class TermFormat:
     show: Callable[[int], str]
     parse: Callable[[str], int]
 
 
-def _form(attribute: str) -> Form:
+def _format_of(attribute: str) -> TermFormat:
     if attribute in ("min_stake", "bond"):
-        return Form(units.brain, units.parse_brain)
+        return TermFormat(units.brain, units.parse_brain)
     unit = Unit.DURATION
     if attribute.endswith("_bps"):
         unit = Unit.PERCENT
@@ -44,7 +44,7 @@ def _form(attribute: str) -> Form:
         unit = Unit.USDG
     elif attribute == "house_tasks_per_day":
         unit = Unit.COUNT
-    return Form(unit.show, unit.parse)
+    return TermFormat(unit.show, unit.parse)
 
 
 _ATTRIBUTES = {field.name.removesuffix("_bps").replace("_", "-"): field.name for field in fields(Terms)}
@@ -53,7 +53,7 @@ _ATTRIBUTES = {field.name.removesuffix("_bps").replace("_", "-"): field.name for
 def shown(terms: Terms) -> dict[str, str]:
     """Each term by the name, and in the words, that `amended` reads."""
     pairs = zip(_ATTRIBUTES.items(), astuple(terms), strict=True)
-    return {name: _form(attribute).show(value) for (name, attribute), value in pairs}
+    return {name: _format_of(attribute).show(value) for (name, attribute), value in pairs}
 
 
 def amended(terms: Terms, assignment: str) -> Terms:
@@ -62,7 +62,7 @@ def amended(terms: Terms, assignment: str) -> Terms:
     attribute = _ATTRIBUTES.get(name.strip().lower().replace("_", "-"))
     if attribute is None:
         raise UnitError(f"There is no such term. Choose from {', '.join(_ATTRIBUTES)}.")
-    return replace(terms, **{attribute: _form(attribute).parse(value)})
+    return replace(terms, **{attribute: _format_of(attribute).parse(value)})
 
 
 def term_problems(blueprint: Blueprint, floors: Floors) -> Iterator[str]:
