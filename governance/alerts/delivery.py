@@ -1,4 +1,8 @@
-"""x"""
+"""Sending alerts to the channels of ALERT_URLS, and the heartbeat that shows that the portal is alive.
+
+An alert arrives at least once: a crash between sending it and noting that repeats it. Delivery runs in
+threads of `follow`, so it needs no Celery.
+"""
 
 import hashlib
 import logging
@@ -15,6 +19,9 @@ from django.utils import timezone
 
 from decisions.backoff import backoff
 from governance.models.alerts import Alert, AlertDelivery, Severity
+from governance.scheduling.leases import claim, release
+
+logger = logging.getLogger(__name__)
 
 SEND_TIMEOUT = 45
 
@@ -25,6 +32,8 @@ logging.getLogger("apprise").disabled = True
 
 
 class Channel:
+    """One place that alerts go to, reached through Apprise."""
+
     def __init__(self, url: str) -> None:
         # Slow to import, and an install with no channel never needs it.
         import apprise
@@ -62,9 +71,6 @@ def configured_channels() -> list[Channel]:
     return list(channels.values())
 
 
-logger = logging.getLogger(__name__)
-
-LEASE = timedelta(seconds=SEND_TIMEOUT + 15)
 LONGEST_WAIT = 300
 _BATCH = 500
 _MOST_URGENT_FIRST = Case(
@@ -76,8 +82,8 @@ def retry_wait(attempts: int) -> timedelta:
     return timedelta(seconds=backoff(attempts, first=1, longest=LONGEST_WAIT))
 
 
-class Sender:
-    """Call `send_due` in a loop. Several may run at once, given the same ALERT_URLS."""
+class AlertSender:
+    """Empties the outbox. Call `send_due` in a loop. Several may run at once, given the same ALERT_URLS."""
 
     def __init__(self) -> None:
         self.channels = configured_channels()
@@ -92,7 +98,10 @@ class Sender:
         self._route()
         for channel in self.channels:
             thread = self._threads.get(channel.name)
-            if not (thread and thread.is_alive()) and _due(channel).exists():
+            if (
+                not (thread and thread.is_alive())
+                and _due(channel).filter(leased_until__lte=time.time()).exists()
+            ):
                 self._threads[channel.name] = Thread(target=_drain, args=[channel], daemon=True)
                 self._threads[channel.name].start()
 
@@ -125,29 +134,30 @@ def _due(channel: Channel) -> QuerySet[AlertDelivery]:
 
 def _drain(channel: Channel) -> None:
     try:
-        while delivery := _due(channel).select_related("alert").order_by(_MOST_URGENT_FIRST, "id").first():
-            _attempt(channel, delivery)
+        while _send_next(channel):
+            pass
     except Exception:
         logger.exception("Sending alerts to %s stopped, and will start again.", channel.name)
     finally:
         connection.close()
 
 
-def _attempt(channel: Channel, delivery: AlertDelivery) -> None:
-    attempt = delivery.attempts + 1
-    unsent = AlertDelivery.objects.filter(id=delivery.id, sent_at=None)
-    if not unsent.filter(attempts=delivery.attempts).update(attempts=attempt, due_at=timezone.now() + LEASE):
-        return
-    if channel.send(delivery.alert):
-        unsent.update(sent_at=timezone.now())
-    else:
-        unsent.filter(attempts=attempt).update(due_at=timezone.now() + retry_wait(attempt))
-        logger.warning("%s did not take alert %d at try %d.", channel.name, delivery.alert_id, attempt)
+def _send_next(channel: Channel) -> bool:
+    """False if nothing is due."""
+    with claim(_due(channel).select_related("alert").order_by(_MOST_URGENT_FIRST, "id")) as delivery:
+        if delivery is None:
+            return False
+        attempts = delivery.attempts + 1
+        if channel.send(delivery.alert):
+            # Noted even if the lease was lost meanwhile, since the alert has arrived.
+            AlertDelivery.objects.filter(id=delivery.id).update(attempts=attempts, sent_at=timezone.now())
+        else:
+            release(delivery, attempts=attempts, due_at=timezone.now() + retry_wait(attempts))
+            logger.warning("%s did not take alert %d at try %d.", channel.name, delivery.alert_id, attempts)
+        return True
 
 
-logger = logging.getLogger(__name__)
-
-INTERVAL = 60
+HEARTBEAT_INTERVAL = 60
 
 
 def ping() -> bool:
@@ -169,5 +179,5 @@ class Heartbeat:
 
     def beat(self) -> None:
         if settings.HEARTBEAT_URL and time.monotonic() >= self._next_at:
-            self._next_at = time.monotonic() + INTERVAL
+            self._next_at = time.monotonic() + HEARTBEAT_INTERVAL
             Thread(target=ping, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Raising an alert, and quoting other people's text in one."""
+"""Raising an alert, which stores it for `delivery.py` to send, and quoting other people's text in one."""
 
 import logging
 import re
@@ -61,7 +61,7 @@ def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
 
 
 @dataclass(frozen=True)
-class Message:
+class AlertText:
     severity: Severity
     title: str
     body: str
@@ -69,20 +69,41 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Notice:
+class DueAlert:
+    """An alert that the present state calls for. It is raised unless it was before."""
+
     key: str
     # Called only for an alert that goes out, since a review costs far more than a key.
-    write: Callable[[], Message]
+    write: Callable[[], AlertText]
     # It is due only once this other alert has been raised, and only while none of these has.
     after: str = ""
     unless: tuple[str, ...] = ()
 
 
-def unraised(notices: Sequence[Notice]) -> list[Notice]:
-    keys = {key for notice in notices for key in (notice.key, notice.after, *notice.unless)}
+def unraised(alerts: Sequence[DueAlert]) -> list[DueAlert]:
+    keys = {key for alert in alerts for key in (alert.key, alert.after, *alert.unless)}
     raised = Alert.objects.only("key").in_bulk(keys, field_name="key").keys()
     return [
-        notice
-        for notice in notices
-        if raised.isdisjoint((notice.key, *notice.unless)) and (not notice.after or notice.after in raised)
+        alert
+        for alert in alerts
+        if raised.isdisjoint((alert.key, *alert.unless)) and (not alert.after or alert.after in raised)
     ]
+
+
+def raise_due(alerts: Sequence[DueAlert]) -> bool:
+    """Raise those that are new. True if any was."""
+    were_new = [_write_and_raise(alert) for alert in unraised(alerts)]
+    return any(were_new)
+
+
+def _write_and_raise(alert: DueAlert) -> bool:
+    try:
+        text = alert.write()
+    except Exception:
+        # Whatever trips the review must silence neither this alert nor those after it. It is tried again.
+        title = "An alert could not be written"
+        body = "Something happened on chain. Open the desk, and the log."
+        if is_new := raise_alert(f"unwritten:{alert.key}", Severity.CRITICAL, title, body, "/guardian/"):
+            logger.exception("The alert %s could not be written.", alert.key)
+        return is_new
+    return raise_alert(alert.key, text.severity, text.title, text.body, text.link)

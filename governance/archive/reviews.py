@@ -61,7 +61,13 @@ def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     decisions = Decision.objects.filter(id__in=ended)
     hashes = dict(decisions.values_list("id", "payload_hash"))
     records = [None if each.is_pending(now) else hashes.get(each.decision_id, "") for each in changes]
-    return review_calls([(each.set_number, call_of(each)) for each in changes], records)
+    reviews = review_calls([(each.set_number, call_of(each)) for each in changes], records)
+    for place, change in enumerate(changes):
+        # While the mirror is behind, the live values are the snapshot's.
+        if (row := change.snapshot_row) and change.is_pending(now):
+            live = row.snapshot.settings | row.live
+            reviews[place] = Reviewed(review(change.call, live, network_floors()), Basis.LIVE, live)
+    return reviews
 
 
 def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:

@@ -1,7 +1,9 @@
 """The rules that a change must keep, and the one review of a call against them. No database.
 
-call = decode_call(contracts, target, data)                     # decoding
-live = read_live(node, network, contracts, call)                # live
-review(call, live, Floors.of(network))         # review, floors
-constitution(floors).as_state(version)                          # rules
+catalogue    the functions that a change may call, and their fields
+decoding     calldata to a `DecodedCall`, exactly or not at all
+floors       the bounds that code can check
+rules        the rule book that Jev and the public read, written from the floors
+review       what a call changes, and which floors it breaches
+timelock     a queued change's state, and what a veto of it bars
 """

@@ -19,6 +19,8 @@ _ANSWERS = {
 
 
 class Unit(StrEnum):
+    """A kind of value: how a person reads and types it, and how a request spells it."""
+
     PERCENT = "percent"
     DURATION = "duration"
     USDG = "USDG"
@@ -101,6 +103,8 @@ Values = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Field:
+    """One argument of a setter, with the bounds that the contract puts on it."""
+
     name: str
     noun: str
     unit: Unit
@@ -135,6 +139,8 @@ class Field:
 
 @dataclass(frozen=True)
 class Setter:
+    """A function that a change may call."""
+
     contract: str
     name: str
     label: str

@@ -69,6 +69,8 @@ def read_live(node: Node, network: Network, contracts: Contracts, call: DecodedC
 
 @dataclass(frozen=True)
 class Difference:
+    """One field of a call, before and after."""
+
     field: Field
     # None when it is not known, and for a field that is not a setting.
     old: Any
@@ -126,7 +128,7 @@ class FloorCheck:
 
 @dataclass(frozen=True)
 class Review:
-    """No text here is the proposer's own, so all of it may go into an alert unquoted."""
+    """What a call does, and how it stands to the floors. No text is a proposer's, so none needs quoting."""
 
     call: DecodedCall
     title: str
@@ -179,7 +181,7 @@ def review(call: DecodedCall, live: Live | None, floors: Floors) -> Review:
     addresses = [field for field in fields if field.field.unit is Unit.ADDRESS]
     return Review(
         call=call,
-        title=title(call, fields, breached={check.field for check in checks if not check.met}),
+        title=_title(call, fields, breached={check.field for check in checks if not check.met}),
         fields=fields,
         floors=tuple(checks),
         refusals=setter.refusals(call.values) + _shortfall(call, live),
@@ -219,7 +221,7 @@ def _forbidden(call: DecodedCall) -> Review:
 _NAMED_IN_FULL = 2
 
 
-def title(call: DecodedCall, fields: tuple[Difference, ...], breached: Container[Field | None]) -> str:
+def _title(call: DecodedCall, fields: tuple[Difference, ...], breached: Container[Field | None]) -> str:
     """For a call to a setter. It leads with what breaches a floor, then with who is paid."""
     after = {each.field.name: each.after for each in fields}
     changed = [each for each in fields if each.changed and each.field.is_setting]

@@ -1,4 +1,8 @@
-"""The guardian's desk: the review of each queued change, its alerts, and the ways to veto it.
+"""What the guardian needs to stop a bad change in time. Nothing here needs Celery or Jev.
 
-Nothing here needs Celery or Jev. Only the modules that say so read the node.
+desk, flags, addresses         each pending change, and what is suspicious about it
+snapshots                      the pending changes, read from the getters while the mirror is behind
+simulation                     what each would do if it ran
+announcer                      raises the alerts that change_alerts and market_alerts describe
+veto, watcher                  the ways to veto, and the automatic veto
 """

@@ -10,7 +10,6 @@ from django.db.models import Max, Min, Q
 from django.db.models.functions import Substr
 from django.db.models.lookups import In
 
-from governance.archive.reviews import call_of
 from governance.chain.abi import EXECUTOR, INTERFACES
 from governance.chain.identifiers import ZERO_ADDRESS, worker_id
 from governance.chain.network import Contracts, Network
@@ -51,7 +50,7 @@ def _stretches(address: str) -> list[tuple[int, str]]:
 
 @dataclass
 class AddressBook:
-    """It answers for the addresses in `named`, with the same queries however many they are."""
+    """What is known of the addresses in `named`. The queries are the same however many they are."""
 
     network: Network
     contracts: Contracts
@@ -87,7 +86,7 @@ class AddressBook:
         return {
             call.values["to"]: f"the recipient of change {paid.number}"
             for paid in payments
-            if (call := call_of(paid)).setter is catalogue.TRANSFER
+            if (call := paid.call).setter is catalogue.TRANSFER
         }
 
     @staticmethod

@@ -1,103 +1,132 @@
-"""x"""
+"""Raises the alerts that the chain's present state calls for. It reads only the database.
 
-import logging
+To add an alert about a change, yield a `DueAlert` from `change_alerts.py`. For anything else on chain, do so
+from `market_alerts.py`, and name your function in `announce` or `announce_slow_checks` below.
+"""
+
 import time
 from collections.abc import Iterator, Sequence
 
+from django.db import transaction
+
 from governance.alerts import Severity, quoted, raise_alert
-from governance.alerts.outbox import Notice, unraised
+from governance.alerts.outbox import DueAlert, raise_due, unraised
 from governance.chain.network import Network
 from governance.chain.units import DAY, duration, moment
-from governance.guardian.change_alerts import about_endings, about_pending, about_record, name_of
+from governance.guardian import change_alerts, market_alerts
 from governance.guardian.desk import pending_changes
-from governance.guardian.market_alerts import about_seats, about_windows
-from governance.models import ContractSet, Cursor, Vigil
+from governance.guardian.snapshots import SAMPLE_CLOCK_OFFSET, hand_over
+from governance.models import ContractSet, Cursor, Snapshot, WatchStart
 
-logger = logging.getLogger(__name__)
-
-PATIENCE = 60
+# Seconds for which the mirror may be behind before alerts go by the snapshots, and before that is an outage.
+# With its history an alert says more, and after a restart the mirror seldom needs longer than the first.
+HEAD_START, PATIENCE = 3, 60
 # What is older than this was reported by an earlier step, however deep a reorg or late a log.
 _LOOK_BACK = DAY
-# The practice network's sample history is made with its clock in the past. The watch begins after that.
-_PAST = -60
 
 
 class Announcer:
-    """Call `announce` often, and `announce_slow_checks` now and then."""
+    """Call `announce` about once a second and whenever the mirror changes, and the other now and then."""
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._well_at, self._block, self._outage = time.time(), -1, ""
+        self._level_at = self._well_at = time.time()
+        self._block, self._outage = -1, ""
 
     def announce(self) -> bool:
         """True if an alert was raised."""
-        cursor = Cursor.load()
-        if cursor.is_behind:
-            return self._while_behind(cursor)
-        self._well_at, raised = time.time(), self._recovered()
-        now, vigils = cursor.now, self._vigils(cursor)
-        if not vigils:
+        cursor, snapshots = Cursor.load(), list(Snapshot.objects.all())
+        starts = self._watch_starts(cursor, snapshots)
+        # A snapshot stays ahead for ever if a reorg has shortened an idle chain.
+        if cursor.is_behind or any(cursor.block < each.block and not each.is_stale for each in snapshots):
+            return self._while_behind(cursor, snapshots)
+        self._level_at = self._well_at = time.time()
+        now, raised = cursor.now, self._recovered()
+        if snapshots:
+            raised |= _hand_over(now)
+        if not starts:
             return raised
-        notices = [notice for entry in pending_changes(now) for notice in about_pending(entry)]
-        notices += self._bygones(vigils, now)
-        raised |= _raise(notices)
-        if any(now - vigil.reported_until > _LOOK_BACK for vigil in vigils) and not Cursor.load().is_behind:
+        due = [alert for each in pending_changes(now) for alert in change_alerts.about_pending(each)]
+        raised |= _raise_if_level([*due, *self._since_last_report(starts, now)])
+        if any(now - each.reported_until > _LOOK_BACK for each in starts) and not Cursor.load().is_behind:
             # Chain time runs on during an outage, and this may only pass what the mirror had read.
-            Vigil.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))
+            WatchStart.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))
         return raised
 
     def announce_slow_checks(self) -> bool:
         """The alerts that cost more to find, and can wait some seconds. True if one was raised."""
         cursor = Cursor.load()
-        if cursor.is_behind or not Vigil.objects.exists():
+        if cursor.is_behind or not WatchStart.objects.exists():
             return False
-        false = [
-            entry for entry in pending_changes(cursor.now) if entry.paperwork.fault and not entry.shut_by
-        ]
-        return _raise([*map(about_record, false), *about_windows(cursor.now)])
+        false_records = change_alerts.about_records(pending_changes(cursor.now))
+        return _raise_if_level([*false_records, *market_alerts.about_windows(cursor.now)])
 
     @staticmethod
-    def _bygones(vigils: Sequence[Vigil], now: int) -> Iterator[Notice]:
-        for vigil in vigils:
-            since = max(vigil.first_block_at, vigil.reported_until - _LOOK_BACK)
-            yield from about_seats(vigil, since)
-            yield from about_endings(vigil, since, now)
+    def _since_last_report(starts: Sequence[WatchStart], now: int) -> Iterator[DueAlert]:
+        for start in starts:
+            since = max(start.first_block_at, start.reported_until - _LOOK_BACK)
+            yield from market_alerts.about_seats(start, since)
+            yield from change_alerts.about_endings(start, since, now)
 
-    def _vigils(self, cursor: Cursor) -> list[Vigil]:
-        vigils = list(Vigil.objects.all())
-        if len(vigils) == len(self.network.sets) or (not vigils and cursor.clock_offset < _PAST):
-            return vigils
-        new = list(ContractSet.objects.filter(vigil=None))
-        # Registering a set sends the mirror back for its history, which this must then wait for.
-        if not Cursor.load().is_behind:
-            head = {"first_block": cursor.block, "first_block_at": cursor.head_time}
-            for each in new:
-                times = {"began_at": cursor.now, "reported_until": cursor.now}
-                vigils.append(Vigil.objects.get_or_create(contract_set=each, defaults=head | times)[0])
-        return vigils
+    def _watch_starts(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> list[WatchStart]:
+        """A set is watched from its first snapshot, so what happens during a long first sync is reported."""
+        starts = list(WatchStart.objects.all())
+        is_sample = not starts and cursor.clock_offset < SAMPLE_CLOCK_OFFSET
+        if len(starts) == len(self.network.sets) or is_sample:
+            return starts
+        heads = {each.set_number: (each.block, each.block_time) for each in snapshots}
+        for contract_set in list(ContractSet.objects.filter(watchstart=None)):
+            # Registering a set sends the mirror back for its history, so the cursor is read again.
+            if contract_set.number in heads or not Cursor.load().is_behind:
+                block, block_time = heads.get(contract_set.number, (cursor.block, cursor.head_time))
+                start, _ = WatchStart.objects.get_or_create(
+                    contract_set=contract_set,
+                    defaults={
+                        "first_block": block,
+                        "first_block_at": block_time,
+                        "began_at": cursor.now,
+                        "reported_until": cursor.now,
+                    },
+                )
+                starts.append(start)
+        return starts
 
-    def _while_behind(self, cursor: Cursor) -> bool:
-        if not cursor.current_at and cursor.block != self._block:
+    def _while_behind(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> bool:
+        if not cursor.has_history and cursor.block != self._block:
             # A first reading of the chain is no outage while it gets on.
             self._well_at, self._block = time.time(), cursor.block
-        if time.time() - self._well_at < PATIENCE:
+        is_outage = cursor.is_behind and time.time() - self._well_at >= PATIENCE
+        raised = is_outage and self._report_outage(cursor, snapshots)
+        if not is_outage and time.time() - self._level_at < HEAD_START:
             return False
-        entries = pending_changes(cursor.now) if cursor.current_at else []
+        # A mirror that is partway through old blocks is not to be believed. One that is stuck knows of
+        # timelocks that still run.
+        is_stuck = is_outage and cursor.has_history and bool(cursor.problem)
+        due = list(change_alerts.about_snapshot_endings(cursor.now))
+        for each in pending_changes(cursor.now) if snapshots or is_stuck else ():
+            if (row := each.change.snapshot_row) or is_stuck:
+                due += change_alerts.about_pending(each, is_stale=not row or row.snapshot.is_stale)
+        return raise_due(due) or raised
+
+    def _report_outage(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> bool:
         since = cursor.current_at or int(self._well_at)
-        self._outage = f"behind:{since}"
+        self._outage, lasted = f"behind:{since}", int(time.time()) - since
+        is_guarded = len(snapshots) == len(self.network.sets) and not any(it.is_stale for it in snapshots)
+        pending = pending_changes(cursor.now) if cursor.has_history or snapshots else []
         lines = [
-            f"It has not been level with the chain for {duration(int(time.time()) - since, parts=2)}.",
-            "A change that is queued now raises no alert, and the watcher does not see it.",
+            f"It has not been level with the chain for {duration(lasted, parts=2)}.",
+            "Queued changes are read from the executor meanwhile, so their alerts and the watcher still work."
+            if is_guarded
+            else "A change that is queued now raises no alert, and the watcher does not see it.",
             *([f"The last error: {quoted(cursor.problem)}"] if cursor.problem else []),
-            *(f"{name_of(each.change)} can run from {moment(each.change.eta)}." for each in entries[:10]),
+            *(
+                f"{change_alerts.name_of(each.change)} can run from {moment(each.change.eta)}."
+                for each in pending[:10]
+            ),
         ]
-        key = f"{self._outage}:{(int(time.time()) - since) // DAY}"
-        raised = raise_alert(key, Severity.CRITICAL, "The mirror is behind", "\n".join(lines), "/status/")
-        if cursor.problem:
-            # Stuck, and not partway through old blocks. The timelocks that it knows of run on.
-            due = unraised([notice for entry in entries for notice in about_pending(entry, behind=True)])
-            raised |= _put_out_all(due)
-        return raised
+        # Losing the snapshots too is worse news, and is told again.
+        key = f"{self._outage}:{lasted // DAY}{':guarded' if is_guarded else ''}"
+        return raise_alert(key, Severity.CRITICAL, "The mirror is behind", "\n".join(lines), "/status/")
 
     def _recovered(self) -> bool:
         outage, self._outage = self._outage, ""
@@ -105,29 +134,17 @@ class Announcer:
         return bool(outage) and raise_alert(f"{outage}:over", Severity.INFO, "The mirror has caught up", body)
 
 
-def _raise(notices: Sequence[Notice]) -> bool:
-    due = unraised(notices)
+@transaction.atomic
+def _hand_over(now: int) -> bool:
+    """Go back from the snapshots to the mirror. True if the history called for an alert."""
+    ids = {change.id for change in hand_over(now)}
+    found_first = [each for each in pending_changes(now) if each.change.id in ids]
+    for each in found_first:
+        change_alerts.correct_stage(each)
+    return raise_due(list(change_alerts.about_history(found_first, now)))
+
+
+def _raise_if_level(alerts: Sequence[DueAlert]) -> bool:
+    due = unraised(alerts)
     # If the mirror was sent back meanwhile, these came from a past that nobody must act on.
-    if not due or Cursor.load().is_behind:
-        return False
-    return _put_out_all(due)
-
-
-def _put_out_all(notices: Sequence[Notice]) -> bool:
-    were_new = [_put_out(notice) for notice in notices]
-    return any(were_new)
-
-
-def _put_out(notice: Notice) -> bool:
-    try:
-        message = notice.write()
-    except Exception:
-        # Whatever trips the review must silence neither this alert nor those after it. It is tried again.
-        title, body = (
-            "An alert could not be written",
-            "Something happened on chain. Open the desk, and the log.",
-        )
-        if is_new := raise_alert(f"unwritten:{notice.key}", Severity.CRITICAL, title, body, "/guardian/"):
-            logger.exception("The alert %s could not be written.", notice.key)
-        return is_new
-    return raise_alert(notice.key, message.severity, message.title, message.body, message.link)
+    return bool(due) and not Cursor.load().is_behind and raise_due(due)

@@ -1,12 +1,16 @@
-"""x"""
+"""Alerts about a change: when it is queued, as its timelock runs out, and when it ends.
 
-from collections.abc import Iterator
+Each follows from the present state, and its key makes it go out once.
+"""
+
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from django.db.models import Q
+from django.db.models import Q, Value
+from django.db.models.functions import Concat
 
 from governance.alerts import Severity, quoted
-from governance.alerts.outbox import Message, Notice
+from governance.alerts.outbox import AlertText, DueAlert
 from governance.archive.reviews import review_change
 from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment
@@ -15,7 +19,9 @@ from governance.constitution.review import Review
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState
 from governance.guardian.desk import PendingChange
 from governance.guardian.veto import veto_command
-from governance.models import Acceptance, Alert, Change, Event, Vigil
+from governance.models import Acceptance, Alert, Change, Event, SnapshotChange, WatchStart
+from governance.models.alerts import AlertQuerySet
+from governance.models.changes import snapshot_changes
 
 FIRST, HALF, TENTH = STAGES = ("first", "half", "tenth")
 _LISTED = 10
@@ -26,49 +32,85 @@ def stage_at(now: int, start: int, end: int) -> str:
     return TENTH if left * 10 <= whole else HALF if left * 2 <= whole else FIRST
 
 
-def _stage(entry: PendingChange) -> str:
-    change, released = entry.change, entry.released_at
+def stage_of(pending: PendingChange) -> str:
+    change, released = pending.change, pending.status.released_at
     if released is None:
-        return stage_at(entry.now, change.queued_at, change.eta)
-    return stage_at(entry.now, released, change.eta if released < change.eta else entry.keeper_runs_at)
-
-
-def about_pending(entry: PendingChange, *, behind: bool = False) -> Iterator[Notice]:
-    """Only the present stage is ever due, so time spent down costs one alert and not three."""
-    turn, mark = entry.turn, entry.mark
-    stages = tuple(f"change:{turn}:{stage}" for stage in STAGES)
-    if entry.needs_attention:
-        yield Notice(f"change:{turn}:{_stage(entry)}", partial(_countdown, entry, stages, behind))
-    elif entry.shut_by:
-        yield Notice(stages[0], partial(_message, entry, "is queued behind a veto"), unless=stages)
-    if behind or entry.shut_by:
-        return
-    undone = partial(_message, entry, "is queued again, as a reorg undid its veto", Severity.CRITICAL)
-    yield Notice(f"change:{mark}:unvetoed", undone, after=f"change:{mark}:vetoed")
-    if entry.is_ready and entry.simulation and entry.simulation.refusal:
-        yield Notice(f"change:{mark}:failing", partial(_message, entry, "is failing"))
-
-
-def about_record(entry: PendingChange) -> Notice:
-    """For a record that arrives after the first alert, and turns out to be false."""
-    return Notice(
-        f"change:{entry.mark}:record", partial(_message, entry, "has a false record", Severity.CRITICAL)
+        return stage_at(pending.now, change.queued_at, change.eta)
+    return stage_at(
+        pending.now, released, change.eta if released < change.eta else pending.status.keeper_runs_at
     )
 
 
-def _countdown(entry: PendingChange, stages: tuple[str, ...], behind: bool) -> Message:
+def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator[DueAlert]:
+    """Only the present stage is ever due, so time spent down costs one alert and not three."""
+    status, key = pending.status, f"change:{pending.change.fingerprint}"
+    stages = tuple(f"change:{pending.review_key}:{stage}" for stage in STAGES)
+    if pending.needs_attention:
+        stage = stages[STAGES.index(stage_of(pending))]
+        yield DueAlert(stage, partial(_countdown, pending, stages, is_stale))
+    elif status.shut_by:
+        yield DueAlert(stages[0], partial(_message, pending, "is queued behind a veto"), unless=stages)
+    if is_stale or status.shut_by:
+        return
+    undone = partial(_message, pending, "is queued again, as a reorg undid its veto", Severity.CRITICAL)
+    yield DueAlert(f"{key}:unvetoed", undone, after=f"{key}:vetoed")
+    if status.can_run and pending.simulation and pending.simulation.refusal:
+        yield DueAlert(f"{key}:failing", partial(_message, pending, "is failing"))
+
+
+def about_records(changes: Sequence[PendingChange]) -> Iterator[DueAlert]:
+    """For a record that arrives after the first alert, and turns out to be false."""
+    for each in changes:
+        if each.record.fault and not each.status.shut_by:
+            write = partial(_message, each, "has a false record", Severity.CRITICAL)
+            yield DueAlert(f"change:{each.change.fingerprint}:record", write)
+
+
+def correct_stage(pending: PendingChange) -> None:
+    """A snapshot only estimates when a change was queued, and so which stage it is at.
+
+    The last alert is counted for the true stage, so it is not repeated and later reminders still come.
+    """
+    stages = [f"change:{pending.review_key}:{stage}" for stage in STAGES]
+    current, *later = stages[STAGES.index(stage_of(pending)) :]
+    last = Alert.objects.filter(key__in=stages).order_by("id").last()
+    if last and pending.needs_attention and not Alert.objects.filter(key=current).exists():
+        Alert.objects.filter(id=last.id).update(key=current)
+    Alert.objects.filter(key__in=later).update(key=Concat("key", Value(":early")))
+
+
+def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[DueAlert]:
+    """One alert for all the grave flags that were unknown when these changes were announced."""
+    lines = []
+    for each in found_first:
+        # A false record has an alert of its own.
+        flags = [flag for flag in each.grave_flags if flag.code != "record-fails"]
+        if flags and not each.status.shut_by:
+            told = " ".join(_alerts_about(each.change).values_list("body", flat=True))
+            lines += [
+                f"{name_of(each.change)}: {each.review.title}. {flag.label}: {flag.sentence}"
+                for flag in flags
+                if told and flag.sentence not in told
+            ]
+    if lines:
+        more = [f"And {len(lines) - _LISTED:,} more."] if lines[_LISTED:] else []
+        title, body = "The history makes a queued change suspicious", "\n".join(lines[:_LISTED] + more)
+        yield DueAlert(f"history:{now}", partial(AlertText, Severity.CRITICAL, title, body, "/guardian/"))
+
+
+def _countdown(pending: PendingChange, stages: tuple[str, ...], is_stale: bool) -> AlertText:
     if not Alert.objects.filter(key__in=stages).exists():
-        news = "is released" if entry.released_at else "is queued"
+        news = "is released" if pending.status.released_at else "is queued"
     else:
-        news = "can run now" if entry.is_ready else f"can run in {_left(entry)}"
-    is_urgent = entry.released_at or _stage(entry) == TENTH
-    note = "The mirror is behind, so this may be out of date." if behind else ""
-    return _message(entry, news, Severity.CRITICAL if is_urgent else None, note)
+        news = "can run now" if pending.status.can_run else f"can run in {_left(pending)}"
+    is_urgent = pending.status.released_at or stage_of(pending) == TENTH
+    note = "The mirror is behind, so this may be out of date." if is_stale else ""
+    return _message(pending, news, Severity.CRITICAL if is_urgent else None, note)
 
 
-def _left(entry: PendingChange) -> str:
+def _left(pending: PendingChange) -> str:
     """Rounded down, so that nobody thinks there is more time than there is."""
-    left = entry.change.eta - entry.now
+    left = pending.change.eta - pending.now
     return duration(left // 60 * 60 or left)
 
 
@@ -85,99 +127,113 @@ def fields_of(review: Review) -> list[str]:
     ]
 
 
-def _deadline(entry: PendingChange) -> str:
-    change = entry.change
-    if entry.shut_by:
-        return f"It cannot run until the admin clears the veto of change {entry.shut_by.number}."
-    if entry.is_ready:
+def _deadline(pending: PendingChange) -> str:
+    change = pending.change
+    if pending.status.shut_by:
+        return f"It cannot run until the admin clears the veto of change {pending.status.shut_by.number}."
+    if pending.status.can_run:
         line = f"Anyone can run it now. Its timelock ended at {moment(change.eta)}."
     else:
-        line = f"Veto within {_left(entry)}: anyone can run it from {moment(change.eta)}."
-    if entry.released_at:
+        line = f"Veto within {_left(pending)}: anyone can run it from {moment(change.eta)}."
+    if pending.status.released_at:
         line += " The admin has cleared the veto that held it."
-        if current_network().operated and entry.review.keeps_floors:
-            line += f" Our keeper waits until {moment(entry.keeper_runs_at)}."
+        if current_network().operated and pending.review.keeps_floors:
+            line += f" Our keeper waits until {moment(pending.status.keeper_runs_at)}."
     return line
 
 
-def _message(entry: PendingChange, news: str, severity: Severity | None = None, note: str = "") -> Message:
-    change, review, trial = entry.change, entry.review, entry.simulation
-    claimed = entry.claim.title or entry.claim.proposed or entry.claim.rationale
-    stopped = ", ".join(str(each.change.number) for each in entry.veto_also_stops[:_LISTED])
+def _message(
+    pending: PendingChange, news: str, severity: Severity | None = None, note: str = ""
+) -> AlertText:
+    change, review, trial = pending.change, pending.review, pending.simulation
+    claimed = pending.claim.title or pending.claim.proposed or pending.claim.rationale
+    stopped = ", ".join(str(each.change.number) for each in pending.veto_also_stops[:_LISTED])
     paragraphs = [
         fields_of(review),
         [
-            _deadline(entry),
+            _deadline(pending),
             note,
             f"It would revert: {quoted(trial.refusal)}" if trial and trial.refusal else "",
         ],
-        [f"{flag.label}: {flag.sentence}" for flag in entry.flags],
+        [f"{flag.label}: {flag.sentence}" for flag in pending.flags],
         [f"The proposer claims: {quoted(claimed)}" if claimed else ""],
-        [entry.veto_shuts + (f" That also stops queued changes: {stopped}." if stopped else "")],
-        [f"To veto it on {current_network().name}:", veto_command(change, entry.suggested_reason)],
+        [pending.veto_shuts + (f" That also stops queued changes: {stopped}." if stopped else "")],
+        [f"To veto it on {current_network().name}:", veto_command(change, pending.suggested_reason)],
     ]
     breach = " and breaches the constitution" if review.breaches else ""
-    return Message(
-        severity or (Severity.CRITICAL if entry.is_grave and not entry.shut_by else Severity.WARNING),
+    return AlertText(
+        severity
+        or (Severity.CRITICAL if pending.is_grave and not pending.status.shut_by else Severity.WARNING),
         f"{name_of(change)} {news}{breach}: {review.title}",
         "\n\n".join(filter(None, ("\n".join(filter(None, lines)) for lines in paragraphs))),
         change.permanent_url,
     )
 
 
-def about_endings(vigil: Vigil, since: int, now: int) -> Iterator[Notice]:
+def about_endings(start: WatchStart, since: int, now: int) -> Iterator[DueAlert]:
     """For the changes that ended at or after the chain time `since`."""
     lapsed = Q(executed_at=None, vetoed_at=None, eta__gte=max(since - GRACE_PERIOD - 1, 0))
     ended = (
         Q(executed_at__gte=since) | Q(vetoed_at__gte=since) | lapsed & Q(eta__lt=max(now - GRACE_PERIOD, 0))
     )
-    for change in Change.objects.in_set(vigil.pk).filter(ended).order_by("id"):
-        if _is_history(change, vigil):
+    for change in Change.objects.in_set(start.pk).filter(ended).order_by("id"):
+        if _is_history(change, start):
             continue
         state, key = change.state(now), f"change:{change.fingerprint}"
-        yield Notice(f"{key}:{state}", partial(_ending, change, now))
+        yield DueAlert(f"{key}:{state}", partial(_ending, change, now))
         if state == ChangeState.VETOED:
-            yield Notice(f"{key}:vetoed-again", partial(_ending, change, now), after=f"{key}:unvetoed")
+            yield DueAlert(f"{key}:vetoed-again", partial(_ending, change, now), after=f"{key}:unvetoed")
 
 
-def _is_history(change: Change, vigil: Vigil) -> bool:
+def about_snapshot_endings(now: int) -> Iterator[DueAlert]:
+    """For the changes that have ended while the mirror is behind. It will find the same keys used."""
+    for change in snapshot_changes(SnapshotChange.objects.filter(was_pending=True)):
+        if not change.is_pending(now):
+            yield DueAlert(f"change:{change.fingerprint}:{change.state(now)}", partial(_ending, change, now))
+
+
+def _is_history(change: Change, start: WatchStart) -> bool:
     ended_at = change.executed_at or change.vetoed_at
     if ended_at is None:
-        return change.expires_at < vigil.began_at
-    return ended_at <= vigil.first_block_at and vigil.is_history(
+        return change.expires_at < start.began_at
+    return ended_at <= start.first_block_at and start.is_history(
         Event.objects.filter(about=change.about).latest("id")
     )
 
 
-def _ending(change: Change, now: int) -> Message:
-    review, mark = review_change(change, now).review, change.fingerprint
+def _ending(change: Change, now: int) -> AlertText:
+    review, was_announced = review_change(change, now).review, _alerts_about(change).exists()
     lines = [f"BREACH: {breach}" for breach in review.breaches]
     severity = Severity.INFO
     match change.state(now):
         case ChangeState.VETOED:
             news, by = "was vetoed", f" by {checksum(change.vetoed_by)}" if change.vetoed_by else ""
-            lines.append(f"Vetoed at {moment(change.vetoed_at or 0)}{by}.")
+            if change.vetoed_at:
+                lines.append(f"Vetoed at {moment(change.vetoed_at)}{by}.")
             if change.veto_reason:
                 lines.append(f"Reason: {quoted(change.veto_reason)}")
             lines.append(timelock.what_a_veto_shuts(change.contracts, review.call))
             # The watcher may be quicker than the first alert, and a breach still means a stolen key.
-            severity = Severity.CRITICAL if review.breaches and not _was_announced(mark) else Severity.INFO
+            severity = Severity.CRITICAL if review.breaches and not was_announced else Severity.INFO
         case ChangeState.EXECUTED:
             news = "has run"
-            lines.append(
-                f"It was queued at {moment(change.queued_at)}, and ran at {moment(change.executed_at or 0)}."
+            if change.executed_at:
+                lines.append(
+                    f"It was queued at {moment(change.queued_at)}, and ran at {moment(change.executed_at)}."
+                )
+            was_seen = (
+                was_announced or Acceptance.objects.filter(key__startswith=f"{change.fingerprint}:").exists()
             )
-            was_seen = _was_announced(mark) or Acceptance.objects.filter(turn__startswith=f"{mark}:").exists()
             if not was_seen:
                 lines.append("No alert went out while it could be vetoed.")
             severity = Severity.INFO if was_seen and review.keeps_floors else Severity.CRITICAL
         case _:
             news = "has expired"
             lines.append(f"Nobody ran it by {moment(change.expires_at)}, and now it cannot run.")
-    return Message(
+    return AlertText(
         severity, f"{name_of(change)} {news}: {review.title}", "\n".join(lines), change.permanent_url
     )
 
 
-def _was_announced(mark: str) -> bool:
-    return Alert.objects.filter(key__startswith=f"change:{mark}:").exists()
+def _alerts_about(change: Change) -> AlertQuerySet:
+    return Alert.objects.under(f"change:{change.fingerprint}:")

@@ -1,24 +1,28 @@
-"""x"""
+"""The guardian's desk: each change that may yet run, the functions that vetoes have shut, and the pause.
+
+It is drawn from the database alone, so it stays quick while the node is down.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 
 from decisions.documents.proposal import ProposalText
-from governance.archive.reviews import Reviewed, call_of, review_changes
+from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.constitution import timelock
 from governance.constitution.review import Review
-from governance.guardian.flags import Dossier, Flag, Paperwork, grave, lesser, paperwork_of
+from governance.guardian import flags
+from governance.guardian.flags import ChangeHistory, Flag, RecordCheck
 from governance.guardian.veto import Seat
-from governance.models import Acceptance, Change, Settings, Simulation, Task
-from governance.models.changes import ChangeStatus, shutting_vetoes, statuses
+from governance.models import Acceptance, Change, Simulation, Task
+from governance.models.changes import ChangeStatus, current_pending, current_vetoes, statuses
+from governance.models.guardian import current_settings, review_key
 from governance.models.sets import NUMBER_BITS
 from governance.models.tasks import Status
 
@@ -28,81 +32,58 @@ _NEAREST = 10
 
 @dataclass(frozen=True, eq=False)
 class PendingChange:
+    """A change that may yet run, with all that the guardian needs to judge it."""
+
     change: Change
     now: int
     status: ChangeStatus
     reviewed: Reviewed
-    dossier: Dossier
+    history: ChangeHistory
     acceptance: Acceptance | None
     simulation: Simulation | None
-    # The pending changes that a veto of this one would stop, soonest first, and its own place among them.
-    fellows: Sequence["PendingChange"]
+    # The pending changes that one veto would stop, soonest first, and this one's place among them.
+    same_function: Sequence["PendingChange"]
     place: int
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        return self.dossier.settings
 
     @property
     def review(self) -> Review:
         return self.reviewed.review
 
     @property
-    def mark(self) -> str:
-        return self.change.fingerprint
-
-    @property
-    def shut_by(self) -> Change | None:
-        return self.status.shut_by
-
-    @property
-    def turn(self) -> str:
-        return f"{self.mark}:{self.released_at or 0}"
+    def review_key(self) -> str:
+        return review_key(self.change.fingerprint, self.status.released_at)
 
     @property
     def seat(self) -> Seat:
-        return Seat.from_settings(self.change.contracts, self.settings)
-
-    @property
-    def released_at(self) -> int | None:
-        return self.status.released_at
-
-    @property
-    def is_ready(self) -> bool:
-        """Whether anyone can run it now."""
-        return self.status.can_run
-
-    @property
-    def keeper_runs_at(self) -> int:
-        return self.status.keeper_runs_at
+        return Seat.from_settings(self.change.contracts, self.history.settings)
 
     @property
     def needs_attention(self) -> bool:
-        return not (self.shut_by or self.acceptance)
+        return not (self.status.shut_by or self.acceptance)
 
     @cached_property
-    def paperwork(self) -> Paperwork:
-        return paperwork_of(self.change, self.dossier)
+    def record(self) -> RecordCheck:
+        return flags.check_record(self.change, self.history)
 
     @property
     def claim(self) -> ProposalText:
-        return self.change.proposal.text if self.change.proposal else self.paperwork.claim
+        """What the proposer says that it does."""
+        return self.change.proposal.text if self.change.proposal else self.record.claim
 
     @cached_property
-    def _grave_flags(self) -> tuple[Flag, ...]:
-        return tuple(grave(self.change, self.review, self.paperwork, self.dossier))
+    def grave_flags(self) -> tuple[Flag, ...]:
+        return tuple(flags.grave(self.change, self.review, self.record, self.history))
 
     @cached_property
     def flags(self) -> tuple[Flag, ...]:
         """The grave ones first."""
-        nearest = self.fellows[max(self.place - _NEAREST, 0) : self.place]
-        earlier = [(each.change, each.review.call) for each in nearest]
-        others = lesser(self.change, self.reviewed, self.paperwork, self.dossier, earlier)
-        return (*self._grave_flags, *others)
+        earlier = [each.change for each in self.same_function[max(self.place - _NEAREST, 0) : self.place]]
+        lesser = flags.lesser(self.change, self.reviewed, self.record, self.history, earlier)
+        return (*self.grave_flags, *lesser)
 
     @property
     def is_grave(self) -> bool:
-        return bool(self.review.breaches or self._grave_flags)
+        return bool(self.review.breaches or self.grave_flags)
 
     @property
     def veto_shuts(self) -> str:
@@ -110,7 +91,7 @@ class PendingChange:
 
     @property
     def veto_also_stops(self) -> list["PendingChange"]:
-        return [*self.fellows[: self.place], *self.fellows[self.place + 1 :]]
+        return [*self.same_function[: self.place], *self.same_function[self.place + 1 :]]
 
     @property
     def suggested_reason(self) -> str:
@@ -118,108 +99,108 @@ class PendingChange:
 
     def urgency(self, *, grave: bool = False) -> tuple[bool, bool, bool, bool, int, int]:
         """What can run before what is shut, unread before accepted, then by gravity, then the soonest."""
-        dealt_with = (bool(self.shut_by), bool(self.acceptance))
+        dealt_with = (bool(self.status.shut_by), bool(self.acceptance))
         return *dealt_with, self.review.keeps_floors, not grave, self.change.eta, self.change.id
 
+    def accept(self, viewer: str, node: Node) -> bool:
+        """End its reminders. False unless `viewer` is the guardian, the watcher or an owner of the Safe.
 
-def _entries_of_set(changes: Sequence[Change], now: int) -> Iterator[PendingChange]:
-    set_number, reviews = changes[0].set_number, review_changes(changes, now)
-    dossier = Dossier(current_network(), Settings.of(set_number), changes, [each.review for each in reviews])
-    found = statuses(changes, now)
-    turns = [f"{each.fingerprint}:{it.released_at or 0}" for each, it in zip(changes, found, strict=True)]
-    acceptances = Acceptance.objects.in_bulk(turns)
+        Only for an owner is the node asked, which may raise `NodeError`.
+        """
+        if not (self.seat.may_stop(viewer) or self.seat.has_owner(node, viewer)):
+            return False
+        Acceptance.objects.get_or_create(key=self.review_key, defaults={"by": viewer})
+        return True
+
+
+def _of_one_set(changes: Sequence[Change], now: int) -> Iterator[PendingChange]:
+    reviews, found = review_changes(changes, now), statuses(changes, now)
+    settings = current_settings(changes[0].set_number)
+    history = ChangeHistory(current_network(), settings, changes, [each.review for each in reviews])
+    keys = [review_key(each.fingerprint, it.released_at) for each, it in zip(changes, found, strict=True)]
+    acceptances = Acceptance.objects.in_bulk(keys)
     simulations = Simulation.objects.in_bulk([change.fingerprint for change in changes])
-    groups: dict[tuple[str, bytes], list[PendingChange]] = defaultdict(list)
-    for change, status, turn, reviewed in zip(changes, found, turns, reviews, strict=True):
-        fellows = groups[change.veto_scope]
-        entry = PendingChange(
+    by_function: dict[tuple[str, bytes], list[PendingChange]] = defaultdict(list)
+    for change, status, reviewed, key in zip(changes, found, reviews, keys, strict=True):
+        same_function = by_function[change.veto_scope]
+        pending = PendingChange(
             change=change,
             now=now,
-            reviewed=reviewed,
-            dossier=dossier,
-            acceptance=acceptances.get(turn),
-            simulation=simulations.get(change.fingerprint),
             status=status,
-            fellows=fellows,
-            place=len(fellows),
+            reviewed=reviewed,
+            history=history,
+            acceptance=acceptances.get(key),
+            simulation=simulations.get(change.fingerprint),
+            same_function=same_function,
+            place=len(same_function),
         )
-        fellows.append(entry)
-        yield entry
+        same_function.append(pending)
+        yield pending
 
 
-def _entries(wanted: Q, now: int) -> list[PendingChange]:
-    pending = Change.objects.pending(now).filter(wanted).select_related("decision", "proposal")
+def pending_changes(now: int, target: str = "") -> list[PendingChange]:
+    """Every set's, or those to one contract, in a fixed number of queries. The order ignores flags."""
     by_set = defaultdict(list)
-    for change in sorted(pending, key=lambda change: (change.eta, change.id)):
-        by_set[change.set_number].append(change)
-    return [entry for changes in by_set.values() for entry in _entries_of_set(changes, now)]
-
-
-def pending_changes(now: int) -> list[PendingChange]:
-    """Every set's pending changes, in a fixed number of queries. Their order takes no account of flags."""
-    return sorted(_entries(Q(), now), key=PendingChange.urgency)
+    for change in sorted(current_pending(now), key=lambda change: (change.eta, change.id)):
+        if target in ("", change.target):
+            by_set[change.set_number].append(change)
+    found = (pending for changes in by_set.values() for pending in _of_one_set(changes, now))
+    return sorted(found, key=PendingChange.urgency)
 
 
 def most_urgent_first(now: int) -> list[PendingChange]:
     """As `pending_changes`, with a grave flag moving a change ahead of those that have none."""
-    return sorted(_entries(Q(), now), key=lambda entry: entry.urgency(grave=entry.is_grave))
+    return sorted(pending_changes(now), key=lambda pending: pending.urgency(grave=pending.is_grave))
 
 
 def pending_change(change: Change, now: int) -> PendingChange | None:
     """None once the change has run, been vetoed or expired."""
     if not change.is_pending(now):
         return None
-    to_its_function = _entries(Q(target=change.target, selector=change.selector), now)
-    return next((entry for entry in to_its_function if entry.change.id == change.id), None)
+    return next((each for each in pending_changes(now, change.target) if each.change.id == change.id), None)
 
 
 @dataclass(frozen=True)
-class Shut:
+class ShutFunction:
+    """A function that no change can call until the admin clears a veto."""
+
     # The latest veto that shut it.
     vetoed: Change
-    name: str
-    meanwhile: str
+    # The changes that clearing the veto would release.
     held: tuple[PendingChange, ...]
 
+    @property
+    def name(self) -> str:
+        return timelock.function_name(self.vetoed.contracts, self.vetoed.call)
 
-def shut_functions(entries: Sequence[PendingChange]) -> list[Shut]:
-    """Newest first. `entries` are the pending changes. A set that bars only exact calls shuts no function."""
-    network = current_network()
-    numbers = [network.number_of(each) for each in network.sets if each.shuts_functions]
-    vetoes = sorted((each for n in numbers for each in shutting_vetoes(n)), key=lambda c: c.vetoed_event or 0)
-    shut = []
-    for function, vetoed in {each.veto_scope: each for each in vetoes}.items():
-        named = (vetoed.contracts, call_of(vetoed))
-        held = tuple(entry for entry in entries if entry.change.veto_scope == function)
-        shut.append(Shut(vetoed, timelock.function_name(*named), timelock.while_shut(*named), held))
-    return shut[::-1]
+    @property
+    def meanwhile(self) -> str:
+        return timelock.while_shut(self.vetoed.contracts, self.vetoed.call)
 
 
-def still_shut(change: Change, now: int) -> Shut | None:
+def shut_functions(pending: Sequence[PendingChange]) -> list[ShutFunction]:
+    """Newest first. A set that bars only exact calls shuts no function."""
+    vetoes = [each for each in current_vetoes() if each.contracts.shuts_functions]
+    latest = {each.veto_scope: each for each in sorted(vetoes, key=lambda each: each.vetoed_event or each.id)}
+    return [
+        ShutFunction(vetoed, tuple(each for each in pending if each.change.veto_scope == scope))
+        for scope, vetoed in reversed(latest.items())
+    ]
+
+
+def still_shut(change: Change, now: int) -> ShutFunction | None:
     """The function that this change calls, if a veto shuts it."""
-    everything = shut_functions(pending_changes(now))
+    everything = shut_functions(pending_changes(now, change.target))
     return next((each for each in everything if each.vetoed.veto_scope == change.veto_scope), None)
 
 
-def accept(entry: PendingChange, viewer: str, node: Node) -> bool:
-    """False unless the signed-in `viewer` is the guardian, the watcher or an owner of the guardian's Safe.
-
-    Only for an owner is the node asked, which may raise `NodeError`.
-    """
-    seat = entry.seat
-    if not (seat.may_stop(viewer) or seat.has_owner(node, viewer)):
-        return False
-    Acceptance.objects.get_or_create(turn=entry.turn, defaults={"by": viewer})
-    return True
-
-
-DOES_NOT_STOP_CHANGES = "A pause does not stop queued changes. Only a veto does."
-STOPS = "It stops posting, hiring, grading and ruling, while every task's clock keeps running."
-LISTED = 20
+PAUSE_SPARES_CHANGES = "A pause does not stop queued changes. Only a veto does."
+PAUSE_STOPS = "It stops posting, hiring, grading and ruling, while every task's clock keeps running."
+_TASKS_LISTED = 20
 
 
 @dataclass(frozen=True)
-class AtRisk:
+class TasksAtRisk:
     # Those that would be refunded first, in that order.
     soonest: list[Task]
     more: int
@@ -229,7 +210,7 @@ class AtRisk:
         return len(self.soonest) + self.more
 
 
-def at_risk(set_number: int) -> AtRisk:
+def at_risk(set_number: int) -> TasksAtRisk:
     """Delivered work that only a grade or a ruling can still get paid, and so a long pause refunds."""
     unpaid_without_a_decision = (
         Q(status=Status.SUBMITTED)
@@ -242,9 +223,8 @@ def at_risk(set_number: int) -> AtRisk:
         F("submitted_at") + F("grade_window"),
     )
     # With the set in the query, SQLite would walk all its tasks and not the index of statuses.
-    waiting = (
-        Task.objects.filter(unpaid_without_a_decision).order_by(ends_at, "id").values_list("id", flat=True)
-    )
-    ids = [each for each in waiting if each >> NUMBER_BITS == set_number]
-    tasks = Task.objects.in_bulk(ids[:LISTED])
-    return AtRisk([tasks[each] for each in ids[:LISTED] if each in tasks], len(ids[LISTED:]))
+    waiting = Task.objects.filter(unpaid_without_a_decision).order_by(ends_at, "id")
+    ids = [each for each in waiting.values_list("id", flat=True) if each >> NUMBER_BITS == set_number]
+    listed, later = ids[:_TASKS_LISTED], ids[_TASKS_LISTED:]
+    tasks = Task.objects.in_bulk(listed)
+    return TasksAtRisk([tasks[each] for each in listed if each in tasks], len(later))

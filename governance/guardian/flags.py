@@ -1,4 +1,4 @@
-"""x"""
+"""What should make the guardian look twice at a change, besides the floors. No flag quotes a proposer."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from decisions.text import cut
 from governance.archive.reviews import Reviewed, is_about
 from governance.chain.network import Contracts, Network
 from governance.chain.units import checksum, percent
-from governance.constitution.decoding import DecodedCall, decode_call
+from governance.constitution.decoding import decode_call
 from governance.constitution.review import Review, current_values, undone
 from governance.guardian.addresses import AddressBook, newly_named
 from governance.models import Ask, Change, Download, Record
@@ -23,7 +23,12 @@ from governance.models.audits import DownloadKind
 
 
 @dataclass
-class Dossier:
+class ChangeHistory:
+    """What the database knows about one set's pending changes, for their flags.
+
+    A stolen key can queue changes without end, so each query is made once for all of them, when first needed.
+    """
+
     network: Network
     settings: Mapping[str, Any]
     changes: Sequence[Change]
@@ -37,7 +42,7 @@ class Dossier:
 
     @cached_property
     def _records(self) -> set[str]:
-        return {change.decision.payload_hash for change in self.changes}
+        return {change.decision.payload_hash for change in self.changes if change.has_history}
 
     @cached_property
     def held_records(self) -> set[str]:
@@ -57,7 +62,7 @@ class Dossier:
     @cached_property
     def failed_fetches(self) -> set[int]:
         """The keys of the decisions whose record was asked for in vain."""
-        decisions = [change.decision_id for change in self.changes]
+        decisions = [change.decision_id for change in self.changes if change.has_history]
         failed = Download.objects.filter(kind=DownloadKind.RECORD, row__in=decisions, tries__gt=0)
         return set(failed.values_list("row", flat=True))
 
@@ -72,7 +77,9 @@ class Dossier:
 
 
 @dataclass(frozen=True)
-class Paperwork:
+class RecordCheck:
+    """What the record of a change's decision shows, if it is held here."""
+
     is_held: bool = False
     # In our own words, so that it may go into an alert. Empty if no check failed.
     fault: str = ""
@@ -81,14 +88,16 @@ class Paperwork:
     claim: ProposalText = field(default_factory=ProposalText)
 
 
-_NOT_HELD = Paperwork()
+_NOT_HELD = RecordCheck()
 
 
-def paperwork_of(change: Change, dossier: Dossier) -> Paperwork:
-    """It makes the quick checks itself, so that an alert does not wait for the verifier."""
+def check_record(change: Change, history: ChangeHistory) -> RecordCheck:
+    """The quick checks of a change's record, so that an alert does not wait for the verifier."""
+    if not change.has_history:
+        return _NOT_HELD
     decision, found = change.decision, _NOT_HELD
-    if (record := decision.payload_hash) in dossier.held_records:
-        is_reused = dossier.first_uses.get(record, change.id) < change.id
+    if (record := decision.payload_hash) in history.held_records:
+        is_reused = history.first_uses.get(record, change.id) < change.id
         said = (record, decision.input_hash, decision.confidence_bps)
         found = _checked(*said, change.contracts, change.target, bytes(change.data), is_reused)
     if decision.verdict == Verdict.MISMATCH and not found.fault:
@@ -106,15 +115,15 @@ def _checked(
     target: str,
     data: bytes,
     is_reused: bool,
-) -> Paperwork:
+) -> RecordCheck:
     call = decode_call(contracts, target, data)
     body = bytes(Record.objects.get(payload_hash=payload_hash).body)
     checked = verify_record(body, payload_hash=payload_hash, input_hash=input_hash)
     record = checked.record
     if record is None:
-        return Paperwork(True, "it cannot be read")
+        return RecordCheck(True, "it cannot be read")
     if not is_about(record, call):
-        return Paperwork(True, "the judge was shown another call", claim=_claim(record))
+        return RecordCheck(True, "the judge was shown another call", claim=_claim(record))
     failed = [check.name for check in checked.checks if check.status is CheckStatus.FAIL]
     if not record.yes or record.confidence_bps != confidence_bps:
         fault = "the answer on chain is not the judge's"
@@ -124,7 +133,7 @@ def _checked(
         fault = f"see its {', '.join(failed)} check" if failed else ""
     live = record.state.get("live")
     shown = current_values(call.setter, live) if call.setter and isinstance(live, dict) else {}
-    return Paperwork(True, fault, shown, _claim(record))
+    return RecordCheck(True, fault, shown, _claim(record))
 
 
 def _claim(record: Contents) -> ProposalText:
@@ -140,6 +149,8 @@ NARROW_BPS = 500
 
 @dataclass(frozen=True)
 class Flag:
+    """A reason for care. `code` is for programs, and `label` and `sentence` for people."""
+
     code: str
     label: str
     sentence: str
@@ -147,18 +158,19 @@ class Flag:
     grave: bool = False
 
 
-def grave(change: Change, review: Review, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
-    """These order the desk, so they are sought for every pending change."""
-    for address in _strangers(review, dossier):
-        if twin := dossier.addresses.twin_of(address):
-            what = dossier.addresses.established[twin]
+def grave(change: Change, review: Review, record: RecordCheck, history: ChangeHistory) -> Iterator[Flag]:
+    """The flags that suggest deceit or a stolen key. They order the desk, so every change is checked."""
+    for address in _strangers(review, history):
+        if twin := history.addresses.twin_of(address):
+            what = history.addresses.established[twin]
             sentence = f"{checksum(address)} looks like {what}, {checksum(twin)}, and is not."
             yield Flag("lookalike-address", "Lookalike address", sentence, grave=True)
-    if paperwork.fault:
+    if record.fault:
         yield Flag(
-            "record-fails", "Record fails", f"The record fails its checks: {paperwork.fault}.", grave=True
+            "record-fails", "Record fails", f"The record fails its checks: {record.fault}.", grave=True
         )
-    if dossier.network.operated and change.decision.payload_hash not in dossier.our_records:
+    is_checkable = history.network.operated and change.has_history
+    if is_checkable and change.decision.payload_hash not in history.our_records:
         sentence = "This portal is the brain, and never made this decision. Its key may be stolen."
         yield Flag("not-our-decision", "Not from our brain", sentence, grave=True)
 
@@ -166,18 +178,32 @@ def grave(change: Change, review: Review, paperwork: Paperwork, dossier: Dossier
 def lesser(
     change: Change,
     reviewed: Reviewed,
-    paperwork: Paperwork,
-    dossier: Dossier,
-    earlier: Sequence[tuple[Change, DecodedCall]],
+    record: RecordCheck,
+    history: ChangeHistory,
+    earlier: Sequence[Change],
 ) -> Iterator[Flag]:
-    """`earlier` holds pending changes to the same function that can run before this one."""
+    """The other flags. `earlier` holds the pending changes to the same function that can run first."""
     yield from _money(reviewed.review)
-    yield from _newcomers(change, reviewed.review, dossier)
-    yield from _drift(change, reviewed, paperwork, dossier)
+    if not change.has_history:
+        yield from _collisions(reviewed, earlier)
+        yield _unknown(reviewed.review, history)
+        return
+    yield from _newcomers(change, reviewed.review, history)
+    yield from _settings_moved(change, reviewed, record, history)
     yield from _collisions(reviewed, earlier)
     yield from _margin(change)
-    yield from _no_record(change, paperwork, dossier)
+    yield from _no_record(change, record, history)
     yield from _bond(change)
+
+
+def _unknown(review: Review, history: ChangeHistory) -> Flag:
+    """Stands in for the flags that need the history, so that their absence is no all-clear."""
+    address = "whether its address is new, or looks like a worker's or an earlier payee's; "
+    sentence = (
+        f"Unknown until the mirror has read it: {address if _strangers(review, history) else ''}whether its"
+        " record is true, a bond is behind it, it was narrowly adopted, or settings have changed since."
+    )
+    return Flag("history-unknown", "History not read yet", sentence)
 
 
 def _money(review: Review) -> Iterator[Flag]:
@@ -187,23 +213,25 @@ def _money(review: Review) -> Iterator[Flag]:
         yield Flag("changes-payee", "Changes who is paid", "Later payments go to another address.")
 
 
-def _strangers(review: Review, dossier: Dossier) -> list[str]:
-    return [each for each in newly_named(review) if each not in dossier.addresses.established]
+def _strangers(review: Review, history: ChangeHistory) -> list[str]:
+    return [each for each in newly_named(review) if each not in history.addresses.established]
 
 
-def _newcomers(change: Change, review: Review, dossier: Dossier) -> Iterator[Flag]:
-    for address in _strangers(review, dossier):
-        if not dossier.addresses.took_part_before(address, change):
+def _newcomers(change: Change, review: Review, history: ChangeHistory) -> Iterator[Flag]:
+    for address in _strangers(review, history):
+        if not history.addresses.took_part_before(address, change):
             yield Flag(
                 "new-address", "New address", f"{checksum(address)} has never been seen in this market."
             )
 
 
-def _drift(change: Change, reviewed: Reviewed, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
+def _settings_moved(
+    change: Change, reviewed: Reviewed, record: RecordCheck, history: ChangeHistory
+) -> Iterator[Flag]:
     setter, label = reviewed.review.call.setter, "Settings changed since it was judged"
     if setter is None:
         return
-    if then := paperwork.shown:
+    if then := record.shown:
         now = current_values(setter, reviewed.live)
         moved = [
             f"The {field.noun} was {field.unit.show(then[name])}, and is now {field.unit.show(now[name])}."
@@ -213,16 +241,16 @@ def _drift(change: Change, reviewed: Reviewed, paperwork: Paperwork, dossier: Do
         if moved:
             yield Flag("settings-moved", label, " ".join(moved))
     elif all(field.is_setting for field in setter.fields):
-        ran = dossier.last_run(change)
+        ran = history.last_run(change)
         if ran and (ran.executed_at or 0) >= change.decision.recorded_at:
             yield Flag("settings-moved", label, f"Change {ran.number} has set the same settings since.")
 
 
-def _collisions(reviewed: Reviewed, earlier: Sequence[tuple[Change, DecodedCall]]) -> Iterator[Flag]:
+def _collisions(reviewed: Reviewed, earlier: Sequence[Change]) -> Iterator[Flag]:
     if reviewed.review.moves_funds:
         return  # a payment sets nothing, and a flood is likely to be of payments
-    for other, call in earlier:
-        if lost := undone(call, reviewed.review.call, reviewed.live):
+    for other in earlier:
+        if lost := undone(other.call, reviewed.review.call, reviewed.live):
             sentences = (
                 f"Change {other.number} sets the {each.field.noun} to {each.before}, this to {each.after}."
                 for each in lost
@@ -237,11 +265,11 @@ def _margin(change: Change) -> Iterator[Flag]:
         yield Flag("narrow-margin", "Narrowly adopted", sentence)
 
 
-def _no_record(change: Change, paperwork: Paperwork, dossier: Dossier) -> Iterator[Flag]:
-    if paperwork.is_held or paperwork.fault:
+def _no_record(change: Change, record: RecordCheck, history: ChangeHistory) -> Iterator[Flag]:
+    if record.is_held or record.fault:
         return
     # A watcher's alert does not wait for the record, so only a failed fetch shows that there is none.
-    if dossier.network.operated or change.decision_id in dossier.failed_fetches:
+    if history.network.operated or change.decision_id in history.failed_fetches:
         sentence = "No record is held here, so nothing shows that a judge was asked."
         yield Flag("record-missing", "No record", sentence)
     else:

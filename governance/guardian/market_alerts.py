@@ -1,4 +1,4 @@
-"""x."""
+"""Alerts about the market as a whole: who holds power, the pause, and decisions that are running late."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,13 +8,13 @@ from functools import partial
 from django.db.models import Q
 
 from governance.alerts import Severity, quoted
-from governance.alerts.outbox import Message, Notice
+from governance.alerts.outbox import AlertText, DueAlert
 from governance.chain import abi
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment
 from governance.guardian import desk
-from governance.models import Event, Proposal, Task, Vigil
+from governance.models import Event, Proposal, Task, WatchStart
 from governance.models.sets import Numbered
 from governance.models.tasks import Status
 
@@ -28,34 +28,34 @@ _SEATS = {
 }
 
 
-def about_seats(vigil: Vigil, since: int) -> Iterator[Notice]:
+def about_seats(start: WatchStart, since: int) -> Iterator[DueAlert]:
     events = Event.objects.filter(
-        about=f"settings:{vigil.pk}", name__in=[*_SEATS, "PausedSet"], timestamp__gte=since
+        about=f"settings:{start.pk}", name__in=[*_SEATS, "PausedSet"], timestamp__gte=since
     )
     for event in events.order_by("id"):
-        if vigil.is_history(event):
+        if start.is_history(event):
             continue
         # One call seats a guardian on two contracts, and a position does not outlast a reorg.
         where = event.contract if event.name == "OwnerSet" else ""
-        key = f"seat:{vigil.pk}:{event.transaction_hash}:{where}{event.name}:{list(event.args.values())[-1]}"
-        yield Notice(key, partial(_pause if event.name == "PausedSet" else _new_holder, event))
+        key = f"seat:{start.pk}:{event.transaction_hash}:{where}{event.name}:{list(event.args.values())[-1]}"
+        yield DueAlert(key, partial(_pause if event.name == "PausedSet" else _new_holder, event))
 
 
 def _in_set(event: Event) -> str:
     return "" if event.in_active_set else f" in set {event.contracts.release}"
 
 
-def _new_holder(event: Event) -> Message:
+def _new_holder(event: Event) -> AlertText:
     argument, seat = _SEATS[event.name]
     seat, holder = seat.format(contract=event.contract), event.args[argument]
     body = (
         f"{seat} is now {'nobody' if holder == ZERO_ADDRESS else checksum(holder)}.\n"
         f"It was set at {moment(event.timestamp)}, in transaction {event.transaction_hash}."
     )
-    return Message(Severity.CRITICAL, f"{seat} has changed{_in_set(event)}", body, "/guardian/")
+    return AlertText(Severity.CRITICAL, f"{seat} has changed{_in_set(event)}", body, "/guardian/")
 
 
-def _pause(event: Event) -> Message:
+def _pause(event: Event) -> AlertText:
     paused = event.args["paused"]
     word = "paused" if paused else "unpaused"
     lines = [f"It was {word} at {moment(event.timestamp)}."]
@@ -65,14 +65,14 @@ def _pause(event: Event) -> Message:
     if explained := beside.filter(name="Paused").first():
         lines.append(f"Reason, from {checksum(explained.args['by'])}: {quoted(explained.text('reason'))}")
     if paused:
-        lines += [desk.DOES_NOT_STOP_CHANGES, desk.STOPS]
+        lines += [desk.PAUSE_SPARES_CHANGES, desk.PAUSE_STOPS]
         if (tasks := desk.at_risk(event.set_number)).soonest:
             first = moment(tasks.soonest[0].step_ends_at or 0)
             lines.append(
                 f"Delivered tasks that are refunded if it lasts: {tasks.count:,}, the first after {first}."
             )
     severity = Severity.CRITICAL if paused else Severity.INFO
-    return Message(severity, f"The board was {word}{_in_set(event)}", "\n".join(lines), "/guardian/")
+    return AlertText(severity, f"The board was {word}{_in_set(event)}", "\n".join(lines), "/guardian/")
 
 
 # A window is closing in its last fifth.
@@ -89,7 +89,9 @@ _AWAITED = {
 
 
 @dataclass(frozen=True)
-class Waiting:
+class AwaitedDecision:
+    """A task or a proposal, what it waits for, what happens without that, and its window."""
+
     row: Numbered
     awaited: str
     otherwise: str
@@ -97,29 +99,29 @@ class Waiting:
     end: int
 
 
-def _waiting(now: int) -> Iterator[Waiting]:
+def _waiting(now: int) -> Iterator[AwaitedDecision]:
     # A held hire is a decision, and its task waits for a worker and not for the brain.
     undecided = Q(status=Status.OPEN, holds=0, deadline__gte=now) | Q(
         status__in=[Status.SUBMITTED, Status.DISPUTED, Status.APPEALED]
     )
-    for task in Task.objects.filter(undecided).iterator():
+    for task in Task.objects.filter(undecided):
         start = task.appealed_at or task.disputed_at or task.submitted_at or task.posted_at
-        yield Waiting(task, *_AWAITED[Status(task.status)], start, task.step_ends_at or 0)
+        yield AwaitedDecision(task, *_AWAITED[Status(task.status)], start, task.step_ends_at or 0)
     for proposal in Proposal.objects.open().filter(deadline__gte=now, decisions=None).defer("data"):
-        yield Waiting(proposal, "a decision", "it expires", proposal.created_at, proposal.deadline)
+        yield AwaitedDecision(proposal, "a decision", "it expires", proposal.created_at, proposal.deadline)
 
 
-def about_windows(now: int) -> Iterator[Notice]:
+def about_windows(now: int) -> Iterator[DueAlert]:
     closing = defaultdict(list)
     for each in _waiting(now):
         if 0 < (each.end - now) * _PARTS <= each.end - each.start:
             closing[each.end // _TOGETHER].append(each)
     for quarter, group in closing.items():
         key = f"window:{current_network().chain_id}:{quarter}"
-        yield Notice(key, partial(_closing, sorted(group, key=lambda each: each.end), now))
+        yield DueAlert(key, partial(_closing, sorted(group, key=lambda each: each.end), now))
 
 
-def _closing(group: list[Waiting], now: int) -> Message:
+def _closing(group: list[AwaitedDecision], now: int) -> AlertText:
     lines = [
         f"{each.row} needs {each.awaited} by {moment(each.end)}, or {each.otherwise}."
         for each in group[:_LISTED]
@@ -128,4 +130,4 @@ def _closing(group: list[Waiting], now: int) -> Message:
         lines.append(f"And {more:,} more.")
     first = group[0]
     title = f"{first.row} has {duration(first.end - now, parts=2)} left for {first.awaited}"
-    return Message(Severity.WARNING, title, "\n".join(lines), first.row.permanent_url)
+    return AlertText(Severity.WARNING, title, "\n".join(lines), first.row.permanent_url)

@@ -1,4 +1,4 @@
-"""x"""
+"""Trying each pending change on the node's present state, and keeping the result for pages and alerts."""
 
 from datetime import timedelta
 from typing import Any
@@ -6,16 +6,19 @@ from typing import Any
 from django.utils import timezone
 
 from decisions.keccak import keccak_hex
+from governance.chain.calls import Sendable
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.logs import decode_event
 from governance.chain.network import current_network
+from governance.chain.pacing import Priority, priority
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, Refused, Sendable
+from governance.chain.rpc import Node, Refused
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum, usdg
 from governance.constitution import catalogue
+from governance.guardian.change_alerts import stage_of
 from governance.guardian.desk import PendingChange
-from governance.models import Simulation
+from governance.models import Cursor, Simulation
 
 FRESH_SECONDS = 10
 # A flood of changes must not crowd out the alerts, which run in the same process.
@@ -26,35 +29,51 @@ _TRANSFER = keccak_hex(b"Transfer(address,address,uint256)")
 _OVERTAKEN = ("Closed", "Expired", "UnknownChange", "NotReady", "VetoedCall")
 
 
-def refresh_simulations(node: Node, entries: list[PendingChange]) -> None:
-    """Try the pending changes whose simulations are oldest, and forget those of other changes."""
-    stale = timezone.now() - timedelta(seconds=FRESH_SECONDS)
-    due = [entry for entry in entries if not entry.simulation or entry.simulation.at <= stale]
-    due.sort(key=lambda entry: entry.simulation.at.timestamp() if entry.simulation else 0)
-    for entry in due[:_AT_ONCE]:
-        _simulate(node, entry)
-    if ended := set(Simulation.objects.values_list("mark", flat=True)) - {entry.mark for entry in entries}:
-        Simulation.objects.filter(mark__in=ended).delete()
+@priority(Priority.BACKGROUND)
+def refresh_simulations(node: Node, changes: list[PendingChange]) -> None:
+    """Try the changes whose circumstances have changed, stalest first, and forget those that have ended."""
+    cursor = Cursor.load()
+    # On a busy chain the circumstances never rest, and this keeps the cost to about a call a second.
+    stale = timezone.now() - timedelta(seconds=FRESH_SECONDS * max(len(changes) // 5, 1))
+    due = [
+        each
+        for each in changes
+        if not (last := each.simulation)
+        or (last.at <= stale and last.circumstances != _circumstances(each, cursor))
+    ]
+    due.sort(key=lambda each: each.simulation.at.timestamp() if each.simulation else 0)
+    for each in due[:_AT_ONCE]:
+        _simulate(node, each, _circumstances(each, cursor))
+    stored = set(Simulation.objects.values_list("fingerprint", flat=True))
+    if ended := stored - {each.change.fingerprint for each in changes}:
+        Simulation.objects.filter(fingerprint__in=ended).delete()
 
 
-def _simulate(node: Node, entry: PendingChange) -> None:
-    change, executor = entry.change, entry.change.contracts.executor
-    at = max(entry.now + 1, change.eta)
+def _circumstances(pending: PendingChange, cursor: Cursor) -> str:
+    """These change with each event of ours, at each reminder, and when the timelock ends."""
+    version = "snapshot" if pending.change.snapshot_row else cursor.version
+    return f"{version} {stage_of(pending)} {pending.status.state} {bool(pending.status.shut_by)}"
+
+
+def _simulate(node: Node, pending: PendingChange, circumstances: str) -> None:
+    change, executor = pending.change, pending.change.contracts.executor
+    at = max(pending.now + 1, change.eta)
     call: Sendable = executor.call("execute", change.number)
     sender = ZERO_ADDRESS
-    if entry.shut_by:
+    if pending.status.shut_by:
         # What it would do if it were released.
         call, sender = RawCall(change.target, bytes(change.data)), executor.address
     revert = node.simulate_all([call], sender, at)[0]
     if revert and revert.name in _OVERTAKEN:
         return
-    effects = [] if revert else _effects(node, entry)
-    Simulation(entry.mark, revert.sentence if revert else "", effects).save()
+    effects = [] if revert else _effects(node, pending)
+    refusal = revert.sentence if revert else ""
+    Simulation(change.fingerprint, refusal, effects, circumstances=circumstances).save()
 
 
-def _effects(node: Node, entry: PendingChange) -> list[str] | None:
+def _effects(node: Node, pending: PendingChange) -> list[str] | None:
     """From the call's own logs, which also give away a call that does not decode."""
-    change, call = entry.change, entry.review.call
+    change, call = pending.change, pending.review.call
     treasury = change.contracts.executor.address
     message = {"from": treasury, "to": change.target, "data": "0x" + call.data.hex()}
     try:

@@ -26,6 +26,8 @@ _IS_OWNER = Member("Safe", "isOwner", (Param("owner", "address"),), (Param("", "
 
 @dataclass(frozen=True)
 class Seat:
+    """Who holds the guardian's seat in a set, and so where a veto or a pause is sent."""
+
     contracts: Contracts
     # Who has every power: the gate's Safe, or the address that sits in the seat itself.
     guardian: str
@@ -87,7 +89,7 @@ _CALL_DIGITS = 18
 
 
 def veto_command(change: Change, reason: str = "") -> str:
-    """It never holds this install's `RPC_URL`, nor a path on this machine."""
+    """The `veto` command for a change, to paste elsewhere. It holds no `RPC_URL` and no local path."""
     network = current_network()
     if settings.NETWORK in ("mainnet", "testnet"):
         where = ["--network", settings.NETWORK]
@@ -105,7 +107,7 @@ def veto_command(change: Change, reason: str = "") -> str:
 
 
 def safe_file(chain_id: int, safe: str, call: Call, name: str) -> str:
-    """`name` is ours and plain ASCII. A reason stays inside the calldata."""
+    """The call as a file for Safe's Transaction Builder. `name` must be ours, and plain ASCII."""
     meta = {"name": name, "description": "", "createdFromSafeAddress": checksum(safe) if safe else ""}
     batch = {
         "version": "1.0",

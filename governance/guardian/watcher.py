@@ -1,105 +1,112 @@
-"""The watcher's automatic veto of a change that breaches a floor. It reads the node, and signs."""
+"""The watcher: a key that vetoes, by itself, every change that breaches a floor.
 
+A breach is proved by the call alone, so the watcher needs no history. It never acts on a flag.
+"""
+
+import time
+from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.utils import timezone
 
+from decisions.backoff import backoff
 from governance.alerts import Severity, quoted, raise_alert
+from governance.chain.calls import Sendable
 from governance.chain.network import Network
+from governance.chain.pacing import Priority, priority
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, NodeError, Sendable
-from governance.chain.signing import KeystoreError, RawCall, Signed, Signer, outbid
+from governance.chain.rpc import Node, NodeError
+from governance.chain.sending import Signed, Transactor
+from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
 from governance.constitution.timelock import read_change
 from governance.guardian.desk import PendingChange, pending_changes
 from governance.guardian.veto import MAX_REASON
-from governance.models import Cursor, Settings, WatcherTransaction, Worker
+from governance.models import Cursor, Snapshot, WatcherTransaction, Worker
+from governance.models.guardian import current_settings
 
 REPRICE_AFTER = timedelta(seconds=30)
 _FILLER_GAS = 100_000
 
 
+class _Wanted(NamedTuple):
+    """The transaction that should have the key's next nonce."""
+
+    fingerprint: str
+    call: Sendable
+    gas: int
+
+
 class Watcher:
-    """Call `step` in a loop. It has one transaction in flight at a time."""
+    """Call `step` in a loop. It has one transaction in flight, and asks the node nothing without a breach."""
 
     def __init__(self, network: Network, node: Node) -> None:
         self.network, self.node = network, node
         self._signer: Signer | None = None
         self._key_is_unusable = False
+        # The vetoes that the contract refused under a seat: how often, and when each is tried again.
+        self._refused: dict[tuple[str, str, str], tuple[int, float]] = {}
 
+    @priority(Priority.URGENT)
     def step(self) -> None:
         signer = self._key()
         if signer is None or not self._is_ours_alone(signer):
             return
-        breaching = [entry for entry in pending_changes(Cursor.load().now) if entry.review.breaches]
-        sent = WatcherTransaction.objects.filter(sender=signer.address)
-        if not breaching and not sent.exists():
+        breaching = [
+            each
+            for each in pending_changes(Cursor.load().now)
+            if each.review.breaches and self._refused.get(_attempt(each), (0, 0))[1] <= time.monotonic()
+        ]
+        if not breaching and not WatcherTransaction.objects.filter(sender=signer.address).exists():
             return
+        breaching.sort(key=lambda each: (bool(each.status.shut_by), each.change.eta))
         try:
-            self._send(signer, sorted(breaching, key=lambda entry: (bool(entry.shut_by), entry.change.eta)))
+            self._send(signer, breaching)
         except NodeError as error:
-            for entry in breaching[:1]:
-                self._give_notice(entry, f"{quoted(str(error))} It keeps trying.")
+            for each in breaching[:1]:
+                _report_failure(each, f"{quoted(str(error))} It keeps trying.")
             raise
 
     def _send(self, signer: Signer, breaching: list[PendingChange]) -> None:
+        transactor = Transactor(self.node, signer, self.network.chain_id)
         # The nonce is read first: a veto that is mined after this reuses it, and so cannot be sent twice.
         nonce, _, price = self.node.account(signer.address)
         ours = WatcherTransaction.objects.filter(sender=signer.address)
         ours.filter(nonce__lt=nonce).delete()
-        entry, call, gas = self._next_veto(signer, breaching) or (None, RawCall(signer.address), _FILLER_GAS)
-        mark, waiting = entry.mark if entry else "", ours.filter(nonce=nonce).first()
-        if waiting is None and entry is None:
+        veto, stored = self._next_veto(signer, breaching), ours.filter(nonce=nonce).first()
+        if veto is None and stored is None:
             return
-        if waiting is None:
-            fields = self._signed(signer, call, nonce, gas, price) | {"mark": mark}
-            waiting, _ = ours.get_or_create(sender=signer.address, nonce=nonce, defaults=fields)
-        elif waiting.mark != mark or self._is_underpriced(waiting, price):
-            fields = self._signed(signer, call, nonce, gas, max(price, outbid(waiting.gas_price)))
-            ours.filter(id=waiting.id, signed_at=waiting.signed_at).update(mark=mark, **fields)
-            waiting.refresh_from_db()
-        self._broadcast(waiting)
+        wanted = veto or _Wanted("", transactor.filler, _FILLER_GAS)
+        if stored is None:
+            signed = transactor.sign(wanted.call, nonce=nonce, gas=wanted.gas, gas_price=price)
+            stored, _ = ours.get_or_create(sender=signer.address, nonce=nonce, defaults=_row(wanted, signed))
+        elif stored.fingerprint != wanted.fingerprint or _is_underpriced(stored, price):
+            signed = transactor.replace(stored, wanted.call, gas=wanted.gas, gas_price=price)
+            # If another process has replaced it meanwhile, its bytes are the ones that are sent.
+            ours.filter(id=stored.id, signed_at=stored.signed_at).update(**_row(wanted, signed))
+            stored.refresh_from_db()
+        if error := transactor.broadcast([bytes(stored.raw)])[0]:
+            raise error
 
-    def _broadcast(self, waiting: WatcherTransaction) -> None:
-        raw = bytes(waiting.raw)
-        try:
-            self.node.send_raw(raw)
-        except NodeError:
-            # Nodes refuse a transaction that they already hold, each in its own words.
-            held = self.node.request("eth_getTransactionByHash", Signed(raw).hash)
-            if not held and self.node.nonce(waiting.sender) <= waiting.nonce:
-                raise
-
-    @staticmethod
-    def _is_underpriced(waiting: WatcherTransaction, price: int) -> bool:
-        return waiting.gas_price < price and timezone.now() - waiting.signed_at > REPRICE_AFTER
-
-    def _signed(self, signer: Signer, call: Sendable, nonce: int, gas: int, price: int) -> dict[str, object]:
-        signed = signer.sign(call, chain_id=self.network.chain_id, nonce=nonce, gas=gas, gas_price=price)
-        return {"raw": signed.raw, "gas_price": price, "signed_at": timezone.now()}
-
-    def _next_veto(
-        self, signer: Signer, breaching: list[PendingChange]
-    ) -> tuple[PendingChange, Sendable, int] | None:
-        for entry in breaching:
-            change = entry.change
+    def _next_veto(self, signer: Signer, breaching: list[PendingChange]) -> _Wanted | None:
+        for each in breaching:
+            change = each.change
             # A veto names only a number, which a reorg may have given to a harmless change.
             live = read_change(self.node, change.contracts, change.number)
-            if live and (live.call != entry.review.call or not live.is_pending(entry.now)):
+            if live and (live.call != change.call or not live.is_pending(each.now)):
                 continue
-            call = entry.seat.veto(change.number, f"Automatic veto. {entry.suggested_reason}"[:MAX_REASON])
-            trial = self.node.dry_run([call], signer.address, entry.now)[0]
+            call = each.seat.veto(change.number, f"Automatic veto. {each.suggested_reason}"[:MAX_REASON])
+            trial = self.node.dry_run([call], signer.address, each.now)[0]
             if not isinstance(trial, Revert):
-                return entry, call, trial
+                return _Wanted(change.fingerprint, call, trial)
             if trial.name not in ("Closed", "UnknownChange"):
-                self._give_notice(entry, f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
+                _report_failure(each, f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
+                retries = self._refused.get(_attempt(each), (0, 0))[0]
+                wait = backoff(retries, first=2, longest=600, time_left=change.eta - each.now)
+                self._refused[_attempt(each)] = retries + 1, time.monotonic() + wait
         return None
-
-    def _give_notice(self, entry: PendingChange, cause: str) -> None:
-        title = f"The watcher could not veto change {entry.change.number}"
-        body = f"{cause}\nVeto it yourself: {entry.review.title}."
-        raise_alert(f"watcher:{entry.mark}", Severity.CRITICAL, title, body, entry.change.permanent_url)
 
     def _key(self) -> Signer | None:
         """Opened at the first step, so that a wrong password is heard of before a veto is needed."""
@@ -109,20 +116,51 @@ class Watcher:
                     settings.WATCHER_KEYSTORE, settings.WATCHER_KEYSTORE_PASSWORD
                 )
             except KeystoreError as error:
-                _stand_down("unopened", str(error))
+                _report_off("unopened", str(error))
                 self._key_is_unusable = True
         return self._signer
 
     def _is_ours_alone(self, signer: Signer) -> bool:
         """Celery's workers send from the brain's key and the house models', and a key has one sender."""
-        is_house = Worker.objects.filter(house=True, account=signer.address).exists
-        if self.network.operated and (signer.address == Settings.of().get("brain") or is_house()):
-            _stand_down(
+        if not self.network.operated:
+            return True
+        active = len(self.network.sets)
+        if snapshot := Snapshot.objects.filter(pk=active).first():
+            is_house = signer.address in snapshot.house_accounts
+        else:
+            is_house = Worker.objects.filter(house=True, account=signer.address).exists()
+        if is_house or signer.address == current_settings(active).get("brain"):
+            _report_off(
                 "shared", "WATCHER_KEYSTORE holds the brain's or a house model's key. Give it its own."
             )
             return False
         return True
 
 
-def _stand_down(cause: str, why: str) -> None:
+def _attempt(pending: PendingChange) -> tuple[str, str, str]:
+    """A refused veto is tried again at once when the guardian or the watcher changes."""
+    return pending.change.fingerprint, pending.seat.guardian, pending.seat.watcher
+
+
+def _row(wanted: _Wanted, signed: Signed) -> Mapping[str, Any]:
+    return {
+        "fingerprint": wanted.fingerprint,
+        "raw": signed.raw,
+        "gas_price": signed.gas_price,
+        "signed_at": timezone.now(),
+    }
+
+
+def _is_underpriced(stored: WatcherTransaction, price: int) -> bool:
+    return stored.gas_price < price and timezone.now() - stored.signed_at > REPRICE_AFTER
+
+
+def _report_failure(pending: PendingChange, cause: str) -> None:
+    change = pending.change
+    title = f"The watcher could not veto change {change.number}"
+    body = f"{cause}\nVeto it yourself: {pending.review.title}."
+    raise_alert(f"watcher:{change.fingerprint}", Severity.CRITICAL, title, body, change.permanent_url)
+
+
+def _report_off(cause: str, why: str) -> None:
     raise_alert(f"watcher-{cause}:{timezone.now():%F}", Severity.CRITICAL, "The automatic veto is off", why)

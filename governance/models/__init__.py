@@ -27,8 +27,10 @@ from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
 from governance.models.guardian import Acceptance as Acceptance
 from governance.models.guardian import Simulation as Simulation
-from governance.models.guardian import Vigil as Vigil
+from governance.models.guardian import Snapshot as Snapshot
+from governance.models.guardian import SnapshotChange as SnapshotChange
 from governance.models.guardian import WatcherTransaction as WatcherTransaction
+from governance.models.guardian import WatchStart as WatchStart
 from governance.models.house import HouseCall as HouseCall
 from governance.models.house import HouseFlag as HouseFlag
 from governance.models.jobs import Job as Job

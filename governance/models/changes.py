@@ -8,15 +8,18 @@ from typing import Any, Self
 
 from django.db import models
 
+from governance.chain.network import current_network
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState, Timelocked, veto_scope
 from governance.models.decisions import Decision
+from governance.models.events import Cursor
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
+from governance.models.guardian import Snapshot, SnapshotChange
 from governance.models.indexes import IndexPrefixes
 from governance.models.proposals import Proposal
-from governance.models.sets import Numbered, NumberedQuerySet
+from governance.models.sets import NUMBER_BITS, Numbered, NumberedQuerySet, row_id
 from governance.models.settings import Settings
 
-# In one query.
+# The most functions that one query asks about.
 MOST_TERMS = 100
 _RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
 _UNENDED = models.Q(executed_at=None, vetoed_at=None)
@@ -74,6 +77,9 @@ class Change(Numbered, Timelocked):
 
     objects = ChangeQuerySet.as_manager()
 
+    # Set while the mirror is behind, on a change that was found through a snapshot.
+    snapshot_row: SnapshotChange | None = None
+
     class Meta:
         indexes = [
             models.Index(fields=["decision"], name="change_decision"),
@@ -92,13 +98,32 @@ class Change(Numbered, Timelocked):
             ),
         ]
 
+    @classmethod
+    def find(cls, set_number: int, number: int) -> "Change | None":
+        """While the mirror is behind, the change as the snapshot has it."""
+        if not 0 < number < 1 << NUMBER_BITS:
+            return None
+        seen = snapshot_changes(SnapshotChange.objects.filter(id=row_id(set_number, number)))
+        return seen[0] if seen else super().find(set_number, number)
+
+    @classmethod
+    def from_snapshot(cls, row: SnapshotChange, snapshot: Snapshot) -> Self:
+        """A change that is never saved. It has no decision, and `queued_at` assumes today's timelock."""
+        data = bytes(row.data)
+        change = cls(id=row.id, first_event=0, target=row.target, data=data, eta=row.eta)
+        change.selector = "0x" + data[:4].hex()
+        change.subject = change.contracts.change_subject(row.target, data)
+        change.queued_at = min(row.eta - snapshot.settings.get("timelock", 0), snapshot.block_time)
+        change.snapshot_row = row
+        return change
+
     @property
     def executed(self) -> bool:
-        return self.executed_at is not None
+        return self.snapshot_row.executed if self.snapshot_row else self.executed_at is not None
 
     @property
     def vetoed(self) -> bool:
-        return self.vetoed_at is not None
+        return self.snapshot_row.vetoed if self.snapshot_row else self.vetoed_at is not None
 
     @property
     def function_key(self) -> str:
@@ -142,23 +167,72 @@ class ChangeStatus:
 def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
     """The status of each change, in order. The queries grow only with the number of contract sets."""
     settings = {number: Settings.of(number) for number in {change.set_number for change in changes}}
-    functions = [change.function_key for change in changes if change.is_pending(now)]
-    vetoes = {each.veto_scope: each for number in settings for each in shutting_vetoes(number, functions)}
+    functions = [each.function_key for each in changes if each.is_pending(now) and not each.snapshot_row]
+    vetoes = [each for number in settings for each in shutting_vetoes(number, functions)]
+    mirrored = {each.veto_scope: each for each in vetoes}
+    has_snapshot = any(change.snapshot_row for change in changes)
+    in_snapshot = {each.veto_scope: each for each in _snapshot_vetoes()} if has_snapshot else {}
     found = []
     for change in changes:
         values, is_pending = settings[change.set_number], change.is_pending(now)
-        cleared_event, cleared_at = _last_cleared(values, change.function_key)
-        released_at = cleared_at if cleared_event > change.first_event else None
+        if row := change.snapshot_row:
+            values, shutting = row.snapshot.settings, in_snapshot
+            veto_stands, released_at = row.vetoed and change.veto_scope in shutting, row.released_at
+        else:
+            shutting, (cleared_event, cleared_at) = mirrored, _last_cleared(values, change.function_key)
+            veto_stands = (change.vetoed_event or 0) > cleared_event
+            released_at = cleared_at if cleared_event > change.first_event else None
         status = ChangeStatus(
             state=change.state(now),
             is_pending=is_pending,
-            shut_by=vetoes.get(change.veto_scope) if is_pending else None,
-            veto_stands=(change.vetoed_event or 0) > cleared_event,
+            shut_by=shutting.get(change.veto_scope) if is_pending else None,
+            veto_stands=veto_stands,
             released_at=released_at,
-            keeper_runs_at=max(change.eta, released_at + values["timelock"] if released_at else 0),
+            keeper_runs_at=max(change.eta, released_at + values.get("timelock", 0) if released_at else 0),
         )
         found.append(status)
     return found
+
+
+def snapshot_changes(rows: models.QuerySet[SnapshotChange]) -> list[Change]:
+    """These rows as changes. One that is as the mirror held it before it fell behind keeps its history."""
+    changes = [Change.from_snapshot(row, row.snapshot) for row in rows.select_related("snapshot")]
+    if changes and Cursor.load().has_history:
+        mirrored = Change.objects.select_related("decision", "proposal").in_bulk([it.id for it in changes])
+        for place, change in enumerate(changes):
+            known = mirrored.get(change.id)
+            if known and _identity(known) == _identity(change):
+                known.snapshot_row, changes[place] = change.snapshot_row, known
+    return changes
+
+
+def _identity(change: Change) -> tuple[str, bool, bool]:
+    return change.fingerprint, change.executed, change.vetoed
+
+
+def current_pending(now: int) -> list[Change]:
+    """The pending changes: the mirror's or, while that is behind, the snapshots'."""
+    mirrored = Change.objects.pending(now).select_related("decision", "proposal")
+    sets = set(Snapshot.objects.values_list("pk", flat=True))
+    if not sets:
+        return list(mirrored)
+    seen = {each.id: each for each in snapshot_changes(SnapshotChange.objects.all())}
+    # Partway through its first sync the mirror holds changes whose end it has yet to read.
+    has_history = Cursor.load().has_history
+    rest = [each for each in mirrored if each.id not in seen and (has_history or each.set_number not in sets)]
+    return [each for each in (*seen.values(), *rest) if each.is_pending(now)]
+
+
+def current_vetoes() -> list[Change]:
+    """Every set's standing vetoes: the mirror's or, while that is behind, the snapshots'."""
+    sets = set(Snapshot.objects.values_list("pk", flat=True))
+    others = [number for number in range(1, len(current_network().sets) + 1) if number not in sets]
+    mirrored = [each for number in others for each in shutting_vetoes(number)]
+    return mirrored + _snapshot_vetoes() if sets else mirrored
+
+
+def _snapshot_vetoes() -> list[Change]:
+    return snapshot_changes(SnapshotChange.objects.filter(veto_stands=True))
 
 
 def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None) -> list[Change]:

@@ -1,15 +1,19 @@
-"""What the desk remembers. It names a change by its mark, which a reorg cannot give to another."""
+"""What the guardian's desk stores. A change is named by its fingerprint, which no reorg gives to another."""
+
+from datetime import timedelta
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
-from governance.models.events import Event
+from governance.models.events import BEHIND_AFTER, Event
 from governance.models.fields import Uint256Field, address_field
-from governance.models.sets import ContractSet
+from governance.models.sets import NUMBER_BITS, ContractSet
+from governance.models.settings import Settings
 
 
-class Vigil(models.Model):
-    """When the desk began to watch a set. What happened before that is history, and raises no alert."""
+class WatchStart(models.Model):
+    """When this install began to watch a set. What happened before that is history, and raises no alert."""
 
     contract_set = models.OneToOneField(ContractSet, models.PROTECT, primary_key=True)
     # The chain's head then, and its time.
@@ -19,39 +23,107 @@ class Vigil(models.Model):
     began_at = models.BigIntegerField()
     reported_until = models.BigIntegerField()
 
+    def __str__(self) -> str:
+        return f"Set {self.pk}, watched from block {self.first_block:,}"
+
     def is_history(self, event: Event) -> bool:
         """Both count: blocks can share a second, and a reorg can put something new at an old height."""
         return event.block <= self.first_block and event.timestamp <= self.first_block_at
 
 
+class Snapshot(models.Model):
+    """One set's timelock as its getters gave it. It exists only while the mirror is behind.
+
+    While it exists the desk, alerts and the watcher go by it. `guardian/snapshots.py` makes and ends it.
+    """
+
+    set_number = models.PositiveSmallIntegerField(primary_key=True)
+    block = models.BigIntegerField()
+    block_time = models.BigIntegerField()
+    settings = models.JSONField(help_text="Keyed by getter name, as in `Settings.values`.")
+    house_accounts = models.JSONField(default=list)
+    is_complete = models.BooleanField(help_text="False while an old set's logs are searched for changes.")
+    taken_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Set {self.set_number} at block {self.block:,}"
+
+    @property
+    def is_stale(self) -> bool:
+        return timezone.now() - self.taken_at > timedelta(seconds=BEHIND_AFTER)
+
+
+class SnapshotChange(models.Model):
+    """A change in a snapshot. Read it as a `Change`, through `Change.find` or `models.changes`."""
+
+    id = models.BigIntegerField(primary_key=True, help_text="As for `Change`.")
+    snapshot = models.ForeignKey(Snapshot, models.CASCADE, related_name="changes")
+    target = address_field()
+    data = models.BinaryField()
+    eta = Uint256Field()
+    executed = models.BooleanField()
+    vetoed = models.BooleanField()
+    veto_stands = models.BooleanField()
+    live = models.JSONField(help_text="The worker or model that the call names, as in a review's `live`.")
+    # The rest is carried from one snapshot to the next. Times are the chain's.
+    was_pending = models.BooleanField(help_text="Whether it was ever seen pending, so that its end is news.")
+    released_at = models.BigIntegerField(null=True)
+    # When it was first seen, or seen to be released. Null if alerts had gone out about it before.
+    noticed_at = models.BigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"Change {self.id % (1 << NUMBER_BITS)} in a snapshot"
+
+
+def current_settings(set_number: int) -> dict[str, Any]:
+    """A set's settings and seats: the mirror's or, while that is behind, the snapshot's."""
+    snapshot = Snapshot.objects.filter(pk=set_number).first()
+    return Settings.of(set_number) | (snapshot.settings if snapshot else {})
+
+
 class Acceptance(models.Model):
     """The guardian has read a change and lets it run, which ends its reminders."""
 
-    # The change's mark, and when it was last released: a release needs a new acceptance.
-    turn = models.TextField(primary_key=True)
+    # As made by `review_key`, so a release needs a new acceptance.
+    key = models.TextField(primary_key=True)
     by = address_field()
     at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Accepted by {self.by}"
+
+
+def review_key(fingerprint: str, released_at: int | None) -> str:
+    """A change comes before the guardian when it is queued, and under a new key each time it is released."""
+    return f"{fingerprint}:{released_at or 0}"
 
 
 class Simulation(models.Model):
     """The latest trial of a queued change. Pages read it here, and so never wait for the node."""
 
-    mark = models.TextField(primary_key=True)
+    fingerprint = models.TextField(primary_key=True)
     refusal = models.TextField(blank=True, help_text="Why it would revert. Empty if it would run.")
     effects = models.JSONField(null=True, help_text="Sentences on what moves. Null if the node cannot tell.")
     at = models.DateTimeField(default=timezone.now)
+    circumstances = models.TextField(blank=True, help_text="It is tried again only when these change.")
+
+    def __str__(self) -> str:
+        return self.refusal or "It would run."
 
 
 class WatcherTransaction(models.Model):
-    """Stored before it is sent. Each nonce has one row, so two processes send the same bytes."""
+    """An automatic veto, stored before it is sent. A nonce has one row, so processes send the same bytes."""
 
     sender = address_field()
     nonce = models.BigIntegerField()
     # Empty for the self-transfer that takes the place of a veto which is no longer wanted.
-    mark = models.TextField(blank=True)
+    fingerprint = models.TextField(blank=True)
     gas_price = Uint256Field()
     raw = models.BinaryField()
     signed_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sender", "nonce"], name="one_watcher_nonce")]
+
+    def __str__(self) -> str:
+        return f"Nonce {self.nonce} of {self.sender}"

@@ -4,13 +4,12 @@ from typing import Any
 
 from django import forms
 
-from governance.archive.reviews import call_of
 from governance.chain.units import moment, usdg
 from governance.constitution import timelock
 from governance.constitution.timelock import ChangeState, read_change
 from governance.guardian.desk import (
-    DOES_NOT_STOP_CHANGES,
-    STOPS,
+    PAUSE_SPARES_CHANGES,
+    PAUSE_STOPS,
     PendingChange,
     at_risk,
     pending_change,
@@ -45,27 +44,27 @@ class ReasonForm(ActionForm):
 
 class VetoForm(ReasonForm):
     def adapt(self) -> None:
-        if not self.is_bound and (entry := pending_change(self.situation.target, Cursor.load().now)):
-            self.fields["reason"].initial = entry.suggested_reason
+        if not self.is_bound and (pending := pending_change(self.situation.target, Cursor.load().now)):
+            self.fields["reason"].initial = pending.suggested_reason
 
 
 def _pending(change: Change) -> PendingChange:
     now = Cursor.load().now
-    if entry := pending_change(change, now):
-        return entry
+    if pending := pending_change(change, now):
+        return pending
     raise Refusal(f"{change} {_ENDED.get(change.state(now), 'is no longer queued')}.")
 
 
 def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
-    entry, seat = _pending(situation.target), seat_in(situation)
-    change = entry.change
+    pending, seat = _pending(situation.target), seat_in(situation)
+    change = pending.change
     live = read_change(situation.node, change.contracts, change.number) if situation.has_sender else None
-    if live and live.call != entry.review.call:
+    if live and live.call != pending.review.call:
         raise Refusal(
             f"A reorg has made change {change.number} another call. Wait a moment, and read it again."
         )
-    warnings = [entry.veto_shuts]
-    others = entry.veto_also_stops
+    warnings = [pending.veto_shuts]
+    others = pending.veto_also_stops
     warnings += [
         f"It also stops change {each.change.number}: {each.review.title}." for each in others[:_LISTED]
     ]
@@ -75,7 +74,7 @@ def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         warnings.append(_NO_REASON)
     call = seat.veto(change.number, cleaned["reason"])
     return Plan(
-        f"{change} will never run: {entry.review.title}.",
+        f"{change} will never run: {pending.review.title}.",
         (Step(f"Veto change {change.number}", call, Emits("Vetoed", {"changeId": change.number})),),
         tuple(warnings),
     )
@@ -101,7 +100,7 @@ def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     ]
     if tasks.more:
         warnings.append("More delivered tasks follow those. The desk counts them.")
-    description = f"{DOES_NOT_STOP_CHANGES} {STOPS}"
+    description = f"{PAUSE_SPARES_CHANGES} {PAUSE_STOPS}"
     if not tasks.soonest:
         description += " No delivered task is waiting for a decision now."
     return _set_paused(True, description, warnings, cleaned["reason"], situation)
@@ -111,11 +110,11 @@ def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return _set_paused(False, "Posting, hiring, grading and ruling resume.", [], cleaned["reason"], situation)
 
 
-def _released(entry: PendingChange) -> str:
-    change = entry.change
-    when = "at once" if entry.now >= change.eta else f"from {moment(change.eta)}"
-    released = f"It releases change {change.number}, which anyone can run {when}: {entry.review.title}."
-    return " ".join((released, *entry.review.breaches))
+def _released(pending: PendingChange) -> str:
+    change = pending.change
+    when = "at once" if pending.now >= change.eta else f"from {moment(change.eta)}"
+    released = f"It releases change {change.number}, which anyone can run {when}: {pending.review.title}."
+    return " ".join((released, *pending.review.breaches))
 
 
 def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -124,7 +123,7 @@ def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
     shut = still_shut(change, Cursor.load().now)
     if shut is None:
-        raise Refusal(f"No veto shuts {timelock.function_name(change.contracts, call_of(change))} now.")
+        raise Refusal(f"No veto shuts {timelock.function_name(change.contracts, change.call)} now.")
     description = f"Changes can call {shut.name} again. Those that were vetoed stay vetoed. "
     if not shut.held:
         description += "No queued change is released."
@@ -146,7 +145,7 @@ PAUSE = Action(
     "Pause the board",
     _pause,
     ReasonForm,
-    intro=DOES_NOT_STOP_CHANGES,
+    intro=PAUSE_SPARES_CHANGES,
     dangerous=True,
     **_SHARED,
 )

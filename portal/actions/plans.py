@@ -12,7 +12,7 @@ from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, Network, current_network
 from governance.chain.rpc import Node, current_node
 from governance.chain.units import brain, usdg
-from governance.models import Settings
+from governance.models.guardian import current_settings
 from governance.models.sets import Numbered
 from portal.web.lookup import path_in
 
@@ -55,7 +55,7 @@ class Situation:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        return Settings.of(self.set_number)
+        return current_settings(self.set_number)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Changes behind the timelock, and the guardian's desk."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -31,6 +33,7 @@ from portal.api.viewsets import NumberedViewSet
 from portal.presenters.changes import ChangePresenter, present_changes
 from portal.presenters.filters import ChangeFilter
 from portal.web.context import cursor_of
+from portal.web.lookup import set_number_or_404
 
 # A stolen key can queue changes without end, and each would otherwise name every other.
 MOST_NAMED = 20
@@ -42,7 +45,12 @@ class ChangeSerializer(CamelCaseSerializer):
     state = serializers.ChoiceField(ChangeState.values, source="status.state")
     summary = SummarySerializer()
     review = ReviewSerializer(source="reviewed")
-    decision = NumberField(source="change.decision_id")
+    decision = NumberField(
+        source="change.decision_id",
+        allow_null=True,
+        help_text="Null until the mirror has read the change. Until then `proposal`, `executedAt` and"
+        " `vetoedAt` are null too, `queuedAt` is an estimate, and the timeline is empty.",
+    )
     proposal = NumberField(source="change.proposal_id", allow_null=True)
     queued_at = serializers.IntegerField(source="change.queued_at")
     runs_from = BigIntField(source="change.eta")
@@ -75,14 +83,14 @@ class AcceptanceSerializer(CamelCaseSerializer):
     at = serializers.DateTimeField()
 
 
-class VigilSerializer(CamelCaseSerializer):
+class GuardianReviewSerializer(CamelCaseSerializer):
     """What the guardian needs to judge a pending change, besides its review."""
 
     flags = FlagSerializer(many=True)
     claim = ClaimSerializer()
     simulation = SimulationSerializer(allow_null=True)
     acceptance = AcceptanceSerializer(allow_null=True)
-    keeper_runs_at = BigIntField()
+    keeper_runs_at = BigIntField(source="status.keeper_runs_at")
     veto_shuts = serializers.CharField()
     veto_also_stops = serializers.SerializerMethodField(help_text=f"The {MOST_NAMED} soonest of them.")
     veto_also_stops_count = serializers.SerializerMethodField()
@@ -101,7 +109,7 @@ class VigilSerializer(CamelCaseSerializer):
 class ChangeDetailSerializer(ChangeSerializer):
     subject = HexField(source="change.subject")
     timeline = MomentSerializer(many=True)
-    guardian = VigilSerializer(
+    guardian = GuardianReviewSerializer(
         source="on_desk", allow_null=True, help_text="Null once it has run, been vetoed or expired."
     )
 
@@ -120,15 +128,24 @@ class Changes(NumberedViewSet):
     def present(self, rows: list[models.Change]) -> list[ChangePresenter]:
         return present_changes(rows, self.now)
 
+    def paginate_queryset(self, queryset: Any) -> Any:
+        rows = super().paginate_queryset(queryset) or []
+        if "cursor" in self.request.query_params:
+            return rows
+        set_number = set_number_or_404(board) if (board := self.kwargs.get("board")) else 0
+        return ChangeFilter(self.request.query_params, queryset).with_unmirrored(
+            [*rows], self.now, set_number
+        )
+
 
 class PendingChangeSerializer(CamelCaseSerializer):
     id = serializers.IntegerField(source="change.number")
     set = BoardField(source="change.set_number")
     runs_from = BigIntField(source="change.eta")
     expires_at = BigIntField(source="change.expires_at")
-    shut_by = serializers.IntegerField(source="shut_by.number", allow_null=True)
+    shut_by = serializers.IntegerField(source="status.shut_by.number", allow_null=True)
     review = ReviewSerializer(source="reviewed")
-    guardian = VigilSerializer(source="*")
+    guardian = GuardianReviewSerializer(source="*")
 
 
 class ShutFunctionSerializer(CamelCaseSerializer):

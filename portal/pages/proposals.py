@@ -65,14 +65,20 @@ def motion_page(request: HttpRequest, number: int) -> HttpResponse:
 def change_list(request: HttpRequest) -> HttpResponse:
     filters = ChangeFilter(request.GET, Change.objects.all())
     page = paginate(request, filters.qs)
-    rows = present_changes(page.items, cursor_of(request).now)
+    now = cursor_of(request).now
+    rows = present_changes(page.items if page.previous_url else filters.with_unmirrored(page.items, now), now)
     return render(request, "changes/list.html", {"filters": filters, "page": page, "rows": rows})
 
 
 @require_safe
 def change_page(request: HttpRequest, number: int, board: str | None = None) -> HttpResponse:
     change, now = row_or_404(Change, number, board), cursor_of(request).now
-    resolution = Resolution(present_decision(change.decision), present_change(change, now))
+    presented = present_change(change, now)
+    if not change.has_history:
+        return render(
+            request, "guardian/change_without_history.html", {"change": change, "presented": presented}
+        )
+    resolution = Resolution(present_decision(change.decision), presented)
     motion = resolution.motion
     context = {
         "change": change,

@@ -1,8 +1,8 @@
 from django.contrib.auth.views import LoginView
-from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.urls import URLPattern, URLResolver, path, re_path
 
 from portal.actions.registry import ACTIONS
-from portal.pages import accounts, actions, decisions, market, proposals, status, wallet
+from portal.pages import accounts, actions, decisions, guardian, market, proposals, status, wallet
 from portal.presenters.workers import NAME_PATTERN
 from portal.web.lookup import item_paths
 from portal.web.throttling import throttled
@@ -54,5 +54,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
         if each.path
     ),
     path("status/", status.status_page, name="status"),
-    path("", include("portal.pages.guardian.urls")),
+    path("guardian/", guardian.desk, name="guardian"),
+    path("guardian/feed.atom", guardian.atom, name="guardian-atom"),
+    path("guardian/calendar.ics", guardian.calendar, name="guardian-calendar"),
+    *item_paths("guardian/accept/<int:number>/", guardian.accept, "guardian-accept"),
+    *item_paths("guardian/safe/<slug:name>/", guardian.for_a_safe, "guardian-safe"),
+    *item_paths("guardian/safe/<slug:name>/<int:number>/", guardian.for_a_safe, "guardian-safe"),
 ]

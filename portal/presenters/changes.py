@@ -51,6 +51,8 @@ class ChangePresenter:
     def timeline(self) -> list[TimelineEntry]:
         """From its queueing on. Queued, runs from and expires each have an entry of their own."""
         change, summary = self.change, self.summary
+        if not change.has_history:
+            return []
         ended_at = change.executed_at or change.vetoed_at
         entries = [TimelineEntry("Queued", change.queued_at, f"As change {change.number}.", "info")]
         if not ended_at or change.eta <= ended_at:

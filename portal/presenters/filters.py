@@ -8,7 +8,7 @@ from governance.chain.units import parse_address
 from governance.constitution.catalogue import SETTERS
 from governance.constitution.timelock import ChangeState
 from governance.models import Change, Cursor, Decision, Proposal, Task, Worker
-from governance.models.changes import ChangeQuerySet
+from governance.models.changes import ChangeQuerySet, current_pending
 from governance.models.decisions import Outcome, Stage
 from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED, Status
@@ -104,6 +104,22 @@ class ChangeFilter(SetFilterSet):
 
     def calling(self, rows: QuerySet[Change], name: str, function: str) -> QuerySet[Change]:
         return rows.filter(selector=INTERFACES[SETTERS[function].contract].functions[function].selector)
+
+    def with_unmirrored(self, first_page: list[Change], now: int, set_number: int = 0) -> list[Change]:
+        """While the mirror is behind, the first page starts with the pending changes that it lacks."""
+        if not Cursor.load().is_behind or not self.is_valid():
+            return first_page
+        wanted = self.form.cleaned_data
+        unmirrored = [
+            change
+            for change in sorted(current_pending(now), key=lambda change: -change.id)
+            if not change.has_history
+            and set_number in (0, change.set_number)
+            and wanted.get("set") in (None, "", str(change.set_number))
+            and wanted["state"] in ("", change.state(now))
+            and wanted["function"] in ("", change.call.name)
+        ]
+        return [*unmirrored, *(change for change in first_page if change not in unmirrored)]
 
 
 def _outcome_label(outcome: str) -> str:

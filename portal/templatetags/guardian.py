@@ -7,7 +7,7 @@ from django.utils.safestring import mark_safe
 from governance.chain.network import Contracts
 from governance.guardian import desk, veto
 from governance.guardian.change_alerts import name_of
-from governance.guardian.desk import Shut, still_shut
+from governance.guardian.desk import ShutFunction, still_shut
 from governance.models import Change
 from portal.actions.registry import ACTIONS
 from portal.templatetags.components import badge
@@ -18,34 +18,34 @@ register.filter(name_of)
 
 
 @register.filter
-def badges(entry: desk.PendingChange) -> str:
+def badges(pending: desk.PendingChange) -> str:
     """What is wrong with it, and then where it stands."""
     shown = []
-    if entry.is_grave:
-        shown.append(badge("Breaches a floor" if entry.review.breaches else "Suspicious", "bad"))
-    if entry.shut_by:
+    if pending.is_grave:
+        shown.append(badge("Breaches a floor" if pending.review.breaches else "Suspicious", "bad"))
+    if pending.status.shut_by:
         shown.append(badge("Held by a veto"))
-    elif entry.acceptance:
+    elif pending.acceptance:
         shown.append(badge("Accepted", "good"))
-    elif entry.released_at:
+    elif pending.status.released_at:
         shown.append(badge("Released", "warn"))
     return mark_safe(" ".join(shown) or badge("To read", "warn"))
 
 
 @register.simple_tag(takes_context=True)
-def desk_entry(context: Context, change: Change) -> desk.PendingChange | None:
+def on_the_desk(context: Context, change: Change) -> desk.PendingChange | None:
     return desk.pending_change(change, context["chain_now"])
 
 
 @register.simple_tag(takes_context=True)
-def shut_by_veto_of(context: Context, change: Change) -> Shut | None:
+def shut_by_veto_of(context: Context, change: Change) -> ShutFunction | None:
     """The function that this change's veto shut, if it is shut still."""
-    return None if change.vetoed_at is None else still_shut(change, context["chain_now"])
+    return still_shut(change, context["chain_now"]) if change.vetoed else None
 
 
 @register.simple_tag
-def veto_command(entry: desk.PendingChange) -> str:
-    return veto.veto_command(entry.change, entry.suggested_reason)
+def veto_command(pending: desk.PendingChange) -> str:
+    return veto.veto_command(pending.change, pending.suggested_reason)
 
 
 @register.simple_tag

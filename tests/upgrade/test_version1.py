@@ -28,6 +28,10 @@ RENAMED = {
     "governance.duty": "governance.job",
     "governance.duty.holder": "lease_owner",
     "governance.duty.version": "woken_at",
+    "governance.acceptance.turn": "key",
+    "governance.simulation.mark": "fingerprint",
+    "governance.vigil": "governance.watchstart",
+    "governance.watchertransaction.mark": "fingerprint",
     "portal.errand": "portal.operatorrun",
 }
 # Tables and columns that a migration changes on purpose, or that hold nothing of lasting worth.

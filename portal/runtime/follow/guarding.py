@@ -1,34 +1,57 @@
 """The loops of `follow` that guard the timelock. None waits for Celery, Jev or another of them."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Sequence
 
 from django.conf import settings
 
-from governance.alerts.delivery import Sender
+from governance.alerts.delivery import AlertSender
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.guardian.announcer import Announcer
 from governance.guardian.desk import pending_changes
 from governance.guardian.simulation import refresh_simulations
+from governance.guardian.snapshots import SnapshotReader
 from governance.guardian.watcher import Watcher
 from governance.models import Cursor
 from portal.runtime.follow.loop import Loop
+
+# The longest that a first sync waits for the guardian's first snapshot.
+FIRST_SNAPSHOT_SECONDS = 5
 
 
 def start_guarding(network: Network) -> list[Loop]:
     """Returns the loops to nudge when the mirror changes. They start even if the node is down."""
     node, announcer = node_for(network), Announcer(network)
-    sending = Loop("alerts", Sender().send_due, 0.25)
-
-    def then_send(step: Callable[[], bool]) -> Callable[[], None]:
-        return lambda: sending.nudged.set() if step() else None
-
+    sending = Loop("alerts", AlertSender().send_due, 0.25)
     reactions = [
-        Loop("guardian", then_send(announcer.announce), 1),
+        Loop("guardian", _then_wake(announcer.announce, [sending.nudged]), 1),
         Loop("simulation", lambda: refresh_simulations(node, pending_changes(Cursor.load().now)), 2),
     ]
     if settings.WATCHER_KEYSTORE:
         reactions.append(Loop("watcher", Watcher(network, node).step, 1))
-    for loop in (sending, Loop("windows", then_send(announcer.announce_slow_checks), 10), *reactions):
+    has_snapshot = threading.Event()
+    waiting = [has_snapshot, *(loop.nudged for loop in reactions)]
+    # A loop for each set, since an old one may have to search its logs.
+    readers = [
+        Loop("snapshot", _then_wake(SnapshotReader(network, contracts, node).step, waiting), 1)
+        for contracts in network.sets
+    ]
+    slow_checks = Loop("slow checks", _then_wake(announcer.announce_slow_checks, [sending.nudged]), 10)
+    for loop in (*readers, sending, slow_checks, *reactions):
         loop.start()
+    if not Cursor.load().has_history and not network.practice:
+        # Reading the history can meet a public node's limit, which may then refuse everyone for minutes.
+        has_snapshot.wait(FIRST_SNAPSHOT_SECONDS)
     return reactions
+
+
+def _then_wake(step: Callable[[], bool], events: Sequence[threading.Event]) -> Callable[[], None]:
+    """The step, followed by setting the events whenever it returns True."""
+
+    def step_and_wake() -> None:
+        if step():
+            for event in events:
+                event.set()
+
+    return step_and_wake

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from governance.alerts import Severity, raise_alert
-from governance.alerts.delivery import Heartbeat, Sender, ping, retry_wait
+from governance.alerts.delivery import AlertSender, Heartbeat, ping, retry_wait
 from governance.models import Alert, AlertDelivery
 
 
@@ -84,7 +84,7 @@ def test_a_hanging_channel_delays_no_other(add_alert_receiver, transactional_db)
     hanging.awake.clear()
     raise_alert("first", "info", "First", "")
     raise_alert("second", "info", "Second", "")
-    sender = Sender()
+    sender = AlertSender()
     sender.send_due()
 
     working.wait_for("Second")
@@ -99,13 +99,13 @@ def test_an_alert_in_flight_is_unsent_and_another_sender_takes_it_only_after_the
 ):
     alert_receiver.awake.clear()
     raise_alert("key", "info", "Title", "")
-    stuck, rescuer = Sender(), Sender()
+    stuck, rescuer = AlertSender(), AlertSender()
     stuck.send_due()
     alert_receiver.wait_until(lambda: alert_receiver.requests == 1)
     send_alerts()
     assert (alert_receiver.requests, AlertDelivery.objects.get().sent_at) == (1, None)
 
-    make_due()
+    AlertDelivery.objects.update(leased_until=1)
     rescuer.send_due()
     alert_receiver.wait_until(lambda: alert_receiver.requests == 2)
     alert_receiver.awake.set()
@@ -117,7 +117,7 @@ def test_an_alert_in_flight_is_unsent_and_another_sender_takes_it_only_after_the
 def test_several_senders_deliver_each_alert_once(alert_receiver, transactional_db):
     for number in range(20):
         raise_alert(str(number), "info", str(number), "")
-    senders = [Sender() for _ in range(3)]
+    senders = [AlertSender() for _ in range(3)]
     for sender in senders:
         sender.send_due()
     for sender in senders:
@@ -157,7 +157,7 @@ def test_a_channels_url_is_neither_stored_nor_logged(alert_receiver, send_alerts
 def test_a_url_that_cannot_work_is_refused_at_start_without_being_shown(settings, caplog):
     settings.ALERT_URLS = ["nonsense://s3cret"]
     with pytest.raises(ImproperlyConfigured, match="entry 1") as refusal:
-        Sender()
+        AlertSender()
     assert "s3cret" not in str(refusal.value) + caplog.text
 
 

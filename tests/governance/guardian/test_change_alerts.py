@@ -5,7 +5,6 @@ import pytest
 from decisions.keccak import keccak_hex
 from governance.chain.network import current_network
 from governance.guardian.change_alerts import stage_at
-from governance.guardian.desk import accept
 from governance.mirror import writing
 from governance.models import Cursor, Record
 from tests.support.guarding import BREACH, dropped_by_a_reorg, entry, fee, queue_with_soothing_text
@@ -65,7 +64,7 @@ def test_reminders_come_at_half_time_and_with_a_tenth_left_on_an_idle_chain(mark
 def test_an_acceptance_ends_the_reminders_and_outlasts_a_rebuild(market, watching):
     market.queue(fee(market, 200))
     watching()
-    assert accept(entry(1), market.watcher, market.node)
+    assert entry(1).accept(market.watcher, market.node)
     writing.forget(current_network(), Cursor.load())
     market.skip(2 * HOUR - 60)
     assert watching() == []
@@ -119,7 +118,7 @@ def test_another_change_under_the_same_number_after_a_reorg_alerts_and_is_not_ac
     with dropped_by_a_reorg(market):
         market.queue(fee(market, 200))
         watching()
-        accept(entry(1), market.guardian, market.node)
+        entry(1).accept(market.guardian, market.node)
     assert market.queue(fee(market, 900)) == 1
     (alert,) = watching()
     assert BREACH in alert.body
@@ -143,7 +142,7 @@ def test_a_change_that_fails_and_then_expires_is_reported_once_for_each(market, 
     market.queue(market.executor.call("transfer", market.poster, USDG))
     market.force(market.usdg.call("transfer", market.poster, treasury))
     watching(simulate=True)
-    accept(entry(1), market.guardian, market.node)
+    entry(1).accept(market.guardian, market.node)
     market.skip(2 * HOUR + 5)
     (failing,) = watching(simulate=True)
     assert news([failing]) == ["Change 1 is failing"]
@@ -156,7 +155,7 @@ def test_a_change_that_fails_and_then_expires_is_reported_once_for_each(market, 
 def test_a_held_change_is_quiet_and_alerts_again_when_it_is_released(market, watching):
     first, second = market.queue(fee(market, 200)), market.queue(fee(market, 250))
     watching()
-    accept(entry(second), market.guardian, market.node)
+    entry(second).accept(market.guardian, market.node)
     market.veto(first)
     market.skip(3 * HOUR)
     assert news(watching()) == ["Change 1 was vetoed"]
@@ -166,7 +165,7 @@ def test_a_held_change_is_quiet_and_alerts_again_when_it_is_released(market, wat
     (released,) = watching()
     assert (news([released]), released.severity) == (["Change 2 is released"], "critical")
     assert "Anyone can run it now" in released.body
-    assert entry(second).keeper_runs_at == entry(second).released_at + 2 * HOUR
+    assert entry(second).status.keeper_runs_at == entry(second).status.released_at + 2 * HOUR
     market.skip(HOUR + 5)
     assert news(watching()) == ["Change 2 can run now"]
 
@@ -185,6 +184,6 @@ def test_a_review_that_fails_still_wakes_the_guardian_and_holds_up_no_other_aler
     market.queue(fee(market, 900))
     market.pause()
     with monkeypatch.context() as patch:
-        patch.setattr("governance.guardian.desk.lesser", lambda *arguments: 1 / 0)
+        patch.setattr("governance.guardian.flags.lesser", lambda *arguments: 1 / 0)
         assert news(watching()) == ["An alert could not be written", "The board was paused"]
     assert BREACH in watching()[0].body

@@ -8,7 +8,7 @@ from governance.chain.signing import RawCall
 from governance.chain.units import checksum
 from governance.guardian import desk
 from governance.guardian.addresses import looks_like
-from governance.guardian.desk import accept, shut_functions
+from governance.guardian.desk import shut_functions
 from governance.guardian.simulation import refresh_simulations
 from governance.models import Ask, Decision, Download, Simulation
 from governance.models.audits import DownloadKind
@@ -140,7 +140,7 @@ def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(marke
         market.skip(60)
     market.veto(1)
     sync()
-    accept(entry(3), market.guardian, market.node)
+    entry(3).accept(market.guardian, market.node)
     assert [each.change.number for each in entries()] == [6, 4, 5, 3, 2]
     (shut,) = shut_functions(entries())
     assert (shut.name, [each.change.number for each in shut.held]) == ("setFee on TaskBoard", [2])
@@ -154,7 +154,7 @@ def test_in_an_old_set_a_veto_bars_only_the_exact_call(market, sync):
     assert [each.change.number for each in entry(first).veto_also_stops] == [same]
     market.send(entry(first).seat.veto(first, "No."), market.guardian)
     sync()
-    assert (entry(other).shut_by, entry(same).shut_by.number) == (None, first)
+    assert (entry(other).status.shut_by, entry(same).status.shut_by.number) == (None, first)
     assert shut_functions(entries()) == []
     market.execute(other)
 
@@ -163,9 +163,9 @@ def test_a_safes_owner_can_accept_and_a_stranger_cannot(market, sync):
     safe = safe_behind_the_gate(market)
     market.queue(fee(market, 200))
     sync()
-    assert not accept(entry(1), market.guardian, market.node)
+    assert not entry(1).accept(market.guardian, market.node)
     assert entry(1).acceptance is None
-    assert accept(entry(1), safe.owners[2], market.node)
+    assert entry(1).accept(safe.owners[2], market.node)
     assert entry(1).acceptance.by == safe.owners[2]
 
 
@@ -197,6 +197,8 @@ def test_a_simulation_follows_the_chain_and_is_dropped_when_its_change_ends(mark
     refresh_simulations(market.node, entries())
     assert not entry(1).simulation.refusal
     market.force(market.usdg.call("transfer", market.poster, market.balance(market.executor.address)))
+    market.skip(2 * HOUR)
+    sync()
     refresh_simulations(market.node, entries())
     assert "own call fails" in entry(1).simulation.refusal
     market.veto(1)

@@ -1,8 +1,11 @@
 import pytest
+from eth_account import Account
 
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import current_network
+from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import Node, NodeError
+from governance.chain.units import checksum
 from governance.guardian.watcher import Watcher
 from governance.models import Change, WatcherTransaction
 from tests.support.deciding import alert_titles
@@ -49,6 +52,28 @@ def test_two_processes_with_one_key_send_one_transaction(market, sync, watcher):
     assert alert_titles() == []
 
 
+def test_a_veto_that_an_earlier_release_stored_is_sent_as_it_was_signed(market, sync, watcher):
+    market.queue(fee(market, 900))
+    sync()
+    change, veto = Change.find(1, 1), market.gate.call("veto", 1, "Signed before the upgrade.")
+    nonce, _, price = market.node.account(market.watcher)
+    fields = {"chainId": market.network.chain_id, "nonce": nonce, "gas": 300_000, "gasPrice": price}
+    signed = Account.sign_transaction(
+        fields | {"to": checksum(veto.to), "data": veto.data}, market.keys[market.watcher]
+    )
+    WatcherTransaction.objects.create(
+        sender=market.watcher,
+        nonce=nonce,
+        fingerprint=f"{change.subject}:1:{change.eta}",
+        gas_price=price,
+        raw=bytes(signed.raw_transaction),
+    )
+    watcher().step()
+    market.mine()
+    sync()
+    assert Change.find(1, 1).veto_reason == "Signed before the upgrade."
+
+
 def test_a_harmless_change_that_a_reorg_gave_the_number_is_not_vetoed(market, sync, watcher):
     with dropped_by_a_reorg(market):
         market.queue(fee(market, 900))
@@ -70,7 +95,7 @@ def test_a_veto_that_never_arrived_is_reported_and_replaced_once_it_is_not_wante
         sync()
         ours = watcher(node=Node(proxy.url))
         proxy.on("eth_sendRawTransaction", lose)
-        with pytest.raises(NodeError):
+        with pytest.raises(NodeError), priority(Priority.NORMAL, patience=0):
             ours.step()
         assert alert_titles() == ["The watcher could not veto change 1"]
         proxy.off("eth_sendRawTransaction")
@@ -83,12 +108,20 @@ def test_a_veto_that_never_arrived_is_reported_and_replaced_once_it_is_not_wante
     assert not is_vetoed(market, 1)
 
 
-def test_a_key_that_is_no_longer_the_watcher_tells_the_guardian(market, sync, watcher):
+def test_a_key_that_is_no_longer_the_watcher_tells_the_guardian_and_vetoes_once_it_is_again(
+    market, sync, watcher
+):
     market.send(market.gate.call("setWatcher", ZERO_ADDRESS), market.guardian)
     market.queue(fee(market, 900))
     sync()
-    watcher().step()
+    ours = watcher()
+    ours.step()
     assert alert_titles() == ["The watcher could not veto change 1"]
+    market.send(market.gate.call("setWatcher", market.watcher), market.guardian)
+    sync()
+    ours.step()
+    market.mine()
+    assert is_vetoed(market, 1)
 
 
 @pytest.mark.parametrize("fault", ["password", "key"])

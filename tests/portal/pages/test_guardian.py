@@ -83,12 +83,12 @@ def test_an_expired_change_leaves_the_desk(market, sync, client):
 def test_only_the_guardians_side_can_accept_and_only_what_was_shown(market, sync, client):
     market.queue(fee(market, 200))
     sync()
-    form = {"turn": entry(1).turn}
+    form = {"review_key": entry(1).review_key}
     assert client.post("/guardian/accept/1/", form).status_code == 403
     sign_in(client, market.poster)
     assert client.post("/guardian/accept/1/", form).status_code == 403
     sign_in(client, market.guardian)
-    client.post("/guardian/accept/1/", {"turn": "of another change"})
+    client.post("/guardian/accept/1/", {"review_key": "of another change"})
     assert not Acceptance.objects.exists()
     assert "Nothing needs you" in text(client.post("/guardian/accept/1/", form, follow=True))
 

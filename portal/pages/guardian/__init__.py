@@ -1,1 +1,0 @@
-"""The guardian's desk, its feeds, and its files for a Safe."""
