@@ -155,8 +155,8 @@ def test_the_link_the_desk_the_api_the_feeds_and_each_way_to_veto_work(market, s
     assert (shown["state"], shown["decision"]) == ("queued", None)
     assert [flag["code"] for flag in shown["guardian"]["flags"]] == ["history-unknown"]
 
-    body = {"action": "veto", "from": market.guardian, "change": 1, "reason": "No."}
-    reply = client.post("/api/v1/transactions/", body, content_type="application/json")
+    body = {"from": market.guardian, "change": 1, "reason": "No."}
+    reply = client.post("/api/v1/transactions/veto/", body, content_type="application/json")
     veto = market.gate.call("veto", 1, "No.")
     assert veto.data.hex() in reply.text
     market.send(veto, market.guardian)
