@@ -9,9 +9,15 @@ from portal.checkout import ROOT
 # gunicorn reads this one itself.
 NOT_IN_SETTINGS = {"WEB_CONCURRENCY"}
 PRINT_WHAT_SETTINGS_READ = """
-import environ
-read = environ.Env.get_value
-environ.Env.get_value = lambda self, name, *args, **kwargs: print(name) or read(self, name, *args, **kwargs)
+import os, sys
+
+class Environment(dict):
+    def get(self, name, default=None):
+        if "portal/settings" in sys._getframe(1).f_code.co_filename:
+            print(name)
+        return super().get(name, default)
+
+os.environ = Environment()
 import portal.settings
 """
 
@@ -31,7 +37,7 @@ def anchors(page):
 def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
     links = [
         (page, page.parent / (file or page.name), anchor)
-        for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
     assert links

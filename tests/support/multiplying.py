@@ -135,7 +135,7 @@ class Pattern:
         digest = keccak_hex(body)
         new |= {old[2:]: digest[2:], old.encode().hex(): digest.encode().hex()}
         rows[Record].append(Record(digest, body))
-        twin = _twin(ask, id=key, record_id=digest, reserves_task=None)
+        twin = _twin(ask, id=key, record_id=digest, reserves_task=None, motion_id=None)
         renamed = partial(_renamed, new)
         twin.subject, twin.judged, twin.answer = map(renamed, (ask.subject, ask.judged, ask.answer))
         if copy and twin.subject == ask.subject:

@@ -150,7 +150,7 @@ def test_the_old_network_goes_on_deciding(upgraded, install):
         finally:
             worker.terminate()
     wait_for(lambda: api("proposals/13/")["course"], every=0.3)
-    wait_for(lambda: api("motions/2/")["course"], every=0.3)
+    wait_for(lambda: all(each["course"] for each in api("motions/")["results"]), every=0.3)
 
     listed = json.loads((install / "api.json").read_text())
     for decision in listed["decisions"]:
