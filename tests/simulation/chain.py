@@ -1,4 +1,4 @@
-"""The chain as the product meets it: through a node that misbehaves, and with reorgs."""
+"""The chain as the product meets it: through a public node that also misbehaves, and with reorgs."""
 
 import threading
 import time
@@ -6,10 +6,13 @@ from collections import deque
 from functools import partial
 
 from governance.chain.logs import decode_event
-from tests.support.proxy import Fault, Hangup, Proxy
+from tests.support.proxy import Fault, Hangup
+from tests.support.public_node import UNPACED, Limits, PublicNode
 
 DEEPEST_REORG = 12
 LAG = 4
+# All processes share the rate, which is six times a real one, as the market moves far faster than a real one.
+LIMITS = Limits(calls=100, seconds=1, batch=3)
 SEND = "eth_sendRawTransaction"
 # Where each method names the block that it reads.
 BLOCK_PARAMETER = {"eth_getBlockByNumber": 0, "eth_getTransactionCount": 1, "eth_call": 1}
@@ -20,7 +23,7 @@ class Chain:
         self.market, self.node, self.mishaps = market, market.node, mishaps
         # Held for each request and each person's step, so that a reorg happens between two of them.
         self.lock = threading.RLock()
-        self.proxies = {}
+        self.public, self.proxies = PublicNode(market.network.rpc, UNPACED), {}
         self.on_request = lambda process, method: None
         # No reorg goes below the first, and none whose transactions come back goes below the second.
         self.founded_at = self.skipped_at = 0
@@ -28,7 +31,7 @@ class Chain:
         self._sending_blind = set()
 
     def proxy_for(self, process):
-        proxy = self.proxies[process] = Proxy(self.market.network.rpc)
+        proxy = self.proxies[process] = PublicNode(self.market.network.rpc, LIMITS, same_as=self.public)
         proxy.calls = deque(maxlen=1)
         for method in (*BLOCK_PARAMETER, SEND, "eth_getLogs", "eth_getTransactionReceipt", "*"):
             proxy.on(method, partial(self._answer, process, method))
@@ -49,6 +52,7 @@ class Chain:
         if method == SEND and strikes("node swallows a transaction"):
             return "0x" + "00" * 32
         with self.lock:
+            self.public.chain.advance()
             self._lag(method, params)
             if method == "eth_getTransactionCount":
                 self._sending_blind.discard(process)
@@ -68,7 +72,8 @@ class Chain:
             "eth_call": "node's state is stale",
         }.get(method)
         if fault and params[BLOCK_PARAMETER[method]] == "latest" and self.mishaps.strikes(fault):
-            params[BLOCK_PARAMETER[method]] = hex(max(self.market.head() - LAG, self.founded_at))
+            stale = max(self.market.head() - LAG, self.founded_at)
+            params[BLOCK_PARAMETER[method]] = hex(self.public.chain.height_of(stale))
 
     def skip(self, seconds):
         with self.lock:

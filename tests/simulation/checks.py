@@ -10,6 +10,7 @@ from decisions.keccak import keccak_hex
 from governance.audit import expectations
 from governance.chain.identifiers import worker_address
 from governance.chain.network import current_network
+from governance.chain.rpc import current_node
 from governance.mirror import writing
 from governance.models import (
     Alert,
@@ -54,7 +55,7 @@ def mirror_equals_rebuild(world):
         """A verdict is the verifier's, and no part of the fold."""
         return {(name, repr(row | {"verdict": ""})) for name, rows in tables.items() for row in rows}
 
-    for source, rebuilt in (("events", from_events), ("chain", lambda: rows_from_scratch(world.market.node))):
+    for source, rebuilt in (("events", from_events), ("chain", lambda: rows_from_scratch(current_node()))):
         with transaction.atomic():
             differing = comparable(derived_rows()) ^ comparable(rebuilt())
             transaction.set_rollback(True)

@@ -40,9 +40,10 @@ class World(ExitStack):
         settings.PORTAL_URL = f"http://127.0.0.1:{port}"
         settings.NETWORK = str(folder / "network.json")
         network = found_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
-        self.market = Market(network, folder / "network.json")
+        self.market = Market(network, folder / "anvil.json")
         self.market.configure(confirmations=seed % 2)
         self.chain = Chain(self.market, self.mishaps)
+        self.enter_context(self.chain.public).serving(self.market.network).save(folder / "network.json")
         self.judge = self.enter_context(closing(Judge(Random(f"judge {seed}"), self.mishaps)))
         self.receiver = self.enter_context(closing(FickleReceiver(self.mishaps)))
         self.portal = self.enter_context(

@@ -71,11 +71,31 @@ DRPC = Limits(batch=3, provider="drpc")
 GETH = Limits(calls=None, batch=10, batch_reply="geth")
 
 
+class RateLimit:
+    def __init__(self):
+        self._admitted, self._shut_until, self._lock = deque(), 0, threading.Lock()
+
+    def admits(self, calls, limits):
+        with self._lock:
+            now = time.monotonic()
+            while self._admitted and self._admitted[0] <= now - limits.seconds:
+                self._admitted.popleft()
+            if now < self._shut_until:
+                return False
+            if limits.calls is not None and len(self._admitted) + calls > limits.calls:
+                self._shut_until = now + limits.penalty
+                return False
+            self._admitted.extend([now] * calls)
+            return True
+
+
 class PublicNode(Proxy):
-    def __init__(self, upstream, limits=None):
+    def __init__(self, upstream, limits=None, *, same_as=None):
+        """With `same_as`, this is another address of that node: it shows its chain and shares its rate."""
         self.limits, self.refusals = limits or Limits(), 0
-        self.chain = FastChain(self._ask)
-        self._admitted, self._shut_until, self._admitting = deque(), 0, threading.Lock()
+        self.chain, self.rate = (
+            (same_as.chain, same_as.rate) if same_as else (FastChain(self._ask), RateLimit())
+        )
         super().__init__(upstream)
         self.chain.advance()
 
@@ -117,16 +137,10 @@ class PublicNode(Proxy):
         return 500, [_error(call, 31, message) for call in calls]
 
     def _refuse_rate(self, calls):
-        limits, now = self.limits, time.monotonic()
-        with self._admitting:
-            while self._admitted and self._admitted[0] <= now - limits.seconds:
-                self._admitted.popleft()
-            if now >= self._shut_until:
-                if limits.calls is None or len(self._admitted) + len(calls) <= limits.calls:
-                    self._admitted.extend([now] * len(calls))
-                    return None
-                self._shut_until = now + limits.penalty
-            self.refusals += 1
+        limits = self.limits
+        if self.rate.admits(len(calls), limits):
+            return None
+        self.refusals += 1
         if limits.rate_reply == "text":
             return 429, "Too Many Requests", {"content-type": "text/plain"}
         return int(limits.rate_reply), {"jsonrpc": "2.0", "error": RATE_ERROR}
