@@ -50,6 +50,16 @@ _TASK = (
 _Answer = TypeVar("_Answer")
 _Miss = TypeVar("_Miss")
 
+_WHY = {
+    Fallback.LOW_CONFIDENCE: "The decision model was not sure enough.",
+    Fallback.INSUFFICIENT_EVIDENCE: "The decision model found too little evidence.",
+    Fallback.INVALID_RESPONSE: "The decision model's answer was invalid.",
+    Fallback.NO_CAPACITY: "The decision model had no capacity.",
+    Fallback.PROVIDER_ERROR: "The decision model's provider failed.",
+    Fallback.OVERSIZED_EVIDENCE: "The evidence is too long for the decision model.",
+    Fallback.NOT_CONFIGURED: "No decision model is configured.",
+}
+
 
 class JudgeAnswers(Generic[_Answer, _Miss]):
     """One judge's answers to a request, starting from those in the cache.
@@ -94,17 +104,6 @@ class JudgeAnswers(Generic[_Answer, _Miss]):
 
 def _hash(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
-
-
-_WHY = {
-    Fallback.LOW_CONFIDENCE: "The decision model was not sure enough.",
-    Fallback.INSUFFICIENT_EVIDENCE: "The decision model found too little evidence.",
-    Fallback.INVALID_RESPONSE: "The decision model's answer was invalid.",
-    Fallback.NO_CAPACITY: "The decision model had no capacity.",
-    Fallback.PROVIDER_ERROR: "The decision model's provider failed.",
-    Fallback.OVERSIZED_EVIDENCE: "The evidence is too long for the decision model.",
-    Fallback.NOT_CONFIGURED: "No decision model is configured.",
-}
 
 
 def decide(

@@ -22,6 +22,16 @@ MAX_QUESTIONS = 10
 MAX_WORDING = 1_000
 _NAME = re.compile(r"\w{1,40}")
 
+_COLUMNS = {"type": "array", "items": {"type": "string"}}
+
+# So that a batch which falls back whole is still one request.
+MAX_BATCH_ROWS = QUESTIONS_A_CHAT
+OPTIONS = {
+    "insufficient": "The row holds too little to tell",
+    "no": "The row shows that the answer to the question is no",
+    "yes": "The row shows that the answer to the question is yes",
+}
+
 
 class CheckKind(StrEnum):
     """The questions that come with their own wording."""
@@ -37,7 +47,6 @@ WORDING = {
     CheckKind.ANSWER_SUPPORT: "Does the evidence show that the answer is right?",
 }
 
-_COLUMNS = {"type": "array", "items": {"type": "string"}}
 QUESTIONS_SCHEMA = {
     "type": "array",
     "minItems": 1,
@@ -137,15 +146,6 @@ def _usual_wording(name: str, kind: CheckKind | None, version: DatasetVersion) -
             "Task alignment needs to know the task. Give the dataset a context, or word the question."
         )
     return WORDING[kind]
-
-
-# So that a batch which falls back whole is still one request.
-MAX_BATCH_ROWS = QUESTIONS_A_CHAT
-OPTIONS = {
-    "insufficient": "The row holds too little to tell",
-    "no": "The row shows that the answer to the question is no",
-    "yes": "The row shows that the answer to the question is yes",
-}
 
 
 class Mark(StrEnum):

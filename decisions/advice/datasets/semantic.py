@@ -36,6 +36,10 @@ from decisions.models import AuditBatch, DatasetAudit, DatasetVersion
 MAX_EXAMPLES = 5
 EXAMPLE_CHARACTERS = 200
 
+RECENT_AUDITS = 5
+
+MAX_ROWS_A_CALL = 200
+
 
 @dataclass
 class QuestionTally:
@@ -137,9 +141,6 @@ def _refuse_stale(version: DatasetVersion, context: str) -> None:
         raise StaleWrite("The dataset's context has changed. Run the check again under the new one.")
 
 
-RECENT_AUDITS = 5
-
-
 @dataclass(frozen=True)
 class CheckSummary:
     """How far a semantic check has come. Its size does not grow with the data."""
@@ -201,8 +202,6 @@ def all_results(audit: DatasetAudit) -> Iterator[dict[str, Any]]:
         for result in batch.results:
             yield {"question": batch.question, **result, "batch": batch.pk}
 
-
-MAX_ROWS_A_CALL = 200
 
 Progress = Callable[[CheckSummary], None]
 

@@ -27,6 +27,11 @@ WRITE_BYTES = 500_000
 READ_ROWS = 500
 _DELETED_MEANWHILE = "The dataset was deleted during the import."
 
+ROWS_A_WRITE = 5_000
+ABANDONED_AFTER = timedelta(days=1)
+# No dataset's own name has a space.
+_DELETED = "deleted "
+
 
 @dataclass(frozen=True)
 class Imported:
@@ -141,12 +146,6 @@ def set_context(dataset: Dataset, context: str) -> None:
         raise AdviceError(f"The context is longer than the limit of {MAX_CONTEXT:,} characters.")
     dataset.context = storable(context.strip())
     dataset.save(update_fields=["context"])
-
-
-ROWS_A_WRITE = 5_000
-ABANDONED_AFTER = timedelta(days=1)
-# No dataset's own name has a space.
-_DELETED = "deleted "
 
 
 def delete_dataset(dataset: Dataset) -> None:

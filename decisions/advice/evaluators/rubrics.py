@@ -21,6 +21,13 @@ MAX_ITEM = 1_000
 MAX_INSTRUCTIONS = 2_000
 KINDS_WITH_ITEMS = (Kind.CHECKLIST, Kind.BEHAVIOUR)
 
+MAX_BYTES = 1_000_000
+MAX_CLAIMS = 100
+MAX_CLAIM = 2_000
+PARTS = ["input", "output", "evidence", "trace", "claims"]
+
+_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
 
 @dataclass(frozen=True)
 class Rubric:
@@ -93,12 +100,6 @@ def _text(field: str, name: str, value: object, limit: int) -> str:
     return storable(value).strip()
 
 
-MAX_BYTES = 1_000_000
-MAX_CLAIMS = 100
-MAX_CLAIM = 2_000
-PARTS = ["input", "output", "evidence", "trace", "claims"]
-
-
 @dataclass(frozen=True)
 class ScoringSample:
     """What an evaluator is run on."""
@@ -149,9 +150,6 @@ def claim_list(given: object) -> tuple[str, ...] | None:
     if not all(isinstance(claim, str) and len(claim) <= MAX_CLAIM for claim in given):
         return None
     return tuple(dict.fromkeys(storable(claim).strip() for claim in given if claim.strip()))
-
-
-_NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 
 
 @transaction.atomic

@@ -26,6 +26,10 @@ from decisions.advice.points.ledger import (
 from decisions.batches import in_batches
 from decisions.models import OrgOptOut, PointDecision, PointMode
 
+RECENT = 1_000
+MAX_PAGE = 200
+UNSENT = (Miss.NO_KEY, Miss.ORG_OFF, Miss.FORBIDDEN)
+
 
 class DatabaseLedger:
     """The portal's `Ledger`, with a `PointDecision` row for each entry."""
@@ -89,11 +93,6 @@ def set_org(org: str, *, jev: bool) -> None:
         OrgOptOut.objects.filter(org=org).delete()
     else:
         OrgOptOut.objects.get_or_create(org=org)
-
-
-RECENT = 1_000
-MAX_PAGE = 200
-UNSENT = (Miss.NO_KEY, Miss.ORG_OFF, Miss.FORBIDDEN)
 
 
 def export_lines() -> Iterator[str]:

@@ -37,6 +37,11 @@ _CREDENTIAL = re.compile(
 )
 _BUCKETS = ((0, "0"), (1, "1"), (2, "2"), (9, "3-9"), (99, "10-99"), (999, "100-999"), (9_999, "1000-9999"))
 
+FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
+BUDGET_SECONDS = 1.8
+ACT_FROM = 8_000  # The least confidence that is acted on, in basis points.
+QUESTION = "pick"
+
 
 @dataclass(frozen=True)
 class PointMetadata:
@@ -67,12 +72,6 @@ def redact(text: str, limit: int) -> str:
 
 def bucket(count: int) -> str:
     return next((name for top, name in _BUCKETS if count <= top), "10000+")
-
-
-FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
-BUDGET_SECONDS = 1.8
-ACT_FROM = 8_000  # The least confidence that is acted on, in basis points.
-QUESTION = "pick"
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ THRESHOLDS_BPS = range(5_000, CERTAIN, 500)
 CALIBRATION_BINS = 10
 _Z = NormalDist().inv_cdf(0.975)
 
+Figures = Mapping[str, Any]
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -135,9 +137,6 @@ def _calibration(trials: Sequence[Trial]) -> list[dict[str, Any]]:
 
 def _quantile(ordered: Sequence[int], share: float) -> int:
     return ordered[math.ceil(share * len(ordered)) - 1]
-
-
-Figures = Mapping[str, Any]
 
 
 def set_lines(described: Figures) -> Iterator[str]:

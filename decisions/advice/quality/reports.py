@@ -38,6 +38,19 @@ _EXPECTED = {
     **dict.fromkeys(("reject", "rejected", "refund", "refunded", "fail", "no", "false", "0"), False),
 }
 
+DEFAULT_THRESHOLD_BPS = 7_000
+LONG_INPUT_TOKENS = 8_000
+ASKS_AT_ONCE = 8
+# What a set should hold, and the word in a case's kind that shows it.
+_NEEDED = {
+    "failures": None,
+    "missing evidence": "missing-evidence",
+    "prompt injection": "injection",
+    "ambiguous rubrics": "ambiguous",
+    "long inputs": "long-input",
+    "tool-only turns": "tool-only",
+}
+
 
 @dataclass(frozen=True)
 class Case:
@@ -97,21 +110,6 @@ def _brief(row: Row) -> Brief:
     pass_index = pass_index_in(row, default="0" if len(levels) <= 2 else "")
     fields = {"title": row.first("title"), "brief": text, "levels": levels, "passIndex": pass_index}
     return Brief.parse(well_formed(json.dumps(fields, ensure_ascii=False)).encode())
-
-
-DEFAULT_THRESHOLD_BPS = 7_000
-LONG_INPUT_TOKENS = 8_000
-ASKS_AT_ONCE = 8
-
-# What a set should hold, and the word in a case's kind that shows it.
-_NEEDED = {
-    "failures": None,
-    "missing evidence": "missing-evidence",
-    "prompt injection": "injection",
-    "ambiguous rubrics": "ambiguous",
-    "long inputs": "long-input",
-    "tool-only turns": "tool-only",
-}
 
 
 def evaluate(

@@ -21,6 +21,9 @@ from decisions.advice.tables.rows import (
     refuse_repeats,
 )
 
+MAX_DEPTH = 32
+_column_name = lru_cache(maxsize=MAX_COLUMNS)(column_name)
+
 
 def read_path(path: Path | str, *, sheet: str = "", left_out: LeftOut | None = None) -> Iterator[Row]:
     try:
@@ -63,11 +66,6 @@ def _rows(file: IO[bytes], name: str, sheet: str, left_out: LeftOut) -> Iterator
     if suffix in (".jsonl", ".ndjson", ".json") or start.lstrip(b"\xef\xbb\xbf \r\n").startswith(b'{"'):
         return _json_rows(file, left_out)
     return delimited_rows(file, left_out)
-
-
-MAX_DEPTH = 32
-
-_column_name = lru_cache(maxsize=MAX_COLUMNS)(column_name)
 
 
 def _json_rows(file: IO[bytes], left_out: LeftOut) -> Iterator[Row]:

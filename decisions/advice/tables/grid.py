@@ -37,6 +37,11 @@ _BRACKETED = re.compile(r"[(\[][^\d\"',()\[\]]{1,20}[)\]]")
 _UNIT = re.compile(r"[^\d\s]{1,8}")
 _NO_UNIT = ("", "-", "text")
 
+SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+# On one line, counted before the line is split. Far above the limit on columns, since prose has commas too.
+MAX_SEPARATORS = 1_000_000
+
 
 @dataclass(frozen=True, slots=True)
 class GridLine:
@@ -192,11 +197,6 @@ def _columns(header: GridLine, below: Sequence[GridLine]) -> dict[int, str]:
     refuse_repeats(columns.values(), f"The header in row {header.number}")
     return columns
 
-
-SEPARATORS = ",;\t|"
-_NO_SEPARATOR = "\x1f"
-# On one line, counted before the line is split. Far above the limit on columns, since prose has commas too.
-MAX_SEPARATORS = 1_000_000
 
 csv.field_size_limit(MAX_BYTES)
 

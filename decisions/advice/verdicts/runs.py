@@ -19,6 +19,8 @@ FINISHED = "finished"
 EVENTS = ("write", "render", "run")
 _STATUS = re.compile(r"finished|dnf|infra_dnf.{0,80}")
 
+_SOURCE_NAME = "<deliverable>"
+
 
 class Band(StrEnum):
     """Weakest first."""
@@ -143,7 +145,6 @@ def _band(name: str) -> Band | None:
     return Band(name) if name else None
 
 
-_SOURCE_NAME = "<deliverable>"
 warnings.filterwarnings("ignore", module=_SOURCE_NAME)
 
 

@@ -26,6 +26,10 @@ from portal.operator.pages.evaluators import text_area
 from portal.operator.pages.runs import begin
 from portal.web.paging import paginate
 
+COLUMNS_SHOWN = 5
+VERSIONS_LISTED = 20
+TURNS_SHOWN = 20
+
 
 class ImportForm(forms.Form):
     file = forms.FileField(help_text="CSV, JSON Lines or xlsx, of at most 100 MB.")
@@ -83,11 +87,6 @@ class SemanticForm(_VersionForm):
 
     def questions(self) -> list[dict[str, Any]]:
         return [{**self.cleaned_data, "name": self.cleaned_data["kind"] or "question"}]
-
-
-COLUMNS_SHOWN = 5
-VERSIONS_LISTED = 20
-TURNS_SHOWN = 20
 
 
 def datasets(request: HttpRequest) -> HttpResponse:

@@ -25,6 +25,8 @@ from portal.web.paging import paginate
 
 ENGINES = [(Backend.GENERATIVE.value, "Generative"), (Backend.JEV.value, "Jev, with generative fallback")]
 
+MISTAKES_SHOWN = 100
+
 
 def text_area(label: str, help_text: str = "", *, rows: int = 3, **options: Any) -> forms.CharField:
     options.setdefault("required", False)
@@ -179,9 +181,6 @@ def score(request: HttpRequest, number: int) -> HttpResponse:
     }
     context = {"score": score, "decision": decision, "items": items, "parts": parts.items()}
     return render(request, "operator/score.html", context)
-
-
-MISTAKES_SHOWN = 100
 
 
 def reports(request: HttpRequest) -> HttpResponse:

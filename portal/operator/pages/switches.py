@@ -20,6 +20,16 @@ from portal.web.paging import paginate
 
 SWITCHES = {AdviceJob.Name.BANDS.value: "Run verdicts", AdviceJob.Name.KINDS.value: "Task labels"}
 
+QUESTIONS = {
+    ROUTING: "Which tier of a hired house model does the task.",
+    RECOVERY: "What to do when a house model fails, stalls or is held by a run verdict.",
+}
+MODES = {
+    Mode.OFF.value: "Off: ask nothing",
+    Mode.SHADOW.value: "Shadow: ask, but keep to the rule",
+    Mode.ACT.value: "Act: use a pick that is 80% sure",
+}
+
 
 def overview(request: HttpRequest) -> HttpResponse:
     if (name := request.POST.get("job")) in SWITCHES:
@@ -41,17 +51,6 @@ def overview(request: HttpRequest) -> HttpResponse:
         "runs": runs.defer("given_json", "result_json").order_by("-id")[:10],
     }
     return render(request, "operator/overview.html", context)
-
-
-QUESTIONS = {
-    ROUTING: "Which tier of a hired house model does the task.",
-    RECOVERY: "What to do when a house model fails, stalls or is held by a run verdict.",
-}
-MODES = {
-    Mode.OFF.value: "Off: ask nothing",
-    Mode.SHADOW.value: "Shadow: ask, but keep to the rule",
-    Mode.ACT.value: "Act: use a pick that is 80% sure",
-}
 
 
 def _orgs() -> dict[str, bool]:

@@ -13,19 +13,6 @@ from portal.operator.tokens import is_staff
 
 View = Callable[..., HttpResponseBase]
 
-
-def staff_only(view: View) -> View:
-    """Anyone else, a signed-in wallet included, is sent to the password login."""
-
-    @wraps(view)
-    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not is_staff(request.user):
-            return redirect_to_login(request.get_full_path(), "/accounts/login/")
-        return view(request, **arguments)
-
-    return never_cache(guarded)
-
-
 _PAGES: list[tuple[str, View, str]] = [
     ("", switches.overview, "operator"),
     ("evaluators/", evaluators.evaluators, "operator-evaluators"),
@@ -44,5 +31,18 @@ _PAGES: list[tuple[str, View, str]] = [
     ("points/decisions.jsonl", switches.ledger, "operator-ledger"),
     ("tokens/", switches.tokens, "operator-tokens"),
 ]
+
+
+def staff_only(view: View) -> View:
+    """Anyone else, a signed-in wallet included, is sent to the password login."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not is_staff(request.user):
+            return redirect_to_login(request.get_full_path(), "/accounts/login/")
+        return view(request, **arguments)
+
+    return never_cache(guarded)
+
 
 urlpatterns = [path(f"operator/{route}", staff_only(view), name=name) for route, view, name in _PAGES]
