@@ -6,14 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from decisions.calls import (
-    Cause,
-    Failure,
-    Received,
-    post,
-    wait_if_time,
-    with_retries,
-)
+from decisions.calls import Cause, Failure, Received, post, wait_if_time, with_retries
 from decisions.jev import pacing, size
 from decisions.jev.answers import InvalidAnswer, Outcome, Reply, read_answers
 from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider, configured_endpoint

@@ -20,7 +20,7 @@ from decisions.advice.evaluators import rubrics
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Evaluator
 from portal.mcp.reads import read_tools
-from portal.operator.api.evaluators import EvaluatorSnapshot
+from portal.operator.api.evaluators import EvaluatorSnapshotSerializer
 from portal.operator.tokens import token_for
 
 Json = dict[str, Any]
@@ -41,7 +41,7 @@ def upsert_evaluator(
 ) -> Json:
     """Make the evaluator of this name, or edit it. Whatever is left out keeps its value."""
     fields = {"name": name, "kind": kind, "config": config, "decision_policy": decision_policy}
-    return dict(EvaluatorSnapshot(rubrics.upsert_evaluator(fields)).data)
+    return dict(EvaluatorSnapshotSerializer(rubrics.upsert_evaluator(fields)).data)
 
 
 def list_datasets() -> Json:

@@ -6,7 +6,7 @@ import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import IO
@@ -15,7 +15,8 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from decisions.advice.errors import AdviceError, StaleWrite, UnknownDataset, UnreadableFile
-from decisions.advice.tables.rows import MAX_COLUMNS, Row, column_name
+from decisions.advice.tables.files import read_rows
+from decisions.advice.tables.rows import MAX_COLUMNS, LeftOut, Row, column_name
 from decisions.models import Dataset, DatasetRow, DatasetVersion
 from decisions.text import storable
 
@@ -39,6 +40,7 @@ class Imported:
 
     version: DatasetVersion
     created: bool  # False when the newest version already held exactly these rows.
+    notices: Sequence[str] = ()  # Of the file's rows that were left out.
 
 
 def dataset_name(typed: str) -> str:
@@ -47,6 +49,12 @@ def dataset_name(typed: str) -> str:
     if not 0 < len(name) <= MAX_NAME:
         raise AdviceError(f"A dataset's name needs 1 to {MAX_NAME} letters, digits or hyphens.")
     return name
+
+
+def import_file(file: IO[bytes], file_name: str, *, name: str, sheet: str) -> Imported:
+    left_out = LeftOut()
+    imported = import_rows(read_rows(file, file_name, sheet=sheet, left_out=left_out), file_name, name=name)
+    return replace(imported, notices=left_out.notices)
 
 
 def import_rows(rows: Iterable[Row], file_name: str, *, name: str = "") -> Imported:

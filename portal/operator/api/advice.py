@@ -65,7 +65,7 @@ def _query(shape: type[Serializer], request: Request) -> dict[str, Any]:
     return dict(options.validated_data)
 
 
-class Verdicts(OperatorView):
+class VerdictsView(OperatorView):
     throttle_scope = "advice"
 
     @extend_schema(
@@ -90,7 +90,7 @@ class _ActivityOptions(Serializer):
     limit = serializers.IntegerField(min_value=1, max_value=database.MAX_PAGE, default=50)
 
 
-class ActivityLine(Serializer):
+class ActivityLineSerializer(Serializer):
     id = serializers.IntegerField()
     ts = serializers.DateTimeField()
     kind = serializers.ChoiceField(["decision.shadow", "decision.act", "decision.fallback"])
@@ -112,16 +112,18 @@ class ActivityLine(Serializer):
 
 
 @extend_schema(tags=["advice"])
-class Activity(APIView):
+class ActivityView(APIView):
     @extend_schema(
-        operation_id="activity_list", parameters=[_ActivityOptions], responses=ActivityLine(many=True)
+        operation_id="activity_list",
+        parameters=[_ActivityOptions],
+        responses=ActivityLineSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """One line for each ask at a decision point, newest first. No line quotes a brief or a result."""
         return Response(database.activity(**_query(_ActivityOptions, request)))
 
 
-class JudgeTally(CamelCaseSerializer):
+class JudgeTallySerializer(CamelCaseSerializer):
     judge = serializers.CharField(source="judge.label")
     model = serializers.CharField(source="judge.model", allow_null=True, allow_blank=True)
     from_jev = serializers.BooleanField(source="judge.from_jev")
@@ -137,20 +139,20 @@ class JudgeTally(CamelCaseSerializer):
     overturned = serializers.IntegerField()
 
 
-class JudgeFigures(CamelCaseSerializer):
+class JudgeFiguresSerializer(CamelCaseSerializer):
     block = serializers.IntegerField(help_text="They are counted up to this block, or -1.")
-    judges = JudgeTally(source="tallies", many=True)
+    judges = JudgeTallySerializer(source="tallies", many=True)
 
 
 @extend_schema(tags=["advice"])
-class Quality(APIView):
-    @extend_schema(responses=JudgeFigures)
+class QualityView(APIView):
+    @extend_schema(responses=JudgeFiguresSerializer)
     def get(self, request: Request) -> Response:
         """By judge version: the spread of confidence on chain, and the grades disputed and overturned."""
-        return Response(JudgeFigures(judge_figures()).data)
+        return Response(JudgeFiguresSerializer(judge_figures()).data)
 
 
-class QualityReport(CamelCaseSerializer):
+class QualityReportSerializer(CamelCaseSerializer):
     id = serializers.IntegerField()
     title = serializers.CharField(allow_blank=True)
     created_at = serializers.DateTimeField()
@@ -158,8 +160,8 @@ class QualityReport(CamelCaseSerializer):
 
 
 @extend_schema(tags=["advice"])
-class QualityReports(ListAPIView[Any]):
+class QualityReportsView(ListAPIView[Any]):
     """The reports on labelled work that the operator has published."""
 
-    serializer_class = QualityReport
+    serializer_class = QualityReportSerializer
     queryset = Report.objects.published()

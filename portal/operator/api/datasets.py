@@ -1,9 +1,11 @@
 """The API for datasets and their checks."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers
-from rest_framework.generics import get_object_or_404
+from rest_framework.generics import ListAPIView, get_object_or_404
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,22 +16,20 @@ from decisions.advice.datasets.exact import check_exact
 from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
 from decisions.advice.datasets.semantic import MAX_ROWS_A_CALL, check_semantic_quality, summarise
 from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
-from decisions.advice.tables.files import read_rows
-from decisions.advice.tables.rows import LeftOut
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
 from portal.api.serializers import Serializer, StringListField
 from portal.operator.api.access import OperatorView
-from portal.operator.api.evaluators import DecisionPolicy
+from portal.operator.api.evaluators import DecisionPolicySerializer
 
 
-class DatasetUpload(Serializer):
+class DatasetUploadSerializer(Serializer):
     file = serializers.FileField(help_text="CSV, JSON Lines or xlsx, of at most 100 MB.")
     name = serializers.CharField(default="", allow_blank=True, help_text="By default the file's name.")
     sheet = serializers.CharField(default="", allow_blank=True)
 
 
-class DatasetEdit(Serializer):
+class DatasetEditSerializer(Serializer):
     context = serializers.CharField(max_length=MAX_CONTEXT, allow_blank=True, required=False)  # type: ignore[assignment]
     supplies_house_tasks = serializers.BooleanField(required=False)
 
@@ -45,7 +45,7 @@ class DatasetSerializer(Serializer):
     created_at = serializers.DateTimeField()
 
 
-class ImportedDataset(DatasetSerializer):
+class ImportedDatasetSerializer(DatasetSerializer):
     left_out = serializers.ListField(
         child=serializers.CharField(),
         help_text="Notices of the rows that were not read as data, such as titles.",
@@ -57,26 +57,26 @@ class DatasetRowSerializer(Serializer):
     values = serializers.DictField()
 
 
-class ExactCheck(Serializer):
+class ExactCheckSerializer(Serializer):
     columns = StringListField(required=False, help_text="By default all.")
     max_length = serializers.IntegerField(min_value=1, default=MAX_TEXT)
 
 
-class ExactExample(Serializer):
+class ExactExampleSerializer(Serializer):
     source_row = serializers.IntegerField()
     detail = serializers.CharField()
 
 
-class ExactFinding(Serializer):
+class ExactFindingSerializer(Serializer):
     rows = serializers.IntegerField()
-    examples = ExactExample(many=True)
+    examples = ExactExampleSerializer(many=True)
 
 
-class ExactFindings(Serializer):
+class ExactFindingsSerializer(Serializer):
     rows = serializers.IntegerField()
-    empty = ExactFinding()
-    duplicate = ExactFinding()
-    too_long = ExactFinding()
+    empty = ExactFindingSerializer()
+    duplicate = ExactFindingSerializer()
+    too_long = ExactFindingSerializer()
 
 
 @extend_schema_field(QUESTIONS_SCHEMA)
@@ -84,18 +84,18 @@ class _Questions(serializers.JSONField):
     pass
 
 
-@extend_schema_field(DecisionPolicy)
+@extend_schema_field(DecisionPolicySerializer)
 class _Policy(serializers.JSONField):
     pass
 
 
-class SemanticCheck(Serializer):
+class SemanticCheckSerializer(Serializer):
     questions = _Questions()
     decision_policy = _Policy(required=False)
     max_rows = serializers.IntegerField(min_value=1, max_value=MAX_ROWS_A_CALL, default=MAX_ROWS_A_CALL)
 
 
-class SemanticTally(Serializer):
+class SemanticTallySerializer(Serializer):
     passed = serializers.IntegerField()
     failed = serializers.IntegerField()
     unknown = serializers.IntegerField(help_text="Those not yet checked included.")
@@ -103,7 +103,7 @@ class SemanticTally(Serializer):
     examples = serializers.ListField(child=serializers.DictField())
 
 
-class SemanticSummary(Serializer):
+class SemanticSummarySerializer(Serializer):
     audit = serializers.IntegerField(help_text="The check's id.")
     version = serializers.IntegerField()
     judge = serializers.CharField(allow_blank=True)
@@ -112,14 +112,14 @@ class SemanticSummary(Serializer):
     checked = serializers.IntegerField()
     complete = serializers.BooleanField()
     stopped = serializers.CharField(allow_blank=True, help_text="Why this call ended early, if it did.")
-    questions = serializers.DictField(child=SemanticTally())
+    questions = serializers.DictField(child=SemanticTallySerializer())
     batches_billed = serializers.IntegerField()
     known_cost_nano_usd = serializers.IntegerField()
     unknown_costs = serializers.IntegerField(help_text="Requests whose cost is not known.")
     advisory = serializers.BooleanField()
 
 
-class SemanticBatch(Serializer):
+class SemanticBatchSerializer(Serializer):
     id = serializers.IntegerField()
     question = serializers.CharField()
     results = serializers.ListField(child=serializers.DictField())
@@ -127,18 +127,18 @@ class SemanticBatch(Serializer):
     cost_nano_usd = serializers.IntegerField(allow_null=True)
 
 
-class AgentMessage(Serializer):
+class AgentMessageSerializer(Serializer):
     message = serializers.CharField(max_length=MAX_MESSAGE)
 
 
-class AgentTurnSerializer(AgentMessage):
+class AgentTurnSerializer(AgentMessageSerializer):
     reply = serializers.CharField(allow_blank=True)
     tool_results = serializers.ListField(child=serializers.DictField())
     failed = serializers.BooleanField(help_text="The model did not answer, and `reply` says why.")
     cost_nano_usd = serializers.IntegerField(allow_null=True)
 
 
-class Datasets(mixins.ListModelMixin, OperatorView):
+class DatasetsView(mixins.ListModelMixin, OperatorView):
     serializer_class = DatasetSerializer
     queryset = DatasetVersion.objects.newest_of_each()
     parser_classes = [MultiPartParser]
@@ -147,28 +147,30 @@ class Datasets(mixins.ListModelMixin, OperatorView):
         """The newest version of each dataset."""
         return self.list(request)
 
-    @extend_schema(request=DatasetUpload, responses={200: ImportedDataset, 201: ImportedDataset})
+    @extend_schema(
+        request=DatasetUploadSerializer,
+        responses={200: ImportedDatasetSerializer, 201: ImportedDatasetSerializer},
+    )
     def post(self, request: Request) -> Response:
         """Import a file as a dataset's next version. The same rows again make no new version."""
-        given = self.given(DatasetUpload)
-        left_out = LeftOut()
-        rows = read_rows(given["file"].file, given["file"].name, sheet=given["sheet"], left_out=left_out)
-        imported = versions.import_rows(rows, given["file"].name, name=given["name"])
-        stored = {**DatasetSerializer(imported.version).data, "left_out": left_out.notices}
+        given = self.given(DatasetUploadSerializer)
+        file = given.pop("file")
+        imported = versions.import_file(file.file, file.name, **given)
+        stored = {**DatasetSerializer(imported.version).data, "left_out": imported.notices}
         return Response(stored, 201 if imported.created else 200)
 
 
-class OneDataset(OperatorView):
+class DatasetView(OperatorView):
     serializer_class = DatasetSerializer
 
     def get(self, request: Request, name: str) -> Response:
         """A dataset's newest version."""
         return Response(DatasetSerializer(versions.find_version(name)).data)
 
-    @extend_schema(request=DatasetEdit)
+    @extend_schema(request=DatasetEditSerializer)
     def patch(self, request: Request, name: str) -> Response:
         """Say what the data is for, or whether it is a source of house tasks."""
-        version, given = versions.find_version(name), self.given(DatasetEdit)
+        version, given = versions.find_version(name), self.given(DatasetEditSerializer)
         if "supplies_house_tasks" in given:
             (house.supply_house_tasks if given["supplies_house_tasks"] else house.stop_supplying)(version)
         if "context" in given:
@@ -181,71 +183,67 @@ class OneDataset(OperatorView):
         return Response(status=204)
 
 
-class Versions(mixins.ListModelMixin, OperatorView):
+class VersionsView(OperatorView, ListAPIView[Any]):
+    """A dataset's versions, newest first."""
+
     serializer_class = DatasetSerializer
 
     def get_queryset(self) -> QuerySet[DatasetVersion]:
         return versions.find_version(self.kwargs["name"]).dataset.versions.imported()
 
-    def get(self, request: Request, name: str) -> Response:
-        """A dataset's versions, newest first."""
-        return self.list(request)
 
+class RowsView(OperatorView, ListAPIView[Any]):
+    """A version's rows, in the file's order."""
 
-class Rows(mixins.ListModelMixin, OperatorView):
     serializer_class = DatasetRowSerializer
     ordering = ("source_row",)
 
     def get_queryset(self) -> QuerySet[DatasetRow]:
         return versions.find_version(self.kwargs["name"], self.kwargs["version"]).rows.all()
 
-    def get(self, request: Request, name: str, version: int) -> Response:
-        """A version's rows, in the file's order."""
-        return self.list(request)
 
-
-class ExactChecks(OperatorView):
-    @extend_schema(request=ExactCheck, responses=ExactFindings)
+class ExactChecksView(OperatorView):
+    @extend_schema(request=ExactCheckSerializer, responses=ExactFindingsSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Find empty, duplicate and overlong rows in the newest version, with no model."""
-        findings = check_exact(versions.find_version(name), **self.given(ExactCheck))
-        return Response(ExactFindings(findings).data)
+        findings = check_exact(versions.find_version(name), **self.given(ExactCheckSerializer))
+        return Response(ExactFindingsSerializer(findings).data)
 
 
-class SemanticChecks(OperatorView):
-    @extend_schema(request=SemanticCheck, responses=SemanticSummary)
+class SemanticChecksView(OperatorView):
+    @extend_schema(request=SemanticCheckSerializer, responses=SemanticSummarySerializer)
     def post(self, request: Request, name: str) -> Response:
         """Ask a judge about the next 200 rows. Repeat the same request until it is `complete`."""
-        version, given = versions.find_version(name), self.given(SemanticCheck)
+        version, given = versions.find_version(name), self.given(SemanticCheckSerializer)
         summary = check_semantic_quality(
             version, given["questions"], policy=given.get("decision_policy"), max_rows=given["max_rows"]
         )
         return Response(summary.as_json())
 
 
-class Messages(OperatorView):
-    @extend_schema(request=AgentMessage, responses=AgentTurnSerializer)
+class MessagesView(OperatorView):
+    @extend_schema(request=AgentMessageSerializer, responses=AgentTurnSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Send a message to the dataset's agent, and wait for its reply."""
-        turn = message_dataset_agent(versions.find_version(name), self.given(AgentMessage)["message"])
+        turn = message_dataset_agent(
+            versions.find_version(name), self.given(AgentMessageSerializer)["message"]
+        )
         return Response(AgentTurnSerializer(turn).data)
 
 
-class OneCheck(OperatorView):
-    serializer_class = SemanticSummary
+class CheckView(OperatorView):
+    serializer_class = SemanticSummarySerializer
 
     def get(self, request: Request, id: int) -> Response:
         """How far a semantic check has come."""
         return Response(summarise(get_object_or_404(DatasetAudit.objects.all(), id=id)).as_json())
 
 
-class Batches(mixins.ListModelMixin, OperatorView):
-    serializer_class = SemanticBatch
+class BatchesView(OperatorView, ListAPIView[Any]):
+    """Every result of a semantic check, in the batches that hold their provenance and cost."""
+
+    serializer_class = SemanticBatchSerializer
     ordering = ("id",)
 
     def get_queryset(self) -> QuerySet[AuditBatch]:
         return get_object_or_404(DatasetAudit.objects.all(), id=self.kwargs["id"]).batches.all()
-
-    def get(self, request: Request, id: int) -> Response:
-        """Every result of a semantic check, in the batches that hold their provenance and cost."""
-        return self.list(request)

@@ -1,3 +1,5 @@
+"""The API for evaluators and their scores."""
+
 import json
 from typing import Any
 
@@ -6,6 +8,7 @@ from django.http import Http404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
+from rest_framework.generics import RetrieveAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -18,13 +21,13 @@ from portal.api.serializers import Serializer
 from portal.operator.api.access import OperatorView
 
 
-class DecisionPolicy(Serializer):
+class DecisionPolicySerializer(Serializer):
     backend = serializers.ChoiceField([backend.value for backend in Backend], required=False)
     min_confidence = serializers.FloatField(min_value=0, max_value=1, required=False)
     model = serializers.CharField(required=False, help_text="A pinned release of Jev.")
 
 
-class EvaluatorConfig(Serializer):
+class EvaluatorConfigSerializer(Serializer):
     items = serializers.ListField(
         child=serializers.CharField(max_length=rubrics.MAX_ITEM), max_length=rubrics.MAX_ITEMS, required=False
     )
@@ -32,28 +35,28 @@ class EvaluatorConfig(Serializer):
         max_length=rubrics.MAX_INSTRUCTIONS, allow_blank=True, required=False
     )
     pass_mark = serializers.FloatField(min_value=0, max_value=1, required=False)
-    decision = DecisionPolicy(required=False)
+    decision = DecisionPolicySerializer(required=False)
 
 
-class EvaluatorEdit(Serializer):
+class EvaluatorEditSerializer(Serializer):
     """Whatever is left out keeps its value."""
 
     name = serializers.SlugField(max_length=64)
     kind = serializers.ChoiceField(Evaluator.Kind.values, required=False, help_text="Needed for a new one.")
-    config = EvaluatorConfig(required=False)
-    decision_policy = DecisionPolicy(required=False, help_text="The same as `config.decision`.")
+    config = EvaluatorConfigSerializer(required=False)
+    decision_policy = DecisionPolicySerializer(required=False, help_text="The same as `config.decision`.")
 
 
-class EvaluatorSnapshot(Serializer):
+class EvaluatorSnapshotSerializer(Serializer):
     name = serializers.CharField(source="evaluator.name")
     kind = serializers.ChoiceField(Evaluator.Kind.values, source="evaluator.kind")
     version = serializers.IntegerField()
-    config = EvaluatorConfig()
-    decision_policy = DecisionPolicy(source="config.decision")
+    config = EvaluatorConfigSerializer()
+    decision_policy = DecisionPolicySerializer(source="config.decision")
     created_at = serializers.DateTimeField()
 
 
-class EvaluatorSample(Serializer):
+class EvaluatorSampleSerializer(Serializer):
     input = serializers.JSONField(required=False)
     output = serializers.JSONField(required=False)
     evidence = serializers.JSONField(required=False)
@@ -61,7 +64,7 @@ class EvaluatorSample(Serializer):
     claims = serializers.ListField(child=serializers.CharField(), max_length=MAX_CLAIMS, required=False)
 
 
-class EvaluatorScore(Serializer):
+class EvaluatorScoreSerializer(Serializer):
     id = serializers.IntegerField()
     evaluator = serializers.CharField(source="snapshot.evaluator.name")
     version = serializers.IntegerField(source="snapshot.version")
@@ -74,7 +77,7 @@ class EvaluatorScore(Serializer):
     created_at = serializers.DateTimeField()
 
 
-class EvaluatorScoreDetail(EvaluatorScore):
+class EvaluatorScoreDetailSerializer(EvaluatorScoreSerializer):
     sample = serializers.SerializerMethodField()
 
     def get_sample(self, score: Score) -> dict[str, Any]:
@@ -87,33 +90,36 @@ def _snapshot_or_404(name: str) -> Snapshot:
     raise Http404(f"There is no evaluator {name}.")
 
 
-class Evaluators(mixins.ListModelMixin, OperatorView):
-    serializer_class = EvaluatorSnapshot
+class EvaluatorsView(mixins.ListModelMixin, OperatorView):
+    serializer_class = EvaluatorSnapshotSerializer
     queryset = Snapshot.objects.current()
 
     def get(self, request: Request) -> Response:
         """The evaluators, last edited first."""
         return self.list(request)
 
-    @extend_schema(request=EvaluatorEdit, responses={200: EvaluatorSnapshot, 201: EvaluatorSnapshot})
+    @extend_schema(
+        request=EvaluatorEditSerializer,
+        responses={200: EvaluatorSnapshotSerializer, 201: EvaluatorSnapshotSerializer},
+    )
     def post(self, request: Request) -> Response:
         """Make the evaluator of this name, or edit it. Each change is a new version."""
         asked_at = timezone.now()
         snapshot = upsert_evaluator(self.body())
         is_new = snapshot.version == 1 and snapshot.created_at >= asked_at
-        return Response(EvaluatorSnapshot(snapshot).data, 201 if is_new else 200)
+        return Response(EvaluatorSnapshotSerializer(snapshot).data, 201 if is_new else 200)
 
 
-class OneEvaluator(OperatorView):
-    serializer_class = EvaluatorSnapshot
+class EvaluatorView(OperatorView):
+    serializer_class = EvaluatorSnapshotSerializer
 
     def get(self, request: Request, name: str) -> Response:
         """An evaluator's latest version."""
-        return Response(EvaluatorSnapshot(_snapshot_or_404(name)).data)
+        return Response(EvaluatorSnapshotSerializer(_snapshot_or_404(name)).data)
 
 
-class Scores(mixins.ListModelMixin, OperatorView):
-    serializer_class = EvaluatorScore
+class ScoresView(mixins.ListModelMixin, OperatorView):
+    serializer_class = EvaluatorScoreSerializer
     queryset = Score.objects.select_related("snapshot__evaluator").defer("sample")
 
     def get_queryset(self) -> QuerySet[Score]:
@@ -125,17 +131,17 @@ class Scores(mixins.ListModelMixin, OperatorView):
         """An evaluator's scores, newest first."""
         return self.list(request)
 
-    @extend_schema(request=EvaluatorSample, responses=EvaluatorScoreDetail)
+    @extend_schema(request=EvaluatorSampleSerializer, responses=EvaluatorScoreDetailSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Run the evaluator on a sample, and wait. One that it has scored in full costs nothing again."""
-        return Response(EvaluatorScoreDetail(run_evaluator(_snapshot_or_404(name), self.body())).data)
+        return Response(
+            EvaluatorScoreDetailSerializer(run_evaluator(_snapshot_or_404(name), self.body())).data
+        )
 
 
-class OneScore(mixins.RetrieveModelMixin, OperatorView):
-    serializer_class = EvaluatorScoreDetail
+class ScoreView(OperatorView, RetrieveAPIView[Any]):
+    """A score, with its sample and provenance."""
+
+    serializer_class = EvaluatorScoreDetailSerializer
     queryset = Score.objects.select_related("snapshot__evaluator")
     lookup_field = "id"
-
-    def get(self, request: Request, id: int) -> Response:
-        """A score, with its sample and provenance."""
-        return self.retrieve(request)

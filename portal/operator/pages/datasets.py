@@ -16,8 +16,7 @@ from decisions.advice.datasets.questions import WORDING, CheckKind, define_check
 from decisions.advice.datasets.semantic import all_results, recent_summaries, summarise
 from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.advice.errors import AdviceError
-from decisions.advice.tables.files import read_rows
-from decisions.advice.tables.rows import LeftOut, Row
+from decisions.advice.tables.rows import Row
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetAudit, DatasetVersion
 from decisions.text import reveal
@@ -93,11 +92,8 @@ def datasets(request: HttpRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if form.is_valid():
         file, name, sheet = (form.cleaned_data[field] for field in ("file", "name", "sheet"))
-        left_out = LeftOut()
         try:
-            imported = versions.import_rows(
-                read_rows(file.file, file.name, sheet=sheet, left_out=left_out), file.name, name=name
-            )
+            imported = versions.import_file(file.file, file.name, name=name, sheet=sheet)
         except AdviceError as error:
             form.add_error(None, f"{error} Nothing was stored.")
         else:
@@ -107,7 +103,7 @@ def datasets(request: HttpRequest) -> HttpResponse:
             )
             same = f"Version {version.number} already holds exactly these rows."
             messages.success(request, stored if imported.created else same)
-            for notice in left_out.notices:
+            for notice in imported.notices:
                 messages.warning(request, notice)
             return redirect("operator-dataset", version.dataset.name)
     page = paginate(request, DatasetVersion.objects.newest_of_each())

@@ -10,12 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from decisions.advice.cascade.answers import Backend, Policy
 from decisions.advice.errors import InvalidField
-from decisions.advice.evaluators.rubrics import (
-    KINDS_WITH_ITEMS,
-    Kind,
-    ScoringSample,
-    upsert_evaluator,
-)
+from decisions.advice.evaluators.rubrics import KINDS_WITH_ITEMS, Kind, ScoringSample, upsert_evaluator
 from decisions.advice.quality.reports import misjudged, publish, unpublish
 from decisions.jev.basis_points import from_bps, parse_bps
 from decisions.models.evaluators import Evaluator, Report, Score, Snapshot
