@@ -185,3 +185,11 @@ def test_case_typed_into_a_spreadsheet_is_the_same_case():
 def test_bad_case_is_refused_with_its_row_and_the_cause(change, cause):
     with pytest.raises(UnreadableFile, match=f"Row 2: .*{cause}"):
         cases({}, change)
+
+
+@pytest.mark.parametrize(("language", "is_javascript"), [("JavaScript", True), ("js", True), ("", False)])
+def test_a_case_says_which_language_its_checks_are_in(language, is_javascript):
+    fields = {"brief": "Add", "levels": "Right\nWrong", "result": "2", "expected": "accept", "checks": "f()"}
+    [case] = reports.read_cases([Row(1, fields | {"language": language})])
+    assert bool(case.brief.javascript_checks) is is_javascript
+    assert bool(case.brief.python_checks) is not is_javascript
