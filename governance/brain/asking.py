@@ -28,10 +28,11 @@ LONGEST_WAIT = 300
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
     """The stored question, with its answer if it has one. It is made if it is new."""
-    ask, _ = Ask.objects.get_or_create(
-        subject=subject, stage=stage, judged=judged, round=round, defaults={"contract_set_id": set_number}
+    question = {"subject": subject, "stage": stage, "judged": judged, "round": round}
+    # Only the job of its subject makes it, so there is no race for `get_or_create` to spend a transaction on.
+    return Ask.objects.filter(**question).first() or Ask.objects.create(
+        contract_set_id=set_number, **question
     )
-    return ask
 
 
 def stop(ask: Ask, reason: str) -> None:

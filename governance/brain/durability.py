@@ -1,8 +1,9 @@
 """Which of the brain's writes wait for the disk.
 
-A decision makes a dozen commits, and a sync on each would hold up the next: SQLite has one writer at a time.
-Only an answer and signed bytes must outlive a power cut. The log is written in order, so their sync also
-saves every commit before them.
+A decision makes about a dozen commits, and SQLite has one writer at a time. A commit that waits for the disk
+was measured at 0.5 ms, against 0.01 ms, which at 60 decisions a second is a third of the writer's time.
+Only an answer and signed bytes must outlive a power cut. The log is written in order, so waiting for those
+also saves every commit before them.
 """
 
 from collections.abc import Iterator

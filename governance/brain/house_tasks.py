@@ -27,7 +27,7 @@ from governance.models.fields import LAST_TIME
 from governance.models.tasks import UNGRADED, Status
 from governance.models.transactions import IN_FLIGHT
 from governance.models.workers import Standing
-from governance.scheduling.jobs import Done, Next, Retry, Wait
+from governance.scheduling.jobs import AGAIN, Done, Next, Retry, Wait
 
 ABOUT = "house:tasks"
 DURATION = 6 * HOUR
@@ -110,6 +110,9 @@ def house_tasks_step(context: StepContext, key: str) -> Next:
     brief = sources_for(context.network).house_brief()
     post = executor.call("postHouseTask", bounty, deadline, keccak_hex(brief), data_uri.encode(brief))
     none_since = expect(executor.call("houseTasksOnDay", day), posted_today)
+    if not context.job.if_leased().exists():
+        # Another run has taken over. It draws a different brief, so both would be posted.
+        return AGAIN
     return send(context, post, [none_since], not_after=(day + 1) * DAY - 1)
 
 

@@ -6,11 +6,12 @@ needed because a call names its task or decision by number, and after a reorg th
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import IntegrityError
 from django.utils import timezone
 
 from decisions.backoff import backoff
@@ -154,7 +155,7 @@ def _mined(
 
     The sender is the brain unless one is named. The same call is made twice only with another `again`.
     """
-    job, sender = context.job, sender or keys.brain_address(context.network)
+    sender = sender or keys.brain_address(context.network)
     purpose = keccak_hex(f"{sender}{call.to}{again}".encode() + call.data)
     tries = list(Transaction.objects.filter(purpose=purpose).order_by("id"))
     last = tries[-1] if tries else None
@@ -166,20 +167,20 @@ def _mined(
     elif not last or last.progress not in IN_FLIGHT:
         if last and (wait := _before_another_try(context, last, len(tries))):
             return wait
-        with transaction.atomic():
-            # This write tests the lease and keeps it, so a run that has outlived its lease adds nothing.
-            if job.if_leased().update(lease_owner=job.lease_owner):
-                Transaction.objects.create(
-                    sender=sender,
-                    about=job.about,
-                    purpose=purpose,
-                    to=call.to,
-                    data=call.data,
-                    function=call.function.name,
-                    conditions=conditions,
-                    not_after=min(not_after, LAST_TIME),
-                )
-    # Outside the transaction, since every job writes this row. `wake_lost_senders` makes up for a crash.
+        # Each try has its number, so of two runs that overlap, as when a lease is lost, only one adds it.
+        with suppress(IntegrityError):
+            Transaction.objects.create(
+                sender=sender,
+                about=context.job.about,
+                purpose=purpose,
+                attempt=len(tries),
+                to=call.to,
+                data=call.data,
+                function=call.function.name,
+                conditions=conditions,
+                not_after=min(not_after, LAST_TIME),
+            )
+    # After a crash just here, `wake_lost_senders` does this.
     wake_sender(sender)
     return Wait(f"Sending the call to {call.function.name}.", until=context.now + 5)
 

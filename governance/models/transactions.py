@@ -24,6 +24,7 @@ class Transaction(models.Model):
     sender = address_field()
     about = models.CharField(max_length=80, help_text="The job to wake when it is over.")
     purpose = hash_field(help_text="The same for every try at the same call.")
+    attempt = models.PositiveIntegerField(null=True, help_text="How many tries at that call came before it.")
     to = address_field()
     data = models.BinaryField()
     function = models.CharField(max_length=32)
@@ -40,8 +41,8 @@ class Transaction(models.Model):
     decision_number = models.BigIntegerField(null=True, help_text="From the receipt of a `record`.")
 
     class Meta:
+        constraints = [models.UniqueConstraint(fields=["purpose", "attempt"], name="attempt_once")]
         indexes = [
-            models.Index(fields=["purpose"], name="transaction_purpose"),
             models.Index(fields=["about"], name="transaction_about"),
             models.Index(fields=["progress", "sender"], name="transaction_progress"),
         ]

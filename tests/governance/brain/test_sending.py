@@ -60,6 +60,57 @@ def test_many_workers_at_once_ask_once_and_share_no_nonce(market, sync, brain, j
     )
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_run_that_outlived_its_lease_adds_no_second_transaction(market, sync, brain):
+    def overtake(execute, sql, *arguments):
+        if sql.startswith('INSERT INTO "governance_transaction"') and not overtaken:
+            overtaken.append(True)
+            Job.objects.update(leased_until=1)
+            assert worker.run_next_job()
+        return execute(sql, *arguments)
+
+    overtaken = []
+    market.delivered()
+    sync()
+    with connection.execute_wrapper(overtake):
+        worker.run_next_job()
+    assert (overtaken, Transaction.objects.count()) == ([True], 1)
+    brain()
+    assert (grades(), statuses()) == (1, [Status.GRADED])
+
+
+def test_transactions_stored_before_tries_were_numbered_carry_on(market, proxy, brain, jev, short_runs):
+    market.delivered()
+    proxy.on("eth_sendRawTransaction", lambda params, forward: "0x")
+    brain()
+    Transaction.objects.update(attempt=None)
+    proxy.off("eth_sendRawTransaction")
+    age_transactions()
+    brain(impatient=True)
+    assert (len(jev.requests), Transaction.objects.count(), statuses()) == (1, 2, [Status.GRADED])
+
+
+def test_a_call_that_reverts_among_many_that_succeed_is_told_apart(market, proxy, sync, brain, short_runs):
+    for _ in range(4):
+        market.post(duration=HOUR)
+    market.skip(2 * HOUR)
+    proxy.on("eth_sendRawTransaction", lambda params, forward: "0x")
+    brain()
+    brain(impatient=True)
+    market.send(market.board.call("finalize", 2), market.poster)
+    for each in Broadcast.objects.order_by("nonce"):
+        market.node.wait_for(market.node.request("eth_sendRawTransaction", "0x" + each.raw.hex()))
+    brain(impatient=True)
+    ended = dict(Transaction.objects.values_list("about", "progress"))
+    assert [ended[task.about] for task in Task.objects.order_by("id")] == [
+        "mined",
+        "obsolete",
+        "mined",
+        "mined",
+    ]
+    assert len(proxy.params_of("eth_getTransactionReceipt")) == 1
+
+
 def test_a_lost_message_is_sent_again_and_a_fresh_one_is_not(market, sync, monkeypatch):
     market.delivered()
     sync()
@@ -149,11 +200,15 @@ def test_a_node_that_hides_a_receipt_gets_no_second_record(market, proxy, sync, 
 
 
 def test_a_node_that_lags_in_all_but_the_nonce_gets_no_second_record(market, proxy, sync, brain, short_runs):
+    def at_an_earlier_block(params, forward):
+        params[1] = before
+        return forward()
+
     market.delivered()
     sync()
     before = hex(market.head())
     proxy.on("eth_getTransactionReceipt", lambda params, forward: None)
-    proxy.on("eth_call", lambda params, forward: market.node.request("eth_call", params[0], before))
+    proxy.on("eth_call", at_an_earlier_block)
     for _ in range(4):
         worker.run_due_jobs()
         age_transactions(3)
