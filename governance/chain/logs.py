@@ -70,39 +70,39 @@ class LogPager:
     def pages_backwards(self, first: int, last: int) -> Iterator[tuple[list[Log], int]]:
         """Each range's logs, and the block at which it starts. The newest range comes first."""
         while first <= last:
-            start = max(first, last - self.span + 1)
-            logs, end = self.read(start, last)
-            # If the range was too wide, the span has narrowed, and the next try starts later.
-            if end == last:
-                yield logs, start
-                last = start - 1
-            else:
-                self.span = min(self.span, end - start + 1)
+            logs, start, _ = self._read(first, last, backwards=True)
+            yield logs, start
+            last = start - 1
 
     def read(self, first: int, last: int) -> tuple[list[Log], int]:
         """The logs from `first` on, as far towards `last` as the node will go, and the block that is."""
+        logs, _, end = self._read(first, last, backwards=False)
+        return logs, end
+
+    def _read(self, first: int, last: int, *, backwards: bool) -> tuple[list[Log], int, int]:
         span_before, unanswered = self.span, 0
         while True:
-            end = min(last, first + self.span - 1)
-            query = self._filter | {"fromBlock": hex(first), "toBlock": hex(end)}
+            width = max(min(self.span, last - first + 1), 1)
+            start, end = (last - width + 1, last) if backwards else (first, first + width - 1)
+            query = self._filter | {"fromBlock": hex(start), "toBlock": hex(end)}
             try:
                 logs: list[Log] = self.node.request("eth_getLogs", query, kind=list[Log])
             except RateLimited:
                 raise
             except (NodeError, Revert) as error:
                 # Nodes word their caps in many ways, so any other error may be one. So may no answer.
-                if end == first:
+                if width == 1:
                     self.span = span_before
                     raise (error if isinstance(error, NodeError) else Refused(str(error))) from None
-                self._narrow(end - first + 1, str(error))
+                self._narrow(width, str(error))
                 if (unanswered := unanswered + isinstance(error, Unreachable)) == 3:
                     raise
                 continue
-            if len(logs) == MOST_LOGS and end > first:
-                self._narrow(end - first + 1, "")
+            if len(logs) == MOST_LOGS and width > 1:
+                self._narrow(width, "")
                 continue
-            self._fit(end - first + 1, len(logs))
-            return logs, end
+            self._fit(width, len(logs))
+            return logs, start, end
 
     def _narrow(self, width: int, refusal: str) -> None:
         found = _STATED_SPAN.search(refusal)

@@ -204,11 +204,13 @@ class Node:
         answers = _answered(self.web3.each([("eth_call", (_message(call), block)) for call in calls]))
         return [answer if isinstance(answer, Revert) else bytes(answer) for answer in answers]
 
-    def simulate_all(self, calls: Sequence[Sendable], sender: str, at: int) -> list[Revert | None]:
+    def simulate_all(
+        self, calls: Sequence[Sendable], sender: str, at: int, value: int = 0
+    ) -> list[Revert | None]:
         """Whether each call, alone, would be refused at chain time `at`."""
         # web3's `eth_call` has no place for the fourth parameter, which sets the time.
         overrides: tuple[Any, ...] = ("latest", {}, {"time": hex(at)})
-        outcomes = self.batch([("eth_call", (_message(call, sender), *overrides)) for call in calls])
+        outcomes = self.batch([("eth_call", (_message(call, sender, value), *overrides)) for call in calls])
         return [outcome if isinstance(outcome, Revert) else None for outcome in _answered(outcomes)]
 
     def simulate(self, call: Sendable, sender: str, at: int | None = None) -> None:
@@ -225,7 +227,7 @@ class Node:
                 trials.append(estimate * 5 // 4 + 60_000)
             elif isinstance(estimate, RateLimited | Unreachable):
                 raise estimate
-            elif revert := self.simulate_all([call], sender, at)[0]:
+            elif revert := self.simulate_all([call], sender, at, value)[0]:
                 trials.append(revert)
             elif isinstance(estimate, Revert):
                 # An estimate uses the last block's time, so it refuses a call that only waited for the clock.

@@ -14,7 +14,7 @@ from decisions.keccak import keccak_hex
 from governance.chain.blocks import Receipt
 from governance.chain.calls import Sendable
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, NodeError, RateLimited, Unreachable
+from governance.chain.rpc import AccountState, Node, NodeError, RateLimited, Unreachable
 from governance.chain.signing import RawCall, Signer
 
 # Both in seconds.
@@ -94,15 +94,15 @@ class Transactor:
         value: int = 0,
         earlier: Sequence[SentEarlier] = (),
         store: Callable[[Signed], None] = lambda signed: None,
-        timeout: float = MINED_WITHIN,
+        timeout: float | None = None,
     ) -> Receipt:
-        """Send one call and wait until it has succeeded, as the key's only sender. Raises `Revert`.
+        """Send one call and wait until it has succeeded. Raises `Revert` or `NodeError`.
 
         `store` is given each transaction before it is broadcast. After a crash, pass those back as `earlier`,
         and the call is made only once.
         """
         # The nonce is read first. If an earlier attempt is mined after that, the new one shares its nonce.
-        nonce, _, price = self.node.account(self.address)
+        nonce, _, price = self._account_when_clear(earlier)
         if receipt := self.success_among(earlier):
             return receipt
         (gas,) = self.node.dry_run([call], self.address, self.node.now(), value)
@@ -122,7 +122,9 @@ class Transactor:
             rivals.append(signed)
             return signed
 
-        receipt = self._see_through(self._send_first(sign, price, rivals), sign, rivals, timeout)
+        receipt = self._see_through(
+            self._send_first(sign, price, rivals), sign, rivals, timeout or MINED_WITHIN
+        )
         if not receipt.succeeded:
             self.node.simulate(call, self.address)
             raise Revert(b"")
@@ -131,13 +133,27 @@ class Transactor:
     def success_among(self, attempts: Sequence[SentEarlier]) -> Receipt | None:
         return next((receipt for receipt in self._mined(attempts) if receipt.succeeded), None)
 
+    def _account_when_clear(self, earlier: Sequence[SentEarlier]) -> AccountState:
+        """A transaction that the key sent elsewhere gets a while to be mined. After that it is stuck."""
+        give_up = time.monotonic() + RESEND_AFTER
+        while True:
+            account = self.node.account(self.address)
+            is_ours = any(attempt.nonce == account.nonce for attempt in earlier)
+            if (
+                is_ours
+                or time.monotonic() > give_up
+                or self.node.nonce(self.address, "pending") <= account.nonce
+            ):
+                return account
+            time.sleep(min(RESEND_AFTER, 1))
+
     def _mined(self, attempts: Sequence[SentEarlier]) -> list[Receipt]:
         return list(filter(None, self.node.receipts([attempt.hash for attempt in attempts])))
 
     def _send_first(self, sign: Callable[[int], Signed], price: int, rivals: Sequence[SentEarlier]) -> Signed:
         """Raises the node's refusal. One of the price is met with more, up to about twice today's.
 
-        That displaces whatever an earlier run of the same command left waiting at this nonce.
+        That displaces a transaction that is stuck at this nonce.
         """
         for raises_left in range(6, -1, -1):
             signed = sign(price)

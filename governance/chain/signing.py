@@ -6,9 +6,7 @@ from pathlib import Path
 
 from decisions.keccak import keccak, keccak_hex
 from governance.chain.abi import Member, Param
-from governance.chain.blocks import Receipt
 from governance.chain.calls import Call
-from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Sendable
 from governance.chain.units import checksum
 
@@ -82,27 +80,6 @@ class Signer:
         fields = {"chainId": chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "value": value}
         message = {"data": call.data} | ({"to": checksum(call.to)} if call.to else {})
         return Signed(bytes(self._account.sign_transaction({**fields, **message}).raw_transaction))
-
-    def prepare(self, node: Node, chain_id: int, call: Sendable) -> Signed:
-        """Simulate the call, and sign it as this key's next transaction. Raises `Revert`."""
-        node.simulate(call, self.address)
-        return self.sign(
-            call,
-            chain_id=chain_id,
-            nonce=node.nonce(self.address, "pending"),
-            gas=node.gas_limits([call], self.address)[0],
-            gas_price=node.gas_price(),
-        )
-
-    def transact(self, node: Node, chain_id: int, call: Sendable) -> Receipt:
-        """Send one call and wait for it, for a command that is its key's only sender. Raises `Revert`."""
-        signed = self.prepare(node, chain_id, call)
-        node.send_raw(signed.raw)
-        receipt = node.wait_for(signed.hash)
-        if not receipt.succeeded:
-            node.simulate(call, self.address)
-            raise Revert(b"")
-        return receipt
 
 
 def outbid(gas_price: int) -> int:

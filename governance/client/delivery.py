@@ -1,4 +1,4 @@
-"""Talking to a portal: finding its network, uploading a result, and submitting that on chain."""
+"""Talking to a portal: finding its network, and uploading a result."""
 
 from typing import Any
 
@@ -6,8 +6,6 @@ import httpx
 
 from decisions.documents import result
 from governance.chain.network import Contracts, Network, NetworkError, parse_network
-from governance.chain.reverts import Revert
-from governance.chain.rpc import Node
 from governance.chain.signing import Signer
 
 _TIMEOUT = 30
@@ -75,19 +73,3 @@ def post_result(brain: str, task_id: int, text: str, signature: str) -> tuple[st
     if not isinstance(reply.get("uri"), str) or taken_hash not in result.accepted_hashes(text):
         raise TryAgain(_WRONG_REPLY)
     return reply["uri"], taken_hash
-
-
-def submit(node: Node, signer: Signer, contracts: Contracts, task_id: int, text: str, uri: str) -> None:
-    """Submit and wait for the receipt. Raises `Revert` or `NodeError`. One call at a time for each key.
-
-    The nonce is the first that is not mined, and is read before the simulation. So a repeat after a crash
-    or a lost reply either is refused by the simulation or competes with the earlier try for one place.
-    """
-    call = contracts.board.call("submit", task_id, result.result_hash(text), uri)
-    nonce = node.nonce(signer.address)
-    node.simulate(call, signer.address)
-    gas, price = node.gas_limits([call], signer.address)[0], node.gas_price()
-    signed = signer.sign(call, chain_id=contracts.chain_id, nonce=nonce, gas=gas, gas_price=price)
-    node.send_raw(signed.raw)
-    if not node.wait_for(signed.hash, _TIMEOUT).succeeded:
-        raise Revert(b"")

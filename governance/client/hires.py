@@ -2,64 +2,68 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from decisions.documents import result
 from decisions.documents.brief import Brief
 from governance.chain import abi, contents
 from governance.chain.identifiers import word, worker_id
-from governance.chain.logs import Log, decode_event
+from governance.chain.logs import LogPager, decode_event
 from governance.chain.network import Contracts
-from governance.chain.rpc import Node, Refused
+from governance.chain.pacing import Priority, priority
+from governance.chain.rpc import Node
+from governance.chain.sending import Transactor
 from governance.chain.signing import Signer
-from governance.client.delivery import TryAgain, Undeliverable, submit, upload
-from governance.client.notices import Reporter, too_long_for_jev
+from governance.client.delivery import TryAgain, Undeliverable, upload
+from governance.client.notices import SETTLED, Reporter, too_long_for_jev
 from governance.client.producing import Assignment, Producer
 from governance.client.state import Hire, StateFolder
 
-_HIRED = abi.INTERFACES[abi.BOARD].event("WorkerHired").topic
+DELIVERY_SECONDS = 120
+"""Kept back from the deadline for uploading and submitting."""
+URGENT_SECONDS = 300
+"""With less than this left, a submission goes ahead of other node calls."""
+TASKS_A_CALL = 200
+
+_MINED_WITHIN = 30
 _POSTED = abi.INTERFACES[abi.BOARD].event("Posted").topic
 
 
-def _newest_first(
-    node: Node, addresses: Sequence[str], first: int, last: int, topics: Sequence[Any]
-) -> Iterator[Log]:
-    """Nodes cap a range at sizes they do not announce, so it halves on a refusal and grows again."""
-    span = last - first + 1
-    while last >= first:
-        start = max(first, last - span + 1)
-        try:
-            logs = node.logs(addresses, start, last, topics)
-        except Refused:
-            if start == last:
-                raise
-            span = (last - start + 1) // 2
-            continue
-        yield from reversed(logs)
-        last, span = start - 1, span + span // 8 + 1
+def is_held(task: dict[str, Any], worker: str) -> bool:
+    """Whether the task holds the worker's stake, as it does from its hire until it is paid or refunded."""
+    return task["model"] == worker_id(worker) and task["status"] not in SETTLED
 
 
-def find_hires(node: Node, sets: Sequence[Contracts], worker: str, first: int, last: int) -> list[Hire]:
-    boards = [contracts.board.address for contracts in sets]
-    first = max(first, min((contracts.from_block for contracts in sets), default=last + 1))
-    return [
-        Hire(log.address.lower(), int(log.topics[1], 16), int(log.block_number, 16))
-        for log in _newest_first(node, boards, first, last, [_HIRED, None, worker_id(worker)])
-    ]
+def find_hires(node: Node, sets: Sequence[Contracts], worker: str, wanted: int) -> list[Hire]:
+    """The tasks that hold the worker's stake: any among the newest, and older ones up to `wanted` in all.
 
-
-def tasks_held(node: Node, sets: Sequence[Contracts], worker: str) -> int:
-    """The contracts' own count, against which a node that drops logs is noticed."""
-    stakings = {contracts.staking for contracts in sets if contracts.has(abi.STAKING)}
-    return sum(node.read_all([staking.call("held", worker) for staking in stakings]))
+    They are read from the boards' getters and not their logs, so empty blocks cost nothing.
+    """
+    boards = [contracts.board for contracts in sets]
+    counts = node.read_all([board.call("count") for board in boards])
+    found: list[Hire] = []
+    for skipped in range(0, max(counts, default=0), TASKS_A_CALL):
+        calls = [
+            board.call("get", number)
+            for board, count in zip(boards, counts, strict=True)
+            for number in range(max(count - skipped - TASKS_A_CALL, 0) + 1, count - skipped + 1)
+        ]
+        tasks = zip(calls, node.read_all(calls), strict=True)
+        found += [Hire(call.to, call.args[0]) for call, task in tasks if is_held(task, worker)]
+        if len(found) >= wanted:
+            break
+    return found
 
 
 def read_brief(
     node: Node, contracts: Contracts, hire: Hire, brief_hash: str, trusted_origins: Collection[str]
 ) -> Brief:
-    topics = [_POSTED, word(hire.task_id)]
-    posted = next(_newest_first(node, [hire.board], contracts.from_block, hire.block, topics), None)
+    """Its URI is only in the log that posted the task, which is looked for from the newest block back."""
+    pager = LogPager(node, [hire.board], [_POSTED, word(hire.task_id)])
+    pages = pager.pages_backwards(contracts.from_block, node.block().number)
+    posted = next((logs[-1] for logs, _ in pages if logs), None)
     if posted is None:
         raise TryAgain("The node does not have the log that posted the task.")
     uri = decode_event(abi.BOARD, posted.topics, posted.data)[1]["briefURI"].decode(errors="replace")
@@ -69,12 +73,10 @@ def read_brief(
         raise (Undeliverable if error.final else TryAgain)(str(error)) from None
 
 
-DELIVERY_SECONDS = 120
-"""Kept back from the deadline for uploading and submitting."""
-
-
 @dataclass(frozen=True)
 class Courier:
+    """Produces a hire's result, uploads it to the brain, and submits it on chain."""
+
     node: Node
     signer: Signer
     portal: str
@@ -97,8 +99,11 @@ class Courier:
                     self.reporter.tell(warning)
         if hire.text is not None and self._awaits_delivery(contracts, hire, task):
             uri = upload(self.brain, self.signer, contracts, hire.task_id, hire.text)
-            with self._sending:
-                submit(self.node, self.signer, contracts, hire.task_id, hire.text, uri)
+            call = contracts.board.call("submit", hire.task_id, result.result_hash(hire.text), uri)
+            is_urgent = task["deadline"] - self.node.now() < URGENT_SECONDS
+            # A repeat after a crash either fails its simulation, or competes with the first for one nonce.
+            with self._sending, priority(Priority.URGENT if is_urgent else Priority.NORMAL):
+                Transactor(self.node, self.signer, contracts.chain_id).transact(call, timeout=_MINED_WITHIN)
             self.reporter.say(f"{name}: delivered {len(hire.text.encode()):,} bytes.")
 
     def _awaits_delivery(self, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from governance.chain.blocks import Block
+from governance.chain import abi
 from governance.chain.identifiers import worker_id
 from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
@@ -17,14 +17,14 @@ from governance.chain.units import moment
 from governance.client import hires
 from governance.client.delivery import TryAgain, Undeliverable
 from governance.client.hires import Courier
-from governance.client.notices import BoardStatus, Notify, Reporter, outcome
+from governance.client.notices import SETTLED, BoardStatus, Notify, Reporter, outcome
 from governance.client.producing import NotProduced, Producer
 from governance.client.state import Hire, StateFolder, WorkerNotice
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_PAUSE = 30
-_AUDIT_SECONDS = 60
+_POLLS_BETWEEN_SEARCHES = 60
 _POLLS_BETWEEN_NEWS = 15
 
 
@@ -34,7 +34,10 @@ def _working_sets(network: Network) -> dict[str, Contracts]:
 
 
 class WorkerLoop:
-    """Raises `StateError` when another worker holds the folder. `run` returns once `stop` is set."""
+    """Polls the chain for one key's hires, and delivers each in a thread of its own.
+
+    Raises `StateError` when another worker holds the folder. `run` returns once `stop` is set.
+    """
 
     def __init__(
         self,
@@ -60,7 +63,7 @@ class WorkerLoop:
         self._folder.state.hires = {key: hire for key, hire in remembered.items() if hire.board in self._sets}
         self._deliveries: dict[str, threading.Thread] = {}
         self._failed: set[str] = set()
-        self._next_audit, self._after_each_step = 0.0, after_each_step
+        self._next_search, self._unexplained, self._after_each_step = 0.0, 0, after_each_step
         self._reporter = Reporter(self._folder, say, notify, _LONGEST_PAUSE * poll_seconds)
         # A portal that only watches takes no results.
         brain = portal if network.operated else network.brain or portal
@@ -87,12 +90,46 @@ class WorkerLoop:
 
     def _step(self) -> None:
         self._learn_of_successors()
-        self._scan()
         self._deliveries = {key: thread for key, thread in self._deliveries.items() if thread.is_alive()}
-        waiting = {key: hire for key, hire in self._folder.state.hires.items() if key not in self._deliveries}
-        calls = [self._sets[hire.board].board.call("get", hire.task_id) for hire in waiting.values()]
-        for (key, hire), task in zip(waiting.items(), self._node.read_all(calls), strict=True):
-            self._follow(key, hire, task)
+        held, tasks = self._poll()
+        missing = held - sum(hires.is_held(task, self._address) for task, _ in tasks.values())
+        if self._search(held, missing):
+            _, tasks = self._poll()
+        for key, (task, appeal) in tasks.items():
+            if key not in self._deliveries:
+                self._follow(key, self._folder.state.hires[key], task, appeal)
+
+    def _poll(self) -> tuple[int, dict[str, tuple[dict[str, Any], dict[str, Any]]]]:
+        """How many tasks hold the worker's stake, and each known hire's task and appeal. One node call."""
+        known = self._folder.state.hires
+        stakings = {each.staking for each in self._sets.values() if each.has(abi.STAKING)}
+        getters = [
+            self._sets[hire.board].board.call(getter, hire.task_id)
+            for hire in known.values()
+            for getter in ("get", "appealOf")
+        ]
+        values = iter(
+            self._node.read_all([*(each.call("held", self._address) for each in stakings), *getters])
+        )
+        return sum(next(values) for _ in stakings), {key: (next(values), next(values)) for key in known}
+
+    def _search(self, held: int, missing: int) -> bool:
+        """Look for hires when the stake is held for more tasks than are known. True if any are new.
+
+        A board that we do not know may be holding it, so the same shortfall is only looked into now and then.
+        """
+        is_new = missing > 0 and missing != self._unexplained
+        if not is_new and time.monotonic() < self._next_search:
+            return False
+        found = hires.find_hires(self._node, list(self._sets.values()), self._address, held)
+        self._next_search = time.monotonic() + _POLLS_BETWEEN_SEARCHES * self._poll_seconds
+        self._unexplained = held - len(found)
+        known = self._folder.state.hires
+        new = {key: hire for hire in found if (key := f"{hire.board}:{hire.task_id}") not in known}
+        if new:
+            with self._folder.changing():
+                known.update(new)
+        return bool(new)
 
     def _learn_of_successors(self) -> None:
         """A worker that stakes on a new set can be hired there, and is slashed if it does not deliver."""
@@ -104,31 +141,11 @@ class WorkerLoop:
         except (NetworkError, TryAgain):
             return
         if latest.keys() > self._sets.keys():
-            self._sets = latest
-            with self._folder.changing() as state:
-                state.scanned = None
+            self._sets, self._next_search = latest, 0.0
             self._reporter.say("The portal has a new contract set. Waiting for hires there too.")
 
-    def _scan(self) -> None:
-        state = self._folder.state
-        head = self._node.block()
-        if state.scanned != (head.number, head.hash):
-            [last] = self._node.blocks([state.scanned[0]]) if state.scanned else [None]
-            self._search(last.number + 1 if last and (last.number, last.hash) == state.scanned else 0, head)
-        if time.monotonic() > self._next_audit:
-            self._next_audit = time.monotonic() + _AUDIT_SECONDS
-            if hires.tasks_held(self._node, list(self._sets.values()), self._address) > len(state.hires):
-                self._search(0, head)
-
-    def _search(self, first: int, head: Block) -> None:
-        found = hires.find_hires(self._node, list(self._sets.values()), self._address, first, head.number)
-        with self._folder.changing() as state:
-            state.scanned = head.number, head.hash
-            for hire in found:
-                state.hires.setdefault(f"{hire.board}:{hire.task_id}", hire).block = hire.block
-
-    def _follow(self, key: str, hire: Hire, task: dict[str, Any]) -> None:
-        settled = task["status"] in (BoardStatus.PAID, BoardStatus.REFUNDED)
+    def _follow(self, key: str, hire: Hire, task: dict[str, Any], appeal: dict[str, Any]) -> None:
+        settled = task["status"] in SETTLED
         posting = f"{task['briefHash']}:{task['postedAt']}"
         # A reorg undid the hire, or the task was over before this worker first saw it.
         if task["model"] != worker_id(self._address) or (settled and hire.posting != posting):
@@ -137,9 +154,9 @@ class WorkerLoop:
         if hire.posting != posting:
             self._failed.discard(key)
             with self._folder.changing() as state:
-                hire = state.hires[key] = Hire(hire.board, hire.task_id, hire.block, posting)
+                hire = state.hires[key] = Hire(hire.board, hire.task_id, posting)
         if task["status"] != BoardStatus.HIRED:
-            self._report(hire, task)
+            self._report(hire, task, appeal if task["status"] == BoardStatus.RULED else None)
         elif not (hire.given_up or key in self._failed):
             self._deliveries[key] = threading.Thread(target=self._deliver, args=(key, hire, task))
             self._deliveries[key].start()
@@ -151,9 +168,7 @@ class WorkerLoop:
         # Stored with the next change. A crash before that only means forgetting it again.
         del self._folder.state.hires[key]
 
-    def _report(self, hire: Hire, task: dict[str, Any]) -> None:
-        appeal_of = self._sets[hire.board].board.call("appealOf", hire.task_id)
-        appeal = self._node.read(appeal_of) if task["status"] == BoardStatus.RULED else None
+    def _report(self, hire: Hire, task: dict[str, Any], appeal: dict[str, Any] | None) -> None:
         notice = outcome(self._name(hire), task, appeal)
         if notice and notice.title != hire.reported:
             with self._folder.changing():

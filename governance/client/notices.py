@@ -44,11 +44,16 @@ class Reporter:
 
 
 class BoardStatus(IntEnum):
+    """The statuses that matter to a worker, as the board numbers them."""
+
     HIRED = 2
     GRADED = 4
     PAID = 6
     REFUNDED = 7
     RULED = 8
+
+
+SETTLED = (BoardStatus.PAID, BoardStatus.REFUNDED)
 
 
 def outcome(name: str, task: Mapping[str, Any], appeal: Mapping[str, Any] | None) -> WorkerNotice | None:

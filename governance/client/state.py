@@ -12,13 +12,14 @@ from governance.chain.files import write_whole
 
 
 class StateError(Exception):
-    pass
+    """The state folder is in use or unreadable."""
 
 
 class Hire(msgspec.Struct):
+    """A task that this worker was hired for, until it is paid or refunded."""
+
     board: str
     task_id: int
-    block: int
     posting: str = ""
     """The brief's hash and the time of posting. After a reorg, the same id may be another task."""
     text: str | None = None
@@ -32,8 +33,8 @@ class WorkerNotice(msgspec.Struct, frozen=True):
 
 
 class WorkerState(msgspec.Struct):
-    scanned: tuple[int, str] | None = None
-    """The number and hash of the last block searched for hires."""
+    """The file's contents. Hires are keyed by `board:task`."""
+
     hires: dict[str, Hire] = {}
     unsent: list[WorkerNotice] = []
 

@@ -1,7 +1,6 @@
-"""Reads terms as people type them, and finds what is wrong with a blueprint before any money is spent."""
+"""Finds what is wrong with a blueprint before any money is spent."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import astuple, dataclass, fields, replace
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from web3 import Web3
@@ -12,57 +11,18 @@ from governance.chain.calls import Contract
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
-from governance.chain.units import UnitError, checksum
+from governance.chain.units import checksum
 from governance.constitution import catalogue
-from governance.constitution.catalogue import Unit
 from governance.constitution.floors import Floors
-from governance.deployment.client import web3_for
 from governance.deployment.inspection import answer_to
-from governance.deployment.terms import Blueprint, Terms
+from governance.deployment.terms import Blueprint
 
 # PUSH0 TLOAD PUSH0 PUSH0 PUSH0 MCOPY: the Cancun opcodes that the contracts use.
-CANCUN_PROBE = "0x5f5c5f5f5f5e"
+CANCUN_PROBE = bytes.fromhex("5f5c5f5f5f5e")
 SAFE_ABI = [
     {"type": "function", "name": name, "inputs": [], "outputs": [{"name": "", "type": returns}]}
     for name, returns in (("getThreshold", "uint256"), ("getOwners", "address[]"))
 ]
-
-
-@dataclass(frozen=True)
-class TermFormat:
-    show: Callable[[int], str]
-    parse: Callable[[str], int]
-
-
-def _format_of(attribute: str) -> TermFormat:
-    if attribute in ("min_stake", "bond"):
-        return TermFormat(units.brain, units.parse_brain)
-    unit = Unit.DURATION
-    if attribute.endswith("_bps"):
-        unit = Unit.PERCENT
-    elif attribute in ("min_bounty", "max_house_bounty", "house_spend_per_day"):
-        unit = Unit.USDG
-    elif attribute == "house_tasks_per_day":
-        unit = Unit.COUNT
-    return TermFormat(unit.show, unit.parse)
-
-
-_ATTRIBUTES = {field.name.removesuffix("_bps").replace("_", "-"): field.name for field in fields(Terms)}
-
-
-def shown(terms: Terms) -> dict[str, str]:
-    """Each term by the name, and in the words, that `amended` reads."""
-    pairs = zip(_ATTRIBUTES.items(), astuple(terms), strict=True)
-    return {name: _format_of(attribute).show(value) for (name, attribute), value in pairs}
-
-
-def amended(terms: Terms, assignment: str) -> Terms:
-    """Apply a typed `timelock=3 days`. Raises UnitError."""
-    name, _, value = assignment.partition("=")
-    attribute = _ATTRIBUTES.get(name.strip().lower().replace("_", "-"))
-    if attribute is None:
-        raise UnitError(f"There is no such term. Choose from {', '.join(_ATTRIBUTES)}.")
-    return replace(terms, **{attribute: _format_of(attribute).parse(value)})
 
 
 def term_problems(blueprint: Blueprint, floors: Floors) -> Iterator[str]:
@@ -104,7 +64,7 @@ def role_problems(blueprint: Blueprint, deployer: str, known_keys: Collection[st
 
 def chain_problems(node: Node, blueprint: Blueprint) -> Iterator[str]:
     try:
-        node.request("eth_call", {"data": CANCUN_PROBE}, "latest")
+        node.web3.eth.call({"data": CANCUN_PROBE})
     except (Refused, Revert):
         yield "This chain does not run the opcodes of the Cancun upgrade, which the contracts need."
     for name, address, decimals in (
@@ -132,7 +92,7 @@ def safe_problems(
 
 def _can_sign_for(node: Node, safe: str, keys: Collection[str]) -> bool:
     """False for a contract that is not a Safe."""
-    functions = web3_for(node).eth.contract(Web3.to_checksum_address(safe), abi=SAFE_ABI).functions
+    functions = node.web3.eth.contract(Web3.to_checksum_address(safe), abi=SAFE_ABI).functions
     try:
         threshold: int = functions.getThreshold().call()
     except (BadFunctionCallOutput, Refused, Revert):

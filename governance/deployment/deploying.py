@@ -4,7 +4,6 @@ Each transaction is noted in a progress file before it is broadcast, and the cha
 So an interrupted deployment carries on, and repeats nothing.
 """
 
-import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +12,7 @@ from typing import Any
 
 import msgspec
 from web3 import Web3
-from web3.types import TxParams, Wei
+from web3.types import TxParams
 
 from governance.chain import abi, units
 from governance.chain.blocks import Receipt
@@ -22,17 +21,15 @@ from governance.chain.files import write_whole
 from governance.chain.identifiers import BURN_ADDRESS
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, Refused, Unreachable
-from governance.chain.signing import Signer, outbid
-from governance.chain.units import checksum
+from governance.chain.rpc import Node, NodeError
+from governance.chain.sending import Signed, Transactor
+from governance.chain.signing import Signer
 from governance.constitution.floors import Floors
 from governance.deployment import checks
-from governance.deployment.client import web3_for
 from governance.deployment.inspection import wiring_faults
 from governance.deployment.plan import USDG, Create, Fund, Invoke, Step, StepCall, plan, roll_out
 from governance.deployment.terms import Blueprint
 
-MINED_WITHIN_SECONDS = 300
 # A call to a contract that does not exist yet cannot be estimated. None takes as much as this.
 CALL_GAS = 150_000
 
@@ -55,6 +52,8 @@ class _Progress(msgspec.Struct):
 
 @dataclass(frozen=True)
 class Cost:
+    """What the remaining steps will take from the deploying key."""
+
     gas: int
     gas_price: int
     gas_money: int
@@ -65,8 +64,10 @@ class Cost:
 
 
 class ResumingSender:
+    """Sends steps, and keeps the progress file."""
+
     def __init__(self, node: Node, chain_id: int, signer: Signer, blueprint: Blueprint, file: Path) -> None:
-        self._node, self._chain_id, self._signer, self.file = node, chain_id, signer, file
+        self._node, self._transactor, self.file = node, Transactor(node, signer, chain_id), file
         # Compared as text, because JSON's numbers end at 64 bits and a stake does not.
         order = {name: str(value) for name, value in asdict(blueprint).items()}
         self._progress = _Progress(order | {"chain": chain_id, "deploying key": signer.address})
@@ -89,19 +90,16 @@ class ResumingSender:
                 )
         self._progress = saved
 
-    def _receipts(self, attempts: Sequence[_Attempt]) -> list[Receipt]:
-        return list(filter(None, self._node.receipts([attempt.hash for attempt in attempts])))
-
     def success(self, step: Step) -> Receipt | None:
-        receipts = self._receipts(self._progress.attempts.get(step.label, []))
-        return next((receipt for receipt in receipts if receipt.succeeded), None)
+        return self._transactor.success_among(self._progress.attempts.get(step.label, []))
 
     def _estimate(self, step: Step, transaction: StepCall) -> int:
-        message: TxParams = {"from": checksum(self._signer.address), "data": Web3.to_hex(transaction.data)}
-        if transaction.to:
-            message |= {"to": checksum(transaction.to), "value": Wei(transaction.value)}
+        message: TxParams = {
+            "from": Web3.to_checksum_address(self._transactor.address),
+            "data": transaction.data,
+        }
         try:
-            return web3_for(self._node).eth.estimate_gas(message)
+            return self._node.web3.eth.estimate_gas(message)
         except Revert as revert:
             raise DeploymentError(f"{step.label}: {revert}") from None
 
@@ -116,43 +114,24 @@ class ResumingSender:
         return Cost(gas, self._node.gas_price(), gas_money)
 
     def send(self, step: Step, transaction: StepCall) -> Receipt:
-        # The nonce is read first. If an earlier attempt is mined after that, the new one shares its nonce.
-        nonce = self._node.nonce(self._signer.address)
-        if receipt := self.success(step):
-            return receipt
         attempts = self._progress.attempts.setdefault(step.label, [])
-        prices = [outbid(attempt.gas_price) for attempt in attempts if attempt.nonce == nonce]
-        gas_price = max([self._node.gas_price(), *prices])
-        signed = self._signer.sign(
-            transaction,
-            chain_id=self._chain_id,
-            nonce=nonce,
-            gas=self._estimate(step, transaction) * 6 // 5,
-            gas_price=gas_price,
-            value=transaction.value,
-        )
-        attempts.append(_Attempt(signed.hash, nonce, gas_price))
-        write_whole(self.file, msgspec.json.encode(self._progress))
-        try:
-            self._node.send_raw(signed.raw)
-        except Refused:
-            if not self.success(step):
-                raise
-        return self._wait(step, [attempt for attempt in attempts if attempt.nonce == nonce])
 
-    def _wait(self, step: Step, rivals: Sequence[_Attempt]) -> Receipt:
-        give_up, pause = time.monotonic() + MINED_WITHIN_SECONDS, 0.005
-        while not (receipts := self._receipts(rivals)):
-            if time.monotonic() > give_up:
-                raise Unreachable(f"{step.label}: sent as {rivals[-1].hash}, and not mined yet.")
-            time.sleep(pause := min(pause * 2, 1))
-        if not receipts[0].succeeded:
-            raise DeploymentError(f"{step.label}: {receipts[0].transaction_hash} reverted.")
-        return receipts[0]
+        def store(signed: Signed) -> None:
+            attempts.append(_Attempt(signed.hash, signed.nonce, signed.gas_price))
+            write_whole(self.file, msgspec.json.encode(self._progress))
+
+        try:
+            return self._transactor.transact(
+                transaction, value=transaction.value, earlier=tuple(attempts), store=store
+            )
+        except (Revert, NodeError) as error:
+            raise DeploymentError(f"{step.label}: {error}") from None
 
 
 @dataclass(frozen=True)
 class Quote:
+    """What is shown before anything is sent."""
+
     steps: list[Step]
     remaining: list[Step]
     cost: Cost

@@ -35,6 +35,8 @@ BOARD, BONDS, GATE = At(abi.BOARD), At(abi.BONDS), At(abi.GATE)
 
 @dataclass(frozen=True)
 class StepCall:
+    """What one step sends. With no `to`, it deploys a contract."""
+
     to: str | None
     data: bytes = b""
     value: int = 0
@@ -46,6 +48,8 @@ def _resolved(args: tuple[Any, ...], addresses: Mapping[str, str]) -> list[Any]:
 
 @dataclass(frozen=True)
 class Create:
+    """A step that deploys a contract."""
+
     contract: At
     args: tuple[Any, ...] = ()
 
@@ -66,6 +70,8 @@ class Create:
 
 @dataclass(frozen=True)
 class Invoke:
+    """A step that calls a contract."""
+
     label: str
     contract: At
     function: str
@@ -79,6 +85,8 @@ class Invoke:
 
 @dataclass(frozen=True)
 class Fund:
+    """A step that sends gas money."""
+
     account: str
     wei: int
 

@@ -1,10 +1,12 @@
 """What a new contract set starts with: its settings, its roles and its money."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, field, fields, replace
 
+from governance.chain import units
 from governance.chain.identifiers import ZERO_ADDRESS
-from governance.chain.units import BRAIN, DAY, HOUR, USDG
+from governance.chain.units import BRAIN, DAY, HOUR, USDG, UnitError
+from governance.constitution.catalogue import Unit
 
 TEST_TIMELOCK = 2 * HOUR
 HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 300_000, "deepseek": 100_000}
@@ -60,6 +62,8 @@ class Terms:
 
 @dataclass(frozen=True, kw_only=True)
 class Blueprint:
+    """Everything that an operator chooses for a new contract set."""
+
     brain: str
     admin: str
     guardian: str
@@ -80,3 +84,42 @@ class Blueprint:
     gas_money: Mapping[str, int] = field(default_factory=dict)
     """Wei that the deployer gives each of these accounts."""
     terms: Terms = Terms()
+
+
+@dataclass(frozen=True)
+class TermFormat:
+    """How a term is shown, and how it is read when typed."""
+
+    show: Callable[[int], str]
+    parse: Callable[[str], int]
+
+
+def _format_of(attribute: str) -> TermFormat:
+    if attribute in ("min_stake", "bond"):
+        return TermFormat(units.brain, units.parse_brain)
+    unit = Unit.DURATION
+    if attribute.endswith("_bps"):
+        unit = Unit.PERCENT
+    elif attribute in ("min_bounty", "max_house_bounty", "house_spend_per_day"):
+        unit = Unit.USDG
+    elif attribute == "house_tasks_per_day":
+        unit = Unit.COUNT
+    return TermFormat(unit.show, unit.parse)
+
+
+_ATTRIBUTES = {field.name.removesuffix("_bps").replace("_", "-"): field.name for field in fields(Terms)}
+
+
+def shown(terms: Terms) -> dict[str, str]:
+    """Each term by the name, and in the words, that `amended` reads."""
+    pairs = zip(_ATTRIBUTES.items(), astuple(terms), strict=True)
+    return {name: _format_of(attribute).show(value) for (name, attribute), value in pairs}
+
+
+def amended(terms: Terms, assignment: str) -> Terms:
+    """Apply a typed `timelock=3 days`. Raises UnitError."""
+    name, _, value = assignment.partition("=")
+    attribute = _ATTRIBUTES.get(name.strip().lower().replace("_", "-"))
+    if attribute is None:
+        raise UnitError(f"There is no such term. Choose from {', '.join(_ATTRIBUTES)}.")
+    return replace(terms, **{attribute: _format_of(attribute).parse(value)})

@@ -13,9 +13,8 @@ from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Network, load_network
 from governance.chain.rpc import LOOPBACK, Node
 from governance.chain.units import UnitError, parse_address, parse_amount, parse_usdg
-from governance.deployment.checks import amended
 from governance.deployment.inspection import as_it_stands
-from governance.deployment.terms import HOUSE_PRICES, TEST_TIMELOCK, Blueprint, Terms
+from governance.deployment.terms import HOUSE_PRICES, TEST_TIMELOCK, Blueprint, Terms, amended
 from portal.management.base import BadInput
 from portal.management.keys import add_keystore_options
 

@@ -8,11 +8,12 @@ from django.conf import settings
 
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import NetworkError
+from governance.chain.pacing import COMMAND_PATIENCE, Priority, priority
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError
 from governance.chain.units import checksum, decimal_text
-from governance.deployment.checks import shown
 from governance.deployment.deploying import Deployment, DeploymentError, Quote
+from governance.deployment.terms import shown
 from portal.management import deploy_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import open_keystore
@@ -26,6 +27,7 @@ class Command(PortalCommand):
         deploy_options.add_options(parser)
         self.add_json_option(parser)
 
+    @priority(Priority.NORMAL, COMMAND_PATIENCE)
     def handle(self, **given: Any) -> None:
         options = Namespace(**given)
         try:

@@ -6,8 +6,10 @@ from django.conf import settings
 
 from governance.chain.calls import Call
 from governance.chain.network import Contracts, NetworkError, current_network
+from governance.chain.pacing import COMMAND_PATIENCE, Priority, priority
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, node_for
+from governance.chain.sending import Transactor
 from governance.chain.units import UnitError, checksum, parse_address
 from governance.constitution import timelock
 from governance.constitution.floors import Floors
@@ -38,6 +40,7 @@ class Command(PortalCommand):
         )
         self.add_json_option(parser)
 
+    @priority(Priority.URGENT, COMMAND_PATIENCE)
     def handle(self, *args: Any, **options: Any) -> None:
         if bool(options["keystore"]) == bool(options["safe_file"]):
             raise BadInput("Give either --keystore, to sign, or --safe-file, for a Safe to sign.")
@@ -148,6 +151,6 @@ class Command(PortalCommand):
             )
         # Typing a password takes time, in which the chain may have moved.
         self._checked_change()
-        receipt = signer.transact(self.node, self.contracts.chain_id, call)
+        receipt = Transactor(self.node, signer, self.contracts.chain_id).transact(call)
         self.tell(f"Change {self.number} is vetoed, in transaction {receipt.transaction_hash}.")
         return {"vetoed": True, "transaction": receipt.transaction_hash}

@@ -1,17 +1,21 @@
+import json
 import threading
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
 
 import pytest
 
 from decisions.keccak import keccak_hex
-from governance.chain.rpc import Node, Refused, Unreachable
+from governance.chain.rpc import Node
 from governance.chain.signing import Signer
 from governance.chain.units import moment
 from governance.client.loop import WorkerLoop
 from governance.client.producing import NotProduced
 from governance.client.state import StateError
-from tests.support.market import BRIEF, DAY
+from tests.support.market import BRIEF, DAY, HOUR
 from tests.support.product import wait_for
+from tests.support.proxy import Fault, Hangup
+from tests.support.public_node import DRPC
 from tests.support.results_portal import ResultsPortal
 
 SUBMITTED = 3
@@ -31,13 +35,12 @@ class Bench:
     def worker(self, stop, **options):
         market = self.market
         defaults = {"node": market.node, "produce": self.produce, "say": self.lines.append}
+        defaults |= {"network": market.network, "poll_seconds": 0.02}
         return WorkerLoop(
-            network=market.network,
             portal=self.portal.url,
             signer=Signer(market.keys[market.worker]),
             folder=self.folder,
             stop=stop,
-            poll_seconds=0.02,
             **defaults | options,
         )
 
@@ -116,19 +119,20 @@ def test_a_refused_upload_gives_the_task_up_for_good(bench, status):
     assert [task for task, _ in bench.portal.uploads] == [refused, taken]
 
 
-def test_a_lost_reply_does_not_send_a_second_transaction(bench, market):
-    class Forgetful(Node):
-        def send_raw(self, raw):
-            super().send_raw(raw)
-            raise Unreachable("No reply.")
+def test_a_lost_reply_does_not_send_a_second_transaction(bench, market, proxy):
+    def lose_the_reply(params, forward):
+        with suppress(Fault):
+            forward()
+        raise Hangup
 
     task = bench.hired()
     before = market.node.nonce(market.worker)
     market.node.request("evm_setAutomine", False)
-    with bench.running(node=Forgetful(market.network.rpc, skips=True)):
-        wait_for(lambda: len(bench.portal.uploads) >= 3)
+    proxy.on("eth_sendRawTransaction", lose_the_reply)
+    with bench.running(node=Node(proxy.url, skips=True)):
+        wait_for(lambda: proxy.params_of("eth_getTransactionReceipt"))
         market.mine()
-        bench.await_delivery(task)
+        bench.said(f"Task {task}: delivered")
     market.mine()
     assert market.node.nonce(market.worker) == before + 1
 
@@ -200,33 +204,61 @@ def test_a_task_that_a_reorg_dropped_does_not_hold_up_the_others(bench, market):
         bench.await_delivery(kept)
 
 
-def test_hires_are_found_in_every_set_through_a_node_that_caps_ranges(bench, market):
-    class Capped(Node):
-        def logs(self, addresses, first, last, topics=()):
-            if last - first >= 5:
-                raise Refused("Too wide.")
-            return super().logs(addresses, first, last, topics)
-
+def test_hires_are_found_in_every_set_through_a_public_node(bench, market, public_node):
     old = bench.hired()
     market.add_set()
     market.enrol()
     new = bench.hired()
-    with bench.running(node=Capped(market.network.rpc, skips=True)):
+    market.skip(HOUR)
+    node = public_node(replace(DRPC, calls=30, seconds=0.5))
+    with bench.running(node=Node(node.url), network=node.network):
         bench.said(f"Task {new}: delivered")
         bench.said(f"Task {old} of set {market.network.sets[1].release}: delivered")
 
 
-def test_a_hire_that_the_node_left_out_is_noticed_from_the_stake_it_holds(bench, market):
-    class Lossy(Node):
-        asked = 0
+def test_an_idle_worker_makes_one_call_a_poll_however_many_blocks_pass(bench, market, public_node):
+    node, stop, polls = public_node(replace(DRPC, calls=None)), threading.Event(), []
+    market.skip(30 * DAY)
 
-        def logs(self, *query):
-            self.asked += 1
-            return super().logs(*query) if self.asked > 1 else []
+    def after_each_step():
+        polls.append(len(node.calls))
+        market.skip(DAY)
+        if len(polls) == 4:
+            stop.set()
 
+    options = {"node": Node(node.url), "network": node.network, "after_each_step": after_each_step}
+    bench.worker(stop, poll_seconds=0.3, **options).run()
+    assert polls == [2, 3, 4, 5]
+
+
+def test_a_hire_behind_many_newer_tasks_is_found(bench, market, monkeypatch):
+    monkeypatch.setattr("governance.client.hires.TASKS_A_CALL", 2)
     task = bench.hired()
-    with bench.running(node=Lossy(market.network.rpc, skips=True)):
+    for _ in range(4):
+        market.post()
+    with bench.running():
         bench.await_delivery(task)
+
+
+def test_a_stake_that_another_board_holds_does_not_hide_a_hire(bench, market):
+    market.send(market.staking.call("setSlasher", market.poster, True), market.admin)
+    market.send(market.staking.call("hold", market.worker), market.poster)
+    with bench.running():
+        bench.await_delivery(bench.hired())
+        bench.await_delivery(bench.hired())
+
+
+def test_a_result_stored_by_the_first_release_is_delivered_and_not_made_again(bench, market):
+    task = bench.hired()
+    board, posted = market.board.address, market.task(task)
+    hire = {"board": board, "task_id": task, "block": market.head(), "text": "Stored", "given_up": False}
+    hire |= {"posting": f"{posted['briefHash']}:{posted['postedAt']}", "reported": ""}
+    state = {"scanned": [market.head(), market.node.block().hash], "hires": {f"{board}:{task}": hire}}
+    (folder := bench.folder / f"{market.network.chain_id}-{market.worker}").mkdir()
+    (folder / "state.json").write_text(json.dumps(state | {"unsent": []}))
+    with bench.running():
+        bench.await_delivery(task)
+    assert (bench.portal.uploads, bench.assignments) == ([(task, "Stored")], [])
 
 
 def test_a_notification_is_kept_until_it_is_sent(bench, market):

@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -10,11 +11,12 @@ from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
 from governance.chain.network import load_network
 from governance.chain.reverts import Revert
-from governance.chain.rpc import Node, Unreachable
+from governance.chain.sending import Transactor
 from governance.chain.signing import RawCall
 from governance.deployment.inspection import as_it_stands, wiring_faults
 from portal.practice import accounts, anvil
 from tests.support.market import DAY, HOUR, USDG, Market
+from tests.support.public_node import DRPC
 from tests.support.safe import Safe
 
 BRAIN_KEY, CLAUDE, WORKER, PLAIN_KEY = (f"0x{digit * 40}" for digit in "1234")
@@ -107,17 +109,17 @@ def test_without_yes_the_plan_and_its_cost_are_shown_and_nothing_is_sent(operato
 
 @pytest.mark.parametrize("reached_the_node", [False, True])
 def test_a_deployment_cut_off_at_every_step_repeats_nothing(operator, monkeypatch, reached_the_node):
-    send_raw, nonces = Node.send_raw, set()
+    broadcast, nonces = Transactor.broadcast, set()
 
-    def fail_each_first_try(node, raw):
+    def interrupt_each_first_try(transactor, transactions):
         is_first = operator.sent not in nonces
         nonces.add(operator.sent)
-        if reached_the_node or not is_first:
-            send_raw(node, raw)
+        errors = broadcast(transactor, transactions) if reached_the_node or not is_first else None
         if is_first:
-            raise Unreachable("The node did not answer.")
+            raise KeyboardInterrupt
+        return errors
 
-    monkeypatch.setattr(Node, "send_raw", fail_each_first_try)
+    monkeypatch.setattr(Transactor, "broadcast", interrupt_each_first_try)
     for _ in range(18):
         assert "again to carry on" in str(operator.is_refused("--yes"))
     ours = operator.deploy("--yes")
@@ -127,7 +129,7 @@ def test_a_deployment_cut_off_at_every_step_repeats_nothing(operator, monkeypatc
 def test_resuming_replaces_a_stuck_transaction_and_survives_other_use_of_the_key(operator, monkeypatch):
     market = operator.market
     with monkeypatch.context() as impatient:
-        impatient.setattr("governance.deployment.deploying.MINED_WITHIN_SECONDS", 0)
+        impatient.setattr("governance.chain.sending.MINED_WITHIN", 0)
         market.node.request("evm_setAutomine", False)
         for _ in range(2):
             assert "not mined yet" in str(operator.is_refused("--yes"))
@@ -137,6 +139,13 @@ def test_resuming_replaces_a_stuck_transaction_and_survives_other_use_of_the_key
     assert "differs in its terms" in str(operator.is_refused("--yes", "--set", "fee=1%"))
     operator.deploy("--yes")
     assert operator.sent == 18 + 1
+
+
+def test_a_set_is_deployed_through_a_node_that_limits_its_rate_and_batches(operator, public_node):
+    node = public_node(replace(DRPC, calls=20, seconds=0.4))
+    ours = operator.deploy("--yes", "--rpc", node.url)
+    assert (operator.sent, ours.balance(ours.executor.address)) == (18, 50 * USDG)
+    assert ours.contracts.from_block > 60_000_000
 
 
 @pytest.mark.parametrize(
