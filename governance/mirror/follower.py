@@ -258,20 +258,24 @@ class Follower:
             self._gap_since = None
             self.refill(cursor)
 
-    def refill(self, cursor: Cursor | None = None, since: int = 0) -> bool:
-        """Read the logs again, and go back to before the first that is missing. False if none is.
-
-        The next `catch_up` then reads forward from there.
-        """
-        cursor = cursor or Cursor.load()
+    def first_missing_block(self, since: int = 0) -> int | None:
+        """Read the mirrored blocks' logs again, to find one that is not stored. Any thread may call it."""
+        reader = LogReader(self.network, self.node)
+        reader.pager.span = self.reader.pager.span
         with priority(Priority.BACKGROUND):
-            for logs in self.reader.ranges(max(since, self.reader.first_block), cursor.block):
+            for logs in reader.ranges(max(since, reader.first_block), Cursor.load().block):
                 if places := by_position(logs).keys():
                     stored = Event.objects.filter(id__range=(min(places), max(places)))
                     if missing := places - set(stored.values_list("id", flat=True)):
-                        self._rewind_to(cursor, block_of(min(missing)) - 1)
-                        return True
-        return False
+                        return block_of(min(missing))
+        return None
+
+    def refill(self, cursor: Cursor | None = None, since: int = 0) -> bool:
+        """Go back to before the first missing log, for `catch_up` to read on from there. False if none is."""
+        block = self.first_missing_block(since)
+        if block is not None:
+            self._rewind_to(cursor or Cursor.load(), block - 1)
+        return block is not None
 
     def _learn_initial_settings(self, cursor: Cursor) -> None:
         """A setting that no event has ever announced still has the value that it started with."""

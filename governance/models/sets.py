@@ -9,7 +9,7 @@ from governance.chain.network import Contracts, current_network
 from governance.models.fields import Uint256Field, address_field
 
 NUMBER_BITS = 40
-Row = TypeVar("Row", bound="Numbered")
+Row = TypeVar("Row", bound=models.Model)
 
 
 def row_id(set_number: int, number: int) -> int:
