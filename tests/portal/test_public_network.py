@@ -40,9 +40,7 @@ def test_a_network_is_deployed_run_and_watched_through_a_public_node(
         operator.work(worker)
     ours.propose(ours.board.call("setFee", 100, ours.executor.address))
     alert_receiver.wait_for("Change 1 is queued", timeout=200)
-    veto = product.run(
-        "veto", 1, "--reason", "No.", "--keystore", operator.keystore(operator.watcher), "--yes"
-    )
+    veto = product.run("veto", 1, "--reason", "No.", "--keystore", operator.keystore(operator.watcher))
     assert veto.returncode == 0, veto.stdout + veto.stderr
     assert ours.read(ours.executor.call("getChange", 1))["vetoed"]
     await_status(ours, 1, Status.GRADED)

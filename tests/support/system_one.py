@@ -93,7 +93,8 @@ class ScriptedSystemOne(Loopback):
                 pacing.pause(endpoint, "")
 
     def handle(self, exchange):
-        exchange.reply(*self.respond(exchange.json, exchange.lower_headers))
+        is_question = exchange.command == "POST"
+        exchange.reply(*self.respond(exchange.json, exchange.lower_headers) if is_question else (404, {}))
 
     def respond(self, request, headers):
         with self._lock:
