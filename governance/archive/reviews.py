@@ -64,7 +64,9 @@ def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     reviews = review_calls([(each.set_number, call_of(each)) for each in changes], records)
     for place, change in enumerate(changes):
         # While the mirror is behind, the live values are the snapshot's.
-        if (row := change.snapshot_row) and change.is_pending(now):
+        if (row := change.snapshot_row) and (
+            change.is_pending(now) or not (change.has_history or row.executed)
+        ):
             live = row.snapshot.settings | row.live
             reviews[place] = Reviewed(review(change.call, live, network_floors()), Basis.LIVE, live)
     return reviews

@@ -198,11 +198,12 @@ def lesser(
 
 def _unknown(review: Review, history: ChangeHistory) -> Flag:
     """Stands in for the flags that need the history, so that their absence is no all-clear."""
-    address = "whether its address is new, or looks like a worker's or an earlier payee's; "
     sentence = (
-        f"Unknown until the mirror has read it: {address if _strangers(review, history) else ''}whether its"
-        " record is true, a bond is behind it, it was narrowly adopted, or settings have changed since."
+        "It is unknown so far whether its record is true, a bond is behind it, it was narrowly adopted,"
+        " or settings have changed since it was judged."
     )
+    if _strangers(review, history):
+        sentence += " So is whether its address is new, or looks like a worker's or an earlier payee's."
     return Flag("history-unknown", "History not read yet", sentence)
 
 

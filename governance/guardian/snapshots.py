@@ -87,7 +87,12 @@ class SnapshotReader:
             is_complete=is_complete,
             taken_at=timezone.now(),
         )
-        _store(snapshot, list(self._rows(changes, now)), now)
+        rows = list(self._rows(changes, now))
+        # Deadlines go by the cursor's clock, which the mirror may not have set yet.
+        Cursor.objects.filter(head_time__lt=head.timestamp).update(
+            head_time=head.timestamp, clock_offset=offset
+        )
+        _store(snapshot, rows, now)
         return True
 
     def _read_set(self) -> tuple[dict[str, Any], int, list[str]]:

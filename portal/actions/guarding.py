@@ -77,6 +77,7 @@ def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         f"{change} will never run: {pending.review.title}.",
         (Step(f"Veto change {change.number}", call, Emits("Vetoed", {"changeId": change.number})),),
         tuple(warnings),
+        ends_at=change.get_absolute_url(),
     )
 
 
@@ -101,7 +102,9 @@ def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     if tasks.more:
         warnings.append("More delivered tasks follow those. The desk counts them.")
     description = f"{PAUSE_SPARES_CHANGES} {PAUSE_STOPS}"
-    if not tasks.soonest:
+    if not Cursor.load().has_history:
+        description += " Which delivered tasks it would refund is unknown until the history is read."
+    elif not tasks.soonest:
         description += " No delivered task is waiting for a decision now."
     return _set_paused(True, description, warnings, cleaned["reason"], situation)
 

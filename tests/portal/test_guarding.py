@@ -5,6 +5,7 @@ import os
 import shlex
 import subprocess
 import sys
+import threading
 import time
 from contextlib import ExitStack
 
@@ -22,8 +23,10 @@ from tests.support.guarding import (
     queue_with_soothing_text,
     safe_behind_the_gate,
 )
+from tests.support.market import DAY, USDG
 from tests.support.product import wait_for
 from tests.support.proxy import fails
+from tests.support.public_node import Limits, PublicNode
 from tests.support.wallet import Wallet, sign
 
 pytestmark = pytest.mark.whole
@@ -46,7 +49,7 @@ def portal(market, make_product, alert_receiver):
             stack.callback(process.kill)
             return process
 
-        portal.runtime.follow = lambda **env: start(*portal.command, "follow", **env)
+        portal.follow = lambda **env: start(*portal.command, "follow", **env)
         portal.serve = lambda: start(
             *(sys.executable, "-m", "gunicorn", "portal.wsgi", "--threads=4", f"--bind=127.0.0.1:{port}"),
             *("--log-level=error", "--no-control-socket"),
@@ -60,7 +63,7 @@ def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
     market, portal, alert_receiver, page, tmp_path, record_property
 ):
     safe = safe_behind_the_gate(market)
-    follow, web = portal.runtime.follow(), portal.serve()
+    follow, web = portal.follow(), portal.serve()
     wait_for(lambda: is_listening(portal.port) and "Nothing is queued" in portal.get("/guardian/").text)
 
     def attack():
@@ -119,7 +122,7 @@ def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, port
     watcher = market.new_account()
     market.send(market.gate.call("setWatcher", watcher), market.guardian)
     key = keystore(market, watcher, tmp_path / "watcher.json")
-    portal.runtime.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
+    portal.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
     alert_receiver.wait_for(f"Change {harmless} is queued")
     breach = market.queue(fee(market, 400))
     assert "Automatic veto" in alert_receiver.wait_for(f"Change {breach} was vetoed")["message"]
@@ -130,5 +133,56 @@ def test_the_outbox_is_emptied_while_the_node_is_down_from_the_start(portal, pro
     proxy.on("*", fails(status=502))
     raising = "from governance.alerts import raise_alert; raise_alert('k', 'info', 'Left from before', '')"
     assert portal.run("shell", "--command", raising).returncode == 0
-    portal.runtime.follow(RPC_URL=proxy.url)
+    portal.follow(RPC_URL=proxy.url)
     alert_receiver.wait_for("Left from before", timeout=60)
+
+
+@pytest.mark.browser
+def test_on_a_first_start_through_a_public_node_changes_are_guarded_before_any_history_is_read(
+    market, portal, alert_receiver, page, tmp_path, record_property
+):
+    market.configure(operated=False)
+    market.change(fee(market, 200))
+    market.skip(60 * DAY)
+    payment = market.queue(market.executor.call("transfer", market.poster, USDG))
+    breach = queue_with_soothing_text(market)
+    watcher = market.new_account()
+    market.send(market.gate.call("setWatcher", watcher), market.guardian)
+    key = keystore(market, watcher, tmp_path / "watcher.json")
+    may_read_logs = threading.Event()
+
+    def held_back(params, forward):
+        may_read_logs.wait(120)
+        return forward()
+
+    with PublicNode(market.network.rpc, Limits(batch=3, latency=0.05)) as node:
+        node.serving(market.network).save(market.network_file)
+        node.on("eth_getLogs", held_back)
+        started = time.monotonic()
+        portal.follow(WATCHER_KEYSTORE=str(key), WATCHER_KEYSTORE_PASSWORD=PASSWORD)
+        alert = alert_receiver.wait_for(f"Change {payment} is queued", timeout=60)
+        record_property("seconds to the alert", time.monotonic() - started)
+        alert_receiver.wait_for(f"Change {breach} was vetoed", timeout=60)
+        assert is_vetoed(market, breach)
+        assert "Veto within 1 hour" in alert["message"]
+
+        portal.serve()
+        wait_for(lambda: is_listening(portal.port))
+        wallet = Wallet(page, market.node, {market.guardian: market.keys[market.guardian]})
+        page.goto(f"{portal.url}/guardian/")
+        page.get_by_text("Every pending change is here").wait_for()
+        assert (axe_violations(page), overflow(page)) == ([], 0)
+        page.goto(alert["message"].splitlines()[-1])
+        wallet.connect()
+        page.get_by_role("link", name="Veto with a wallet").click()
+        page.get_by_label("Reason").fill("Not ours.")
+        sign(page)
+        assert page.url == f"{portal.url}/changes/{payment}/"
+        alert_receiver.wait_for(f"Change {payment} was vetoed", timeout=60)
+
+        heard = list(alert_receiver.titles)
+        may_read_logs.set()
+        wait_for(lambda: "straight from the contracts" not in portal.get("/guardian/").text, 120, 0.5)
+        market.pause()
+        alert_receiver.wait_for("The board was paused", timeout=60)
+        assert alert_receiver.titles == [*heard, "Critical: The board was paused"]

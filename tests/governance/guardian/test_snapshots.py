@@ -36,7 +36,6 @@ class Portal:
     def read_getters(self):
         for reader in self.readers:
             reader.take()
-        Cursor.objects.update(head_time=Snapshot.objects.first().block_time)
         return self.announce()
 
     def read_history(self):
