@@ -12,6 +12,7 @@ from governance.mirror.reading import LogReader
 from tests.support.public_node import UNPACED, Limits, PublicNode
 
 LIMITS = Limits(latency=0.05)
+SECONDS_ALLOWED = 300
 
 
 def measure() -> Iterator[Measurement]:
@@ -25,7 +26,8 @@ def measurements() -> Iterator[Measurement]:
         ranges = reader.ranges(reader.first_block, head)
         events = [event for logs in ranges for _, event in reader.decode(logs)]
         yield Measurement(f"events in {head - reader.first_block:,} blocks", len(events))
-        yield Measurement("blocks with events", len({event.block for event in events}))
+        blocks = len({event.block for event in events})
+        yield Measurement("blocks with events", blocks)
         # The others cannot tell how many blocks to ask for, and are given the most that the node takes.
         work = job.describe(chain.network, events[-1].block, LIMITS.blocks_with_a_list, connections=1)
 
@@ -36,11 +38,11 @@ def measurements() -> Iterator[Measurement]:
             node.calls.clear()
             node.refusals = 0
             try:
-                runs[name] = race.run(prepare, chain, work, events[-1])
+                runs[name] = race.run(prepare, chain, work, events[-1], SECONDS_ALLOWED)
             except TimeoutError:
                 if name == race.OURS:
                     raise
-                seconds[name] = race.SECONDS_ALLOWED
+                seconds[name] = SECONDS_ALLOWED
                 yield Measurement(f"{name}, stopped unfinished after (s)", seconds[name])
             else:
                 race.require_agreement(name, runs[name], runs[race.OURS])
@@ -56,3 +58,7 @@ def measurements() -> Iterator[Measurement]:
 
     ours = seconds.pop(race.OURS)
     yield Measurement("ours over the faster (times)", min(seconds.values()) / ours, at_least=2)
+    # However well a peer were paced, it would fetch a header for each of those blocks.
+    least = (blocks - LIMITS.calls) * LIMITS.seconds / LIMITS.calls
+    yield Measurement("the least that the node allows for a header a block (s)", least)
+    yield Measurement("ours over that (times)", least / ours, at_least=2)

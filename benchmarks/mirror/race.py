@@ -80,7 +80,13 @@ def _rows(connection: psycopg.Connection, table: str, fields: list) -> list[tupl
     return connection.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY id").fetchall()
 
 
-def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last: DecodedEvent) -> Run:
+def run(
+    prepare: Callable[..., indexers.Launch],
+    chain: Chain,
+    work: dict,
+    last: DecodedEvent,
+    seconds: float = SECONDS_ALLOWED,
+) -> Run:
     """Time an indexer until the `last` event shows in its table of tasks, then stop it and read its rows."""
     with (
         own_database(os.environ["TEST_DATABASE_URL"]) as database,
@@ -109,7 +115,7 @@ def run(prepare: Callable[..., indexers.Launch], chain: Chain, work: dict, last:
             launch.command, cwd=launch.folder, env=launch.env, stdout=output, stderr=output
         ) as process:
             try:
-                wait_for(finished, SECONDS_ALLOWED, every=0.02)
+                wait_for(finished, seconds, every=0.02)
                 done = time.monotonic()
             finally:
                 process.kill()
