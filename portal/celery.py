@@ -44,8 +44,8 @@ def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
 
 
 @worker_ready.connect
-def calm_the_collector(**kwargs: object) -> None:
-    collector.calm()
+def tune_garbage_collection(**kwargs: object) -> None:
+    collector.collect_less_often()
 
 
 @task_prerun.connect

@@ -1,4 +1,8 @@
-"""Writing many rows at once. The ORM's `bulk_create` spends most of its time preparing each value."""
+"""Writing many rows at once, without the ORM.
+
+A first sync from a local node is to be no slower than Envio's, which leaves 1.2 s for 51,000 events. Storing
+those and their 20,000 rows in PostgreSQL takes 2.5 s of CPU with `bulk_create`, and 0.06 s here.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice

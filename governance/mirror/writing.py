@@ -131,7 +131,7 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
 
         TrackRecord.objects.filter(workers=None, accepted=0, refunded=0, ungraded=0).delete()
         if network.operated:
-            undone_subjects = {event.args.get("subject") for event in dropped if event.name == "Recorded"} | {
+            undone_subjects = {event.args["subject"] for event in dropped if event.name == "Recorded"} | {
                 network.numbered(event.set_number).change_subject(event.args["target"], event.args["data"])
                 for event in dropped
                 if event.name == "Queued"

@@ -75,7 +75,7 @@ class Change(Numbered, Timelocked):
     veto_reason = models.TextField(blank=True)
     subject = hash_field()
 
-    objects = ChangeQuerySet.as_manager()
+    objects = ChangeQuerySet.as_manager()  # type: ignore[misc]  # The stubs take it for an instance variable.
 
     # Set while the mirror is behind, on a change that was found through a snapshot.
     snapshot_row: SnapshotChange | None = None

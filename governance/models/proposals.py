@@ -45,7 +45,7 @@ class Proposal(Numbered):
     closed_event = models.BigIntegerField(null=True)
     closed_at = models.BigIntegerField(null=True)
 
-    objects = ProposalQuerySet.as_manager()
+    objects = ProposalQuerySet.as_manager()  # type: ignore[misc]  # The stubs take it for an instance variable.
 
     class Meta:
         indexes = [

@@ -1,7 +1,7 @@
 """Contract sets, and the rows that belong to one."""
 
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Self, TypeVar, cast
 
 from django.db import models
 
@@ -79,7 +79,7 @@ class Numbered(InSet, models.Model):
     def find(cls, set_number: int, number: int) -> Self | None:
         if not 0 < number < 1 << NUMBER_BITS:
             return None
-        return cls._default_manager.filter(id=row_id(set_number, number)).first()
+        return cast("Self | None", cls.objects.filter(id=row_id(set_number, number)).first())
 
     @property
     def number(self) -> int:

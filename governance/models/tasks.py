@@ -107,7 +107,7 @@ class Task(Numbered):
     last_event = models.BigIntegerField()
     changed_at = models.BigIntegerField()
 
-    objects = TaskQuerySet.as_manager()
+    objects = TaskQuerySet.as_manager()  # type: ignore[misc]  # The stubs take it for an instance variable.
 
     class Meta:
         indexes = [

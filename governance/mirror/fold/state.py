@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model
-from django.db.models.base import ModelState
 
 from governance.chain.logs import Args
 from governance.chain.network import Contracts, Network
@@ -53,18 +51,6 @@ class Handler(NamedTuple):
 def numbered(model: type[Numbered], argument: str) -> Callable[[DecodedEvent], str]:
     """For events that are about the row whose number is in `argument`."""
     return lambda event: f"{model.KIND}:{row_id(event.set_number, event.args[argument])}"
-
-
-@cache
-def _defaults(model: type[Model]) -> dict[str, Any]:
-    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
-
-
-def new_row(model: type[Row], **values: Any) -> Row:
-    """`model(**values)`, several times faster, for a model whose defaults are constants."""
-    row = object.__new__(model)
-    row.__dict__ = {**_defaults(model), **values, "_state": ModelState()}
-    return row
 
 
 class State:

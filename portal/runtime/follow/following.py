@@ -1,7 +1,6 @@
 """The loops that need the node: the mirror, and all that works from it."""
 
 import logging
-import sys
 import threading
 from collections.abc import Sequence
 
@@ -87,9 +86,9 @@ class Following:
             jobs.run_due_jobs.apply_async((queue,), queue=queue, expires=60, retry=False)
 
     def run(self) -> None:
-        collector.calm(100_000)
-        # After each query the mirror waits this long for the interpreter, while the next logs are decoded.
-        sys.setswitchinterval(0.001)
+        # A first sync makes objects by the million. With the default collector it takes 37% more CPU, which
+        # is more than its lead over Envio.
+        collector.collect_less_often(100_000)
         for loop in (self.mirror, *self.reactions, *self.timers):
             loop.start()
         self.mirror.join()
