@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 from django.conf import settings
+from django.db import IntegrityError
 
 from decisions.documents import data_uri
 from decisions.documents.evidence import Evidence
@@ -96,8 +97,12 @@ def stored_evidence(task: Task) -> Evidence | None:
 
 def store_evidence(task: Task, evidence: Evidence) -> Evidence:
     """Returns the first evidence that was stored, which is the one that stands."""
-    encoded = msgspec.json.encode(evidence)
-    stored, _ = Examination.objects.get_or_create(key=work_hash(task), defaults={"evidence": encoded})
+    key = work_hash(task)
+    try:
+        # Not get_or_create, since the caller has just looked, and that costs each decision two more queries.
+        stored = Examination.objects.create(key=key, evidence=msgspec.json.encode(evidence))
+    except IntegrityError:
+        stored = Examination.objects.get(key=key)
     return msgspec.json.decode(stored.evidence, type=Evidence)
 
 
