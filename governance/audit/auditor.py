@@ -179,14 +179,16 @@ class Auditor:
         return found
 
     def _repair(self, found: AuditFindings) -> AuditFindings:
-        """What still differs afterwards. A repair holds up the mirror, so one that fails backs off."""
+        """What still differs afterwards. A repair reads every log again, so one that fails backs off."""
         started = time.monotonic()
         earlier = [self._unmended.get(_subject_of(each), (0, 0)) for each in found.differences]
         if all(started < again_at for _, again_at in earlier):
             return found
         logger.warning("The mirror differs from the contracts. %s", found.differences[0])
+        # Through a public node this search can take many minutes, and the mirror goes on meanwhile.
+        gap = self.follower.first_missing_block()
         with self._mirroring:
-            refilled = self.follower.refill()
+            refilled = gap is not None and self.follower.refill(since=gap)
             if not refilled and not all(failures for failures, _ in earlier):
                 writing.rebuild(self.network, Cursor.load())
             self.follower.catch_up()

@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 
 from governance.audit import auditor as auditing
@@ -136,3 +138,13 @@ def test_a_mirror_that_is_only_behind_or_on_a_dropped_branch_causes_no_alarm(mar
     market.reorg(2)
     assert "reorganised" in auditor.run().problem
     assert not Alert.objects.exists()
+
+
+def test_the_mirror_is_not_held_up_while_a_repair_reads_the_history_again(market, proxy, auditor):
+    task, mirroring, was_held = market.post(), threading.Lock(), []
+    auditor.follower.catch_up()
+    Task.objects.filter(id=Task.find(1, task).id).update(bounty=5)
+    proxy.on("eth_getLogs", lambda params, forward: was_held.append(mirroring.locked()) or forward())
+
+    assert "rebuilt" in Auditor(auditor.follower, mirroring).run().repair
+    assert set(was_held) == {False}
