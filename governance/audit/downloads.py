@@ -132,7 +132,8 @@ def _finish(download: Download, attempt: _Attempt, response: Future[Any]) -> Non
         download.cause = OutageCause.NOT_FOUND if error.status == HTTPStatus.NOT_FOUND else OutageCause.BRIEF
     except Exception:
         logger.exception("A %s was not stored.", download.kind)
-        is_done = False
+        is_done, download.problem = False, f"This portal failed to store the {download.kind}. See its log."
+        download.cause = OutageCause.RECORD
     if is_done:
         download.if_leased().delete()
     else:

@@ -6,8 +6,10 @@ from governance.audit.checks import verify
 from governance.audit.from_mirror import MirrorReader, StoredHistory
 from governance.brain import hiring
 from governance.chain.network import current_network
+from governance.chain.signing import RawCall
+from governance.constitution.review import MISDIRECTED
 from governance.mirror import writing
-from governance.models import Checklist, Cursor, Decision
+from governance.models import Change, Checklist, Cursor, Decision
 from tests.support.deciding import age_transactions
 from tests.support.market import USDG
 
@@ -122,3 +124,17 @@ def test_a_contract_that_acts_against_its_threshold_or_its_event_is_a_mismatch(m
     facts.decision.threshold_bps = 9_999
     found = verify(replace(facts, logged={**facts.logged, "confidenceBps": 1}))
     assert [check.name for check in found.checks if check.status == "fail"] == ["event", "threshold"]
+
+
+def test_a_call_at_the_wrong_contract_is_never_queued_nor_described_as_if_it_worked(
+    market, brain, jev, verified, client
+):
+    market.propose(RawCall(market.usdg.address, market.board.call("setFee", 200, market.admin).data))
+    brain()
+    [state], decision = jev.states, Decision.objects.get()
+    assert (state["call"]["function"], state["live"]) == ("setFee", MISDIRECTED)
+    assert (decision.outcome, Change.objects.exists(), verified()) == ("adopted", False, {1: ("match",)})
+    for path in ("/proposals/1/", "/decisions/1/"):
+        text = client.get(path).text
+        assert ("Make an unknown call" in text, "the fee" in text.partition("<h1")[2][:400]) == (True, False)
+    assert '"function":"unknown","args":null' in client.get("/api/v1/proposals/1/").text

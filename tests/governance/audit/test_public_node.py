@@ -118,3 +118,13 @@ def test_an_audit_of_pruned_state_gives_no_result_and_no_alert(other, market, pu
     audit = Auditor(follower).run()
     assert (bool(audit.problem), audit.differences, audit.finished_at) == (True, [], None)
     assert not Alert.objects.exists()
+
+
+def test_verifying_everything_waits_out_the_nodes_limits(other, market, public_node, capsys):
+    node = public_node(Limits(calls=10, seconds=0.3, batch=3))
+    other.grade(other.delivered())
+    market.skip(DAY)
+    other.change(market.board.call("setFee", 100, market.admin))
+    call_command("verify", "--all")
+    assert "3 match, 0 mismatch, 0 unverified" in capsys.readouterr().out
+    assert len(node.calls) > node.limits.calls
