@@ -20,6 +20,10 @@ from django.conf import settings
 from decisions.shared_state import StoreUnreachable, change_in_file, change_in_redis, has_file
 
 LARGEST_BATCH = 100
+# In calls a second.
+FIRST_RATE, SLOWEST_RATE = 5, 0.5
+# Shares of the rate, added each second. Slow growth doubles every 30 seconds until it is fast.
+SLOW_GROWTH, FAST_GROWTH = 0.001, 0.05
 # All in seconds.
 PATIENCE, PAGE_PATIENCE, COMMAND_PATIENCE = 20, 3, 300
 FIRST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY_AFTER = 0.25, 8, 60
@@ -34,12 +38,12 @@ _Request = TypeVar("_Request")
 class Priority(Enum):
     """Each value is how many seconds of the node's allowance may be owed when such a call still goes.
 
-    A batch takes half a second's allowance at most, so an urgent call never waits for any other kind.
+    A batch takes a quarter of a second's allowance at most, so an urgent call never waits for any other kind.
     """
 
-    URGENT = 1.0
-    NORMAL = 0.5
-    PAGE = 0.25
+    URGENT = 0.8
+    NORMAL = 0.4
+    PAGE = 0.2
     BACKGROUND = 0.05
 
 
@@ -110,14 +114,14 @@ class NodeLimit:
         if (wait := max(self.spent_until - may_owe, self.paused_at + pause) - now) > 0:
             return 0, wait
         # While the node refuses, one call at a time finds out whether it still does.
-        calls = 1 if self.pause else min(calls, max(int(self.rate / 2), 1))
+        calls = 1 if self.pause else min(calls, max(int(self.rate / 4), 1))
         self.paused_at = now if self.pause else 0
         self.spent_until = max(self.spent_until, now) + calls / self.rate
         self.count(now, now, calls)
         if waited and not self.pause:
             self.needed_at = now
             self.rate += self.growth * calls
-            self.growth = min(self.growth * 2 ** (calls / self.rate / 30), 0.1)
+            self.growth = min(self.growth * 2 ** (calls / self.rate / 30), FAST_GROWTH)
         return calls, 0
 
     def count(self, now: float, at: float, calls: int) -> None:
@@ -128,18 +132,21 @@ class NodeLimit:
         """A call was refused. One that was already on its way at the last refusal is part of that one."""
         if not self.pause and sent_at < self.refused_at:
             return
-        if not self.pause:
+        is_first = not self.pause
+        if is_first:
             self.refused_rate = self.rate
         if sent_at >= self.refused_at:
             doubled = min(self.pause * 2, LONGEST_PAUSE) or FIRST_PAUSE
             self.pause = max(doubled, min(retry_after, LONGEST_RETRY_AFTER))
             self.refused_at = self.paused_at = self.needed_at = now
+        # What the node served lately, over a time that includes the pause which that has cost.
         began = min(self.served, default=now * 10) / 10
         measured = 0.9 * sum(self.served.values()) / (max(now - began, 0) + self.pause)
-        # Little was asked if other clients share the limit, or the refusal was a fluke. Then it soon grows.
-        least = max(self.refused_rate / 2, 0.5) if self.refused_rate else 5
+        least = max(self.refused_rate / 2, SLOWEST_RATE) if self.refused_rate else FIRST_RATE
         self.rate = max(min(measured, 0.95 * self.refused_rate or measured), least)
-        self.growth = 0.001 if self.refused_rate and measured > least else 0.05
+        if is_first:
+            # If little was being asked, the measure says nothing of the limit, and the rate soon grows.
+            self.growth = SLOW_GROWTH if self.refused_rate and measured > least else FAST_GROWTH
 
     def resume(self, now: float) -> None:
         """The node serves again. Waiting calls follow at the rate, and not in a burst."""

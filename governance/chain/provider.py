@@ -1,6 +1,7 @@
 """web3 on our connection. It takes a second to import, so `Node` imports this module when it is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -40,13 +41,18 @@ class NodeWeb3(Web3):
         """As `Connection.batch`, with parameters and results in web3's Python forms."""
         prepared: list[Any] = [_method(name).process_params(self.eth, *params) for name, params in requests]
         results = self._connection.batch([request for request, _ in prepared])
-        for index, (_, (format_result, _, _)) in enumerate(prepared):
-            try:
-                if not isinstance(results[index], Exception):
-                    results[index] = format_result(results[index])
-            except (KeyError, TypeError, ValueError):
-                results[index] = Refused("The node's answer has the wrong form.")
-        return results
+        return [
+            result if isinstance(result, Exception) else _formatted(name, result, formatters[0])
+            for ((name, _), formatters), result in zip(prepared, results, strict=True)
+        ]
+
+
+def _formatted(method: str, result: Any, formatter: Callable[[Any], Any]) -> Any:
+    """Our other methods all answer with a hex string, and web3 would pass anything else through as it is."""
+    with suppress(AttributeError, KeyError, TypeError, ValueError):
+        if method in _OWN_RESULTS or isinstance(result, str):
+            return formatter(result)
+    return Refused("The node's answer has the wrong form.")
 
 
 # web3 would format every field of these, and their logs would no longer be as `decode_event` reads them.

@@ -1,10 +1,14 @@
+import json
 import random
 import re
+from pathlib import Path
 
 import pytest
 from eth_abi import encode
+from eth_utils.abi import abi_to_signature
+from web3 import Web3
 
-from governance.chain import reverts
+from governance.chain import abi, reverts
 from governance.chain.abi import INTERFACES
 from governance.chain.calls import decode_values, encode_values
 from governance.chain.logs import decode_event
@@ -78,3 +82,23 @@ def test_a_failed_change_names_the_failure_inside_it():
     inner = bytes.fromhex(ERRORS["BadFee"].selector[2:])
     revert = Revert(bytes.fromhex(ERRORS["CallFailed"].selector[2:]) + encode(["bytes"], [inner]))
     assert revert.sentence.endswith(reverts.Revert(inner).sentence)
+
+
+@pytest.mark.parametrize("contract", INTERFACES)
+def test_web3_reads_each_abi_file_as_we_do(contract):
+    entries = json.loads(Path(abi.__file__).with_name("abis").joinpath(f"{contract}.json").read_text())
+    functions = Web3().eth.contract(abi=entries).all_functions()
+    ours = INTERFACES[contract].functions.values()
+    assert {abi_to_signature(each.abi) for each in functions} == {each.signature for each in ours}
+
+
+def test_release_3_5_has_the_attestation_functions_and_views_and_no_payouts():
+    log, board = (
+        {each.signature: each.is_view for each in abi.functions_of_3_5(name)} for name in (abi.LOG, abi.BOARD)
+    )
+    assert (log["allowApp(bytes32,bool)"], log["attestations()"], board["MAX_WINDOW()"]) == (
+        False,
+        True,
+        True,
+    )
+    assert "setPayouts(address,address)" not in board
