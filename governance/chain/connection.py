@@ -13,7 +13,7 @@ import httpx
 import msgspec
 
 from decisions.redaction import hide_secrets
-from governance.chain.pacing import Pacer, Priority, current_priority
+from governance.chain.pacing import Pacer, current_priority
 from governance.chain.reverts import Revert
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
@@ -106,12 +106,12 @@ class Connection:
         """Each request's result or, in its place, the `Revert` or `NodeError` that it came to.
 
         They go in order, in as many batches as the node needs. Whatever it puts off is asked again, until the
-        caller's patience has passed with no answer. A page's patience is for the whole.
+        caller's patience has passed with no answer.
         """
-        level, patience = current_priority()
+        patience = current_priority()[1]
         results: list[Any] = [RateLimited()] * len(requests)
         waiting = list(range(len(requests)))
-        most, pauses, give_up = len(requests), iter(RETRY_PAUSES), time.monotonic() + patience
+        most, pauses, give_up = len(requests), iter(RETRY_PAUSES), patience.give_up_at()
         while waiting and (count := self._pacer.turn(min(most, len(waiting)), give_up)):
             sent, waiting = waiting[:count], waiting[count:]
             outcomes = self._exchange([requests[index] for index in sent], kind)
@@ -122,8 +122,7 @@ class Connection:
                     again.append(index)
             waiting = again + waiting
             if len(again) < count:
-                pauses = iter(RETRY_PAUSES)
-                give_up = give_up if level is Priority.PAGE else time.monotonic() + patience
+                pauses, give_up = iter(RETRY_PAUSES), patience.give_up_at()
             elif isinstance(failure := outcomes[0], Refused) and count > 1:
                 most = self._shorter_batch(failure, count)
             elif not self._wait_to_retry(failure, next(pauses, None), give_up):
@@ -181,7 +180,7 @@ class Connection:
         return outcomes
 
     def _post(self, payload: object) -> list[_Reply]:
-        is_page = current_priority()[0] is Priority.PAGE
+        is_page = current_priority()[1].is_for_all_calls
         timeout = min(self._timeout, PAGE_TIMEOUT) if is_page and not self.is_local else self._timeout
         try:
             response = self._http.post(self._url, content=msgspec.json.encode(payload), timeout=timeout)
@@ -214,9 +213,10 @@ class Connection:
         if code == 3 or "revert" in said.lower():
             return Revert(_revert_data(error.get("data")))
         message = f"The node refused: {hide_secrets(said, [self._url])[:300]}"
-        if code == 429 or _RATE.search(said):
+        batch = _BATCH.search(said[:300])
+        if code == 429 or (_RATE.search(said) and not batch):
             return RateLimited()
-        if batch := _BATCH.search(said[:300]):
+        if batch:
             return _BatchRefused(message, int(batch[1]) if batch[1] else None)
         if code in (_TIMED_OUT, _RESPONSE_TOO_LARGE) and re.search("timed out|too large", said):
             return _NotReached(message)

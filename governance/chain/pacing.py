@@ -19,7 +19,7 @@ from django.conf import settings
 
 from decisions.shared_state import StoreUnreachable, change_in_file, change_in_redis, has_file
 
-LARGEST_BATCH = 100
+LARGEST_BATCH, LARGEST_PACED_BATCH = 100, 25
 # In calls a second.
 FIRST_RATE, SLOWEST_RATE = 5, 0.5
 # Shares of the rate, added each second. Slow growth doubles every 30 seconds until it is fast.
@@ -47,7 +47,25 @@ class Priority(Enum):
     BACKGROUND = 0.05
 
 
-_current: ContextVar[tuple[Priority, float]] = ContextVar("priority", default=(Priority.NORMAL, PATIENCE))
+@dataclass
+class Patience:
+    """How long a caller waits for a node that puts it off. A page's seconds are for all of its calls."""
+
+    seconds: float
+    is_for_all_calls: bool = False
+    _give_up: float | None = None
+
+    def give_up_at(self) -> float:
+        """The monotonic time at which to stop waiting for a call that is made now."""
+        if not self.is_for_all_calls:
+            return time.monotonic() + self.seconds
+        if self._give_up is None:
+            self._give_up = time.monotonic() + self.seconds
+        return self._give_up
+
+
+_DEFAULT = (Priority.NORMAL, Patience(PATIENCE))
+_current: ContextVar[tuple[Priority, Patience]] = ContextVar("priority", default=_DEFAULT)
 
 
 @contextmanager
@@ -56,17 +74,19 @@ def priority(level: Priority, patience: float | None = None) -> Iterator[None]:
 
     By default the patience stays as it was, so that nothing which a page calls can make the page hang.
     """
-    if patience is None:
-        patience = PAGE_PATIENCE if level is Priority.PAGE else _current.get()[1]
-    token = _current.set((level, patience))
+    waiting = _current.get()[1]
+    if patience is not None:
+        waiting = Patience(patience)
+    elif level is Priority.PAGE and not waiting.is_for_all_calls:
+        waiting = Patience(PAGE_PATIENCE, is_for_all_calls=True)
+    token = _current.set((level, waiting))
     try:
         yield
     finally:
         _current.reset(token)
 
 
-def current_priority() -> tuple[Priority, float]:
-    """The level and the patience."""
+def current_priority() -> tuple[Priority, Patience]:
     return _current.get()
 
 
@@ -114,7 +134,7 @@ class NodeLimit:
         if (wait := max(self.spent_until - may_owe, self.paused_at + pause) - now) > 0:
             return 0, wait
         # While the node refuses, one call at a time finds out whether it still does.
-        calls = 1 if self.pause else min(calls, max(int(self.rate / 4), 1))
+        calls = 1 if self.pause else min(calls, max(int(self.rate / 4), 1), LARGEST_PACED_BATCH)
         self.paused_at = now if self.pause else 0
         self.spent_until = max(self.spent_until, now) + calls / self.rate
         self.count(now, now, calls)

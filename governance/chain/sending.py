@@ -32,6 +32,8 @@ class SignedEarlier(Protocol):
 
 
 class SentEarlier(SignedEarlier, Protocol):
+    """The same, with the hash by which its receipt is found."""
+
     @property
     def hash(self) -> str: ...
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from decisions.keccak import keccak, keccak_hex
+from decisions.keccak import keccak
 from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
 from governance.chain.rpc import Node, Sendable
@@ -16,7 +16,7 @@ LARGEST_KEYSTORE = 100_000
 
 
 class KeystoreError(ValueError):
-    pass
+    """A keystore cannot be read or opened. The message is for the user."""
 
 
 @dataclass(frozen=True)
@@ -27,16 +27,9 @@ class RawCall:
     data: bytes = b""
 
 
-@dataclass(frozen=True)
-class Signed:
-    raw: bytes
-
-    @property
-    def hash(self) -> str:
-        return keccak_hex(self.raw)
-
-
 class Signer:
+    """A private key, which is never shown."""
+
     def __init__(self, private_key: str | bytes) -> None:
         from eth_account import Account
 
@@ -72,19 +65,6 @@ class Signer:
         """`Transactor` gives the fields."""
         message = {"data": call.data} | ({"to": checksum(call.to)} if call.to else {})
         return bytes(self._account.sign_transaction({**fields, **message}).raw_transaction)
-
-    def sign(
-        self, call: Sendable, *, chain_id: int, nonce: int, gas: int, gas_price: int, value: int = 0
-    ) -> Signed:
-        """A legacy transaction, which every EVM chain takes."""
-        fields = {"chainId": chain_id, "nonce": nonce, "gas": gas, "gasPrice": gas_price, "value": value}
-        message = {"data": call.data} | ({"to": checksum(call.to)} if call.to else {})
-        return Signed(bytes(self._account.sign_transaction({**fields, **message}).raw_transaction))
-
-
-def outbid(gas_price: int) -> int:
-    """A node replaces a waiting transaction only for one that pays at least a tenth more."""
-    return gas_price * 9 // 8 + 1
 
 
 def recover_signer(text: str, signature: str) -> str | None:

@@ -8,6 +8,7 @@ sign(page)                                            # press an action's button
 
 import json
 
+from governance.chain.sending import Transactor
 from governance.chain.signing import RawCall, Signer
 
 _ANNOUNCE = """(() => {
@@ -78,9 +79,8 @@ class Wallet:
         return Signer(self.keys[self.account]).sign_message(text)
 
     def send(self, call, gas):
-        signed = Signer(self.keys[self.account]).sign(
+        signed = Transactor(self.node, Signer(self.keys[self.account]), self.chain).sign(
             call,
-            chain_id=self.chain,
             nonce=self.node.nonce(self.account, "pending"),
             gas=gas,
             gas_price=self.node.gas_price(),

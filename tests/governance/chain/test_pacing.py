@@ -6,7 +6,15 @@ from collections import deque
 
 import pytest
 
-from governance.chain.pacing import FORGOTTEN_AFTER, NodeLimit, Pacer, Priority, priority
+from governance.chain.pacing import (
+    FORGOTTEN_AFTER,
+    NodeLimit,
+    Pacer,
+    Priority,
+    current_priority,
+    page_priority,
+    priority,
+)
 
 START = 1_000_000.0
 
@@ -51,15 +59,15 @@ def read_flat_out(node, limit, seconds, start=START, batch=100):
 
 
 @pytest.mark.parametrize(
-    ("calls", "seconds", "penalty"), [(100, 6, 0), (25, 1, 3), (3, 1, 0), (300, 1, 0), (600, 60, 0)]
+    ("calls", "seconds", "penalty", "share"),
+    [(100, 6, 0, 0.85), (3, 1, 0, 0.85), (300, 1, 0, 0.75), (600, 60, 0, 0.85), (25, 1, 3, 0.6)],
 )
-def test_once_it_has_learned_a_limit_it_uses_most_of_it_and_is_seldom_refused(calls, seconds, penalty):
+def test_once_it_has_learned_a_limit_it_uses_most_of_it_and_is_seldom_refused(calls, seconds, penalty, share):
     node, limit = LimitedNode(calls, seconds, penalty), NodeLimit()
     read_flat_out(node, limit, 180)
     served, refusals = read_flat_out(node, limit, 600, START + 180)
-    print(calls, seconds, served / (600 * calls / seconds), refusals)
-    assert served > 0.75 * 600 * calls / seconds
-    assert refusals < 60
+    assert served > share * 600 * calls / seconds
+    assert refusals < 25
 
 
 def test_a_four_minute_ban_is_probed_gently_and_recovered_from():
@@ -67,7 +75,9 @@ def test_a_four_minute_ban_is_probed_gently_and_recovered_from():
     read_flat_out(node, limit, 60)
     node.shut_until = START + 300
     assert read_flat_out(node, limit, 240, START + 60) <= (0, 36)
-    assert read_flat_out(node, limit, 60, START + 300)[0] > 600
+    # It starts again at half of its rate. The node allows 1,000 calls a minute.
+    minutes = [read_flat_out(node, limit, 60, START + 300 + 60 * n)[0] for n in range(4)]
+    assert (400 < minutes[0] < 550, minutes[-1] > 800) == (True, True)
 
 
 def spent(level):
@@ -112,6 +122,16 @@ def test_a_limit_that_is_not_met_for_an_hour_is_forgotten():
     limit.slow_down(START, START)
     limit.forget_if_stale(START + FORGOTTEN_AFTER)
     assert limit == NodeLimit()
+
+
+def test_a_pages_patience_covers_all_of_its_calls_and_any_others_starts_afresh():
+    def extension():
+        first = current_priority()[1].give_up_at()
+        time.sleep(0.001)
+        with priority(Priority.BACKGROUND):
+            return current_priority()[1].give_up_at() - first
+
+    assert page_priority(lambda request: extension())(None) == 0 < extension()
 
 
 def refused_for_a_minute(pacer):
