@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_serializer, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -83,6 +83,8 @@ class AcceptanceSerializer(CamelCaseSerializer):
     at = serializers.DateTimeField()
 
 
+# Generated clients know it by this name.
+@extend_schema_serializer(component_name="Vigil")
 class GuardianReviewSerializer(CamelCaseSerializer):
     """What the guardian needs to judge a pending change, besides its review."""
 

@@ -23,7 +23,7 @@ from portal.api.serializers import (
     SummarySerializer,
 )
 from portal.api.tasks import TaskSerializer
-from portal.api.viewsets import SetViewSet
+from portal.api.viewsets import ViewSet
 from portal.presenters.accounts import agenda_of
 from portal.presenters.filters import WorkerFilter
 from portal.presenters.task_state import task_rows
@@ -90,7 +90,7 @@ class WorkerDetailSerializer(WorkerSerializer):
 
 
 @extend_schema(tags=["workers"])
-class Workers(SetViewSet):
+class Workers(ViewSet):
     queryset = models.Worker.objects.all()
     filterset_class = WorkerFilter
     serializer_class = WorkerSerializer
@@ -125,7 +125,7 @@ class Workers(SetViewSet):
         if not rows or (board and rows[0].set_number != number):
             raise missing("This worker", "No worker has staked from this address.")
         worker = rows[0]
-        worker.presented = present_worker(rows, self.now)  # type: ignore[attr-defined]
+        worker.presented = present_worker(rows, cursor_of(request).now)  # type: ignore[attr-defined]
         return Response(WorkerDetailSerializer(worker).data)
 
 

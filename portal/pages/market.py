@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 
 from governance.archive.results import visible_result
 from governance.models import Change, Decision, Task
+from governance.models.changes import current_pending
 from governance.models.fields import LAST_TIME
 from governance.models.workers import BY_AGE
 from portal.accounts.sign_in import viewer_of
@@ -30,9 +31,13 @@ ROWS = 5
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    now = cursor_of(request).now
-    pending = list(Change.objects.pending(now).order_by("eta")[: ROWS + 1])
-    ended = list(Change.objects.ended(now).order_by("-id")[:ROWS])
+    cursor = cursor_of(request)
+    now = cursor.now
+    if cursor.progress:
+        pending, ended = sorted(current_pending(now), key=lambda change: change.eta), []
+    else:
+        pending = list(Change.objects.pending(now).order_by("eta")[: ROWS + 1])
+        ended = list(Change.objects.ended(now).order_by("-id")[:ROWS])
     changes = present_changes((pending + ended)[:ROWS], now)
     latest = present_decisions(list(Decision.objects.order_by("-id")[: ROWS + 1]))
     context = {

@@ -7,8 +7,11 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
+from governance.chain.network import current_network
 from governance.chain.units import brain, usdg
-from governance.models import Change, Event, Proposal, Settings, Task, Worker
+from governance.models import Event, Proposal, Settings, Task, Worker
+from governance.models.changes import current_pending
+from governance.models.guardian import current_settings
 from governance.models.indexes import first_rows
 from governance.models.tasks import Status
 from portal.presenters.changes import present_changes
@@ -132,11 +135,11 @@ def _on_bonds(address: str, now: int) -> Iterator[AgendaItem]:
 
 def _on_changes(address: str, now: int) -> Iterator[AgendaItem]:
     guarded = [
-        row.set_number
-        for row in Settings.objects.all()
-        if address in map(row.values.get, ("guardian", "safe", "watcher"))
+        number
+        for number in range(1, len(current_network().sets) + 1)
+        if address in map(current_settings(number).get, ("guardian", "safe", "watcher"))
     ]
-    pending = Change.objects.pending(now) if guarded else ()
+    pending = current_pending(now) if guarded else ()
     for presented in present_changes([each for each in pending if each.set_number in guarded], now):
         change, detail = presented.change, "You can veto it until it has run."
         about, url = f"{change}: {presented.title}", change.get_absolute_url()

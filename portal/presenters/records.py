@@ -237,7 +237,7 @@ class RecordPresenter:
 def present_record(served: ServedRecord | None) -> RecordPresenter | None:
     """None if no record is held, or it cannot be read."""
     with suppress(UnreadableRecord):
-        return served and RecordPresenter(read_record(served.body), served.withheld)
+        return RecordPresenter(read_record(served.body), served.withheld) if served else None
     return None
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from governance.guardian.snapshots import SnapshotReader
 from governance.models import Cursor
 from tests.support.market import DAY
 from tests.support.reading import read
@@ -68,6 +69,13 @@ def test_a_deadline_is_not_called_missed_before_what_followed_is_read(client, ma
         assert not any("/actions/" in link for link in shown.links)
     assert client.get("/api/v1/tasks/1/").json()["standing"]["overdue"] is False
     assert read(client, "/tasks/2/").lede.startswith("Open.")
+
+
+def test_a_pending_change_is_on_the_home_page_and_the_guardians_before_any_history(client, market, db):
+    market.queue(market.board.call("setPaused", True))
+    SnapshotReader(market.network, market.network.active, market.node).take()
+    for path in ("/", f"/accounts/{market.guardian}/"):
+        assert "/changes/1/" in read(client, path).links, path
 
 
 @pytest.mark.browser
