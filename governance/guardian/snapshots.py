@@ -97,11 +97,7 @@ class SnapshotReader:
 
     def _read_set(self) -> tuple[dict[str, Any], int, list[str]]:
         contracts = self.contracts
-        getters = {
-            name: contracts.contract(contract).call(getter)
-            for name, (contract, getter) in sets.GETTERS.items()
-            if contracts.has(contract)
-        }
+        getters = sets.setting_getters(contracts)
         count = contracts.executor.call("changeCount")
         models = [contracts.registry.call("get", model) for model in HOUSE_MODEL_NAMES]
         found = self._getters.read([count, *getters.values(), *models])

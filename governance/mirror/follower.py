@@ -89,7 +89,7 @@ class Follower:
         return LOCAL_POLL_INTERVAL if self.node.is_local and not self.pace.is_steady else POLL_INTERVAL
 
     def poll(self) -> bool:
-        """As `catch_up`, but now and then an idle chain gets a cross-check instead, of two calls too."""
+        """As `catch_up`, but now and then it checks the counts and the newest checkpoint instead."""
         if self._unchecked_since is None or time.monotonic() - self._unchecked_since < CROSS_CHECK_EVERY:
             return self.catch_up()
         self._unchecked_since, self._in_doubt = None, True
@@ -176,7 +176,8 @@ class Follower:
         )
         if thorough or cut_short:
             self.reader.require_no_logs(cursor.block, head)
-        if counts is None and (last_event or cut_short):
+        # Where calls are scarce, the cross-check's counts do for new events too.
+        if counts is None and (cut_short or (last_event and self.poll_interval == LOCAL_POLL_INTERVAL)):
             counts = sets.read_counts(self.network, self.node, head.number)
         if counts and (missing := sets.shortfall(counts)):
             raise Gap(missing)
@@ -209,11 +210,11 @@ class Follower:
                     if not self._is_on_chain(head.number, head.hash):
                         raise Refused("The chain changed while it was being read.")
                     writing.append(self.network, cursor, batch)
-                    progress.report(cursor.block)
+                    progress.report(cursor)
                     _, last_event = batch[-1]
                 if cursor.block < page.end < head.number - OVERLAP:
                     writing.move(cursor, block=page.end, block_hash="")
-                    progress.report(cursor.block)
+                    progress.report(cursor)
         return last_event
 
     def _is_on_chain(self, block: int, block_hash: str) -> bool:

@@ -29,12 +29,12 @@ class SyncProgress:
             shares.append(sum(sets.mirrored_counts(self._counts).values()) / total)
         return min(sum(shares) / len(shares), 0.99)
 
-    def report(self, block: int) -> None:
-        """Note on the cursor that the read has reached that block."""
-        now = time.monotonic()
-        if now - (self._samples[-1][0] if self._samples else self._started) < SHOWN_AFTER:
+    def report(self, cursor: Cursor) -> None:
+        """Store how far the cursor has come, if the mirror is behind."""
+        now, reported_at = time.monotonic(), self._samples[-1][0] if self._samples else self._started
+        if not cursor.is_behind or now - reported_at < SHOWN_AFTER:
             return
-        share = self._share_read(block)
+        share = self._share_read(cursor.block)
         self._samples.append((now, share))
         while len(self._samples) > 2 and self._samples[0][0] < now - RECENT:
             self._samples.popleft()

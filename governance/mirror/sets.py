@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from governance.chain import abi
-from governance.chain.calls import Undecodable
+from governance.chain.calls import Call, Undecodable
 from governance.chain.network import Contracts, Network, NetworkError
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError, RateLimited
@@ -50,13 +50,17 @@ def register(network: Network) -> list[Contracts]:
     return list(wanted.values())
 
 
-def read_settings(node: Node, contracts: Contracts) -> dict[str, Any]:
-    """The set's settings from its getters. An old set lacks some getters, and those are left out."""
-    calls = {
+def setting_getters(contracts: Contracts) -> dict[str, Call]:
+    return {
         name: contracts.contract(contract).call(getter)
         for name, (contract, getter) in GETTERS.items()
         if contracts.has(contract)
     }
+
+
+def read_settings(node: Node, contracts: Contracts) -> dict[str, Any]:
+    """The set's settings from its getters. An old set lacks some getters, and those are left out."""
+    calls = setting_getters(contracts)
     results = node.try_all(list(calls.values()))
     return {
         name: value

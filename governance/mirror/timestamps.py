@@ -52,7 +52,7 @@ def in_batches(events: Sequence[LoggedEvent]) -> Iterator[Sequence[LoggedEvent]]
 class BlockTimes:
     def __init__(self, network: Network, node: Node) -> None:
         self.network, self.node = network, node
-        # By block hash: the headers' times that an attempt had fetched when it failed.
+        # By block hash: the times of the latest batch's headers, in case it fails and is tried again.
         self._fetched: dict[str, int] = {}
 
     def fill_in(self, events: Sequence[LoggedEvent], head: Block | None = None) -> None:
@@ -63,6 +63,7 @@ class BlockTimes:
         if all(event.timestamp for _, event in events):
             return
         hashes = {event.block: log.block_hash for log, event in events}
+        self._fetched = {each: self._fetched[each] for each in hashes.values() if each in self._fetched}
         known = self._fetched | ({head.hash: head.timestamp} if head else {})
         times = {block: known.get(block_hash, 0) for block, block_hash in hashes.items()}
         times |= {event.block: event.timestamp for _, event in events if event.timestamp}
@@ -77,7 +78,6 @@ class BlockTimes:
             self._fetch_headers({block: hashes[block] for block in blocks[:HEADERS_A_REQUEST]}, times)
         for _, event in events:
             event.timestamp = times[event.block]
-        self._fetched.clear()
 
     def _from_getters(self, events: Sequence[DecodedEvent]) -> dict[int, int]:
         """By block. A getter that reverts or gives 0, as on a node that is behind, is left out."""
@@ -89,7 +89,11 @@ class BlockTimes:
                 call = contracts.contract(event.contract).call(getter, event.args["id"])
                 sources[event.block] = call, field
         calls = list(dict.fromkeys(call for call, _ in sources.values()))
-        answers = dict(zip(calls, self.node.try_all(calls), strict=True))
+        try:
+            answers = dict(zip(calls, self.node.try_all(calls), strict=True))
+        except Refused:
+            # Headers are slower, but the sync goes on.
+            return {}
         return {
             block: answers[call][field]
             for block, (call, field) in sources.items()

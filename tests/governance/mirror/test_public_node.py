@@ -1,6 +1,5 @@
 """The follower behind a node with no times on its logs, ten blocks a second and pruned state."""
 
-import time
 from collections import Counter
 from dataclasses import replace
 
@@ -15,7 +14,7 @@ from governance.mirror.follower import Follower
 from governance.models import Cursor, Event, Task
 from governance.models.tasks import Status
 from tests.support.market import BRIEF, DAY, HOUR
-from tests.support.proxy import Fault
+from tests.support.proxy import Fault, fails
 from tests.support.public_node import UNPACED, Limits
 
 pytestmark = pytest.mark.django_db
@@ -79,6 +78,17 @@ def test_a_set_without_those_getters_has_its_times_from_headers(market, public_n
     follower_of(node).catch_up()
     assert_times_are_their_blocks(node)
     assert blocks_of("WorkSubmitted") <= headers_asked(node).keys()
+
+
+def test_a_node_that_refuses_the_getters_still_gives_its_times(market, public_node):
+    slow_task(market)
+    node = public_node(UNPACED)
+    node.on("eth_call", fails())
+    # The settings that no event announced are read last, and need the getters.
+    with pytest.raises(NodeError):
+        follower_of(node).catch_up()
+    assert Task.objects.get().status == Status.GRADED
+    assert_times_are_their_blocks(node)
 
 
 def test_blocks_between_two_of_one_second_need_no_header(market, public_node):
@@ -196,14 +206,22 @@ def test_a_poll_of_an_idle_chain_costs_two_calls(market, public_node, monkeypatc
     assert follower.poll_interval == following.POLL_INTERVAL
 
 
-def test_a_poll_that_finds_a_decision_costs_few_calls(market, public_node):
-    number = market.post()
+def test_a_poll_that_finds_decisions_costs_three_calls_and_their_times(market, public_node):
+    numbers = [market.post() for _ in range(5)]
     node = public_node(UNPACED)
     follower = level(node)
-    market.hire(number), market.skip(2, mine=False)
-    follower.poll()
-    assert Task.objects.get().status == Status.HIRED
-    assert len(node.calls) <= 6
+    for _ in range(3):
+        market.skip(1, mine=False)
+        follower.catch_up()
+    for number in numbers:
+        market.skip(1, mine=False)
+        market.hire(number)
+    market.skip(2, mine=False)
+    node.calls.clear()
+    follower.catch_up()
+    assert Task.objects.filter(status=Status.HIRED).count() == 5
+    # One call times every record, and a header at most is left for each hire.
+    assert len(node.calls) <= 3 + 1 + 5
 
 
 def test_a_log_that_comes_late_is_mirrored_when_it_comes(market, public_node):
@@ -248,7 +266,7 @@ def test_a_reorg_under_empty_blocks_takes_its_events_back(market, public_node, m
         follower.catch_up()
     market.node.request("evm_revert", snapshot)
     market.skip(seconds + 20)
-    monkeypatch.setattr(following, "CROSS_CHECK_EVERY", 0 if polls > 1 else time.time())
+    monkeypatch.setattr(following, "CROSS_CHECK_EVERY", 0 if polls > 1 else HOUR)
     for _ in range(polls):
         follower.poll()
     assert not Task.objects.exists()
