@@ -19,33 +19,22 @@ def schedule_jobs(rows: Iterable[Model], undone_subjects: Collection[str] = ()) 
     """
     if not current_network().operated:
         return
-    deadlines: dict[str, int] = {}
-    idle, settled, urgent = set(), [], set()
-    settings_changed = False
-    for row in rows:
-        match row:
-            case Task() if row.is_settled:
-                settled.append(row.about)
-            case Task():
-                deadlines[row.about] = row.step_ends_at or 0
-                if row.status in CONTESTABLE:
-                    idle.add(row.about)
-            case Proposal():
-                deadlines[row.about] = row.deadline
-            case Change():
-                deadlines[row.about] = row.expires_at
-            case Settings():
-                settings_changed = True
-        # A decision on a proposal, and the change that it leads to, are steps of that proposal's job.
-        if isinstance(row, Decision | Change) and row.proposal_id:
-            urgent.add(f"{Proposal.KIND}:{row.proposal_id}")
-    deadlines |= dict.fromkeys(urgent, 0) | _deadlines_of(undone_subjects)
+    rows = list(rows)
+    tasks = [row for row in rows if isinstance(row, Task)]
+    changes = [row for row in rows if isinstance(row, Change)]
+    deadlines = {task.about: task.step_ends_at or 0 for task in tasks if not task.is_settled}
+    deadlines |= {row.about: row.deadline for row in rows if isinstance(row, Proposal)}
+    deadlines |= {change.about: change.expires_at for change in changes}
+    # A decision on a call, and the change that it leads to, are steps of its proposal's or motion's job.
+    steps = [row for row in rows if isinstance(row, Decision | Change)]
+    deadlines |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
+    deadlines |= _jobs_on({*undone_subjects, *(each.subject for each in changes if not each.proposal_id)})
 
-    if settings_changed:
+    if any(isinstance(row, Settings) for row in rows):
         Job.objects.wake()
-    if settled:
+    if settled := [task.about for task in tasks if task.is_settled]:
         _delete(settled, before_writing=deadlines)
-    Job.objects.schedule(deadlines, idle)
+    Job.objects.schedule(deadlines, idle={task.about for task in tasks if task.status in CONTESTABLE})
 
 
 def _delete(settled: Collection[str], before_writing: Iterable[str]) -> None:
@@ -61,8 +50,8 @@ def _batches(keys: Iterable[str]) -> Iterator[list[str]]:
     return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
 
 
-def _deadlines_of(subjects: Collection[str]) -> dict[str, int]:
-    """The proposals and motions on these calls, which have to be recorded or queued again."""
+def _jobs_on(subjects: Collection[str]) -> dict[str, int]:
+    """The deadlines of the proposals and motions on these calls, by their `about`."""
     deadlines = {}
     for some in _batches(subjects):
         deadlines |= {each.about: each.deadline for each in Proposal.objects.filter(subject__in=some)}

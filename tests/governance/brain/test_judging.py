@@ -225,3 +225,17 @@ def test_a_reorg_in_the_middle_of_a_step_stops_no_grade(market, sync, brain, mon
     monkeypatch.setattr(tasks, "ask_for", reorganised_meanwhile)
     brain()
     assert list(Task.objects.values_list("status", flat=True)) == [Status.GRADED] * 2
+
+
+def test_work_is_graded_when_jev_returns_minutes_before_its_window_ends(market, sync, brain, jev):
+    market.delivered()
+    sync()
+    market.skip(task().step_ends_at - market.node.now() - 240)
+    # The outage has gone on for so long that the wait would be five minutes.
+    Job.objects.update(cause="judge", retries=20)
+    jev.fail(503, times=50)
+    brain()
+    jev.recover()
+    market.skip(60)
+    brain()
+    assert task().status == Status.GRADED

@@ -4,7 +4,9 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from decisions.canonical import input_hash
+from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
+from governance.brain.proposals import move
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.signing import RawCall
 from governance.mirror import writing
@@ -275,3 +277,25 @@ def test_a_refused_motion_is_reported_in_json_too(market, sync, capsys):
         propose("setFee", "feeBps=9%", "--json")
     report = json.loads(capsys.readouterr().out)
     assert (report["decision"], report["change"], "breaches" in report["outcome"]) == (None, None, True)
+
+
+def test_each_motion_is_asked_afresh_even_with_the_same_call_and_text(market, brain, jev, fee):
+    jev.answer("keep")
+    motions = []
+    for _ in range(2):
+        motions.append(move(1, fee.to, fee.data, ProposalText("Lower the fee", "Most tasks are small.")))
+        brain()
+    assert [Ask.objects.get(motion=motion).round for motion in motions] == [1, 2]
+    assert (len(jev.requests), Decision.objects.count()) == (2, 2)
+
+
+def test_a_motion_whose_decision_a_reorg_drops_is_recorded_again_and_not_asked_again(market, brain, jev, fee):
+    before = market.head()
+    motion = move(1, fee.to, fee.data, ProposalText("Lower the fee", "Most tasks are small."))
+    brain()
+    assert not Job.objects.filter(about=motion.about).exists()
+    market.reorg(market.head() - before)
+    for _ in range(3):
+        age_transactions()
+        brain(impatient=True)
+    assert (len(jev.requests), Change.objects.get().decision.payload_hash) == (1, motion.ask.record_id)
