@@ -74,7 +74,7 @@ class SnapshotReader:
         now = max(head.timestamp, int(time.time()) + offset)
         self._getters.refresh()
         settings, count, house_accounts = self._read_set()
-        changes, is_complete = self._read_changes(count, now), True
+        changes, is_complete = None if count is None else self._read_changes(count, now), True
         if changes is None:
             self._logs = self._logs or _ExecutorLogs(self.node, self.contracts, head)
             changes, is_complete = self._logs.read(head, now), self._logs.is_complete
@@ -95,23 +95,26 @@ class SnapshotReader:
         _store(snapshot, rows, now)
         return True
 
-    def _read_set(self) -> tuple[dict[str, Any], int, list[str]]:
+    def _read_set(self) -> tuple[dict[str, Any], int | None, list[str]]:
+        """Its settings, its number of changes, and the accounts of its house models."""
         contracts = self.contracts
         getters = sets.setting_getters(contracts)
         count = contracts.executor.call("changeCount")
         models = [contracts.registry.call("get", model) for model in HOUSE_MODEL_NAMES]
         found = self._getters.read([count, *getters.values(), *models])
         settings = {name: found[call] for name, call in getters.items() if call in found}
-        return settings, found.get(count, 0), [found[call]["account"] for call in models if call in found]
+        return settings, found.get(count), [found[call]["account"] for call in models if call in found]
 
     def _read_changes(self, count: int, now: int) -> list[ChainChange] | None:
         """Newest first, as far back as any can matter. None for an old set whose getter cannot be read."""
-        contracts, changes = self.contracts, []
+        contracts = self.contracts
+        changes: list[ChainChange] = []
         for newest in range(count, 0, -CHANGES_A_READ):
             numbers = range(newest, max(newest - CHANGES_A_READ, 0), -1)
             calls = {number: contracts.executor.call("getChange", number) for number in numbers}
             found = self._getters.read(list(calls.values()))
-            if not all(call in found for call in calls.values()):
+            # A change can call only the set's own contracts, so anything else is another tuple, misread.
+            if not all(call in found and found[call]["target"] in contracts.names for call in calls.values()):
                 return None
             changes += [ChainChange(contracts, number, **found[call]) for number, call in calls.items()]
             vetoed = {change.veto_scope for change in changes if change.vetoed}
@@ -148,8 +151,8 @@ class SnapshotReader:
                 shut.remove(change.veto_scope)
             elif change.eta + LONGEST_LIFE < now:
                 continue
-            call, live = named[change.number], {}
-            if call and call in found:
+            live: dict[str, Any] = {}
+            if (call := named[change.number]) and call in found:
                 value = found[call]
                 live = {"worker": {"allowed": value}} if isinstance(value, bool) else {"model": value}
             yield SnapshotChange(
