@@ -70,7 +70,10 @@ def change_in_redis(name: str, kind: type[_State], change: Callable[[_State, flo
 def _redis(url: str) -> "Redis":
     from redis import Redis
 
-    return Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2)
+    try:
+        return Redis.from_url(url, socket_timeout=2, socket_connect_timeout=2)
+    except ValueError:
+        raise StoreUnreachable("Redis") from None
 
 
 def _decoded(data: bytes, kind: type[_State]) -> _State:

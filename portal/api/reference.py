@@ -26,7 +26,7 @@ class Type:
 
 
 @dataclass(frozen=True)
-class Member:
+class DocumentedField:
     name: str
     type: Type
     required: bool
@@ -41,8 +41,8 @@ class Operation:
     method: str
     path: str
     description: str
-    parameters: list[Member]
-    body: list[Member]
+    parameters: list[DocumentedField]
+    body: list[DocumentedField]
     returns: Type
     in_any_set: bool
     needs_token: bool
@@ -70,15 +70,15 @@ def _type(schema: Json) -> Type:
     return Type(str(schema.get("format", kind) if kind == "string" else kind), nullable=bool(others))
 
 
-def _member(name: str, schema: Json, required: bool, description: str = "") -> Member:
+def _member(name: str, schema: Json, required: bool, description: str = "") -> DocumentedField:
     choices = [str(each) for each in schema.get("items", schema).get("enum", []) if each not in (None, "")]
     words = description or schema.get("description", "")
     # A form's label often only repeats its field's name.
     words = "" if words.lower() == name else words
-    return Member(name, _type(schema), required, words, choices, schema.get("examples", []))
+    return DocumentedField(name, _type(schema), required, words, choices, schema.get("examples", []))
 
 
-def _members(schema: Json) -> list[Member]:
+def _members(schema: Json) -> list[DocumentedField]:
     shape = _resolved(schema)
     required = shape.get("required", [])
     return [_member(name, each, name in required) for name, each in shape.get("properties", {}).items()]
