@@ -90,7 +90,7 @@ class Connection:
 
     def __init__(self, url: str, timeout: float) -> None:
         self._url, self._timeout = url, timeout
-        self._pacer = Pacer(url)
+        self.pacer = Pacer(url)
         self.is_local = urlsplit(url).hostname in LOOPBACK
         # A proxy named in the environment cannot reach a node on this machine.
         self._http = httpx.Client(headers={"content-type": "application/json"}, trust_env=not self.is_local)
@@ -112,7 +112,7 @@ class Connection:
         results: list[Any] = [RateLimited()] * len(requests)
         waiting = list(range(len(requests)))
         most, pauses, give_up = len(requests), iter(RETRY_PAUSES), patience.give_up_at()
-        while waiting and (count := self._pacer.turn(min(most, len(waiting)), give_up)):
+        while waiting and (count := self.pacer.turn(min(most, len(waiting)), give_up)):
             sent, waiting = waiting[:count], waiting[count:]
             outcomes = self._exchange([requests[index] for index in sent], kind)
             again = []
@@ -144,7 +144,7 @@ class Connection:
         if not isinstance(refusal, _BatchRefused):
             return length // 2
         cap = refusal.cap if refusal.cap and refusal.cap < length else length // 2
-        self._pacer.cap_batches(cap)
+        self.pacer.cap_batches(cap)
         return cap
 
     @staticmethod
@@ -174,9 +174,7 @@ class Connection:
                 missing = answered[replies[0].id]
             outcomes = [answered.get(n, missing) for n in range(len(calls))]
         limited = [each for each in outcomes if isinstance(each, RateLimited)]
-        self._pacer.report(
-            sent_at, refused=len(limited), retry_after=limited[0].retry_after if limited else 0
-        )
+        self.pacer.report(sent_at, refused=len(limited), retry_after=limited[0].retry_after if limited else 0)
         return outcomes
 
     def _post(self, payload: object) -> list[_Reply]:

@@ -140,7 +140,8 @@ class NodeLimit:
         self.count(now, now, calls)
         if waited and not self.pause:
             self.needed_at = now
-            self.rate += self.growth * calls
+            is_well_under = self.rate < 0.78 * self.refused_rate
+            self.rate += (FAST_GROWTH if is_well_under else self.growth) * calls
             self.growth = min(self.growth * 2 ** (calls / self.rate / 30), FAST_GROWTH)
         return calls, 0
 
@@ -190,7 +191,7 @@ class Pacer:
     def turn(self, wanted: int, give_up: float) -> int:
         """Wait until some of the calls may go, and say how many. It is 0 if none may before `give_up`."""
         level, began, waited = current_priority()[0], time.monotonic(), 0.0
-        if not self._is_paced():
+        if not self.is_paced():
             calls = min(wanted, self._seen.batch_cap)
             self._unpaced.append((began, calls))
             return calls
@@ -213,6 +214,14 @@ class Pacer:
     def cap_batches(self, cap: int) -> None:
         self._change(lambda limit, now: limit.cap_batches(now, cap))
 
+    def is_paced(self) -> bool:
+        """Whether the node is known to limit its rate."""
+        if not self._seen.rate and time.monotonic() > self._seen_at + 1:
+            self._seen_at = time.monotonic()
+            if settings.CACHE_URL or has_file(self._name):
+                self._change(lambda limit, now: None)
+        return bool(self._seen.rate)
+
     def _take(self, wanted: int, level: Priority, waited: float) -> tuple[int, float]:
         return self._change(lambda limit, now: limit.take(now, wanted, level, waited))
 
@@ -233,13 +242,6 @@ class Pacer:
             limit.slow_down(now, sent_at + offset, retry_after)
 
         self._change(change)
-
-    def _is_paced(self) -> bool:
-        if not self._seen.rate and time.monotonic() > self._seen_at + 1:
-            self._seen_at = time.monotonic()
-            if settings.CACHE_URL or has_file(self._name):
-                self._change(lambda limit, now: None)
-        return bool(self._seen.rate)
 
     def _change(self, change: Callable[[NodeLimit, float], _T]) -> _T:
         """In Redis, or the data folder, or at worst this process alone: a veto must go out regardless."""

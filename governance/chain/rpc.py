@@ -96,6 +96,11 @@ class Node:
         self._skips = skips
         self.is_local = self._connection.is_local
 
+    @property
+    def is_rate_limited(self) -> bool:
+        """Whether it has refused this install's calls within the last hour or so."""
+        return self._connection.pacer.is_paced()
+
     @cached_property
     def web3(self) -> "NodeWeb3":
         from governance.chain.provider import NodeWeb3

@@ -80,7 +80,7 @@ def test_a_rate_limit_is_waited_out_and_nothing_is_fetched_twice(public_node, re
     public = public_node(Limits(calls=10, seconds=0.2, rate_reply=reply))
     node, wanted = Node(public.url), newest(public, 20)
     assert numbers_of([*node.blocks(wanted[:9]), *node.blocks(wanted[9:])]) == wanted
-    assert (len(public.calls), public.refusals > 0) == (20, True)
+    assert (len(public.calls), public.refusals > 0, node.is_rate_limited) == (20, True, True)
 
 
 def test_what_was_fetched_is_kept_when_patience_runs_out(public_node):

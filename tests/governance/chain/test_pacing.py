@@ -60,14 +60,14 @@ def read_flat_out(node, limit, seconds, start=START, batch=100):
 
 @pytest.mark.parametrize(
     ("calls", "seconds", "penalty", "share"),
-    [(100, 6, 0, 0.85), (3, 1, 0, 0.85), (300, 1, 0, 0.75), (600, 60, 0, 0.85), (25, 1, 3, 0.6)],
+    [(100, 6, 0, 0.85), (3, 1, 0, 0.85), (300, 1, 0, 0.85), (600, 60, 0, 0.85), (25, 1, 3, 0.75)],
 )
 def test_once_it_has_learned_a_limit_it_uses_most_of_it_and_is_seldom_refused(calls, seconds, penalty, share):
     node, limit = LimitedNode(calls, seconds, penalty), NodeLimit()
     read_flat_out(node, limit, 180)
     served, refusals = read_flat_out(node, limit, 600, START + 180)
     assert served > share * 600 * calls / seconds
-    assert refusals < 25
+    assert refusals < 30
 
 
 def test_a_four_minute_ban_is_probed_gently_and_recovered_from():
@@ -75,9 +75,8 @@ def test_a_four_minute_ban_is_probed_gently_and_recovered_from():
     read_flat_out(node, limit, 60)
     node.shut_until = START + 300
     assert read_flat_out(node, limit, 240, START + 60) <= (0, 36)
-    # It starts again at half of its rate. The node allows 1,000 calls a minute.
-    minutes = [read_flat_out(node, limit, 60, START + 300 + 60 * n)[0] for n in range(4)]
-    assert (400 < minutes[0] < 550, minutes[-1] > 800) == (True, True)
+    served, refusals = read_flat_out(node, limit, 60, START + 300)
+    assert (served > 550, refusals) == (True, 0)
 
 
 def spent(level):
