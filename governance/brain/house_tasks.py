@@ -96,8 +96,8 @@ def house_tasks_step(context: StepContext, key: str) -> Next:
         spend_a_day=terms["houseSpendPerDay"],
     )
     posted_today = Task.objects.in_set(set_number).filter(house=True, posted_at__gte=day * DAY).count()
-    if wait := _unaffordable(context, bounty, day, posted_today):
-        return wait
+    if short := _unaffordable(context, bounty, day, posted_today):
+        return short
 
     duration = min(max(DURATION, config["minDuration"] + TIME_TO_MINE), config["maxDuration"] - 1)
     deadline = context.now + duration

@@ -35,9 +35,8 @@ class Leased(models.Model):
 
     def if_leased(self) -> models.QuerySet[Self]:
         """This row, unless its lease was released or taken over since it was claimed. Write through it."""
-        return type(self)._default_manager.filter(
-            pk=self.pk, lease_owner=self.lease_owner, leased_until__gt=0
-        )
+        rows = models.QuerySet(type(self))
+        return rows.filter(pk=self.pk, lease_owner=self.lease_owner, leased_until__gt=0)
 
 
 class JobQuerySet(LeasedQuerySet["Job"]):
@@ -91,7 +90,7 @@ class Job(Leased):
     retries = models.IntegerField(default=0)
     note = models.TextField(blank=True, help_text="What it waits for, in words fit for the public.")
 
-    objects = JobQuerySet.as_manager()  # type: ignore[assignment,misc]
+    objects = JobQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         indexes = [models.Index(fields=["due_at"], name="job_due")]

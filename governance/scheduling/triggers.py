@@ -52,7 +52,7 @@ def _batches(keys: Iterable[str]) -> Iterator[list[str]]:
 
 def _jobs_on(subjects: Collection[str]) -> dict[str, int]:
     """The deadlines of the proposals and motions on these calls, by their `about`."""
-    deadlines = {}
+    deadlines: dict[str, int] = {}
     for some in _batches(subjects):
         deadlines |= {each.about: each.deadline for each in Proposal.objects.filter(subject__in=some)}
         deadlines |= {each.about: 0 for each in Motion.objects.filter(ask__subject__in=some)}
