@@ -35,7 +35,7 @@ class Leased(models.Model):
 
     def if_leased(self) -> models.QuerySet[Self]:
         """This row, unless its lease was released or taken over since it was claimed. Write through it."""
-        rows = models.QuerySet(type(self))
+        rows: models.QuerySet[Self] = models.QuerySet(type(self))
         return rows.filter(pk=self.pk, lease_owner=self.lease_owner, leased_until__gt=0)
 
 
