@@ -1,4 +1,4 @@
-"""From the block that queues a change to its alert's arrival at a webhook, on a calm day and in a flood."""
+"""From the block that queues a change to its alert's arrival at a webhook, with few changes pending and with hundreds."""
 
 from collections.abc import Iterator
 from contextlib import closing

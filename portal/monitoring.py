@@ -107,7 +107,7 @@ def _mirror(cursor: Cursor) -> Iterator[Metric]:
 
 def _backlog(cursor: Cursor) -> Iterator[Metric]:
     due = Job.objects.due(cursor.now)
-    family = GaugeMetricFamily("portal_duties_due", "Duties that wait for a worker.")
+    family = GaugeMetricFamily("portal_duties_due", "Jobs that wait for a worker.")
     yield _by("queue", family, _counts(due, "queue", settings.QUEUE_THREADS))
     overdue = due.filter(deadline__range=(1, cursor.now - OVERDUE_AFTER))
     family = GaugeMetricFamily("portal_duties_overdue", "Those whose deadline passed over a minute ago.")

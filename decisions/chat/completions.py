@@ -100,14 +100,14 @@ class _Message(msgspec.Struct):
     reasoning_details: object = None
 
 
-class _Choice(msgspec.Struct):
+class _CompletionChoice(msgspec.Struct):
     message: _Message = msgspec.field(default_factory=_Message)
     finish_reason: str | None = None
 
 
 class _Body(msgspec.Struct):
     model: str | None = None
-    choices: list[_Choice] = []
+    choices: list[_CompletionChoice] = []
     # OpenRouter reports a model's failure under HTTP 200, since it has sent the headers by then.
     error: object = None
 
@@ -120,7 +120,7 @@ def read_completion(fields: dict[str, Any], model_asked: str) -> ChatOutcome:
         return Failure(Cause.INVALID_ANSWER, UNUSABLE)
     if body.error or any(choice.finish_reason == "error" for choice in body.choices):
         return Failure(Cause.LOAD, "The chat provider is unavailable.")
-    choice = body.choices[0] if body.choices else _Choice()
+    choice = body.choices[0] if body.choices else _CompletionChoice()
     message, calls = choice.message, choice.message.tool_calls or []
     parts = message.content if isinstance(message.content, list) else [_Part(text=message.content or "")]
     whole = "".join(part.text for part in parts if part.type == "text")

@@ -31,7 +31,7 @@ _NOTIFY_TYPES = {Severity.INFO: "info", Severity.WARNING: "warning", Severity.CR
 logging.getLogger("apprise").disabled = True
 
 
-class Channel:
+class AlertChannel:
     """One place that alerts go to, reached through Apprise."""
 
     def __init__(self, url: str) -> None:
@@ -60,12 +60,12 @@ class Channel:
         return bool(result)
 
 
-def configured_channels() -> list[Channel]:
+def configured_channels() -> list[AlertChannel]:
     """A channel for each of ALERT_URLS. One that cannot work is refused at start, not when it is needed."""
     channels = {}
     for position, url in enumerate(settings.ALERT_URLS, 1):
         try:
-            channels[url] = Channel(url)
+            channels[url] = AlertChannel(url)
         except ValueError as error:
             raise ImproperlyConfigured(f"ALERT_URLS, entry {position}: {error}") from None
     return list(channels.values())
@@ -128,11 +128,11 @@ class AlertSender:
             stranded.delete()
 
 
-def _due(channel: Channel) -> QuerySet[AlertDelivery]:
+def _due(channel: AlertChannel) -> QuerySet[AlertDelivery]:
     return AlertDelivery.objects.filter(channel=channel.name, sent_at=None, due_at__lte=timezone.now())
 
 
-def _drain(channel: Channel) -> None:
+def _drain(channel: AlertChannel) -> None:
     try:
         while _send_next(channel):
             pass
@@ -142,7 +142,7 @@ def _drain(channel: Channel) -> None:
         connection.close()
 
 
-def _send_next(channel: Channel) -> bool:
+def _send_next(channel: AlertChannel) -> bool:
     """False if nothing is due."""
     with claim(_due(channel).select_related("alert").order_by(_MOST_URGENT_FIRST, "id")) as delivery:
         if delivery is None:

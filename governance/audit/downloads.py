@@ -40,7 +40,7 @@ THREADS_A_HOST = 4
 
 
 @dataclass(frozen=True)
-class _Attempt:
+class _DownloadAttempt:
     """One try at a download, in two halves."""
 
     # Needs no database. Raises `Unreadable`.
@@ -49,10 +49,10 @@ class _Attempt:
     store: Callable[[Any], bool]
 
 
-_NOT_NEEDED = _Attempt(lambda: None, lambda _: True)
+_NOT_NEEDED = _DownloadAttempt(lambda: None, lambda _: True)
 
 
-def _brief(download: Download, network: Network) -> _Attempt:
+def _brief(download: Download, network: Network) -> _DownloadAttempt:
     task = Task.objects.filter(id=download.row, brief_hash=download.hash).first()
     if task is None:
         return _NOT_NEEDED
@@ -70,11 +70,11 @@ def _brief(download: Download, network: Network) -> _Attempt:
         return True
 
     if (held := briefs.stored_bytes(task)) is not None:
-        return _Attempt(lambda: held, store)
-    return _Attempt(partial(request, task.brief_uri), store)
+        return _DownloadAttempt(lambda: held, store)
+    return _DownloadAttempt(partial(request, task.brief_uri), store)
 
 
-def _result(download: Download, network: Network) -> _Attempt:
+def _result(download: Download, network: Network) -> _DownloadAttempt:
     task = Task.objects.filter(id=download.row, result_hash=download.hash).first()
     if task is None or not may_see(task) or data_uri.is_data_uri(task.result_uri):
         return _NOT_NEEDED
@@ -83,12 +83,12 @@ def _result(download: Download, network: Network) -> _Attempt:
         results.store_result(task, text, download.hash)
         return True
 
-    return _Attempt(
+    return _DownloadAttempt(
         partial(contents.result_text, task.result_uri, download.hash, network.trusted_origins), store
     )
 
 
-def _record(download: Download, network: Network) -> _Attempt:
+def _record(download: Download, network: Network) -> _DownloadAttempt:
     decision = Decision.objects.filter(id=download.row, payload_hash=download.hash).first()
     if decision is None:
         return _NOT_NEEDED
@@ -107,7 +107,9 @@ def _record(download: Download, network: Network) -> _Attempt:
         # A withheld form is all that there is to have while the work is private.
         return found.withheld_at is None or (decision.task is not None and not may_see(decision.task))
 
-    return _Attempt(partial(fetch_record, decision, decision.payload_uri, network, Cursor.load().now), store)
+    return _DownloadAttempt(
+        partial(fetch_record, decision, decision.payload_uri, network, Cursor.load().now), store
+    )
 
 
 _ATTEMPTS = {DownloadKind.BRIEF: _brief, DownloadKind.RESULT: _result, DownloadKind.RECORD: _record}
@@ -121,7 +123,7 @@ def _next_try(download: Download) -> int:
     return int(time.time()) + backoff(download.tries, first=2, longest=6 * HOUR)
 
 
-def _finish(download: Download, attempt: _Attempt, response: Future[Any]) -> None:
+def _finish(download: Download, attempt: _DownloadAttempt, response: Future[Any]) -> None:
     """Store what came, or put off the next try, and have the decisions that waited for it verified again."""
     download.problem = download.cause = ""
     is_final = False
@@ -170,7 +172,7 @@ def _want_briefs() -> None:
 @dataclass(frozen=True)
 class _Running:
     download: Download
-    attempt: _Attempt
+    attempt: _DownloadAttempt
     # Closing it ends the download's lease.
     lease: ExitStack
 

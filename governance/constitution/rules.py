@@ -23,7 +23,7 @@ class Rule:
 
 
 @dataclass(frozen=True)
-class Constitution:
+class RuleBook:
     rules: tuple[Rule, ...]
 
     @property
@@ -103,13 +103,13 @@ _PRINCIPLES: tuple[tuple[str, str, str], ...] = (
 
 
 @cache
-def constitution(floors: Floors) -> Constitution:
+def constitution(floors: Floors) -> RuleBook:
     rules = []
     for principle, function, names in _PRINCIPLES:
         on_function = floors.on(SETTERS[function]) if function else ()
         held = tuple(floor for floor in on_function if floor.field.name in names.split())
         rules.append(Rule(" ".join([principle, *map(_sentence, held)]), held, principle))
-    return Constitution(tuple(rules))
+    return RuleBook(tuple(rules))
 
 
 def _sentence(floor: Floor) -> str:

@@ -21,7 +21,7 @@ from django.db import DatabaseError, transaction
 
 from portal.checkout import version
 from portal.runtime import database
-from portal.runtime.database import Migrations, Schema
+from portal.runtime.database import DatabaseSchema, Migrations
 
 MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 1_000_000
@@ -70,7 +70,7 @@ def back_up(file: Path) -> Manifest:
 
 
 def _add_tables(archive: ZipFile) -> Manifest:
-    schema = Schema()
+    schema = DatabaseSchema()
     manifest = Manifest(columns={}, rows={}, files=[], version=version(), migrations=schema.migrations)
     with database.snapshot():
         for name, model in schema.tables().items():
@@ -97,7 +97,7 @@ def _add_files(archive: ZipFile, scratch: Path) -> list[str]:
 
 def restore(file: Path) -> Manifest:
     """Load all of the backup or nothing, at the schema that made it, and then migrate it."""
-    schema = Schema()
+    schema = DatabaseSchema()
     if not schema.is_empty():
         raise BackupError("The database is in use. Restore into a new one, with --data or DATABASE_URL.")
     try:
@@ -132,7 +132,7 @@ def _unpack_files(archive: ZipFile, manifest: Manifest, scratch: Path) -> None:
             raise BackupError(f"{present} would be replaced. Restore into a new folder, with --data.")
 
 
-def _load_tables(archive: ZipFile, manifest: Manifest, schema: Schema) -> None:
+def _load_tables(archive: ZipFile, manifest: Manifest, schema: DatabaseSchema) -> None:
     tables = schema.tables()
     layout = {name: set(database.columns_of(model)) for name, model in tables.items()}
     if layout != {name: set(columns) for name, columns in manifest.columns.items()}:

@@ -32,7 +32,7 @@ Migrations = dict[str, str]
 """The name of each app's last migration."""
 
 
-class Schema:
+class DatabaseSchema:
     """The database's tables as they are now, which may be older than the code."""
 
     def __init__(self) -> None:
@@ -58,7 +58,7 @@ class Schema:
         ours = (model for name, model in self.tables().items() if name not in FILLED_BY_MIGRATE)
         return not any(model._base_manager.exists() for model in ours)
 
-    def recreate_at(self, migrations: Migrations) -> "Schema":
+    def recreate_at(self, migrations: Migrations) -> "DatabaseSchema":
         """Drop every table of an empty database, and make them as they were at those migrations."""
         if migrations == self.migrations:
             return self
@@ -68,14 +68,14 @@ class Schema:
                 editor.delete_model(model)
             self._executor.recorder.flush()
         MigrationExecutor(connection).migrate(list(migrations.items()))
-        return Schema()
+        return DatabaseSchema()
 
 
 def ensure_database() -> None:
     """Make the tables of a new database. One that is merely old may be in use, and is left alone."""
     try:
         settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-        schema = Schema()
+        schema = DatabaseSchema()
     except (OSError, OperationalError) as error:
         raise ImproperlyConfigured(f"The database cannot be opened: {error}") from None
     if not schema.migrations:

@@ -30,7 +30,7 @@ class Process(Enum):
 
 
 @dataclass(frozen=True)
-class Refusal:
+class StartupProblem:
     about: str
     sentence: str
     fix: str
@@ -42,31 +42,35 @@ def _is_local(url: str) -> bool:
     return False
 
 
-def _network(network: Network) -> Iterator[Refusal]:
+def _network(network: Network) -> Iterator[StartupProblem]:
     node = settings.RPC_URL or network.rpc
     if not node:
-        yield Refusal("node", f"The network {network.name} names no public RPC URL.", "Set RPC_URL.")
+        yield StartupProblem("node", f"The network {network.name} names no public RPC URL.", "Set RPC_URL.")
     elif network.practice and not (network.chain_id == anvil.CHAIN_ID and _is_local(node)):
-        yield Refusal(
+        yield StartupProblem(
             "network",
             f"The practice wallet and keys serve only chain {anvil.CHAIN_ID}, with its node on this machine.",
             "Take `practice` out of the network file, or unset RPC_URL.",
         )
     if network.accounts and not network.practice:
-        yield Refusal(
+        yield StartupProblem(
             "network",
             "Only the practice network has unlocked accounts.",
             "Take `accounts` out of the network file.",
         )
 
 
-def _web() -> Iterator[Refusal]:
+def _web() -> Iterator[StartupProblem]:
     try:
         settings.SECRET_KEY  # noqa: B018 - Django raises when it is empty
     except ImproperlyConfigured:
-        yield Refusal("secret key", "There is no secret key.", "Set SECRET_KEY to 50 random characters.")
+        yield StartupProblem(
+            "secret key", "There is no secret key.", "Set SECRET_KEY to 50 random characters."
+        )
     if settings.DEBUG:
-        yield Refusal("debug", "DEBUG would show secret URLs to anyone who meets an error.", "Unset DEBUG.")
+        yield StartupProblem(
+            "debug", "DEBUG would show secret URLs to anyone who meets an error.", "Unset DEBUG."
+        )
 
 
 def _is_practice_judge(endpoint: Endpoint) -> bool:
@@ -80,29 +84,31 @@ def _is_practice_judge(endpoint: Endpoint) -> bool:
     return False
 
 
-def _brain(network: Network) -> Iterator[Refusal]:
+def _brain(network: Network) -> Iterator[StartupProblem]:
     endpoint, keys_of_jev = configured_endpoint(), "TYPESAFE_API_KEY or OPENROUTER_API_KEY"
     if endpoint is None:
-        yield Refusal("judge", "No judge is set, so nothing would be decided.", f"Set {keys_of_jev}.")
+        yield StartupProblem("judge", "No judge is set, so nothing would be decided.", f"Set {keys_of_jev}.")
     elif _is_practice_judge(endpoint):
         fix = f"Unset JEV_URL and JEV_MODEL, and set {keys_of_jev}."
-        yield Refusal("judge", "The practice judge decides only on the practice network.", fix)
+        yield StartupProblem("judge", "The practice judge decides only on the practice network.", fix)
     if not settings.BRAIN_KEYSTORE:
-        yield Refusal("brain key", "The brain has no key.", "Set BRAIN_KEYSTORE and BRAIN_KEYSTORE_PASSWORD.")
+        yield StartupProblem(
+            "brain key", "The brain has no key.", "Set BRAIN_KEYSTORE and BRAIN_KEYSTORE_PASSWORD."
+        )
     if _is_local(settings.PORTAL_URL) and network.brain and not _is_local(network.brain):
         sentence = "Decisions would go on the chain, for good, with links that only this machine can open."
-        yield Refusal("address", sentence, f"Set PORTAL_URL to {network.brain}.")
+        yield StartupProblem("address", sentence, f"Set PORTAL_URL to {network.brain}.")
 
 
-def _keys(about: str, variables: str, open_keys: Callable[[], list[Signer]]) -> Iterator[Refusal]:
+def _keys(about: str, variables: str, open_keys: Callable[[], list[Signer]]) -> Iterator[StartupProblem]:
     try:
         addresses = [signer.address for signer in open_keys()]
     except KeystoreError as error:
-        yield Refusal(about, str(error), f"Check {variables}.")
+        yield StartupProblem(about, str(error), f"Check {variables}.")
         return
     for address in filter(accounts.BY_ADDRESS.__contains__, addresses):
         sentence = f"{checksum(address)} is a development key, which the whole world knows."
-        yield Refusal(about, sentence, f"Make a new key, and check {variables}.")
+        yield StartupProblem(about, sentence, f"Make a new key, and check {variables}.")
 
 
 def _watcher() -> list[Signer]:
@@ -111,7 +117,7 @@ def _watcher() -> list[Signer]:
 
 def refusals(
     network: Network, processes: Collection[Process], *, opens_keys: bool = True
-) -> Iterator[Refusal]:
+) -> Iterator[StartupProblem]:
     yield from _network(network)
     if network.practice:
         return

@@ -77,7 +77,7 @@ class Pattern:
         writing.rewind(self.network, cursor, self.start, "")
         for model in (Ask, Record, Checklist, Result):
             model.objects.all().delete()
-        # Nothing is due in the past, so only the last copy wakes duties.
+        # Nothing is due in the past, so only the last copy wakes jobs.
         past = replace(self.network, operated=False)
         for batch in [*bulk.chunks(range(copies - 1), COPIES_A_WRITE), [copies - 1]]:
             logs, rows, verdicts = [], {Record: [], Ask: [], Attempt: [], Checklist: [], Result: []}, {}

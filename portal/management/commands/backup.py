@@ -4,7 +4,7 @@ from typing import Any
 
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.runtime.backup import back_up
-from portal.runtime.database import Schema
+from portal.runtime.database import DatabaseSchema
 
 
 class Command(PortalCommand):
@@ -19,7 +19,7 @@ class Command(PortalCommand):
             raise BadInput(f"{file} exists, and is never replaced. Choose another name.")
         try:
             # A job that is pointed at the wrong place must not go on making empty backups.
-            if Schema().is_empty():
+            if DatabaseSchema().is_empty():
                 raise BadInput("The database holds nothing. Check --network, --data and DATABASE_URL.")
             manifest = back_up(file)
         except OSError as error:

@@ -107,7 +107,7 @@ def mirror(network: Network) -> Iterator[Finding]:
     if count := status.verdicts["mismatch"]:
         yield problem("decisions", f"{count:,} failed verification.", "Open /decisions/?verdict=mismatch.")
     if status.brain and status.brain.due > BACKLOG:
-        yield warning("backlog", f"{status.brain.due:,} duties are due.", "Check that Celery's workers run.")
+        yield warning("backlog", f"{status.brain.due:,} jobs are due.", "Check that Celery's workers run.")
 
 
 _VARIABLES = {

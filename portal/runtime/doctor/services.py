@@ -13,7 +13,7 @@ from kombu import Connection
 
 from governance.alerts.delivery import configured_channels
 from governance.chain.rpc import LOOPBACK
-from portal.runtime.database import Schema
+from portal.runtime.database import DatabaseSchema
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 
 PATIENCE = 5
@@ -36,7 +36,7 @@ def database() -> Finding:
     if unopened and not Path(connection.settings_dict["NAME"]).exists():
         return warning(name, "There is no database yet.", "Run `up`, which makes it.")
     try:
-        is_current = Schema().is_current
+        is_current = DatabaseSchema().is_current
     except DatabaseError as error:
         fix = "Check DATABASE_URL's host, name, user and password, and that the server runs."
         return problem(name, f"It cannot be opened ({type(error).__name__}).", fix)

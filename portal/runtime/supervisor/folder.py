@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import OperationalError, connection
 
-from portal.runtime.database import Schema, migrate
+from portal.runtime.database import DatabaseSchema, migrate
 from portal.runtime.supervisor.children import ServiceStopped, progress
 
 
@@ -52,7 +52,7 @@ def prepare() -> None:
     # Whatever the last run's messages were about is still due in the database.
     shutil.rmtree(settings.BROKER_DIR, ignore_errors=True)
     try:
-        is_current = Schema().is_current
+        is_current = DatabaseSchema().is_current
     except OperationalError as error:
         raise ServiceStopped(f"The database cannot be opened: {error}") from None
     if not is_current:

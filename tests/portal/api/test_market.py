@@ -34,9 +34,9 @@ def test_a_task_tells_what_happened_and_what_happens_next(market, brain, jev, cl
     assert get(client, "workers/claude/")["house"]
     assert checksum(market.worker) in ids(client, "workers/?kind=staked&limit=1")
 
-    (errand,) = get(client, f"accounts/{market.worker}/")["toDo"]
-    assert (errand["action"], errand["by"]) == ("Check the grade", rejected["standing"]["by"])
-    assert get(client, errand["page"][1:]) == rejected
+    (to_do,) = get(client, f"accounts/{market.worker}/")["toDo"]
+    assert (to_do["action"], to_do["by"]) == ("Check the grade", rejected["standing"]["by"])
+    assert get(client, to_do["page"][1:]) == rejected
     assert history.rejected in [task["id"] for task in get(client, f"accounts/{market.poster}/")["waiting"]]
 
     update_index()

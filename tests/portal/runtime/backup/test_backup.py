@@ -11,7 +11,7 @@ from decisions.models import Dataset
 from governance.models import Ask, Broadcast, Decision, Job, Record
 from portal.checkout import version
 from portal.runtime import database
-from portal.runtime.database import Schema
+from portal.runtime.database import DatabaseSchema
 from tests.support.deciding import age_transactions
 from tests.support.eventful import make_eventful
 
@@ -27,7 +27,8 @@ def file(tmp_path, settings):
 
 def contents():
     return {
-        name: list(model._base_manager.order_by("pk").values()) for name, model in Schema().tables().items()
+        name: list(model._base_manager.order_by("pk").values())
+        for name, model in DatabaseSchema().tables().items()
     }
 
 
@@ -136,7 +137,7 @@ def test_nothing_is_ever_overwritten(file, settings):
     lose_everything()
     key.write_text("new")
     assert "would be replaced" in refusal("restore", file)
-    assert (key.read_text(), Schema().is_empty()) == ("new", True)
+    assert (key.read_text(), DatabaseSchema().is_empty()) == ("new", True)
 
 
 def test_a_damaged_backup_restores_nothing(file):
@@ -150,7 +151,7 @@ def test_a_damaged_backup_restores_nothing(file):
     for damaged in (whole[:-100], whole[:inside] + bytes(8) + whole[inside + 8 :], b""):
         file.write_bytes(damaged)
         assert "damaged" in refusal("restore", file)
-        assert Schema().is_empty()
+        assert DatabaseSchema().is_empty()
 
 
 def test_a_backup_from_a_later_version_is_refused_by_its_version(file, tmp_path):
@@ -163,4 +164,4 @@ def test_a_backup_from_a_later_version_is_refused_by_its_version(file, tmp_path)
         manifest["migrations"]["governance"] = "9999_not_written_yet"
         copy.writestr("manifest.json", json.dumps(manifest | {"version": "9.0.0"}))
     assert "Version 9.0.0 made this backup" in refusal("restore", later)
-    assert Schema().is_empty()
+    assert DatabaseSchema().is_empty()
