@@ -1,4 +1,4 @@
-"""From the block that queues a change to its alert's arrival at a webhook, with few changes pending and with hundreds."""
+"""From the block that queues a change to its alert at a webhook, with few changes pending and with many."""
 
 from collections.abc import Iterator
 from contextlib import closing

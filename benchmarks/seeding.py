@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterable, Sequence
 
+from decisions.batches import chunks
 from decisions.keccak import keccak_hex
 from governance.chain.calls import Call
 from governance.chain.identifiers import model_id
-from governance.mirror.bulk import chunks
 from tests.support.market import BRIEF, DAY, HIRE, USDG, Market, data_uri
 
 GAS = 700_000

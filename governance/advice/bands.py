@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 
 from decisions.advice.verdicts.judging import RunVerdict, judge_run, run_from_delivery
 from decisions.backoff import backoff
+from decisions.batches import chunks
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from decisions.sandbox.examine import SandboxFailure, examine
 from decisions.text import storable
@@ -17,7 +18,6 @@ from governance.archive import briefs, results
 from governance.archive.visibility import may_see
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
-from governance.mirror.bulk import chunks
 from governance.models import AdviceJob, Cursor, Task
 from governance.models.advice import DeliveryBand
 from governance.models.tasks import UNSETTLED, Status

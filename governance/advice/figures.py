@@ -9,9 +9,9 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from decisions.batches import chunks
 from governance.advice.judges import JudgeIdentity, judges_of
 from governance.advice.recurring import changed_since, mark_read, one_pass
-from governance.mirror.bulk import chunks
 from governance.models import AdviceJob, Cursor, Decision
 from governance.models.advice import JudgeSpan
 from governance.models.decisions import Outcome, Stage

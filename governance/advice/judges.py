@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
-from decisions.batches import in_batches
+from decisions.batches import chunks, in_batches
 from decisions.jev.endpoints import PRACTICE_MODEL, Provider, judge_name
 from decisions.text import storable
-from governance.mirror.bulk import chunks
 from governance.models import Attempt, Record
 from governance.models.advice import RecordJudge
 

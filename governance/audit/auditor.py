@@ -12,13 +12,14 @@ from django.db.models import Model, Q
 from django.utils import timezone
 
 from decisions.backoff import backoff
+from decisions.batches import chunks
 from governance.alerts import Severity, raise_alert
 from governance.audit import expectations
 from governance.audit.expectations import Expectation
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import NodeError, Refused
 from governance.chain.units import HOUR
-from governance.mirror import bulk, writing
+from governance.mirror import writing
 from governance.mirror.fold import Gap
 from governance.mirror.follower import Follower
 from governance.models import Audit, Change, Cursor, Proposal, Settings, Task, Worker
@@ -134,7 +135,7 @@ class Auditor:
                 *model._default_manager.filter(condition).values_list("pk", flat=True),
                 *self._slice(model),
             }
-            for chunk in bulk.chunks(sorted(keys), 2 * SLICE):
+            for chunk in chunks(sorted(keys), 2 * SLICE):
                 yield partial(_of_rows, model, chunk)
 
     def _slice(self, model: type[Model]) -> list[Any]:
@@ -166,11 +167,10 @@ class Auditor:
     def _compare(self, parts: Sequence[Part]) -> AuditFindings:
         found = AuditFindings()
         # A few parts at a time, each at the latest block, since a node may keep little old state.
-        for start in range(0, len(parts), PARTS_AT_ONCE):
-            lot = parts[start : start + PARTS_AT_ONCE]
-            compared, by_part = self._read(lot)
+        for some in chunks(parts, PARTS_AT_ONCE):
+            compared, by_part = self._read(some)
             found.compared += compared
-            for part, differences in zip(lot, by_part, strict=True):
+            for part, differences in zip(some, by_part, strict=True):
                 # The mirror may have moved between its cursor and its rows, but never twice alike.
                 again = set(self._read([part])[1][0]) if differences else set()
                 if new := [each for each in differences if each in again and each not in found.differences]:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
+from decisions.batches import chunks
 from decisions.documents.brief import Brief
 from governance.audit.facts import NO_TASK, DecisionFacts, Logged, Missing, by_decision, read_logged
 from governance.audit.history import WorkerHistory
@@ -15,7 +16,6 @@ from governance.chain.network import Contracts, Network
 from governance.chain.rpc import LogPager, Node
 from governance.constitution.floors import Floors
 from governance.constitution.rules import constitution
-from governance.mirror import bulk
 from governance.mirror.fold import DecodedEvent, State, about, fold
 from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
@@ -102,7 +102,7 @@ class ChainReader:
 
     def facts(self, decisions: Sequence[Decision]) -> Iterator[DecisionFacts]:
         with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
-            for chunk in bulk.chunks(decisions, 100):
+            for chunk in chunks(decisions, 100):
                 logged = read_logged(self.node, chunk, self.head.number, self.head.hash)
                 yield from pool.map(self._facts, chunk, logged)
 

@@ -9,6 +9,7 @@ from django.db.models import Count, Exists, OuterRef
 from django.template.defaultfilters import pluralize
 
 from decisions.backoff import backoff
+from decisions.batches import chunks
 from decisions.records.verdicts import Check, CheckStatus, OutageCause, Verdict
 from decisions.records.verification import Verification
 from governance.alerts import Severity, raise_alert
@@ -27,7 +28,6 @@ from governance.chain.network import Network
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import Node
 from governance.chain.units import DAY, HOUR
-from governance.mirror import bulk
 from governance.models import Alert, Audit, Checklist, Cursor, Decision, Download, Event, VerdictCount
 from governance.models.audits import DownloadKind
 from governance.models.decisions import Kind
@@ -161,7 +161,7 @@ class Verifier:
 def _wake_overtaken() -> None:
     later = Event.objects.filter(about=OuterRef("awaits"), id__gt=OuterRef("seen_event"))
     if keys := list(Checklist.objects.filter(Exists(later), awaits__gt="").values_list("pk", flat=True)):
-        for chunk in bulk.chunks(keys):
+        for chunk in chunks(keys):
             Checklist.objects.filter(pk__in=chunk).update(due_at=0, awaits="")
 
 

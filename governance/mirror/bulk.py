@@ -5,23 +5,14 @@ those and their 20,000 rows in PostgreSQL takes 2.5 s of CPU with `bulk_create`,
 """
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Field, JSONField, Model
 
+from decisions.batches import chunks
 from governance.models.fields import Uint256Field
-
-T = TypeVar("T")
-CHUNK = 5_000
-
-
-def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
-    """For `IN` lists, which a database takes only up to some length."""
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def _type_of(field: "Field[Any, Any]") -> str:

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import Model, Q
 from django.utils.module_loading import import_string
 
+from decisions.batches import chunks
 from governance.chain.network import Network
 from governance.mirror import bulk
 from governance.mirror.fold import DecodedEvent, State
@@ -61,7 +62,7 @@ class StoredState(State):
         self._sought: dict[type[Model], set[Any]] = defaultdict(set)
 
     def _take(self, model: type[Model], field: str, values: Iterable[Any]) -> None:
-        for chunk in bulk.chunks(values):
+        for chunk in chunks(values):
             self._take_where(model, Q(**{f"{field}__in": chunk}))
 
     def _take_where(self, model: type[Model], condition: Q) -> None:

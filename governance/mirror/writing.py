@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from django.db import connection, transaction
 from django.db.models import F
 
+from decisions.batches import chunks
 from governance.chain.logs import Log
 from governance.chain.network import Network
 from governance.mirror import bulk
@@ -100,7 +101,7 @@ def append(network: Network, cursor: Cursor, logged: Sequence[LoggedEvent]) -> N
 
 
 def _events_about(row_names: Iterable[str]) -> list[Event]:
-    found = (event for chunk in bulk.chunks(row_names) for event in Event.objects.filter(about__in=chunk))
+    found = (event for chunk in chunks(row_names) for event in Event.objects.filter(about__in=chunk))
     return sorted(found, key=lambda event: event.id)
 
 
@@ -117,7 +118,7 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         touched[Settings] = set(range(1, len(network.sets) + 1))
 
         state = StoredState(network)
-        for chunk in bulk.chunks(touched[Task]):
+        for chunk in chunks(touched[Task]):
             for task in Task.objects.filter(id__in=chunk):
                 tally(state, task, -1)
         for model, keys in touched.items():

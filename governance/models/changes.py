@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from django.db import models
 
+from decisions.batches import chunks
 from governance.chain.network import current_network
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState, Timelocked, veto_scope
 from governance.models.decisions import Decision
@@ -252,8 +253,8 @@ def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None)
         standing.append(models.Q(_VETOED, selector=selector, target=target, vetoed_event__gt=since))
     found = (
         change
-        for start in range(0, len(standing), MOST_TERMS)
-        for change in Change.objects.filter(reduce(or_, standing[start : start + MOST_TERMS]))
+        for terms in chunks(standing, MOST_TERMS)
+        for change in Change.objects.filter(reduce(or_, terms))
     )
     return sorted((each for each in found if each.set_number == set_number), key=lambda each: each.id)
 

@@ -1,9 +1,10 @@
 """Which jobs become due when the mirror's rows change."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 
 from django.db.models import Model
 
+from decisions.batches import chunks
 from governance.chain.network import current_network
 from governance.models import Change, Decision, Job, Motion, Proposal, Settings, Task
 from governance.models.tasks import CONTESTABLE
@@ -39,21 +40,16 @@ def schedule_jobs(rows: Iterable[Model], undone_subjects: Collection[str] = ()) 
 
 def _delete(settled: Collection[str], before_writing: Iterable[str]) -> None:
     # Every job that this transaction writes is locked first, in the one order that all writers keep.
-    for abouts in _batches([*settled, *before_writing]):
+    for abouts in chunks(sorted([*settled, *before_writing]), BATCH):
         list(Job.objects.filter(about__in=abouts).locked().values("pk"))
-    for abouts in _batches(settled):
+    for abouts in chunks(sorted(settled), BATCH):
         Job.objects.filter(about__in=abouts).delete()
-
-
-def _batches(keys: Iterable[str]) -> Iterator[list[str]]:
-    ordered = sorted(keys)
-    return (ordered[start : start + BATCH] for start in range(0, len(ordered), BATCH))
 
 
 def _jobs_on(subjects: Collection[str]) -> dict[str, int]:
     """The deadlines of the proposals and motions on these calls, by their `about`."""
     deadlines: dict[str, int] = {}
-    for some in _batches(subjects):
+    for some in chunks(subjects, BATCH):
         deadlines |= {each.about: each.deadline for each in Proposal.objects.filter(subject__in=some)}
         deadlines |= {each.about: 0 for each in Motion.objects.filter(ask__subject__in=some)}
     return deadlines

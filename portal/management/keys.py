@@ -1,12 +1,34 @@
-"""Opening the keystore that a command was given."""
+"""Keystores and passwords for commands. A password is never an argument, which other users could read."""
 
+import getpass
+import sys
 from argparse import ArgumentParser
+from pathlib import Path
 
 from django.conf import settings
 
 from governance.chain.signing import KeystoreError, Signer
 from portal.management.base import BadInput
-from portal.management.passwords import stored_password, typed_password
+
+LONGEST_PASSWORD = 10_000
+
+
+def typed_password(prompt: str) -> str:
+    """From the terminal or, where there is none, the first line of standard input."""
+    if not sys.stdin.isatty():
+        return sys.stdin.readline(LONGEST_PASSWORD).rstrip("\r\n")
+    try:
+        return getpass.getpass(prompt)
+    except EOFError:
+        raise BadInput("No password was given.") from None
+
+
+def stored_password(file: str) -> str:
+    try:
+        with Path(file).open(errors="replace") as opened:
+            return opened.read(LONGEST_PASSWORD).rstrip("\r\n")
+    except OSError as error:
+        raise BadInput(f"Cannot read the password file {file}: {error.strerror}.") from None
 
 
 def add_keystore_options(parser: ArgumentParser, *, required: bool = True) -> None:

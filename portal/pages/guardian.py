@@ -19,7 +19,6 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from governance.archive.reviews import review_changes
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError, current_node
 from governance.chain.units import moment
@@ -33,6 +32,7 @@ from governance.models.guardian import current_settings
 from portal.accounts.sign_in import viewer_of
 from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
 from portal.actions.plans import Refusal, Situation
+from portal.presenters.changes import present_changes
 from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404, set_number_or_404
 
@@ -121,7 +121,7 @@ def for_a_safe(
     return render(request, "guardian/safe.html", context | {"plan": plan, "step": step})
 
 
-# Ended changes stay for a while, so that a reader who looks seldom still learns of them.
+# Ended changes stay for a while, so that a feed reader that polls seldom still learns of them.
 RECENT = 50
 WARN_AHEAD = timedelta(hours=1)
 
@@ -163,8 +163,8 @@ def _items(now: int) -> list[FeedItem]:
     wanted = {change.id: change for change in (*recent, *current_pending(now))}
     changes = sorted(wanted.values(), key=lambda change: (change.queued_at, change.id), reverse=True)
     items = []
-    for change, reviewed in zip(changes, review_changes(changes, now), strict=True):
-        review, state = reviewed.review, change.state(now)
+    for presented in present_changes(changes, now):
+        change, review, state = presented.change, presented.reviewed.review, presented.status.state
         times = (
             ("Queued" if change.has_history else "Queued about", change.queued_at),
             ("Runs from", change.eta),
@@ -172,7 +172,7 @@ def _items(now: int) -> list[FeedItem]:
         )
         lines = [*fields_of(review), *(f"{label}: {moment(when)}" for label, when in times)]
         breach = ", breaches the constitution" if review.breaches else ""
-        title = f"{name_of(change)} ({state.label.lower()}{breach}): {review.title}"
+        title = f"{name_of(change)} ({state.label.lower()}{breach}): {presented.title}"
         items.append(FeedItem(change, state, title, "\n".join(lines)))
     return items
 

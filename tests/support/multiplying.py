@@ -11,6 +11,7 @@ from functools import partial
 
 from django.db import transaction
 
+from decisions.batches import chunks
 from decisions.keccak import keccak_hex
 from governance.archive.results import work_hash
 from governance.chain.logs import Log, decode_event
@@ -79,7 +80,7 @@ class Pattern:
             model.objects.all().delete()
         # Nothing is due in the past, so only the last copy wakes jobs.
         past = replace(self.network, operated=False)
-        for batch in [*bulk.chunks(range(copies - 1), COPIES_A_WRITE), [copies - 1]]:
+        for batch in [*chunks(range(copies - 1), COPIES_A_WRITE), [copies - 1]]:
             logs, rows, verdicts = [], {Record: [], Ask: [], Attempt: [], Checklist: [], Result: []}, {}
             for copy in batch:
                 age = copies - 1 - copy
@@ -94,7 +95,7 @@ class Pattern:
                 for model, instances in rows.items():
                     bulk.insert(model, instances)
                 for verdict, keys in verdicts.items():
-                    for chunk in bulk.chunks(keys):
+                    for chunk in chunks(keys):
                         Decision.objects.filter(id__in=chunk).update(verdict=verdict)
         update_index()
         Cursor.objects.update(head=cursor.block, head_time=logs[-1][1].timestamp)

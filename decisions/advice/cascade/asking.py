@@ -21,6 +21,7 @@ from decisions.advice.cascade.answers import (
     Policy,
     RequestUsage,
 )
+from decisions.batches import chunks
 from decisions.calls import Cause, Failure, Spent, milliseconds_since
 from decisions.chat.client import default_provider
 from decisions.chat.completions import UNUSABLE, ChatOutcome, Completion
@@ -174,8 +175,8 @@ def _ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated
     provider = default_provider()
     judge = (provider.url, settings.CHAT_JUDGE_MODEL) if provider and cached else None
     found = JudgeAnswers[Generated, str](Generated, request, judge)
-    for start in range(0, len(found.unanswered), QUESTIONS_A_CHAT):
-        part = _only(request, found.unanswered[start : start + QUESTIONS_A_CHAT])
+    for names in chunks(found.unanswered, QUESTIONS_A_CHAT):
+        part = _only(request, names)
         outcome = _consult(part)
         found.add(_generated(part, outcome) if isinstance(outcome, Completion) else {})
         found.usage += usage_of(outcome)

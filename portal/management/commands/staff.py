@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 
 from portal.accounts.models import User
 from portal.management.base import BadInput, PortalCommand
-from portal.management.passwords import typed_password
+from portal.management.keys import typed_password
 from portal.runtime.database import ensure_database
 
 MIN_PASSWORD = 12

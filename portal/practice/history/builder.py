@@ -1,10 +1,13 @@
 """The steps that the sample history is made of: an account acts, the brain answers, and time passes."""
 
+import traceback
 from random import Random
 
 from django.conf import settings
 
+from decisions.documents import result
 from decisions.documents.brief import Brief
+from decisions.documents.evidence import Evidence, Execution
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.documents.result import result_hash
 from governance.archive import briefs, results
@@ -18,13 +21,12 @@ from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.units import DAY
 from governance.mirror.follower import Follower
-from governance.models import Cursor, Proposal, Task
+from governance.models import Ask, Cursor, Job, Proposal, Task
 from governance.models.decisions import Stage
 from governance.models.sets import row_id
 from governance.models.tasks import Status
 from governance.scheduling.jobs import SANDBOX
 from portal.practice import clock
-from portal.practice.history import rehearsal
 from portal.practice.market import MarketDriver
 from portal.practice.solver import solve
 from portal.practice.workers import CARELESS
@@ -54,7 +56,7 @@ class HistoryBuilder:
 
     def _run_job(self, queue: str) -> bool:
         if queue == SANDBOX:
-            rehearsal.stand_in_for_the_sandbox(Cursor.load().now)
+            stand_in_for_the_sandbox(Cursor.load().now)
         return run_next_job(queue)
 
     def pause(self) -> None:
@@ -127,3 +129,32 @@ def _house_answer(task: Task) -> str:
     wrong = solve(brief, slip=True)
     # On some inputs a misread rule makes no difference.
     return wrong if wrong != right else right[: len(right) // 2]
+
+
+def examine_here(brief: Brief, text: str) -> Evidence:
+    """What the sandbox would find, for code that prints nothing and a brief with Python checks.
+
+    The code runs on this interpreter, since a first start does not wait for the sandbox to be built. Only the
+    sample's own code and the solver's come here: the history is made before anything is served.
+    """
+    source = f"{result.python_code(text)}{brief.python_checks}"
+    try:
+        exec(compile(source, "<result>", "exec"), {"__name__": "__main__"})
+    except Exception as error:
+        line = [frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__)][-1]
+        statement = source.splitlines()[line - 1].strip()
+        cause = f"{traceback.format_exception_only(error)[-1]}line {line}: {statement}"
+        return Evidence(Execution("failed", error=cause, checks="failed"), checks="failed")
+    return Evidence(Execution("passed", checks="passed"), checks="passed")
+
+
+def stand_in_for_the_sandbox(now: int) -> None:
+    """Do the sandbox's part of each job in its queue, so that the job's next run finds it done."""
+    for job in Job.objects.due(now).filter(queue=SANDBOX):
+        task = Task.objects.get(id=job.about.partition(":")[2])
+        brief = briefs.fetch_brief(task)
+        if task.status == Status.OPEN:
+            compile(brief.python_checks or "", "<checks>", "exec")
+            Ask.objects.filter(subject=task.subject, stage=Stage.HIRE).update(brief_checked=True)
+        else:
+            results.store_evidence(task, examine_here(brief, results.fetch_result(task)))

@@ -1,12 +1,14 @@
-"""The loops that need the node: the mirror, and all that works from it."""
+"""The loops of `follow` that need the node: the mirror, all that works from it, and the check on Redis."""
 
 import logging
 import threading
 from collections.abc import Sequence
 
 from django.conf import settings
+from django.utils import timezone
 
 from governance import jobs
+from governance.alerts import Severity, raise_alert
 from governance.alerts.delivery import Heartbeat
 from governance.archive.constitutions import our_version
 from governance.audit.auditor import Auditor
@@ -19,11 +21,33 @@ from governance.mirror.follower import POLL_INTERVAL, Follower
 from governance.models import Cursor, Job
 from governance.scheduling.waking import Waker, wake_lost_senders
 from portal import collector
+from portal.runtime.doctor import services
+from portal.runtime.doctor.findings import Level
 from portal.runtime.follow.loop import Loop
-from portal.runtime.follow.outages import RedisWatch
 from portal.search.indexing import update_index
 
 logger = logging.getLogger(__name__)
+
+
+class RedisWatch:
+    """Alerts the operator when Redis is down. A Celery worker cannot: with no broker, nothing wakes it."""
+
+    def __init__(self) -> None:
+        self._failed_before = False
+
+    def step(self) -> None:
+        down = [each for each in (services.cache(), services.broker()) if each.level is Level.PROBLEM]
+        # A restart that is over by the next check needs nobody.
+        if down and self._failed_before:
+            raise_alert(
+                f"redis:{timezone.now():%F %H}",
+                Severity.CRITICAL,
+                "Decisions are waiting for Redis",
+                f"Redis cannot be reached. {' '.join(each.fix for each in down)} Pages and vetoes still work,"
+                " and decisions resume by themselves when it is back.",
+                "/status/",
+            )
+        self._failed_before = bool(down)
 
 
 class Following:

@@ -13,7 +13,7 @@ from governance.models.decisions import Outcome
 from governance.models.tasks import RefundReason, Status
 from portal.practice import accounts, anvil, clock, sample, workers
 from portal.practice.founding import found_network
-from portal.practice.history import rehearsal, tasks
+from portal.practice.history import builder, tasks
 from portal.practice.history.builder import HistoryBuilder
 from portal.practice.history.scenes import make_history
 from portal.practice.solver import solve
@@ -68,12 +68,12 @@ def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
     assert Ask.objects.get(subject=own.subject).attempts.get().provider == "custom"
 
 
-def test_the_sandbox_finds_what_the_rehearsal_of_the_samples_code_found():
+def test_the_sandbox_finds_what_the_builder_found_in_the_samples_code():
     samples = [each for each in vars(tasks).values() if isinstance(each, tasks.SampleTask)]
     runs = [(each.brief, each.work) for each in samples if each.brief.python_checks]
     generated = generate("check-code").brief
     runs += [(generated, solve(generated.text, slip=slip)) for slip in (False, True)]
-    found = [rehearsal.examine(*run) for run in runs]
+    found = [builder.examine_here(*run) for run in runs]
     assert found == [examine.examine(*run) for run in runs]
     assert sum(each.refused for each in found) == 4
 
