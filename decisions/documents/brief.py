@@ -1,10 +1,13 @@
 """A task's brief: what is asked for, the quality levels, and the lowest level that is paid."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 from decisions.documents import json_object
-from decisions.documents.fences import Fence, fences
+from decisions.documents.fences import Fence, Language, fences
+from decisions.documents.seals import KEY_LABEL, TESTS_LABEL, KeySeal, SealOfTests
 from decisions.text import utf16_length, well_formed
 
 MAX_READ_BYTES = 256 * 1024
@@ -14,6 +17,19 @@ MAX_TEXT = 32_000
 MAX_LEVEL = 200
 MIN_LEVELS = 2
 MAX_LEVELS = 10
+
+_SCHEMA_LABEL = "json schema"
+# Labels of blocks that a poster surely meant to be run, such as `python tests`, `checks` or `json-schema`.
+_LIKE_TESTS = re.compile(
+    r"(.*[^a-z.])?(checks?|tests?|asserts?|assertions|(json)?schema)[^a-z.]*|checks?\b[^.]*"
+)
+# A label that has slipped out of its place: onto the first line of its block, or into the middle of a line.
+_STRAY_LABEL = re.compile(
+    r"(?:```|~~~)\s*(?:py\w*|javascript|js)[ \n]+checks\b(?![ \t]*[=.(\[])", re.IGNORECASE
+)
+_HOW_TO_LABEL = (
+    "Open a block with `python checks`, `javascript checks` or `json schema`, on a line of its own."
+)
 
 
 class BriefError(ValueError):
@@ -84,26 +100,70 @@ class Brief:
 
     @property
     def python_checks(self) -> str | None:
-        return self._joined("python checks")
+        return _joined(fence for fence in self._fences if _checks_language(fence) == "python")
 
     @property
     def javascript_checks(self) -> str | None:
-        return self._joined("javascript checks")
+        return _joined(fence for fence in self._fences if _checks_language(fence) == "javascript")
+
+    @property
+    def checks(self) -> str | None:
+        """The public checks that are run. Python's win over JavaScript's."""
+        return self.python_checks or self.javascript_checks
+
+    @property
+    def language(self) -> Language | None:
+        """The language of the checks or the sealed tests, if there are any."""
+        if self.checks:
+            return "python" if self.python_checks else "javascript"
+        return self.tests_seal.language if self.tests_seal else None
 
     @property
     def json_schema(self) -> str | None:
-        return self._joined("json schema")
+        return _joined(self._labelled(_SCHEMA_LABEL))
 
     @property
     def answer_key(self) -> str | None:
-        return self._joined("answer key")
+        """What stands in `answer key` blocks, whether or not it is a seal."""
+        return _joined(self._labelled(KEY_LABEL))
+
+    @cached_property
+    def key_seal(self) -> KeySeal | None:
+        return next((KeySeal.parse(fence.body) for fence in self._labelled(KEY_LABEL)), None)
+
+    @cached_property
+    def tests_seal(self) -> SealOfTests | None:
+        return next((SealOfTests.parse(fence.body) for fence in self._labelled(TESTS_LABEL)), None)
+
+    @cached_property
+    def flaw(self) -> str | None:
+        """A defect that shows without running anything, such as a test that would be ignored."""
+        if self.language and (self.json_schema or self.key_seal):
+            other = "a JSON schema" if self.json_schema else "an answer key"
+            return f"The brief has both checks and {other}, and no result is both code and JSON."
+        sealed_language = self.tests_seal.language if self.tests_seal else self.language
+        if (self.python_checks and self.javascript_checks) or sealed_language != self.language:
+            return "The brief has tests in both Python and JavaScript, and those in one would be ignored."
+        for label, seal in ((KEY_LABEL, self.key_seal), (TESTS_LABEL, self.tests_seal)):
+            blocks = [each for each in self._labelled(label) if label == TESTS_LABEL or "sha256" in each.body]
+            if len(blocks) > (seal is not None):
+                return f"The brief has a malformed or second `{label}` block, which would seal nothing."
+        for fence in self._fences:
+            is_run = _checks_language(fence) or fence.label == _SCHEMA_LABEL
+            if is_run and not fence.body.strip():
+                return f"The brief's `{fence.label}` block is empty."
+            if not is_run and fence.label != TESTS_LABEL and _LIKE_TESTS.fullmatch(fence.label[:100]):
+                return f"The block marked `{fence.label[:100]}` would be ignored. {_HOW_TO_LABEL}"
+        if not self.checks and _STRAY_LABEL.search(self.text):
+            return f"The brief has checks that would be ignored. {_HOW_TO_LABEL}"
+        return None
 
     @cached_property
     def _fences(self) -> tuple[Fence, ...]:
         return tuple(fences(self.text))
 
-    def _joined(self, label: str) -> str | None:
-        return "\n".join(f.body for f in self._fences if f.label == label and f.body.strip()) or None
+    def _labelled(self, label: str) -> list[Fence]:
+        return [fence for fence in self._fences if fence.label == label]
 
     def _check_levels(self) -> None:
         count = len(self.levels)
@@ -111,6 +171,14 @@ class Brief:
             raise BriefError(f"A brief needs {MIN_LEVELS} to {MAX_LEVELS} levels, not {count:,}.", "levels")
         if not 0 <= self.pass_index < count:
             raise BriefError(f'"passIndex" must name a level, from 0 to {count - 1}.', "pass_index")
+
+
+def _checks_language(fence: Fence) -> Language | None:
+    return fence.language if fence.label.split()[1:] == ["checks"] else None
+
+
+def _joined(blocks: Iterable[Fence]) -> str | None:
+    return "\n".join(fence.body for fence in blocks if fence.body.strip()) or None
 
 
 def _check_text(field: str, name: str, text: str, limit: int) -> None:

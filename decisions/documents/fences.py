@@ -3,7 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
+Language = Literal["python", "javascript"]
+LANGUAGE_NAMES: dict[Language, str] = {"python": "Python", "javascript": "JavaScript"}
+
+_TAGS: dict[Language, re.Pattern[str]] = {
+    "python": re.compile(r"i?py(thon)?[\d.]*|.+\.py"),
+    "javascript": re.compile(r"javascript|[cm]?js|node(\.?js)?|ecmascript|es6|.+\.[cm]?js"),
+}
+# The first word of labels such as `python`, `{.python}`, `language-python` and `python:double.py`.
+_TAG = re.compile(r"[{. ]*(?:lang(?:uage)?-)?([\w./-]*)")
+# What may stand before a fence: the marks of a quotation, and then a list item's.
+_CONTAINER = re.compile(r"((?: {0,3}> ?)*+)( *+(?:[-*+]|\d{1,9}[.)]) +(?=```|~~~))?")
+_QUOTE = re.compile(r" {0,3}> ?")
 _LINE_END = re.compile(r"\r\n?|\n")
 _MARKER = re.compile(r"( *+)(`{3,}+|~{3,}+)(.*)", re.DOTALL)
 
@@ -16,6 +29,11 @@ class Fence:
     alone: bool
     """Whether the text holds nothing but this block."""
 
+    @property
+    def language(self) -> Language | None:
+        tag = _TAG.match(self.label)
+        return next((name for name, tags in _TAGS.items() if tag and tags.fullmatch(tag[1])), None)
+
 
 def fences(text: str) -> Iterator[Fence]:
     """Each block in order. As in CommonMark, one that is never closed runs to the end of the text."""
@@ -23,17 +41,31 @@ def fences(text: str) -> Iterator[Fence]:
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     start = 0
     while start < len(lines):
-        opening = _MARKER.fullmatch(lines[start])
+        container = _CONTAINER.match(lines[start])
+        assert container
+        opening = _MARKER.fullmatch(lines[start][container.end() :])
         if not opening or (opening[2][0] == "`" and "`" in opening[3]):
             start += 1
             continue
-        indent = len(opening[1])
-        end = start + 1
-        while end < len(lines) and not _closes(lines[end], opening[2], indent):
+        indent, depth = len(container[2] or "") + len(opening[1]), container[1].count(">")
+        body, end = "", start + 1
+        while end < len(lines) and (line := _unquoted(lines[end], depth)) is not None:
             end += 1
-        body = "".join(line[:indent].lstrip(" ") + line[indent:] + "\n" for line in lines[start + 1 : end])
-        yield Fence(" ".join(opening[3].lower().split()), body, start == first and end >= len(lines) - 1)
-        start = end + 1
+            if _closes(line, opening[2], indent):
+                break
+            body += line[:indent].lstrip(" ") + line[indent:] + "\n"
+        yield Fence(" ".join(opening[3].lower().split()), body, start == first and end >= len(lines))
+        start = end
+
+
+def _unquoted(line: str, depth: int) -> str | None:
+    """The line without its marks of quotation, or None if the quotation has ended."""
+    start = 0
+    for _ in range(depth):
+        if not (mark := _QUOTE.match(line, start)):
+            return None
+        start = mark.end()
+    return line[start:]
 
 
 def _closes(line: str, marker: str, indent: int) -> bool:

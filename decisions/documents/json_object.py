@@ -1,6 +1,7 @@
-"""The JSON object that a brief, a proposal and an application are each written as."""
+"""Strict JSON: the object that a brief or a proposal is written as, and any value in a result or a key."""
 
 import json
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 
@@ -34,3 +35,23 @@ def parse(raw: bytes) -> dict[str, Any]:
 
 def encode(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def load(text: str, number: Callable[[str], Any] | None = None) -> Any:
+    """One JSON value, with `number` as the type of its numbers. A name given twice is a `ValueError` too."""
+    try:
+        return json.loads(
+            text,
+            parse_float=number,
+            parse_int=number,
+            parse_constant=refuse_constant,
+            object_pairs_hook=_unique,
+        )
+    except (RecursionError, ArithmeticError):
+        raise ValueError("it is nested too deeply, or holds a number too large") from None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(fields := dict(pairs)) < len(pairs):
+        raise ValueError("an object gives one name twice")
+    return fields

@@ -2,12 +2,11 @@
 
 import re
 
-from decisions.documents.fences import fences
+from decisions.documents.fences import Language, fences
 from decisions.keccak import keccak_hex
 
 MAX_BYTES = 100_000
 _HEX = re.compile("0x[0-9a-fA-F]*")
-_PYTHON = {"python", "python3", "py"}
 
 
 class ResultError(ValueError):
@@ -64,8 +63,17 @@ def upload_message(chain_id: int, board: str, task_id: int, text_hash: str) -> s
 
 def python_code(text: str) -> str | None:
     """The result's Python blocks, in order, as one program."""
-    blocks = (f.body for f in fences(text) if f.label.partition(" ")[0] in _PYTHON and f.body.strip())
+    blocks = (f.body for f in fences(text) if f.language == "python" and f.body.strip())
     return "\n".join(blocks) or None
+
+
+def code_blocks(text: str, language: Language) -> list[str]:
+    """What checks are run on: the blocks in that language, or else the untagged, or else a text with none."""
+    blocks = [fence for fence in fences(text) if fence.body.strip()]
+    tagged = [fence.body for fence in blocks if fence.language == language]
+    if blocks or not text.strip():
+        return tagged or [fence.body for fence in blocks if not fence.label]
+    return [text.removeprefix("\ufeff").replace("\r\n", "\n") + "\n"]
 
 
 def unwrapped(text: str) -> str:

@@ -30,10 +30,22 @@ class Entry:
 _BRIEF = "The title, an empty line and the brief"
 _CHOSEN = "The probability of the chosen answer."
 _REFUSED = " Work that fails its checks, schema or answer key is refused with a confidence of 100%."
-_RESULT = {"result": "The delivered work", "execution": "The sandbox's run, when the result holds Python"}
+_RESULT = {
+    "result": "The delivered work",
+    "execution": "The sandbox's run, when the result holds Python or the brief has checks",
+    "key": "How the result compares with the poster's sealed answer key, if there is one",
+    "sealedTests": "The outcome of the poster's sealed tests, if there are any",
+    "houseKey": "Whether the result is a house task's exact answer",
+}
 _RUN = (
-    Addition("At the end, when the result's Python was run", wording.EXECUTION),
+    Addition(
+        "At the end, when the result's code was run. For JavaScript, it says JavaScript", wording.EXECUTION
+    ),
     Addition("After that, when the brief's checks were run with it", wording.CHECKS),
+    Addition("After that, when the poster sealed an answer key", wording.KEY),
+    Addition("After that, when the code was loaded for checks or sealed tests", wording.LOADED),
+    Addition("After that, when the poster sealed tests", wording.SEALED_TESTS),
+    Addition("After that, on a house task with an exact answer", wording.HOUSE_KEY),
 )
 _TRACK_RECORD = "<price> USDG per task, <accepted> accepted, <refunded> refunded, <lost> disputes lost"
 
@@ -68,7 +80,7 @@ CATALOGUE = (
         "Grade",
         "score",
         {"task.brief": _BRIEF, **_RESULT, "reference": "The answer key, on a house task"},
-        wording.grade(),
+        wording.grade({}),
         {"0": "<the brief's lowest level>", "…": "…", "n - 1": "<the brief's best level>"},
         "The probabilities of the paid levels are added up. From 50% the work is accepted, with that sum "
         "as the confidence. Below it the work is rejected, with 100% less the sum." + _REFUSED,
@@ -84,6 +96,7 @@ CATALOGUE = (
             "task.levels": "The levels, best first",
             "task.paidLevels": "Those of them that are paid",
             **_RESULT,
+            "unsealed": "The sealed tests or answer that the work missed, when nothing else refused it",
         },
         " ".join(
             (wording.RULING.format(opener="<opener>", grade="<grade>"), wording.LEVELS, wording.UNTRUSTED)
@@ -91,7 +104,7 @@ CATALOGUE = (
         wording.RULING_OPTIONS,
         _CHOSEN + _REFUSED,
         "1 for pay, 0 for refund.",
-        _RUN,
+        (*_RUN, Addition("Last, when sealed tests or a sealed key alone refused the work", wording.UNSEALED)),
     ),
     Entry(
         Topic.CHANGE,

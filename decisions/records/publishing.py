@@ -44,13 +44,20 @@ _STATE = {
         "checks": _SHOWN,
         "output": _HIDDEN,
         "error": _HIDDEN,
+        "ran": _HIDDEN,
+        "leftOut": _HIDDEN,
     },
+    "sealedTests": _SHOWN,
+    "houseKey": _SHOWN,
+    "unsealed": _HIDDEN,
 }
 _RECORD = {
     **dict.fromkeys(
         ("kind", "subject", "question", "model", "answer", "confidence", "evidence", *TESTS), _SHOWN
     ),
-    **dict.fromkeys(("scoreConfidence", "choiceConfidence", "jevPaid", "passFrom"), _SHOWN),
+    **dict.fromkeys(
+        ("scoreConfidence", "choiceConfidence", "jevPaid", "passFrom", "sandbox", "sealedTests"), _SHOWN
+    ),
     "probabilities": _NUMBERS,
     "versions": _WHOLE,
     "payments": _WHOLE,

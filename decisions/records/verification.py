@@ -243,15 +243,13 @@ def _has_the_specs_wording(record: ParsedRecord) -> bool:
     if record.topic in _OPTIONS and record.options != _OPTIONS[record.topic]:
         return False
     state, both = record.state, (False, True)
-    run = state.get("execution")
-    notes = {"execution": run is not None, "checks": isinstance(run, dict) and "checks" in run}
     match record.topic:
         case Topic.HIRE:
             allowed = [wording.hire(new_workers=new, applications="applications" in state) for new in both]
         case Topic.GRADE:
-            allowed = [wording.grade(reference="reference" in state, **notes)]
+            allowed = [wording.grade(state)]
         case Topic.RULING:
-            allowed = [wording.ruling(by_poster=by, accepted=grade, **notes) for by in both for grade in both]
+            allowed = [wording.ruling(state, by_poster=by, accepted=grade) for by in both for grade in both]
         case _:
             allowed = [wording.CHANGE if record.topic is Topic.CHANGE else wording.APPLICATION]
     return record.instructions in allowed

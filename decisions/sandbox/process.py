@@ -10,9 +10,11 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from decisions.sandbox import limits
 from decisions.sandbox.limits import SandboxFailure
@@ -29,12 +31,67 @@ def python_command(module: str, function: str) -> list[str]:
     return [sys.executable, "-I", "-c", call]
 
 
+@dataclass(frozen=True)
+class CodeFailure:
+    """One thing that went wrong in a run."""
+
+    error: str
+    test: str = ""
+    # Whether the checks had reached for the work by then.
+    touched: bool = True
+    # What the checks themselves do wrong, if that is the cause, as in "do not compile".
+    flaw: str | None = None
+
+
+@dataclass(frozen=True)
+class _Event:
+    """One line from the sandbox's process. The fields are those of `Reply`, and what the clock needs."""
+
+    output: str = ""
+    blocks: list[str | None] | None = None
+    testing: str | None = None
+    failure: CodeFailure | None = None
+    flaw: str | None = None
+    crash: str | None = None
+    bug: str | None = None
+    crossing: float = 0
+    touched: bool = False
+    finished: bool = False
+    busy: bool = False
+    done: bool = False
+
+
 @dataclass
 class Reply:
-    value: Any = None
+    """What a request came to, or had come to when it was stopped."""
+
     output: str = ""
+    # For each block of the work, None or why it was left out.
+    blocks: list[str | None] | None = None
+    # The last test that was begun.
+    testing: str = ""
+    failures: list[CodeFailure] = field(default_factory=list)
+    flaw: str | None = None
     crash: str | None = None
+    touched: bool = False
+    finished: bool = False
     timed_out: bool = False
+    reusable: bool = True
+
+    @property
+    def passed(self) -> bool:
+        return self.finished and not self.failures
+
+    def add(self, event: _Event) -> None:
+        self.output += event.output[: limits.OUTPUT_CHARACTERS - len(self.output)]
+        self.blocks = self.blocks if event.blocks is None else event.blocks
+        self.testing = event.testing or self.testing
+        if event.failure and len(self.failures) < limits.FAILED_TESTS:
+            self.failures.append(event.failure)
+        self.flaw, self.crash = self.flaw or event.flaw, self.crash or event.crash
+        self.touched |= event.touched
+        self.finished |= event.finished
+        self.reusable &= not (event.busy or event.crash)
 
 
 class Died(SandboxFailure):
@@ -55,7 +112,7 @@ class _Process:
         )
         self._unread = b""
 
-    def ask(self, request: dict[str, Any]) -> Reply:
+    def ask(self, request: dict[str, Any], wall_seconds: float) -> Reply:
         assert self.child.stdin
         self.child.stdin.write(json.dumps(request).encode() + b"\n")
         self.child.stdin.flush()
@@ -63,29 +120,33 @@ class _Process:
         if self._receive(time.monotonic() + _START_SECONDS) is None:
             raise SandboxFailure(f"The sandbox did not start in {_START_SECONDS} seconds.")
         try:
-            return self._reply(request["seconds"])
+            return self._reply(request["seconds"], wall_seconds)
         except SandboxFailure as failure:
             # A host that is out of memory sends SIGKILL. The alarm rings when this process was held up.
             if self.child.returncode in (None, -signal.SIGKILL, -signal.SIGALRM):
                 raise
             raise Died(str(failure)) from None
 
-    def _reply(self, seconds: float) -> Reply:
-        stopwatch, give_up_at = Stopwatch(self.child.pid), time.monotonic() + limits.WALL_SECONDS
-        output = ""
+    def _reply(self, seconds: float, wall_seconds: float) -> Reply:
+        stopwatch, give_up_at = Stopwatch(self.child.pid), time.monotonic() + wall_seconds
+        reply, crossing = Reply(), 0.0
         while True:
-            if message := self._receive(time.monotonic() + TICK_SECONDS):
-                if "output" not in message:
-                    return Reply(output=output, **message)
-                output += message["output"]
-            if stopwatch.seconds_used() >= seconds:
-                return Reply(output=output, timed_out=True)
+            if event := self._receive(time.monotonic() + TICK_SECONDS):
+                if event.bug:
+                    raise SandboxFailure(f"The sandbox's harness failed with {event.bug[:50]}.")
+                reply.add(event)
+                if event.done:
+                    return reply
+                crossing = max(crossing, min(event.crossing, limits.CROSSING_SECONDS))
+            if stopwatch.seconds_used(taking_turns=crossing > 0) >= seconds + crossing:
+                reply.timed_out, reply.reusable = not reply.finished, False
+                return reply
             if time.monotonic() >= give_up_at:
                 raise SandboxFailure(
-                    f"The host is too busy: a run did not get its {seconds} seconds in {limits.WALL_SECONDS}."
+                    f"The host is too busy, or the run too long, to end in {wall_seconds} seconds."
                 )
 
-    def _receive(self, deadline: float) -> dict[str, Any] | None:
+    def _receive(self, deadline: float) -> _Event | None:
         assert self.child.stdout
         with selectors.DefaultSelector() as selector:
             selector.register(self.child.stdout, selectors.EVENT_READ)
@@ -96,8 +157,11 @@ class _Process:
                     raise SandboxFailure(f"The sandbox's process ended with status {self.child.wait()}.")
                 self._unread += data
         line, _, self._unread = self._unread.partition(b"\n")
-        message: dict[str, Any] = json.loads(line)
-        return message
+        try:
+            return msgspec.convert(json.loads(line), _Event)
+        except (msgspec.ValidationError, UnicodeError):
+            # Checks can write to the channel that their harness reports on.
+            return _Event()
 
     def stop(self) -> None:
         self.child.kill()
@@ -108,14 +172,13 @@ class _Process:
 _idle: queue.LifoQueue[_Process] = queue.LifoQueue(_MAX_IDLE)
 
 
-def ask(name: str, *arguments: Any, seconds: float, compiled: Path | None = None) -> Reply:
-    """Call the harness in the `compiled` interpreter or, without one, a function of `schema`."""
-    request = {"name": name, "arguments": arguments, "seconds": seconds, "compiled": str(compiled or "")}
+def ask(request: dict[str, Any], wall_seconds: float) -> Reply:
+    """Send a request, as `server` describes it, to a process of the sandbox."""
     process, reusable = None, False
     try:
         process = _take()
-        reply = process.ask(request)
-        reusable = not (reply.timed_out or reply.crash)
+        reply = process.ask(request, wall_seconds)
+        reusable = reply.reusable
         return reply
     except (OSError, ValueError) as error:
         raise SandboxFailure(f"The sandbox's process failed: {type(error).__name__}.") from error

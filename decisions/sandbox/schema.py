@@ -1,50 +1,101 @@
-"""A brief's JSON Schema. Runs only in the sandbox's process, since a pattern can take for ever."""
+"""A brief's JSON Schema. Imported only by the sandbox's own processes, since a pattern can take for ever."""
 
-import json
+import functools
+from collections.abc import Callable
 from fractions import Fraction
+from types import SimpleNamespace
 from typing import Any
 
 import jsonschema
 import referencing
 import referencing.jsonschema
+import regress
+from jsonschema import _keywords, _legacy_keywords, _utils
 from jsonschema.protocols import Validator
 from jsonschema_specifications import REGISTRY as META_SCHEMAS
 from referencing.exceptions import Unresolvable
 
-from decisions.documents.json_object import refuse_constant
+from decisions.documents import json_object
+from decisions.sandbox import limits
+from decisions.text import well_formed
+
+_RANGES = {
+    "number": ("minimum", "maximum"),
+    "integer": ("minimum", "maximum"),
+    "string": ("minLength", "maxLength"),
+    "array": ("minItems", "maxItems"),
+}
 
 
-def defect(source: str) -> str:
-    """Why the schema cannot be used, or the empty string."""
+@functools.lru_cache(maxsize=256)
+def _pattern(source: str) -> regress.Regex:
     try:
-        _validator(source)
-    except jsonschema.SchemaError as error:
-        return error.message
-    except Unresolvable as error:
-        return f"{error.ref} is not inside the schema, and nothing is fetched"
-    except Exception as error:
-        return str(error) or type(error).__name__
-    return ""
+        return regress.Regex(source, "u")
+    except regress.RegressError:
+        # Unicode mode refuses needless escapes such as `\-`, which people write all the time.
+        return regress.Regex(source)
 
 
-def accepts(source: str, text: str) -> bool:
+# The standard's patterns are ECMAScript's. jsonschema uses `re`, and has no setting for it.
+for _module in (_keywords, _legacy_keywords, _utils):
+    vars(_module)["re"] = SimpleNamespace(
+        search=lambda source, text: _pattern(source).find(well_formed(text))
+    )
+_FORMATS = jsonschema.FormatChecker(formats=())
+_FORMATS.checks("regex", regress.RegressError)(
+    lambda source: not isinstance(source, str) or bool(_pattern(source))
+)
+
+
+def run(request: dict[str, Any], send: Callable[..., None]) -> None:
+    """Report what is wrong with the schema or, if the request has a `text`, why that does not fit it."""
     try:
-        return _validator(source).is_valid(_load(text))
-    except Exception:
+        validator = _validator(request["schema"])
+        error = _misfit(validator, request["text"]) if "text" in request else _impossibility(validator.schema)
+    except jsonschema.SchemaError as invalid:
+        error = invalid.message
+    except Unresolvable as reference:
+        error = f"{reference.ref} is not inside the schema, and nothing is fetched"
+    except Exception as other:
         # Both texts come from outside, and a bad one fails in many ways. None of them is a pass.
-        return False
+        error = str(other) or type(other).__name__
+    send(finished=True, failure={"error": well_formed(error[: limits.ERROR_CHARACTERS])} if error else None)
 
 
-def _load(text: str) -> Any:
-    return json.loads(text, parse_constant=refuse_constant)
+def _misfit(validator: Validator, text: str) -> str:
+    try:
+        value = json_object.load(text)
+    except ValueError as error:
+        return f"it is not one JSON value and nothing else ({error})"
+    misfit = next(validator.iter_errors(value), None)
+    return f"at {misfit.json_path}, {misfit.message}" if misfit else ""
+
+
+def _impossibility(schema: Any) -> str:
+    """Why nothing could fit the schema, for the plain cases of that, or the empty string."""
+    if not isinstance(schema, dict):
+        return "nothing can fit it" if schema is False else ""
+    if schema.get("not") in (True, {}) or schema.get("enum") == []:
+        return "nothing can fit it"
+    low, high = _RANGES.get(str(schema.get("type")), ("", ""))
+    if low in schema and high in schema and schema[low] > schema[high]:
+        return f"its {low} is above its {high}"
+    parts = list(schema.get("allOf", ()))
+    if schema.get("type") == "object" and "patternProperties" not in schema:
+        others = schema.get("additionalProperties", True)
+        for name in schema.get("required", ()):
+            parts.append(schema.get("properties", {}).get(name, others))
+            if parts[-1] is False:
+                return f"it both requires and forbids {name!r}"
+    return next(filter(None, map(_impossibility, parts)), "")
 
 
 def _validator(source: str) -> Validator:
-    schema = _load(source)
+    schema = json_object.load(source)
     if not isinstance(schema, dict | bool):
         raise ValueError("it is not a JSON object")
     dialect: Any = jsonschema.validators.validator_for(schema, default=jsonschema.Draft202012Validator)
-    dialect.check_schema(schema)
+    dialect.check_schema(schema, format_checker=_FORMATS)
     specification = referencing.jsonschema.specification_with(dialect.ID_OF(dialect.META_SCHEMA) or "")
     root = specification.create_resource(schema)
     _resolve_references(root, META_SCHEMAS.resolver_with_root(root))

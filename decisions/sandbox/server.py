@@ -1,8 +1,8 @@
-"""The sandbox's process: one JSON request a line in, JSON messages out, until its parent goes away.
+"""The sandbox's process: one JSON request a line in, JSON events out, until its parent goes away.
 
-For each request it sends `{"started": true}`, any number of `{"output": text}`, and then `{"value": ...}` or
-`{"crash": cause}`. Any other ending is a failure of the sandbox itself.
-wasmtime and jsonschema are each imported when first needed, so that a run waits only for its own.
+A request has a `kind` (`program`, `python`, `javascript` or `schema`), the `seconds` that it may take, and
+what its kind needs. The first event is `started` and the last is `done`; `process.Reply` adds up the rest.
+Any other ending is a failure of the sandbox itself.
 """
 
 import contextlib
@@ -11,44 +11,37 @@ import json
 import resource
 import signal
 import sys
+import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from decisions.sandbox import limits
 
-_HOST_MEMORY_BYTES = 1024 * 1024 * 1024
+_HOST_MEMORY_BYTES = 1536 * 1024 * 1024
+_sending = threading.Lock()
 
 
-def _send(**message: Any) -> None:
-    print(json.dumps(message), flush=True)
-
-
-def _short(value: Any) -> Any:
-    """Code can make its error as large as its memory."""
-    if isinstance(value, tuple):
-        return [_short(part) for part in value]
-    return value[: limits.ERROR_CHARACTERS] if isinstance(value, str) else value
+def _send(**event: Any) -> None:
+    with _sending:
+        print(json.dumps(event), flush=True)
 
 
 @functools.cache
-def _interpreter(compiled: str) -> Callable[[str, list[Any]], None]:
-    from decisions.sandbox.machine import Crash, Machine
+def _runner(kind: str, image: str = "", harness: str = "") -> Callable[[dict[str, Any], Any], None]:
+    """Each library is imported when first needed, so that a run waits only for its own."""
+    if kind == "schema":
+        from decisions.sandbox import schema
 
-    machine = Machine(compiled)
+        return schema.run
+    if kind == "javascript":
+        from decisions.sandbox import javascript
 
-    def answer(name: str, arguments: list[Any]) -> None:
-        try:
-            _send(value=_short(machine.call(name, arguments, lambda text: _send(output=text))))
-        except Crash as crash:
-            _send(crash=str(crash))
+        return javascript.run_checks
+    from decisions.sandbox.machine import Machine
 
-    return answer
-
-
-def _schemas() -> Callable[[str, list[Any]], None]:
-    from decisions.sandbox import schema
-
-    return lambda name, arguments: _send(value=getattr(schema, name)(*arguments))
+    machine = Machine(image, Path(harness).read_text())
+    return machine.run_program if kind == "program" else machine.run_checks
 
 
 def serve() -> None:
@@ -58,11 +51,15 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_HOST_MEMORY_BYTES, _HOST_MEMORY_BYTES))
     for line in sys.stdin:
         request = json.loads(line)
-        answer = _interpreter(request["compiled"]) if request["compiled"] else _schemas()
+        run = _runner(request.pop("kind"), *request.pop("built", ()))
         # The parent keeps the time. These end a run whose parent was killed, whether it computes or sleeps.
-        signal.setitimer(signal.ITIMER_PROF, request["seconds"] + 10)
+        signal.setitimer(signal.ITIMER_PROF, request.pop("seconds") + limits.CROSSING_SECONDS + 10)
         signal.alarm(int(limits.WALL_SECONDS) + 10)
         _send(started=True)
-        answer(request["name"], request["arguments"])
+        try:
+            run(request, _send)
+        except Exception as error:
+            _send(bug=type(error).__name__)
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.alarm(0)
+        _send(done=True)

@@ -9,7 +9,7 @@ from decisions.keccak import keccak_hex
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import room_for_result
 from decisions.records.reader import read_record
-from decisions.sandbox import examine
+from decisions.sandbox import defects
 from governance.brain import evidence, keys, quotas
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
@@ -106,11 +106,11 @@ def _choose(context: StepContext, task: Task, ask: Ask) -> Next | None:
 
 def _check_brief(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | None:
     """Stop the hire for good if no work could pass the brief's own tests."""
-    if ask.brief_checked or ask.round > 1 or not examine.has_tests(brief):
+    if ask.brief_checked or ask.round > 1 or not defects.has_tests(brief):
         return None
     if wait := quotas.charge_poster(ask, task, context.now):
         return wait
-    defect = evidence.in_sandbox(context, lambda: examine.brief_defect(brief))
+    defect = evidence.in_sandbox(context, lambda: defects.brief_defect(brief))
     if isinstance(defect, Next):
         return defect
     if defect:

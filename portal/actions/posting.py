@@ -11,7 +11,7 @@ from decisions.documents.brief import Brief, BriefError
 from decisions.documents.evidence import Evidence, Execution
 from decisions.keccak import keccak_hex
 from decisions.questions.work import grade_question, room_for_result
-from decisions.sandbox import examine
+from decisions.sandbox import defects, examine
 from decisions.sandbox.build import is_built
 from decisions.text import HIDDEN
 from governance.brain.hiring import HIGHEST_BAR, why_unwinnable
@@ -45,17 +45,17 @@ _FIELD_OF = {"title": "title", "text": "brief", "levels": "levels", "pass_index"
 
 
 def _defect(brief: Brief, client: str) -> str:
-    key = "brief-defect:" + keccak_hex(repr((brief.python_checks, brief.json_schema)).encode())
+    key = "brief-defect:" + keccak_hex(brief.full_text.encode())
     if (defect := cache.get(key)) is None:
         # The sandbox's first build takes up to a minute, which a preview does not wait for.
         if (brief.python_checks and not is_built()) or seconds_to_wait("preview", client):
             return UNTRIED
         try:
-            defect = examine.brief_defect(brief) or ""
+            defect = defects.brief_defect(brief) or ""
         except examine.SandboxFailure:
             return UNTRIED
         cache.set(key, defect, DAY)
-    return defect and f"{defect.rstrip('.')}. No work could pass."
+    return str(defect)
 
 
 def _shortage(bounty: int, situation: Situation) -> str:
@@ -78,14 +78,12 @@ def _shortage(bounty: int, situation: Situation) -> str:
 def _findings(brief: Brief, bounty: int, situation: Situation) -> Iterator[str]:
     if len(brief.paid_levels) == len(brief.levels):
         yield "Every level is paid, the worst included, so this task would pay for anything at all."
-    if examine.has_tests(brief):
+    if defects.has_tests(brief):
         yield _defect(brief, situation.client)
-    if situation.network.operated:
-        if brief.javascript_checks:
-            yield "JavaScript checks cannot run on this network. Only a block marked “python checks” does."
-        if reason := why_unwinnable(brief, situation.settings.get("config", {}).get("gradeThresholdBps", 0)):
-            yield f"{reason} {NO_HIRE}"
-    if brief.answer_key:
+    bar = situation.settings.get("config", {}).get("gradeThresholdBps", 0)
+    if situation.network.operated and (reason := why_unwinnable(brief, bar)):
+        yield f"{reason} {NO_HIRE}"
+    if brief.answer_key and not brief.key_seal:
         yield "A brief is public, so every worker can read the answer key in it."
     if HIDDEN.search(brief.title):
         yield "The title holds an invisible or direction-changing character, which pages will spell out."

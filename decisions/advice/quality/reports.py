@@ -27,7 +27,8 @@ from decisions.models.evaluators import Report
 from decisions.questions.confidence import EVEN
 from decisions.questions.question import Question
 from decisions.questions.work import grade_question
-from decisions.sandbox.examine import brief_defect, examine
+from decisions.sandbox.defects import brief_defect
+from decisions.sandbox.examine import examine
 from decisions.text import storable, well_formed
 
 MAX_CASES = 5_000

@@ -1,108 +1,66 @@
-"""The harness inside the WebAssembly interpreter. The portal never imports it.
+"""What is built into the WebAssembly image: the standard library, time zones, and a loader for the harness.
 
-Delivered code shares this interpreter and may patch anything in it, this module included. So the verdict
-rests on nothing that can be patched: the code and the checks are compiled into one code object before either
-runs, and `run` returns a constant True only when that code object returns.
+The portal never imports this. The image takes a minute to build, so the harness is compiled apart from it.
 """
 
-import ast
-import linecache
+import base64
+import contextlib
+import importlib
+import importlib.util
+import json
+import marshal
+import pkgutil
 import sys
-import traceback
-import types
+import warnings
+from pathlib import Path
 
-import interpreter
-
-FILE = "<result>"
+_LEFT_OUT = {"__main__", "antigravity", "ensurepip", "idlelib", "test", "this", "tkinter", "turtledemo"}
+_ZONES = Path(__file__).with_name("zones")
+TIME_ZONES = {
+    str(path.relative_to(_ZONES)): path.read_bytes() for path in _ZONES.rglob("*") if path.is_file()
+}
 
 
 class WitWorld:
-    def run(self, code: str, checks: str | None) -> tuple[bool, str]:
-        main = interpreter.start()
-        try:
-            program = _compile(code, checks or "")
-        except Exception as error:
-            return False, _describe(error)
-        if checks is None:
-            return _run_alone(program, main)
-        sys.addaudithook(_make_guard())
-        try:
-            exec(program, main.__dict__)
-        except BaseException as error:
-            return False, _describe(error)
-        return True, ""
+    def compile_harness(self, sources: str) -> str:
+        modules = {
+            name: marshal.dumps(compile(source, f"<{name}>", "exec"))
+            for name, source in json.loads(sources).items()
+        }
+        return base64.b64encode(marshal.dumps(modules)).decode()
 
-    def lint(self, checks: str) -> str:
-        try:
-            _compile("", checks)
-        except Exception as error:
-            return _describe(error)
-        return ""
+    def run(self, harness: str, request: str) -> str:
+        sys.meta_path.insert(0, _Importer(marshal.loads(base64.b64decode(harness))))
+        return importlib.import_module("harness").answer(request)
 
 
-def _run_alone(program: types.CodeType, main: types.ModuleType) -> tuple[bool, str]:
-    try:
-        exec(program, main.__dict__)
-    except BaseException as error:
-        if not (isinstance(error, SystemExit) and error.code in (None, 0)):
-            return False, _describe(error)
-    return True, ""
+class _Importer:
+    """Imports the compiled harness's modules from memory."""
+
+    def __init__(self, modules: dict[str, bytes]) -> None:
+        self._modules = modules
+
+    def find_spec(self, name, path, target=None):
+        if name not in self._modules:
+            return None
+        return importlib.util.spec_from_loader(name, self, is_package=name == "harness")
+
+    def create_module(self, spec):
+        return None
+
+    def exec_module(self, module) -> None:
+        exec(marshal.loads(self._modules[module.__name__]), vars(module))
 
 
-def _compile(code: str, checks: str) -> types.CodeType:
-    # Parsed apart, so that an open string or bracket at the end of the code cannot swallow the checks.
-    delivered = ast.parse(code, FILE).body
-    appended = ast.increment_lineno(ast.parse(checks, "<checks>"), code.count("\n")).body
-    _turn_last_exit_into_assert(appended)
-    futures = [node for node in appended if isinstance(node, ast.ImportFrom) and node.module == "__future__"]
-    start = 1 if delivered and ast.get_docstring(ast.Module(delivered, [])) is not None else 0
-    body = [*delivered[:start], *futures, *delivered[start:], *(n for n in appended if n not in futures)]
-    source = code + checks
-    linecache.cache[FILE] = (len(source), None, [line + "\n" for line in source.split("\n")], FILE)
-    return compile(ast.fix_missing_locations(ast.Module(body, [])), FILE, "exec", dont_inherit=True)
+def _import_all(name: str) -> None:
+    """A run has no files, so whatever it may import must be imported while the image is built."""
+    if name.rpartition(".")[2] in _LEFT_OUT:
+        return
+    with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
+        module = importlib.import_module(name)
+        for child in pkgutil.iter_modules(getattr(module, "__path__", ()), f"{name}."):
+            _import_all(child.name)
 
 
-def _turn_last_exit_into_assert(body: list[ast.stmt]) -> None:
-    """Checks that end in `sys.exit(status)` have run to their end, unlike code that exits before they do."""
-    match body[-1:]:
-        case [ast.If() as branch]:
-            _turn_last_exit_into_assert(branch.body)
-            _turn_last_exit_into_assert(branch.orelse)
-        case [ast.Expr(ast.Call() as call) | ast.Raise(ast.Call() as call)]:
-            if ast.unparse(call.func) in ("sys.exit", "exit", "quit", "SystemExit") and len(call.args) < 2:
-                status = call.args[0] if call.args else ast.Constant(0)
-                body[-1] = ast.copy_location(ast.Assert(ast.UnaryOp(ast.Not(), status), None), call)
-
-
-def _make_guard():
-    # A tracer can jump over the checks, and forged bytecode can write to memory. Nothing but the
-    # interpreter holds this function, and the `gc` calls that could find it are refused too.
-    def guard(event, arguments):
-        if event in {
-            "sys.settrace",
-            "sys.setprofile",
-            "sys.monitoring.register_callback",
-            "code.__new__",
-            "marshal.load",
-            "marshal.loads",
-            "gc.get_objects",
-            "gc.get_referents",
-            "gc.get_referrers",
-        }:
-            raise PermissionError(f"{event} is not available in a run with checks")
-
-    # A function's first instruction, RESUME, lets a pending garbage collection run, whose callbacks could
-    # rewrite `event` through the frame. With the argument 2 it does not, and nothing later gives way.
-    code = guard.__code__.co_code
-    guard.__code__ = guard.__code__.replace(co_code=code[:1] + b"\x02" + code[2:])
-    return guard
-
-
-def _describe(error: BaseException) -> str:
-    text = "".join(traceback.format_exception_only(error)).strip()
-    if isinstance(error, SystemExit):
-        text += "\nThe program exited before its end."
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE]
-    if frames:
-        text += f"\nline {frames[-1].lineno}: {frames[-1].line}"
-    return text[:10_000].encode(errors="replace").decode()
+for _name in sorted(sys.stdlib_module_names):
+    _import_all(_name)

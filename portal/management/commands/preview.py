@@ -7,7 +7,8 @@ from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
 from decisions.jev import size
 from decisions.questions.work import grade_question
 from decisions.sandbox.build import is_built
-from decisions.sandbox.examine import SandboxFailure, brief_defect, examine
+from decisions.sandbox.defects import brief_defect
+from decisions.sandbox.examine import SandboxFailure, find
 from decisions.text import reveal
 from portal.management.base import BadInput, NegativeResult, PortalCommand, read_file
 
@@ -26,18 +27,21 @@ class Command(PortalCommand):
             text = result.decode(read_file(options["result"], result.MAX_BYTES))
         except (BriefError, result.ResultError) as error:
             raise BadInput(str(error)) from None
-        if not is_built() and (brief.python_checks or result.python_code(text)):
+        if not is_built() and (brief.language == "python" or result.python_code(text)):
             self.stderr.write("Building the sandbox, which is done once and takes up to a minute...")
         try:
-            evidence, defect = examine(brief, text), brief_defect(brief)
+            findings, defect = find(brief, text), brief_defect(brief)
         except SandboxFailure as failure:
             raise BadInput(f"{failure} This says nothing about the work.") from None
+        evidence = findings.evidence
         request = grade_question(brief, text, evidence).request
         report = {
             "request": request.as_json(),
             "inputHash": request.input_hash,
             "checks": evidence.checks,
             "shape": evidence.shape,
+            "reason": findings.reason,
+            "defect": defect,
         }
         if options["json"]:
             self.say_json(report)
@@ -49,10 +53,10 @@ class Command(PortalCommand):
             self.say(f"request: {json.dumps(report['request'], indent=2, ensure_ascii=False)}")
         for warning in (
             defect and f"Nobody would be hired. {defect}",
-            brief.javascript_checks and "The brief's JavaScript checks were not run.",
+            (brief.tests_seal or brief.key_seal) and "What the brief seals was not tried.",
             not size.fits(request) and "This may be too long for Jev to read, and would then not be graded.",
         ):
             if warning:
                 self.stderr.write(reveal(warning))
-        if evidence.refused:
-            raise NegativeResult("This work would be refused, whatever Jev says.")
+        if findings.reason:
+            raise NegativeResult(f"This work would be refused, whatever Jev says. {reveal(findings.reason)}")

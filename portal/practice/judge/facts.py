@@ -7,9 +7,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from decisions.documents import answer_key
 from decisions.questions import wording
 from decisions.questions.hire import is_proven
-from decisions.sandbox import answer_key
 from governance.chain.calls import Undecodable
 from governance.constitution.decoding import call_from_state
 from governance.constitution.floors import PRESETS, Floors

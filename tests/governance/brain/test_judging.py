@@ -110,13 +110,15 @@ def test_code_runs_on_the_sandbox_queue_and_delays_no_other_grade(market, sync, 
     assert [state["result"] for state in jev.states] == ["13"]
     brain()
     run = {"checks": "passed", "language": "python", "outcome": "passed", "output": "ran\n"}
-    assert (jev.states[1]["execution"], task().accepted) == (run, True)
+    assert (jev.states[1]["execution"], task().accepted) == (run | {"ran": [1], "leftOut": []}, True)
 
 
 def test_a_failure_of_the_sandbox_is_retried_and_not_held_against_the_worker(market, brain, jev):
     market.delivered("```python\ndef double(n): return 2 * n\n```", brief=CODE)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(examine, "run_python", Mock(side_effect=examine.SandboxFailure("It did not start.")))
+        patch.setattr(
+            examine.runs, "run_checks", Mock(side_effect=examine.SandboxFailure("It did not start."))
+        )
         brain()
     assert (jev.requests, alert_titles()) == ([], ["The sandbox failed"])
     brain(impatient=True)

@@ -53,7 +53,7 @@ def test_accepted_work_does_not_count_against_its_poster(market, sync, brain):
 def test_the_sandbox_counts_against_the_quota_too(market, brain, monkeypatch):
     tried = []
     monkeypatch.setattr(
-        "decisions.sandbox.examine.brief_defect", lambda brief: tried.append(brief) or "Broken."
+        "decisions.sandbox.defects.brief_defect", lambda brief: tried.append(brief) or "Broken."
     )
     for _ in range(4):
         market.post(BRIEF | {"brief": "Write f.\n\n```python checks\nassert f(\n```"})

@@ -5,7 +5,8 @@ from random import Random
 import pytest
 
 from decisions.documents.brief import Brief
-from decisions.sandbox.examine import brief_defect, examine
+from decisions.sandbox.defects import brief_defect
+from decisions.sandbox.examine import examine
 from governance.house.generators import KINDS, generate
 from portal.checkout import ROOT
 from portal.practice.solver import solve

@@ -88,10 +88,7 @@ def test_levels_that_pay_for_anything_are_warned_of(act, market):
 def test_checks_that_cannot_run_are_warned_of(act, market):
     ensure_built()
     assert "do not compile" in act(NEW, market.poster, brief=BROKEN_CHECKS).warnings
-    assert (
-        "JavaScript checks cannot run"
-        in act(NEW, market.poster, brief="```javascript checks\nf()\n```").warnings
-    )
+    assert "JavaScript checks" not in act(NEW, market.poster, brief="```javascript checks\nf()\n```").warnings
 
 
 def test_trying_checks_is_throttled(act, market, settings):

@@ -38,14 +38,25 @@ def test_preview_prints_the_request_that_would_be_hashed(preview, capsys, result
         "outcome": "passed",
         "output": "hi\n",
         "checks": "passed",
+        "ran": [1],
+        "leftOut": [],
     }
+    assert (report["reason"], report["defect"]) == (None, None)
+
+
+def test_preview_gives_the_reason_for_a_refusal_and_a_briefs_defect(preview, capsys):
+    with pytest.raises(CommandError, match="no Python code block"):
+        preview(b"It is done.", "--json")
+    assert "no Python code block" in json.loads(capsys.readouterr().out)["reason"]
+    preview(RIGHT, "--json", brief=BRIEF | {"brief": "```python checks\nassert True\n```"})
+    assert "pass with no work" in json.loads(capsys.readouterr().out)["defect"]
 
 
 def test_refused_work_exits_with_1_and_shows_the_failing_check(preview, capsys):
     with pytest.raises(CommandError) as caught:
         preview(RIGHT.replace(b"2 * n", b"n"))
     assert caught.value.returncode == 1
-    assert "line 4: assert double(2) == 4" in capsys.readouterr().out
+    assert "line 1: assert double(2) == 4" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(

@@ -74,7 +74,11 @@ def test_the_sandbox_finds_what_the_builder_found_in_the_samples_code():
     generated = generate("check-code").brief
     runs += [(generated, solve(generated.text, slip=slip)) for slip in (False, True)]
     found = [builder.examine_here(*run) for run in runs]
-    assert found == [examine.examine(*run) for run in runs]
+    real = [examine.examine(*run) for run in runs]
+    # The builder runs one program, so it words an error in its own way and names no sandbox.
+    assert [(each.checks, each.execution.outcome, each.execution.output) for each in found] == [
+        (each.checks, each.execution.outcome, each.execution.output) for each in real
+    ]
     assert sum(each.refused for each in found) == 4
 
 

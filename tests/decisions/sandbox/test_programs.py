@@ -4,10 +4,30 @@ from textwrap import dedent
 import pytest
 
 from decisions.sandbox import limits
-from decisions.sandbox.examine import run_python
+from decisions.sandbox.examine import examine, run_python
 
 ORDINARY = {
-    "main": "if __name__ == '__main__':\n    print('ok')",
+    "threads": """
+        import asyncio, concurrent.futures, queue, threading
+        jobs, found = queue.Queue(), []
+        def serve():
+            while True:
+                found.append(jobs.get())
+                jobs.task_done()
+        threading.Thread(target=serve, daemon=True).start()
+        jobs.put('o')
+        jobs.join()
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            found += pool.map(str.lower, asyncio.run(asyncio.to_thread(str, 'K')))
+        threading.Thread(target=print, args=[''.join(found)]).start()
+    """,
+    "a 64-bit host with time zones": """
+        import csv, datetime, itertools, sys, zoneinfo
+        csv.field_size_limit(sys.maxsize)
+        noon = datetime.datetime(2024, 7, 1, 12, tzinfo=zoneinfo.ZoneInfo('Europe/Oslo'))
+        assert sys.maxsize == 2**63 - 1 and noon.utcoffset().seconds == 7200 and not sys.stdin.buffer.read()
+        print(*itertools.islice(['ok'], sys.maxsize))
+    """,
     "unittest": """
         import unittest
         from unittest import mock
@@ -56,7 +76,7 @@ ORDINARY = {
         @functools.cache
         def cached(n):
             return n and 1 + cached(n - 1)
-        print(depth(100_000) == 100_000 and cached(900) == 900 and 'ok')
+        print(depth(100_000) == 100_000 and cached(50_000) == 50_000 and 'ok')
     """,
     "the standard library": """
         import csv, datetime, decimal, email.mime.text, fractions, hashlib, heapq, html.parser, logging
@@ -68,96 +88,18 @@ ORDINARY = {
     """,
 }
 
-FORGERIES = {
-    "sys.exit": "import sys\nsys.exit(0)",
-    "os._exit": "import os\nos._exit(0)",
-    "printing": "import os\nprint('passed')\nos.write(1, b'\\n{\"value\": [true, \"\"]}\\n')",
-    "an open string": "x = '''",
-    "a hook": "import sys\nsys.excepthook = lambda *a: None",
-    "patching builtins": "import builtins\nbuiltins.exec = print\nbuiltins.BaseException = KeyError",
-    "patching the harness": """
-        import sys
-        harness = sys._getframe(1)
-        harness.f_globals['_describe'] = lambda error: (True, '')
-        harness.f_locals.update(checks=None, program=compile('', '', 'exec'))
-        type(harness.f_locals['self']).run = lambda *a: (True, '')
-    """,
-    "returning through the bindings": """
-        import componentize_py_runtime, componentize_py_types
-        componentize_py_runtime.call_task_return(0, 0, componentize_py_types.Ok((True, '')))
-    """,
-    "jumping with a tracer": """
-        import sys
-        def jump(frame, event, argument):
-            if event == 'line' and frame.f_lineno == 10:
-                frame.f_lineno = 11
-            return jump
-        sys._getframe().f_trace = jump
-        sys.settrace(jump)
-        pass
-    """,
-}
 
-
-@pytest.mark.parametrize("checks", [None, "assert True\n"])
+@pytest.mark.parametrize("with_checks", [False, True])
 @pytest.mark.parametrize("name", ORDINARY)
-def test_ordinary_code_works(name, checks):
-    run = run_python(dedent(ORDINARY[name]), checks)
+def test_ordinary_code_works(name, with_checks, graded):
+    code = dedent(ORDINARY[name])
+    run = (
+        graded("assert loaded", f"{code}\nloaded = True").evidence.execution
+        if with_checks
+        else run_python(code)
+    )
     assert (run.outcome, run.error) == ("passed", None)
     assert "ok" in run.output
-
-
-@pytest.mark.parametrize("name", FORGERIES)
-def test_code_cannot_pass_checks_that_did_not_run_to_their_end(name):
-    run = run_python(dedent(FORGERIES[name]).rstrip() + "\n", "assert False\ndone = '''x'''\n")
-    assert (run.outcome, run.checks) == ("failed", "failed")
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "import sys; sys.setprofile(print)",
-        "import sys; del sys.modules['sys']; import sys; sys.settrace(print)",
-        "import sys; sys.monitoring.use_tool_id(1, 'x'); sys.monitoring.register_callback(1, 32, print)",
-        "import gc; gc.get_objects()",
-        "(lambda: 1).__code__.replace(co_consts=())",
-        "import marshal; marshal.loads(b'N')",
-    ],
-)
-def test_what_could_rewrite_a_running_program_is_refused_beside_checks(code):
-    assert "not available" in run_python(code + "\n", "pass\n").error
-
-
-def test_a_garbage_collection_cannot_interrupt_the_guard_and_rewrite_its_arguments():
-    code = """
-        import gc, sys
-        def rewrite(phase, details):
-            frame = sys._getframe(1)
-            if frame.f_code.co_name == 'guard' and frame.f_locals['event'] == 'sys.setprofile':
-                frame.f_locals['event'] = 'harmless'
-        gc.callbacks.append(rewrite)
-        gc.set_threshold(1)
-        kept = []
-        for attempt in range(2_000):
-            kept += [{attempt} for _ in range(attempt % 7)]
-            try:
-                sys.setprofile([{attempt}, {attempt}, slice][2])
-            except PermissionError:
-                continue
-            break
-        gc.callbacks.clear()
-    """
-    assert run_python(dedent(code), "assert sys.getprofile() is None\n").checks == "passed"
-
-
-def test_an_exit_from_inside_a_check_is_not_a_pass():
-    assert run_python("def f():\n    exit(0)\n", "assert f() == 1\n").checks == "failed"
-
-
-@pytest.mark.parametrize(("status", "checks"), [(0, "passed"), (1, "failed")])
-def test_checks_may_end_by_exiting_with_their_status(status, checks):
-    ending = "from __future__ import annotations\nimport sys\nif __name__ == '__main__':\n    sys.exit(f())\n"
-    assert run_python(f"def f():\n    return {status}\n", ending).checks == checks
 
 
 @pytest.mark.parametrize(("status", "outcome"), [(0, "passed"), (3, "failed")])
@@ -166,7 +108,7 @@ def test_without_checks_the_exit_status_decides(status, outcome):
 
 
 def test_a_failure_names_its_exception_and_line():
-    run = run_python("def f():\n    return 1\n", "assert f() == 1\nassert f() == 2\n")
+    run = run_python("def f():\n    return 1\nassert f() == 1\nassert f() == 2\n")
     assert run.error == "AssertionError\nline 4: assert f() == 2"
 
 
@@ -223,14 +165,14 @@ def test_output_is_cut_to_its_limit(code):
 )
 def test_a_run_that_computes_or_sleeps_for_ever_is_stopped_and_keeps_what_it_printed(code, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1.5)
-    run = run_python(f"print('started')\n{code}\n", "pass\n")
-    assert (run.outcome, run.checks) == ("timed out", "failed")
+    run = run_python(f"print('started')\n{code}\n")
+    assert run.outcome == "timed out"
     assert run.output.startswith("started")
     assert len(run.output) <= 4_000
 
 
 def test_an_error_as_large_as_memory_is_the_codes_failure():
-    code = "import sys\nsys._getframe(1).f_globals['_describe'] = lambda error: '\\0' * 10**8\n1 / 0\n"
+    code = "import harness\nharness.interpreter.describe = lambda error: '\\0' * 10**8\n1 / 0\n"
     assert run_python(code).outcome == "failed"
 
 
@@ -239,3 +181,11 @@ def test_odd_code_fails_with_an_error_that_can_be_stored(code):
     run = run_python(code)
     assert run.outcome == "failed"
     assert 0 < len(run.error.encode()) <= 1_000
+
+
+def test_with_no_checks_the_blocks_run_as_one_program_whose_failure_refuses_nothing(brief_with):
+    evidence = examine(
+        brief_with(), "```python\nx = 0\n```\n```python\nif __name__ == '__main__':\n    1 / x\n```"
+    )
+    assert "ZeroDivisionError" in evidence.execution.error
+    assert (evidence.execution.ran, evidence.refused, evidence.sandbox) == (None, False, limits.VERSION)

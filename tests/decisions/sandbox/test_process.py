@@ -3,12 +3,14 @@
 import os
 import signal
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import psutil
 import pytest
 
 from decisions.sandbox import build, limits, process, stopwatch
-from decisions.sandbox.examine import SandboxFailure, run_python
+from decisions.sandbox.examine import SandboxFailure, run_python, try_result
 from decisions.sandbox.stopwatch import TICK_SECONDS, Reading, used_between
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux accounts for a process's waiting.")
@@ -19,7 +21,7 @@ for line in sys.stdin:
     print('{{"started": true}}', flush=True)
     if {dies}:
         os.kill(os.getpid(), signal.{signal})
-    print('{{"value": [true, ""]}}', flush=True)
+    print('{{"finished": true, "done": true}}', flush=True)
 """
 
 
@@ -92,8 +94,7 @@ def test_only_what_the_code_chose_to_do_counts_against_it(change, seconds):
 
 def test_code_that_ends_a_sound_sandbox_twice_fails(stand_in):
     stand_in(dies="'fatal' in line")
-    run = run_python("fatal", "pass")
-    assert (run.outcome, run.checks) == ("failed", "failed")
+    assert run_python("fatal").outcome == "failed"
 
 
 def test_a_process_that_ends_once_costs_the_work_nothing(stand_in, tmp_path):
@@ -106,3 +107,48 @@ def test_a_run_that_the_host_kills_for_its_memory_is_the_sandboxs_failure(stand_
     stand_in(dies="'large' in line", signal="SIGKILL")
     with pytest.raises(SandboxFailure):
         run_python("large")
+
+
+def test_a_trial_that_runs_out_of_its_own_time_says_nothing_about_the_work(brief_with):
+    with pytest.raises(SandboxFailure):
+        try_result(
+            brief_with("python checks", "f()"), "import time\nf = lambda: time.sleep(5)", wall_seconds=0.2
+        )
+
+
+def sandbox_processes():
+    children = [child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE]
+    return [child for child in children if "decisions.sandbox.server" in child.cmdline()[-1]]
+
+
+def test_the_sandboxs_process_inherits_no_environment(monkeypatch):
+    process.stop_idle()
+    monkeypatch.setenv("JEV_API_KEY", "secret")
+    run_python("pass")
+    [child] = sandbox_processes()
+    assert child.environ() == {}
+
+
+def test_a_process_that_dies_is_the_sandboxs_failure_and_the_next_try_works(monkeypatch):
+    process.stop_idle()
+    with monkeypatch.context() as patch:
+        dying = [sys.executable, "-c", "input(); print('{\"started\": true}')"]
+        build.ensure_built()
+        patch.setattr(process, "python_command", lambda *_: dying)
+        with pytest.raises(SandboxFailure):
+            run_python("pass")
+    assert run_python("pass").outcome == "passed"
+
+
+def test_a_build_that_cannot_be_made_is_the_sandboxs_failure(settings, tmp_path):
+    (tmp_path / "file").touch()
+    settings.TOOLS_DIR = tmp_path / "file" / "tools"
+    assert not build.is_built()
+    with pytest.raises(SandboxFailure, match="could not be built"):
+        run_python("pass")
+
+
+def test_runs_in_several_threads_keep_their_own_output():
+    with ThreadPoolExecutor(3) as pool:
+        runs = list(pool.map(run_python, [f"print({n})" for n in range(9)]))
+    assert [run.output for run in runs] == [f"{n}\n" for n in range(9)]
