@@ -13,7 +13,6 @@ from governance.constitution.timelock import ChangeState
 from governance.guardian import desk
 from governance.guardian.desk import most_urgent_first, shut_functions
 from governance.guardian.veto import veto_command
-from portal.api.queries import NumberedViewSet
 from portal.api.serializers import (
     OF_ITS_SET,
     AddressField,
@@ -30,6 +29,7 @@ from portal.api.serializers import (
     StringListField,
     SummarySerializer,
 )
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.changes import ChangePresenter, present_changes
 from portal.presenters.filters import ChangeFilter
 from portal.web.context import cursor_of

@@ -6,7 +6,6 @@ from rest_framework import serializers
 from decisions.records.verdicts import CheckStatus
 from governance import models
 from governance.models.decisions import Kind, Outcome, Stage
-from portal.api.queries import NumberedViewSet
 from portal.api.serializers import (
     OF_ITS_SET,
     BigIntField,
@@ -20,6 +19,7 @@ from portal.api.serializers import (
     ReviewSerializer,
     SummarySerializer,
 )
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.decisions import VERDICTS, DecisionPresenter, present_decisions
 from portal.presenters.filters import DecisionFilter
 from portal.presenters.judges import Source

@@ -21,7 +21,7 @@ from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
 from governance.models.indexes import first_rows
 from portal.api.decisions import DecisionSerializer, RecordSerializer
-from portal.api.queries import SetViewSet
+from portal.api.viewsets import SetViewSet
 from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import DecisionFilter
 from portal.presenters.records import present_record

@@ -9,7 +9,6 @@ from rest_framework.generics import ListAPIView
 
 from governance import models
 from governance.models.proposals import Bond
-from portal.api.queries import NumberedViewSet
 from portal.api.serializers import (
     OF_ITS_SET,
     AddressField,
@@ -25,6 +24,7 @@ from portal.api.serializers import (
     ReviewSerializer,
     SummarySerializer,
 )
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.filters import ProposalFilter
 from portal.presenters.proposals import (
     ProposalPresenter,

@@ -1,4 +1,4 @@
-"""What the API's read endpoints share: checking input, filtering and paging a list, and the base views."""
+"""Checking a request's input against the pages' forms, and filtering and paging a list."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -7,7 +7,7 @@ from django import forms
 from django.core.exceptions import ValidationError as DjangoValidationError
 from django.db.models import QuerySet
 from jsonschema import Draft202012Validator
-from rest_framework import serializers, viewsets
+from rest_framework import serializers
 from rest_framework.exceptions import ErrorDetail, NotFound, ValidationError
 from rest_framework.filters import BaseFilterBackend
 from rest_framework.pagination import BasePagination
@@ -16,12 +16,8 @@ from rest_framework.response import Response
 
 from governance.chain.units import parse_address, parse_brain, parse_usdg
 from governance.models.indexes import first_rows
-from governance.models.sets import NumberedQuerySet
-from portal.accounts.sign_in import viewer_of
 from portal.api.errors import Conflict
-from portal.api.serializers import ADDRESS, Serializer, camel
-from portal.web.context import cursor_of
-from portal.web.lookup import row_or_404, set_number_or_404
+from portal.api.serializers import ADDRESS, camel
 from portal.web.paging import cursor_at, past_cursor
 
 Json = dict[str, Any]
@@ -32,11 +28,6 @@ DEFAULT_LIMIT = 50
 MAX_LIMIT = 200
 SEPARATOR = "~"
 NO_SUCH_CURSOR = "No page has that cursor. Follow a page's `next`."
-
-if TYPE_CHECKING:
-    ViewSet = viewsets.GenericViewSet[Any]
-else:
-    ViewSet = viewsets.GenericViewSet
 
 
 def field_schema(field: forms.Field) -> Json:
@@ -177,49 +168,3 @@ def _limit(request: Request) -> int:
         return int(field.run_validation(request.query_params.get("limit", DEFAULT_LIMIT)))
     except ValidationError as error:
         raise ValidationError({"limit": f"A page holds from 1 to {MAX_LIMIT} items."}) from error
-
-
-class SetViewSet(ViewSet):
-    """Rows of every contract set, unless the URL names one."""
-
-    queryset: NumberedQuerySet[Any]
-
-    @property
-    def now(self) -> int:
-        return cursor_of(self.request).now
-
-    @property
-    def viewer(self) -> str | None:
-        return viewer_of(self.request)
-
-    def get_queryset(self) -> QuerySet[Any]:
-        board = self.kwargs.get("board")
-        return self.queryset.in_set(set_number_or_404(board)) if board else self.queryset.all()
-
-
-class NumberedViewSet(SetViewSet):
-    """A list, and its items. An id whose URL names no set is in the active one."""
-
-    detail_class: type[Serializer]
-    ordering: Sequence[str] = ("-id",)
-    lookup_url_kwarg = "id"
-    lookup_value_converter = "int"
-
-    def get_serializer_class(self) -> Any:
-        return self.detail_class if self.action == "retrieve" else self.serializer_class
-
-    def present(self, rows: list[Any]) -> list[Any]:
-        """The presenters that `serializer_class` reads, made for a whole page at once."""
-        raise NotImplementedError
-
-    def present_one(self, row: Any) -> Any:
-        """The presenter that `detail_class` reads."""
-        return self.present([row])[0]
-
-    def list(self, request: Request, **path: Any) -> Response:
-        rows = self.paginate_queryset(self.filter_queryset(self.get_queryset())) or []
-        return self.get_paginated_response(self.get_serializer(self.present([*rows]), many=True).data)
-
-    def retrieve(self, request: Request, id: int, board: str | None = None) -> Response:
-        row = row_or_404(self.queryset.model, id, board)
-        return Response(self.get_serializer(self.present_one(row)).data)

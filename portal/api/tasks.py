@@ -5,7 +5,6 @@ from rest_framework import serializers
 
 from governance import models
 from governance.models.tasks import RefundReason, Status
-from portal.api.queries import NumberedViewSet
 from portal.api.serializers import (
     OF_ITS_SET,
     AddressField,
@@ -20,6 +19,7 @@ from portal.api.serializers import (
     StringListField,
     SummarySerializer,
 )
+from portal.api.viewsets import NumberedViewSet
 from portal.presenters.filters import TaskFilter
 from portal.presenters.task_state import TaskRow, task_rows
 from portal.presenters.tasks import TaskPresenter, present_task

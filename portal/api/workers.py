@@ -11,7 +11,7 @@ from governance import models
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import UnitError, parse_address
 from governance.models.workers import BY_AGE
-from portal.api.queries import MAX_LIMIT, ViewSet
+from portal.api.queries import MAX_LIMIT
 from portal.api.serializers import (
     AddressField,
     BigIntField,
@@ -23,6 +23,7 @@ from portal.api.serializers import (
     SummarySerializer,
 )
 from portal.api.tasks import TaskSerializer
+from portal.api.viewsets import ViewSet
 from portal.presenters.accounts import agenda_of
 from portal.presenters.filters import WorkerFilter
 from portal.presenters.task_state import task_rows
