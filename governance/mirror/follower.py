@@ -85,8 +85,9 @@ class Follower:
 
     @property
     def poll_interval(self) -> float:
-        """A local node is asked often, unless it makes empty blocks, and so may stand for a public one."""
-        return LOCAL_POLL_INTERVAL if self.node.is_local and not self.pace.is_steady else POLL_INTERVAL
+        """A node on this machine is asked often, unless it shows itself to be a relay for a public one."""
+        is_free = self.node.is_local and not self.node.is_rate_limited and not self.pace.is_steady
+        return LOCAL_POLL_INTERVAL if is_free else POLL_INTERVAL
 
     def poll(self) -> bool:
         """As `catch_up`, but now and then it checks the counts and the newest checkpoint instead."""

@@ -173,9 +173,12 @@ def test_a_sync_that_keeps_failing_and_restarting_gets_there_and_shows_how_far_i
 
 def test_a_sync_keeps_within_a_rate_limit_and_a_cap_on_batches(market, public_node):
     slow_task(market), market.skip(HOUR), slow_task(market)
-    node = public_node(Limits(calls=20, seconds=0.3, batch=3, provider="drpc"))
-    follower_of(node).catch_up()
+    node = public_node(Limits(calls=10, seconds=1, batch=3, provider="drpc"))
+    follower = follower_of(node)
+    follower.catch_up()
     assert Task.objects.filter(status=Status.GRADED).count() == 2
+    assert node.refusals
+    assert follower.poll_interval == following.POLL_INTERVAL
     assert_times_are_their_blocks(node)
 
 
