@@ -37,7 +37,12 @@ def anchors(page):
 def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
     links = [
         (page, page.parent / (file or page.name), anchor)
-        for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]
+        for page in [
+            ROOT / "README.md",
+            ROOT / "CHANGELOG.md",
+            *ROOT.glob("docs/*.md"),
+            *ROOT.glob("benchmarks/*.md"),
+        ]
         for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
     ]
     assert links
@@ -47,3 +52,17 @@ def test_every_link_in_the_manual_leads_to_a_file_and_a_heading():
         if not target.exists() or (anchor and anchor not in anchors(target))
     ]
     assert broken == []
+
+
+def test_every_path_that_the_architecture_names_exists():
+    paths, folder = [], ROOT
+    for line in (ROOT / "docs/architecture.md").read_text().splitlines():
+        # A table that is headed "In `portal/`" names what is in that folder.
+        if heading := re.match(r"\| In `(.+?)`", line):
+            folder = ROOT / heading[1]
+            continue
+        if not line.startswith("|"):
+            folder = ROOT
+        paths += [folder / name for name in re.findall(r"`([\w.]+/[\w./]*|\w+\.(?:py|toml))`", line)]
+    assert ROOT / "governance/brain" in paths
+    assert [path for path in paths if not path.exists()] == []
