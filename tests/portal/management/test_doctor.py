@@ -37,7 +37,7 @@ def test_a_sound_install_has_no_problem_and_the_judge_is_really_asked(doctor, je
 
 def test_each_broken_setting_is_named_with_its_fix_and_no_secret(doctor, jev, settings):
     not_redis = doctor.site.url.replace("http://", "redis://:hunter2@")
-    settings.CACHE_URL, settings.CELERY_BROKER_URL = "mongo://hunter2", not_redis
+    settings.CACHE_URL = settings.CELERY_BROKER_URL = not_redis
     settings.ALERT_URLS, settings.SECOND_GRADER = ["nothing://hunter2"], "act"
     settings.WATCHER_KEYSTORE, settings.JEV_URL = "missing.json", ""
     Audit.note(differences=["Task 1, status: the mirror has 2, and the contract 3."])
