@@ -60,7 +60,7 @@ _SURROGATE_ESCAPE = re.compile(rb"\\u[dD]")
 
 
 class UnreadableRecord(ValueError):
-    """The message names the cause, and quotes nothing."""
+    """Bytes that are not a record. The message names the cause, and quotes nothing."""
 
 
 def parse_record(payload: bytes) -> dict[str, Any]:

@@ -64,7 +64,10 @@ def object_schema(properties: Mapping[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class SecondGrade:
-    """Pass `second` and `shadow` to `Question.conclude`. Both are None when nobody was asked."""
+    """The second grader's opinion: `second` if it counts, or `shadow` if it is only recorded.
+
+    Pass both to `Question.conclude`. Both are None when nobody was asked.
+    """
 
     opinion: Opinion | None = None
     acts: bool = False

@@ -20,7 +20,7 @@ _Result = TypeVar("_Result")
 
 
 class StoreUnreachable(Exception):
-    """The message names the store."""
+    """The locked file or Redis cannot be reached. The message says which."""
 
 
 def has_file(name: str) -> bool:

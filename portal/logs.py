@@ -49,7 +49,7 @@ class JsonFormatter(PlainFormatter):
 
 
 class NotWaitingForHealth(logging.Filter):
-    """`/health` answers 503 on purpose while the portal starts, and is asked again and again."""
+    """A log filter that drops `/health`'s 503s, which it gives on purpose while the portal starts."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         path = getattr(getattr(record, "request", None), "path", "")

@@ -53,7 +53,10 @@ def _totals(attempts: QuerySet[Attempt]) -> Sums:
 
 @dataclass
 class AttemptTotals:
-    """Attempts are only ever added, so a process reads each old one once, and all arrive at the same sums."""
+    """Running sums over the requests to the judge, for the metrics.
+
+    Attempts are only ever added, so a process reads each old one once, and all arrive at the same sums.
+    """
 
     settled: Sums = field(default_factory=Counter)
     through: int = 0

@@ -9,7 +9,7 @@ class AdviceError(ValueError):
 
 
 class InvalidField(AdviceError):
-    """`field` is the dotted path of the value at fault, such as `config.items`, or empty for the whole."""
+    """A value that cannot be used. `field` is its dotted path, such as `config.items`, or empty for all."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__(message)

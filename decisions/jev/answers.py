@@ -17,7 +17,10 @@ _RESIDUE = 1e-9
 
 
 class InvalidAnswer(ValueError):
-    """The message says which rule was broken. It never quotes the reply, which may echo the input."""
+    """A reply from Jev that breaks a rule for answers.
+
+    The message says which rule. It never quotes the reply, which may echo the input.
+    """
 
 
 @dataclass(frozen=True)

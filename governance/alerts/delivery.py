@@ -172,7 +172,10 @@ def ping() -> bool:
 
 
 class Heartbeat:
-    """Call `beat` whenever all is well. It pings at most once a minute, and never blocks."""
+    """Pings an outside monitor to show that the portal is alive.
+
+    Call `beat` whenever all is well. It pings at most once a minute, and never blocks.
+    """
 
     def __init__(self) -> None:
         self._next_at = time.monotonic()

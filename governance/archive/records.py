@@ -48,7 +48,7 @@ def _open_to(hashes: Collection[str], viewer: str | None) -> set[str]:
 
 
 def visible_records(hashes: Collection[str], viewer: str | None = None) -> dict[str, ServedRecord]:
-    """Those that are held here, by hash, each as this viewer may see it."""
+    """The records that are held here, by hash, each as this viewer may see it."""
     records = Record.objects.in_bulk(hashes)
     opened = _open_to(records.keys(), viewer) if records else ()
     return {

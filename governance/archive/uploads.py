@@ -25,7 +25,7 @@ _SIGNATURE = re.compile("0x(?:[0-9a-fA-F]{2})*")
 
 
 class UploadRefused(Exception):
-    """`status` is the HTTP status to answer with. From 500 up, trying again may help."""
+    """A result was not taken. `status` is the HTTP status to answer with: from 500 up, a retry may help."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
@@ -34,7 +34,7 @@ class UploadRefused(Exception):
 
 @dataclass(frozen=True)
 class AcceptedUpload:
-    """The arguments of the worker's `submit`."""
+    """A stored result's URI and hash, which the worker passes to the board's `submit`."""
 
     uri: str
     hash: str

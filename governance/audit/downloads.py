@@ -41,7 +41,7 @@ THREADS_A_HOST = 4
 
 @dataclass(frozen=True)
 class _DownloadAttempt:
-    """One try at a download, in two halves."""
+    """One try at a download. A thread does the fetching, and the loop stores what came."""
 
     # Needs no database. Raises `Unreadable`.
     request: Callable[[], Any]

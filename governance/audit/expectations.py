@@ -44,7 +44,7 @@ def _name(row: Numbered | Worker) -> str:
 
 
 def of_set(number: int, contracts: Contracts) -> Iterator[Expectation]:
-    """Its counts and, where its getters can be relied on, its settings, house models and vetoes."""
+    """A set's counts and, where its getters can be relied on, its settings, house models and vetoes."""
     name = f"Set {contracts.release}"
     for model, contract, getter in COUNTERS:
         if contracts.has(contract):

@@ -21,7 +21,7 @@ LOST_BEFORE = {274630: datetime(2026, 11, 20, tzinfo=UTC).timestamp()}
 
 @dataclass(frozen=True)
 class AlteredRecord:
-    """Other bytes than the chain's hash names were served. They are not kept."""
+    """A server gave a record that does not have the hash on chain. Its bytes are not kept."""
 
     served_hash: str
 

@@ -177,7 +177,7 @@ def _due() -> list[Decision]:
 
 
 def _unchanged(verified: Sequence[Verified]) -> list[Verified]:
-    """Those whose row is still what was verified. One that the mirror is writing waits for the next step."""
+    """The decisions that are still as they were verified. One that is being written waits a step."""
     rows = Decision.objects.filter(id__in=[facts.decision.id for facts, _ in verified])
     fields = ("id", "first_event", "payload_hash", "applied_event")
     now = set(rows.select_for_update(skip_locked=True).values_list(*fields))

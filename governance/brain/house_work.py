@@ -32,7 +32,7 @@ def _whose(task: Task) -> dict[str, object]:
 
 
 def open_flags() -> list[HouseFlag]:
-    """Those whose task still waits for its work, oldest task first."""
+    """The flags whose task still waits for its work, oldest task first."""
     hired = Task.objects.filter(status=Status.HIRED, model__in=list(HOUSE_MODEL_NAMES))
     waiting = {(task.set_number, task.number, task.brief_hash) for task in hired}
     flags = HouseFlag.objects.filter(task_number__in=[number for _, number, _ in waiting]).order_by(

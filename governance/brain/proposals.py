@@ -45,7 +45,11 @@ def proposal_step(context: StepContext, key: str) -> Next:
 
 
 def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
-    """Its subject, stage, hash and round. The round counts this call's proposals: a reorg shifts ids."""
+    """What identifies the proposal's `Ask`: its subject, stage, the hash of its text, and its round.
+
+    The round counts the proposals of this same call. A proposal's id would not do, since a reorg can shift
+    it.
+    """
     stage = Stage.APPLICATION if proposal.is_application else Stage.CHANGE
     round = Proposal.objects.filter(subject=proposal.subject, id__lte=proposal.id).count()
     return proposal.subject, stage, keccak_hex(f"{proposal.proposer}{proposal.uri}".encode()), round
@@ -120,7 +124,7 @@ def _why_not_to_queue(context: StepContext, decision: Decision, target: str, dat
 
 
 def move(set_number: int, target: str, data: bytes, text: ProposalText) -> Motion:
-    """Put the operator's own change to Jev, with no bond."""
+    """Store a motion, the operator's own change with no bond, and schedule the job that puts it to Jev."""
     with transaction.atomic():
         motion = Motion.objects.create(
             contract_set_id=set_number, target=target, data=data, uri=text.to_uri()

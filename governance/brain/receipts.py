@@ -29,7 +29,7 @@ RECENT_BLOCKS = 200
 
 @dataclass(frozen=True)
 class DryRun:
-    """A transaction's gas limit, or its revert. With neither, it is obsolete."""
+    """What simulating a transaction found: its gas limit, or its revert. With neither, it is obsolete."""
 
     gas: int | None = None
     revert: Revert | None = None

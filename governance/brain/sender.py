@@ -1,4 +1,4 @@
-"""The one sender for a key. It keeps many transactions in flight, and never shares or skips a nonce.
+"""The job that sends one key's transactions. It keeps many in flight, and never shares or skips a nonce.
 
 Signed bytes are stored before they are broadcast, so a crash at any point loses and repeats nothing.
 """
@@ -196,7 +196,7 @@ class KeySender:
             return []
 
     def _broadcast(self, broadcasts: Sequence[Broadcast]) -> None:
-        """One that the node refuses is sent again later. The nonce says what became of each."""
+        """A transaction that the node refuses is sent again later. Its nonce says what became of it."""
         if not broadcasts:
             return
         errors = self.transactor.broadcast([bytes(each.raw) for each in broadcasts])

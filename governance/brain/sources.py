@@ -11,11 +11,11 @@ from governance.house.supply import draw_brief
 
 
 class JudgeUnavailable(Exception):
-    """Its message says why, in words fit for the public."""
+    """The judge for this subject cannot be asked now. The message says why, and is fit for the public."""
 
 
 class Sources:
-    """Those that the operator has configured."""
+    """The judges and house briefs that the operator has configured. A practice network subclasses it."""
 
     def judge(self, subject: str) -> Endpoint | None:
         """Who is asked about this subject. None if no judge is set up. May raise `JudgeUnavailable`."""

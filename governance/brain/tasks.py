@@ -64,7 +64,10 @@ def judge(context: StepContext, task: Task, ends_at: int) -> Next:
 
 
 def opener_round(task: Task) -> int:
-    """A ruling's question says who disputed, and after a reorg that may be the other side."""
+    """The `Ask` round for a task's question: 2 if the poster disputed, and otherwise 1.
+
+    A ruling's question says who disputed. After a reorg that may be the other side, which needs a new answer.
+    """
     return 2 if task.disputed_by_model is False else 1
 
 

@@ -1,4 +1,4 @@
-"""Asking for a transaction any number of times, and getting it once. The key's sender does the sending.
+"""How a step requests a transaction. However often it asks, one is stored, and `sender.py` sends it.
 
 A transaction carries conditions: what the chain must still say each time that it is broadcast. They are
 needed because a call names its task or decision by number, and after a reorg that may be another one.

@@ -86,7 +86,7 @@ def _is_repeatable(method: str) -> bool:
 
 
 class Connection:
-    """Safe to share between threads."""
+    """The HTTP connection to one node, which paces, batches and retries calls. Threads may share it."""
 
     def __init__(self, url: str, timeout: float) -> None:
         self._url, self._timeout = url, timeout

@@ -9,7 +9,10 @@ from governance.chain.fetch import Fetched, FetchError, fetch
 
 
 class Unreadable(Exception):
-    """The message quotes none of the text. `final` means that trying again cannot help."""
+    """A brief or result cannot be had. `final` means that trying again cannot help.
+
+    The message quotes none of the text.
+    """
 
     def __init__(self, message: str, *, final: bool, status: int | None = None) -> None:
         super().__init__(message)

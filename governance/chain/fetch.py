@@ -17,7 +17,9 @@ _TUNNELS = [ipaddress.ip_network(each) for each in ("::/96", "64:ff9b::/32", "20
 
 
 class FetchError(Exception):
-    """`final` means that trying again cannot help. The message never holds the server's own text.
+    """A URI could not be fetched. `final` means that trying again cannot help.
+
+    The message never holds the server's own text.
 
     `status` is the HTTP status, when that was the fault.
     """

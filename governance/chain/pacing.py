@@ -36,7 +36,9 @@ _Request = TypeVar("_Request")
 
 
 class Priority(Enum):
-    """Each value is how many seconds of the node's allowance may be owed when such a call still goes.
+    """How urgent a node call is, which decides who goes first when the node limits its rate.
+
+    Each value is how many seconds of the node's allowance may be owed when such a call still goes.
 
     A batch takes a quarter of a second's allowance at most, so an urgent call never waits for any other kind.
     """

@@ -16,7 +16,10 @@ from governance.chain.connection import Connection, Refused
 
 
 class PacedProvider(JSONBaseProvider):
-    """Paces, splits and retries. It raises `NodeError` and `Revert`, so no error holds the node's URL."""
+    """A web3 provider that sends through our `Connection`, and so is paced, split and retried.
+
+    It raises `NodeError` and `Revert`, so no error holds the node's URL.
+    """
 
     # Otherwise a contract could name a URL, and have this process fetch it.
     global_ccip_read_enabled = False

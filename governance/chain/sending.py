@@ -32,7 +32,7 @@ class SignedEarlier(Protocol):
 
 
 class SentEarlier(SignedEarlier, Protocol):
-    """The same, with the hash by which its receipt is found."""
+    """A stored transaction that was broadcast earlier, with the hash by which its receipt is found."""
 
     @property
     def hash(self) -> str: ...
@@ -53,7 +53,7 @@ class Signed:
 
 
 class Transactor:
-    """One key on one chain."""
+    """Signs and sends the transactions of one key on one chain."""
 
     def __init__(self, node: Node, signer: Signer, chain_id: int) -> None:
         self.node, self.signer, self.chain_id = node, signer, chain_id

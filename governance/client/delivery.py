@@ -14,7 +14,7 @@ _WRONG_REPLY = "The reply to the upload does not name the text that was sent."
 
 
 class TryAgain(Exception):
-    """Worth trying again."""
+    """A delivery failed for a reason that may pass, so it is worth trying again."""
 
 
 class Undeliverable(Exception):
@@ -22,7 +22,7 @@ class Undeliverable(Exception):
 
 
 class BrainRefused(Undeliverable):
-    """The brain's own status and reason."""
+    """The brain refused an upload. It carries the brain's own HTTP status and reason."""
 
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(f"The upload was refused with HTTP {status}: {reason}")

@@ -60,7 +60,7 @@ def find_hires(node: Node, sets: Sequence[Contracts], worker: str, wanted: int) 
 def read_brief(
     node: Node, contracts: Contracts, hire: Hire, brief_hash: str, trusted_origins: Collection[str]
 ) -> Brief:
-    """Its URI is only in the log that posted the task, which is looked for from the newest block back."""
+    """A brief's URI is only in the log that posted its task, which is sought from the newest block back."""
     pager = LogPager(node, [hire.board], [_POSTED, word(hire.task_id)])
     pages = pager.pages_backwards(contracts.from_block, node.block().number)
     posted = next((logs[-1] for logs, _ in pages if logs), None)

@@ -37,7 +37,7 @@ Producer = Callable[[Assignment], str]
 
 
 class NotProduced(Exception):
-    """The message never quotes the program's output."""
+    """The program gave no usable result. The message never quotes its output."""
 
     def __init__(self, kind: Literal["failed", "stalled"], message: str) -> None:
         super().__init__(message)

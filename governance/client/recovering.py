@@ -27,7 +27,10 @@ def _reason(outcome: WorkOutcome) -> str:
 
 @dataclass(frozen=True)
 class Recovering:
-    """A `Producer`. When it leaves a task for a person, it puts a file about it in `flags`."""
+    """A `Producer` that asks `recovery.path` what to do when its program fails.
+
+    When it leaves a task for a person, it puts a file about it in `flags`.
+    """
 
     program: Program
     layer: DecisionLayer

@@ -40,7 +40,7 @@ class WorkerState(msgspec.Struct):
 
 
 class StateFolder:
-    """Held by one process at a time, since two would each produce a result."""
+    """The folder that holds a worker's state. One process locks it, since two would each make a result."""
 
     def __init__(self, folder: Path) -> None:
         self._file = folder / "state.json"

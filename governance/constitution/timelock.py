@@ -97,7 +97,7 @@ class ChainChange(Timelocked):
 
 
 def read_changes(node: Node, contracts: Contracts, numbers: Sequence[int]) -> list[ChainChange]:
-    """Those that can be read. An old set may lack the getter."""
+    """The changes that can be read. An old set may lack the getter."""
     found = node.try_all([contracts.executor.call("getChange", number) for number in numbers])
     return [
         ChainChange(contracts, number, **fields)

@@ -26,7 +26,11 @@ _LOOK_BACK = DAY
 
 
 class Announcer:
-    """Call `announce` about once a second and whenever the mirror changes, and the other now and then."""
+    """Raises the alerts that are due. Each goes out once, however often it is called.
+
+    Call `announce` about once a second and whenever the mirror changes, and `announce_slow_checks` now and
+    then.
+    """
 
     def __init__(self, network: Network) -> None:
         self.network = network

@@ -120,7 +120,7 @@ def name_of(change: Change) -> str:
 
 
 def fields_of(review: Review) -> list[str]:
-    """Its breaches, and then each changed field before and after."""
+    """A call's breaches, and then each changed field before and after."""
     return [f"BREACH: {breach}" for breach in review.breaches] + [
         f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
         for each in review.changed

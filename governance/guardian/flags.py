@@ -50,7 +50,7 @@ class ChangeHistory:
 
     @cached_property
     def our_records(self) -> set[str]:
-        """Those that our own brain asked for."""
+        """The records that our own brain asked for."""
         return set(Ask.objects.filter(record__in=self.held_records).values_list("record", flat=True))
 
     @cached_property

@@ -96,7 +96,7 @@ class SnapshotReader:
         return True
 
     def _read_set(self) -> tuple[dict[str, Any], int | None, list[str]]:
-        """Its settings, its number of changes, and the accounts of its house models."""
+        """The set's settings, its number of changes, and the accounts of its house models."""
         contracts = self.contracts
         getters = sets.setting_getters(contracts)
         count = contracts.executor.call("changeCount")

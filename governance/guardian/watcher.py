@@ -40,7 +40,10 @@ class _Wanted(NamedTuple):
 
 
 class Watcher:
-    """Call `step` in a loop. It has one transaction in flight, and asks the node nothing without a breach."""
+    """Vetoes each pending change that breaches a floor. Call `step` in a loop.
+
+    It has one transaction in flight, and asks the node nothing while there is no breach.
+    """
 
     def __init__(self, network: Network, node: Node) -> None:
         self.network, self.node = network, node

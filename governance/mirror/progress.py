@@ -13,9 +13,11 @@ RECENT = 120
 
 
 class SyncProgress:
-    """The work lies partly in the blocks and partly in the events, so it is the mean of those two shares.
+    """Estimates how much of the history has been read, and how long the rest will take.
 
-    Events are counted as the tasks, decisions, proposals and changes that the contracts say they hold.
+    The work lies partly in the blocks and partly in the events, so the estimate is the mean of those two
+    shares. Events are counted as the tasks, decisions, proposals and changes that the contracts say they
+    hold.
     """
 
     def __init__(self, first_block: int, head: int, counts: sets.Counts) -> None:

@@ -16,7 +16,7 @@ class Severity(models.TextChoices):
 
 class AlertQuerySet(models.QuerySet["Alert"]):
     def under(self, prefix: str) -> Self:
-        """Those whose key starts with this."""
+        """The alerts whose key starts with this."""
         return self.filter(key__startswith=prefix)
 
 

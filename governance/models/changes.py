@@ -33,7 +33,7 @@ def _last_cleared(settings: Mapping[str, Any], function_key: str) -> tuple[int, 
 
 
 class ChangeQuerySet(NumberedQuerySet["Change"]):
-    """`Timelocked.state`, in SQL."""
+    """Filters changes by their state. It is the rule of `Timelocked.state`, written in SQL."""
 
     def pending(self, now: int) -> Self:
         return self.filter(_UNENDED, eta__gte=max(now - GRACE_PERIOD, 0))

@@ -43,7 +43,10 @@ KIND_OF_STAGE: dict[str, Kind] = {
 
 
 class Outcome(models.TextChoices):
-    """For a task, what the event that applied it says. For a change, its answer at the threshold."""
+    """What a decision came to.
+
+    For a task, it is what the event that applied it says. For a change, it is the answer at the threshold.
+    """
 
     NOT_APPLIED = "not-applied", "Not applied"
     HIRED = "hired"

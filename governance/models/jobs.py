@@ -41,7 +41,7 @@ class Leased(models.Model):
 
 class JobQuerySet(LeasedQuerySet["Job"]):
     def due(self, now: int) -> Self:
-        """Those that wait for a worker, at the chain time `now`."""
+        """The jobs that wait for a worker, at the chain time `now`."""
         return self.filter(due_at__lte=now).free()
 
     def schedule(self, deadlines: Mapping[str, int], idle: Container[str] = ()) -> None:

@@ -20,7 +20,7 @@ class Bond(models.IntegerChoices):
 
 class ProposalQuerySet(NumberedQuerySet["Proposal"]):
     def open(self) -> Self:
-        """Those whose bond is still held."""
+        """The proposals whose bond is still held."""
         return self.filter(state=Bond.OPEN)
 
 

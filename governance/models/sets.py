@@ -18,7 +18,10 @@ def row_id(set_number: int, number: int) -> int:
 
 
 class ContractSet(models.Model):
-    """Ties a set's number to its chain and board for good, since stored asks and results are keyed by it."""
+    """One deployment of the contracts, numbered from 1.
+
+    The row ties that number to a chain and a board for good, since stored asks and results are keyed by it.
+    """
 
     number = models.PositiveSmallIntegerField(primary_key=True)
     chain_id = Uint256Field()

@@ -10,7 +10,9 @@ from governance.models.sets import InSet
 
 
 class Settings(InSet, models.Model):
-    """`values` is keyed by getter name, as in `values["config"]["gradeWindow"]` and `values["timelock"]`.
+    """One contract set's live settings.
+
+    `values` is keyed by getter name, as in `values["config"]["gradeWindow"]` and `values["timelock"]`.
 
     The seats are `brain`, `admin`, `guardian`, `safe` and `watcher`. `cleared` holds the position and time of
     the last `clearVeto` on each `<target>:<selector>`. On an old set, a key may be missing.

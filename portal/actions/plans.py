@@ -71,7 +71,7 @@ class Payment:
 
 @dataclass(frozen=True)
 class Emits:
-    """A step is done when the mirror holds a later event of this name, with these arguments."""
+    """How to tell that a step is done: the mirror holds a later event of this name, with these arguments."""
 
     name: str
     args: Mapping[str, int | str | bool] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Emits:
 
 @dataclass(frozen=True)
 class Reaches:
-    """Tokens are not mirrored, so their steps are done when this view gives at least this much."""
+    """How to tell that a step on a token, which is not mirrored, is done: this view gives at least this."""
 
     view: Call
     amount: int

@@ -1,4 +1,4 @@
-"""`/api/v1/status/`."""
+"""`/api/v1/status/`: how the portal is doing, for programs."""
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers

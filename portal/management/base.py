@@ -60,7 +60,10 @@ def add_location_options(parser: ArgumentParser) -> None:
 
 
 class PortalCommand(BaseCommand):
-    """With --json, standard output is one document: the report or, where there is none, the error."""
+    """The base of every command.
+
+    With --json, standard output is one document: the report or, where there is none, the error.
+    """
 
     # Django's checks import every page, which would more than double a command's start-up.
     requires_system_checks: list[str] = []

@@ -87,7 +87,7 @@ def is_listening(port: int) -> bool:
 def command(
     port: int, *flags: str, chain_id: int = CHAIN_ID, genesis_time: int | None = None, history: int = 256
 ) -> list[str]:
-    """`history` is how many blocks back `eth_call` and `anvil_reorg` reach. Logs are all kept."""
+    """anvil's command line. `eth_call` and `anvil_reorg` reach `history` blocks back. All logs are kept."""
     return [
         str(executable()),
         *("--host", "127.0.0.1", "--port", str(port), "--chain-id", str(chain_id)),

@@ -51,7 +51,10 @@ def _candidates(market: MarketDriver) -> list[tuple[Call, str]]:
 
 
 def propose_one(network: Network, now: int) -> FreshProposal:
-    """Prefers a function that is not shut, and then one with no change waiting. Raises `Revert`."""
+    """Propose a small change, if possible to a function that is not shut and has none waiting.
+
+    Raises `Revert`.
+    """
     market = MarketDriver(network, node_for(network))
     waiting = set(Change.objects.pending(now).values_list("target", "selector"))
 

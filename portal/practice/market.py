@@ -17,7 +17,7 @@ from portal.practice import accounts
 
 
 class MarketDriver:
-    """Each action waits until its transactions are mined, and raises `Revert` if one is refused."""
+    """Acts on the market as its users would. Each method waits to be mined, or raises `Revert`."""
 
     def __init__(self, network: Network, node: Node) -> None:
         self.node = node

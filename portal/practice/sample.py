@@ -18,7 +18,7 @@ from governance.models.events import position
 
 
 def marker() -> Path:
-    """Empty while the history is being made, and afterwards the number of its last block."""
+    """The file that marks a sample history: empty while it is being made, and then its last block number."""
     return Path(settings.DATA_DIR) / "sample-history"
 
 
@@ -31,7 +31,10 @@ def is_being_made(network: Network) -> bool:
 
 
 def covers(network: Network, subject: str) -> bool:
-    """A sample task stays one when a visitor disputes it. Every sample proposal is decided by the end."""
+    """Whether the subject belongs to the sample history.
+
+    A sample task still does when a visitor disputes it. Every sample proposal is decided by the end.
+    """
     if not (last_block := _written(network)):
         return last_block is not None
     return Task.objects.filter(subject=subject, first_event__lt=position(int(last_block) + 1)).exists()

@@ -89,7 +89,7 @@ def await_rest(network: Network, since: int) -> bool:
 
 
 def skip_ahead(network: Network, until: int) -> bool:
-    """False if it stopped on the way, rather than skip past work that is still being done."""
+    """Move the clock to `until`. False if it stopped on the way, so as not to pass work in progress."""
     reached = Cursor.load().now
     while await_rest(network, reached):
         if reached >= until:

@@ -23,7 +23,10 @@ CANNOT_DO_IT = (
 
 
 def answer(brief_text: str, *, careless: bool) -> str:
-    """Saying at once that it cannot do a task frees the worker's place, and starts the poster's refund."""
+    """A sample worker's result: the solution, or a note that it has none.
+
+    Delivering that note at once frees the worker's place, and starts the poster's refund.
+    """
     try:
         return solve(brief_text, slip=careless and is_slip())
     except Unsolvable:

@@ -75,7 +75,7 @@ def chosen(decision: Decision) -> str:
 
 
 def gauge(decision: Decision) -> Gauge:
-    """A ruling needs the threshold for either side. A grade or a change needs it only for a yes."""
+    """What to set against the threshold. A ruling needs it for either side, and the rest only for a yes."""
     if decision.kind == Kind.HIRE:
         return Gauge("confidence in the choice", decision.confidence_bps)
     if decision.kind == Kind.RULING and not decision.is_yes:
@@ -85,7 +85,7 @@ def gauge(decision: Decision) -> Gauge:
 
 
 def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Summary:
-    """`stopped` is why our brain went no further with it."""
+    """The decision in a sentence. `stopped` is why our brain went no further with it, if it did not."""
     headline, tone = HEADLINES[decision.outcome]
     note = ""
     if decision.kind != Kind.CHANGE and decision.task_id is None:

@@ -33,7 +33,7 @@ _SAFE_DEFAULTS = {
 
 @dataclass(frozen=True)
 class Totals:
-    """Over every contract set. They are kept as running sums, so they cost the same at any size."""
+    """The network's counts and sums, over every contract set. Reading them costs the same at any size."""
 
     tasks: int
     tasks_under_way: int

@@ -20,7 +20,7 @@ NAME_PATTERN = "|".join(("0[xX][0-9a-fA-F]{40}", "0x[0-9a-f]{64}", *HOUSE_MODEL_
 
 
 def parse_model(text: str) -> str:
-    """The id by which the board knows it. Raises `UnitError`."""
+    """The board's id for a typed address or house model's name. Raises `UnitError`."""
     name = text.strip().lower()
     if name in HOUSE_MODEL_NAMES.values():
         return house_model_id(name)
@@ -67,7 +67,7 @@ class ProgressToProven:
 
 @dataclass(frozen=True)
 class Chance:
-    """Whether it would be offered for one kind of task, posted now."""
+    """Whether a worker would be offered for one kind of task, if it were posted now."""
 
     tasks: str
     offered: bool
@@ -95,7 +95,7 @@ class WorkerPresenter:
 
 
 def find_workers(model: str) -> list[Worker]:
-    """Its row in each contract set that knows it, newest first."""
+    """The worker's row in each contract set that knows it, newest first."""
     return list(named_workers().filter(record=model).order_by("-set_number"))
 
 

@@ -31,6 +31,8 @@ class Process(Enum):
 
 @dataclass(frozen=True)
 class StartupProblem:
+    """A reason not to start: what it is about, what is wrong, and how to mend it."""
+
     about: str
     sentence: str
     fix: str
@@ -74,7 +76,7 @@ def _web() -> Iterator[StartupProblem]:
 
 
 def _is_practice_judge(endpoint: Endpoint) -> bool:
-    """It listens on loopback and says what it is. One behind a proxy is caught by its first reply."""
+    """The practice judge is on loopback and names itself. Behind a proxy, its first reply gives it away."""
     if endpoint.model == PRACTICE_MODEL:
         return True
     if endpoint.provider is Provider.CUSTOM and _is_local(endpoint.url):

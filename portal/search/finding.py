@@ -27,7 +27,7 @@ _HEX = re.compile("(?:0x)?([0-9a-f]{40}|[0-9a-f]{64})")
 
 
 class QueryError(ValueError):
-    """The message names the cause, for the person who typed the query."""
+    """A query that cannot be searched for. The message tells the person who typed it why."""
 
 
 @dataclass(frozen=True)

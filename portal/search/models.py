@@ -25,7 +25,10 @@ class AwaitedTitle(models.Model):
 
 
 class IndexMark(models.Model):
-    """The index is right up to `event` for as long as the mirror keeps the checkpoint that is named here."""
+    """How far the search index has come.
+
+    It is right up to `event` for as long as the mirror keeps the checkpoint that is named here.
+    """
 
     event = models.BigIntegerField()
     block = models.BigIntegerField()

@@ -22,7 +22,7 @@ _WORDS_AND_TONES = {
 
 @register.simple_tag
 def verification_of(decision: Decision) -> dict[str, Any] | None:
-    """Its checks, those that need a look first."""
+    """A decision's checks for its page, with those that did not pass first."""
     checklist = Checklist.objects.filter(pk=decision.id).first() if decision.verdict else None
     if checklist is None:
         return None

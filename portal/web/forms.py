@@ -19,7 +19,10 @@ class FormRenderer(TemplatesSetting):
 
 
 class UnitField(forms.CharField):
-    """`UnitField(parse_usdg, label="Bounty")`, with any parser from `governance.chain.units`."""
+    """A form field for a value in human units.
+
+    It takes any parser from `governance.chain.units`, as in `UnitField(parse_usdg, label="Bounty")`.
+    """
 
     def __init__(self, parse: Callable[[str], Any], **options: Any) -> None:
         options.setdefault("widget", forms.TextInput({"autocomplete": "off", "spellcheck": "false"}))
@@ -35,7 +38,7 @@ class UnitField(forms.CharField):
 
 
 class TextField(forms.CharField):
-    """Several lines. A browser sends each line break as CRLF, which is not what was typed."""
+    """A field of several lines. It undoes the CRLF that a browser sends for each line break."""
 
     def __init__(self, *, rows: int = 4, monospace: bool = False, **options: Any) -> None:
         style = {"class": "mono", "spellcheck": "false"} if monospace else {}
@@ -54,7 +57,7 @@ class ChoiceFilter(django_filters.ChoiceFilter):  # type: ignore[misc]
 
 
 class UnitFilter(django_filters.Filter):  # type: ignore[misc]
-    """`UnitFilter(parse=parse_address, label="Poster")`."""
+    """A list filter for a value in human units: `UnitFilter(parse=parse_address, label="Poster")`."""
 
     field_class = UnitField
 
@@ -68,7 +71,7 @@ def set_choices() -> list[tuple[int, str]]:
 
 
 class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
-    """For rows that their contracts number. A network with one set shows no choice of set."""
+    """A list's filters, with a choice of contract set if the network has more than one."""
 
     set = ChoiceFilter(label="Contract set", choices=set_choices, method="in_set")
 

@@ -125,7 +125,7 @@ class WorkAttempt:
 
 
 class AttemptFailed(Exception):
-    """`detail` is for the operator and the agent. It is never sent to Jev."""
+    """An attempt gave no work. `detail` is for the operator and the agent, and is never sent to Jev."""
 
     def __init__(self, failure: FailureKind, detail: str = "") -> None:
         super().__init__(detail or failure.value)

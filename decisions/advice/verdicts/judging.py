@@ -88,7 +88,7 @@ _BLOCKS = MarkdownIt("zero").enable(["fence", "list"]).disable("inline")
 
 @dataclass(frozen=True)
 class Judgments:
-    """In basis points. A score runs from 0 at its worst level to 10,000 at its best."""
+    """Jev's answers about a run, in basis points. A score runs from 0 at its worst level to 10,000."""
 
     addresses_prompt: int
     addresses_confidence: int

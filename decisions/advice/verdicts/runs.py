@@ -23,7 +23,7 @@ _SOURCE_NAME = "<deliverable>"
 
 
 class Band(StrEnum):
-    """Weakest first."""
+    """How good a run seems, from the weakest to the strongest."""
 
     FAIL = "FAIL"
     LIKELY_WEAK = "LIKELY_WEAK"

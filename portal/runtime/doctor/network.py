@@ -1,4 +1,4 @@
-"""Checks of its node and contracts, the mirror, and the judge, keys and sandbox that deciding needs."""
+"""`doctor`'s checks of the network: its node, contracts and mirror, and the judge, keys and sandbox."""
 
 from collections.abc import Iterator
 

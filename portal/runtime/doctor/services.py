@@ -1,4 +1,7 @@
-"""The install itself. A library's error may quote a URL with its password, so only its kind is shown."""
+"""`doctor`'s checks of the install itself: its folder, database, Redis, web settings and alerts.
+
+A library's error may quote a URL with its password, so only its kind is shown.
+"""
 
 import os
 from collections.abc import Iterator

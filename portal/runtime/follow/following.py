@@ -51,6 +51,8 @@ class RedisWatch:
 
 
 class Following:
+    """The mirror's loop, and the loops that work from what it has read."""
+
     def __init__(self, network: Network, running: Sequence[Loop] = ()) -> None:
         """`running` holds loops that have started, and are to be nudged too.
 

@@ -21,7 +21,7 @@ FIRST_SNAPSHOT_SECONDS = 5
 
 
 def start_guarding(network: Network) -> list[Loop]:
-    """Returns the loops to nudge when the mirror changes. They start even if the node is down."""
+    """Start the guardian's loops, even if the node is down. Returns those to wake when the mirror changes."""
     node, announcer = node_for(network), Announcer(network)
     sending = Loop("alerts", AlertSender().send_due, 0.25)
     reactions = [

@@ -1,3 +1,5 @@
+"""The thread in which each of `follow`'s loops runs."""
+
 import logging
 import threading
 import time

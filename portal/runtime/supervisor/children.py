@@ -44,6 +44,8 @@ class Child:
 
 
 class Children:
+    """Starts, watches and stops the child processes."""
+
     def __init__(self) -> None:
         self._children: list[Child] = []
         self._threads: list[threading.Thread] = []

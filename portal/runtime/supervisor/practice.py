@@ -31,7 +31,7 @@ FOR_THE_HISTORY = {
 
 
 def start_sample_workers(children: Children, environment: Environment, url: str) -> None:
-    """They joined the market in the sample history, so a network without one has none."""
+    """The sample workers joined in the sample history, so a network without one has none."""
     if sample.marker().exists():
         children.start(
             "The sample workers",

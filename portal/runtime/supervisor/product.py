@@ -132,7 +132,7 @@ def _local_url(listener: socket.socket) -> str:
 def _start_services(
     children: Children, environment: Environment, listener: socket.socket
 ) -> Callable[[], bool]:
-    """Gives a test of whether every worker takes jobs."""
+    """Start Celery, the web server and `follow`. Returns a test of whether every worker takes jobs."""
     ready = settings.DATA_DIR / "workers-ready"
     shutil.rmtree(ready, ignore_errors=True)
     ready.mkdir()
@@ -148,7 +148,7 @@ def _start_services(
 
 
 def _client_as_proxy(portal_url: str) -> httpx.Client:
-    """Its requests look as they would from the proxy in front of a public portal."""
+    """An HTTP client whose requests look as they would from the proxy in front of a public portal."""
     public = urlsplit(portal_url)
     headers = {"Host": public.netloc, "X-Forwarded-Proto": public.scheme}
     return httpx.Client(headers=headers, timeout=5, trust_env=False)
