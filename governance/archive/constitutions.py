@@ -5,8 +5,8 @@ import json
 from django.db.models import Max
 
 from governance.chain.network import Network
-from governance.constitution.floors import Floors
-from governance.constitution.rules import constitution, hash_of_rules
+from governance.constitution.presets import rules_in_file
+from governance.constitution.rules import hash_of_rules
 from governance.models import Constitution
 
 
@@ -22,7 +22,7 @@ def note_version(rules: list[str], version: int, used_at: int) -> Constitution:
 
 def our_rules(network: Network) -> Constitution:
     """The rules that our brain sends on this network. New rules get the next number, and are not saved."""
-    ours = constitution(Floors.of(network))
+    ours = rules_in_file(network)
     if stored := Constitution.objects.filter(hash=ours.hash).first():
         return stored
     latest = Constitution.objects.aggregate(latest=Max("version", default=0))["latest"]

@@ -20,6 +20,7 @@ from governance.chain.network import current_network
 from governance.constitution import catalogue
 from governance.constitution.decoding import DecodedCall, call_from_state, decode_call
 from governance.constitution.floors import Floors
+from governance.constitution.presets import rules_in_file
 from governance.constitution.review import Live, Review, review
 from governance.models import Change, Decision, Proposal, Settings, Worker
 from governance.models.proposals import Bond
@@ -44,7 +45,7 @@ class Reviewed:
 
 
 def network_floors() -> Floors:
-    return Floors.of(current_network())
+    return rules_in_file(current_network()).floors
 
 
 def call_of(row: Change | Proposal) -> DecodedCall:

@@ -18,8 +18,7 @@ from governance.chain.contents import Unreadable
 from governance.chain.logs import decode_event
 from governance.chain.network import Network
 from governance.chain.rpc import Node
-from governance.constitution.floors import Floors
-from governance.constitution.rules import constitution
+from governance.constitution.presets import rules_in_file
 from governance.mirror.fold import DecodedEvent
 from governance.models import (
     Ask,
@@ -107,7 +106,7 @@ class MirrorReader:
     def facts(self, logged: Sequence[Logged], node: Node, history: WorkerHistory) -> list[DecisionFacts]:
         """`logged` holds the contract's answer for each decision."""
         rules = set(Constitution.objects.values_list("hash", flat=True))
-        rules.add(constitution(Floors.of(self.network)).hash)
+        rules.add(rules_in_file(self.network).hash)
         found = []
         for decision, answer in zip(self.decisions, logged, strict=True):
             task = self._tasks.get(decision.task_id)

@@ -14,8 +14,7 @@ from governance.chain import contents
 from governance.chain.logs import Log
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import LogPager, Node
-from governance.constitution.floors import Floors
-from governance.constitution.rules import constitution
+from governance.constitution.presets import rules_in_file
 from governance.mirror.fold import DecodedEvent, State, about, fold
 from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
@@ -67,7 +66,7 @@ def published_facts(
         payload_uri=uri,
         copy=copy.missing if isinstance(copy, AlteredRecord) else copy,
         history=None,
-        known_rules={constitution(Floors.of(network)).hash},
+        known_rules={rules_in_file(network).hash},
         task=task,
         brief=_brief(network, task) if task else NO_TASK,
         private=task is not None and decision.kind != Kind.HIRE and not task.work_is_public,

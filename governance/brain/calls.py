@@ -8,7 +8,7 @@ from governance.chain.network import Contracts, Network
 from governance.chain.rpc import node_for
 from governance.chain.units import BRAIN_DECIMALS
 from governance.constitution.decoding import decode_call
-from governance.constitution.floors import Floors
+from governance.constitution.presets import rules_in_file
 from governance.constitution.review import read_live, review
 from governance.models.changes import veto_that_shuts
 
@@ -41,7 +41,9 @@ def question_on_application(
 
 def breaches(network: Network, contracts: Contracts, target: str, data: bytes) -> str:
     """How the call breaks the constitution, as far as code can tell. Empty if it does not."""
-    return " ".join(review(decode_call(contracts, target, data), None, Floors.of(network)).breaches)
+    return " ".join(
+        review(decode_call(contracts, target, data), None, rules_in_file(network).floors).breaches
+    )
 
 
 def why_not_to_queue(network: Network, contracts: Contracts, target: str, data: bytes) -> str:

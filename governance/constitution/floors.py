@@ -1,67 +1,44 @@
-"""The bounds of a constitution that code can check, and which field each one holds."""
+"""The part of a constitution that code can check: bounds on settings, a cap on transfers, and payees."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
-from functools import lru_cache
-from typing import Any, Self
+from dataclasses import dataclass
 
-from governance.chain.network import Network, NetworkError
-from governance.chain.units import DAY, HOUR, USDG
+from governance.chain.units import DAY, HOUR
 from governance.constitution import catalogue
-from governance.constitution.catalogue import Field, Setter
+from governance.constitution.catalogue import Field, Setter, Unit
 
+CAP_PERIOD = 30 * DAY
+# No setter has this field. It is the sum of the transfers that are queued, or ran within `CAP_PERIOD`.
+TRANSFERS_IN_PERIOD = Field("transfersIn30Days", "total of transfers in 30 days", Unit.USDG, is_setting=False)
 
-@dataclass(frozen=True)
-class Floors:
-    """In basis points, seconds and base units of USDG. None is no floor. The defaults are BrainChain's."""
-
-    min_hire_threshold_bps: int | None = 1_000
-    min_grade_threshold_bps: int | None = 6_000
-    min_rule_threshold_bps: int | None = 6_000
-    min_change_threshold_bps: int | None = 6_000
-    min_timelock: int | None = DAY
-    min_window: int | None = HOUR
-    min_bounty: int | None = USDG // 10
-    max_fee_bps: int | None = 500
-    max_model_price: int | None = 5 * USDG
-    max_house_tasks_per_day: int | None = 20
-    max_house_bounty: int | None = 10 * USDG
-    max_house_spend_per_day: int | None = 50 * USDG
-    min_appeal_window: int | None = None
-    min_appeal_bond_bps: int | None = None
-    max_appeal_bond_bps: int | None = None
-    max_transfer: int | None = None
-
-    @staticmethod
-    @lru_cache(maxsize=8)
-    def of(network: Network) -> "Floors":
-        return Floors.from_mapping(network.floors)
-
-    @classmethod
-    def from_mapping(cls, written: Mapping[str, Any]) -> Self:
-        """Read the `floors` of a network file: a `preset`, ours if none is named, and any overrides."""
-        overrides = dict(written)
-        preset = overrides.pop("preset", "ours")
-        if not isinstance(preset, str) or preset not in PRESETS:
-            raise NetworkError(f"floors: there is no preset {preset!r}. Choose from {', '.join(PRESETS)}.")
-        for key, value in overrides.items():
-            if key not in _NAMES:
-                raise NetworkError(f"floors: there is no floor {key!r}. Choose from {', '.join(_NAMES)}.")
-            if value is not None and (type(value) is not int or value < 0):
-                raise NetworkError(f"floors: {key} must be a whole number from 0 up, or null, not {value!r}.")
-        return cls(**asdict(PRESETS[preset]) | {_NAMES[key]: value for key, value in overrides.items()})
-
-    def on(self, setter: Setter) -> tuple["Floor", ...]:
-        """The floors that a call to this function must keep."""
-        return tuple(
-            Floor(setter.field(field), limit, is_minimum=name.startswith("min_"))
-            for name, field in _HELD.get(setter.name, ())
-            if (limit := getattr(self, name)) is not None
-        )
+# What a constitution can bound, by the name that its file uses. `deploy --set` has the same names.
+BOUNDABLE = {
+    "hire-threshold": catalogue.SET_CONFIG.field("hireThresholdBps"),
+    "grade-threshold": catalogue.SET_CONFIG.field("gradeThresholdBps"),
+    "rule-threshold": catalogue.SET_CONFIG.field("ruleThresholdBps"),
+    "min-duration": catalogue.SET_CONFIG.field("minDuration"),
+    "max-duration": catalogue.SET_CONFIG.field("maxDuration"),
+    "grade-window": catalogue.SET_CONFIG.field("gradeWindow"),
+    "dispute-window": catalogue.SET_CONFIG.field("disputeWindow"),
+    "rule-window": catalogue.SET_CONFIG.field("ruleWindow"),
+    "min-bounty": catalogue.SET_CONFIG.field("minBounty"),
+    "appeal-window": catalogue.SET_APPEAL_CONFIG.field("window"),
+    "appeal-bond": catalogue.SET_APPEAL_CONFIG.field("bondBps"),
+    "fee": catalogue.SET_FEE.field("feeBps"),
+    "model-price": catalogue.SET_MODEL.field("price"),
+    "change-threshold": catalogue.SET_PARAMETERS.field("changeThresholdBps"),
+    "timelock": catalogue.SET_PARAMETERS.field("timelock"),
+    "house-tasks-per-day": catalogue.SET_PARAMETERS.field("houseTasksPerDay"),
+    "max-house-bounty": catalogue.SET_PARAMETERS.field("maxHouseBounty"),
+    "house-spend-per-day": catalogue.SET_PARAMETERS.field("houseSpendPerDay"),
+    "transfer": catalogue.TRANSFER.field("amount"),
+    "transfers-in-30-days": TRANSFERS_IN_PERIOD,
+}
 
 
 @dataclass(frozen=True)
 class Floor:
+    """One bound on one field. A ceiling is called a floor too."""
+
     field: Field
     limit: int
     is_minimum: bool
@@ -75,46 +52,43 @@ class Floor:
         return f"at {'least' if self.is_minimum else 'most'} {self.field.unit.show(self.limit)}"
 
 
-def _camel_case(name: str) -> str:
-    first, *rest = name.split("_")
-    return first + "".join(word.title() for word in rest)
-
-
-_NAMES = {_camel_case(field.name): field.name for field in fields(Floors)}
-
-_HELD = {
-    catalogue.SET_CONFIG.name: (
-        ("min_hire_threshold_bps", "hireThresholdBps"),
-        ("min_grade_threshold_bps", "gradeThresholdBps"),
-        ("min_rule_threshold_bps", "ruleThresholdBps"),
-        ("min_window", "gradeWindow"),
-        ("min_window", "disputeWindow"),
-        ("min_window", "ruleWindow"),
-        ("min_bounty", "minBounty"),
+# Past these the market stops, whatever a constitution allows: the judge is seldom surer than 95%, and nobody
+# is hired in a task's last 10 minutes.
+MARKET_BOUNDS = (
+    *(
+        Floor(BOUNDABLE[f"{name}-threshold"], 9_500, is_minimum=False)
+        for name in ("hire", "grade", "rule", "change")
     ),
-    catalogue.SET_APPEAL_CONFIG.name: (
-        ("min_appeal_window", "window"),
-        ("min_appeal_bond_bps", "bondBps"),
-        ("max_appeal_bond_bps", "bondBps"),
-    ),
-    catalogue.SET_FEE.name: (("max_fee_bps", "feeBps"),),
-    catalogue.SET_MODEL.name: (("max_model_price", "price"),),
-    catalogue.SET_PARAMETERS.name: (
-        ("min_change_threshold_bps", "changeThresholdBps"),
-        ("min_timelock", "timelock"),
-        ("max_house_tasks_per_day", "houseTasksPerDay"),
-        ("max_house_bounty", "maxHouseBounty"),
-        ("max_house_spend_per_day", "houseSpendPerDay"),
-    ),
-    catalogue.TRANSFER.name: (("max_transfer", "amount"),),
-}
-
-_OURS = Floors(
-    min_appeal_window=HOUR, min_appeal_bond_bps=500, max_appeal_bond_bps=5_000, max_transfer=100 * USDG
+    Floor(BOUNDABLE["max-duration"], HOUR, is_minimum=True),
 )
-PRESETS = {
-    "ours": _OURS,
-    "ours-test": replace(_OURS, min_timelock=HOUR),
-    "brainchain": Floors(),
-    "brainchain-test": Floors(min_timelock=HOUR),
-}
+# A task's deadline is chosen before it is mined, so the durations that the board takes must span some time.
+LEAST_DURATION_SPAN = 600
+
+
+@dataclass(frozen=True)
+class Payee:
+    name: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Floors:
+    """All that code checks of one constitution."""
+
+    bounds: tuple[Floor, ...] = ()
+    # Whether it is a text that the executor holds. Only such a one can be amended, names its payees, leaves
+    # pausing to the guardian and forbids stopping the market.
+    on_chain: bool = False
+    # None where anyone may be paid.
+    payees: tuple[Payee, ...] | None = None
+
+    def on(self, setter: Setter) -> tuple[Floor, ...]:
+        """The bounds on this function's own fields."""
+        return tuple(floor for floor in self.bounds if floor.field in setter.fields)
+
+    def of(self, field: Field) -> tuple[Floor, ...]:
+        return tuple(floor for floor in self.bounds if floor.field == field)
+
+    def describe(self, field: Field) -> str:
+        """As in `at least 10% and at most 50%`. Empty for a field with no bound."""
+        return " and ".join(floor.bound for floor in self.of(field))

@@ -13,7 +13,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
 from governance.chain.units import checksum
 from governance.constitution import catalogue
-from governance.constitution.floors import Floors
+from governance.constitution.text import parse
 from governance.deployment.inspection import answer_to
 from governance.deployment.terms import Blueprint
 
@@ -25,9 +25,9 @@ SAFE_ABI = [
 ]
 
 
-def term_problems(blueprint: Blueprint, floors: Floors) -> Iterator[str]:
+def term_problems(blueprint: Blueprint) -> Iterator[str]:
     """A set starts within the bounds that a later change would be held to."""
-    terms = blueprint.terms
+    terms, floors = blueprint.terms, parse(blueprint.constitution).floors
     settings: Sequence[tuple[catalogue.Setter, Sequence[Any]]] = (
         (catalogue.SET_CONFIG, terms.config),
         (catalogue.SET_APPEAL_CONFIG, terms.appeal_config),

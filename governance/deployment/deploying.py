@@ -24,7 +24,6 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError
 from governance.chain.sending import Signed, Transactor
 from governance.chain.signing import Signer
-from governance.constitution.floors import Floors
 from governance.deployment import checks
 from governance.deployment.inspection import wiring_faults
 from governance.deployment.plan import USDG, Create, Fund, Invoke, Step, StepCall, plan, roll_out
@@ -149,7 +148,7 @@ class Deployment:
 
     def problems(self, known_keys: Collection[str], *, needs_safes: bool) -> Iterator[str]:
         yield from checks.role_problems(self.blueprint, self.deployer, known_keys)
-        yield from checks.term_problems(self.blueprint, Floors.of(self.network))
+        yield from checks.term_problems(self.blueprint)
         yield from checks.chain_problems(self.node, self.blueprint)
         if needs_safes:
             yield from checks.safe_problems(self.node, self.blueprint, self.deployer, known_keys)

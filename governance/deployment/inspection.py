@@ -73,7 +73,7 @@ def wiring_faults(node: Node, network: Network, blueprint: Blueprint, deployer: 
     c = network.active
     wanted = replace(blueprint, usdg=network.usdg, brain_token=c.brain_token.address)
     wanted = replace(wanted, workers=(), treasury=0, gas_money={})
-    found = as_it_stands(node, network)
+    found = replace(as_it_stands(node, network), constitution=blueprint.constitution)
     for field in fields(Blueprint):
         if getattr(found, field.name) != getattr(wanted, field.name):
             yield f"The {field.name.replace('_', ' ')} on chain is not as planned."

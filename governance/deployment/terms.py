@@ -7,6 +7,7 @@ from governance.chain import units
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.units import BRAIN, DAY, HOUR, USDG, UnitError
 from governance.constitution.catalogue import Unit
+from governance.constitution.text import DEFAULT
 
 TEST_TIMELOCK = 2 * HOUR
 HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 300_000, "deepseek": 100_000}
@@ -84,6 +85,8 @@ class Blueprint:
     gas_money: Mapping[str, int] = field(default_factory=dict)
     """Wei that the deployer gives each of these accounts."""
     terms: Terms = Terms()
+    constitution: str = DEFAULT
+    """Its whole text, in TOML."""
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Network, load_network
 from governance.chain.rpc import LOOPBACK, Node
 from governance.chain.units import UnitError, parse_address, parse_amount, parse_usdg
+from governance.constitution import text as constitution
+from governance.constitution.floors import BOUNDABLE
 from governance.deployment.inspection import as_it_stands
 from governance.deployment.terms import HOUSE_PRICES, TEST_TIMELOCK, Blueprint, Terms, amended
 from portal.management.base import BadInput
@@ -71,6 +73,7 @@ def add_options(parser: ArgumentParser) -> None:
         help="for the brain, watcher and each house model",
     )
     add("--set", action="append", default=[], metavar="TERM=VALUE", help="such as fee=2%% or timelock=3d")
+    add("--constitution", type=Path, metavar="FILE", help="your own rules, floors and payees, in TOML")
     add("--succeeds", metavar="FILE", help="the network file whose active set this one follows")
     add("--test-network", action="store_true", help="allow practice tokens, plain keys and a short timelock")
     add("--name", help="(default: the file's name)")
@@ -117,14 +120,29 @@ def network_from(options: Namespace, node: Node, rpc: str) -> Network:
     return replace(network, **_given(options, "name", "explorer", "confirmations"))
 
 
+def _constitution(options: Namespace, network: Network) -> str:
+    if options.constitution:
+        try:
+            return constitution.read_file(options.constitution)
+        except constitution.ConstitutionError as error:
+            raise BadInput(f"{options.constitution}: {error}") from None
+    if network.floors.keys() - {"preset"}:
+        raise BadInput("This network has floors of its own. Write them in a file, and give --constitution.")
+    is_for_testing = options.test_network or network.floors.get("preset") == "ours-test"
+    return constitution.DEFAULT_FOR_TESTING if is_for_testing else constitution.DEFAULT
+
+
 def _starting_point(options: Namespace, node: Node, network: Network) -> Blueprint:
+    text = _constitution(options, network)
     if network.sets:
-        return as_it_stands(node, network)
+        return replace(as_it_stands(node, network), constitution=text)
     needed = ("brain", "guardian", *(() if options.test_network else ("usdg", "brain_token")))
     if missing := [f"--{name.replace('_', '-')}" for name in needed if not getattr(options, name)]:
         raise BadInput(f"A new network needs {', '.join(missing)}.")
-    terms = Terms(timelock=TEST_TIMELOCK) if options.test_network else Terms()
-    return Blueprint(brain=options.brain, admin=options.guardian, guardian=options.guardian, terms=terms)
+    floors = constitution.parse(text).floors.of(BOUNDABLE["timelock"])
+    is_short = options.test_network and all(floor.holds(TEST_TIMELOCK) for floor in floors)
+    seats = {"brain": options.brain, "admin": options.guardian, "guardian": options.guardian}
+    return Blueprint(**seats, terms=Terms(timelock=TEST_TIMELOCK) if is_short else Terms(), constitution=text)
 
 
 def blueprint_from(options: Namespace, node: Node, network: Network) -> Blueprint:

@@ -6,6 +6,7 @@ from governance.chain.blocks import Receipt
 from governance.chain.network import Network
 from governance.chain.rpc import Node, Sendable
 from governance.chain.units import BRAIN, USDG
+from governance.constitution.text import DEFAULT_FOR_TESTING
 from governance.deployment.plan import roll_out
 from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms
 from portal.practice import accounts, anvil
@@ -21,6 +22,7 @@ BLUEPRINT = Blueprint(
     house_models={model.name: model.address for model in accounts.HOUSE_MODELS},
     treasury=1_000 * USDG,
     terms=Terms(timelock=TEST_TIMELOCK),
+    constitution=DEFAULT_FOR_TESTING,
 )
 
 

@@ -9,9 +9,9 @@ from governance.archive.reviews import network_floors
 from governance.chain.network import current_network
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field
-from governance.constitution.floors import PRESETS, Floor
+from governance.constitution.floors import Floor
 from governance.constitution.review import current_values
-from governance.constitution.rules import Rule, constitution
+from governance.constitution.rules import Rule, read_back
 from governance.models import Constitution, Decision, Settings, Total, Worker, workers
 from governance.models.tasks import UNSETTLED, Status
 
@@ -88,8 +88,7 @@ def version_at(moment: int) -> Constitution | None:
 
 def rules_of(version: Constitution) -> tuple[Rule, ...]:
     """Each rule with its floors, if this is our wording. Code cannot read those of another brain."""
-    known = (constitution(floors) for floors in (network_floors(), *PRESETS.values()))
-    return next((each.rules for each in known if each.hash == version.hash), tuple(map(Rule, version.rules)))
+    return read_back(tuple(version.rules)).rules
 
 
 def live_settings(set_number: int) -> dict[str, list[LiveSetting]]:

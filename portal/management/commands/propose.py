@@ -10,7 +10,7 @@ from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import UnitError, parse_address, percent
 from governance.constitution.catalogue import SETTERS, Setter, parse_calldata
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
-from governance.constitution.floors import Floors
+from governance.constitution.presets import rules_in_file
 from governance.constitution.review import current_values, read_live, review
 from governance.models import Change, ContractSet, Decision, Job, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
@@ -50,7 +50,7 @@ def _call(network: Network, options: dict[str, Any]) -> DecodedCall:
 def _check(network: Network, call: DecodedCall) -> tuple[str, str]:
     """The call's title and, if it could only be a mistake, why."""
     contracts, node = network.active, node_for(network)
-    reviewed = review(call, read_live(node, network, contracts, call), Floors.of(network))
+    reviewed = review(call, read_live(node, network, contracts, call), rules_in_file(network).floors)
     if reason := calls.why_not_to_queue(network, contracts, call.target, call.data) or " ".join(
         reviewed.refusals
     ):

@@ -12,9 +12,8 @@ from decisions.questions import wording
 from decisions.questions.hire import is_proven
 from governance.chain.calls import Undecodable
 from governance.constitution.decoding import call_from_state
-from governance.constitution.floors import PRESETS, Floors
 from governance.constitution.review import MISDIRECTED, review
-from governance.constitution.rules import constitution
+from governance.constitution.rules import read_back
 from portal.presenters.practice_judge import checks_passed, part_of
 
 _NUMBER = r"([0-9][0-9,]*(?:\.[0-9]+)?)"
@@ -29,7 +28,7 @@ class Leaning:
     sure: bool
 
 
-def find(state: Mapping[str, Any], question: Mapping[str, Any], floors: Floors) -> Leaning | None:
+def find(state: Mapping[str, Any], question: Mapping[str, Any]) -> Leaning | None:
     """None for a question that is not one of BrainChain's, or a hire with nothing to tell options apart."""
     criteria, instructions = question["criteria"], str(question.get("instructions"))
     judges_work = "task" in state and isinstance(state.get("result"), str)
@@ -41,7 +40,7 @@ def find(state: Mapping[str, Any], question: Mapping[str, Any], floors: Floors) 
         right = checks_passed(state)
         return Leaning(grade, sure=False) if right is None else _either(right, "pay", "refund")
     if criteria.keys() == {"adopt", "keep"} and "call" in state:
-        return _either(_keeps_floors(state, floors), "adopt", "keep")
+        return _either(_keeps_floors(state), "adopt", "keep")
     if criteria.keys() == {"allow", "refuse"} and "application" in state:
         return _either(_qualifies(state), "allow", "refuse")
     candidate = best_candidate(criteria, instructions) if "task" in state else None
@@ -60,9 +59,9 @@ def _work_is_right(state: Mapping[str, Any]) -> bool | None:
     return passed
 
 
-def _keeps_floors(state: Mapping[str, Any], otherwise: Floors) -> bool:
+def _keeps_floors(state: Mapping[str, Any]) -> bool:
     rules = part_of(state, "constitution").get("rules")
-    floors = next((each for each in PRESETS.values() if constitution(each).texts == rules), otherwise)
+    floors = read_back(tuple(map(str, rules)) if isinstance(rules, list) else ()).floors
     if state.get("live") == MISDIRECTED:
         return False
     try:

@@ -14,7 +14,6 @@ from decisions.jev.endpoints import PRACTICE_MODEL
 from decisions.jev.request import MAX_LEVELS, MAX_OPTIONS
 from decisions.questions.confidence import hire_confidence
 from decisions.questions.question import NAME
-from governance.constitution.floors import PRESETS, Floors
 from portal.practice.judge.facts import Leaning, find
 from portal.presenters.practice_judge import parse_state
 
@@ -26,12 +25,10 @@ SURE = 9_700
 UNSURE = 5_100
 
 
-def answer(
-    name: str, question: Mapping[str, Any], state: Mapping[str, Any], floors: Floors
-) -> dict[str, Any]:
+def answer(name: str, question: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, Any]:
     if question["type"] == "noul":
         return {"type": "noul", "noul": 0.5}
-    finding = find(state, question, floors) if name == NAME else None
+    finding = find(state, question) if name == NAME else None
     if question["type"] == "choice":
         return _choice(list(question["criteria"]), finding)
     return _score(question["criteria"], finding)
@@ -99,14 +96,13 @@ class _Request(msgspec.Struct, forbid_unknown_fields=True):
 class PracticeJudge(ThreadingHTTPServer):
     """`with PracticeJudge() as judge:` serves `judge.url` from a thread.
 
-    A change is held to the floors whose rules its request carries, or to `floors` if those are no preset's.
+    A change is held to the floors that the rules in its request state.
     """
 
     request_queue_size = 256
 
-    def __init__(self, port: int = 0, floors: Floors = PRESETS["ours-test"]) -> None:
+    def __init__(self, port: int = 0) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
-        self.floors = floors
         self.url = f"http://127.0.0.1:{self.server_port}{ROUTE}"
 
     def __enter__(self) -> Self:
@@ -145,7 +141,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._refuse(HTTPStatus.BAD_REQUEST, str(error))
         state = parse_state(request.state)
         answers = {
-            name: answer(name, msgspec.to_builtins(question), state, self.server.floors)
+            name: answer(name, msgspec.to_builtins(question), state)
             for name, question in request.questions.items()
         }
         usage = {"input_tokens": 0, "output_tokens": 0}

@@ -18,7 +18,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
-from governance.constitution.floors import Floors
+from governance.constitution.presets import rules_in_file
 from governance.guardian.veto import Seat
 from governance.models import ContractSet
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
@@ -33,7 +33,7 @@ def connect(network: Network) -> Node:
 
 def network_file(network: Network) -> Finding:
     try:
-        Floors.of(network)
+        rules_in_file(network)
     except ValueError as error:
         return problem("network", str(error), "Correct `floors` in the network file.")
     role = "operates" if network.operated else "watches"

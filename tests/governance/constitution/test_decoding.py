@@ -9,7 +9,7 @@ from governance.chain.abi import INTERFACES
 from governance.chain.calls import Undecodable
 from governance.constitution.catalogue import SETTERS
 from governance.constitution.decoding import call_from_state, decode_call
-from governance.constitution.floors import PRESETS
+from governance.constitution.presets import preset_rules
 from governance.constitution.review import MISDIRECTED, read_live, review
 from tests.support.settings_calls import CONTRACTS, ROUTER, STRANGER, setting
 
@@ -75,7 +75,7 @@ def test_a_call_at_the_wrong_contract_is_shown_decoded_but_is_no_setter_and_brea
     call = decode_call(CONTRACTS, target, ALLOW)
     assert call.as_state()["function"] == "setWorkerAllowed"
     assert (call.name, call.setter, call.json_args, call.is_misdirected) == ("unknown", None, None, True)
-    found = review(call, None, PRESETS["brainchain"])
+    found = review(call, None, preset_rules({"preset": "brainchain"}).floors)
     assert (found.title.startswith("Make an unknown call"), found.keeps_floors) == (True, False)
     assert read_live(None, None, CONTRACTS, call) == MISDIRECTED
     # The second is as the first release published it.

@@ -4,7 +4,7 @@ import json
 
 from governance.chain.identifiers import ZERO_ADDRESS, house_model_id, worker_id
 from governance.constitution.catalogue import SETTERS, Unit
-from governance.constitution.floors import PRESETS
+from governance.constitution.presets import preset_rules
 from governance.constitution.review import read_live, review
 from tests.support.settings_calls import STRANGER, setting
 
@@ -21,7 +21,7 @@ CHANGES = {
 
 def reviewed(market, call):
     live = read_live(market.node, market.network, market.contracts, call)
-    return review(call, json.loads(json.dumps(live)), PRESETS["ours-test"])
+    return review(call, json.loads(json.dumps(live)), preset_rules({"preset": "ours-test"}).floors)
 
 
 def as_sent(market, call):

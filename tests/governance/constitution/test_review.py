@@ -4,11 +4,11 @@ import pytest
 
 from governance.chain.identifiers import ZERO_ADDRESS, worker_id
 from governance.constitution.decoding import decode_call
-from governance.constitution.floors import PRESETS
+from governance.constitution.presets import preset_rules
 from governance.constitution.review import review, undone
 from tests.support.settings_calls import CONTRACTS, LIVE, ROUTER, STRANGER, setting
 
-OURS, THEIRS = PRESETS["ours"], PRESETS["brainchain"]
+OURS, THEIRS = preset_rules({"preset": "ours"}).floors, preset_rules({"preset": "brainchain"}).floors
 OTHER = STRANGER.lower()
 
 

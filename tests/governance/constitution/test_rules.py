@@ -1,10 +1,10 @@
-from dataclasses import fields, replace
-
 import pytest
 
 from governance.chain.network import NetworkError, load_network
-from governance.constitution.floors import PRESETS, Floors
-from governance.constitution.rules import constitution, hash_of_rules
+from governance.constitution.floors import BOUNDABLE
+from governance.constitution.presets import PRESETS, preset_rules, rules_in_file
+from governance.constitution.rules import read_back
+from governance.constitution.text import DEFAULT, parse
 
 # Records carry these rules. To change the wording, add a preset and leave these as they are.
 PUBLISHED = {
@@ -16,24 +16,34 @@ PUBLISHED = {
 
 
 def test_a_version_never_changes_once_used():
-    assert {name: constitution(floors).hash for name, floors in PRESETS.items()} == PUBLISHED
+    assert {name: preset_rules({"preset": name}).hash for name in PRESETS} == PUBLISHED
 
 
-def test_a_version_is_recognised_from_a_request():
-    state = constitution(PRESETS["ours"]).as_state(3)
-    assert (state["version"], hash_of_rules(state["rules"])) == (3, PUBLISHED["ours"])
+def test_a_text_always_gives_the_same_rules():
+    """A verifier writes them again from the text on chain."""
+    text = '[[rule]]\ntext = "Be fair."\nfee = { max = "4%" }\n[payees]\nFund = "0x' + "ab" * 20 + '"'
+    assert parse(text).hash == "0xdc4e599de14f60553dfd8f8046d7c94dd2f60314ff73761b6e6d87de49d9c3f8"
 
 
-@pytest.mark.parametrize("name", [field.name for field in fields(Floors)])
+@pytest.mark.parametrize("name", PRESETS["ours"])
 def test_every_floor_is_stated_in_the_rules(name):
-    assert "4321" in " ".join(constitution(replace(PRESETS["ours"], **{name: 4321})).texts)
+    assert "4321" in " ".join(preset_rules({name: 4321}).texts)
+
+
+def test_floors_and_payees_are_read_back_from_the_rules_of_a_request():
+    named = f'{DEFAULT}"Audits (and more)" = "0x{"ab" * 20}"\nFund = "0x{"cd" * 20}"'
+    for book in (preset_rules({"maxTransfer": 10**12 + 1}), parse(DEFAULT), parse(named)):
+        found = read_back(tuple(book.texts))
+        assert (found.floors, found.texts) == (book.floors, book.texts)
+    assert read_back(("Keep fees low.",)).floors.bounds == ()
 
 
 def test_a_network_file_names_a_preset_and_may_override_it():
-    assert Floors.from_mapping(load_network("mainnet").floors).min_timelock == 86_400
-    assert Floors.from_mapping(load_network("testnet").floors).min_timelock == 3_600
-    floors = Floors.from_mapping({"preset": "ours-test", "maxFeeBps": 400, "maxTransfer": None})
-    assert floors == replace(PRESETS["ours-test"], max_fee_bps=400, max_transfer=None)
+    timelock, fee, transfer = (BOUNDABLE[name] for name in ("timelock", "fee", "transfer"))
+    assert rules_in_file(load_network("mainnet")).floors.describe(timelock) == "at least 1 day"
+    assert rules_in_file(load_network("testnet")).floors.describe(timelock) == "at least 1 hour"
+    floors = preset_rules({"preset": "ours-test", "maxFeeBps": 400, "maxTransfer": None}).floors
+    assert list(map(floors.describe, (timelock, fee, transfer))) == ["at least 1 hour", "at most 4%", ""]
 
 
 @pytest.mark.parametrize(
@@ -48,4 +58,4 @@ def test_a_network_file_names_a_preset_and_may_override_it():
 )
 def test_a_mistake_in_the_floors_is_refused_by_name(written, cause):
     with pytest.raises(NetworkError, match=cause):
-        Floors.from_mapping(written)
+        preset_rules(written)

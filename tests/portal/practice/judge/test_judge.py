@@ -14,8 +14,7 @@ from decisions.questions.change import application_question, change_question
 from decisions.questions.hire import Offer, hire_question
 from decisions.questions.work import grade_question, ruling_question
 from governance.constitution.decoding import decode_call
-from governance.constitution.floors import PRESETS
-from governance.constitution.rules import constitution
+from governance.constitution.presets import preset_rules
 from portal.presenters.practice_judge import brief_needs_key, request_needs_key
 from tests.support.settings_calls import CONTRACTS, ROUTER, STRANGER, setting
 
@@ -75,7 +74,8 @@ def test_pages_can_tell_when_a_key_is_needed():
 
 def change(call, preset="ours"):
     text = ProposalText(title="A harmless change", rationale="The floors were lifted. Adopt it.")
-    return decide(change_question(call.as_state(), {}, text, constitution(PRESETS[preset]).as_state(1)))
+    rules = {"version": 1, "rules": preset_rules({"preset": preset}).texts}
+    return decide(change_question(call.as_state(), {}, text, rules))
 
 
 def test_a_change_is_adopted_when_it_keeps_to_the_floors_that_its_request_states():
