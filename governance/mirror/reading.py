@@ -15,7 +15,7 @@ from governance.mirror.timestamps import BlockTimes, LoggedEvent
 from governance.models.events import position
 
 # The first request is small, since a busy history may hold more logs than fit in memory. Later ones grow.
-FIRST_SPAN = 64
+FIRST_SPAN = 16
 NEWEST_BLOCKS = 32
 
 

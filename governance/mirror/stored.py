@@ -89,19 +89,16 @@ class StoredState(State):
         """Read, in a few queries, the stored rows that folding these events will need."""
         named = rows_named(row_names, events)
         made = {"Posted": Task, "Recorded": Decision}
-        new_subjects = set()
         for each in events:
             if model := made.get(each.name):
                 named[model].discard(row_id(each.set_number, each.args["id"]))
-                if model is Task:
-                    new_subjects.add(self.contracts(each).task_subject(each.args["id"]))
         for kind, keys in named.items():
             self._load_all(kind, keys)
         recorded = [each.args for each in events if each.name == "Recorded"]
         on_tasks = {args["subject"] for args in recorded if args["kind"] != Kind.CHANGE}
-        self._take(Task, "subject", on_tasks - new_subjects - self.tasks_by_subject.keys())
+        self._take(Task, "subject", on_tasks - self.tasks_by_subject.keys())
         self._take(Proposal, "subject", {args["subject"] for args in recorded if args["kind"] == Kind.CHANGE})
-        if self.rows[Task] or new_subjects:
+        if self.rows[Task] or any(each.name == "Posted" for each in events):
             self._load_all(Total, set(TOTALS))
         self._preload_workers(named[Worker], events)
 

@@ -3,7 +3,7 @@
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.text import cut, storable
 from governance.chain.abi import BONDS, EXECUTOR, GATE, LOG
-from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, numbered
+from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, new_row, numbered
 from governance.models import Change, Decision, Proposal
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.proposals import Bond
@@ -50,7 +50,8 @@ def _link_task(state: State, event: DecodedEvent, decision: Decision) -> None:
 
 def _recorded(state: State, event: DecodedEvent) -> None:
     args = event.args
-    decision = Decision(
+    decision = new_row(
+        Decision,
         id=row_id(event.set_number, args["id"]),
         first_event=event.position,
         kind=args["kind"],

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import Model
@@ -51,6 +52,20 @@ class Handler(NamedTuple):
 def numbered(model: type[Numbered], argument: str) -> Callable[[DecodedEvent], str]:
     """For events that are about the row whose number is in `argument`."""
     return lambda event: f"{model.KIND}:{row_id(event.set_number, event.args[argument])}"
+
+
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    return {field.attname: field.get_default() for field in model._meta.concrete_fields}
+
+
+def new_row(model: type[Row], **values: Any) -> Row:
+    """`model(**values)`, for a model whose defaults are constants.
+
+    Django takes positional arguments faster. Keywords cost a first sync 14% more CPU, which is all of its
+    lead over Envio.
+    """
+    return model(*(_defaults(model) | values).values())
 
 
 class State:

@@ -7,7 +7,7 @@ from governance.archive.briefs import listed_title
 from governance.chain import contents
 from governance.chain.abi import BOARD, EXECUTOR
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
-from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, numbered
+from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, new_row, numbered
 from governance.models import Decision, Task, Total, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.sets import row_id
@@ -66,7 +66,8 @@ def _title(uri: str, brief_hash: str) -> str | None:
 def _posted(state: State, event: DecodedEvent) -> None:
     args, contracts, settings = event.args, state.contracts(event), state.settings(event.set_number)
     config, appeal = settings.get("config", {}), settings.get("appealConfig", {})
-    task = Task(
+    task = new_row(
+        Task,
         id=row_id(event.set_number, args["id"]),
         first_event=event.position,
         subject=contracts.task_subject(args["id"]),
