@@ -13,7 +13,7 @@ from pathlib import Path
 
 from portal.checkout import ROOT
 from portal.practice import anvil
-from portal.practice.founding import found_network
+from portal.practice.deploying import deploy_network
 from tests.support.market import Market
 from tests.support.product import Product, stopped_product
 from tests.support.system_one import ScriptedSystemOne
@@ -48,7 +48,7 @@ def start_services() -> None:
 def new_market() -> Iterator[Market]:
     """Our contracts on a new anvil."""
     with tempfile.TemporaryDirectory() as folder, anvil.running("--order", "fifo", history=8) as url:
-        yield Market(found_network(url, "http://127.0.0.1"), Path(folder) / "network.json")
+        yield Market(deploy_network(url, "http://127.0.0.1"), Path(folder) / "network.json")
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.rpc import Node
 from portal.checkout import ROOT
 from portal.practice import accounts, anvil
-from portal.practice.founding import found_network
+from portal.practice.deploying import deploy_network
 from tests.support.market import BRIEF, DAY, GRADE, HIRE, RULING, USDG, Market, data_uri
 
 GENESIS_TIME = 1_700_000_000
@@ -60,7 +60,7 @@ class History:
                 "--order", "fifo", "--fork-url", empty, "--no-storage-caching", "--no-rate-limit", history=0
             ) as url,
         ):
-            market = Market(found_network(url, "http://127.0.0.1"), self.network_file)
+            market = Market(deploy_network(url, "http://127.0.0.1"), self.network_file)
             market.send(market.usdg.call("approve", market.board.address, 2**128), market.deployer)
             for wave in range(self.waves):
                 tasks = range(wave * self.tasks_a_wave + 1, (wave + 1) * self.tasks_a_wave + 1)

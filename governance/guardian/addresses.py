@@ -29,7 +29,7 @@ _SEATS = {
 _DIGITS_AT_THE_ENDS = 6
 _TYPOS = 4
 # Lookalikes agree on one of these: half of those digits at one end, or a fifth of the address with no typo.
-_STRETCHES = ((2, 5), (10, 18), (18, 26), (26, 34), (39, 42))
+_SLICES = ((2, 5), (10, 18), (18, 26), (26, 34), (39, 42))
 
 
 def looks_like(one: str, other: str) -> bool:
@@ -44,8 +44,8 @@ def newly_named(review: Review) -> list[str]:
     return [each for each in review.addresses if each not in kept and each != ZERO_ADDRESS]
 
 
-def _stretches(address: str) -> list[tuple[int, str]]:
-    return [(start, address[start:end]) for start, end in _STRETCHES]
+def _slices(address: str) -> list[tuple[int, str]]:
+    return [(start, address[start:end]) for start, end in _SLICES]
 
 
 @dataclass
@@ -71,7 +71,7 @@ class AddressBook:
 
     def twin_of(self, address: str) -> str | None:
         """The established address that this other one could be mistaken for."""
-        near = (each for stretch in _stretches(address) for each in self._by_stretch.get(stretch, ()))
+        near = (each for part in _slices(address) for each in self._by_slice.get(part, ()))
         return next((each for each in near if looks_like(address, each)), None)
 
     def took_part_before(self, address: str, change: Change) -> bool:
@@ -93,7 +93,7 @@ class AddressBook:
     def _workers_near(addresses: Collection[str]) -> dict[str, str]:
         """Workers are many, so only those that could be mistaken for one of these are read."""
         alike = Q()
-        for start, end in _STRETCHES:
+        for start, end in _SLICES:
             alike |= Q(In(Substr("account", start + 1, end - start), {each[start:end] for each in addresses}))
         return {
             account: "a house model's account" if house else "an allowed worker"
@@ -101,11 +101,11 @@ class AddressBook:
         }
 
     @cached_property
-    def _by_stretch(self) -> dict[tuple[int, str], list[str]]:
+    def _by_slice(self) -> dict[tuple[int, str], list[str]]:
         index = defaultdict(list)
         for address in self.established:
-            for stretch in _stretches(address):
-                index[stretch].append(address)
+            for part in _slices(address):
+                index[part].append(address)
         return index
 
     @cached_property

@@ -60,7 +60,7 @@ class Watcher:
         breaching = [
             each
             for each in pending_changes(Cursor.load().now)
-            if each.review.breaches and self._refused.get(_attempt(each), (0, 0))[1] <= time.monotonic()
+            if each.review.breaches and self._refused.get(_veto_key(each), (0, 0))[1] <= time.monotonic()
         ]
         if not breaching and not WatcherTransaction.objects.filter(sender=signer.address).exists():
             return
@@ -106,9 +106,9 @@ class Watcher:
                 return _Wanted(change.fingerprint, call, trial)
             if trial.name not in ("Closed", "UnknownChange"):
                 _report_failure(each, f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
-                retries = self._refused.get(_attempt(each), (0, 0))[0]
+                retries = self._refused.get(_veto_key(each), (0, 0))[0]
                 wait = backoff(retries, first=2, longest=600, time_left=change.eta - each.now)
-                self._refused[_attempt(each)] = retries + 1, time.monotonic() + wait
+                self._refused[_veto_key(each)] = retries + 1, time.monotonic() + wait
         return None
 
     def _key(self) -> Signer | None:
@@ -140,8 +140,8 @@ class Watcher:
         return True
 
 
-def _attempt(pending: PendingChange) -> tuple[str, str, str]:
-    """A refused veto is tried again at once when the guardian or the watcher changes."""
+def _veto_key(pending: PendingChange) -> tuple[str, str, str]:
+    """What a refusal is remembered by. With a new guardian or watcher, a veto is tried again at once."""
     return pending.change.fingerprint, pending.seat.guardian, pending.seat.watcher
 
 

@@ -53,7 +53,7 @@ def _of_change(change: Change, at: int) -> tuple[str, str]:
     return "Runs, and can no longer be vetoed.", "warn"
 
 
-def _foresee(deadline: Deadline, now: int) -> Upcoming:
+def _upcoming_at(deadline: Deadline, now: int) -> Upcoming:
     row = deadline.row
     if isinstance(row, Task):
         return Upcoming(deadline, row.title or "", *_of_task(row))
@@ -64,11 +64,11 @@ def _foresee(deadline: Deadline, now: int) -> Upcoming:
     return Upcoming(deadline, review_change(row, now).review.title, *_of_change(row, deadline.at))
 
 
-def foresee(now: int, until: int) -> list[Upcoming]:
-    return [_foresee(deadline, now) for deadline in clock.deadlines(now, until)]
+def upcoming_between(now: int, until: int) -> list[Upcoming]:
+    return [_upcoming_at(deadline, now) for deadline in clock.deadlines(now, until)]
 
 
-def is_at_rest(network: Network, since: int) -> bool:
+def has_caught_up(network: Network, since: int) -> bool:
     """Whether the brain has reached that time, and it and the sample workers have nothing left to do."""
     # Idle both before and after the mirror is seen level: a step that ends in between wakes the next one.
     if Cursor.load().now < since or not is_idle() or Cursor.load().block != node_for(network).block().number:
@@ -78,10 +78,10 @@ def is_at_rest(network: Network, since: int) -> bool:
     return not delivering and not house_tasks.wake_if_wanted(network) and is_idle()
 
 
-def await_rest(network: Network, since: int) -> bool:
+def wait_until_caught_up(network: Network, since: int) -> bool:
     """Wait until the brain has reached `since` and has nothing left to do. False if that takes long."""
     give_up = time.monotonic() + PATIENCE_SECONDS
-    while not is_at_rest(network, since):
+    while not has_caught_up(network, since):
         if time.monotonic() > give_up:
             return False
         time.sleep(0.05)
@@ -91,7 +91,7 @@ def await_rest(network: Network, since: int) -> bool:
 def skip_ahead(network: Network, until: int) -> bool:
     """Move the clock to `until`. False if it stopped on the way, so as not to pass work in progress."""
     reached = Cursor.load().now
-    while await_rest(network, reached):
+    while wait_until_caught_up(network, reached):
         if reached >= until:
             return True
         reached = clock.next_stop(reached, until)

@@ -67,7 +67,7 @@ def _bad_skip(request: HttpRequest) -> HttpResponse:
 @practice_only
 def controls(request: HttpRequest, network: Network) -> HttpResponse:
     cursor = cursor_of(request)
-    upcoming = skipping.foresee(cursor.now, cursor.now + LONGEST_SKIP)
+    upcoming = skipping.upcoming_between(cursor.now, cursor.now + LONGEST_SKIP)
     context = {
         "steps": STEPS,
         "has_sample": sample.marker().exists(),
@@ -85,7 +85,7 @@ def preview(request: HttpRequest, network: Network) -> HttpResponse:
     now, by = cursor_of(request).now, _seconds(request.GET.get("by"))
     if not 0 < by <= LONGEST_SKIP:
         return _bad_skip(request)
-    context = {"by": by, "until": now + by, "upcoming": skipping.foresee(now, now + by)}
+    context = {"by": by, "until": now + by, "upcoming": skipping.upcoming_between(now, now + by)}
     return render(request, "practice/skip.html", context)
 
 
@@ -116,7 +116,7 @@ def propose(request: HttpRequest, network: Network) -> HttpResponse:
     proposed = fresh_change.propose_one(network, now)
     if proposed.reopened:
         messages.info(request, f"A veto had shut {proposed.reopened}, so the admin has cleared it.")
-    skipping.await_rest(network, now)
+    skipping.wait_until_caught_up(network, now)
     if change := Change.objects.filter(proposal=row_id(len(network.sets), proposed.number)).first():
         messages.success(
             request, "The judge adopted this change, and it is queued. As the guardian you can veto it."

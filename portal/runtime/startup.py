@@ -117,7 +117,7 @@ def _watcher() -> list[Signer]:
     return [Signer.from_keystore(settings.WATCHER_KEYSTORE, settings.WATCHER_KEYSTORE_PASSWORD)]
 
 
-def refusals(
+def startup_problems(
     network: Network, processes: Collection[Process], *, opens_keys: bool = True
 ) -> Iterator[StartupProblem]:
     yield from _network(network)
@@ -140,9 +140,9 @@ def require_fit_to_start(*processes: Process, opens_keys: bool = True) -> None:
         network = current_network()
     except NetworkError as error:
         if settings.NETWORK == "practice":
-            return  # `up` starts its processes while it is still founding the chain
+            return  # `up` starts its processes while it is still deploying the contracts
         raise ImproperlyConfigured(str(error)) from None
     if found := [
-        f"{each.sentence} {each.fix}" for each in refusals(network, processes, opens_keys=opens_keys)
+        f"{each.sentence} {each.fix}" for each in startup_problems(network, processes, opens_keys=opens_keys)
     ]:
         raise ImproperlyConfigured("\n".join(["Refusing to start.", *found]))

@@ -22,7 +22,7 @@ from governance.models.decisions import Outcome
 from governance.models.sets import row_id
 from governance.models.tasks import Status
 from governance.models.transactions import IN_FLIGHT
-from portal.practice.founding import BLUEPRINT
+from portal.practice.deploying import BLUEPRINT
 from tests.simulation.checks import no_alert_is_lost
 from tests.support.market import DAY
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db import OperationalError, connection
 
 from portal.practice import anvil
-from portal.practice.founding import found_network
+from portal.practice.deploying import deploy_network
 from tests.simulation import stack
 from tests.simulation.chain import Chain
 from tests.simulation.judge import Judge
@@ -39,7 +39,7 @@ class World(ExitStack):
         port = stack.free_port()
         settings.PORTAL_URL = f"http://127.0.0.1:{port}"
         settings.NETWORK = str(folder / "network.json")
-        network = found_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
+        network = deploy_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
         self.market = Market(network, folder / "anvil.json")
         self.market.configure(confirmations=seed % 2)
         self.chain = Chain(self.market, self.mishaps)

@@ -12,7 +12,7 @@ from governance.chain.logs import Log, decode_event
 from governance.chain.reverts import Revert
 from governance.contracts import SOURCES
 from governance.deployment.plan import roll_out
-from portal.practice.founding import BLUEPRINT, PURSE
+from portal.practice.deploying import BLUEPRINT, PURSE
 from tests.support.market import BRAIN, USDG, Market
 
 STRANGER = "0x" + "5a" * 20

@@ -26,7 +26,7 @@ from governance.chain.signing import RawCall
 from governance.chain.units import BRAIN, DAY, HOUR, USDG
 from governance.deployment.plan import roll_out
 from portal.practice import accounts
-from portal.practice.founding import BLUEPRINT, PURSE
+from portal.practice.deploying import BLUEPRINT, PURSE
 from portal.practice.market import MarketDriver
 
 __all__ = ["BRAIN", "BRIEF", "CHANGE", "DAY", "GRADE", "HIRE", "HOUR", "RULING", "USDG", "Market", "data_uri"]

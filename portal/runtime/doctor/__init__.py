@@ -11,7 +11,7 @@ from governance.chain.rpc import NodeError
 from portal.runtime.doctor import network as checks
 from portal.runtime.doctor import services
 from portal.runtime.doctor.findings import Finding, Level, problem
-from portal.runtime.startup import Process, refusals
+from portal.runtime.startup import Process, startup_problems
 
 
 def examine() -> Iterator[Finding]:
@@ -29,8 +29,8 @@ def examine() -> Iterator[Finding]:
         return
     yield from services.alerts(practice=network.practice)
     yield checks.network_file(network)
-    # The web server's two refusals, the secret key and DEBUG, have had their lines above.
-    found = refusals(network, [Process.BRAIN, Process.FOLLOW])
+    # The web server's two start-up checks, the secret key and DEBUG, have had their lines above.
+    found = startup_problems(network, [Process.BRAIN, Process.FOLLOW])
     refused = [problem(each.about, each.sentence, each.fix) for each in found]
     yield from refused
     named = {each.name for each in refused}

@@ -54,7 +54,7 @@ class Following:
     """The mirror's loop, and the loops that work from what it has read."""
 
     def __init__(self, network: Network, running: Sequence[Loop] = ()) -> None:
-        """`running` holds loops that have started, and are to be nudged too.
+        """`running` holds loops that have started, and are to be woken too.
 
         Raises `NetworkError` if the node or the database belongs to another network, and `NodeError`.
         """
@@ -64,7 +64,7 @@ class Following:
         # These run as soon as the mirror changes, and otherwise by their own interval.
         self.reactions: list[Loop] = []
         self.mirroring = threading.Lock()
-        downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.nudged.set()).step, 0.5)
+        downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.woken.set()).step, 0.5)
         self.timers = [
             Loop("search", self._index, 1),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
@@ -98,7 +98,7 @@ class Following:
         self.mirror.interval = settings.FOLLOW_INTERVAL or self.follower.poll_interval
         if changed:
             for loop in (*self.running, *self.reactions):
-                loop.nudged.set()
+                loop.woken.set()
         self.heartbeat.beat()
 
     def _index(self) -> None:

@@ -25,19 +25,19 @@ def start_guarding(network: Network) -> list[Loop]:
     node, announcer = node_for(network), Announcer(network)
     sending = Loop("alerts", AlertSender().send_due, 0.25)
     reactions = [
-        Loop("guardian", _then_wake(announcer.announce, [sending.nudged]), 1),
+        Loop("guardian", _then_wake(announcer.announce, [sending.woken]), 1),
         Loop("simulation", lambda: refresh_simulations(node, pending_changes(Cursor.load().now)), 2),
     ]
     if settings.WATCHER_KEYSTORE:
         reactions.append(Loop("watcher", Watcher(network, node).step, 1))
     has_snapshot = threading.Event()
-    waiting = [has_snapshot, *(loop.nudged for loop in reactions)]
+    waiting = [has_snapshot, *(loop.woken for loop in reactions)]
     # A loop for each set, since an old one may have to search its logs.
     readers = [
         Loop("snapshot", _then_wake(SnapshotReader(network, contracts, node).step, waiting), 1)
         for contracts in network.sets
     ]
-    slow_checks = Loop("slow checks", _then_wake(announcer.announce_slow_checks, [sending.nudged]), 10)
+    slow_checks = Loop("slow checks", _then_wake(announcer.announce_slow_checks, [sending.woken]), 10)
     for loop in (*readers, sending, slow_checks, *reactions):
         loop.start()
     if not Cursor.load().has_history and not network.practice:

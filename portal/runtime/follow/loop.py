@@ -17,16 +17,16 @@ LONGEST_PAUSE = 10
 
 
 class Loop(threading.Thread):
-    """Takes a step every `interval` seconds, or at once when nudged. After a failure it slows down."""
+    """Takes a step every `interval` seconds, or at once when woken. After a failure it slows down."""
 
     def __init__(self, name: str, step: Callable[[], object], interval: float) -> None:
         super().__init__(name=name, daemon=True)
-        self.step, self.interval, self.nudged = step, interval, threading.Event()
+        self.step, self.interval, self.woken = step, interval, threading.Event()
 
     def run(self) -> None:
         failures = 0
         while True:
-            self.nudged.clear()
+            self.woken.clear()
             try:
                 self.step()
             except Exception as error:
@@ -39,4 +39,4 @@ class Loop(threading.Thread):
                 time.sleep(backoff(failures, first=self.interval, longest=LONGEST_PAUSE))
             else:
                 failures = 0
-                self.nudged.wait(self.interval)
+                self.woken.wait(self.interval)

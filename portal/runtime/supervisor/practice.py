@@ -13,7 +13,7 @@ from governance.chain.network import load_network
 from governance.chain.units import DAY
 from governance.models import ContractSet
 from portal.practice import anvil, sample
-from portal.practice.founding import found_network
+from portal.practice.deploying import deploy_network
 from portal.practice.judge.server import PracticeJudge
 from portal.practice.node import DurableNode, Journal
 from portal.runtime.supervisor.children import Children, Environment, progress, service
@@ -35,7 +35,7 @@ def start_sample_workers(children: Children, environment: Environment, url: str)
     if sample.marker().exists():
         children.start(
             "The sample workers",
-            service("sample_scripts", url),
+            service("sample_workers", url),
             environment.for_child(),
         )
 
@@ -73,7 +73,7 @@ def practice_chain(
         chain = children.start("The practice chain", node.command(), environment.for_child())
         children.wait_until(lambda: anvil.is_listening(node.port))
         if is_new:
-            _found(node, portal_url)
+            _deploy(node, portal_url)
             if not empty:
                 _make_history(node, children, environment)
             node.save()
@@ -90,9 +90,9 @@ def practice_chain(
                 children.stop(but=[chain])
 
 
-def _found(node: DurableNode, portal_url: str) -> None:
+def _deploy(node: DurableNode, portal_url: str) -> None:
     progress("Deploying the contracts")
-    found_network(node.url, portal_url).save(settings.DATA_DIR / "network.json")
+    deploy_network(node.url, portal_url).save(settings.DATA_DIR / "network.json")
 
 
 def _make_history(node: DurableNode, children: Children, environment: Environment) -> None:

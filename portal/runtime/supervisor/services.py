@@ -101,7 +101,7 @@ def sample_history() -> None:
     make_history(current_network())
 
 
-def sample_scripts(portal_url: str) -> None:
+def sample_workers(portal_url: str) -> None:
     from portal.practice.workers import run
 
     run(current_network(), portal_url, threading.Event())
@@ -109,5 +109,5 @@ def sample_scripts(portal_url: str) -> None:
 
 if __name__ == "__main__":
     django.setup()
-    services: list[Callable[..., None]] = [workers, follow, build_sandbox, sample_history, sample_scripts]
+    services: list[Callable[..., None]] = [workers, follow, build_sandbox, sample_history, sample_workers]
     {each.__name__: each for each in services}[sys.argv[1]](*sys.argv[2:])

@@ -10,8 +10,8 @@ from tests.support.market import DAY, HOUR, USDG
 @pytest.fixture
 def running(brain, monkeypatch):
     """The brain works whenever a control waits for it."""
-    is_at_rest = skipping.is_at_rest
-    monkeypatch.setattr(skipping, "is_at_rest", lambda *details: brain() or is_at_rest(*details))
+    has_caught_up = skipping.has_caught_up
+    monkeypatch.setattr(skipping, "has_caught_up", lambda *details: brain() or has_caught_up(*details))
 
 
 def test_a_skip_first_says_what_will_run_or_expire(market, brain, client):

@@ -12,7 +12,7 @@ from governance.models.changes import shutting_vetoes
 from governance.models.decisions import Outcome
 from governance.models.tasks import RefundReason, Status
 from portal.practice import accounts, anvil, clock, sample, workers
-from portal.practice.founding import found_network
+from portal.practice.deploying import deploy_network
 from portal.practice.history import builder, tasks
 from portal.practice.history.builder import HistoryBuilder
 from portal.practice.history.scenes import make_history
@@ -27,7 +27,7 @@ def history(db, settings, tmp_path, practice_judge, jev):
     """The sample history, made while `JEV_URL` names another judge."""
     settings.DATA_DIR, settings.NETWORK, settings.JEV_REQUESTS_PER_MINUTE = tmp_path, "practice", 10**6
     with anvil.running(genesis_time=int(time.time()) - HISTORY_SECONDS) as url:
-        network = found_network(url, settings.PORTAL_URL)
+        network = deploy_network(url, settings.PORTAL_URL)
         network.save(tmp_path / "network.json")
         make_history(network)
         stage = HistoryBuilder(network)

@@ -10,7 +10,7 @@ from django.core.exceptions import ImproperlyConfigured
 from governance.models import Ask, Decision
 from portal.checkout import ROOT
 from portal.practice import accounts
-from portal.runtime.startup import Process, refusals, require_fit_to_start
+from portal.runtime.startup import Process, require_fit_to_start, startup_problems
 from tests.support.deciding import alert_titles
 from tests.support.keystores import PASSWORD, keystore
 from tests.support.product import TEST_ONLY
@@ -29,7 +29,7 @@ def real(market, settings, jev, tmp_path):
 
 def refused(market):
     """What each process that may not start is refused for."""
-    found = {each.name: [r.about for r in refusals(market.network, [each])] for each in Process}
+    found = {each.name: [r.about for r in startup_problems(market.network, [each])] for each in Process}
     return {name: reasons for name, reasons in found.items() if reasons}
 
 

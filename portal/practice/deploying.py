@@ -26,7 +26,7 @@ BLUEPRINT = Blueprint(
 )
 
 
-def found_network(rpc_url: str, portal_url: str) -> Network:
+def deploy_network(rpc_url: str, portal_url: str) -> Network:
     """The caller saves the network file. `portal_url` is where this install serves records."""
     node = Node(rpc_url, skips=True)
 
