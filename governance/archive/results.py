@@ -99,7 +99,7 @@ def store_evidence(task: Task, evidence: Evidence) -> Evidence:
     """Returns the first evidence that was stored, which is the one that stands."""
     key = work_hash(task)
     try:
-        # Not get_or_create, since the caller has just looked, and that costs each decision two more queries.
+        # Not get_or_create, since the caller has just checked, and that costs each decision two more queries.
         stored = Examination.objects.create(key=key, evidence=msgspec.json.encode(evidence))
     except IntegrityError:
         stored = Examination.objects.get(key=key)

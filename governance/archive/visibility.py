@@ -4,10 +4,11 @@ from governance.models import Cursor, Task
 
 
 def may_see(task: Task, viewer: str | None = None, cursor: Cursor | None = None) -> bool:
-    """`viewer` is the address that has signed in, if any. Pass the cursor when asking about many tasks.
+    """Whether `viewer`, the address that has signed in if any has, may read the task's work.
 
     Work is public from a house task's grade on, and otherwise while it is paid or stands accepted, once that
     event is confirmed. Until then only the worker who delivered it sees it: never the poster, nor staff.
+    Pass the cursor when asking about many tasks.
     """
     if viewer and viewer == task.deliverer:
         return True

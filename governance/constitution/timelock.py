@@ -48,7 +48,7 @@ def veto_scope(contracts: Contracts, target: str, data: bytes) -> tuple[str, byt
 class Timelocked:
     """A mixin for a call in the executor's queue. `eta` is the end of its timelock."""
 
-    contracts: Contracts
+    contracts: Any
     target: Any
     data: Any
     eta: Any

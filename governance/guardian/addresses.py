@@ -33,7 +33,7 @@ _SLICES = ((2, 5), (10, 18), (18, 26), (26, 34), (39, 42))
 
 
 def looks_like(one: str, other: str) -> bool:
-    """For two different addresses in lower case."""
+    """Whether one address could be mistaken for the other. They must differ, and be in lower case."""
     same = [a == b for a, b in zip(one[2:], other[2:], strict=True)]
     return same.index(False) + same[::-1].index(False) >= _DIGITS_AT_THE_ENDS or same.count(False) <= _TYPOS
 
@@ -75,7 +75,7 @@ class AddressBook:
         return next((each for each in near if looks_like(address, each)), None)
 
     def took_part_before(self, address: str, change: Change) -> bool:
-        """Proposing this very change does not count."""
+        """Whether it has posted, worked or proposed. Proposing this very change does not count."""
         return address in self._traders or bool(self._proposals.get(address, set()) - {change.proposal_id})
 
     def _recipients(self) -> dict[str, str]:
@@ -91,7 +91,7 @@ class AddressBook:
 
     @staticmethod
     def _workers_near(addresses: Collection[str]) -> dict[str, str]:
-        """Workers are many, so only those that could be mistaken for one of these are read."""
+        """The workers whose addresses are like one of these. There are too many workers to read them all."""
         alike = Q()
         for start, end in _SLICES:
             alike |= Q(In(Substr("account", start + 1, end - start), {each[start:end] for each in addresses}))
@@ -117,6 +117,6 @@ class AddressBook:
 
     @cached_property
     def _proposals(self) -> dict[str, set[int]]:
-        """The keys of each one's first and last."""
+        """For each named address that has proposed, the ids of its first and last proposals."""
         made = Proposal.objects.filter(proposer__in=self.named).values_list("proposer")
         return {proposer: {first, last} for proposer, first, last in made.annotate(Min("id"), Max("id"))}

@@ -42,7 +42,7 @@ def stage_of(pending: PendingChange) -> str:
 
 
 def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator[DueAlert]:
-    """Only the present stage is ever due, so time spent down costs one alert and not three."""
+    """A pending change's alerts. Only the latest reminder is due, so downtime costs one and not three."""
     status, key = pending.status, f"change:{pending.change.fingerprint}"
     stages = tuple(f"change:{pending.review_key}:{stage}" for stage in STAGES)
     if pending.needs_attention:
@@ -59,7 +59,7 @@ def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator
 
 
 def about_records(changes: Sequence[PendingChange]) -> Iterator[DueAlert]:
-    """For a record that arrives after the first alert, and turns out to be false."""
+    """Alerts for a record that arrives after the first alert, and turns out to be false."""
     for each in changes:
         if each.record.fault and not each.status.shut_by:
             write = partial(_message, each, "has a false record", Severity.CRITICAL)
@@ -171,7 +171,7 @@ def _message(
 
 
 def about_endings(start: WatchStart, since: int, now: int) -> Iterator[DueAlert]:
-    """For the changes that ended at or after the chain time `since`."""
+    """Alerts for the changes that ended at or after the chain time `since`."""
     lapsed = Q(executed_at=None, vetoed_at=None, eta__gte=max(since - GRACE_PERIOD - 1, 0))
     ended = (
         Q(executed_at__gte=since) | Q(vetoed_at__gte=since) | lapsed & Q(eta__lt=max(now - GRACE_PERIOD, 0))
@@ -186,7 +186,7 @@ def about_endings(start: WatchStart, since: int, now: int) -> Iterator[DueAlert]
 
 
 def about_snapshot_endings(now: int) -> Iterator[DueAlert]:
-    """For the changes that have ended while the mirror is behind. It will find the same keys used."""
+    """Alerts for the changes that ended while the mirror is behind. It will find the same keys used."""
     for change in snapshot_changes(SnapshotChange.objects.filter(was_pending=True)):
         if not change.is_pending(now):
             yield DueAlert(f"change:{change.fingerprint}:{change.state(now)}", partial(_ending, change, now))

@@ -50,7 +50,7 @@ def refresh_simulations(node: Node, changes: list[PendingChange]) -> None:
 
 
 def _circumstances(pending: PendingChange, cursor: Cursor) -> str:
-    """These change with each event of ours, at each reminder, and when the timelock ends."""
+    """A key that changes when a new simulation is due: at an event, a reminder or the timelock's end."""
     version = "snapshot" if pending.change.snapshot_row else cursor.version
     return f"{version} {stage_of(pending)} {pending.status.state} {bool(pending.status.shut_by)}"
 
@@ -72,7 +72,7 @@ def _simulate(node: Node, pending: PendingChange, circumstances: str) -> None:
 
 
 def _effects(node: Node, pending: PendingChange) -> list[str] | None:
-    """From the call's own logs, which also give away a call that does not decode."""
+    """What the call would do, in sentences. They come from its logs, so it need not decode."""
     change, call = pending.change, pending.review.call
     treasury = change.contracts.executor.address
     message = {"from": treasury, "to": change.target, "data": "0x" + call.data.hex()}

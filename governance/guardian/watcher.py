@@ -124,7 +124,7 @@ class Watcher:
         return self._signer
 
     def _is_ours_alone(self, signer: Signer) -> bool:
-        """Celery's workers send from the brain's key and the house models', and a key has one sender."""
+        """False if the key is the brain's or a house model's. Those have a sender already, in Celery."""
         if not self.network.operated:
             return True
         active = len(self.network.sets)

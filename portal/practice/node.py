@@ -108,12 +108,9 @@ class DurableNode:
             self._mine(last)
         if (ahead := self.journal.fact("clock_ahead")) is not None:
             floor = max(self.journal.fact("clock_seen") or 0, last.timestamp if last else 0)
-            self.skip_to(max(int(time.time()) + ahead, floor))
+            clock.skip_to(self.rpc, max(int(time.time()) + ahead, floor))
         self.rpc.request("evm_setAutomine", True)
         return last is None or self.rpc.block().hash == last.hash
-
-    def skip_to(self, moment: int) -> None:
-        clock.skip_to(self.rpc, moment)
 
     def save(self) -> None:
         asked_at = int(time.time())

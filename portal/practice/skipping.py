@@ -3,19 +3,18 @@
 import time
 from dataclasses import dataclass
 
-from governance.archive.reviews import review_change
 from governance.brain import house_tasks
 from governance.chain.identifiers import worker_id
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.units import brain, usdg
-from governance.models import Change, Cursor, Proposal, Task
-from governance.models.changes import veto_that_shuts
+from governance.models import Cursor, Proposal, Task
 from governance.models.tasks import Status
 from governance.scheduling.waking import is_idle
 from portal.practice import clock, sample
 from portal.practice.clock import Deadline
 from portal.practice.workers import RUNNING
+from portal.presenters.changes import ChangePresenter, present_change
 
 PATIENCE_SECONDS = 20
 # The mirror ignores a change of one second in the node's clock.
@@ -45,10 +44,10 @@ def _of_task(task: Task) -> tuple[str, str]:
     return f"Settles, as the work was refused. The poster gets {usdg(task.bounty)} back.", "neutral"
 
 
-def _of_change(change: Change, at: int) -> tuple[str, str]:
-    if at > change.expires_at:
+def _of_change(presented: ChangePresenter, at: int) -> tuple[str, str]:
+    if at > presented.change.expires_at:
         return "Expires without having run.", "neutral"
-    if vetoed := veto_that_shuts(change.set_number, change.target, bytes(change.data)):
+    if vetoed := presented.status.shut_by:
         return f"Does not run, as the veto of change {vetoed.number} has shut its function.", "neutral"
     return "Runs, and can no longer be vetoed.", "warn"
 
@@ -61,7 +60,8 @@ def _upcoming_at(deadline: Deadline, now: int) -> Upcoming:
         return Upcoming(
             deadline, row.text.title, f"Expires undecided. Its {brain(row.bond)} goes back.", "neutral"
         )
-    return Upcoming(deadline, review_change(row, now).review.title, *_of_change(row, deadline.at))
+    presented = present_change(row, now)
+    return Upcoming(deadline, presented.title, *_of_change(presented, deadline.at))
 
 
 def upcoming_between(now: int, until: int) -> list[Upcoming]:

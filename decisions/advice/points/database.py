@@ -35,7 +35,8 @@ class DatabaseLedger:
     """The portal's `Ledger`, with a `PointDecision` row for each entry."""
 
     def append(self, entry: LedgerEntry) -> None:
-        columns = asdict(entry) | {"pick": entry.pick or "", "miss": entry.miss or ""}
+        columns: dict[str, Any] = asdict(entry)
+        columns |= {"pick": entry.pick or "", "miss": entry.miss or ""}
         if entry.point in GRADED_POINTS:
             columns |= {"grade_at": entry.ts + OUTCOME_WINDOW, "progressed": False}
         PointDecision.objects.create(**columns.pop("subject"), **columns)

@@ -7,13 +7,14 @@ from decisions.documents.proposal import ProposalText, TextError
 from governance.brain import calls, proposals
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
-from governance.chain.units import UnitError, parse_address, percent
+from governance.chain.units import UnitError, parse_address
 from governance.constitution.catalogue import SETTERS, Setter, parse_calldata
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
 from governance.constitution.presets import rules_in_file
 from governance.constitution.review import current_values, read_live, review
-from governance.models import Change, ContractSet, Decision, Job, Motion, Settings
+from governance.models import Change, ContractSet, Cursor, Decision, Job, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.presenters.proposals import present_motions
 from portal.runtime.database import ensure_database
 
 WAIT_SECONDS = 60
@@ -109,22 +110,23 @@ class Command(PortalCommand):
         give_up = time.monotonic() + (0 if options["no_wait"] else WAIT_SECONDS)
         while time.monotonic() < give_up and Job.objects.filter(about=motion.about).exists():
             time.sleep(0.1)
-        self._report(network, motion, title)
+        self._report(motion, title)
 
-    def _report(self, network: Network, motion: Motion, title: str) -> None:
-        ask = proposals.ask_of_motion(network.active, motion)
-        decision = Decision.objects.filter(payload_hash=ask.record_id or "").last()
-        change = Change.objects.filter(decision=decision).first() if decision else None
+    def _report(self, motion: Motion, title: str) -> None:
+        # The job is read first, since one that has ended has left its whole outcome in the database.
         waiting = Job.objects.filter(about=motion.about).first()
+        (presented,) = present_motions([motion], Cursor.load().now)
+        decided = presented.resolution.decided if presented.resolution else None
+        decision, change = (decided.decision, decided.change) if decided else (None, None)
+        stopped = presented.ask.stopped if presented.ask else ""
         if change:
             outcome = f"Adopted, and queued as change {change.number}."
         elif waiting:
             outcome = f"Stored, and not decided yet. {waiting.note}".strip()
-        elif decision and not ask.stopped:
-            answer = "adopt" if decision.is_yes else "keep"
-            outcome = f"Kept. The judge answered {answer} at {percent(decision.confidence_bps)}."
+        elif decided and not stopped:
+            outcome = f"Kept. {decided.summary.sentence}"
         else:
-            outcome = f"Not queued. {ask.stopped}"
+            outcome = f"Not queued. {stopped}"
         self.report(_as_json(title, outcome, decision, change), title, outcome)
         if not change and not waiting:
             raise NegativeResult("The change was not queued.")

@@ -12,7 +12,7 @@ from django.db import connection
 from governance.chain.network import load_network
 from governance.chain.units import DAY
 from governance.models import ContractSet
-from portal.practice import anvil, sample
+from portal.practice import anvil, clock, sample
 from portal.practice.deploying import deploy_network
 from portal.practice.judge.server import PracticeJudge
 from portal.practice.node import DurableNode, Journal
@@ -100,7 +100,7 @@ def _make_history(node: DurableNode, children: Children, environment: Environmen
     node.journal.note(has_sample=1)
     command = service("sample_history")
     children.run("The sample history", command, environment.for_child() | FOR_THE_HISTORY)
-    node.skip_to(int(time.time()))
+    clock.skip_to(node.rpc, int(time.time()))
 
 
 def _resume(node: DurableNode, portal_url: str) -> None:

@@ -1,4 +1,6 @@
 import json
+import time
+from types import SimpleNamespace
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -277,6 +279,23 @@ def test_a_refused_motion_is_reported_in_json_too(market, sync, capsys):
         propose("setFee", "feeBps=9%", "--json")
     report = json.loads(capsys.readouterr().out)
     assert (report["decision"], report["change"], "breaches" in report["outcome"]) == (None, None, True)
+
+
+def test_the_operator_hears_what_the_judge_decided(market, brain, jev, capsys, monkeypatch):
+    def propose_and_wait():
+        call_command("propose", "setFee", "feeBps=2%", "--rationale", "More work.")
+
+    # The brain works while the command waits.
+    clock = SimpleNamespace(monotonic=time.monotonic, sleep=lambda seconds: brain())
+    monkeypatch.setattr("portal.management.commands.propose.time", clock)
+    brain()
+    jev.answer({"adopt": 0.2, "keep": 0.8})
+    with pytest.raises(CommandError, match="not queued"):
+        propose_and_wait()
+    assert "Kept. The judge was 20% sure the change should be adopted" in capsys.readouterr().out
+    jev.answer("adopt")
+    propose_and_wait()
+    assert "Adopted, and queued as change 1." in capsys.readouterr().out
 
 
 def test_each_motion_is_asked_afresh_even_with_the_same_call_and_text(market, brain, jev, fee):

@@ -6,6 +6,7 @@ import pytest
 from eth_account import Account
 
 from portal.practice import accounts, anvil
+from portal.practice.clock import skip_to
 from portal.practice.node import DurableNode, Journal
 from tests.support.product import wait_for
 
@@ -88,7 +89,7 @@ def test_a_block_of_many_transactions_keeps_their_order(start):
 def test_a_skip_with_no_block_after_it_is_kept(start):
     with start() as node:
         pay(node)
-        node.skip_to(int(time.time()) + 3 * DAY)
+        skip_to(node.rpc, int(time.time()) + 3 * DAY)
         before = clock(node)
         node.save()
     with start() as node:
