@@ -100,7 +100,7 @@ def _candidates(network: Network, node: Node, number: int) -> list[Task]:
     states = node.try_all([contracts.board.call("get", number) for contracts in network.sets])
     for contracts, state in zip(network.sets, states, strict=True):
         set_number = network.number_of(contracts)
-        if not contracts.has_known_getters:
+        if not contracts.features.known_getters:
             # An old board's tuple is not known, so its events are all there is to go by.
             tasks += filter(None, [Task.find(set_number, number)])
         elif isinstance(state, dict) and state["status"]:

@@ -58,7 +58,7 @@ class AuditFindings:
 
 def _of_rows(model: type[Model], keys: list[Any]) -> Iterator[Expectation]:
     for row in model._default_manager.filter(pk__in=keys):
-        if row.contracts.has_known_getters:  # type: ignore[attr-defined]
+        if row.contracts.features.known_getters:  # type: ignore[attr-defined]
             yield from _EXPECTED[model](row)
 
 

@@ -165,7 +165,7 @@ def _subject(record: ParsedRecord, facts: DecisionFacts, outside: OutsideWork | 
         agrees = False
     else:
         # How the oldest sets made a subject is not published, so there the bare id is taken too.
-        is_bare_id = not contracts.has_known_getters and subject == word(number)
+        is_bare_id = not contracts.features.known_getters and subject == word(number)
         agrees = is_bare_id or subject == contracts.task_subject(number)
     return Check.that(
         "subject", agrees, "It is about the same thing on chain.", "On chain it is about another."
@@ -191,7 +191,7 @@ def _call(record: ParsedRecord, facts: DecisionFacts) -> Check:
         call = call_from_state(record.call, contracts)
     except Undecodable:
         was_queued = any(event.name == "Queued" for event in facts.applied)
-        if facts.ours or (was_queued and contracts.has_known_getters):
+        if facts.ours or (was_queued and contracts.features.known_getters):
             return Check(name, CheckStatus.FAIL, "The call shown to the judge fits no known function.")
         return Check(
             name, CheckStatus.SKIP, "The call shown to the judge is to a function that we do not know."
@@ -278,7 +278,7 @@ def _threshold(facts: DecisionFacts) -> Check:
     if all(_follows(event, facts, confident) for event in facts.applied):
         return Check(THRESHOLD, CheckStatus.PASS, f"{compared}, and the contract acted accordingly.")
     # An old set may have moved its threshold by an event that we cannot read.
-    status = CheckStatus.FAIL if facts.contracts.has_known_getters else CheckStatus.NOTE
+    status = CheckStatus.FAIL if facts.contracts.features.known_getters else CheckStatus.NOTE
     return Check(THRESHOLD, status, f"{compared}, but the contract acted otherwise.")
 
 

@@ -51,7 +51,7 @@ def of_set(number: int, contracts: Contracts) -> Iterator[Expectation]:
             last = model.objects.in_set(number).only("id").order_by("id").last()
             count = last.number if last else 0
             yield Expectation(f"{name}, {model.KIND}s", contracts.contract(contract).call(getter), count)
-    if not contracts.has_known_getters:
+    if not contracts.features.known_getters:
         return
     settings = Settings.of(number)
     for key, (contract, getter) in GETTERS.items():

@@ -134,7 +134,7 @@ def differs_from_event(decision: Decision, logged: Mapping[str, Any]) -> bool:
 
 def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_hash: str) -> list[Logged]:
     """Each decision as its contract holds it. The events came from the chain that ends in that block."""
-    known = [each for each in decisions if each.contracts.has_known_getters]
+    known = [each for each in decisions if each.contracts.features.known_getters]
     try:
         answers = (
             node.try_all([each.contracts.log.call("get", each.number) for each in known]) if known else []
@@ -152,4 +152,6 @@ def read_logged(node: Node, decisions: Sequence[Decision], block: int, block_has
         found = {}
     outage = Missing.outage(OutageCause.NODE, "The node did not give this decision from the contract.")
     old = Missing(CheckStatus.SKIP, "Only the events of so old a contract set can be relied on.")
-    return [found.get(each.id, outage if each.contracts.has_known_getters else old) for each in decisions]
+    return [
+        found.get(each.id, outage if each.contracts.features.known_getters else old) for each in decisions
+    ]

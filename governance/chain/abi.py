@@ -3,6 +3,7 @@
 The ABIs are those of BrainChain's contracts, which ours share. They also list what only live networks have,
 so that it decodes: older releases' events (after the current ones), the log's attestation functions, payouts,
 and a few constants. Where BrainChain has not published a view's return type, its outputs are empty.
+An entry with a `release` is one that our contracts add.
 """
 
 import json
@@ -49,12 +50,15 @@ class Member:
     inputs: tuple[Param, ...]
     outputs: tuple[Param, ...] = ()
     is_view: bool = False
+    is_addition: bool = False
+    """Whether only our contracts have it."""
 
     @classmethod
     def from_abi(cls, contract: str, entry: dict[str, Any]) -> "Member":
         inputs = tuple(map(Param.from_abi, entry["inputs"]))
         outputs = tuple(map(Param.from_abi, entry.get("outputs", ())))
-        return cls(contract, entry["name"], inputs, outputs, entry.get("stateMutability") == "view")
+        is_view = entry.get("stateMutability") == "view"
+        return cls(contract, entry["name"], inputs, outputs, is_view, "release" in entry)
 
     @cached_property
     def signature(self) -> str:
@@ -106,4 +110,5 @@ INTERFACES = {name: _load(name) for name in (LOG, REGISTRY, STAKING, BOARD, EXEC
 
 def functions_of_3_5(contract: str) -> list[Member]:
     """The functions, views included, of BrainChain's release 3.5, with which its verifier decodes changes."""
-    return [function for function in INTERFACES[contract].functions.values() if function.name != "setPayouts"]
+    functions = INTERFACES[contract].functions.values()
+    return [each for each in functions if each.name != "setPayouts" and not each.is_addition]

@@ -12,6 +12,7 @@ from django.conf import settings
 
 from governance.chain import abi
 from governance.chain.calls import Contract
+from governance.chain.features import Features, features_of
 from governance.chain.files import write_whole
 from governance.chain.identifiers import change_subject, task_subject
 from governance.chain.units import UnitError, checksum, parse_address
@@ -80,17 +81,8 @@ class Contracts:
         return self.contract("BRAIN")
 
     @property
-    def shuts_functions(self) -> bool:
-        """In an older set, a veto bars only the exact call."""
-        return self.is_at_least(3, 4)
-
-    @property
-    def has_known_getters(self) -> bool:
-        """Of an older set, only the events and the counts can be relied on."""
-        return self.is_at_least(3, 5)
-
-    def is_at_least(self, major: int, minor: int) -> bool:
-        return tuple(int(part) for part in self.release.split(".")[:2]) >= (major, minor)
+    def features(self) -> Features:
+        return features_of(self.release)
 
     def task_subject(self, task: int) -> str:
         return task_subject(self.chain_id, self.addresses[abi.BOARD], task)
@@ -200,8 +192,10 @@ def _contracts(chain_id: int, file: _SetFile) -> Contracts:
         raise NetworkError(f"The set {file.release} has no {missing[0]}.")
     if unknown := file.contracts.keys() - {*_REQUIRED, *_OPTIONAL, "BRAIN"}:
         raise NetworkError(f"The set {file.release} names a contract that is not known: {min(unknown)}.")
-    if not all(part.isdecimal() for part in (*file.release.split("."), "")[:2]):
-        raise NetworkError(f"A release is written like 3.6.0, and not {file.release}.")
+    try:
+        features_of(file.release)
+    except ValueError as error:
+        raise NetworkError(str(error)) from None
     addresses = {name: _address(name, address) for name, address in file.contracts.items()}
     return Contracts(chain_id, file.release, file.from_block, addresses)
 

@@ -12,6 +12,7 @@ _ERRORS = {_MESSAGE.selector: _MESSAGE} | {
 
 _SENTENCES = {
     "AccountShapedId": "A house model's id cannot look like a worker's address.",
+    "BadAmendment": "That is not an amendment to a published text that differs from the one in force.",
     "BadAmount": "The amount is zero, or is not one that this stake allows.",
     "BadBoard": "The board is already bound, or does not belong to this executor.",
     "BadBounty": "The bounty is below the minimum.",
@@ -34,16 +35,22 @@ _SENTENCES = {
     "ForbiddenTarget": "A change can only call the executor, the board or the registry.",
     "HouseCapReached": "Today's house tasks have all been posted.",
     "HouseSpendReached": "Today's house budget is spent.",
+    "HouseTask": "A house task cannot be declined.",
     "IsPaused": "The board is paused.",
     "Locked": "The stake is locked: its cooldown is not over, or a task still holds it.",
     "ModelInactive": "That model or worker cannot be hired now.",
     "NotAdmin": "Only the admin can do this.",
-    "NotAllowed": "Only the guardian or its watcher can do this, and the watcher cannot unpause.",
+    "NotAllowed": (
+        "Only the guardian or its watcher can do this. "
+        "The watcher cannot unpause, nor pause again within three days of its pause lapsing."
+    ),
     "NotAppellant": "Only the side that the ruling went against can appeal.",
+    "NotApproved": "The guardian has not approved this amendment.",
     "NotBrain": "Only the brain's key can do this.",
     "NotDisputant": "Only the poster or the worker can dispute the grade.",
     "NotGuardian": "Only the guardian can do this.",
     "NotHeld": "No task holds that stake.",
+    "NothingOwed": "Nothing is kept for that account to claim.",
     "NotOwner": "Only the contract's owner can do this.",
     "NotPendingOwner": "Only the named new owner can accept.",
     "NotPoster": "Only the task's poster can do this.",
@@ -51,16 +58,20 @@ _SENTENCES = {
     "NotSafe": "Only the guardian's Safe can do this.",
     "NotSelf": "This can only be done through an adopted change.",
     "NotSlasher": "Only a listed board can do this.",
-    "NotWorker": "Only the hired worker can deliver.",
+    "NotWorker": "Only the hired worker can deliver or decline.",
     "OverHouseBounty": "The bounty is above the cap for house tasks.",
+    "StaleAmendment": "This amendment replaces a constitution that is no longer in force.",
     "StaleDecision": "The decision is not the latest, or was not recorded at the right time.",
+    "StillBrain": "The key that made that decision is still the brain. Replace it first.",
     "TooEarly": "It is too early: the time for the current step is not up.",
     "TooLate": "It is too late: the time for this step is up.",
+    "TooManyDeclines": "This worker has declined as many tasks today as it may.",
     "TransferMismatch": "The token did not move the exact amount.",
     "UnknownChange": "There is no such change.",
     "UnknownDecision": "There is no such decision.",
     "UnknownModel": "There is no such model.",
     "VetoedCall": "A veto has shut this function until the admin clears it.",
+    "VoidDecision": "The admin has voided the decision behind this. A task must be reopened first.",
     "ZeroAddress": "The address cannot be zero.",
 }
 _UNEXPLAINED = (

@@ -30,7 +30,7 @@ _POLLS_BETWEEN_NEWS = 15
 
 def _working_sets(network: Network) -> dict[str, Contracts]:
     """Sets before 3.5 have other getters, and hire nobody now."""
-    return {each.board.address: each for each in network.sets if each.has_known_getters}
+    return {each.board.address: each for each in network.sets if each.features.known_getters}
 
 
 class WorkerLoop:

@@ -46,7 +46,7 @@ def read_live(node: Node, network: Network, contracts: Contracts, call: DecodedC
     if call.is_misdirected:
         return MISDIRECTED.copy()
     # Sets before 3.5 lack some getters, and have shorter structs.
-    if setter is None or not contracts.has_known_getters:
+    if setter is None or not contracts.features.known_getters:
         return {}
     contract = contracts.contract(setter.contract)
     if setter is catalogue.TRANSFER:

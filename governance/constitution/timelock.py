@@ -42,7 +42,7 @@ class ChangeState(models.TextChoices):
 
 def veto_scope(contracts: Contracts, target: str, data: bytes) -> tuple[str, bytes]:
     """What a veto of this call bars: its whole function or, in an older set, only the exact call."""
-    return target, bytes(data[:4] if contracts.shuts_functions else data)
+    return target, bytes(data[:4] if contracts.features.shuts_functions else data)
 
 
 class Timelocked:
@@ -121,7 +121,7 @@ def while_shut(contracts: Contracts, call: DecodedCall) -> str:
 
 
 def what_a_veto_shuts(contracts: Contracts, call: DecodedCall) -> str:
-    if not contracts.shuts_functions:
+    if not contracts.features.shuts_functions:
         return "In this contract set, a veto bars only this exact call."
     return (
         f"A veto also shuts {function_name(contracts, call)}. Until the admin clears it, "

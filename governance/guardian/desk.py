@@ -180,7 +180,7 @@ class ShutFunction:
 
 def shut_functions(pending: Sequence[PendingChange]) -> list[ShutFunction]:
     """Newest first. A set that bars only exact calls shuts no function."""
-    vetoes = [each for each in current_vetoes() if each.contracts.shuts_functions]
+    vetoes = [each for each in current_vetoes() if each.contracts.features.shuts_functions]
     latest = {each.veto_scope: each for each in sorted(vetoes, key=lambda each: each.vetoed_event or each.id)}
     return [
         ShutFunction(vetoed, tuple(each for each in pending if each.change.veto_scope == scope))

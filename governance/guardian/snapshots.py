@@ -125,7 +125,7 @@ class SnapshotReader:
 
     def _shut_getters(self, changes: Sequence[ChainChange]) -> dict[tuple[str, bytes], Call]:
         """The executor's `vetoed`, for the functions that these changes call and those that any may."""
-        if not self.contracts.shuts_functions:
+        if not self.contracts.features.shuts_functions:
             return {}
         scopes = [change.veto_scope for change in changes]
         for setter in catalogue.SETTERS.values():
@@ -134,7 +134,7 @@ class SnapshotReader:
         return {scope: self.contracts.executor.call("vetoed", *scope) for scope in scopes}
 
     def _shut(self, changes: Sequence[ChainChange]) -> set[tuple[str, bytes]]:
-        if not self.contracts.shuts_functions:
+        if not self.contracts.features.shuts_functions:
             return {change.veto_scope for change in changes if change.vetoed}
         getters = self._shut_getters(changes)
         found = self._getters.read(list(getters.values()))

@@ -84,7 +84,7 @@ class BlockTimes:
         sources = {}
         for event in events:
             contracts = self.network.numbered(event.set_number)
-            if (event.contract, event.name) in TIME_GETTERS and contracts.has_known_getters:
+            if (event.contract, event.name) in TIME_GETTERS and contracts.features.known_getters:
                 getter, field = TIME_GETTERS[event.contract, event.name]
                 call = contracts.contract(event.contract).call(getter, event.args["id"])
                 sources[event.block] = call, field

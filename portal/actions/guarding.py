@@ -122,7 +122,7 @@ def _released(pending: PendingChange) -> str:
 
 def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
     change: Change = situation.target
-    if not change.contracts.shuts_functions:
+    if not change.contracts.features.shuts_functions:
         raise Refusal("In this contract set a veto bars only the exact call, and shuts no function.")
     shut = still_shut(change, Cursor.load().now)
     if shut is None:

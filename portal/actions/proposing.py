@@ -56,7 +56,7 @@ def bond_for(situation: Situation) -> int:
 def is_shut(call: DecodedCall, situation: Situation) -> bool:
     """The node is asked where it can be, since a veto may be newer than the mirror."""
     contracts = situation.contracts
-    if contracts.has_known_getters:
+    if contracts.features.known_getters:
         return bool(situation.node.read(contracts.executor.call("vetoed", call.target, call.selector)))
     return veto_that_shuts(situation.set_number, call.target, call.data) is not None
 

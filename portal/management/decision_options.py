@@ -70,7 +70,7 @@ def facts_of(options: dict[str, Any]) -> DecisionFacts:
     set_number = _set_number(network, options["set"])
     contracts = network.numbered(set_number)
     with _reading(network) as node:
-        if contracts.has_known_getters:
+        if contracts.features.known_getters:
             facts = DecisionLookup(network, node, contracts).facts(number)
         else:
             chain = ChainReader(network, node, only=contracts)

@@ -120,7 +120,7 @@ def _ended(change: Change, state: ChangeState, *, still_shut: bool) -> Summary:
         return Summary(
             "Expired", f"Nobody ran it in the {duration(GRACE_PERIOD)} after its timelock, so it never will."
         )
-    barred = "function" if change.contracts.shuts_functions else "exact call"
+    barred = "function" if change.contracts.features.shuts_functions else "exact call"
     shut = f"The veto shuts this {barred} until the admin clears it."
     note = shut if still_shut else "The admin has since cleared the veto, which does not revive this change."
     return Summary("Vetoed", "The guardian stopped it, and it will never run.", "bad", note)

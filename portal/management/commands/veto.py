@@ -118,7 +118,7 @@ class Command(PortalCommand):
     def _describe(self, change: timelock.ChainChange | None, count: int) -> None:
         if change is None:
             self.tell(f"This old set does not show what change {self.number} is, so it is not checked.")
-            if self.contracts.shuts_functions:
+            if self.contracts.features.shuts_functions:
                 self.tell("A veto also shuts the whole function that it calls, until the admin clears it.")
             return
         self.tell(f"Change {self.number}: {review(change.call, None, Floors()).title}")
