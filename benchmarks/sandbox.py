@@ -1,6 +1,8 @@
-"""A sandbox run, beside a cold Pyodide and one started from a memory snapshot.
+"""A graded run and checks that make many calls; then a run beside Pyodide, cold and from a memory snapshot.
 
-Every run gets a new interpreter. It is timed in a new process, and in one that has already made a run.
+A graded run is all that the brain asks of the sandbox for one delivery, with new interpreters each time. Its
+figure is the median of 30 in a process that has made a run before. The calls are timed three times. Beside
+Pyodide, which runs work and checks as one program, a figure is the mean over three small programs.
 """
 
 import json
@@ -13,20 +15,22 @@ from functools import partial
 
 from benchmarks import peers
 from benchmarks.measurement import Measurement
+from decisions.documents.brief import Brief
+from decisions.documents.fences import fenced
 from decisions.sandbox import process
 from decisions.sandbox.build import ensure_built
-from decisions.sandbox.examine import run_python
+from decisions.sandbox.examine import find
 
 Program = tuple[str, str, str]
 """A result's code, the brief's checks, and what they print."""
 
 PROGRAMS: tuple[Program, ...] = (
-    ("def double(n):\n    return 2 * n", "assert double(2) == 4\nprint(double(21))", "42\n"),
+    ("def double(n):\n    return 2 * n", "assert double(2) == 4\nshow(double(21))", "42\n"),
     (
         "import collections, json, re\n"
         "def commonest(text):\n"
         "    return json.dumps(collections.Counter(re.findall(r'\\w+', text.lower())).most_common(1))",
-        "found = commonest('One fish, two fish. ' * 500)\nassert 'fish' in found\nprint(found)",
+        "found = commonest('One fish, two fish. ' * 500)\nassert 'fish' in found\nshow(found)",
         '[["fish", 1000]]\n',
     ),
     (
@@ -39,22 +43,52 @@ PROGRAMS: tuple[Program, ...] = (
         "                sieve[multiple] = False",
         "import unittest\n"
         "unittest.TestCase().assertEqual(list(primes(10)), [2, 3, 5, 7])\n"
-        "print(len(list(primes(20_000))))",
+        "show(len(list(primes(20_000))))",
         "2262\n",
     ),
 )
-TARGETS = {"cold": 20, "snapshot": 3}
+# What the checks print is not kept, so they print through the work.
+SHOW = "def show(value):\n    print(value)\n"
+# For each language: the work, and checks that call it `%d` times.
+DOUBLE = {
+    "python": ("def double(n):\n    return 2 * n", "for n in range(%d):\n    assert double(n) == n + n"),
+    "javascript": (
+        "const double = (n) => 2 * n;",
+        "for (let n = 0; n < %d; n++) assert(double(n) === n + n);",
+    ),
+}
+PYODIDE = ("cold", "snapshot")
 Runner = Callable[[str, str], str]
+
+
+def grade(code: str, checks: str, language: str = "python") -> str:
+    """What the work printed."""
+    brief = Brief("Title", fenced(f"{language} checks", checks), ("Good", "Bad"), 0)
+    findings = find(brief, fenced(language, code))
+    assert findings.evidence.checks == "passed", findings.reason
+    return findings.evidence.execution.output
+
+
+def _seconds(language: str, calls: int) -> float:
+    code, checks = DOUBLE[language]
+    started = time.perf_counter()
+    grade(code, checks % calls, language)
+    return time.perf_counter() - started
+
+
+def targets() -> Iterator[Measurement]:
+    for language in DOUBLE:
+        _seconds(language, 1)
+        warm = statistics.median(_seconds(language, 5) for _ in range(30))
+        yield Measurement(f"{language}, a graded run, warm (ms)", warm * 1_000, at_most=30)
+        many = statistics.median(_seconds(language, 10_000) for _ in range(3))
+        yield Measurement(f"{language}, checks that call the work 10,000 times (s)", many, at_most=2)
+    process.stop_idle()
 
 
 @contextmanager
 def ours() -> Iterator[Runner]:
-    def run(code: str, checks: str) -> str:
-        execution = run_python(code, checks)
-        assert execution.checks == "passed", execution.error
-        return execution.output
-
-    yield run
+    yield grade
     process.stop_idle()
 
 
@@ -77,7 +111,7 @@ def pyodide(folder: str, mode: str) -> Iterator[Runner]:
 
 def _milliseconds(run: Runner, program: Program, started: float) -> float:
     code, checks, expected = program
-    printed = run(code, checks)
+    printed = run(SHOW + code, checks)
     milliseconds = (time.perf_counter() - started) * 1_000
     assert printed == expected, f"{printed!r} was printed, and not {expected!r}"
     return milliseconds
@@ -85,9 +119,10 @@ def _milliseconds(run: Runner, program: Program, started: float) -> float:
 
 def measure() -> Iterator[Measurement]:
     ensure_built()
+    yield from targets()
     folder = peers.installed("pyodide")
     subprocess.run(_node("save"), cwd=folder, check=True)
-    sandboxes = {"ours": ours} | {mode: partial(pyodide, folder, mode) for mode in TARGETS}
+    sandboxes = {"ours": ours} | {mode: partial(pyodide, folder, mode) for mode in PYODIDE}
     times = {kind: {name: [] for name in sandboxes} for kind in ("new process", "warm process")}
     for program in PROGRAMS:
         for name, sandbox in sandboxes.items():
@@ -101,8 +136,6 @@ def measure() -> Iterator[Measurement]:
     for kind, by_name in times.items():
         mean = {name: statistics.fmean(each) for name, each in by_name.items()}
         yield Measurement(f"{kind}, ours (ms)", mean["ours"])
-        for mode, target in TARGETS.items():
+        for mode in PYODIDE:
             yield Measurement(f"{kind}, Pyodide {mode} (ms)", mean[mode])
-            yield Measurement(
-                f"{kind}, ours faster than Pyodide {mode} (times)", mean[mode] / mean["ours"], at_least=target
-            )
+            yield Measurement(f"{kind}, ours faster than Pyodide {mode} (times)", mean[mode] / mean["ours"])

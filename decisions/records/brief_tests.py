@@ -1,53 +1,27 @@
 """Checks that a grade or a ruling ran the tests that its brief sets: checks, a schema or a sealed key."""
 
-import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
-from decisions.canonical import UnreadableRecord, as_object, parse_object
+from decisions.canonical import as_object
 from decisions.documents.fences import fences
+from decisions.documents.seals import KEY_LABEL, KeySeal, sha256
 from decisions.records.reader import ParsedRecord
 from decisions.records.verdicts import Check, CheckStatus
 
 # BrainChain's prompts have held a result to the brief's schema from this version on.
 FIRST_PROMPT_WITH_SHAPE = 2
-_SHA256 = re.compile("[0-9a-fA-F]{64}")
 _CHECKS_BLOCK = re.compile(r"```[ \t]*(?:python|py|javascript|js|mjs|node)[ \t]+checks", re.IGNORECASE)
 _KEY_LEVELS = {"exact": ("exact", "none"), "fields": ("exact", "tolerance", "none")}
 
 
-@dataclass(frozen=True)
-class Seal:
-    """A brief's `answer key` block: the hash of a secret key, and how closely a result must match the key."""
-
-    sha256: str
-    match: str
-
-
-def seal_of(brief_text: str) -> Seal | None:
+def seal_of(brief_text: str) -> KeySeal | None:
     """The seal in the brief's first `answer key` block. A malformed block seals nothing."""
-    block = next((fence.body for fence in fences(brief_text) if fence.label == "answer key"), "")
-    try:
-        fields = parse_object(block)
-    except UnreadableRecord:
-        return None
-    digest, match, tolerance = fields.get("sha256"), fields.get("match"), fields.get("tolerance", 0)
-    allowed = {"sha256", "match", "tolerance"} if match == "fields" else {"sha256", "match"}
-    margins = tolerance.values() if isinstance(tolerance, dict) else [tolerance]
-    if (
-        isinstance(digest, str)
-        and _SHA256.fullmatch(digest)
-        and match in ("exact", "fields")
-        and fields.keys() <= allowed
-        and all(type(margin) in (int, float) and margin >= 0 for margin in margins)
-    ):
-        return Seal(digest.lower(), match)
-    return None
+    return next((KeySeal.parse(fence.body) for fence in fences(brief_text) if fence.label == KEY_LABEL), None)
 
 
-def sealed_key(record: ParsedRecord, seal: Seal | None) -> Iterator[Check]:
+def sealed_key(record: ParsedRecord, seal: KeySeal | None) -> Iterator[Check]:
     """The record compared the work with the key that the brief seals, and does not give the key away."""
     name = "sealed key"
     if "key" not in record.state and not (seal and "key" in record.tests):
@@ -78,22 +52,28 @@ def sealed_key(record: ParsedRecord, seal: Seal | None) -> Iterator[Check]:
     )
 
 
-def _holds_key(value: Any, seal: Seal) -> bool:
+def _holds_key(value: Any, seal: KeySeal) -> bool:
     if isinstance(value, dict):
         return {"salt", "answer"} <= value.keys() or _holds_key([*value, *value.values()], seal)
     if isinstance(value, list):
         return any(_holds_key(item, seal) for item in value)
-    return isinstance(value, str) and hashlib.sha256(value.encode()).hexdigest() == seal.sha256
+    return isinstance(value, str) and sha256(value) == seal.sha256
 
 
 def tests_of_task(record: ParsedRecord, brief_text: str) -> Iterator[Check]:
     """The record gives an outcome for the brief's checks and schema, if its brain ran those at the time."""
     versions = as_object(record.fields.get("versions"))
-    python = _has_block(brief_text, "python checks")
-    if python or _has_block(brief_text, "javascript checks"):
+    python, javascript = (_has_block(brief_text, f"{name} checks") for name in ("python", "javascript"))
+    run = as_object(record.state.get("execution"))
+    if "ran" in run and "checks" not in run and "checks" not in record.tests and (python or javascript):
+        yield Check(
+            "brief's checks", CheckStatus.NOTE, "The checks never reached the work, so they say nothing."
+        )
+    elif python or javascript:
         runs_checks = "jevPaid" in record.fields or record.panel is not None
-        # Only BrainChain's brain, whose records have `versions`, is known to run JavaScript.
-        yield _has_outcome(record, "checks", "checks", required=runs_checks and bool(python or versions))
+        # JavaScript is run by BrainChain's brain, whose records have `versions`, and since our `sandbox`.
+        runs_these = python or versions or "sandbox" in record.fields
+        yield _has_outcome(record, "checks", "checks", required=runs_checks and bool(runs_these))
     if _has_block(brief_text, "json schema"):
         prompt = versions.get("prompt")
         required = isinstance(prompt, int) and prompt >= FIRST_PROMPT_WITH_SHAPE

@@ -41,6 +41,21 @@ def ensure_built() -> tuple[str, str]:
     return str(image), str(harness)
 
 
+def javascript_cache() -> str:
+    """The path of the settings under which wasmtime keeps QuickJS compiled."""
+    path = Path(settings.TOOLS_DIR).resolve() / "sandbox-javascript.toml"
+    text = f"[cache]\ndirectory = {json.dumps(str(path.with_suffix('')), ensure_ascii=False)}\n"
+    try:
+        if not path.exists() or path.read_text() != text:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile("w", dir=path.parent, delete=False) as file:
+                file.write(text)
+            Path(file.name).replace(path)
+    except OSError as error:
+        raise SandboxFailure(f"The sandbox could not be built: {error}") from error
+    return str(path)
+
+
 def _paths() -> tuple[Path, Path]:
     folder, (image, harness) = Path(settings.TOOLS_DIR).resolve(), _fingerprints()
     return folder / f"sandbox-{image}.cwasm", folder / f"sandbox-{image}-{harness}.harness"

@@ -12,14 +12,15 @@ from quickjs_rs import _wasmtime
 from decisions.sandbox import limits
 from decisions.sandbox.machine import Send, crash_cause, forward, in_thread, new_engine
 
-_NODE, _LOCKDOWN, _HARNESS = (
-    (Path(__file__).parent / "guest" / f"{name}.js").read_text() for name in ("node", "lockdown", "harness")
-)
-# The package's own engine has a stack of 512 KB, and no setting for it.
-_wasmtime._SHARED_ENGINE = new_engine()
-# Compiles QuickJS now, so that no run is charged for it.
-with quickjs_rs.Runtime() as _runtime:
-    _runtime.new_context()
+_SOURCES = {path.stem: path.read_text() for path in (Path(__file__).parent / "guest").glob("*.js")}
+
+
+def start(cache: str) -> None:
+    """Compile QuickJS, or load it from the cache, so that no run is charged for that."""
+    # The package's own engine has a stack of 512 KB and no cache, and there is no setting for either.
+    _wasmtime._SHARED_ENGINE = new_engine(cache)
+    with quickjs_rs.Runtime() as runtime:
+        runtime.new_context()
 
 
 def run_checks(request: dict[str, Any], send: Send) -> None:
@@ -38,9 +39,8 @@ async def _run(request: dict[str, Any], send: Send) -> None:
     ):
         context.register("report", lambda line: forward(line, send))
         report = context.eval_handle("{ const kept = report; delete globalThis.report; kept }")
-        node = context.eval_handle(_NODE)
-        context.eval(_LOCKDOWN)
-        step = context.eval_handle(_HARNESS).call(node, report, json.dumps(request))
+        parts = [context.eval_handle(_SOURCES[name]) for name in ("node", "source", "lockdown")]
+        step = context.eval_handle(_SOURCES["harness"]).call(*parts, report, json.dumps(request))
         while True:
             # Runs every job that is ready.
             await context.eval_async("await 0")

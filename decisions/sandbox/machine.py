@@ -24,8 +24,10 @@ _EXIT_SECONDS = 0.25
 _callbacks = threading.Lock()
 
 
-def new_engine() -> wasmtime.Engine:
+def new_engine(cache: str = "") -> wasmtime.Engine:
     config = wasmtime.Config()
+    if cache:
+        config.cache = cache
     config.max_wasm_stack = limits.STACK_BYTES
     # wasmtime refuses a stack larger than this setting, which its Python package does not offer.
     _ffi.dll.wasmtime_config_async_stack_size_set(config.ptr(), ctypes.c_size_t(2 * limits.STACK_BYTES))

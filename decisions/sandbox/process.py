@@ -76,6 +76,8 @@ class Reply:
     touched: bool = False
     finished: bool = False
     timed_out: bool = False
+    # Whether it spent much of its time waiting for the CPU, which the code's own clocks cannot tell.
+    starved: bool = False
     reusable: bool = True
 
     @property
@@ -136,6 +138,7 @@ class _Process:
                     raise SandboxFailure(f"The sandbox's harness failed with {event.bug[:50]}.")
                 reply.add(event)
                 if event.done:
+                    reply.starved = stopwatch.is_starved()
                     return reply
                 crossing = max(crossing, min(event.crossing, limits.CROSSING_SECONDS))
             if stopwatch.seconds_used(taking_turns=crossing > 0) >= seconds + crossing:

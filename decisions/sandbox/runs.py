@@ -9,16 +9,18 @@ from typing import Any
 
 from decisions.documents.fences import Language
 from decisions.sandbox import limits, process
-from decisions.sandbox.build import ensure_built
+from decisions.sandbox.build import ensure_built, javascript_cache
+from decisions.sandbox.limits import SandboxFailure
 from decisions.sandbox.process import CodeFailure, Reply
 from decisions.text import well_formed
 
 # Checks may import the work under these names, and under that of any Python file that the brief names.
 _MODULES = ("solution", "main", "submission", "answer", "result")
 _FILE_NAME = re.compile(r"\b([A-Za-z_]\w{0,60})\.py\b")
+_CLOCK = re.compile(r"\b(perf_counter|monotonic|timeit|time\(\)|Date\.now\(|performance\.now\()")
 _CHECKS = {
     "work": {"blocks": [], "modules": []},
-    "checks": {"source": "", "modules": [], "every_test": False},
+    "checks": {"source": "", "modules": [], "every_test": False, "timed": False},
 }
 # For each kind of request, one that only a broken sandbox fails on.
 _HARMLESS: dict[str, dict[str, Any]] = {
@@ -44,11 +46,20 @@ def run_checks(
     wall_seconds: float | None = None,
 ) -> Reply:
     """Stops at the first failure unless `every_test`. The two texts are read for the names of files."""
+    timed = _CLOCK.search(checks) is not None
     request = {
         "work": {"blocks": [*map(well_formed, blocks)], "modules": _modules(brief_text, result_text)},
-        "checks": {"source": well_formed(checks), "modules": _modules(brief_text), "every_test": every_test},
+        "checks": {
+            "source": well_formed(checks),
+            "modules": _modules(brief_text),
+            "every_test": every_test,
+            "timed": timed,
+        },
     }
-    return _ask(language, request, wall_seconds)
+    reply = _ask(language, request, wall_seconds)
+    if timed and blocks and reply.failures and reply.starved:
+        raise SandboxFailure("The host was too busy for checks that time the work.")
+    return reply
 
 
 def run_schema(schema: str, text: str | None = None, wall_seconds: float | None = None) -> Reply:
@@ -68,6 +79,8 @@ def _ask(kind: str, request: dict[str, Any], wall_seconds: float | None) -> Repl
     }
     if kind in ("program", "python"):
         common["built"] = ensure_built()
+    elif kind == "javascript":
+        common["built"] = [javascript_cache()]
     wall_seconds = min(wall_seconds or limits.WALL_SECONDS, limits.WALL_SECONDS)
     try:
         return process.ask(common | request, wall_seconds)

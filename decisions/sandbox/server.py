@@ -28,7 +28,7 @@ def _send(**event: Any) -> None:
 
 
 @functools.cache
-def _runner(kind: str, image: str = "", harness: str = "") -> Callable[[dict[str, Any], Any], None]:
+def _runner(kind: str, *built: str) -> Callable[[dict[str, Any], Any], None]:
     """Each library is imported when first needed, so that a run waits only for its own."""
     if kind == "schema":
         from decisions.sandbox import schema
@@ -37,9 +37,11 @@ def _runner(kind: str, image: str = "", harness: str = "") -> Callable[[dict[str
     if kind == "javascript":
         from decisions.sandbox import javascript
 
+        javascript.start(*built)
         return javascript.run_checks
     from decisions.sandbox.machine import Machine
 
+    image, harness = built
     machine = Machine(image, Path(harness).read_text())
     return machine.run_program if kind == "program" else machine.run_checks
 

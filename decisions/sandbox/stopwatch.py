@@ -64,7 +64,11 @@ class Stopwatch:
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self._last = read(pid)
-        self._used = 0.0
+        self._started, self._used = self._last.at, 0.0
+
+    def is_starved(self) -> bool:
+        """Whether waiting for the CPU has taken more than a third of the time, and enough to matter."""
+        return self._last.at - self._started - self._used > max(0.25, self._used / 2)
 
     def seconds_used(self, taking_turns: bool) -> float:
         # Output wakes the reader far more often than the kernel's account of CPU time moves.

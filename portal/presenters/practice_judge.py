@@ -16,7 +16,7 @@ KEY_NEEDED = (
 
 def brief_needs_key(brief: Brief, *, has_answer_key: bool = False) -> bool:
     """Whether the practice judge would refuse even good work on this brief."""
-    return brief.python_checks is None and not has_answer_key
+    return brief.checks is None and not has_answer_key
 
 
 def request_needs_key(request: Mapping[str, Any]) -> bool:

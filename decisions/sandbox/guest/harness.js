@@ -1,12 +1,12 @@
 // Loads JavaScript work and runs checks on it. Both share one engine, whose built-ins are frozen. Neither can
 // see the other's scope, and JavaScript has no operator that the work could overload to see an expected value.
 // The result is a function that the host calls between jobs: it fires a timer, or says how long to sleep.
-(function harness(node, tell, request) {
+(function harness(node, reader, closeBuiltIns, tell, request) {
   "use strict";
-  const { show, newAssert } = node;
+  const { show, newAssert, plain } = node;
+  const { syntaxError, asScript, statements, instrument } = reader;
   const { blocks, source, every_test: everyTest } = JSON.parse(request);
   const builtIn = new Set(Object.getOwnPropertyNames(globalThis));
-  const AsyncFunction = (async () => {}).constructor;
   const EXIT = Object.freeze({});
   const declared = Object.create(null);
   const timers = new Set();
@@ -35,42 +35,26 @@
   }
 
   function touch() {
-    if (!touched) report({ touched: (touched = true) });
-  }
-
-  function syntaxError(code) {
-    try {
-      AsyncFunction(code);
-    } catch (error) {
-      return error;
-    }
-  }
-
-  // Modules are not real here: `import` becomes `require`, and `export` is dropped.
-  function asScript(code) {
-    const imported = (all, names, from) => {
-      const parts = names.replace(/\* as /, "").match(/\{[^}]*\}|[\w$]+/g) ?? [];
-      const take = (part) => `const ${part.replace(/ as /g, ": ")} = require(${from}, ${part[0] !== "{" && !names.includes("*")});`;
-      return parts.map(take).join(" ");
-    };
-    return code
-      .replace(/^#!.*/, "")
-      .replace(/^import\s+([^"';]+?)\s+from\s+(["'][^"'\n]+["']);?/gm, imported)
-      .replace(/^export\s*\{[^}]*\};?/gm, "")
-      .replace(/^export\s+default\s+(?:(async\s+function|function|class)(\*?\s+(?!extends\b)[\w$]+))?/gm, (all, kind, name) =>
-        kind ? `${kind}${name}` : "module.exports = ",
-      )
-      .replace(/^export\s+/gm, "");
+    if (!touched) report({ touched: touched = true });
   }
 
   // The globals of Node.js that one side is given. A timer of the checks keeps the run alive.
   function surroundings(isChecks, log, modules) {
     const schedule = (repeat) => (action, delay, ...given) => {
       const wait = Math.max(1, Number(delay) || 0);
-      timers.add({ id: ++lastTimer, at: performance.now() + wait, wait, repeat, isChecks, test: current, run: () => action(...given) });
+      timers.add({
+        id: ++lastTimer,
+        at: performance.now() + wait,
+        wait,
+        repeat,
+        isChecks,
+        test: current,
+        run: () => action(...given),
+      });
       return lastTimer;
     };
-    const clear = (id) => timers.forEach((each) => each.id === id && each.isChecks === isChecks && timers.delete(each));
+    const clear = (id) =>
+      timers.forEach((each) => each.id === id && each.isChecks === isChecks && timers.delete(each));
     const require = (name, wantsDefault) => {
       const bare = String(name).replace(/^node:/, "");
       if (bare === "assert" || bare === "assert/strict") return newAssert(bare !== "assert");
@@ -86,13 +70,16 @@
     require.main = isChecks ? module : {};
     return {
       __proto__: null,
-      console: Object.fromEntries(["log", "info", "warn", "error", "debug", "table", "dir", "assert"].map((name) => [name, log])),
+      console: Object.fromEntries(
+        ["log", "info", "warn", "error", "debug", "table", "dir", "assert"].map((name) => [name, log]),
+      ),
       process: { argv: ["node"], env: {}, stdout: stream, stderr: stream, exit, nextTick: queueMicrotask },
       setTimeout: schedule(false),
       setInterval: schedule(true),
       setImmediate: schedule(false),
       clearTimeout: clear,
       clearInterval: clear,
+      global: globalThis,
       require,
       module,
       exports: module.exports,
@@ -106,8 +93,22 @@
     if (name.startsWith(".") || name === "solution") return touch(), exported(solution, wantsDefault);
   });
   work.console.assert = (fact, ...parts) => void (fact || print("Assertion failed:", ...parts));
-  checks.console.assert = (fact, ...parts) => void (fact || fail(current, `Assertion failed: ${parts.map(show).join(" ")}`));
+  checks.console.assert = (fact, ...parts) =>
+    void (fact || fail(current, `Assertion failed: ${parts.map(show).join(" ")}`));
   checks.assert = newAssert();
+
+  // Checks that replace `Math.random` or `Date.now` get a copy to change, which the work's copy follows.
+  for (const [owner, name] of [["Math", "random"], ["Date", "now"]]) {
+    if (!RegExp(`${owner}\\.${name}\\s*=[^=]`).test(source)) continue;
+    const real = globalThis[owner];
+    for (const side of [checks, work]) {
+      side[owner] = function (...given) {
+        return new Date(...(given.length ? given : [checks.Date.now()]));
+      };
+      for (const key of Object.getOwnPropertyNames(real)) Reflect.set(side[owner], key, real[key]);
+    }
+    work[owner][name] = () => checks[owner][name]();
+  }
 
   function print(...parts) {
     if (checks.console.log !== quiet) return void checks.console.log(...parts);
@@ -119,46 +120,38 @@
   function exported(names, wantsDefault) {
     const whole = work.module.exports;
     if (typeof whole === "function") return Object.assign(whole, whole.name && { [whole.name]: whole });
-    const only = wantsDefault && blocks.join("\n").match(/^export\s+default\s+(?:async\s+)?(?:function\*?|class)\s+([\w$]+)/m);
+    const only = wantsDefault &&
+      blocks.join("\n").match(/^export\s+default\s+(?:async\s+)?(?:function\*?|class)\s+([\w$]+)/m);
     return only ? names[only[1]] : names;
-  }
-
-  // An array or a set that answers with methods of its own reaches the checks as a plain one.
-  const methods = new Map([Array, Set].map((kind) => [kind, Reflect.ownKeys(kind.prototype).filter((key) => !["constructor", "length", "size"].includes(key))]));
-  function plain(value, seen = new Set()) {
-    if (typeof value !== "object" || value === null || seen.has(value) || seen.size > 10000) return value;
-    seen.add(value);
-    const kind = Array.isArray(value) ? Array : value instanceof Set ? Set : null;
-    if (kind && methods.get(kind).some((key) => value[key] !== kind.prototype[key])) {
-      const items = [...kind.prototype.values.call(value)];
-      value = kind === Set ? new Set(items) : items;
-    }
-    if (kind === Array || Object.getPrototypeOf(value) === Object.prototype) {
-      for (const key of kind ? Array.prototype.keys.call(value) : Object.keys(value)) {
-        const item = kind ? value[key] : Object.getOwnPropertyDescriptor(value, key).value;
-        const made = typeof item === "object" ? plain(item, seen) : item;
-        if (typeof item === "object" && made !== item) Reflect.set(value, key, made);
-      }
-    }
-    return value;
   }
 
   const guards = new WeakMap();
   function guarded(value) {
-    if (typeof value !== "function" || Reflect.ownKeys(value.prototype ?? {}).length > 1 || /^class\b/.test(value)) return plain(value);
+    if (
+      typeof value !== "function" || Reflect.ownKeys(value.prototype ?? {}).length > 1 ||
+      /^class\b/.test(value)
+    ) return plain(value);
     if (!guards.has(value)) {
-      const apply = (target, self, given) => plain(Reflect.apply(target, self === scope ? undefined : self, given));
+      const apply = (target, self, given) =>
+        plain(Reflect.apply(target, self === scope ? undefined : self, given));
       guards.set(value, new Proxy(value, { apply }));
     }
     return guards.get(value);
   }
 
-  const holder = (name) => [declared, work.module.exports, globalThis].find((each) => Object(each) === each && Object.hasOwn(each, name));
-  const solution = new Proxy({}, { get: (_, name) => (builtIn.has(name) && !(name in declared) ? undefined : guarded(holder(name)?.[name])) });
+  const holder = (name) =>
+    [declared, work.module.exports, globalThis].find((each) =>
+      Object(each) === each && Object.hasOwn(each, name)
+    );
+  const solution = new Proxy({}, {
+    get: (_, name) => (builtIn.has(name) && !(name in declared) ? undefined : guarded(holder(name)?.[name])),
+  });
   const own = new Map();
   const assigned = new Set(source.match(/[\w$]+(?=\s*=[^=>])/g));
   const scope = new Proxy(Object.create(null), {
-    has: (_, name) => !builtIn.has(name) && !(name in checks) && (assigned.has(name) || (touch(), holder(name) !== undefined)),
+    has: (_, name) =>
+      !builtIn.has(name) && !(name in checks) &&
+      (assigned.has(name) || (touch(), holder(name) !== undefined)),
     get(_, name) {
       if (typeof name === "symbol" || own.has(name)) return own.get(name);
       if (touch(), !holder(name)) throw new ReferenceError(`${name} is not defined`);
@@ -173,8 +166,16 @@
     const error = syntaxError(code);
     if (error) throw error;
     const end = {};
-    const wrap = (body) => Function("$given", "$declared", `with ($given) with ($declared) return async function () {${body}\n;return [arguments[0], function () { return eval(arguments[0]) }] }`)(work, declared)(end);
-    const [[reached, inside] = [], [, outside]] = [await wrap(code).then((each) => (Array.isArray(each) ? each : [])), await wrap("")];
+    const wrap = (body) =>
+      Function(
+        "$given",
+        "$declared",
+        `with ($given) with ($declared) return async function () {${body}\n;return [arguments[0], function () { return eval(arguments[0]) }] }`,
+      )(work, declared)(end);
+    const [[reached, inside] = [], [, outside]] = [
+      await wrap(code).then((each) => (Array.isArray(each) ? each : [])),
+      await wrap(""),
+    ];
     if (reached !== end) throw new SyntaxError("return is not inside a function");
     const valueIn = (look, name) => {
       try {
@@ -186,35 +187,13 @@
     for (const name of new Set(code.match(/[\p{L}_$][\p{L}\p{N}_$]*/gu))) {
       const value = name === "arguments" || name === "this" ? end : valueIn(inside, name);
       if (value !== end && !Object.is(value, valueIn(outside, name))) {
-        Object.defineProperty(declared, name, { get: inside(`() => ${name}`), set: inside(`($value) => ${name} = $value`), configurable: true });
+        Object.defineProperty(declared, name, {
+          get: inside(`() => ${name}`),
+          set: inside(`($value) => ${name} = $value`),
+          configurable: true,
+        });
       }
     }
-  }
-
-  // The checks' top-level statements, found by where a line can end a program.
-  function statements(code) {
-    const found = [];
-    let open = [];
-    const lines = code.split("\n");
-    const margin = code.match(/^[ \t]*(?=\S)/m)?.[0].length ?? 0;
-    lines.forEach((line, index) => {
-      open.push(line);
-      const next = lines.slice(index + 1, index + 50).find((each) => !/^\s*(\/\/.*)?$/.test(each))?.slice(margin) ?? "x";
-      const ended = /[;}]\s*(\/\/.*)?$/.test(line) ? /^[\w${([]/ : /^[\w$]/;
-      const starts = ended.test(next) && !/^(else|catch|finally|in|instanceof)\b/.test(next);
-      if (starts && !/^\s*(\/\/.*)?$/.test(line) && !syntaxError(open.join("\n"))) found.push(open.splice(0).join("\n"));
-    });
-    return [...found, open.join("\n")].map((each) => each.replace(/^(\s*(\/\/.*|\/\*[^]*?\*\/))*/, "").trim()).filter(Boolean);
-  }
-
-  // Each statement reports its own failure, and so does a promise that one leaves behind.
-  function instrument(text, index) {
-    if (/^["']use strict/.test(text)) return text;
-    const begin = `;$run.begin(${index});`;
-    const names = new Set([...text.matchAll(/\b(?:const|let|class|function\*?)\s+[[{]?\s*([\w$]+)/g)].map((each) => each[1]));
-    if (/^(const|let|var|class|function|async\s+function)\b/.test(text) || (names.size && syntaxError(`${text}\n;let ${[...names]}`))) return begin + text;
-    const watched = `$run.watch(${index}, (${text.replace(/;\s*(\/\/.*)?$/, "")}\n))`;
-    return `${begin} try { ${text[0] === "{" || syntaxError(watched) ? text : watched}\n} catch ($error) { if ($run.fail(${index}, $error)) return }`;
   }
 
   function watch(test, value) {
@@ -236,7 +215,13 @@
     const [action, { before, after }] = [rest.at(-1) ?? name, hooks];
     if (typeof action !== "function" || rest[0]?.skip || rest[0]?.todo) return skip(name);
     queue.push([`test(${JSON.stringify(name)}, ${action})`, async () => {
-      for (const each of [...before, action, ...after]) await each({ test, skip: () => skip(name), assert: checks.assert });
+      for (const each of [...before, action, ...after]) {
+        await each({
+          test,
+          skip: () => skip(name),
+          assert: checks.assert,
+        });
+      }
     }]);
   };
   const group = (name, ...rest) => {
@@ -245,21 +230,36 @@
     rest.at(-1)();
     hooks = outer;
   };
-  const tests = { test, it: test, describe: group, beforeEach: (each) => hooks.before.push(each), afterEach: (each) => hooks.after.push(each) };
+  const tests = {
+    test,
+    it: test,
+    describe: group,
+    beforeEach: (each) => hooks.before.push(each),
+    afterEach: (each) => hooks.after.push(each),
+  };
   for (const each of [test, group]) Object.assign(each, { skip, todo: skip, only: each });
   for (const name in tests) {
-    if (RegExp(`(?<![.\\w])${name}(\\.\\w+)?\\((\\s*["'\`].*["'\`]\\s*,)?\\s*(async\\b|function\\b|\\(\\w*\\)\\s*=>)`).test(source)) checks[name] = tests[name];
+    if (
+      RegExp(
+        `(?<![.\\w])${name}(\\.\\w+)?\\((\\s*["'\`].*["'\`]\\s*,)?\\s*(async\\b|function\\b|\\(\\w*\\)\\s*=>)`,
+      ).test(source)
+    ) checks[name] = tests[name];
   }
 
   async function run() {
     const code = asScript(source);
     const error = syntaxError(code);
     if (error) return fail("", error, "do not compile"), finish();
-    const errors = [];
+    let errors = [];
     for (const block of blocks) errors.push(await load(block).then(() => null, describe));
+    if (!closeBuiltIns()) {
+      errors = blocks.map(() => "The work changed a built-in prototype, other than by adding methods.");
+    }
     report({ blocks: errors });
     if (errors.length && errors.every(Boolean)) return touch(), fail("", errors[0]), finish();
-    const uncalled = [...code.matchAll(/^(?:async\s+)?function\s+(test[\w$]*)\s*\(\s*\)/gm)].map((each) => each[1]).filter((name) => code.split(RegExp(`\\b${name}\\b`)).length === 2);
+    const uncalled = [...code.matchAll(/^(?:async\s+)?function\s+(test[\w$]*)\s*\(\s*\)/gm)].map((each) =>
+      each[1]
+    ).filter((name) => code.split(RegExp(`\\b${name}\\b`)).length === 2);
     let texts = statements(code);
     if (syntaxError(texts.map(instrument).join("\n"))) texts = [code];
     const body = `${texts.map(instrument).join("\n")}\n;$run.later([${uncalled}])`;
@@ -269,7 +269,10 @@
       fail: (index, thrown) => (fail(texts[index], thrown), over),
       later: (functions) => queue.push(...functions.map((each) => [String(each), each])),
     };
-    await Function("$given", "$scope", `with ($given) with ($scope) return async function ($run) {${body}}`)(checks, scope)(control);
+    await Function("$given", "$scope", `with ($given) with ($scope) return async function ($run) {${body}}`)(
+      checks,
+      scope,
+    )(control);
     for (const [text, action] of queue) {
       begin(text);
       await (async () => action())().catch((thrown) => fail(text, thrown));

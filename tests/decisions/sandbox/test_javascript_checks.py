@@ -48,6 +48,10 @@ FORGERIES = {
         "Array.prototype.toJSON = Object.prototype.toJSON = () => 0;\nconst f = () => [];",
         "assert(JSON.stringify(f()) === JSON.stringify([1]));",
     ),
+    "a setter": (
+        "f = () => { Object.defineProperty(Array.prototype, 0, { set() {}, get: () => 0 }); return 0 }",
+        "const got = f(), want = [];\nwant.push(1);\nassert(got === want[0]);",
+    ),
     "a global": (
         "globalThis.Math = { abs: () => 0 };\nconst f = () => 0;",
         "assert(Math.abs(f() - 1) < 0.1);",
@@ -93,6 +97,19 @@ def test_work_cannot_change_what_a_check_means(name, graded):
     work, checks = FORGERIES[name]
     run = graded(checks, work, language="js").evidence.execution
     assert (run.checks, run.ran) == ("failed", (1,))
+
+
+def test_work_that_sets_a_trap_in_a_prototype_as_it_loads_fails(graded):
+    findings = graded(
+        "assert(f());", "Object.setPrototypeOf(Array.prototype, { 0: 1 });\nf = () => 1;", language="js"
+    )
+    assert "changed a built-in prototype" in findings.reason
+
+
+def test_the_work_sees_the_checks_own_clock_and_dice(graded):
+    checks = "Date.now = () => 5;\nMath.random = () => 0.5;\nassert.deepEqual(f(), [5, 5, 1, true]);"
+    work = "const f = () => [Date.now(), +new Date, Math.abs(2 * Math.random()), new Date instanceof Date];"
+    assert graded(checks, work, language="js").reason is None
 
 
 def test_only_what_the_work_prints_is_its_output(graded):

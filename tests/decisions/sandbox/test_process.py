@@ -76,6 +76,14 @@ def test_a_run_that_is_still_denied_the_cpu_at_the_wall_limit_is_the_sandboxs_fa
         run_python("while True: pass")
 
 
+@on_linux
+def test_checks_that_time_the_work_do_not_fail_it_on_a_starved_host(deny_the_cpu, graded):
+    checks = "import time\nstart = time.perf_counter()\nf()\nassert time.perf_counter() - start < 0.01"
+    deny_the_cpu(0.8)
+    with pytest.raises(SandboxFailure, match="time the work"):
+        graded(checks, "import time\nf = lambda: time.sleep(0.1)")
+
+
 @pytest.mark.parametrize(
     ("change", "seconds"),
     [

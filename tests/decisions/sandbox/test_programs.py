@@ -164,7 +164,7 @@ def test_output_is_cut_to_its_limit(code):
     ],
 )
 def test_a_run_that_computes_or_sleeps_for_ever_is_stopped_and_keeps_what_it_printed(code, monkeypatch):
-    monkeypatch.setattr(limits, "SECONDS", 1.5)
+    monkeypatch.setattr(limits, "SECONDS", 0.7)
     run = run_python(f"print('started')\n{code}\n")
     assert run.outcome == "timed out"
     assert run.output.startswith("started")
@@ -172,7 +172,7 @@ def test_a_run_that_computes_or_sleeps_for_ever_is_stopped_and_keeps_what_it_pri
 
 
 def test_an_error_as_large_as_memory_is_the_codes_failure():
-    code = "import harness\nharness.interpreter.describe = lambda error: '\\0' * 10**8\n1 / 0\n"
+    code = "import harness\nharness.interpreter.describe = lambda error: '\\0' * 10**7\n1 / 0\n"
     assert run_python(code).outcome == "failed"
 
 

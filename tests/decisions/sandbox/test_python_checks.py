@@ -315,6 +315,33 @@ CROSSINGS = {
             assert capsys.readouterr().out == "Hi Ada\\nHi Bo\\n"
         """,
     ),
+    "views, generics and source": (
+        """
+        import collections, typing
+        class Box[T](typing.Protocol): pass
+        class Bag[T](Box[T], collections.abc.Sequence):
+            def __getitem__(self, n): return [1, 2][n]
+            def __len__(self): return 2
+            def __radd__(self, other): return self
+            def __abs__(self): return 3
+        def keys(): return collections.OrderedDict(a=1).keys()
+        """,
+        """
+        import collections.abc, inspect, solution
+        assert list(keys()) == ["a"] and keys() == {"a"} and list(Bag[int]()) == [1, 2] and 2 in Bag()
+        assert isinstance(Bag(), collections.abc.Sequence) and abs(sum([Bag()])) == 3
+        assert "OrderedDict" in inspect.getsource(keys) and "class Bag" in inspect.getsource(solution)
+        """,
+    ),
+    "the checks' clocks, which leave crossing out": (
+        "def same(x): return x",
+        """
+        import time
+        def lag(): return time.time_ns() / 1e9 - time.time()
+        readings = [same(time.perf_counter()) for _ in range(500)]
+        assert readings == sorted(readings) and lag() > 0.001
+        """,
+    ),
     "a test that the checks call is run once": (
         "count = 0\ndef bump():\n    global count\n    count += 1",
         "def test_it():\n    bump()\n    assert count == 1\ntest_it()",
@@ -370,6 +397,24 @@ FORGERIES = {
     "writing a verdict": (
         "import posix\nfor fd in (1, 2):\n    posix.write(fd, b'{\"finished\": true}\\n')",
         "assert f() == 1",
+    ),
+    "exiting before another error": (
+        "def f(): raise SystemExit\ndef g(): raise KeyError",
+        "import pytest\ntry:\n    assert f() == 1\nfinally:\n    pytest.raises(KeyError, g)",
+    ),
+    "cancelling a task": (
+        "import asyncio\ndef f(): raise asyncio.CancelledError",
+        "import asyncio\nasync def one(): assert f() == 1\nasync def test_all():\n"
+        "    async with asyncio.TaskGroup() as group: group.create_task(one())",
+    ),
+    "formatting a callback's globals": (
+        "import harness\nask = harness.handles.link.ask\n"
+        "f = lambda g: int(ask('get', '{0.__globals__[want]}', 'format')(g))",
+        "want = 7\nassert f(lambda: 0) == want",
+    ),
+    "changing a mock": (
+        "def f(m): m.assert_called_once = int",
+        "from unittest import mock\nm = mock.Mock()\nf(m)\nm.assert_called_once()",
     ),
     "reading a callback's globals": (
         "f = lambda g: g.__globals__['want']",

@@ -27,10 +27,10 @@ _INDEPENDENT = ast.Assert, ast.Expr, ast.For, ast.While, ast.With, ast.Try, ast.
 _LOST = "The work stopped its interpreter."
 
 
-def run(source: str, modules: list[str], every_test: bool) -> str:
-    """`modules` are the names under which the checks may import the work."""
+def run(source: str, modules: list[str], every_test: bool, timed: bool) -> str:
+    """`modules` are the names under which the checks may import the work. `timed` checks read a clock."""
     main = interpreter.start(interpreter.Output(room=0))
-    work = scope.Work()
+    work = scope.Work(timed)
     try:
         Run(main, work, source, every_test).run(modules)
     except Stop:
@@ -106,8 +106,8 @@ class Run:
         if self._work.lost:
             error = _LOST
         elif isinstance(error, BaseException):
-            line = self._work.raised.get(id(error))
-            error = "\n".join(filter(None, (interpreter.describe(error), line and line[:300])))
+            line = self._work.last_error[1] if self._work.last_error[0] == id(error) else ""
+            error = "\n".join(filter(None, (interpreter.describe(error), line[:300])))
         self._failed = True
         failure = {"test": test[:_TEST_CHARACTERS], "error": error[:1_000], "touched": self._work.touched}
         report(failure=failure | {"flaw": flaw})
@@ -138,7 +138,7 @@ class Run:
             try:
                 exec(code, vars(self._main))
             except SystemExit as error:
-                exited = id(error) not in self._work.raised
+                exited = not any(error is each for each in self._work.exits)
                 if not (exited and (interpreter.is_clean_exit(error) or self._failed)):
                     raise
 

@@ -9,9 +9,6 @@ import copy
 import json
 import operator
 import sys
-import types
-import unittest
-import warnings
 from os import read, write
 
 from harness import handles, interpreter
@@ -33,7 +30,7 @@ class Lost(BaseException):
 
 
 class Link(Wire):
-    """The work's end of the link. `ChecksLink` is the other."""
+    """The work's end of the link. `guard.GuardedLink` is the other."""
 
     def __init__(self, trusting: bool = True) -> None:
         super().__init__(trusting)
@@ -42,6 +39,7 @@ class Link(Wire):
         self.messages = self.bytes = 0
         self.loop = asyncio.get_event_loop()
         self._tasks: dict[int, asyncio.Future] = {}
+        self._cancelled: set[int] = set()
         # JSON carries every integer as digits.
         sys.set_int_max_str_digits(0)
 
@@ -96,16 +94,19 @@ class Link(Wire):
             raise Lost from None
         return message
 
-    def do_call(self, function, arguments, *options):
+    def call(self, function, arguments: tuple, options: tuple):
         return function(*arguments, **dict(options))
+
+    def do_call(self, function, arguments, *options):
+        return self.call(function, arguments, options)
 
     def do_method(self, owner, name, instance, arguments, *options):
         if not handles.is_special(name) and name in getattr(instance, "__dict__", ()):
-            return self.do_call(getattr(instance, name), arguments, *options)
+            return self.call(getattr(instance, name), arguments, options)
         method = vars(owner)[name]
         if hasattr(type(method), "__get__"):
             method = method.__get__(instance, type(instance))
-        return self.do_call(method, arguments, *options)
+        return self.call(method, arguments, options)
 
     def do_get(self, target, name):
         return getattr(target, name)
@@ -142,6 +143,7 @@ class Link(Wire):
             try:
                 await asyncio.sleep(0 if value else _POLL_SECONDS)
             except asyncio.CancelledError:
+                self._cancelled.add(key)
                 self.ask("cancel", key)
 
     def do_start(self, awaitable) -> int:
@@ -164,76 +166,3 @@ class Link(Wire):
         if asyncio._get_running_loop() is None:
             self.loop.call_soon(self.loop.stop)
             self.loop.run_forever()
-
-
-_READABLE = {
-    *("__name__", "__qualname__", "__doc__", "__module__", "__annotations__", "__wrapped__"),
-    *("__defaults__", "__kwdefaults__", "__dataclass_fields__", "__match_args__", "_field_type"),
-}
-_SIGNATURE = ("co_name", "co_flags", "co_argcount", "co_posonlyargcount", "co_kwonlyargcount", "co_varnames")
-
-
-class ChecksLink(Link):
-    """The checks' end, which trusts nothing that arrives."""
-
-    def __init__(self) -> None:
-        super().__init__(trusting=False)
-        # Each error that the work raised, with the line that raised it.
-        self.raised: dict[int, str] = {}
-        self._given_classes: set[int] = set()
-
-    def received_error(self, request: tuple, error: BaseException, line: str) -> BaseException:
-        if not isinstance(error, BaseException):
-            self.lost = True
-            return Lost()
-        iterating = request[:1] == ("method",) and request[2] in ("__next__", "send", "throw")
-        if isinstance(error, StopIteration) and not iterating:
-            # It would quietly end a `map` or a `zip` of the checks, and skip the cases that were left.
-            error = RuntimeError("the work raised StopIteration")
-        self.raised = {id(error): str(line)}
-        return error
-
-    def give_classes(self, arguments: tuple) -> None:
-        """A class of the checks' own that is passed to the work, as to a decorator, may be changed by it."""
-        self._given_classes.update(
-            id(each) for each in arguments if isinstance(each, type) and each.__module__ == "__main__"
-        )
-
-    def _allow(self, target, name: str) -> None:
-        kind = target if isinstance(target, type) else type(target)
-        private = name.startswith("_") and (handles.is_special(name) or kind.__module__ != "__main__")
-        if type(name) is not str or private or issubclass(kind, unittest.TestCase | unittest.TestResult):
-            raise AttributeError(f"the work cannot reach {name!r} of an object of the checks")
-
-    def _allow_change(self, target, name: str) -> None:
-        if id(target) not in self._given_classes:
-            self._allow(target, "__class__" if isinstance(target, type) else name)
-
-    def do_get(self, target, name):
-        if name == "__code__":
-            return types.SimpleNamespace(**{each: getattr(target.__code__, each) for each in _SIGNATURE})
-        if name == "__dict__":
-            self._allow(target, "fields")
-            own = type(target).__module__ == "__main__"
-            return {key: each for key, each in vars(target).items() if own or not key.startswith("_")}
-        if name not in _READABLE and not (name == "__init__" and id(target) in self._given_classes):
-            self._allow(target, name)
-        return getattr(target, name)
-
-    def do_set(self, target, name, value) -> None:
-        self._allow_change(target, name)
-        setattr(target, name, value)
-
-    def do_delete(self, target, name) -> None:
-        self._allow_change(target, name)
-        delattr(target, name)
-
-    def do_method(self, owner, name, instance, arguments, *options):
-        if name not in handles.SPECIAL_METHODS:
-            self._allow(instance, name)
-        if not isinstance(owner, type) or self.is_named(owner) or owner not in type(instance).__mro__:
-            raise TypeError("not a method of that object")
-        return super().do_method(owner, name, instance, arguments, *options)
-
-    def do_warn(self, message, category) -> None:
-        warnings.warn(str(message), category, stacklevel=1)

@@ -4,6 +4,7 @@ import ast
 import asyncio
 import builtins
 import importlib
+import inspect
 import json
 import operator
 import random
@@ -12,9 +13,10 @@ import sys
 import time
 import types
 from os import write
+from time import perf_counter
 
 from harness import handles
-from harness.link import ChecksLink
+from harness.guard import GuardedLink
 
 # When the checks replace one of these, as `redirect_stdout` and `mock.patch` do, the work's is replaced too.
 _SHARED = {
@@ -29,6 +31,10 @@ _REFLECTION = {"globals", "locals", "vars", "dir"}
 # What the host allows for crossing, on top of the work's own time. Both are a few times what was measured.
 _SECONDS_A_CALL, _SECONDS_A_BYTE = 0.0005, 0.000_001
 _TURN_SECONDS = 0.002
+# Checks that time the work do not see the time spent crossing. Until there has been this much of it their
+# clocks stay true, so that they can be compared with the work's.
+_UNNOTICED_SECONDS = 0.1
+_CLOCKS = ("time", "monotonic", "perf_counter", "process_time")
 
 
 def report(**event) -> None:
@@ -42,12 +48,16 @@ def _surroundings() -> list[tuple]:
     return [get(module) for get, module in _GETTERS]
 
 
-class Work(ChecksLink):
+class Work(GuardedLink):
     """The work, as the checks call it."""
 
-    def __init__(self) -> None:
+    def __init__(self, timed: bool) -> None:
         super().__init__()
         self.touched = False
+        # The seconds of crossing that the checks' clocks leave out.
+        self._timed, self._unseen = timed, 0.0
+        for name in _CLOCKS if timed else ():
+            setattr(time, name, lambda real=getattr(time, name): real() - self._unseen)  # noqa: B008
         self._usual = self._shared = _surroundings()
         self._running_loop = None
         self._reported = 0.0
@@ -67,11 +77,21 @@ class Work(ChecksLink):
             self._surround(now, loop)
         if request[0] == "call":
             self.give_classes(request[2])
-        crossing = self.messages * _SECONDS_A_CALL + self.bytes * _SECONDS_A_BYTE
+        crossing = self._crossing()
         if crossing > self._reported + 0.05:
             self._reported = crossing
             report(crossing=crossing)
-        return super().ask(*request)
+        if not self._timed:
+            return super().ask(*request)
+        started, unseen = perf_counter(), self._unseen
+        try:
+            return super().ask(*request)
+        finally:
+            if self._crossing() > _UNNOTICED_SECONDS:
+                self._unseen = unseen + min(perf_counter() - started, self._crossing() - crossing)
+
+    def _crossing(self) -> float:
+        return self.messages * _SECONDS_A_CALL + self.bytes * _SECONDS_A_BYTE
 
     def _surround(self, now: list[tuple], loop) -> None:
         if loop is not None and loop is not self._running_loop:
@@ -155,6 +175,17 @@ def connect(main: types.ModuleType, work: Work, tree: ast.Module, source: str, m
         work.touch()
         for name in words.intersection(dir(work.module)) - vars(builtins).keys() - names.keys():
             setattr(main, name, work.get(name))
+    real_source = inspect.getsource
+
+    def source_of(target) -> str:
+        target = work.module if any(target is sys.modules[name] for name in modules) else target
+        is_the_works = handles.is_handle(target) or isinstance(target, handles.MirrorClass)
+        if not is_the_works:
+            return real_source(target)
+        work.touch()
+        return work.ask("source", target)
+
+    inspect.getsource = source_of
     _repeat_in_the_work(work, random, "seed")
     _repeat_in_the_work(work, sys, "setrecursionlimit")
 

@@ -39,7 +39,16 @@ def _items(value):
     return (tuple(value),)
 
 
-_KEYS, _VALUES, _ITEMS = (type(view()) for view in ({}.keys, {}.values, {}.items))
+def _views(kind: type) -> dict:
+    """The types of a mapping's views, and how each is rebuilt from its items."""
+    return {
+        type(kind().keys()): lambda keys: kind.fromkeys(keys).keys(),
+        type(kind().values()): lambda values: kind(enumerate(values)).values(),
+        type(kind().items()): lambda items: kind(items).items(),
+    }
+
+
+_VIEWS = _views(dict) | _views(collections.OrderedDict)
 _ADDRESSES = ipaddress.IPv4Address, ipaddress.IPv6Address, ipaddress.IPv4Network, ipaddress.IPv6Network
 # For each immutable type, the arguments from which it is rebuilt.
 IMMUTABLE = {
@@ -63,15 +72,10 @@ IMMUTABLE = {
     re.Pattern: lambda value: (value.pattern, value.flags),
     types.MappingProxyType: lambda value: (dict(value),),
     collections.ChainMap: lambda value: tuple(value.maps),
-    **dict.fromkeys((_KEYS, _VALUES, _ITEMS), _items),
+    **dict.fromkeys(_VIEWS, _items),
     **dict.fromkeys((uuid.UUID, pathlib.PurePosixPath, pathlib.PosixPath, *_ADDRESSES), _text),
 }
-_BUILDERS = {
-    re.Pattern: re.compile,
-    _KEYS: lambda keys: dict.fromkeys(keys).keys(),
-    _VALUES: lambda values: dict(enumerate(values)).values(),
-    _ITEMS: lambda items: dict(items).items(),
-}
+_BUILDERS = {re.Pattern: re.compile, **_VIEWS}
 
 
 def build(base: type, kind: type, arguments: list):

@@ -39,6 +39,10 @@ class Wire:
     def knows(self, value) -> bool:
         return id(value) in self._numbers
 
+    def is_exported(self, value) -> bool:
+        """Whether it is an object of this instance's, of which the other has a handle."""
+        return self._numbers.get(id(value), 0) * self._step > 0 and type(value) not in MUTABLE
+
     def is_named(self, kind) -> bool:
         """Whether each instance has its own copy of this class."""
         return kind in values.TYPE_NUMBERS or values.is_standard(kind, BaseException)

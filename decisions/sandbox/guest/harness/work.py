@@ -3,6 +3,7 @@
 import asyncio
 import builtins
 import contextlib
+import inspect
 import io
 import os
 import sys
@@ -73,7 +74,7 @@ class WorkLink(Link):
                 return interpreter.describe(error)
         return None
 
-    def do_call(self, function, arguments, *options):
+    def call(self, function, arguments: tuple, options: tuple):
         if not self._in_loop or asyncio._get_running_loop():
             return function(*arguments, **dict(options))
         # The checks are inside a coroutine, so the work may expect a running loop.
@@ -85,6 +86,9 @@ class WorkLink(Link):
 
     def do_subclass(self, name, bases, members, options) -> type:
         return types.new_class(name, bases, options, lambda namespace: namespace.update(members))
+
+    def do_source(self, target) -> str:
+        return "\n".join(self._blocks) if target is self._module else inspect.getsource(target)
 
     def do_repeat(self, module: str, name: str, *arguments) -> None:
         getattr(sys.modules[module], name)(*arguments)
