@@ -69,4 +69,5 @@ def test_a_network_is_deployed_run_and_watched_through_a_public_node(
         watcher.stop()
         assert their_alerts.titles == []
     assert [title for title in alert_receiver.titles if "Change 1" not in title] == []
+    assert wait_for(lambda: list(product.data.glob("backups/portal-*.zip")))
     assert "Traceback" not in product.log + watcher.log

@@ -28,6 +28,8 @@ def examine() -> Iterator[Finding]:
         yield from services.alerts(practice=True)
         return
     yield from services.alerts(practice=network.practice)
+    if network.operated and not network.practice:
+        yield services.backups()
     yield checks.network_file(network)
     # The web server's two start-up checks, the secret key and DEBUG, have had their lines above.
     found = startup_problems(network, [Process.BRAIN, Process.FOLLOW])

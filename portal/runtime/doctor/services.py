@@ -16,6 +16,8 @@ from kombu import Connection
 
 from governance.alerts.delivery import configured_channels
 from governance.chain.rpc import LOOPBACK
+from governance.chain.units import duration
+from portal.runtime import rolling_backups
 from portal.runtime.database import DatabaseSchema
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 
@@ -101,6 +103,17 @@ def web() -> Iterator[Finding]:
         answer = f"answers {status}" if status else "does not answer"
         fix = "Start the portal with `up`. If it runs at another address, set PORTAL_URL to that."
         yield warning(name, f"{settings.PORTAL_URL}/health {answer}.", fix)
+
+
+def backups() -> Finding:
+    age, folder = rolling_backups.age_of_last(), rolling_backups.folder()
+    fix = "`up` makes one every hour. Under the Procfile, run `backup` on a schedule of your own."
+    if age is None:
+        return warning("backups", f"There is none in {folder}.", fix)
+    sentence = f"The last in {folder} is {duration(age, parts=1)} old."
+    return (
+        ok("backups", sentence) if age < 3 * rolling_backups.INTERVAL else warning("backups", sentence, fix)
+    )
 
 
 def secret_key() -> Finding:

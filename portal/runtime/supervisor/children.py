@@ -97,11 +97,14 @@ class Children:
             time.sleep(every)
         return False
 
-    def run(self, name: str, command: Sequence[str], environment: Mapping[str, str]) -> None:
+    def run(
+        self, name: str, command: Sequence[str], environment: Mapping[str, str], *, essential: bool = True
+    ) -> None:
         """Run a child to its end, watching the others meanwhile."""
         child = self.start(name, command, environment, essential=False)
         self.wait_until(lambda: child.process.poll() is not None)
-        if child.process.returncode:
+        self.stop(but=[each for each in self._children if each is not child])
+        if child.process.returncode and essential:
             raise ServiceStopped(f"{child.ending()}, so everything has been stopped.")
 
     def stop(self, *, but: Sequence[Child] = ()) -> None:

@@ -16,6 +16,7 @@ from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import NodeError, RateLimited, node_for
+from portal.runtime import rolling_backups
 from portal.runtime.startup import Process, require_fit_to_start
 from portal.runtime.supervisor import folder
 from portal.runtime.supervisor.children import (
@@ -33,6 +34,7 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 PATIENCE_SECONDS = 30
 # `Ready:` gives the mirror this long to catch up, which is enough for a restart, and no longer.
 CATCH_UP_SECONDS = 2
+BACKUP_CHECK_SECONDS = 30
 
 
 def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -> None:
@@ -79,7 +81,12 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
         if is_practice and not empty:
             start_sample_workers(children, environment, url)
         on_ready(url)
-        children.wait_until(lambda: False, every=0.2)
+        keeps_backups = not is_practice and current_network().operated
+        while not children.wait_until(lambda: False, every=0.2, at_most=BACKUP_CHECK_SECONDS):
+            if keeps_backups and rolling_backups.is_due():
+                children.run(
+                    "The backup", ["nice", *service("back_up")], environment.for_child(), essential=False
+                )
 
 
 def _reaches_node() -> bool:

@@ -95,6 +95,12 @@ def build_sandbox() -> None:
         sys.exit(str(failure))
 
 
+def back_up() -> None:
+    from portal.runtime.rolling_backups import make
+
+    make()
+
+
 def sample_history() -> None:
     from portal.practice.history.scenes import make_history
 
@@ -109,5 +115,12 @@ def sample_workers(portal_url: str) -> None:
 
 if __name__ == "__main__":
     django.setup()
-    services: list[Callable[..., None]] = [workers, follow, build_sandbox, sample_history, sample_workers]
+    services: list[Callable[..., None]] = [
+        workers,
+        follow,
+        build_sandbox,
+        back_up,
+        sample_history,
+        sample_workers,
+    ]
     {each.__name__: each for each in services}[sys.argv[1]](*sys.argv[2:])
