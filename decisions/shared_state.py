@@ -49,7 +49,7 @@ def change_in_file(name: str, kind: type[_State], change: Callable[[_State, floa
 
 
 def change_in_redis(name: str, kind: type[_State], change: Callable[[_State, float], _Result]) -> _Result:
-    """`change` runs again if another process got in first."""
+    """Edit a value that is kept in Redis. `change` runs again if another process got in first."""
     from redis import RedisError
 
     def attempt(pipe: Any) -> Any:

@@ -4,7 +4,9 @@ import gc
 
 
 def collect_less_often(objects_between_collections: int = 20_000) -> None:
-    """Call it after the imports, so that it never walks them again.
+    """Make the garbage collector run seldom, and pass over what exists now.
+
+    Call it after the imports, so that it never walks them again.
 
     By default it runs every 700 objects, and so keeps walking the live rows of one page or write.
     """

@@ -33,7 +33,10 @@ class CheckRunning(AdviceError):
 
 
 def refuse_unknown_keys(field: str, given: Mapping[str, Any], known: list[str]) -> None:
-    """A misspelt key would otherwise leave its setting silently at the default."""
+    """Raise for a key that is not allowed.
+
+    A misspelt key would otherwise leave its setting silently at the default.
+    """
     for key in given:
         if key not in known:
             raise InvalidField(field, f"{str(key)[:40]!r} is not known here. Use {', '.join(known)}.")

@@ -6,7 +6,10 @@ CERTAIN = 10_000
 
 
 def to_bps(probability: float) -> int:
-    """Halves round up. The nudge keeps a half that binary floats hold just short, such as 0.00015, a half."""
+    """A probability in basis points.
+
+    Halves round up. The nudge keeps a half that binary floats hold just short, such as 0.00015, a half.
+    """
     return math.floor(probability * CERTAIN + 0.5 + 1e-9)
 
 
@@ -16,7 +19,10 @@ def from_bps(bps: int) -> float:
 
 
 def parse_bps(text: str) -> int:
-    """70%, 70, 0.7 and 0,7 are the same, and 1 is certainty. Raises `ValueError`."""
+    """A typed probability in basis points.
+
+    70%, 70, 0.7 and 0,7 are the same, and 1 is certainty. Raises `ValueError`.
+    """
     number = float(text.strip().removesuffix("%").replace(",", "."))
     if not 0 <= number <= 100:
         raise ValueError(text)

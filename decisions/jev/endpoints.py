@@ -21,7 +21,10 @@ class Provider(StrEnum):
 
     @property
     def is_jev(self) -> bool:
-        """Any server can call itself Jev, so this goes by who was asked and never by the model's name."""
+        """Whether this provider serves the real Jev.
+
+        Any server can call itself Jev, so this goes by who was asked and never by the model's name.
+        """
         return self in (Provider.TYPESAFE, Provider.OPENROUTER)
 
     @property

@@ -16,7 +16,10 @@ _MOST_BYTES_A_TOKEN = 8
 
 
 def text_tokens(text: str) -> int:
-    """A token for every three letters, for every digit, and for two of every three other bytes."""
+    """Estimate a text's tokens.
+
+    A token for every three letters, for every digit, and for two of every three other bytes.
+    """
     data = text.encode(errors="replace")
     not_letters = data.translate(None, _LETTERS)
     others = len(not_letters.translate(None, _DIGITS))

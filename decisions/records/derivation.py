@@ -50,7 +50,10 @@ class Derivation:
 
 
 def derive_confidence(record: ParsedRecord, pass_from: int | None = None) -> Derivation | None:
-    """None when the record lacks what it takes. `pass_from` comes from the brief, for an early grade."""
+    """Work a record's confidence out again from its probabilities.
+
+    None when the record lacks what it takes. `pass_from` comes from the brief, for an early grade.
+    """
     topic = record.topic
     if topic is None or len(record.options) < 2:
         return None
@@ -162,7 +165,10 @@ def rule_of(record: ParsedRecord) -> str:
 
 
 def rule_value(record: ParsedRecord, rule: str, paid: Sequence[int]) -> int | None:
-    """None for an unknown rule, and for weights that do not cover the judges."""
+    """The probability that a panel's rule gives.
+
+    None for an unknown rule, and for weights that do not cover the judges.
+    """
     if rule in confidence.UNWEIGHTED_RULES:
         return confidence.UNWEIGHTED_RULES[rule](paid)
     if rule != "weighted" or record.panel is None:

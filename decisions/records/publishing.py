@@ -136,7 +136,10 @@ class BuiltRecord:
 
 
 def build_record(question: Question, conclusion: Conclusion, subject: int | str) -> BuiltRecord:
-    """`subject` is the task's id or, for a change, the 32-byte subject in hex."""
+    """The record of an answered question, with its hashes.
+
+    `subject` is the task's id or, for a change, the 32-byte subject in hex.
+    """
     fields = {
         **conclusion.fields,
         "kind": question.kind,

@@ -63,7 +63,9 @@ def verify_record(
     outside_work: bool = False,
     ours: bool = False,
 ) -> Verification:
-    """Never raises, whatever the bytes, and no sentence quotes the work.
+    """Make every check that needs only the record.
+
+    Never raises, whatever the bytes, and no sentence quotes the work.
 
     `may_be_withheld` is for the caller to take from the chain, never from the server that sent the record.
     `uri_fragment` follows the `#` of the record's address on chain. `brief` is the posted one, where that is

@@ -43,7 +43,7 @@ class _Head(msgspec.Struct):
 
 
 def judges_of(payload_hashes: Collection[str]) -> dict[str, JudgeIdentity]:
-    """By record, for those that are held here."""
+    """Who answered. By record, for those that are held here."""
     found: dict[str, JudgeIdentity] = {}
     for chunk in chunks(payload_hashes):
         known = list(RecordJudge.objects.filter(payload_hash__in=chunk))

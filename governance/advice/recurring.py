@@ -13,7 +13,10 @@ def is_on(name: AdviceJob.Name) -> bool:
 
 
 def switch(name: AdviceJob.Name, *, on: bool) -> None:
-    """What happened while a job was off is not caught up with, or turning it on could run up a bill."""
+    """Turn an advice job on or off.
+
+    What happened while a job was off is not caught up with, or turning it on could run up a bill.
+    """
     if on != is_on(name):
         AdviceJob.objects.update_or_create(name=name, defaults={"enabled": on, "mirror_version": None})
 

@@ -104,7 +104,7 @@ class MirrorReader:
         }
 
     def facts(self, logged: Sequence[Logged], node: Node, history: WorkerHistory) -> list[DecisionFacts]:
-        """`logged` holds the contract's answer for each decision."""
+        """The facts about each decision. `logged` holds the contract's answer for each decision."""
         rules = set(Constitution.objects.values_list("hash", flat=True))
         rules.add(rules_in_file(self.network).hash)
         found = []

@@ -36,7 +36,10 @@ class AlteredRecord:
 def fetch_record(
     decision: Decision, uri: str, network: Network, now: int
 ) -> RecordCopy | AlteredRecord | Missing:
-    """From the address on chain or, since a brain may have moved, from the one in the network file."""
+    """Fetch a decision's record.
+
+    From the address on chain or, since a brain may have moved, from the one in the network file.
+    """
     expected, errors, altered = decision.payload_hash, [], None
     elsewhere = [f"{network.brain}/records/{expected}.json"] if network.brain else []
     for address in dict.fromkeys([uri.partition("#")[0], *elsewhere]):

@@ -53,7 +53,10 @@ def _unreadable(context: StepContext, ask: Ask, task: Task, error: Unreadable) -
 
 
 def answer_key(task: Task) -> AnswerKey | None:
-    """Only a house task has one: anyone else could copy a house task's brief to be shown its key."""
+    """The task's stored answer key, if it has one.
+
+    Only a house task has one: anyone else could copy a house task's brief to be shown its key.
+    """
     return AnswerKey.objects.filter(brief_hash=task.brief_hash).first() if task.house else None
 
 

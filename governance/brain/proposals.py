@@ -156,7 +156,10 @@ def motion_step(context: StepContext, key: str) -> Next:
 
 
 def ask_of_motion(contracts: Contracts, motion: Motion) -> Ask:
-    """Each motion has a question of its own, even if an earlier one had the same call and text."""
+    """The motion's `Ask`.
+
+    Each motion has a question of its own, even if an earlier one had the same call and text.
+    """
     subject = contracts.change_subject(motion.target, bytes(motion.data))
     question = {
         "contract_set_id": motion.contract_set_id,

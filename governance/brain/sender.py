@@ -81,7 +81,7 @@ class KeySender:
         self.short_of_money = False
 
     def nearest_deadline(self) -> int | None:
-        """Of the transactions in flight. None if there are none."""
+        """The nearest deadline of a transaction in flight, or None if there is none."""
         in_flight = self.transactions.filter(progress__in=IN_FLIGHT)
         deadline: int | None = in_flight.aggregate(nearest=Min("not_after"))["nearest"]
         return deadline

@@ -36,12 +36,12 @@ Condition = list[Any]
 
 
 def expect(view: Call, value: object) -> Condition:
-    """That the view returns `value`. Of a struct, give only the fields that matter."""
+    """A condition that the view returns `value`. Of a struct, give only the fields that matter."""
     return [view.function.contract, view.to, view.function.name, list(view.args), value]
 
 
 def same_task(task: Task) -> Condition:
-    """That the task on chain is this one, and has the same status."""
+    """A condition that the task on chain is this one, and has the same status."""
     fields = {
         "status": task.status,
         "briefHash": task.brief_hash,
@@ -60,7 +60,7 @@ def same_task(task: Task) -> Condition:
 
 
 def holds_answer(context: StepContext, ask: Ask, number: int) -> Condition:
-    """That the decision with this number is the one that holds the answer to `ask`."""
+    """A condition that the decision with this number is the one that holds the answer to `ask`."""
     fields = {"subject": ask.subject, "inputHash": ask.input_hash, "answer": ask.answer}
     log = context.network.numbered(ask.contract_set_id).log
     return expect(log.call("get", number), fields | {"confidenceBps": ask.confidence_bps})

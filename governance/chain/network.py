@@ -125,7 +125,10 @@ class Network:
         return Contract(abi.TOKEN, self.usdg)
 
     def number_of(self, contracts: Contracts) -> int:
-        """Sets are numbered from 1, oldest first, so a set keeps its number when another succeeds it."""
+        """The set's number.
+
+        Sets are numbered from 1, oldest first, so a set keeps its number when another succeeds it.
+        """
         return len(self.sets) - [each.board for each in self.sets].index(contracts.board)
 
     def numbered(self, number: int) -> Contracts:

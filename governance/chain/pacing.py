@@ -122,7 +122,10 @@ class NodeLimit:
     needed_at: float = 0
 
     def forget_if_stale(self, now: float) -> None:
-        """The node's owner may have bought a larger plan. The clock may also have been set back."""
+        """Drop a limit that was learnt long ago.
+
+        The node's owner may have bought a larger plan. The clock may also have been set back.
+        """
         if not -LONGEST_RETRY_AFTER < now - self.needed_at < FORGOTTEN_AFTER:
             vars(self).update(vars(NodeLimit()))
 

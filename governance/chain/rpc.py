@@ -142,7 +142,7 @@ class Node:
         return Block.from_header(header)
 
     def blocks(self, numbers: Sequence[int]) -> list[Block | None]:
-        """None for a block past the node's head."""
+        """The blocks with these numbers. None for a block past the node's head."""
         headers = self.request_all([("eth_getBlockByNumber", (hex(number), False)) for number in numbers])
         return [header and Block.from_header(header) for header in headers]
 
@@ -158,7 +158,7 @@ class Node:
         return max(self.block().timestamp, self.clock_offset() + int(time.time()))
 
     def logs(self, addresses: Sequence[str], first: int, last: int, topics: Sequence[Any] = ()) -> list[Log]:
-        """All of them, in as many requests as the node needs."""
+        """Every matching log, fetched in as many requests as the node needs."""
         return [log for logs, _ in LogPager(self, addresses, topics).pages(first, last) for log in logs]
 
     def read(self, call: Call, block: int | str = "latest") -> Any:
@@ -219,7 +219,10 @@ class Node:
         return [outcome if isinstance(outcome, Revert) else None for outcome in _answered(outcomes)]
 
     def simulate(self, call: Sendable, sender: str, at: int | None = None) -> None:
-        """Raises the `Revert` that the call would meet. Without a time, an idle chain looks frozen."""
+        """Try the call without sending it.
+
+        Raises the `Revert` that the call would meet. Without a time, an idle chain looks frozen.
+        """
         if revert := self.simulate_all([call], sender, self.now() if at is None else at)[0]:
             raise revert
 
@@ -246,7 +249,7 @@ class Node:
         return _all(self.dry_run(calls, sender, self.now()))
 
     def account(self, address: str) -> AccountState:
-        """Four node calls, in one round trip."""
+        """An account's state. Four node calls, in one round trip."""
         latest = (checksum(address), "latest")
         requests = [("eth_getTransactionCount", latest), ("eth_getBalance", latest), ("eth_gasPrice", ())]
         answers = self.web3.each([*requests, ("eth_getBlockByNumber", ("latest", False))])
@@ -284,7 +287,7 @@ class Node:
         return receipt
 
     def receipts(self, hashes: Sequence[str]) -> list[Receipt | None]:
-        """None for a transaction that is not mined."""
+        """Each transaction's receipt. None for a transaction that is not mined."""
         return _all(self.web3.each([("eth_getTransactionReceipt", [each]) for each in hashes]))
 
     def wait_for(self, transaction_hash: str, timeout: float = 120) -> Receipt:

@@ -84,12 +84,18 @@ _IS_VALID = Member("", "isValidSignature", (Param("", "bytes32"), Param("", "byt
 
 
 def contract_signed(node: Node, account: str, text: str, signature: str) -> bool:
-    """Raises `NodeError`, since an outage says nothing about the signature."""
+    """Whether a contract wallet vouches for the signature.
+
+    Raises `NodeError`, since an outage says nothing about the signature.
+    """
     raw = text.encode()
     digest = keccak(b"\x19Ethereum Signed Message:\n%d%b" % (len(raw), raw))
     return bool(node.try_all([Call(account, _IS_VALID, (digest, signature))])[0] == _IS_VALID.selector)
 
 
 def is_signed_by(node: Node, account: str, text: str, signature: str) -> bool:
-    """`signature` is whole bytes in hex. Only a contract's makes a request. Raises `NodeError`."""
+    """Whether the account, a key or a contract wallet, signed the text.
+
+    `signature` is whole bytes in hex. Only a contract's makes a request. Raises `NodeError`.
+    """
     return recover_signer(text, signature) == account or contract_signed(node, account, text, signature)

@@ -41,7 +41,7 @@ def brain(units: int) -> str:
 
 
 def share(units: int, basis_points: int) -> int:
-    """Rounded down, as the contracts do."""
+    """That share of an amount, rounded down as the contracts do."""
     return units * basis_points // 10_000
 
 

@@ -132,7 +132,10 @@ class Change(Numbered, Timelocked):
 
     @property
     def fingerprint(self) -> str:
-        """The same after a rebuild, and different for another change that a reorg gives the same number."""
+        """A lasting name for the change.
+
+        The same after a rebuild, and different for another change that a reorg gives the same number.
+        """
         return f"{self.subject}:{self.number}:{self.eta}"
 
     @property

@@ -27,7 +27,10 @@ class WatchStart(models.Model):
         return f"Set {self.pk}, watched from block {self.first_block:,}"
 
     def is_history(self, event: Event) -> bool:
-        """Both count: blocks can share a second, and a reorg can put something new at an old height."""
+        """Whether the event came before this install began to watch.
+
+        Both count: blocks can share a second, and a reorg can put something new at an old height.
+        """
         return event.block <= self.first_block and event.timestamp <= self.first_block_at
 
 
@@ -94,7 +97,10 @@ class Acceptance(models.Model):
 
 
 def review_key(fingerprint: str, released_at: int | None) -> str:
-    """A change comes before the guardian when it is queued, and under a new key each time it is released."""
+    """The key of one review of a change.
+
+    A change comes before the guardian when it is queued, and under a new key each time it is released.
+    """
     return f"{fingerprint}:{released_at or 0}"
 
 

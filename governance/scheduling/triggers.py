@@ -14,7 +14,9 @@ BATCH = 500
 
 
 def schedule_jobs(rows: Iterable[Model], undone_subjects: Collection[str] = ()) -> None:
-    """Call it in the transaction that changes `rows`, so that no crash can part a change from its job.
+    """Make the jobs of these changed rows due.
+
+    Call it in the transaction that changes `rows`, so that no crash can part a change from its job.
 
     `undone_subjects` are those of the decisions and changes that a reorg has dropped.
     """

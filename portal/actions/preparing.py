@@ -152,7 +152,7 @@ def watch_for(prepared: Prepared) -> str:
 
 
 def read_watch(token: str) -> dict[str, Any]:
-    """Raises `BadSignature`."""
+    """Open a token that `watch_for` signed. Raises `BadSignature`."""
     return dict(signing.loads(token, salt=_SALT, max_age=7 * DAY))
 
 
@@ -178,7 +178,7 @@ def page_when_done(watch: dict[str, Any]) -> str | None:
 
 
 def has_succeeded(transaction_hash: str) -> bool | None:
-    """None until it is mined. Raises `NodeError`."""
+    """Whether the transaction succeeded. None until it is mined. Raises `NodeError`."""
     if not re.fullmatch("0x[0-9a-fA-F]{64}", transaction_hash):
         return None
     receipt = current_node().receipts([transaction_hash])[0]

@@ -54,7 +54,10 @@ def bond_for(situation: Situation) -> int:
 
 
 def is_shut(call: DecodedCall, situation: Situation) -> bool:
-    """The node is asked where it can be, since a veto may be newer than the mirror."""
+    """Whether a veto bars the call.
+
+    The node is asked where it can be, since a veto may be newer than the mirror.
+    """
     contracts = situation.contracts
     if contracts.features.known_getters:
         return bool(situation.node.read(contracts.executor.call("vetoed", call.target, call.selector)))

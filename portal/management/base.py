@@ -28,7 +28,7 @@ class CommandFailure(CommandError):
         print(json.dumps({"error": str(self), "code": self.code}, indent=2))
 
     def exit(self, *, as_json: bool) -> NoReturn:
-        """Django would put the exception's class in front of the message."""
+        """Print the message and exit. Django would put the exception's class in front of the message."""
         if as_json:
             self.print_json()
         print(self, file=sys.stderr)
@@ -48,7 +48,7 @@ class BadInput(CommandFailure):
 
 
 def own_arguments(arguments: Sequence[str]) -> list[str]:
-    """What follows `--` belongs to another program."""
+    """The arguments before any `--`. What follows `--` belongs to another program."""
     return list(takewhile(lambda word: word != "--", arguments))
 
 

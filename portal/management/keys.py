@@ -14,7 +14,7 @@ LONGEST_PASSWORD = 10_000
 
 
 def typed_password(prompt: str) -> str:
-    """From the terminal or, where there is none, the first line of standard input."""
+    """A password from the terminal or, where there is none, the first line of standard input."""
     if not sys.stdin.isatty():
         return sys.stdin.readline(LONGEST_PASSWORD).rstrip("\r\n")
     try:

@@ -44,5 +44,5 @@ def token_for(secret: str) -> ApiToken | None:
 
 
 def is_staff(user: object) -> bool:
-    """A wallet's sign-in never is, whatever its flags say."""
+    """Whether the user is staff. A wallet's sign-in never is, whatever its flags say."""
     return isinstance(user, User) and user.is_active and user.is_staff and not user.address

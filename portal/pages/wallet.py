@@ -33,7 +33,10 @@ def _origin(request: HttpRequest) -> str:
 @require_safe
 @never_cache
 def token(request: HttpRequest) -> HttpResponse:
-    """Pages do not carry a CSRF token for the wallet, so that reading one sets no cookie."""
+    """A CSRF token, on request.
+
+    Pages do not carry a CSRF token for the wallet, so that reading one sets no cookie.
+    """
     return JsonResponse({"token": get_token(request)})
 
 

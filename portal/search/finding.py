@@ -50,7 +50,7 @@ class Found:
 
 
 def search(query: str, before: int | None = None) -> Found:
-    """Newest first. Raises `QueryError`."""
+    """What the query matches. Newest first. Raises `QueryError`."""
     if len(query) > MAX_QUERY:
         raise QueryError(f"A search is at most {MAX_QUERY} characters long.")
     text = query.strip().lower()

@@ -31,7 +31,10 @@ def _singular(word: str) -> str:
 
 
 def terms_of_words(text: str) -> set[int]:
-    """Letter case, accents, hidden characters and a plural's `s` make no difference."""
+    """The index's terms for a text.
+
+    Letter case, accents, hidden characters and a plural's `s` make no difference.
+    """
     letters = unicodedata.normalize("NFKD", HIDDEN.sub("", text)).casefold()
     if not letters.isascii():
         letters = "".join(letter for letter in letters if not unicodedata.category(letter).startswith("M"))

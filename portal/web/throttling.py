@@ -74,7 +74,7 @@ def seconds_to_wait(scope: str, client: str) -> int:
 
 
 def wait_for(request: HttpRequest, scope: str) -> int:
-    """The same, for the request's client."""
+    """As `seconds_to_wait`, for the request's client."""
     return seconds_to_wait(scope, client_of(request))
 
 

@@ -152,7 +152,7 @@ class CascadeResult:
 
     @property
     def cost_nano_usd(self) -> int | None:
-        """None is unknown, which is not zero."""
+        """The cost in billionths of a dollar. None is unknown, which is not zero."""
         return total_cost([usage.cost_nano_usd for usage in self.usage])
 
     @property

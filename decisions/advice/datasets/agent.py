@@ -102,7 +102,7 @@ class _Exact(msgspec.Struct):
 
 
 def run_tool(version: DatasetVersion, call: ToolCall, progress: Progress | None = None) -> dict[str, Any]:
-    """A mistake comes back as an `error`, for the model to put right."""
+    """Run a tool that the model asked for. A mistake comes back as an `error`, for the model to put right."""
     if call.arguments is None:
         return {"error": "The arguments must be a JSON object."}
     given = {name: value for name, value in call.arguments.items() if value is not None}

@@ -66,7 +66,10 @@ def check_exact(
 
 
 def comparable(text: str) -> str:
-    """Texts that differ only in letter case, spacing or how an accent is stored are the same."""
+    """The form in which texts are compared.
+
+    Texts that differ only in letter case, spacing or how an accent is stored are the same.
+    """
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 

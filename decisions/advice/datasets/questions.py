@@ -186,7 +186,10 @@ class RowBatch:
 
 
 def row_batches(question: RowQuestion, context: str, rows: Iterable[Row]) -> Iterator[RowBatch]:
-    """A row too long for Jev goes alone, and the cascade takes it to the generative judge."""
+    """Group rows into requests.
+
+    A row too long for Jev goes alone, and the cascade takes it to the generative judge.
+    """
     waiting = list(rows)
     while waiting:
         # The longest run of rows that fits, by bisection, and at least one.

@@ -44,7 +44,7 @@ class Imported:
 
 
 def dataset_name(typed: str) -> str:
-    """`House Tasks` is `house-tasks`."""
+    """A typed name in its stored form. `House Tasks` is `house-tasks`."""
     name = re.sub(r"[\W_]+", "-", typed.lower()).strip("-")
     if not 0 < len(name) <= MAX_NAME:
         raise AdviceError(f"A dataset's name needs 1 to {MAX_NAME} letters, digits or hyphens.")

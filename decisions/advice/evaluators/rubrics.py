@@ -42,7 +42,10 @@ class Rubric:
 
     @classmethod
     def default(cls, kind: Kind) -> "Rubric":
-        """Jev is opt-in wherever the operator writes the questions, since nobody has measured it on them."""
+        """The rubric that a new evaluator starts from.
+
+        Jev is opt-in wherever the operator writes the questions, since nobody has measured it on them.
+        """
         return cls(kind, Policy(Backend.JEV if kind is Kind.GROUNDING else Backend.GENERATIVE))
 
     @classmethod

@@ -142,7 +142,10 @@ class DecisionLayer:
         self.ledger.note_progress(subject, timezone.now())
 
     def grade_due(self) -> int:
-        """Call this now and then, and after a restart. A late call gives the same grades."""
+        """Store the outcome of each decision whose window has passed.
+
+        Call this now and then, and after a restart. A late call gives the same grades.
+        """
         return self.ledger.grade_due(timezone.now())
 
     def _ask(self, point: Point, subject: PointSubject, metadata: PointMetadata) -> ChoiceAnswer | Miss:

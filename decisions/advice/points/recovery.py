@@ -74,7 +74,7 @@ class Setback:
 
 
 def rule(setback: Setback) -> Recovery:
-    """A stall is nudged once. Everything else is left for a person."""
+    """What is done without Jev. A stall is nudged once. Everything else is left for a person."""
     if setback.failure is FailureKind.STALL and not setback.tried:
         return Recovery.NUDGE_AGENT
     return Recovery.ASK_HUMAN

@@ -65,7 +65,10 @@ def identity(judge: JudgeKind) -> dict[str, object]:
 
 
 def grades(question: Question, judges: Collection[JudgeKind]) -> dict[JudgeKind, JudgeGrade]:
-    """The panel reuses the two answers that it is made of, so that the three can be compared case by case."""
+    """Each judge's grade of the case.
+
+    The panel reuses the two answers that it is made of, so that the three can be compared case by case.
+    """
     found = {}
     if JudgeKind.JEV in judges or JudgeKind.PANEL in judges:
         first = client.ask(question.request, budget=90, tries=3)

@@ -66,7 +66,10 @@ class Case:
 
 
 def read_cases(rows: Iterable[Row]) -> list[Case]:
-    """Raises `UnreadableFile`, naming the row. Columns that are not ours are ignored."""
+    """The labelled cases in these rows.
+
+    Raises `UnreadableFile`, naming the row. Columns that are not ours are ignored.
+    """
     cases = []
     for row in islice(rows, MAX_CASES + 1):
         try:
@@ -79,7 +82,10 @@ def read_cases(rows: Iterable[Row]) -> list[Case]:
 
 
 def set_hash(cases: Iterable[Case]) -> str:
-    """The same for the same cases, so that two reports can show that they measured one frozen set."""
+    """The hash of a set of cases.
+
+    The same for the same cases, so that two reports can show that they measured one frozen set.
+    """
     return keccak_hex("".join(keccak_hex(canonical(asdict(case))) for case in cases).encode())
 
 

@@ -200,7 +200,7 @@ def judge_posted(body: object, *, judge_failed: bool = False) -> list[RunVerdict
 def judge_runs(
     runs: Sequence[AgentRun], *, judge_failed: bool = False, budget: float = PATIENT_SECONDS
 ) -> list[RunVerdict]:
-    """In the order given."""
+    """A verdict for each run. In the order given."""
     with ThreadPoolExecutor(CONCURRENT_RUNS) as pool:
         return list(pool.map(partial(judge_run, judge_failed=judge_failed, budget=budget), runs))
 

@@ -186,7 +186,7 @@ def evidence(run: AgentRun) -> dict[str, Any]:
 
 
 def parses(deliverable: Deliverable) -> bool | None:
-    """None for a type that has no parser."""
+    """Whether the file parses as its type. None for a type that has no parser."""
     if deliverable.compiled:
         return True
     if not (parse := _PARSERS.get(_type(deliverable))):
