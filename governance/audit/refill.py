@@ -69,7 +69,7 @@ def _fetch(portal: str, lost: _Lost) -> bytes | None:
                 return None
             if error.status != HTTPStatus.TOO_MANY_REQUESTS or retries == RETRIES:
                 raise
-            sleep(backoff(retries))
+            sleep(backoff(retries, first=1, longest=60))
             retries += 1
 
 

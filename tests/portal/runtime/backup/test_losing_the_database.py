@@ -54,7 +54,9 @@ def test_a_backup_that_would_fill_the_disk_is_an_alert_and_deletes_nothing(backu
     assert services.backups().level == "warning"
 
 
-def test_lost_records_and_work_come_back_from_another_portal_by_their_hashes(market, brain, jev, capsys):
+def test_lost_records_and_work_come_back_from_another_portal_by_their_hashes(
+    market, brain, jev, capsys, monkeypatch
+):
     market.hire(number := market.post(), market.enrol())
     brain()
     results.store_result(Task.objects.get(), "13", result_hash("13"))
@@ -72,6 +74,9 @@ def test_lost_records_and_work_come_back_from_another_portal_by_their_hashes(mar
         site.pages[f"/records/{grade}.json"] = (bodies[grade], {})
         site.pages[f"/records/{change}.json"] = (bodies[change] + b" ", {})
         site.pages[f"/records/{result_hash('13')}.txt"] = (b"13", {})
+        # The portal rate-limits one request until the command has waited.
+        site.statuses[limited := f"/records/{grade}.json"] = 429
+        monkeypatch.setattr("governance.audit.refill.sleep", lambda seconds: site.statuses.pop(limited))
         with pytest.raises(CommandError, match="lacks the rest"):
             call_command("refill", "--portal", f"{site.url}/", "--json")
 
