@@ -24,8 +24,7 @@ def change_question(
     """`call` is `{target, function, args}` or the unknown form; `constitution` is `{version, rules}`."""
     state = {"call": call, "live": live, "proposer": asdict(proposer), "constitution": constitution}
     request = Request.about(state, {NAME: Choice(wording.CHANGE, wording.CHANGE_OPTIONS)})
-    plain = None if proposer == ProposalText() else change_question(call, live, ProposalText(), constitution)
-    return Question(Topic.CHANGE, request, without_text=plain)
+    return Question(Topic.CHANGE, request)
 
 
 def application_question(
@@ -53,15 +52,9 @@ def application_question(
             "eligibility": wording.ELIGIBILITY,
         },
     }
-
-    def about(text: ApplicationText) -> Request:
-        choice = Choice(wording.APPLICATION, wording.APPLICATION_OPTIONS)
-        return Request.about({**facts, "application": asdict(text)}, {NAME: choice})
-
-    plain = (
-        None if application == ApplicationText() else Question(Topic.APPLICATION, about(ApplicationText()))
-    )
-    return Question(Topic.APPLICATION, about(application), without_text=plain)
+    choice = Choice(wording.APPLICATION, wording.APPLICATION_OPTIONS)
+    state = {**facts, "application": asdict(application)}
+    return Question(Topic.APPLICATION, Request.about(state, {NAME: choice}))
 
 
 def kept_by_code(question: Question) -> Conclusion | None:

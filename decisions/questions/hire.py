@@ -61,9 +61,12 @@ def hire_question(
     as_of_block: int,
     as_of_hash: str = "",
     excluded: Mapping[str, str] | None = None,
+    rule: int | None = None,
+    stand_ins: Sequence[str] = (),
 ) -> Question:
     """`excluded` gives the reason for each model or worker left out for a cause that the chain does not show.
 
+    `rule` numbers the rule that chose the offers, and `stand_ins` are offered only to make two options.
     Raises ValueError for fewer than two offers.
     """
     workers = [offer for offer in offers if offer.is_worker]
@@ -82,6 +85,8 @@ def hire_question(
         # An answer stands through a reorg, after which that number may be another block's.
         **({"asOfHash": as_of_hash} if as_of_hash else {}),
         "excluded": {option_of(name): reason for name, reason in (excluded or {}).items()},
+        **({"offerRule": rule} if rule else {}),
+        **({"standIns": list(map(option_of, stand_ins))} if stand_ins else {}),
     }
     plain = Question(
         Topic.HIRE,

@@ -70,7 +70,7 @@ class Question:
     request: Request
     # What the record says whatever the answer, such as `passFrom` or `optionOrder`.
     fields: Mapping[str, Any] = field(default_factory=dict)
-    # The same question with no proposer's or applicant's text, for when that text stops Jev answering.
+    # The same hire with no applications, so that one worker's text cannot stop Jev from hiring anyone.
     without_text: "Question | None" = None
 
     @property

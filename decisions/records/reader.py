@@ -91,6 +91,11 @@ class ParsedRecord:
     def excluded(self) -> Mapping[str, str]:
         return {name: _text(reason) for name, reason in as_object(self.fields.get("excluded")).items()}
 
+    @property
+    def stand_ins(self) -> list[str]:
+        """The workers that a house task offered only to make two options."""
+        return list(_texts(self.fields.get("standIns")) or ())
+
     @cached_property
     def receipts(self) -> Mapping[str, Any]:
         """Enclave and payment receipts, by where they stand in the record. They are never checked."""

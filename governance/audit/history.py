@@ -7,16 +7,20 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from decisions.questions.standing import Results, is_excused
+from governance.chain.abi import EXECUTOR
 from governance.chain.network import Network
 from governance.mirror.fold import DecodedEvent, State, apply
 from governance.models import Worker
 from governance.models.events import position
+from governance.models.tasks import Status
 
 T = TypeVar("T")
 
 _ON_WORKERS = {"ConfigSet", "ModelSet", "Staked", "PriceSet", "UnstakeRequested", "Withdrawn", "Slashed"}
 _ON_WORKERS |= {"WorkerAllowedSet"}
 _ON_TASKS = {"Posted", "WorkerHired", "WorkGraded", "GradeDisputed", "Ruled", "BountyPaid", "BountyRefunded"}
+_ON_TASKS |= {"GradeBarRaised", "WorkSubmitted", "Declined", "Reopened"}
 EVENTS = _ON_WORKERS | _ON_TASKS
 """The names of the events that a history needs."""
 
@@ -57,12 +61,15 @@ class HireableWorker(NamedTuple):
     model: str
     terms: HiringTerms
     counts: TaskCounts
+    results: Results
 
 
 @dataclass(slots=True)
 class _Unsettled:
     poster: str
+    bar_bps: int
     model: str = ""
+    delivered: bool = False
     accepted: bool | None = None
     worker_disputed: bool = False
     ruled: bool = False
@@ -75,6 +82,8 @@ class WorkerHistory:
         self._state = State(network, initial_settings)
         self._tasks: dict[tuple[int, int], _Unsettled] = {}
         self._counts: dict[str, BlockValues[TaskCounts]] = defaultdict(lambda: BlockValues(TaskCounts()))
+        self._results: dict[str, BlockValues[Results]] = defaultdict(lambda: BlockValues(Results()))
+        self._failed_posters: dict[str, set[str]] = defaultdict(set)
         # By set, and then by model in the order of their first events.
         self._terms: dict[int, dict[str, BlockValues[HiringTerms]]] = defaultdict(dict)
         self._minimum_stakes = {
@@ -97,7 +106,7 @@ class WorkerHistory:
         minimum = max(self._minimum_stakes[set_number].at(block), 1)
         found = ((model, timeline.at(block)) for model, timeline in self._terms[set_number].items())
         return [
-            HireableWorker(model, terms, self._counts[model].at(block))
+            HireableWorker(model, terms, self._counts[model].at(block), self._results[model].at(block))
             for model, terms in found
             if terms.allowed and (terms.house or terms.staked >= minimum)
         ]
@@ -130,12 +139,18 @@ class WorkerHistory:
     def _on_task(self, event: DecodedEvent) -> None:
         key, args = (event.set_number, event.args["id"]), event.args
         if event.name == "Posted":
-            self._tasks[key] = _Unsettled(args["poster"])
+            self._tasks[key] = _Unsettled(args["poster"], self._grade_threshold(event.set_number))
         elif not (task := self._tasks.get(key)):
             return
         elif event.name == "WorkerHired":
             task.model = args["model"]
             self._count(event, task.model, TaskCounts(ungraded=1))
+        elif event.name == "GradeBarRaised":
+            task.bar_bps = args["gradeThresholdBps"]
+        elif event.name == "WorkSubmitted":
+            task.delivered = True
+        elif event.name in ("Declined", "Reopened"):
+            self._take_back(event, task, args.get("status", Status.OPEN))
         elif event.name == "WorkGraded":
             task.accepted = args["accepted"]
             self._count(event, task.model, TaskCounts(ungraded=-1))
@@ -147,3 +162,24 @@ class WorkerHistory:
             paid = event.name == "BountyPaid"
             lost = not paid and task.ruled and bool(task.worker_disputed or task.accepted)
             self._count(event, task.model, TaskCounts(paid, not paid, lost, -(task.accepted is None)))
+            self._add_result(event, task, paid)
+
+    def _take_back(self, event: DecodedEvent, task: _Unsettled, status: int) -> None:
+        """Return the task to an earlier status."""
+        if status == Status.OPEN and task.model:
+            self._count(event, task.model, TaskCounts(ungraded=-1))
+            task.model = ""
+        elif status == Status.SUBMITTED and task.accepted is not None:
+            self._count(event, task.model, TaskCounts(ungraded=1))
+            task.accepted, task.worker_disputed = None, False
+        task.ruled = task.ruled and status == Status.APPEALED
+
+    def _add_result(self, event: DecodedEvent, task: _Unsettled, paid: bool) -> None:
+        house = task.poster == self._state.contracts(event).addresses[EXECUTOR]
+        ungraded = task.delivered and task.accepted is None
+        failed = not paid and not is_excused(ungraded=ungraded, bar_bps=task.bar_bps)
+        posters, timeline = self._failed_posters[task.model], self._results[task.model]
+        if is_new_poster := failed and not house and task.poster not in posters:
+            posters.add(task.poster)
+        added = Results(paid, failed, paid and house, failed and house, is_new_poster)
+        timeline.set(event.position, Results(*map(int.__add__, timeline.latest, added)))

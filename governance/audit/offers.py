@@ -1,6 +1,6 @@
 """Whether a hire offered whom it should have, with their true prices and track records."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from decisions.questions.hire import Offer, is_proven
 from decisions.records.reader import ParsedRecord
@@ -12,20 +12,19 @@ from governance.models import Task
 from governance.models.events import block_of
 from governance.models.workers import option_of
 
-# The published rule, restated here so that a slip in the brain's own line-up cannot hide itself.
+# The published rules, restated here so that a slip in the brain's own line-up cannot hide itself.
 MOST_WORKERS = 8
 MOST_UNGRADED = 2
+ROTATING_PLACES = 3
 
 
-def _due(
-    candidates: list[HireableWorker], house_task: bool, offered: Collection[str], excluded: set[str]
+def _due_by_the_protocol(
+    workers: list[HireableWorker], house_task: bool, offered: Collection[str], excluded: set[str]
 ) -> list[str]:
-    active = {each.model for each in candidates if each.terms.house}
-    models = [name for model, name in HOUSE_MODEL_NAMES.items() if model in active and name not in excluded]
-    workers = [each for each in candidates if not each.terms.house]
+    """The workers that are due under the rule of a record that names none."""
     # The rule leaves ties open, so they go the record's way.
     places = {name: place for place, name in enumerate(offered)}
-    workers.sort(key=lambda each: places.get(option_of(each.model), len(places)))
+    workers = sorted(workers, key=lambda each: places.get(option_of(each.model), len(places)))
     if house_task:
         workers.sort(key=lambda each: (each.counts.accepted, each.counts.refunded))
     else:
@@ -38,7 +37,48 @@ def _due(
         if (name := option_of(each.model)) not in excluded
         and (each.counts.ungraded < MOST_UNGRADED or name in offered)
     ]
-    return models + free[:MOST_WORKERS]
+    return free[:MOST_WORKERS]
+
+
+def _names(workers: Iterable[HireableWorker], without: Collection[str]) -> list[str]:
+    return [name for each in workers if (name := option_of(each.model)) not in without]
+
+
+def _due_a_paid_task(workers: list[HireableWorker], task_number: int, excluded: set[str]) -> list[str]:
+    """Under rule 2: the best by score, and then those whose turn it is. `workers` are oldest first."""
+    proven = [each for each in workers if each.results.is_proven]
+    by_score = sorted(proven, key=lambda each: -each.results.score)
+    best = _names(by_score, excluded)[: MOST_WORKERS - ROTATING_PLACES]
+    start = ROTATING_PLACES * task_number % max(len(proven), 1)
+    return best + _names(proven[start:] + proven[:start], {*excluded, *best})[:ROTATING_PLACES]
+
+
+def _due_a_house_task(
+    workers: list[HireableWorker], offered: list[str], excluded: set[str], stand_ins: list[str]
+) -> list[str]:
+    """Under rule 2: newcomers, or else workers with refunds to answer for. Stand-ins only make up two."""
+    places = {name: place for place, name in enumerate(offered)}
+    workers = sorted(workers, key=lambda each: places.get(option_of(each.model), len(places)))
+    new = [each for each in workers if not each.results.is_proven]
+    new.sort(key=lambda each: (each.counts.accepted, each.counts.refunded))
+    refunded = [each for each in workers if each.results.is_proven and each.counts.refunded >= 2]
+    retested = [name for name in _names(refunded, stand_ins) if name in offered]
+    due = (_names(new, {*excluded, *stand_ins}) or retested)[:MOST_WORKERS]
+    return due + [name for name in _names(workers, ()) if name in stand_ins and len(offered) == 2]
+
+
+def _due(record: ParsedRecord, task: Task, candidates: list[HireableWorker], excluded: set[str]) -> list[str]:
+    """Everyone who should be offered, in order, under the rule that the record names."""
+    active = {each.model for each in candidates if each.terms.house}
+    models = [name for model, name in HOUSE_MODEL_NAMES.items() if model in active and name not in excluded]
+    workers = [each for each in candidates if not each.terms.house]
+    offered = [name.lower() for name in record.options]
+    if record.fields.get("offerRule") != 2:
+        return models + _due_by_the_protocol(workers, task.house, offered, excluded)
+    if task.house:
+        stand_ins = [name.lower() for name in record.stand_ins]
+        return models + _due_a_house_task(workers, offered, excluded, stand_ins)
+    return models + _due_a_paid_task(workers, task.number, excluded)
 
 
 def _figures(candidate: HireableWorker) -> str:
@@ -77,7 +117,7 @@ def checks(record: ParsedRecord, facts: DecisionFacts, task: Task) -> Iterator[C
     candidates = facts.history.hireable(task.set_number, block)
     lines = {name.lower(): line for name, line in record.options.items()}
     excluded = {name.lower() for name in record.excluded}
-    due = _due(candidates, task.house, lines, excluded)
+    due = _due(record, task, candidates, excluded)
 
     fault = ""
     if missing := [name for name in due if name not in lines]:

@@ -7,26 +7,27 @@ from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText
 from decisions.keccak import keccak_hex
 from decisions.questions.hire import Offer, hire_question
+from decisions.questions.standing import HIGHEST_BAR
 from decisions.questions.work import room_for_result
 from decisions.records.reader import read_record
 from decisions.sandbox import defects
 from governance.brain import evidence, keys, quotas
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
-from governance.brain.offers import Load, Vacancy, line_up
+from governance.brain.load import LAST_MINUTES, Load
+from governance.brain.offers import RULE, LineUp, Screening, Vacancy, line_up
 from governance.brain.transactions import (
     record_and_apply,
 )
+from governance.chain.identifiers import worker_address
 from governance.chain.units import HOUR, percent
 from governance.models import Ask, Change, Lock, Record, Task, Worker
 from governance.models.decisions import Outcome, Stage
-from governance.models.workers import worker_key
+from governance.models.workers import Standing, worker_key
 from governance.scheduling.jobs import AGAIN, BRAIN, Next, Retry, Wait
 
 FIRST_WAIT = 600
 LONGEST_WAIT = 6 * HOUR
-LAST_MINUTES = 600
-HIGHEST_BAR = 9_500
 LEAST_ROOM = 1_000
 
 
@@ -45,7 +46,7 @@ def why_unwinnable(brief: Brief, bar_bps: int) -> str:
 
 
 def vacancy_of(task: Task) -> Vacancy:
-    return Vacancy(task.set_number, task.poster, task.bounty, task.house)
+    return Vacancy(task.set_number, task.poster, task.bounty, task.house, task.number)
 
 
 def hire_hash(task: Task) -> str:
@@ -62,7 +63,7 @@ def hire(context: StepContext, task: Task) -> Next:
     ask = _current_round(context, task)
     if isinstance(ask, Next):
         return ask
-    if wait := _choose(context, task, ask) or _reserve(task, ask):
+    if wait := _choose(context, task, ask) or _reserve(task, ask, context.now):
         return replace(wait, deadline=last_moment) if isinstance(wait, Retry) else wait
     return record_and_apply(context, task, ask, "hire", since=task.first_event, not_after=last_moment - 1)
 
@@ -123,10 +124,11 @@ def _check_brief(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Ne
 def _ask(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | None:
     if wait := context.move_to(BRAIN) or keys.unable_to_decide(context, task.set_number):
         return wait
-    vacancy, load = vacancy_of(task), Load.now()
-    if reason := load.poster_must_wait(vacancy):
+    accounts = [signer.address for signer in keys.signers(context.network)]
+    screening = Screening(vacancy_of(task), context.now, accounts)
+    if reason := screening.load.why_to_give_way(task, context.now):
         return _wait_for_workers(task, ask, reason)
-    found = line_up(vacancy, context.now, load, [signer.address for signer in keys.signers(context.network)])
+    found = line_up(screening)
     if found.shortage:
         return _wait_for_workers(task, ask, found.shortage)
     if wait := quotas.charge_poster(ask, task, context.now):
@@ -139,8 +141,22 @@ def _ask(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | Non
         as_of_block=found.as_of_block,
         as_of_hash=found.as_of_hash,
         excluded=found.excluded,
+        rule=RULE,
+        stand_ins=[each.option for each in found.stand_ins],
     )
-    return get_answer(context, ask, question, task.number)
+    wait = get_answer(context, ask, question, task.number)
+    if task.house and not wait:
+        _note_passed_over(ask, found)
+    return wait
+
+
+def _note_passed_over(ask: Ask, found: LineUp) -> None:
+    """A newcomer that loses to a house model is not counted, since that bounty stays with the operator."""
+    meant_for = found.workers
+    if not meant_for or ask.answer in [each.model for each in meant_for]:
+        return
+    if worker_address(ask.answer) or meant_for[0].standing == Standing.PROVEN:
+        Ask.objects.filter(id=ask.id).update(passed_over=meant_for[0].model)
 
 
 def _wait_for_workers(task: Task, ask: Ask, reason: str) -> Retry:
@@ -153,7 +169,7 @@ def _note_problem(ask: Ask, reason: str) -> None:
         Ask.objects.filter(id=ask.id).update(problem=reason)
 
 
-def _reserve(task: Task, ask: Ask) -> Next | None:
+def _reserve(task: Task, ask: Ask, now: int) -> Next | None:
     """Reserve a place with the chosen worker. Several tasks may choose one at once, so they take turns."""
     if (ask.confidence_bps or 0) < task.hire_threshold_bps:
         # The board will hold this hire, so it needs no place.
@@ -164,8 +180,10 @@ def _reserve(task: Task, ask: Ask) -> Next | None:
     elif ask.reserves_task is None:
         with Lock.held("hiring"):
             load = Load.now()
-            if reason := load.poster_must_wait(vacancy_of(task)):
+            if reason := load.why_to_give_way(task, now):
                 return Retry("workers", reason, longest=15)
+            if worker.house and not task.house and load.has_its_fill_of_house_models(task.poster):
+                return Retry("workers", "House models are busy with this poster's other tasks.", longest=15)
             if load.is_busy(ask.answer):
                 stop(ask, "Its choice had just been hired for other tasks.")
             else:

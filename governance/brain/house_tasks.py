@@ -1,16 +1,14 @@
-"""Posting house tasks, on which new workers earn a track record."""
-
-from collections import defaultdict
+"""Posting house tasks, on which new workers earn a track record and doubted ones are retested."""
 
 from django.conf import settings
-from django.db.models import OuterRef, Subquery
+from django.db.models import Q
 
 from decisions.documents import data_uri
 from decisions.keccak import keccak_hex
 from governance.alerts import Severity, raise_alert
 from governance.brain import keys
 from governance.brain.context import StepContext
-from governance.brain.offers import Vacancy, hireable, line_up
+from governance.brain.offers import LineUp, Screening, Vacancy, line_up
 from governance.brain.sources import sources_for
 from governance.brain.transactions import (
     expect,
@@ -21,71 +19,71 @@ from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.units import DAY, HOUR, checksum, usdg
 from governance.house import newcomers
-from governance.house.newcomers import Newcomer
-from governance.models import Cursor, Job, Task, Transaction
+from governance.models import Cursor, Job, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
-from governance.models.tasks import UNGRADED, Status
+from governance.models.tasks import Status
 from governance.models.transactions import IN_FLIGHT
-from governance.models.workers import Standing
 from governance.scheduling.jobs import AGAIN, Done, Next, Retry, Wait
 
 ABOUT = "house:tasks"
 DURATION = 6 * HOUR
 # The board measures a task's duration from the block that takes it, which comes a little later.
 TIME_TO_MINE = 300
+_USED_UP = "Today's house tasks are used up. There are more from midnight UTC."
 
 
-def _vacancy(network: Network) -> Vacancy:
+def vacancy(network: Network) -> Vacancy:
     return Vacancy(len(network.sets), network.active.executor.address, bounty=0, house=True)
 
 
-def waiting_newcomers(network: Network) -> dict[str, Newcomer]:
-    """The workers that can be hired and are not proven, by model id."""
-    latest = Task.objects.filter(model=OuterRef("record_id")).order_by("-id").values("hired_at")[:1]
-    workers = hireable(_vacancy(network)).filter(standing=Standing.NEW)
-    records = list(
-        workers.annotate(hired_at=Subquery(latest)).values_list(
-            "record_id", "accepted", "refunded", "hired_at"
-        )
-    )
-    if not records:
-        return {}
-    # For each unsettled task, whether it stands to be paid. None until it is graded.
-    standing: dict[str, list[bool | None]] = defaultdict(list)
-    unsettled = Task.objects.unsettled().filter(model__in=workers.values("record_id"))
-    for model, status, grade, ruling in unsettled.values_list("model", "status", "accepted", "ruling_pays"):
-        standing[model].append(None if status in UNGRADED else grade if ruling is None else ruling)
-    found = {}
-    for model, accepted, refunded, hired_at in records:
-        winning, losing, ungraded = map(standing[model].count, (True, False, None))
-        found[model] = Newcomer(model, accepted, refunded, winning, losing, ungraded, hired_at or 0)
-    return found
-
-
-def _is_wanted(waiting: dict[str, Newcomer], now: int) -> bool:
+def _is_wanted(screening: Screening) -> bool:
     """One task is open at a time, so that each hire sees whom the last one chose."""
-    needed = any(each.needs_a_task(now) for each in waiting.values())
-    return needed and not Task.objects.filter(status=Status.OPEN, house=True).exists()
+    new = {model for model, each in screening.newcomers.items() if not each.why_no_task(screening.now)}
+    in_need = new | screening.retests
+    if not in_need or not in_need - screening.passed_over.keys():
+        return False
+    return not Task.objects.filter(status=Status.OPEN, house=True).exists()
+
+
+def why_none_is_posted(screening: Screening, found: LineUp) -> str:
+    """Why the workers in this line-up, which need a house task, must wait for it. Empty if they need not."""
+    if not settings.HOUSE_TASKS:
+        return "The operator has switched house tasks off."
+    if reason := _why_no_taker(screening, found):
+        return reason
+    if _posted_today(screening.vacancy.set_number, screening.now) >= Settings.of().get("houseTasksPerDay", 0):
+        return _USED_UP
+    # What only the node can tell, such as an empty treasury, is in the job's note.
+    held_up = Job.objects.filter(about=ABOUT).filter(Q(cause__in=("refused", "treasury")) | Q(note=_USED_UP))
+    return held_up.note_on(ABOUT)
+
+
+def _posted_today(set_number: int, now: int) -> int:
+    return Task.objects.in_set(set_number).filter(house=True, posted_at__gte=now // DAY * DAY).count()
 
 
 def wake_if_wanted(network: Network) -> bool:
     """Give the brain this job if a worker needs a house task. True if it is new."""
     if not settings.HOUSE_TASKS or Job.objects.filter(about=ABOUT).exists():
         return False
-    if wanted := _is_wanted(waiting_newcomers(network), Cursor.load().now):
+    if wanted := _is_wanted(Screening(vacancy(network), Cursor.load().now)):
         Job.objects.schedule({ABOUT: LAST_TIME})
     return wanted
 
 
 def house_tasks_step(context: StepContext, key: str) -> Next:
-    """Post the next house task, if a newcomer needs one, would be offered it, and the treasury can pay."""
+    """Post the next house task, if a worker needs one, would be offered it, and the treasury can pay."""
     if Transaction.objects.filter(about=ABOUT, progress__in=IN_FLIGHT).exists():
         return Retry("sending", "Posting a house task.", longest=2)
-    waiting, set_number = waiting_newcomers(context.network), len(context.network.sets)
-    if not settings.HOUSE_TASKS or not _is_wanted(waiting, context.now):
+    accounts = [each.address for each in keys.signers(context.network)]
+    screening = Screening(vacancy(context.network), context.now, keys=accounts)
+    set_number = screening.vacancy.set_number
+    if not settings.HOUSE_TASKS or not _is_wanted(screening):
         return Done()
-    if wait := keys.unable_to_decide(context, set_number) or _no_taker(context, waiting):
+    if wait := keys.unable_to_decide(context, set_number):
         return wait
+    if reason := _why_no_taker(screening, line_up(screening)):
+        return Retry("workers", reason, longest=4)
 
     executor, terms, day = context.network.active.executor, context.settings(set_number), context.now // DAY
     config = terms["config"]
@@ -95,7 +93,7 @@ def house_tasks_step(context: StepContext, key: str) -> Next:
         tasks_a_day=terms["houseTasksPerDay"],
         spend_a_day=terms["houseSpendPerDay"],
     )
-    posted_today = Task.objects.in_set(set_number).filter(house=True, posted_at__gte=day * DAY).count()
+    posted_today = _posted_today(set_number, context.now)
     if short := _unaffordable(context, bounty, day, posted_today):
         return short
 
@@ -116,16 +114,19 @@ def house_tasks_step(context: StepContext, key: str) -> Next:
     return send(context, post, [none_since], not_after=(day + 1) * DAY - 1)
 
 
-def _no_taker(context: StepContext, waiting: dict[str, Newcomer]) -> Retry | None:
-    accounts = [each.address for each in keys.signers(context.network)]
-    found = line_up(_vacancy(context.network), context.now, keys=accounts)
+def _why_no_taker(screening: Screening, found: LineUp) -> str:
     if found.shortage:
-        return Retry("workers", f"No house task is posted yet. {found.shortage}", longest=4)
-    offered = [waiting[worker.model] for worker in found.offered if worker.model in waiting]
-    if not newcomers.worth_posting(offered, context.now):
-        note = "No house task is posted until it would reach a worker that needs it."
-        return Retry("workers", note, longest=4)
-    return None
+        return f"No house task is posted yet. {found.shortage}"
+    if not found.workers:
+        return "No house task is posted until it would reach a worker that needs it."
+    first = found.workers[0]
+    for rival in found.stand_ins:
+        # Jev is told to prefer few accepted tasks, and sees only settled ones.
+        newcomer = screening.newcomers.get(rival.model)
+        looks_newer = (rival.accepted, rival.refunded) < (first.accepted, first.refunded)
+        if newcomer and newcomer.results.is_proven and looks_newer:
+            return "No house task is posted until another worker's tasks settle, since it would get this too."
+    return ""
 
 
 def _unaffordable(context: StepContext, bounty: int, day: int, mirrored_today: int) -> Next | None:
@@ -136,9 +137,7 @@ def _unaffordable(context: StepContext, bounty: int, day: int, mirrored_today: i
         [executor.call("houseTasksOnDay", day), executor.call("houseSpentOnDay", day), treasury]
     )
     if posted >= terms["houseTasksPerDay"] or spent + bounty > terms["houseSpendPerDay"]:
-        return Wait(
-            "Today's house tasks are used up. There are more from midnight UTC.", until=(day + 1) * DAY
-        )
+        return Wait(_USED_UP, until=(day + 1) * DAY)
     if posted != mirrored_today:
         return Retry("mirror", "Waiting for the mirror to show the last house task.", longest=1)
     if funds < bounty:

@@ -6,6 +6,7 @@ A worker's application is a proposal too. A motion is the operator's own, and ha
 from django.db import transaction
 from django.db.models import QuerySet
 
+from decisions.calls import Cause
 from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
 from decisions.questions.question import Question
@@ -20,7 +21,9 @@ from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.decisions import Kind, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.proposals import Bond
-from governance.scheduling.jobs import Done, Next, Retry, Wait
+from governance.scheduling.jobs import AGAIN, Done, Next, Retry, Wait
+
+FIREWALL_TRIES = 3
 
 
 def proposal_step(context: StepContext, key: str) -> Next:
@@ -63,6 +66,10 @@ def _decide(context: StepContext, proposal: Proposal) -> Next:
         if over_quota := quotas.charge_proposer(ask, proposal.proposer, context.now):
             return over_quota
         if wait := get_answer(context, ask, _question(context, proposal), proposal.subject):
+            # The text is never replaced, since Jev would refuse an empty one and the bond would burn.
+            if ask.attempts.filter(cause=Cause.FIREWALL).count() >= FIREWALL_TRIES:
+                stop(ask, "Jev's firewall refuses this text. The bond returns, and other words may pass.")
+                return AGAIN
             return wait
     return _record(
         context, ask, _still_open(proposal), since=proposal.first_event, not_after=proposal.deadline

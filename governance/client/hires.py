@@ -2,11 +2,12 @@
 
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
-from decisions.documents import result
+from decisions.documents import data_uri, result
 from decisions.documents.brief import Brief
 from governance.chain import abi, contents
 from governance.chain.identifiers import word, worker_id
@@ -58,19 +59,35 @@ def find_hires(node: Node, sets: Sequence[Contracts], worker: str, wanted: int) 
 
 
 def read_brief(
-    node: Node, contracts: Contracts, hire: Hire, brief_hash: str, trusted_origins: Collection[str]
+    node: Node, contracts: Contracts, hire: Hire, brief_hash: str, portals: Sequence[str]
 ) -> Brief:
-    """A brief's URI is only in the log that posted its task, which is sought from the newest block back."""
+    """From the first of `portals` that holds a copy, or else from its own URI. The hash vouches for either.
+
+    The copy comes first, since a poster's host may serve the brain and then refuse, or stall, the worker.
+    """
+    is_final = True
+    for portal in portals:
+        try:
+            copy = f"{portal}/briefs/{brief_hash}.json"
+            return contents.parse_brief(contents.brief_bytes(copy, brief_hash, [portal]))
+        except contents.Unreadable as error:
+            is_final &= error.final or error.status == HTTPStatus.NOT_FOUND
+    uri = _brief_uri(node, contracts, hire)
+    try:
+        return contents.parse_brief(contents.brief_bytes(uri, brief_hash, portals[:1]))
+    except contents.Unreadable as error:
+        is_final = error.final and (is_final or data_uri.is_data_uri(uri))
+        raise (Undeliverable if is_final else TryAgain)(str(error)) from None
+
+
+def _brief_uri(node: Node, contracts: Contracts, hire: Hire) -> str:
+    """It is only in the log that posted the task, which is looked for from the newest block back."""
     pager = LogPager(node, [hire.board], [_POSTED, word(hire.task_id)])
     pages = pager.pages_backwards(contracts.from_block, node.block().number)
     posted = next((logs[-1] for logs, _ in pages if logs), None)
     if posted is None:
         raise TryAgain("The node does not have the log that posted the task.")
-    uri = decode_event(abi.BOARD, posted.topics, posted.data)[1]["briefURI"].decode(errors="replace")
-    try:
-        return contents.parse_brief(contents.brief_bytes(uri, brief_hash, trusted_origins))
-    except contents.Unreadable as error:
-        raise (Undeliverable if error.final else TryAgain)(str(error)) from None
+    return str(decode_event(abi.BOARD, posted.topics, posted.data)[1]["briefURI"].decode(errors="replace"))
 
 
 @dataclass(frozen=True)
@@ -89,7 +106,8 @@ class Courier:
     def deliver(self, name: str, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> None:
         """Safe to repeat from any point: the text is stored before it is sent, and is never made again."""
         if hire.text is None and self._awaits_delivery(contracts, hire, task):
-            brief = read_brief(self.node, contracts, hire, task["briefHash"], [self.portal])
+            portals = list(dict.fromkeys((self.portal, self.brain)))
+            brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
             left = task["deadline"] - self.node.now()
             ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
             text = self.produce(Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time()))

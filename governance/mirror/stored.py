@@ -19,6 +19,7 @@ from governance.models import (
     ContractSet,
     Decision,
     Proposal,
+    RefundCount,
     Settings,
     Task,
     Total,
@@ -75,6 +76,7 @@ class StoredState(State):
         enough = Q(staked__gte=minimum_stake)
         across = Q(enough, standing=Standing.STAKE_TOO_LOW) | Q(~enough, standing__in=STAKED)
         self._take_where(Worker, Q(across, set_number=set_number))
+        self._load_all(TrackRecord, {worker.model for worker in self.rows[Worker].values()})
 
     def load(self, model: type[Row], key: Any) -> Row | None:
         self._load_all(model, {key})
@@ -101,6 +103,22 @@ class StoredState(State):
         if self.rows[Task] or any(each.name == "Posted" for each in events):
             self._load_all(Total, set(TOTALS))
         self._preload_workers(named[Worker], events)
+        self._preload_refund_counts(events)
+
+    def _preload_refund_counts(self, events: Sequence[DecodedEvent]) -> None:
+        posters = {key: task.poster for key, task in self.rows[Task].items()}
+        hired = {key: task.model for key, task in self.rows[Task].items()}
+        keys = set()
+        for each in events:
+            if each.name in ("Posted", "WorkerHired", "BountyRefunded"):
+                key = row_id(each.set_number, each.args["id"])
+                if each.name == "Posted":
+                    posters[key] = each.args["poster"]
+                elif each.name == "WorkerHired":
+                    hired[key] = each.args["model"]
+                elif hired.get(key):
+                    keys.add(f"{hired[key]}:{posters.get(key)}")
+        self._load_all(RefundCount, keys)
 
     def _preload_workers(self, keys: Iterable[str], events: Sequence[DecodedEvent]) -> None:
         """Every track record that may change, and the rows that repeat it in each set."""
@@ -115,6 +133,6 @@ class StoredState(State):
         for model, keys in self.changed.items():
             bulk.delete(model, keys & self._stored[model])
             rows = (self.rows[model][key] for key in sorted(keys))
-            bulk.insert(model, (row for row in rows if model is not Total or row.value))
+            bulk.insert(model, (row for row in rows if model not in (Total, RefundCount) or row.value))
         if self.network.operated:
             tell_listener(self.rows[model][key] for model, keys in self.changed.items() for key in keys)

@@ -22,6 +22,7 @@ from governance.models import (
     Decision,
     Event,
     Proposal,
+    RefundCount,
     Settings,
     Task,
     Total,
@@ -30,7 +31,7 @@ from governance.models import (
 )
 from governance.models.events import position
 
-DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, Settings, Total)
+DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, RefundCount, Settings, Total)
 KEPT_CHECKPOINTS = 2_000
 # The settings that other rows are derived from.
 _TERMS = {

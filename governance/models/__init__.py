@@ -25,6 +25,7 @@ from governance.models.decisions import Decision as Decision
 from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
+from governance.models.events import Outage as Outage
 from governance.models.guardian import Acceptance as Acceptance
 from governance.models.guardian import Simulation as Simulation
 from governance.models.guardian import Snapshot as Snapshot
@@ -43,6 +44,7 @@ from governance.models.settings import Total as Total
 from governance.models.tasks import Task as Task
 from governance.models.transactions import Broadcast as Broadcast
 from governance.models.transactions import Transaction as Transaction
+from governance.models.workers import RefundCount as RefundCount
 from governance.models.workers import TrackRecord as TrackRecord
 from governance.models.workers import Worker as Worker
 

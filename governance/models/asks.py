@@ -34,6 +34,8 @@ class Ask(models.Model):
     reserves_task = models.BigIntegerField(null=True)
     # For a hire: that the sandbox found the brief's checks and schema to be sound.
     brief_checked = models.BooleanField(default=False)
+    # For a house task's hire: the worker that it was meant for, if Jev chose one that did not need it.
+    passed_over = hash_field(blank=True)
     # The poster or proposer whose hourly quota it counts against, and from when, in chain time.
     charged_to = address_field(blank=True)
     charged_at = models.BigIntegerField(default=0)
@@ -52,6 +54,7 @@ class Ask(models.Model):
                 fields=["reserves_task"], condition=models.Q(reserves_task__isnull=False), name="ask_reserves"
             ),
             models.Index(fields=["charged_to", "charged_at"], name="ask_charged"),
+            models.Index(fields=["subject"], condition=~models.Q(passed_over=""), name="ask_passed_over"),
         ]
 
     def __str__(self) -> str:

@@ -73,6 +73,19 @@ class Checkpoint(models.Model):
         return f"Checkpoint at block {self.block:,}"
 
 
+class Outage(models.Model):
+    """A time when an operating portal was stopped or cut off from the chain, and so could take no work."""
+
+    SHORTEST = 120
+
+    # In chain time.
+    started_at = models.BigIntegerField()
+    ended_at = models.BigIntegerField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Outage of {self.ended_at - self.started_at:,} s"
+
+
 class Cursor(models.Model):
     """One row: how far the mirror has read, and the chain's clock."""
 

@@ -5,6 +5,7 @@ from typing import Self
 
 from django.db import models
 
+from decisions.questions.standing import is_excused
 from governance.chain.units import share
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
@@ -169,6 +170,13 @@ class Task(Numbered):
     @property
     def bond_to_appeal(self) -> int:
         return share(self.bounty, self.appeal_bond_bps)
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether it was refunded in a way that counts against the worker."""
+        ungraded = self.refund_reason == RefundReason.NOT_GRADED
+        excused = is_excused(ungraded=ungraded, bar_bps=self.grade_threshold_bps)
+        return self.status == Status.REFUNDED and not excused
 
     @property
     def lost_dispute(self) -> bool:

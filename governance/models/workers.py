@@ -2,6 +2,7 @@
 
 from django.db import models
 
+from decisions.questions.standing import Results
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_address
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
 from governance.models.indexes import combinations
@@ -21,9 +22,28 @@ class TrackRecord(models.Model):
     disputes_lost = models.IntegerField(default=0)
     ungraded = models.IntegerField(default=0, help_text="Hired or delivered, and not yet graded.")
     earned = Uint256Field(default=0)
+    # What a staked worker's standing and rank follow from. `Results` explains them.
+    failed = models.IntegerField(default=0)
+    house_accepted = models.IntegerField(default=0)
+    house_failed = models.IntegerField(default=0)
+    refunding_posters = models.IntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Track record of {option_of(self.model)}"
+
+    @property
+    def results(self) -> Results:
+        return Results(*(getattr(self, name) for name in Results._fields))
+
+
+class RefundCount(models.Model):
+    """How many of one poster's tasks one staked worker has failed. There is no row for none."""
+
+    id = models.CharField(max_length=109, primary_key=True, help_text="`<model>:<poster>`")
+    value = models.IntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"{self.id}: {self.value}"
 
 
 class Standing(models.TextChoices):
@@ -39,7 +59,7 @@ STAKED = (Standing.NEW, Standing.PROVEN)
 HIREABLE = (Standing.HOUSE, *STAKED)
 # Unsettled tasks are not yet in a track record, so among equals they decide whose turn it is.
 BY_TURN = ("accepted", "refunded", "held", "first_event")
-BY_MERIT = ("-accepted", "refunded", "first_event")
+BY_MERIT = ("-score", "first_event")
 BY_AGE = ("first_event", "id")
 
 
@@ -65,6 +85,7 @@ class Worker(InSet, models.Model):
     standing = models.CharField(max_length=13, choices=Standing, default=Standing.NOT_ALLOWED)
     accepted = models.IntegerField(default=0)
     refunded = models.IntegerField(default=0)
+    score = models.IntegerField(default=0)
 
     class Meta:
         indexes = [

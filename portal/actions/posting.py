@@ -10,12 +10,13 @@ from decisions.documents import data_uri
 from decisions.documents.brief import Brief, BriefError
 from decisions.documents.evidence import Evidence, Execution
 from decisions.keccak import keccak_hex
+from decisions.questions.standing import HIGHEST_BAR
 from decisions.questions.work import grade_question, room_for_result
 from decisions.sandbox import defects, examine
 from decisions.sandbox.build import is_built
 from decisions.text import HIDDEN
-from governance.brain.hiring import HIGHEST_BAR, why_unwinnable
-from governance.brain.offers import Vacancy, line_up
+from governance.brain.hiring import why_unwinnable
+from governance.brain.offers import Screening, Vacancy, line_up
 from governance.chain.units import (
     DAY,
     USDG,
@@ -63,7 +64,7 @@ def _shortage(bounty: int, situation: Situation) -> str:
         return "The history is still being read, so it is not known yet whether any worker is free."
     if situation.network.operated:
         job = Vacancy(situation.set_number, situation.sender, bounty)
-        offered = len(line_up(job, situation.now).offered)
+        offered = len(line_up(Screening(job, situation.now)).offered)
     else:
         # Another brain has its own rules, so all that is known is whom the board would take.
         offered = len(Worker.objects.filter(set_number=situation.set_number, allowed=True)[:2])

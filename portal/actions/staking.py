@@ -29,7 +29,8 @@ from portal.web.forms import TextField, UnitField
 
 FIRST_PRICE = USDG // 5
 PRICE_HELP = (
-    "The judge weighs it when it hires. You are paid the whole bounty less the fee, whatever your price."
+    "You are not offered for a bounty below it, and the judge weighs it when it hires. You are paid the"
+    " whole bounty less the fee."
 )
 
 

@@ -69,7 +69,7 @@ class WorkerSerializer(StakeSerializer):
 
 
 class ChanceSerializer(CamelCaseSerializer):
-    """Whether it would be offered for one kind of task, posted now."""
+    """Whether it is offered for one kind of task. The reason says until when, and what would help."""
 
     tasks = serializers.CharField()
     offered = serializers.BooleanField()

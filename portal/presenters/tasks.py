@@ -11,7 +11,7 @@ from governance.archive.records import parsed_records
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
 from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
-from governance.brain.offers import line_up
+from governance.brain.offers import Screening, line_up
 from governance.brain.tasks import STEPS
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
@@ -112,7 +112,7 @@ class Offering:
 def offering_of(task: Task, decisions: Sequence[DecisionPresenter], now: int) -> Offering | None:
     # Another network's brain has its own rules, so only its records can say whom it offers.
     if task.status == Status.OPEN and now <= task.deadline and current_network().operated:
-        found = line_up(vacancy_of(task), now)
+        found = line_up(Screening(vacancy_of(task), now))
         return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
     hires = [each.decision for each in decisions if each.decision.kind == Kind.HIRE]
     record = parsed_records([hires[-1].payload_hash]).get(hires[-1].payload_hash) if hires else None

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from django.db.models import OuterRef, QuerySet, Subquery
 
 from decisions.questions.hire import PROVEN_FROM
-from governance.brain.offers import MOST_WORKERS, Load, Vacancy, line_up, why_left_out
+from governance.brain.chances import Chance, chances_of
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, house_model_id, worker_id
 from governance.chain.network import current_network
-from governance.chain.units import MAX_UINT128, UnitError, brain, parse_address, usdg
+from governance.chain.units import UnitError, brain, moment, parse_address
 from governance.models import Proposal, Settings, TrackRecord, Worker
 from governance.models.workers import Standing
 from portal.presenters.proposals import ProposalPresenter, present_proposal
@@ -58,20 +58,13 @@ class ProgressToProven:
 
     @classmethod
     def of(cls, record: TrackRecord) -> "ProgressToProven":
+        if current_network().operated:
+            return cls(record.accepted, record.accepted + record.results.passes_needed)
         return cls(record.accepted, max(PROVEN_FROM, record.refunded + 1))
 
     @property
     def left(self) -> int:
         return max(self.needed - self.accepted, 0)
-
-
-@dataclass(frozen=True)
-class Chance:
-    """Whether a worker would be offered for one kind of task, if it were posted now."""
-
-    tasks: str
-    offered: bool
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -115,8 +108,7 @@ def present_worker(rows: list[Worker], now: int) -> WorkerPresenter:
     applications = Proposal.objects.filter(proposer=worker.account, is_application=True)
     latest = None if worker.house else applications.order_by("id").last()
     application = present_proposal(latest, now) if latest else None
-    offered_by_us = worker.in_active_set and worker.can_be_hired and current_network().operated
-    chances = _chances(worker, now) if offered_by_us else []
+    chances = chances_of(worker, now)
     return WorkerPresenter(
         worker,
         _summary(worker, minimum, application, chances),
@@ -126,28 +118,6 @@ def present_worker(rows: list[Worker], now: int) -> WorkerPresenter:
         application,
         [each for each in earlier if each.staked or each.unstaking],
     )
-
-
-def _chances(worker: Worker, now: int) -> list[Chance]:
-    load, chances = Load.now(), []
-    for tasks, house in (("House tasks", True), ("Paid tasks", False)):
-        job = Vacancy(worker.set_number, poster="", bounty=MAX_UINT128, house=house)
-        if worker in line_up(job, now, load).offered:
-            priced = not (house or worker.house)
-            reason = f"Where the bounty is at least its price, {usdg(worker.price)}." if priced else ""
-            chances.append(Chance(tasks, True, reason))
-        else:
-            chances.append(Chance(tasks, False, why_left_out(worker, job, load, now) or _behind(worker, job)))
-    return chances
-
-
-def _behind(worker: Worker, job: Vacancy) -> str:
-    if worker.house:
-        return "This brain does not know the model."
-    if not job.house and ProgressToProven.of(worker.record).left:
-        return "Only proven workers are offered."
-    ahead = "fewer accepted tasks" if job.house else "better records"
-    return f"A hire offers at most {MOST_WORKERS} workers, and those with {ahead} come first."
 
 
 def _summary(
@@ -168,14 +138,18 @@ def _summary(
         sentence = f"It has staked {brain(worker.staked)}, and is not hired below {brain(minimum)}."
         return Summary(label, sentence, tone)
     if chances and not any(each.offered for each in chances):
-        return Summary("Not being offered", chances[0].reason, "warn")
+        house_tasks, paid_tasks = chances
+        that_matters = paid_tasks if worker.standing == Standing.PROVEN else house_tasks
+        return Summary("Not being offered", that_matters.reason, "warn")
     if worker.house:
         sentence = "It can be hired for any task, and needs no stake."
     elif left := ProgressToProven.of(worker.record).left:
         more = "1 more task is" if left == 1 else f"{left} more tasks are"
         sentence = f"It can be hired for house tasks. Paid tasks follow once {more} accepted and settled."
+    elif chances and not chances[1].offered:
+        return Summary("Being retested", chances[1].reason, "warn", chances[0].reason)
     else:
-        sentence = "It can be hired for paid tasks and house tasks."
+        sentence = "It can be hired for paid tasks."
     return Summary(
         label, sentence, tone, "" if chances else "This network's own brain decides whom to offer."
     )
@@ -189,6 +163,9 @@ def _not_allowed(worker: Worker, label: str, application: ProposalPresenter | No
     queued = application.resolution and application.resolution.queued
     if queued and queued.change.executed_at:
         return Summary(label, "Its application was allowed, and a later change removed it.", "warn")
+    if queued and queued.status.is_pending and not queued.status.shut_by:
+        sentence = f"It can be hired from {moment(queued.status.keeper_runs_at)}, when the timelock ends."
+        return Summary("Allowed, and waiting", sentence, "info", "Until then the guardian can veto it.")
     summary = application.summary
     return Summary(
         "Not allowed yet" if summary.tone == "info" else label,

@@ -1,4 +1,4 @@
-"""The routes that every BrainChain brain serves: results in, records out."""
+"""The routes that every BrainChain brain serves: results in, records out. Ours serves briefs too."""
 
 from dataclasses import asdict
 from http import HTTPStatus
@@ -17,6 +17,7 @@ from decisions.records.publishing import HEADER
 from governance.archive.records import visible_record
 from governance.archive.results import result_by_hash
 from governance.archive.uploads import UploadRefused, receive_result
+from governance.models import StoredBrief
 from portal.accounts.sign_in import viewer_of
 from portal.web.throttling import throttled
 
@@ -91,3 +92,12 @@ def result(request: HttpRequest, digest: str) -> HttpResponse:
         # One answer for withheld and unknown, so that nobody can test a guess at an upload.
         return _served(JsonResponse({"error": "No public result has this hash."}, status=404), viewer)
     return _served(HttpResponse(text, content_type="text/plain; charset=utf-8"), viewer)
+
+
+@require_safe
+@conditional_page
+def brief(request: HttpRequest, digest: str) -> HttpResponse:
+    """A fetched brief's very bytes, since its own host may serve it to the brain and not to the worker."""
+    if (stored := StoredBrief.objects.filter(hash=digest.lower()).first()) is None:
+        return _served(JsonResponse({"error": "No brief with this hash is held here."}, status=404), None)
+    return _served(HttpResponse(bytes(stored.body), content_type="application/json"), None)

@@ -3,8 +3,9 @@
 import time
 from dataclasses import replace
 
-from governance.brain.hiring import LAST_MINUTES, vacancy_of
-from governance.brain.offers import line_up
+from governance.brain.hiring import vacancy_of
+from governance.brain.load import LAST_MINUTES
+from governance.brain.offers import Screening, line_up
 from governance.models import (
     Alert,
     AlertDelivery,
@@ -43,7 +44,7 @@ def undecided(world):
         if (
             task.status in (Status.HIRED, Status.SUBMITTED, Status.DISPUTED, Status.APPEALED)
             or cursor.now > task.step_ends_at
-            or (can_hire and not line_up(vacancy_of(task), cursor.now).shortage)
+            or (can_hire and not line_up(Screening(vacancy_of(task), cursor.now)).shortage)
         ):
             yield f"{task} is {Status(task.status).label}. {Job.objects.note_on(task.about)}"
     for proposal in Proposal.objects.open():

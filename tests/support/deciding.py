@@ -35,7 +35,7 @@ def age_transactions(seconds=3_600):
 
 
 def workers(market, sync, *records, **stake):
-    """Allowed workers, each given an (accepted, refunded) record in the mirror, as if from an earlier set."""
+    """Allowed workers, each given an (accepted, refunded) record in the mirror, as if of house tasks."""
     addresses = [market.enrol(market.new_account(), **stake) for _ in records]
     sync()
     for address, (accepted, refunded) in zip(addresses, records, strict=True):
@@ -46,6 +46,7 @@ def workers(market, sync, *records, **stake):
 def give_record(address, accepted, refunded):
     state = StoredState(current_network())
     record = state.track_record(worker_id(address))
-    record.accepted, record.refunded = accepted, refunded
+    record.accepted = record.house_accepted = accepted
+    record.refunded = record.failed = record.house_failed = refunded
     fold(state, [])
     state.save()

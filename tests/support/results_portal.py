@@ -1,4 +1,4 @@
-"""The two routes that a worker needs from a portal, on loopback."""
+"""The routes that a worker needs from a portal, on loopback."""
 
 from decisions.keccak import keccak_hex
 from governance.chain.signing import recover_signer
@@ -10,11 +10,17 @@ class ResultsPortal(Loopback):
 
     def __init__(self, market):
         self.market, self.uploads, self.status = market, [], 200
+        self.briefs = {}
         super().__init__()
         self.url = self.origin
 
     def handle(self, exchange):
-        exchange.reply(*(self._take(exchange.json) if exchange.command == "POST" else self._describe()))
+        if exchange.path.startswith("/briefs/"):
+            brief = self.briefs.get(exchange.path.removeprefix("/briefs/").removesuffix(".json"))
+            return exchange.reply(200, brief) if brief else exchange.reply(404, {"error": "No such brief."})
+        return exchange.reply(
+            *(self._take(exchange.json) if exchange.command == "POST" else self._describe())
+        )
 
     def _describe(self):
         network = self.market.network

@@ -8,7 +8,7 @@ from itertools import product
 from urllib.parse import urlencode
 
 from governance.chain.network import current_network
-from governance.models import Change, Constitution, Decision, Proposal, Task, Worker
+from governance.models import Change, Constitution, Decision, Proposal, StoredBrief, Task, Worker
 from governance.models.decisions import Stage
 from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
@@ -62,6 +62,8 @@ def _values(form, name, chosen):
         return {"house model": "claude", "worker": _people()["worker"]}
     if name == "digest" and "records" in form:
         return {label: row.payload_hash for label, row in _rows("decisions").items()}
+    if name == "digest" and "briefs" in form:
+        return {each.hash[:6]: each.hash for each in StoredBrief.objects.order_by("hash")[:1]}
     if name == "digest":
         return {"first": Constitution.objects.earliest("version").hash}
     return {"board": {"set": current_network().active.board.address}, "address": _people()}.get(

@@ -8,7 +8,7 @@ from governance.chain import contents
 from governance.chain.abi import BOARD, EXECUTOR
 from governance.chain.identifiers import ZERO_ADDRESS, worker_address
 from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State, new_row, numbered
-from governance.models import Decision, Task, Total, Worker
+from governance.models import Decision, RefundCount, Task, Total, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.sets import row_id
 from governance.models.tasks import UNGRADED, UNSETTLED, Status
@@ -39,6 +39,16 @@ def tally(state: State, task: Task, sign: int) -> None:
     elif task.status == Status.REFUNDED:
         record.refunded += sign
         record.disputes_lost += sign * task.lost_dispute
+    if not task.is_settled or worker_address(task.model) is None:
+        return
+    record.failed += sign * task.is_failure
+    if task.house:
+        record.house_accepted += sign * (task.status == Status.PAID)
+        record.house_failed += sign * task.is_failure
+    elif task.is_failure:
+        refunds = state.edit(RefundCount, f"{task.model}:{task.poster}")
+        record.refunding_posters += bool(refunds.value + sign) - bool(refunds.value)
+        refunds.value += sign
 
 
 def set_aside(state: State, task: Task) -> None:

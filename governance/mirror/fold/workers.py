@@ -119,9 +119,12 @@ def update_standings(state: State) -> None:
         if number in state.changed[Settings]:
             state.load_workers_across(number, _minimum_stake(state, number))
     for worker in state.rows[Worker].values():
-        record = state.rows[TrackRecord].get(worker.model, worker)
-        counts = record.accepted, record.refunded
-        standing = _standing(worker, _minimum_stake(state, worker.set_number), is_proven(*counts)).value
-        if (standing, *counts) != (worker.standing, worker.accepted, worker.refunded):
-            worker.standing, worker.accepted, worker.refunded = standing, *counts
+        record = state.find(TrackRecord, worker.model) or TrackRecord()
+        counts, results = (record.accepted, record.refunded), record.results
+        # All that is known of another network's brain is the protocol's own rule.
+        proven = results.is_proven if state.network.operated else is_proven(*counts)
+        standing = _standing(worker, _minimum_stake(state, worker.set_number), proven).value
+        ranked = standing, *counts, results.score
+        if ranked != (worker.standing, worker.accepted, worker.refunded, worker.score):
+            worker.standing, worker.accepted, worker.refunded, worker.score = ranked
             state.changed[Worker].add(worker.id)

@@ -154,11 +154,9 @@ def test_an_application_is_asked_word_for_word(spec):
     assert state(an_application()) == expected | {"application": {"name": "Adder", "about": "I add numbers."}}
 
 
-@pytest.mark.parametrize(("build", "field"), [(a_change, "proposer"), (an_application, "application")])
-def test_a_proposal_can_be_asked_again_with_its_text_empty(build, field):
-    full, plain = state(build()), build().without_text
-    assert state(plain) == full | {field: dict.fromkeys(full[field], "")}
-    assert plain.without_text is None
+@pytest.mark.parametrize("build", [a_change, an_application])
+def test_a_proposal_is_never_asked_without_its_text(build):
+    assert build().without_text is None
 
 
 def test_the_catalogue_shows_the_published_instructions(spec):

@@ -3,6 +3,7 @@ import pytest
 from decisions.questions import wording
 from governance.brain import hiring, offers, worker
 from governance.brain.asking import get_answer
+from governance.brain.load import Load
 from governance.chain.identifiers import worker_id
 from governance.models import Ask, Decision, Job, Task, Transaction
 from governance.models.tasks import RefundReason, Status
@@ -37,7 +38,7 @@ def excluded():
 
 
 def test_a_paid_task_offers_only_proven_workers_best_record_first(market, sync, brain, jev):
-    _, _, good, best, better = workers(market, sync, (2, 0), (3, 3), (3, 1), (5, 4), (3, 0))
+    _, _, good, best, better = workers(market, sync, (2, 0), (3, 3), (5, 4), (3, 0), (3, 1))
     market.post()
     brain()
     assert options_of(jev.requests[0]) == [best, better, good]
@@ -45,13 +46,13 @@ def test_a_paid_task_offers_only_proven_workers_best_record_first(market, sync, 
     assert Task.objects.get().model == worker_id(best)
 
 
-def test_a_house_task_offers_every_hireable_worker_fewest_accepted_first(market, sync, brain, jev):
-    proven, refunded, new, short = workers(market, sync, PROVEN, (0, 1), (0, 0), (0, 0))
+def test_a_house_task_offers_the_workers_that_need_it_fewest_accepted_first(market, sync, brain, jev):
+    _, refunded, new, short = workers(market, sync, PROVEN, (0, 1), (0, 0), (0, 0))
     market.send(market.staking.call("requestUnstake", 1), short)
     market.stake(market.worker)
     post_house_task(market)
     brain()
-    assert options_of(jev.requests[0]) == [new, refunded, proven]
+    assert options_of(jev.requests[0]) == [new, refunded]
     assert wording.NEW_WORKERS in question_of(jev.requests[0])["instructions"]
 
 
@@ -173,7 +174,7 @@ def test_a_bar_raised_after_jev_has_chosen_still_counts(market, sync, brain, jev
     market.send(market.board.call("raiseGradeBar", number, bar), market.poster)
     brain()
     assert (Task.objects.get().status, len(jev.requests)) == (status, 1)
-    assert len(offers.Load.now().held) == (status == Status.HIRED)
+    assert len(Load.now().held) == (status == Status.HIRED)
 
 
 @pytest.mark.parametrize(
@@ -220,18 +221,25 @@ def test_a_busy_worker_is_offered_again_once_a_task_is_graded(market, sync, brai
     assert Task.objects.order_by("id").last().model == worker_id(busy)
 
 
-def test_one_poster_holds_at_most_half_of_the_workers_places(market, sync, brain):
-    workers(market, sync, *[PROVEN] * 4)
-    for _ in range(5):
+def test_one_poster_uses_idle_workers_and_gives_way_to_another_that_is_waiting(market, sync, brain):
+    def hired():
+        return list(Task.objects.filter(status=Status.HIRED).order_by("id").values_list("poster", flat=True))
+
+    workers(market, sync, *[PROVEN] * 3)
+    market.post(poster=market.admin, brief="A stranger's junk, which waits for nobody.")
+    brain()
+    for _ in range(7):
         market.post()
     brain()
-    assert Task.objects.filter(status=Status.HIRED).count() == 4
-    assert "as many workers as one poster may" in Job.objects.note_on(
-        Task.objects.get(status=Status.OPEN).about
-    )
+    brain(impatient=True)
+    assert hired() == [market.poster] * 4
+
     market.post(poster=market.proposer)
     brain()
-    assert Task.objects.filter(status=Status.HIRED).count() == 5
+    market.submit(Task.objects.filter(status=Status.HIRED).earliest("id").number)
+    brain()
+    brain(impatient=True)
+    assert hired() == [market.poster] * 3 + [market.proposer]
 
 
 def test_a_choice_that_unstakes_before_it_is_hired_brings_a_new_round(market, sync, brain, jev):

@@ -146,12 +146,25 @@ def test_a_refused_key_tells_the_operator_and_loses_nothing(market, brain, jev, 
     assert Change.objects.exists()
 
 
-def test_text_that_stops_the_judge_is_left_out(market, brain, jev, fee):
+def test_an_application_that_the_firewall_refuses_once_is_asked_again_whole(market, brain, jev):
     jev.fail(403, "<html>blocked</html>", {"content-type": "text/html"})
-    market.propose(fee)
+    market.stake()
+    market.apply_to_work()
     brain()
-    assert [state["proposer"]["title"] for state in jev.states] == ["A change", ""]
-    assert Change.objects.exists()
+    brain(impatient=True)
+    assert [state["application"]["about"] for state in jev.states] == ["Writes Python."] * 2
+    assert Proposal.objects.get().state == Bond.RETURNED
+
+
+def test_a_proposal_that_cannot_be_asked_gets_its_bond_back(market, brain, jev, fee):
+    jev.fail(403, "<html>blocked</html>", {"content-type": "text/html"}, times=9)
+    market.propose(fee)
+    for _ in range(5):
+        brain(impatient=True)
+    market.skip_to(Proposal.objects.get().deadline + 1)
+    brain()
+    assert [state["proposer"]["title"] for state in jev.states] == ["A change"] * 3
+    assert (Proposal.objects.get().state, Decision.objects.exists()) == (Bond.RETURNED, False)
 
 
 def test_calldata_too_long_to_ask_about_burns_the_bond(market, brain, jev):

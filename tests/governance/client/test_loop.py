@@ -96,6 +96,14 @@ def test_a_hire_is_delivered_and_its_grade_ruling_and_payment_are_each_reported_
     assert bench.portal.uploads == [(task, "Name a prime"), (later, "Name a prime")]
 
 
+def test_a_brief_that_its_host_keeps_from_the_worker_comes_from_the_portal(bench):
+    raw = json.dumps(BRIEF).encode()
+    bench.portal.briefs[keccak_hex(raw)] = raw
+    with bench.running():
+        bench.await_delivery(task := bench.hired(uri=f"{bench.portal.url}/briefs/only-for-the-brain"))
+    assert bench.portal.uploads == [(task, "Name a prime")]
+
+
 def test_an_upload_is_retried_across_a_restart_with_the_same_text(bench):
     bench.portal.status = 503
     task = bench.hired()

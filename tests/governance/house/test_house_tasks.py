@@ -5,14 +5,17 @@ from decisions.advice.datasets.versions import import_rows
 from decisions.advice.tables.rows import Row
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief
+from decisions.questions.standing import Results
 from governance.brain import house_tasks
 from governance.chain.identifiers import worker_address, worker_id
 from governance.house.generators import generate
-from governance.house.newcomers import BREAK, Newcomer, bounty, worth_posting
+from governance.house.newcomers import BREAK, Newcomer, bounty
 from governance.models import Alert, AnswerKey, Job, Task
 from governance.models.tasks import Status
 from portal.practice.solver import solve
+from tests.support.deciding import workers
 from tests.support.market import DAY, HOUR, USDG
+from tests.support.visitors import words
 
 
 @pytest.fixture
@@ -48,7 +51,7 @@ def start_of_a_day(market):
 
 
 def test_two_founding_workers_and_a_judge_reach_a_first_paid_task(market, house):
-    workers = founders(market)
+    pair = founders(market)
     for _ in range(2):
         start_of_a_day(market)
         deliver_all(market, house)
@@ -57,22 +60,22 @@ def test_two_founding_workers_and_a_judge_reach_a_first_paid_task(market, house)
 
     paid = market.post()
     house()
-    assert [Task.objects.filter(model=worker_id(each), house=True).count() for each in workers] == [3, 3]
+    assert [Task.objects.filter(model=worker_id(each), house=True).count() for each in pair] == [3, 3]
     # The two are alike in record and price, so the stand-in is unsure. It was asked, with both on offer.
     assert Task.find(1, paid).holds == 1
-    market.send(market.staking.call("setPrice", USDG // 10), workers[1])
+    market.send(market.staking.call("setPrice", USDG // 10), pair[1])
     market.skip(601)
     house()
-    assert worker_address(Task.find(1, paid).model) == workers[1]
+    assert worker_address(Task.find(1, paid).model) == pair[1]
 
 
 def test_each_newcomer_holds_one_house_task_at_a_time_with_its_key_stored(market, house):
-    workers = founders(market)
+    pair = founders(market)
     house()
     house()
     tasks = Task.objects.order_by("id")
     assert [(task.house, task.bounty, worker_address(task.model)) for task in tasks] == [
-        (True, 2 * USDG, worker) for worker in workers
+        (True, 2 * USDG, worker) for worker in pair
     ]
     assert set(AnswerKey.objects.values_list("brief_hash", flat=True)) == {task.brief_hash for task in tasks}
 
@@ -117,15 +120,38 @@ def test_the_operator_can_switch_house_tasks_off(market, house, settings):
 
 
 def test_a_worker_that_keeps_failing_gets_one_task_a_week():
-    failing = Newcomer("a", accepted=1, refunded=3, losing=1, last_hired_at=100)
-    assert not failing.needs_a_task(100 + BREAK - 1)
-    assert failing.needs_a_task(100 + BREAK)
+    failing = Newcomer(Results(1, 4, 1, 4), last_hired_at=100)
+    assert "one a week" in failing.why_no_task(100 + BREAK - 1)
+    assert not failing.why_no_task(100 + BREAK)
 
 
-def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough():
-    done, behind = Newcomer("a", winning=3), Newcomer("b", accepted=1)
-    assert not worth_posting([done, behind], 0)
-    assert worth_posting([behind, done], 0)
+def test_a_worker_that_fails_every_other_house_task_reaches_a_limit(market, house, sync, client):
+    [farmer, *_] = workers(market, sync, (7, 8), (3, 0), (3, 0))
+    deliver_all(market, house)
+    market.skip(8 * DAY)
+    house()
+    assert [(task.status, task.option) for task in Task.objects.all()] == [(Status.PAID, farmer)]
+    assert "paid for 8 house tasks without being proven" in words(client, f"/workers/{farmer}/")
+
+
+def test_house_tasks_that_keep_going_to_a_rival_stop_for_the_week(market, house, sync, settings, jev, client):
+    settings.JEV_URL = jev.url
+    ignored, rival = workers(market, sync, (0, 0), (3, 0))
+    jev.answer(lambda state, question: list(question["criteria"])[-1])
+    for _ in range(2):
+        start_of_a_day(market)
+        deliver_all(market, house)
+    assert [task.option for task in Task.objects.all()] == [rival] * 5
+    assert "that were meant for it to others" in words(client, f"/workers/{ignored}/")
+
+
+def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough(market, house, sync):
+    done, _ = workers(market, sync, (0, 0), (1, 0))
+    for _ in range(3):
+        market.grade(market.delivered(model=done))
+    house()
+    assert not Task.objects.filter(house=True).exists()
+    assert "it would get this too" in Job.objects.note_on(house_tasks.ABOUT)
 
 
 def test_a_bounty_is_an_even_share_within_the_bounds():

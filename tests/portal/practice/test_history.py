@@ -4,9 +4,9 @@ import pytest
 
 from decisions.documents.brief import Brief
 from decisions.sandbox import examine
-from governance.brain import house_tasks
 from governance.chain.identifiers import worker_id
 from governance.house.generators import generate
+from governance.house.newcomers import newcomers_of
 from governance.models import Ask, Attempt, Change, Decision, Job, Task, TrackRecord
 from governance.models.changes import shutting_vetoes
 from governance.models.decisions import Outcome
@@ -52,7 +52,7 @@ def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
     assert {Outcome.ADOPTED, Outcome.KEPT, Outcome.ALLOWED, Outcome.REFUSED} <= outcomes
     assert not shutting_vetoes(1)
     assert history.node.read(executor.call("houseTasksOnDay", now // DAY)) == 0
-    assert list(house_tasks.waiting_newcomers(history.network)) == [worker_id(workers.CARELESS.address)]
+    assert list(newcomers_of(1)) == [worker_id(workers.CARELESS.address)]
     assert TrackRecord.objects.get(model=worker_id(accounts.WORKER.address)).ungraded == 0
 
     # A visitor's dispute of a sample task is still the practice judge's.
