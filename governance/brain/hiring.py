@@ -144,10 +144,11 @@ def _ask(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | Non
         rule=RULE,
         stand_ins=[each.option for each in found.stand_ins],
     )
-    wait = get_answer(context, ask, question, task.number)
-    if task.house and not wait:
+    if unanswered := get_answer(context, ask, question, task.number):
+        return unanswered
+    if task.house:
         _note_passed_over(ask, found)
-    return wait
+    return None
 
 
 def _note_passed_over(ask: Ask, found: LineUp) -> None:

@@ -136,9 +136,9 @@ class Follower:
             self._look_for_gap(cursor)
             self._read_past_reorgs(cursor, head)
         self._in_doubt, self._gap_since = False, None
-        gap = int(time.time()) - cursor.current_at
-        if self.network.operated and cursor.has_history and gap >= Outage.SHORTEST:
-            Outage.objects.create(started_at=cursor.now - gap, ended_at=cursor.now)
+        absence = int(time.time()) - cursor.current_at
+        if self.network.operated and cursor.has_history and absence >= Outage.SHORTEST:
+            Outage.objects.create(started_at=cursor.now - absence, ended_at=cursor.now)
         if cursor.problem or asked_at - cursor.current_at >= HEARTBEAT_EVERY or cursor.head != head.number:
             level = {"head": head.number, "current_at": asked_at, "percent_read": None, "seconds_left": None}
             writing.move(cursor, problem="", **level)

@@ -7,6 +7,7 @@ import pytest
 
 from decisions.keccak import keccak_hex
 from governance.archive.briefs import store_brief, stored_brief
+from governance.audit import offers as audited_offers
 from governance.brain import hiring, house_tasks, offers
 from governance.brain.chances import chances_of
 from governance.brain.offers import Screening, Vacancy, line_up
@@ -195,24 +196,28 @@ def test_the_portal_serves_the_very_bytes_of_a_fetched_brief(market, sync, clien
     assert client.get(path).content == raw
 
 
-def test_each_record_verifies_under_the_rule_that_it_names(
-    market, brain, jev, verified, settings, monkeypatch
-):
+def test_each_record_verifies_under_the_rule_it_names(market, brain, jev, verified, settings, monkeypatch):
     settings.HOUSE_TASKS = False
     market.configure(brain="", trusted_origins=())
+    for module in (offers, audited_offers):
+        monkeypatch.setattr(module, "MOST_WORKERS", 2)
+        monkeypatch.setattr(module, "ROTATING_PLACES", 1)
     doubted, second, third = (proven(market, market.new_account()) for _ in range(3))
     reject(market, doubted, *[market.poster] * 3)
-    verdicts = []
-    for post, rule in (
-        (market.post, offers.RULE),
-        (market.post_house_task, offers.RULE),
-        (market.post, None),
-    ):
+
+    def hire(post, rule):
         monkeypatch.setattr(hiring, "RULE", rule)
-        post()
+        task = post()
         brain()
-        hire = Decision.objects.latest("id")
-        verdicts.append((record_of(hire).get("offerRule"), verified()[hire.number]))
-    assert [options_of(each) for each in jev.requests[:2]] == [[second, third, doubted], [doubted, third]]
-    # The protocol's own rule would not have offered the doubted worker.
-    assert verdicts == [(2, ("match",)), (2, ("match",)), (None, ("mismatch", "offers"))]
+        decision, options = Decision.objects.latest("id"), options_of(jev.requests[-1])
+        market.submit(task)
+        brain()
+        return options, record_of(decision).get("offerRule"), verified()[decision.number]
+
+    assert hire(market.post, 2) == ([second, third], 2, ("match",))
+    assert hire(market.post, None) == ([second, third], None, ("match",))
+    # It is now the doubted worker's turn, and the protocol's own rule would not have offered it.
+    assert hire(market.post, 2) == ([second, doubted], 2, ("match",))
+    assert hire(market.post_house_task, 2) == ([doubted, third], 2, ("match",))
+    market.post(brief="Not JSON, so that the turn moves on.")
+    assert hire(market.post, None) == ([second, doubted], None, ("mismatch", "offers"))
