@@ -1,9 +1,4 @@
-"""A graded run and checks that make many calls; then a run beside Pyodide, cold and from a memory snapshot.
-
-A graded run is all that the brain asks of the sandbox for one delivery, with new interpreters each time. Its
-figure is the median of 30 in a process that has made a run before. The calls are timed three times. Beside
-Pyodide, which runs work and checks as one program, a figure is the mean over three small programs.
-"""
+"""A graded run, checks that make many calls, and a run beside Pyodide, cold and from a snapshot."""
 
 import json
 import statistics

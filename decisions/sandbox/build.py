@@ -1,4 +1,4 @@
-"""Builds the WebAssembly interpreter and compiles its harness, once for each user and version."""
+"""Builds the WebAssembly image of Python and its harness, once for each user and version."""
 
 import functools
 import hashlib
@@ -7,7 +7,6 @@ import platform
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
 from importlib import resources
 from importlib.metadata import version
 from pathlib import Path
@@ -19,26 +18,28 @@ from decisions.sandbox.limits import SandboxFailure
 from decisions.sandbox.process import python_command
 
 _GUEST = Path(__file__).parent / "guest"
-_IMAGE_SOURCES = ("app.py", "sandbox.wit")
 _BUILD_SECONDS = 900
 
 
 def is_built() -> bool:
-    """Whether the slow part of the build is done."""
-    return _paths()[0].exists()
+    return _image().exists()
 
 
-def ensure_built() -> tuple[str, str]:
-    """The paths of the image and the harness. The first call takes a minute, and other callers wait."""
-    image, harness = _paths()
+def ensure_built() -> Path:
+    """The compiled image. The first call takes about a minute, and any other caller waits for it."""
+    image = _image()
+    if image.exists():
+        return image
     try:
-        _make(image, _build_image)
-        _make(harness, functools.partial(_compile_harness, image))
+        image.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(image.with_name("sandbox.lock")):
+            if not image.exists():
+                _build(image)
     except subprocess.CalledProcessError as error:
         raise SandboxFailure(f"The sandbox could not be built: {error.stderr.strip()[-500:]}") from error
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SandboxFailure(f"The sandbox could not be built: {error}") from error
-    return str(image), str(harness)
+    return image
 
 
 def javascript_cache() -> str:
@@ -56,58 +57,31 @@ def javascript_cache() -> str:
     return str(path)
 
 
-def _paths() -> tuple[Path, Path]:
-    folder, (image, harness) = Path(settings.TOOLS_DIR).resolve(), _fingerprints()
-    return folder / f"sandbox-{image}.cwasm", folder / f"sandbox-{image}-{harness}.harness"
+def _image() -> Path:
+    return Path(settings.TOOLS_DIR).resolve() / f"sandbox-{_fingerprint()}.cwasm"
 
 
 @functools.cache
-def _fingerprints() -> tuple[str, str]:
-    tools = [*map(version, ("wasmtime", "componentize-py", "tzdata")), platform.machine()]
-    image = " ".join([*tools, *((_GUEST / name).read_text() for name in _IMAGE_SOURCES)])
-    return _digest(image), _digest(_harness_sources())
+def _fingerprint() -> str:
+    sources = sorted([*_GUEST.rglob("*.py"), *_GUEST.glob("*.wit")])
+    tools = " ".join([*map(version, ("wasmtime", "componentize-py", "tzdata")), platform.machine()])
+    return hashlib.sha256(b"".join([tools.encode(), *map(Path.read_bytes, sources)])).hexdigest()[:16]
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
-
-
-def _harness_sources() -> str:
-    sources = {
-        f"harness.{path.stem}".removesuffix(".__init__"): path.read_text()
-        for path in sorted((_GUEST / "harness").glob("*.py"))
-    }
-    return json.dumps(sources | {"pytest": (_GUEST / "pytest.py").read_text()})
-
-
-def _make(target: Path, build: Callable[[Path], None]) -> None:
-    """`build` is given an empty folder, and leaves a file named `built` in it."""
-    if target.exists():
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.with_name("sandbox.lock")):
-        if target.exists():
-            return
-        for left_over in target.parent.glob("sandbox-build-*"):
-            shutil.rmtree(left_over, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix="sandbox-build-", dir=target.parent) as folder:
-            build(Path(folder))
-            Path(folder, "built").replace(target)
-
-
-def _build_image(folder: Path) -> None:
-    with resources.as_file(resources.files("tzdata") / "zoneinfo") as zones:
-        shutil.copytree(zones, folder / "guest" / "zones", ignore=shutil.ignore_patterns("*.*", "__*"))
-    for name in _IMAGE_SOURCES:
-        shutil.copy(_GUEST / name, folder / "guest")
-    componentize = ["-d", "guest/sandbox.wit", "-w", "sandbox", "componentize", "-p", "guest", "app"]
-    _run(folder, *python_command("componentize_py", "script"), *componentize, "-o", "sandbox.wasm")
-    _run(folder, *python_command("decisions.sandbox.machine", "compile_image"))
-
-
-def _compile_harness(image: Path, folder: Path) -> None:
-    (folder / "sources.json").write_text(_harness_sources())
-    _run(folder, *python_command("decisions.sandbox.machine", "compile_harness"), str(image))
+def _build(image: Path) -> None:
+    for left_over in image.parent.glob("sandbox-build-*"):
+        shutil.rmtree(left_over, ignore_errors=True)
+    with (
+        tempfile.TemporaryDirectory(prefix="sandbox-build-", dir=image.parent) as name,
+        resources.as_file(resources.files("tzdata") / "zoneinfo") as zones,
+    ):
+        folder = Path(name)
+        shutil.copytree(_GUEST, folder / "guest", ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(zones, folder / "guest/harness/zones", ignore=shutil.ignore_patterns("*.*", "__*"))
+        componentize = ["-d", "guest/sandbox.wit", "-w", "sandbox", "componentize", "-p", "guest", "app"]
+        _run(folder, *python_command("componentize_py", "script"), *componentize, "-o", "sandbox.wasm")
+        _run(folder, *python_command("decisions.sandbox.machine", "compile_image"))
+        (folder / "sandbox.cwasm").replace(image)
 
 
 def _run(folder: Path, *command: str) -> None:

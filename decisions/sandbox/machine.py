@@ -5,7 +5,6 @@ import contextlib
 import ctypes
 import json
 import os
-import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -36,20 +35,8 @@ def new_engine(cache: str = "") -> wasmtime.Engine:
 
 def compile_image() -> None:
     """A build step: turn sandbox.wasm into machine code, which loads in milliseconds."""
-    _save(component.Component.from_file(new_engine(), "sandbox.wasm").serialize())
-
-
-def compile_harness() -> None:
-    """A build step: have the image named on the command line compile sources.json."""
-    machine, sources = Machine(sys.argv[1], ""), Path("sources.json").read_text()
-    wasi = wasmtime.WasiConfig()
-    wasi.inherit_stderr()
-    _save(in_thread(machine.call, wasi, "compile-harness", sources).result().encode())
-
-
-def _save(data: bytes | bytearray) -> None:
-    with Path("built").open("wb") as file:
-        file.write(data)
+    with Path("sandbox.cwasm").open("wb") as file:
+        file.write(component.Component.from_file(new_engine(), "sandbox.wasm").serialize())
         file.flush()
         os.fsync(file.fileno())
 
@@ -76,22 +63,21 @@ class Crash(Exception):
 class Machine:
     """Makes instances of the interpreter. Each is new, and is given no folder, network or environment."""
 
-    def __init__(self, image: str, harness: str) -> None:
-        self._harness = harness
+    def __init__(self, image: str) -> None:
         self._engine = new_engine()
         self._component = component.Component.deserialize_file(self._engine, image)
         self._linker = component.Linker(self._engine)
         self._linker.add_wasip2()
 
-    def call(self, wasi: wasmtime.WasiConfig, name: str, *arguments: str) -> Any:
+    def _call(self, wasi: wasmtime.WasiConfig, request: str) -> Any:
         store = wasmtime.Store(self._engine)
         try:
             store.set_wasi(wasi)
             store.set_limits(memory_size=limits.MEMORY_BYTES)
-            function = self._linker.instantiate(store, self._component).get_func(store, name)
+            function = self._linker.instantiate(store, self._component).get_func(store, "run")
             assert function is not None
             try:
-                return function(store, *arguments)
+                return function(store, request)
             except wasmtime.WasmtimeError as error:
                 raise Crash(crash_cause(error)) from None
         finally:
@@ -132,7 +118,7 @@ class Machine:
             send(busy=True)
 
     def _start(self, wasi: wasmtime.WasiConfig, role: str, request: dict[str, Any]) -> Future[Any]:
-        return in_thread(self.call, wasi, "run", self._harness, json.dumps({"role": role, **request}))
+        return in_thread(self._call, wasi, json.dumps({"role": role, **request}))
 
 
 def forward(line: str | bytes, send: Send) -> None:

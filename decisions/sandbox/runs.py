@@ -78,9 +78,9 @@ def _ask(kind: str, request: dict[str, Any], wall_seconds: float | None) -> Repl
         "seconds": limits.SCHEMA_SECONDS if kind == "schema" else limits.SECONDS,
     }
     if kind in ("program", "python"):
-        common["built"] = ensure_built()
+        common["built"] = str(ensure_built())
     elif kind == "javascript":
-        common["built"] = [javascript_cache()]
+        common["built"] = javascript_cache()
     wall_seconds = min(wall_seconds or limits.WALL_SECONDS, limits.WALL_SECONDS)
     try:
         return process.ask(common | request, wall_seconds)

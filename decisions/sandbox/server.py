@@ -13,7 +13,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from decisions.sandbox import limits
@@ -28,8 +27,11 @@ def _send(**event: Any) -> None:
 
 
 @functools.cache
-def _runner(kind: str, *built: str) -> Callable[[dict[str, Any], Any], None]:
-    """Each library is imported when first needed, so that a run waits only for its own."""
+def _runner(kind: str, built: str) -> Callable[[dict[str, Any], Any], None]:
+    """Each library is imported when first needed, so that a run waits only for its own.
+
+    `built` is the path of Python's image, or of the settings for JavaScript's cache.
+    """
     if kind == "schema":
         from decisions.sandbox import schema
 
@@ -37,12 +39,11 @@ def _runner(kind: str, *built: str) -> Callable[[dict[str, Any], Any], None]:
     if kind == "javascript":
         from decisions.sandbox import javascript
 
-        javascript.start(*built)
+        javascript.start(built)
         return javascript.run_checks
     from decisions.sandbox.machine import Machine
 
-    image, harness = built
-    machine = Machine(image, Path(harness).read_text())
+    machine = Machine(built)
     return machine.run_program if kind == "program" else machine.run_checks
 
 
@@ -53,7 +54,7 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (_HOST_MEMORY_BYTES, _HOST_MEMORY_BYTES))
     for line in sys.stdin:
         request = json.loads(line)
-        run = _runner(request.pop("kind"), *request.pop("built", ()))
+        run = _runner(request.pop("kind"), request.pop("built", ""))
         # The parent keeps the time. These end a run whose parent was killed, whether it computes or sleeps.
         signal.setitimer(signal.ITIMER_PROF, request.pop("seconds") + limits.CROSSING_SECONDS + 10)
         signal.alarm(int(limits.WALL_SECONDS) + 10)

@@ -342,6 +342,28 @@ CROSSINGS = {
         assert readings == sorted(readings) and lag() > 0.001
         """,
     ),
+    "descriptors, groups and logs": (
+        """
+        import logging
+        class Field:
+            def __set_name__(self, owner, name): self.name = name
+            def __get__(self, item, owner): return item.__dict__[self.name]
+            def __set__(self, item, value): item.__dict__[self.name] = value + 1
+        def broken():
+            logging.getLogger("app").info("at %s", 1)
+            raise ExceptionGroup("all", [KeyError()])
+        """,
+        """
+        import pytest, unittest
+        class Item:
+            size = Field()
+        item = Item()
+        item.size = 1
+        with unittest.TestCase().assertLogs("app") as logs, pytest.raises(ExceptionGroup) as caught:
+            broken()
+        assert (item.size, logs.output, type(caught.value.exceptions[0])) == (2, ["INFO:app:at 1"], KeyError)
+        """,
+    ),
     "a test that the checks call is run once": (
         "count = 0\ndef bump():\n    global count\n    count += 1",
         "def test_it():\n    bump()\n    assert count == 1\ntest_it()",
@@ -473,8 +495,8 @@ def test_a_block_that_the_checks_need_fails_the_work_with_its_error(graded):
 
 def test_a_class_may_go_on_in_a_later_block_and_files_may_import_each_other(brief_with):
     text = (
-        "`shapes.py`:\n```py\nclass A:\n    x = 1\n```\n```py\n    y = 2\n```\n```py\n"
-        "from shapes import A as B\n```"
+        "`app.py`:\n```py\nclass A:\n    x = 1\n```\n```py\n    y = 2\n```\n```py\n"
+        "from app import A as B\n```"
     )
     assert examine(brief_with("python checks", "assert B.y == 2"), text).checks == "passed"
 

@@ -3,12 +3,3 @@
 An instance has one role. `program` runs a result alone. `work` and `checks` run side by side in two
 instances, and `link` carries calls between them. The verdict on checks comes only from their own instance.
 """
-
-import importlib
-import json
-
-
-def answer(request: str) -> str:
-    fields = json.loads(request)
-    role = importlib.import_module(f"harness.{fields.pop('role')}")
-    return role.run(**fields)

@@ -15,6 +15,8 @@ import textwrap
 import types
 import unittest
 
+import pytest
+
 from harness import handles, interpreter, scope
 from harness.link import Lost
 from harness.scope import report
@@ -176,8 +178,6 @@ class Run:
             or hasattr(test, "marks")
             or inspect.unwrap(test).__code__ not in self._done
         ):
-            import pytest
-
             for function, label, case in pytest.cases(test, vars(self._main)):
                 self._attempt(_source_of(function) + label, _call_test, case)
                 self._work.touched = touched

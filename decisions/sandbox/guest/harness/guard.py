@@ -5,6 +5,7 @@ inside a function, replace a method, or raise an error that would quietly end th
 """
 
 import asyncio
+import logging
 import types
 import unittest
 import warnings
@@ -31,7 +32,10 @@ class GuardedLink(Link):
         # The last error that the work raised, with the line that raised it, and every exit of the work's.
         self.last_error: tuple[int, str] = 0, ""
         self.exits: list[SystemExit] = []
+        # A class that is passed to the work may be called by it, and changed as by a decorator.
         self._given_classes: set[int] = set()
+        # An object with a descriptor of the work's lets that keep things in its `__dict__`.
+        self._with_descriptors: set[int] = set()
 
     def received_error(self, request: tuple, error: BaseException, line: str) -> BaseException:
         if not isinstance(error, BaseException):
@@ -48,9 +52,13 @@ class GuardedLink(Link):
         self.last_error = id(error), str(line)
         return error
 
-    def give_classes(self, arguments: tuple) -> None:
-        """A class that is passed to the work may be called by it, and changed as by a decorator."""
-        self._given_classes.update(id(each) for each in arguments if isinstance(each, type))
+    def ask(self, *request):
+        match request:
+            case ("call", _, arguments, *_):
+                self._given_classes.update(id(each) for each in arguments if isinstance(each, type))
+            case ("method", _, "__get__" | "__set__" | "__delete__", _, (instance, *_), *_):
+                self._with_descriptors.add(id(instance))
+        return super().ask(*request)
 
     def _allow(self, target, name: str = "") -> None:
         kind = target if isinstance(target, type) else type(target)
@@ -93,6 +101,8 @@ class GuardedLink(Link):
             return types.SimpleNamespace(**{each: getattr(target.__code__, each) for each in _SIGNATURE})
         if name == "__dict__":
             own = _is_the_posters(target)
+            if own and id(target) in self._with_descriptors:
+                return vars(target)
             return {key: each for key, each in vars(target).items() if own or not key.startswith("_")}
         return getattr(target, name)
 
@@ -109,6 +119,9 @@ class GuardedLink(Link):
         if not self.is_exported(owner) or owner not in type(instance).__mro__:
             raise TypeError("not a method of that object")
         return super().do_method(owner, name, instance, arguments, *options)
+
+    def do_log(self, name, level, message) -> None:
+        logging.getLogger(str(name)).log(int(level), "%s", str(message))
 
     def do_warn(self, message, category) -> None:
         warnings.warn(str(message), category, stacklevel=1)

@@ -34,7 +34,8 @@ _IMITATED = {
     each.__name__: each for each in (types.FunctionType, types.GeneratorType, types.AsyncGeneratorType)
 }
 # The handles that the work made by adding a value to, or taking one from, an object of its own.
-_differences: dict[int, object] = {}
+# Each is kept with the methods that it may then not answer.
+_differences: dict[int, tuple[object, set[str]]] = {}
 
 
 def is_special(name: str) -> bool:
@@ -172,12 +173,12 @@ class _Method:
     def __get__(self, instance, owner=None):
         if instance is None:
             return link.ask("get", self._owner, self._name) if link.knows(self._owner) else self
-        return types.MethodType(self._call, instance)
+        return types.MethodType(self, instance)
 
-    def _call(self, instance, /, *arguments, **options):
+    def __call__(self, instance, /, *arguments, **options):
         name = self._name
         guarded = not link.trusting
-        if guarded and name in _MEASURES and id(instance) in _differences:
+        if guarded and id(instance) in _differences and name in _differences[id(instance)][1]:
             raise TypeError(f"{type(instance).__name__} is not a number")
         answer = link.ask("method", self._owner, name, instance, arguments, *options.items())
         if guarded and name in _ARITHMETIC and answer is not NotImplemented:
@@ -192,7 +193,8 @@ def _guard_arithmetic(name: str, instance, operand, answer):
         return answer
     if is_handle(answer) and not isinstance(answer, numbers.Number | collections.abc.Set):
         if name in _DIFFERENCES or id(instance) in _differences:
-            _differences[id(answer)] = answer
+            is_sum = "add" in name and id(instance) not in _differences
+            _differences[id(answer)] = answer, {"__abs__", "__round__"} if is_sum else _MEASURES
         return answer
     if name in _DIFFERENCES or isinstance(operand, numbers.Number):
         return NotImplemented

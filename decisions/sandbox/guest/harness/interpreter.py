@@ -18,14 +18,18 @@ import types
 import unittest
 import zoneinfo
 from os import write as _write
+from pathlib import Path
 from sys import setrecursionlimit as _set_recursion_limit
 from time import monotonic, sleep
-
-from app import TIME_ZONES
 
 # Past the most that the host keeps, printing stays inside the interpreter and so stays fast.
 _OUTPUT_BYTES = 20_000
 _WASM_MAXSIZE = sys.maxsize
+# The build puts this folder here. It is read while the image is made, since a run has no files.
+_ZONES = Path(__file__).with_name("zones")
+_TIME_ZONES = {
+    str(path.relative_to(_ZONES)): path.read_bytes() for path in _ZONES.rglob("*") if path.is_file()
+}
 
 
 class Output(io.RawIOBase):
@@ -196,9 +200,9 @@ def prepare_for(source: str) -> None:
 
 
 def _load_time_zone(key: str) -> io.BytesIO:
-    if key not in TIME_ZONES:
+    if key not in _TIME_ZONES:
         raise zoneinfo.ZoneInfoNotFoundError(f"No time zone found with key {key}")
-    return io.BytesIO(TIME_ZONES[key])
+    return io.BytesIO(_TIME_ZONES[key])
 
 
 def start(output: Output) -> types.ModuleType:
@@ -214,9 +218,11 @@ def start(output: Output) -> types.ModuleType:
     asyncio.new_event_loop = asyncio.events.new_event_loop = Loop
     asyncio.events._set_running_loop(None)
     asyncio.set_event_loop(Loop())
-    zoneinfo._common.load_tzdata, zoneinfo.available_timezones = _load_time_zone, lambda: set(TIME_ZONES)
+    zoneinfo._common.load_tzdata, zoneinfo.available_timezones = _load_time_zone, lambda: set(_TIME_ZONES)
     _imitate_threads()
     _imitate_64_bits()
+    # The image's entry point has a name that work may want for itself.
+    del sys.modules["app"]
     main = sys.modules["__main__"] = types.ModuleType("__main__")
     main.__file__ = "main.py"
     return main

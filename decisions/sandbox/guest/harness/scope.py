@@ -28,7 +28,7 @@ _SHARED = {
 _PLACES = [(module.__name__, name) for module, names in _SHARED.items() for name in names]
 _GETTERS = [(operator.attrgetter(*names), module) for module, names in _SHARED.items()]
 _REFLECTION = {"globals", "locals", "vars", "dir"}
-# What the host allows for crossing, on top of the work's own time. Both are a few times what was measured.
+# What the host allows for crossing, on top of the work's own time. A bare call takes about 0.1 ms.
 _SECONDS_A_CALL, _SECONDS_A_BYTE = 0.0005, 0.000_001
 _TURN_SECONDS = 0.002
 # Checks that time the work do not see the time spent crossing. Until there has been this much of it their
@@ -75,8 +75,6 @@ class Work(GuardedLink):
         now, loop = _surroundings(), asyncio._get_running_loop()
         if now != self._shared or loop is not self._running_loop:
             self._surround(now, loop)
-        if request[0] == "call":
-            self.give_classes(request[2])
         crossing = self._crossing()
         if crossing > self._reported + 0.05:
             self._reported = crossing
@@ -186,6 +184,8 @@ def connect(main: types.ModuleType, work: Work, tree: ast.Module, source: str, m
         return work.ask("source", target)
 
     inspect.getsource = source_of
+    if words & {"logging", "assertLogs", "assertNoLogs"}:
+        work.ask("send_logs", None)
     _repeat_in_the_work(work, random, "seed")
     _repeat_in_the_work(work, sys, "setrecursionlimit")
 

@@ -122,6 +122,9 @@ class Wire:
         if self.is_named(type(error)):
             arguments = error.__reduce__()[1]
             fields = tuple(vars(error).items())
+        if isinstance(error, BaseExceptionGroup):
+            # As a tuple, since a list would still be empty when the group is rebuilt.
+            arguments = error.message, error.exceptions
         cause = error.__cause__
         return arguments, fields, None if cause is error or (cause and cause.__cause__) else cause
 

@@ -5,6 +5,7 @@ import builtins
 import contextlib
 import inspect
 import io
+import logging
 import os
 import sys
 import textwrap
@@ -89,6 +90,12 @@ class WorkLink(Link):
 
     def do_source(self, target) -> str:
         return "\n".join(self._blocks) if target is self._module else inspect.getsource(target)
+
+    def do_send_logs(self, _) -> None:
+        logging.root.setLevel(logging.NOTSET)
+        logging.Logger.handle = lambda _, record: self.ask(
+            "log", record.name, record.levelno, record.getMessage()
+        )
 
     def do_repeat(self, module: str, name: str, *arguments) -> None:
         getattr(sys.modules[module], name)(*arguments)
