@@ -122,7 +122,9 @@ def _backlog(cursor: Cursor) -> Iterator[Metric]:
     yield _gauge(
         "transactions_failed", "Our transactions that were refused or reverted.", counts[Progress.FAILED]
     )
-    unsent = Alert.objects.filter(routed=False).count() + AlertDelivery.objects.filter(sent_at=None).count()
+    unsent = (
+        Alert.objects.filter(routed=False).count() + AlertDelivery.objects.of_alerts().unfinished().count()
+    )
     yield _gauge("alerts_unsent", "Alerts on their way, once for each channel.", unsent)
 
 

@@ -122,7 +122,7 @@ class AlertSender:
         if not self.channels:
             return
         names = [channel.name for channel in self.channels]
-        stranded = AlertDelivery.objects.filter(sent_at=None).exclude(channel__in=names)
+        stranded = AlertDelivery.objects.of_alerts().unfinished().exclude(channel__in=names)
         with transaction.atomic():
             Alert.objects.filter(id__in=stranded.values("alert")).update(routed=False)
             stranded.delete()
@@ -145,7 +145,7 @@ def _drain(channel: AlertChannel) -> None:
 def _send_next(channel: AlertChannel) -> bool:
     """False if nothing is due."""
     with claim(_due(channel).select_related("alert").order_by(_MOST_URGENT_FIRST, "id")) as delivery:
-        if delivery is None:
+        if delivery is None or delivery.alert is None:
             return False
         attempts = delivery.attempts + 1
         if channel.send(delivery.alert):

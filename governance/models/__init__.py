@@ -26,6 +26,8 @@ from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
 from governance.models.events import Outage as Outage
+from governance.models.feed import FeedEntry as FeedEntry
+from governance.models.feed import FeedProgress as FeedProgress
 from governance.models.guardian import Acceptance as Acceptance
 from governance.models.guardian import Simulation as Simulation
 from governance.models.guardian import Snapshot as Snapshot
@@ -36,6 +38,10 @@ from governance.models.house import HouseCall as HouseCall
 from governance.models.house import HouseFlag as HouseFlag
 from governance.models.jobs import Job as Job
 from governance.models.jobs import Lock as Lock
+from governance.models.notifications import Follow as Follow
+from governance.models.notifications import Invitation as Invitation
+from governance.models.notifications import Notice as Notice
+from governance.models.notifications import Subscription as Subscription
 from governance.models.proposals import Proposal as Proposal
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.sets import Numbered

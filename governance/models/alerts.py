@@ -5,7 +5,8 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from governance.models.jobs import Leased
+from governance.models.jobs import Leased, LeasedQuerySet
+from governance.models.notifications import Subscription
 
 
 class Severity(models.TextChoices):
@@ -41,15 +42,32 @@ class Alert(models.Model):
         return self.title
 
 
-class AlertDelivery(Leased):
-    """One alert on its way to one channel."""
+class DeliveryQuerySet(LeasedQuerySet["AlertDelivery"]):
+    def unfinished(self) -> Self:
+        return self.filter(sent_at=None, failed_at=None)
 
-    alert = models.ForeignKey(Alert, models.CASCADE, related_name="deliveries")
-    # A channel's URL is a secret, so only its service and a short fingerprint are kept.
+    def of_alerts(self) -> Self:
+        """The operator's and the guardian's, as against a subscriber's."""
+        return self.filter(alert__isnull=False)
+
+
+class AlertDelivery(Leased):
+    """One message on its way: an alert to one channel, or notices to one subscription."""
+
+    alert = models.ForeignKey(Alert, models.CASCADE, null=True, related_name="deliveries")
+    subscription = models.ForeignKey(Subscription, models.CASCADE, null=True, related_name="deliveries")
+    # A channel's URL is a secret, so only its service and a short fingerprint are kept. Or it is a `Medium`.
     channel = models.CharField(max_length=64)
     attempts = models.PositiveIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    # These are kept for a subscriber, who is shown them. An alert is never given up.
+    tried_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+    outcome = models.TextField(blank=True, default="")
+
+    objects = DeliveryQuerySet.as_manager()  # type: ignore[assignment,misc]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["alert", "channel"], name="one_delivery_a_channel")]
@@ -58,4 +76,4 @@ class AlertDelivery(Leased):
         ]
 
     def __str__(self) -> str:
-        return f"Alert {self.alert_id} to {self.channel}"
+        return f"Delivery {self.id} to {self.channel}"

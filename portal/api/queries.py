@@ -120,9 +120,9 @@ if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 
-def next_url(request: Request, cursor: str) -> str:
+def next_url(request: Request, cursor: str, parameter: str = "cursor") -> str:
     query = request.query_params.copy()
-    query["cursor"] = cursor
+    query[parameter] = cursor
     return request.build_absolute_uri(f"{request.path}?{query.urlencode()}")
 
 
@@ -134,7 +134,7 @@ class CursorPages(BasePagination):
         self, queryset: QuerySet[Any], request: Request, view: "APIView | None" = None
     ) -> list[Any]:
         order = getattr(view, "ordering", ("-pk",))
-        limit = _limit(request)
+        limit = page_limit(request)
         if cursor := request.query_params.get("cursor"):
             try:
                 queryset = past_cursor(queryset, order, cursor.split(SEPARATOR, len(order) - 1))
@@ -162,7 +162,7 @@ class CursorPages(BasePagination):
         ]
 
 
-def _limit(request: Request) -> int:
+def page_limit(request: Request) -> int:
     try:
         field = serializers.IntegerField(min_value=1, max_value=MAX_LIMIT)
         return int(field.run_validation(request.query_params.get("limit", DEFAULT_LIMIT)))

@@ -5,8 +5,10 @@ from portal.api import transactions
 from portal.api.changes import Changes, Guardian
 from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings, Questions
 from portal.api.decisions import Decisions
+from portal.api.events import Events
 from portal.api.exports import Exports
 from portal.api.network import NetworkTotals, NetworkView, Search
+from portal.api.notifications import OneSubscription, RestartSubscription, Subscriptions
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
 from portal.api.schema import schema
@@ -41,6 +43,10 @@ endpoints = [
     path("constitution/versions/", ConstitutionVersions.as_view()),
     path("questions/", Questions.as_view()),
     path("accounts/<address>/", AccountAgenda.as_view()),
+    path("events/", Events.as_view()),
+    path("subscriptions/", Subscriptions.as_view()),
+    path("subscriptions/<int:id>/", OneSubscription.as_view()),
+    path("subscriptions/<int:id>/restart/", RestartSubscription.as_view()),
     path("search/", Search.as_view()),
     *transactions.urlpatterns,
 ]

@@ -83,6 +83,15 @@ def search(query: str) -> Json:
     return _read("search", {"q": query})
 
 
+def list_events(
+    after: Annotated[str, Field(description="The `cursor` of the page before, `0` or `now`.")] = "0",
+    filters: dict[str, str | int] | None = None,
+) -> Json:
+    """What has happened on chain, oldest first. Filters: address, task, set, kind (such as BountyPaid)."""
+    page = _read("events", {**(filters or {}), "after": after})
+    return {"results": page["results"], "cursor": page["cursor"], "has_more": bool(page["next"])}
+
+
 def get_constitution() -> Json:
     """The rules under which Jev decides changes."""
     return _read("constitution")
@@ -109,5 +118,13 @@ def get_judge_quality() -> Json:
 
 
 def read_tools() -> list[Callable[..., Json]]:
-    singles = [search, get_constitution, get_settings, get_totals, get_guardian, get_judge_quality]
+    singles = [
+        search,
+        list_events,
+        get_constitution,
+        get_settings,
+        get_totals,
+        get_guardian,
+        get_judge_quality,
+    ]
     return [*(tool for noun in COLLECTIONS for tool in _collection(noun)), *singles]  # type: ignore[list-item]

@@ -2,7 +2,17 @@ from django.contrib.auth.views import LoginView
 from django.urls import URLPattern, URLResolver, path, re_path
 
 from portal.actions.registry import ACTIONS
-from portal.pages import accounts, actions, decisions, guardian, market, proposals, status, wallet
+from portal.pages import (
+    accounts,
+    actions,
+    decisions,
+    guardian,
+    market,
+    notifications,
+    proposals,
+    status,
+    wallet,
+)
 from portal.presenters.workers import NAME_PATTERN
 from portal.web.lookup import item_paths
 from portal.web.throttling import throttled
@@ -37,6 +47,10 @@ urlpatterns: list[URLPattern | URLResolver] = [
     ),
     path("questions/", proposals.questions_page, name="questions"),
     path("me/", accounts.me, name="me"),
+    path("me/notifications/", notifications.subscription_list, name="notifications"),
+    path("me/notifications/<int:number>/", notifications.subscription_page),
+    path("me/notifications/confirm/<slug:token>/", notifications.confirm),
+    path("me/notifications/end/<slug:token>/", notifications.unsubscribe),
     re_path(rf"{_ACCOUNT}$", accounts.account_page, name="account"),
     re_path(rf"{_ACCOUNT}feed\.atom$", accounts.feed, name="feed"),
     path("accounts/login/", throttled("sign-in")(_staff_login), name="login"),

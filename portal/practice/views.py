@@ -15,14 +15,17 @@ from governance.chain.network import Network, current_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
 from governance.chain.units import DAY, HOUR, duration, moment
-from governance.models import Change
+from governance.models import AlertDelivery, Change
+from governance.models.notifications import Medium
 from governance.models.sets import row_id
+from governance.notifications.messages import Message
 from portal.practice import fresh_change, sample, skipping
 from portal.web.context import cursor_of
 from portal.web.errors import error_page
 
 STEPS = (HOUR, 7 * HOUR, DAY, 7 * DAY)
 LONGEST_SKIP = 30 * DAY
+MAILS_SHOWN = 30
 
 Control = Callable[[HttpRequest, Network], HttpResponse]
 
@@ -123,3 +126,14 @@ def propose(request: HttpRequest, network: Network) -> HttpResponse:
         )
         return redirect(change)
     return redirect(f"/proposals/{proposed.number}/")
+
+
+@require_safe
+@practice_only
+def mail(request: HttpRequest, network: Network) -> HttpResponse:
+    """With a mail server, mail goes to real people, and its links are theirs alone."""
+    if settings.EMAIL_HOST:
+        raise Http404("This portal has a mail server, so its mail is not shown here.")
+    sent = AlertDelivery.objects.filter(channel=Medium.EMAIL, sent_at__isnull=False).order_by("-id")
+    latest = sent.select_related("subscription").prefetch_related("notices")[:MAILS_SHOWN]
+    return render(request, "practice/mail.html", {"mails": [Message.of(delivery) for delivery in latest]})

@@ -3,6 +3,7 @@
 import os
 import re
 from decimal import Decimal
+from urllib.parse import unquote, urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 
@@ -86,10 +87,28 @@ HEARTBEAT_URL = env.url("HEARTBEAT_URL")
 # How a command that an alert offers for pasting begins.
 PROGRAM_NAME = "./run" if IS_CHECKOUT else "brainchain-portal"
 
+# Notifications
+
+_mail = urlsplit(env.url("EMAIL_URL", schemes=("smtp", "smtps")))
+EMAIL_HOST = _mail.hostname or ""
+EMAIL_USE_SSL = _mail.scheme == "smtps"
+# Mail and its password leave this machine only encrypted.
+EMAIL_USE_TLS = not EMAIL_USE_SSL and EMAIL_HOST not in ("localhost", "127.0.0.1", "::1")
+EMAIL_PORT = _mail.port or (465 if EMAIL_USE_SSL else 587 if EMAIL_USE_TLS else 25)
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = unquote(_mail.username or ""), unquote(_mail.password or "")
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM", f"BrainChain Portal <portal@{urlsplit(PORTAL_URL).hostname}>")
+if _mail.scheme and not EMAIL_HOST:
+    raise ImproperlyConfigured("EMAIL_URL names no host. Write it like smtp://user:password@host:587.")
+if not re.fullmatch(r"[^<>@\n]*<[^\s<>@]+@[^\s<>@]+>|[^\s<>@]+@[^\s<>@]+", DEFAULT_FROM_EMAIL):
+    raise ImproperlyConfigured("EMAIL_FROM must be one address, as in Portal <portal@example.com>.")
+WEBHOOK_TRUSTED_ORIGINS = [origin.rstrip("/") for origin in env.items("WEBHOOK_TRUSTED_ORIGINS")]
+
 # What no log line may show
 
 SECRET_URLS = [
-    env.text(f"{name}_URL") for name in ("RPC", "DATABASE", "BROKER", "CACHE", "HEARTBEAT", "JEV", "CHAT")
+    env.text(f"{name}_URL")
+    for name in ("RPC", "DATABASE", "BROKER", "CACHE", "HEARTBEAT", "JEV", "CHAT", "EMAIL")
 ]
 _endings = ("_API_KEY", "_PASSWORD", "SECRET_KEY", "PORTAL_TOKEN")
 SECRET_VALUES = [

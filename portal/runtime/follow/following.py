@@ -24,6 +24,7 @@ from portal import collector
 from portal.runtime.doctor import services
 from portal.runtime.doctor.findings import Level
 from portal.runtime.follow.loop import Loop
+from portal.runtime.follow.notifying import feed_loop, notification_loops
 from portal.search.indexing import update_index
 
 logger = logging.getLogger(__name__)
@@ -62,7 +63,7 @@ class Following:
         self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
         self.running = running
         # These run as soon as the mirror changes, and otherwise by their own interval.
-        self.reactions: list[Loop] = []
+        self.reactions = [feed_loop()]
         self.mirroring = threading.Lock()
         downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.woken.set()).step, 0.5)
         self.timers = [
@@ -70,6 +71,7 @@ class Following:
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
             Loop("verifier", Verifier(network, node).step, 0.5),
             downloads,
+            *notification_loops(),
         ]
         if network.operated:
             our_version(network, Cursor.load().now)
