@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from decisions.documents import json_object
 from decisions.documents.fences import Fence, Language, fences
-from decisions.documents.seals import KEY_LABEL, TESTS_LABEL, KeySeal, SealOfTests
+from decisions.documents.seals import KEY_LABEL, TESTS_LABEL, KeySeal, SealedText, SealOfTests
 from decisions.text import utf16_length, well_formed
 
 MAX_READ_BYTES = 256 * 1024
@@ -134,6 +134,18 @@ class Brief:
     @cached_property
     def tests_seal(self) -> SealOfTests | None:
         return next((SealOfTests.parse(fence.body) for fence in self._labelled(TESTS_LABEL)), None)
+
+    @property
+    def seal(self) -> KeySeal | SealOfTests | None:
+        """A brief without a defect has at most one."""
+        return self.key_seal or self.tests_seal
+
+    def with_seal(self, sealed: SealedText) -> "Brief":
+        """This brief, with the seal's block at its end."""
+        brief = replace(self, text=f"{self.text}\n\n{sealed.block}")
+        if not brief.seal and not brief.flaw:
+            raise BriefError("The brief's last code block is not closed, so it would hide the seal.", "text")
+        return brief
 
     @cached_property
     def flaw(self) -> str | None:

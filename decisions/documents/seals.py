@@ -104,17 +104,26 @@ def sha256(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
-def seal_tests(tests: str, language: Language) -> SealedText:
-    text = json.dumps(
-        {"salt": secrets.token_hex(_SALT_LENGTH), "tests": well_formed(tests)}, ensure_ascii=False
-    )
+def new_salt() -> str:
+    return secrets.token_hex(_SALT_LENGTH)
+
+
+def upload_message(chain_id: int, board: str, brief_hash: str, text: str) -> str:
+    """What a poster signs, with EIP-191, to upload a text. It names no task, so it can precede the post."""
+    lines = f"chain {chain_id}", f"board {board.lower()}", f"brief {brief_hash.lower()}"
+    return "\n".join(("BrainChain sealed v1", *lines, f"sha256 {sha256(text)}"))
+
+
+def seal_tests(tests: str, language: Language, salt: str = "") -> SealedText:
+    """The same salt gives the same text. With none, a new one is drawn."""
+    text = json.dumps({"salt": salt or new_salt(), "tests": well_formed(tests)}, ensure_ascii=False)
     seal = SealOfTests(sha256(text), language)
     seal.open(text)
     return SealedText(fenced(TESTS_LABEL, json.dumps({"sha256": seal.sha256, "language": language})), text)
 
 
 def seal_key(
-    answer: str, match: Match = "exact", tolerance: float | Mapping[str, float] | None = None
+    answer: str, match: Match = "exact", tolerance: float | Mapping[str, float] | None = None, salt: str = ""
 ) -> SealedText:
     """`answer` is JSON, as the poster typed it."""
     answer = answer.removeprefix("\ufeff").strip()
@@ -122,7 +131,7 @@ def seal_key(
         json_object.load(answer, Decimal)
     except ValueError:
         raise SealError("The answer is not JSON, or gives one name twice.") from None
-    text = f'{{"salt":"{secrets.token_hex(_SALT_LENGTH)}","answer":{answer}}}'
+    text = f'{{"salt":{json.dumps(salt or new_salt())},"answer":{answer}}}'
     body = json.dumps(
         {"sha256": sha256(text), "match": match} | ({} if tolerance is None else {"tolerance": tolerance})
     )

@@ -133,6 +133,15 @@ class ParsedRecord:
         return tuple(name for name, outcome in self.tests.items() if outcome == "failed")
 
     @property
+    def refused_by_sealed_alone(self) -> bool:
+        """Whether the work failed only what its worker could not see, by a brain that hears such disputes."""
+        run = as_object(self.state.get("execution"))
+        if self.fields.get("sealedTests") == "failed":
+            return self.failed_tests == ("checks",) and run.get("checks") != "failed"
+        # Only our brain's records name their question. BrainChain's own refuses a failed key at every stage.
+        return self.failed_tests == ("key",) and "key" in self.state and "asked" in self.fields
+
+    @property
     def by_code(self) -> bool:
         return self.fields.get("decidedBy") == CODE
 

@@ -10,7 +10,8 @@ from django.db.models.functions import Length
 from decisions.canonical import UnreadableRecord
 from decisions.records.publishing import withheld_view
 from decisions.records.reader import ParsedRecord, read_record
-from governance.archive.results import work_hash
+from governance.archive.results import stored_evidence, work_hash
+from governance.archive.sealed import is_still_secret
 from governance.archive.visibility import may_see
 from governance.models import Ask, Cursor, Decision, Record, Task
 from governance.models.decisions import KIND_OF_STAGE, Kind
@@ -24,7 +25,12 @@ class ServedRecord:
     withheld: bool
 
 
-def _may_see_record(task: Task, viewer: str | None, cursor: Cursor) -> bool:
+def _may_see_record(task: Task, kind: int, viewer: str | None, cursor: Cursor) -> bool:
+    found = stored_evidence(task) if kind == Kind.RULING and not task.accepted else None
+    if found and found.refused_by_sealed_alone:
+        # It holds the failed tests or the key's answer. Losing a dispute must not buy a worker the answer.
+        reader = None if found.key_match else viewer
+        return not is_still_secret(task, cursor) and may_see(task, reader, cursor)
     # A house task's record holds its answer key, which even its worker does not see before the grade.
     return may_see(task, None if task.house else viewer, cursor)
 
@@ -37,12 +43,17 @@ def _open_to(hashes: Collection[str], viewer: str | None) -> set[str]:
     known, closed = {str(ask.record_id) for ask in asks}, set()
     for ask in on_work:
         task = tasks.get(ask.subject)
-        if task is None or work_hash(task) != ask.judged or not _may_see_record(task, viewer, cursor):
+        kind = KIND_OF_STAGE[ask.stage]
+        if task is None or work_hash(task) != ask.judged or not _may_see_record(task, kind, viewer, cursor):
             closed.add(ask.record_id)
     # Another brain's records. One about outside work has no task, and is as public as that brain made it.
     for each in Decision.objects.filter(payload_hash__in=set(hashes) - known).select_related("task"):
         known.add(each.payload_hash)
-        if each.task and each.kind in _ABOUT_WORK and not _may_see_record(each.task, viewer, cursor):
+        if (
+            each.task
+            and each.kind in _ABOUT_WORK
+            and not _may_see_record(each.task, each.kind, viewer, cursor)
+        ):
             closed.add(each.payload_hash)
     return known - closed
 

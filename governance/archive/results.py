@@ -1,13 +1,13 @@
 """Delivered work. An upload belongs to its task, and knowing its hash gives no other task a way to it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import msgspec
 from django.conf import settings
 from django.db import IntegrityError
 
 from decisions.documents import data_uri
-from decisions.documents.evidence import Evidence
+from decisions.documents.evidence import Evidence, FailedTest
 from decisions.keccak import keccak_hex
 from governance.archive.visibility import may_see
 from governance.chain import contents
@@ -95,12 +95,20 @@ def stored_evidence(task: Task) -> Evidence | None:
     return msgspec.json.decode(stored.evidence, type=Evidence) if stored else None
 
 
-def store_evidence(task: Task, evidence: Evidence) -> Evidence:
+def stored_failed_tests(task: Task) -> tuple[FailedTest, ...]:
+    """The sealed tests that the work failed, for a judge's eyes."""
+    stored = Examination.objects.filter(key=work_hash(task)).first()
+    return msgspec.json.decode(stored.failed_tests, type=tuple[FailedTest, ...]) if stored else ()
+
+
+def store_evidence(task: Task, evidence: Evidence, failed_tests: Sequence[FailedTest] = ()) -> Evidence:
     """Returns the first evidence that was stored, which is the one that stands."""
     key = work_hash(task)
     try:
         # Not get_or_create, since the caller has just checked, and that costs each decision two more queries.
-        stored = Examination.objects.create(key=key, evidence=msgspec.json.encode(evidence))
+        stored = Examination.objects.create(
+            key=key, evidence=msgspec.json.encode(evidence), failed_tests=msgspec.json.encode(failed_tests)
+        )
     except IntegrityError:
         stored = Examination.objects.get(key=key)
     return msgspec.json.decode(stored.evidence, type=Evidence)

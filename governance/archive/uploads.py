@@ -25,7 +25,7 @@ _SIGNATURE = re.compile("0x(?:[0-9a-fA-F]{2})*")
 
 
 class UploadRefused(Exception):
-    """A result was not taken. `status` is the HTTP status to answer with: from 500 up, a retry may help."""
+    """An upload was not taken. `status` is the HTTP status to answer with: from 500 up, a retry may help."""
 
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
@@ -59,8 +59,16 @@ def _check_form(number: int, text: str, signature: str) -> None:
         raise UploadRefused(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, str(error)) from None
     except result.ResultError as error:
         raise UploadRefused(HTTPStatus.BAD_REQUEST, str(error)) from None
+    check_task_number(number)
+    check_signature_form(signature)
+
+
+def check_task_number(number: int) -> None:
     if not 0 < number < 1 << NUMBER_BITS:
         raise UploadRefused(HTTPStatus.BAD_REQUEST, "That is not a task's id.")
+
+
+def check_signature_form(signature: str) -> None:
     if len(signature) > 2 + 2 * MAX_SIGNATURE_BYTES or not _SIGNATURE.fullmatch(signature):
         message = f"The signature is 0x and at most {MAX_SIGNATURE_BYTES:,} bytes in hex."
         raise UploadRefused(HTTPStatus.BAD_REQUEST, message)

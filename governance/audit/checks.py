@@ -11,6 +11,7 @@ from decisions.records import brief_tests
 from decisions.records.reader import ParsedRecord, read_record
 from decisions.records.verdicts import Check, CheckStatus
 from decisions.records.verification import RECORD_HASH, Verification, verify_record
+from governance.archive.sealed import LONGEST_HOLD
 from governance.audit import offers
 from governance.audit.facts import (
     NO_TASK,
@@ -54,7 +55,7 @@ def verify(facts: DecisionFacts) -> Verification:
     )
     record = alone.record
     against = _against_the_chain(record, facts, copy, outside) if record and record.topic else ()
-    return alone.plus(*against, *on_chain, *_withholding(facts, copy, outside))
+    return alone.plus(*against, *on_chain, *_withholding(facts, copy, record, outside))
 
 
 def _outside_work(decision: Decision, copy: RecordCopy) -> OutsideWork | None:
@@ -78,7 +79,9 @@ def _event(facts: DecisionFacts) -> Check:
     )
 
 
-def _withholding(facts: DecisionFacts, copy: RecordCopy, outside: OutsideWork | None) -> Iterator[Check]:
+def _withholding(
+    facts: DecisionFacts, copy: RecordCopy, record: ParsedRecord | None, outside: OutsideWork | None
+) -> Iterator[Check]:
     name, task = WITHHOLDING, facts.task
     if facts.private:
         held = "" if copy.withheld_at is not None else " The checks above were made on our own whole copy."
@@ -91,6 +94,10 @@ def _withholding(facts: DecisionFacts, copy: RecordCopy, outside: OutsideWork | 
         yield Check(
             name, CheckStatus.FAIL, "The brain withholds work that the chain does not show is private."
         )
+    elif record and _may_hold_sealed(facts, task, record, copy.withheld_at):
+        yield Check(
+            name, CheckStatus.WITHHELD, "The ruling shows what was sealed, which may still be secret."
+        )
     elif copy.withheld_at <= task.revealed_at + LAG:
         yield Check(
             name,
@@ -99,6 +106,14 @@ def _withholding(facts: DecisionFacts, copy: RecordCopy, outside: OutsideWork | 
         )
     else:
         yield Check(name, CheckStatus.FAIL, "The brain withholds work that the chain shows is public.")
+
+
+def _may_hold_sealed(facts: DecisionFacts, task: Task, record: ParsedRecord, withheld_at: int) -> bool:
+    """Whether this rules on a sealed refusal, and was withheld while a brain may keep its seal secret."""
+    unsealed = facts.decision.kind == Kind.RULING and "unsealed" in record.state and not task.accepted
+    if not unsealed or (isinstance(facts.brief, Brief) and not facts.brief.seal):
+        return False
+    return not task.is_settled or withheld_at <= task.changed_at + LONGEST_HOLD + LAG
 
 
 def _outside_withholding(facts: DecisionFacts, outside: OutsideWork) -> Check:

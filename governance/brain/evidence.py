@@ -9,7 +9,7 @@ from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence
 from decisions.sandbox import examine
 from governance.alerts import Severity, raise_alert
-from governance.archive import briefs, results
+from governance.archive import briefs, results, sealed
 from governance.brain import quotas
 from governance.brain.asking import stop
 from governance.brain.context import StepContext
@@ -68,7 +68,8 @@ def evidence_of(context: StepContext, task: Task, brief: Brief, result: str) -> 
     exact_key = bytes(key.reference).decode() if key and key.exact else None
 
     def find() -> Evidence:
-        return results.store_evidence(task, examine.examine(brief, result, exact_key))
+        found = examine.find(brief, result, sealed.sealed_texts(task, brief), exact_key=exact_key)
+        return results.store_evidence(task, found.evidence, found.failed_tests)
 
     return in_sandbox(context, find) if examine.needs_sandbox(brief, result) else find()
 

@@ -11,6 +11,7 @@ from decisions.questions.standing import HIGHEST_BAR
 from decisions.questions.work import room_for_result
 from decisions.records.reader import read_record
 from decisions.sandbox import defects
+from governance.archive.sealed import sealed_texts
 from governance.brain import evidence, keys, quotas
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
@@ -29,6 +30,9 @@ from governance.scheduling.jobs import AGAIN, BRAIN, Next, Retry, Wait
 FIRST_WAIT = 600
 LONGEST_WAIT = 6 * HOUR
 LEAST_ROOM = 1_000
+AWAITS_UPLOAD = "Nobody is hired until the poster uploads the tests or the answer key that the brief seals."
+# The sandbox's own sentence may quote what is sealed, and this one is public.
+SEALED_DEFECT = "What the poster sealed has a defect, so it could not tell right work from wrong."
 
 
 def wait_after(holds: int) -> int:
@@ -106,19 +110,28 @@ def _choose(context: StepContext, task: Task, ask: Ask) -> Next | None:
 
 
 def _check_brief(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | None:
-    """Stop the hire for good if no work could pass the brief's own tests."""
-    if ask.brief_checked or ask.round > 1 or not defects.has_tests(brief):
+    """Wait for what the brief seals, and stop the hire for good if its tests have a defect."""
+    texts = sealed_texts(task, brief)
+    if brief.seal and not texts and not brief.flaw:
+        _note_problem(ask, AWAITS_UPLOAD)
+        return Wait(AWAITS_UPLOAD, until=task.deadline + 1)
+    if ask.brief_checked or ask.round > 1 or not (texts or defects.has_tests(brief)):
         return None
     if wait := quotas.charge_poster(ask, task, context.now):
         return wait
-    defect = evidence.in_sandbox(context, lambda: defects.brief_defect(brief))
+    defect = evidence.in_sandbox(context, lambda: _defect(brief, texts))
     if isinstance(defect, Next):
         return defect
     if defect:
         stop(ask, defect)
         return AGAIN
-    Ask.objects.filter(id=ask.id).update(brief_checked=True)
+    Ask.objects.filter(id=ask.id).update(brief_checked=True, problem="")
+    ask.problem = ""
     return None
+
+
+def _defect(brief: Brief, texts: list[str]) -> str | None:
+    return defects.brief_defect(brief) or (SEALED_DEFECT if defects.sealed_defect(brief, texts) else None)
 
 
 def _ask(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Next | None:

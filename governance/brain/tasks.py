@@ -1,13 +1,17 @@
 """A task's life: it is hired for, delivered, graded, perhaps disputed and appealed, and then settled."""
 
+from decisions.documents.brief import Brief
+from decisions.documents.evidence import Evidence
+from decisions.documents.seals import unseal
 from decisions.questions.question import Question
 from decisions.questions.work import grade_question, ruling_question
-from governance.archive.results import work_hash
+from governance.archive.results import stored_evidence, stored_failed_tests, work_hash
+from governance.archive.sealed import sealed_texts
 from governance.brain import evidence, hiring, house_work
 from governance.brain.asking import ask_for, get_answer
 from governance.brain.context import StepContext
 from governance.brain.transactions import record_and_apply, same_task, send
-from governance.chain.identifiers import HOUSE_MODEL_NAMES
+from governance.chain.identifiers import HOUSE_MODEL_NAMES, NO
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
@@ -60,7 +64,15 @@ def judge(context: StepContext, task: Task, ends_at: int) -> Next:
             return question
         if wait := context.move_to(BRAIN) or get_answer(context, ask, question, task.number):
             return wait
+    if stage == Stage.GRADE and _is_sealed_refusal(task, ask):
+        function = "gradeSealed"
     return record_and_apply(context, task, ask, function, since=task.last_event, not_after=ends_at)
+
+
+def _is_sealed_refusal(task: Task, ask: Ask) -> bool:
+    """Whether the board can be told that only sealed material refused the work, so that it never slashes."""
+    found = ask.answer == NO and task.contracts.features.confident_slashing and stored_evidence(task)
+    return bool(found and found.refused_by_sealed_alone)
 
 
 def opener_round(task: Task) -> int:
@@ -82,8 +94,18 @@ def _question(context: StepContext, task: Task, ask: Ask) -> Question | Next:
     if isinstance(found, Next):
         return found
     if ask.stage != Stage.GRADE:
-        return ruling_question(
-            brief, result, found, by_poster=not task.disputed_by_model, accepted=bool(task.accepted)
-        )
+        return _ruling(task, brief, result, found)
     key = evidence.answer_key(task)
     return grade_question(brief, result, found, reference=bytes(key.reference).decode() if key else None)
+
+
+def _ruling(task: Task, brief: Brief, result: str, found: Evidence) -> Question:
+    return ruling_question(
+        brief,
+        result,
+        found,
+        by_poster=not task.disputed_by_model,
+        accepted=bool(task.accepted),
+        failed_tests=stored_failed_tests(task) if found.sealed else (),
+        sealed_answer=unseal(brief.tests_seal, brief.key_seal, sealed_texts(task, brief)).answer,
+    )

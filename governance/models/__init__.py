@@ -12,6 +12,7 @@ from governance.models.archive import Constitution as Constitution
 from governance.models.archive import Examination as Examination
 from governance.models.archive import Record as Record
 from governance.models.archive import Result as Result
+from governance.models.archive import SealedUpload as SealedUpload
 from governance.models.archive import StoredBrief as StoredBrief
 from governance.models.asks import Ask as Ask
 from governance.models.asks import Attempt as Attempt

@@ -8,7 +8,7 @@ import json
 from django.db import models
 from django.utils import timezone
 
-from governance.models.fields import hash_field
+from governance.models.fields import address_field, hash_field
 from governance.models.sets import ContractSet
 
 
@@ -56,11 +56,28 @@ class AnswerKey(models.Model):
         return f"Answer key of brief {self.brief_hash}"
 
 
+class SealedUpload(models.Model):
+    """The tests or the answer key that a poster sealed with a brief. Read it through `archive.sealed`."""
+
+    poster = address_field(blank=True, help_text="Empty for a house task.")
+    brief_hash = hash_field()
+    body = models.BinaryField()
+    content_hash = hash_field(help_text="Of the tests or the answer without the salt. As secret as they are.")
+    stored_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["poster", "brief_hash"], name="sealed_upload_once")]
+
+    def __str__(self) -> str:
+        return f"Sealed text of brief {self.brief_hash}"
+
+
 class Examination(models.Model):
     """What the sandbox and the exact checks found. A task's grade, ruling and appeal all see the same run."""
 
     key = hash_field(primary_key=True, help_text="The hash of the task's subject, brief and result.")
     evidence = models.BinaryField()
+    failed_tests = models.BinaryField(default=b"[]", help_text="Sealed, so kept apart from the evidence.")
 
     def __str__(self) -> str:
         return f"Examination {self.key}"

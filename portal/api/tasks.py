@@ -84,12 +84,43 @@ class BriefSerializer(CamelCaseSerializer):
     pass_index = serializers.IntegerField(help_text="The lowest level that is paid.")
 
 
+class FailedTestSerializer(CamelCaseSerializer):
+    test = serializers.CharField(source="source")
+    error = serializers.CharField()
+
+
+class SealSerializer(CamelCaseSerializer):
+    """The tests or the answer key that the brief seals."""
+
+    kind = serializers.CharField(help_text="`tests` or `key`.")
+    sha256 = serializers.CharField()
+    held = serializers.BooleanField(help_text="Whether this portal has the poster's text.")
+    awaited = serializers.BooleanField(help_text="Whether the hire waits for that text.")
+    note = serializers.CharField()
+    dispute_terms = OptionalTextField()
+    text = OptionalTextField(help_text="What hashes to `sha256`. Null until tests are public, and for a key.")
+    tests = OptionalTextField(help_text="The source code in `text`.")
+    failed_tests = FailedTestSerializer(many=True, help_text="For the worker, signed in, once it is graded.")
+
+
+class LeftOutSerializer(CamelCaseSerializer):
+    block = serializers.IntegerField()
+    error = serializers.CharField()
+
+
 class RunSerializer(CamelCaseSerializer):
     """What the work's code did in the sandbox."""
 
     outcome = serializers.CharField()
     output = serializers.CharField()
     error = OptionalTextField()
+    language = serializers.CharField()
+    ran = serializers.ListField(
+        child=serializers.IntegerField(),
+        allow_null=True,
+        help_text="The code blocks that were loaded, counted from 1. Null if they ran as one program.",
+    )
+    left_out = LeftOutSerializer(many=True)
 
 
 class EvidenceSerializer(CamelCaseSerializer):
@@ -99,6 +130,7 @@ class EvidenceSerializer(CamelCaseSerializer):
     checks = OptionalTextField()
     shape = OptionalTextField()
     key = OptionalTextField()
+    sealed_tests = OptionalTextField(source="sealed")
 
 
 class WorkSerializer(CamelCaseSerializer):
@@ -162,6 +194,7 @@ class TaskDetailSerializer(TaskSerializer):
     brief_hash = HexField(source="task.brief_hash")
     brief = BriefSerializer(allow_null=True)
     brief_problem = OptionalTextField()
+    seal = SealSerializer(allow_null=True)
     result = WorkSerializer(source="work", allow_null=True, help_text="Null until something is delivered.")
     timeline = TaskStepSerializer(many=True)
     offering = OfferingSerializer(allow_null=True)

@@ -109,6 +109,11 @@ def _sentence(decision: Decision, judge: Judge) -> str:
         return choice + _needs("this task", decision.threshold_bps)
     if said_no and decision.kind == Kind.CHANGE and judge.source is Source.CODE:
         return "The call is too long to ask a judge about, so code kept the current setting."
+    if said_no and judge.sealed_alone:
+        fault = (
+            "does not match the sealed answer key" if "key" in judge.failed_tests else "failed a sealed test"
+        )
+        return f"The work {fault}, so code refused it. In a dispute the judge rules on whether that was fair."
     if said_no and decision.kind != Kind.CHANGE and judge.failed_tests:
         return (
             f"The work failed its {name_tests(judge.failed_tests)}, so it is refused whatever a judge says."

@@ -55,6 +55,8 @@ class Judge:
     # The practice judge had no fact to go by.
     needs_key: bool = False
     failed_tests: tuple[str, ...] = ()
+    # Those were all sealed, so a dispute is the judge's to decide.
+    sealed_alone: bool = False
 
     @property
     def name(self) -> str:
@@ -83,6 +85,7 @@ def judge_of(record: ParsedRecord | None, provider: str | None) -> Judge:
         raised_bar_bps=bar_of(record) if record.panel and record.panel.missing else None,
         needs_key=unsure and not record.failed_tests,
         failed_tests=record.failed_tests,
+        sealed_alone=record.refused_by_sealed_alone,
     )
 
 

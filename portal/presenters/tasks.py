@@ -22,6 +22,7 @@ from governance.models.workers import option_of
 from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
+from portal.presenters.sealed import SealPresenter, present_seal
 from portal.presenters.task_state import TaskEvent, TaskRow, state_of, timeline_of
 
 MOST_ATTEMPTS = 20
@@ -196,6 +197,7 @@ class TaskPresenter(TaskRow):
     """What the practice judge cannot do for this task, where that is known before any grade."""
     brief: Brief | None
     brief_problem: str
+    seal: SealPresenter | None
     work: Work | None
     timeline: list[TaskEvent]
     offering: Offering | None
@@ -217,6 +219,7 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
         caveat=_caveat(task, brief),
         brief=brief,
         brief_problem=brief_problem,
+        seal=present_seal(task, brief, viewer, cursor),
         work=work,
         timeline=timeline_of(task, decisions, work_is_visible=bool(work and work.visible)),
         offering=None if given_up and not task.model else offering_of(task, decisions, cursor.now),

@@ -1,5 +1,6 @@
 """The routes that every BrainChain brain serves: results in, records out. Ours serves briefs too."""
 
+from collections.abc import Callable
 from dataclasses import asdict
 from http import HTTPStatus
 from typing import Annotated
@@ -16,6 +17,7 @@ from decisions.documents.result import ResultTooLarge
 from decisions.records.publishing import HEADER
 from governance.archive.records import visible_record
 from governance.archive.results import result_by_hash
+from governance.archive.sealed_uploads import receive_sealed
 from governance.archive.uploads import UploadRefused, receive_result
 from governance.models import StoredBrief
 from portal.accounts.sign_in import viewer_of
@@ -48,18 +50,30 @@ def _read(request: HttpRequest) -> _Upload:
         raise UploadRefused(HTTPStatus.BAD_REQUEST, _FORM) from None
 
 
-@csrf_exempt
-@never_cache
-@throttled("upload")
-def results(request: HttpRequest) -> HttpResponse:
+def _take(request: HttpRequest, receive: Callable[[int, str, str], dict[str, str]]) -> HttpResponse:
     if request.method == "OPTIONS":
         return HttpResponse(status=HTTPStatus.NO_CONTENT, headers=_HEADERS)
     try:
         upload = _read(request)
-        taken = receive_result(int(upload.task), upload.text, upload.signature)
+        taken = receive(int(upload.task), upload.text, upload.signature)
     except UploadRefused as refusal:
         return JsonResponse({"error": str(refusal)}, status=refusal.status, headers=_HEADERS)
-    return JsonResponse(asdict(taken), headers=_HEADERS)
+    return JsonResponse(taken, headers=_HEADERS)
+
+
+@csrf_exempt
+@never_cache
+@throttled("upload")
+def results(request: HttpRequest) -> HttpResponse:
+    return _take(request, lambda *upload: asdict(receive_result(*upload)))
+
+
+@csrf_exempt
+@never_cache
+@throttled("upload")
+def sealed(request: HttpRequest) -> HttpResponse:
+    """A poster's sealed tests or answer key. This route is our own."""
+    return _take(request, lambda *upload: {"sha256": receive_sealed(*upload)})
 
 
 def _served(response: HttpResponse, viewer: str | None) -> HttpResponse:
