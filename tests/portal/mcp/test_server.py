@@ -4,9 +4,9 @@ import subprocess
 import sys
 
 import pytest
-from django.conf import settings
 from mcp import Client, StdioServerParameters
 
+from portal.checkout import ROOT
 from portal.mcp.server import make_server
 from portal.operator.tokens import make_token, revoke_token
 
@@ -93,7 +93,7 @@ def test_the_operators_tools_work_only_while_the_token_is_in_force(dataset_of, j
 @pytest.mark.embedded
 def test_the_command_serves_the_sdks_client_over_stdio(tmp_path):
     environment = {"PATH": os.environ["PATH"], "PORTAL_DATA": str(tmp_path)}
-    manage = str(settings.ASSETS_DIR / "manage.py")
+    manage = str(ROOT / "manage.py")
     secret = subprocess.check_output(
         [sys.executable, manage, "token", "create", "a"], env=environment, text=True
     )
