@@ -11,6 +11,10 @@ HIDDEN = re.compile(
     "\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e007f]"
     "|\r(?!\n)|(?<![^\x00-\x7f])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])"
 )
+# Where a spreadsheet would start a formula. In many countries it splits at `;` and at a line's end, even
+# between quotes.
+_FORMULA = re.compile('(?:^|(?<=[;\n]))(?=[ \t"]*+[-=+@\uff0d\uff1d\uff0b\uff20])')
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 
 
 def storable(text: str) -> str:
@@ -26,6 +30,16 @@ def well_formed(text: str) -> str:
 def reveal(text: str) -> str:
     """The text with each hidden character spelled out, as in `<U+202E>`."""
     return HIDDEN.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
+
+
+def without_formulas(text: str) -> str:
+    """The text revealed, with an apostrophe before anything that a spreadsheet would run."""
+    return _FORMULA.sub("'", reveal(text))
+
+
+def spreadsheet_text(cell: str) -> str:
+    """As `without_formulas`, but a negative number stays a number."""
+    return cell if _PLAIN_NUMBER.fullmatch(cell) else without_formulas(cell)
 
 
 def utf16_length(text: str) -> int:

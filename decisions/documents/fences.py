@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Language = Literal["python", "javascript"]
@@ -28,6 +28,8 @@ class Fence:
     body: str
     alone: bool
     """Whether the text holds nothing but this block."""
+    lines: range = field(default=range(0), compare=False)
+    """Where its body stands among the text's lines, counted from 0."""
 
     @property
     def language(self) -> Language | None:
@@ -35,9 +37,13 @@ class Fence:
         return next((name for name, tags in _TAGS.items() if tag and tags.fullmatch(tag[1])), None)
 
 
+def split_lines(text: str) -> list[str]:
+    return _LINE_END.split(text)
+
+
 def fences(text: str) -> Iterator[Fence]:
     """Each block in order. As in CommonMark, one that is never closed runs to the end of the text."""
-    lines = _LINE_END.split(text.removeprefix("\ufeff").rstrip())
+    lines = split_lines(text.removeprefix("\ufeff").rstrip())
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
     start = 0
     while start < len(lines):
@@ -54,7 +60,8 @@ def fences(text: str) -> Iterator[Fence]:
             if _closes(line, opening[2], indent):
                 break
             body += line[:indent].lstrip(" ") + line[indent:] + "\n"
-        yield Fence(" ".join(opening[3].lower().split()), body, start == first and end >= len(lines))
+        label, inside = " ".join(opening[3].lower().split()), range(start + 1, start + 1 + body.count("\n"))
+        yield Fence(label, body, start == first and end >= len(lines), inside)
         start = end
 
 

@@ -12,7 +12,9 @@ from decisions.keccak import keccak_hex
 from governance.archive.visibility import may_see
 from governance.chain import contents
 from governance.chain.network import current_network
-from governance.models import Examination, Result, Task
+from governance.models import Cursor, Examination, Result, Task
+
+_OWNER_FIELDS = ("contract_set_id", "task_number", "brief_hash", "model")
 
 
 def result_uri(result_hash: str) -> str:
@@ -20,12 +22,7 @@ def result_uri(result_hash: str) -> str:
 
 
 def _owner(task: Task) -> dict[str, int | str]:
-    return {
-        "contract_set_id": task.set_number,
-        "task_number": task.number,
-        "brief_hash": task.brief_hash,
-        "model": task.model,
-    }
+    return dict(zip(_OWNER_FIELDS, (task.set_number, task.number, task.brief_hash, task.model), strict=True))
 
 
 def uploads_of(task: Task) -> Iterator[Result]:
@@ -72,6 +69,22 @@ def visible_result(task: Task, viewer: str | None = None) -> str | None:
         return stored_result(task) if task.result_hash and may_see(task, viewer) else None
     except contents.Unreadable:
         return None
+
+
+def public_results(tasks: Sequence[Task]) -> dict[int, str | None]:
+    """As `visible_result` for an anonymous viewer, by the task's key, with one query for all uploads."""
+    cursor = Cursor.load()
+    public = [task for task in tasks if task.result_hash and may_see(task, None, cursor)]
+    uploads = Result.objects.filter(
+        hash__in={task.result_hash for task in public}, task_number__in={task.number for task in public}
+    )
+    bodies = {row[:-1]: row[-1] for row in uploads.values_list(*_OWNER_FIELDS, "hash", "body")}
+    return {
+        task.id: bytes(body).decode()
+        if (body := bodies.get((*_owner(task).values(), task.result_hash)))
+        else visible_result(task)
+        for task in public
+    }
 
 
 def result_by_hash(result_hash: str, viewer: str | None = None) -> str | None:

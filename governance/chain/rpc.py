@@ -274,14 +274,14 @@ class Node:
     def send_raw(self, raw: bytes) -> None:
         self._ask("eth_sendRawTransaction", raw)
 
-    def send_unlocked(self, call: Sendable, sender: str) -> str:
+    def send_unlocked(self, call: Sendable, sender: str, value: int = 0) -> str:
         """Send as an account that a development node holds. Returns the transaction's hash."""
         gas = hex(self.gas_limits([call], sender)[0])
-        return str(self._ask("eth_sendTransaction", _message(call, sender) | {"gas": gas}).to_0x_hex())
+        return str(self._ask("eth_sendTransaction", _message(call, sender, value) | {"gas": gas}).to_0x_hex())
 
-    def transact_unlocked(self, call: Sendable, sender: str) -> Receipt:
+    def transact_unlocked(self, call: Sendable, sender: str, value: int = 0) -> Receipt:
         """As `send_unlocked`, and wait until it is mined. Raises `Revert`."""
-        receipt = self.wait_for(self.send_unlocked(call, sender))
+        receipt = self.wait_for(self.send_unlocked(call, sender, value))
         if not receipt.succeeded:
             raise Revert(b"")
         return receipt

@@ -110,7 +110,9 @@ class Courier:
             brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
             left = task["deadline"] - self.node.now()
             ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
-            text = self.produce(Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time()))
+            text = self.produce(
+                Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time(), task["deadline"])
+            )
             with self.folder.changing():
                 hire.text = text
                 if warning := too_long_for_jev(name, brief, text):

@@ -18,6 +18,7 @@ from governance.client import hires
 from governance.client.delivery import TryAgain, Undeliverable
 from governance.client.hires import Courier
 from governance.client.notices import SETTLED, BoardStatus, Notify, Reporter, outcome
+from governance.client.portal import ClientError
 from governance.client.producing import NotProduced, Producer
 from governance.client.state import Hire, StateFolder, WorkerNotice
 
@@ -138,7 +139,7 @@ class WorkerLoop:
         self._next_news = time.monotonic() + _POLLS_BETWEEN_NEWS * self._poll_seconds
         try:
             latest = _working_sets(self._latest_network())
-        except (NetworkError, TryAgain):
+        except (NetworkError, TryAgain, ClientError):
             return
         if latest.keys() > self._sets.keys():
             self._sets, self._next_search = latest, 0.0

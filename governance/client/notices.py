@@ -44,13 +44,17 @@ class Reporter:
 
 
 class BoardStatus(IntEnum):
-    """The statuses that matter to a worker, as the board numbers them."""
+    """A task's status, as the board numbers it."""
 
+    OPEN = 1
     HIRED = 2
+    SUBMITTED = 3
     GRADED = 4
+    DISPUTED = 5
     PAID = 6
     REFUNDED = 7
     RULED = 8
+    APPEALED = 9
 
 
 SETTLED = (BoardStatus.PAID, BoardStatus.REFUNDED)

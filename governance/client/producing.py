@@ -1,6 +1,7 @@
 """Getting a result's text out of a program."""
 
 import contextlib
+import json
 import os
 import re
 import selectors
@@ -15,6 +16,7 @@ from typing import Literal
 
 from decisions.documents import result
 from decisions.documents.brief import Brief
+from governance.chain.units import checksum
 
 _SECRET_NAME = re.compile(
     "KEY|PASSW|PASSPHRASE|SECRET|TOKEN|MNEMONIC|SEED|CREDENTIAL|AUTH|_PASS$|_PWD$|_URLS?$", re.IGNORECASE
@@ -30,6 +32,8 @@ class Assignment:
     brief: Brief
     seconds_left: Callable[[], float]
     """Until the text must be ready, which leaves time to deliver it before the task's deadline."""
+    deadline: int = 0
+    """The task's own, in chain time."""
 
 
 Producer = Callable[[Assignment], str]
@@ -53,6 +57,22 @@ def instructions(brief: Brief) -> str:
     return "\n".join([brief.full_text.rstrip(), "", "Quality levels, best first:", *levels, ""])
 
 
+def as_json(assignment: Assignment, prompt: str) -> str:
+    """What `work --input json` gives. `prompt` is what it would give as text."""
+    brief = assignment.brief
+    task = {"task": assignment.task_id, "set": checksum(assignment.board), "deadline": assignment.deadline}
+    document = {
+        "title": brief.title,
+        "brief": brief.text,
+        "levels": brief.levels,
+        "passIndex": brief.pass_index,
+    }
+    return (
+        json.dumps({**task, "secondsLeft": int(assignment.seconds_left()), **document, "prompt": prompt})
+        + "\n"
+    )
+
+
 def without_secrets(environment: Mapping[str, str], keep: Collection[str] = ()) -> dict[str, str]:
     """A brief is a stranger's text, and may talk a program into printing its environment."""
     return {
@@ -69,13 +89,14 @@ class Program:
     command: Sequence[str]
     environment: Mapping[str, str]
     stop: threading.Event = field(default_factory=threading.Event)
+    reads_json: bool = False
 
     def __call__(self, assignment: Assignment) -> str:
-        return self.run(instructions(assignment.brief), assignment.seconds_left())
+        return self.run(assignment, instructions(assignment.brief), assignment.seconds_left())
 
-    def run(self, prompt: str, seconds: float) -> str:
+    def run(self, assignment: Assignment, prompt: str, seconds: float) -> str:
         with tempfile.TemporaryFile() as given:
-            given.write(prompt.encode())
+            given.write((as_json(assignment, prompt) if self.reads_json else prompt).encode())
             given.seek(0)
             try:
                 child = subprocess.Popen(

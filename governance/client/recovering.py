@@ -66,7 +66,7 @@ class Recovering:
     def _attempt(self, assignment: Assignment, attempt: WorkAttempt) -> str:
         program = self.other_program if attempt.other_provider and self.other_program else self.program
         try:
-            return program.run(attempt.prompt(instructions(assignment.brief)), attempt.seconds)
+            return program.run(assignment, attempt.prompt(instructions(assignment.brief)), attempt.seconds)
         except NotProduced as error:
             failure = FailureKind.STALL if error.kind == "stalled" else FailureKind.TOOL_FAILURE
             raise AttemptFailed(failure, str(error)) from None

@@ -4,12 +4,14 @@ from typing import Any
 
 from governance.archive.reviews import review_change
 from governance.chain.identifiers import YES
+from governance.chain.signing import RawCall
 from governance.chain.units import brain, usdg
 from governance.models import Change, Proposal, Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
 from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
 
+PRACTICE_GAS_MONEY = 5 * 10**18
 _ANYONE = "Anyone may do this once its time has come. The brain usually does it first."
 
 
@@ -63,8 +65,19 @@ EXPIRE = Action("expire", "Return the bond", _expire, target=Proposal, intro=_AN
 EXECUTE = Action("execute", "Run the change", _execute, target=Change, intro=_ANYONE)
 
 
+def _give_gas_money(situation: Situation) -> None:
+    """A new key cannot pay for even the faucet's transaction, so a practice account sends it some at once.
+
+    A transfer, and not a cheat code, so that it is there again when the practice chain is replayed.
+    """
+    network, node = situation.network, situation.node
+    if network.practice and node.balance(situation.sender) < PRACTICE_GAS_MONEY // 5:
+        node.transact_unlocked(RawCall(situation.sender), network.accounts["admin"], PRACTICE_GAS_MONEY)
+
+
 def _draw(cleaned: dict[str, Any], situation: Situation) -> Plan:
     node, contracts = situation.node, situation.contracts
+    _give_gas_money(situation)
     tokens = {"USDG": situation.network.usdg_token}
     if contracts.has("BRAIN"):
         tokens["BRAIN"] = contracts.brain_token
@@ -84,5 +97,5 @@ def _draw(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return Plan("Your account gets a day's test tokens, which are worth nothing.", tuple(steps))
 
 
-FAUCET = Action("faucet", "Get test tokens", _draw)
+FAUCET = Action("faucet", "Get test tokens", _draw, intro="On the practice network it gives gas money too.")
 ACTIONS = (FINALIZE, SETTLE, EXPIRE, EXECUTE, FAUCET)

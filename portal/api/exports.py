@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from io import StringIO
@@ -15,7 +14,7 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from decisions.text import reveal
+from decisions.text import without_formulas
 from governance import models
 from governance.archive.records import visible_records
 from governance.chain.units import LAST_MOMENT
@@ -32,13 +31,11 @@ COLUMNS = (
     *("confidenceBps", "thresholdBps", "verdict", "task", "proposal", "change"),
     *("subject", "answer", "inputHash", "payloadHash", "transaction", "record"),
 )
-# Where a spreadsheet would start a formula. In many countries it splits a line at `;`, quoted or not.
-_FORMULA = re.compile('(?:^|(?<=;))(?=[ "]*[-=+@\uff0d\uff1d\uff0b\uff20])')
 
 
 def as_text(cell: str) -> str:
     """On one line, and with an apostrophe before anything that a spreadsheet would run."""
-    return _FORMULA.sub("'", reveal(" ".join(cell.split())))
+    return without_formulas(" ".join(cell.split()))
 
 
 def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, Any]]]:
@@ -79,7 +76,7 @@ def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iter
             yield json.dumps(decision | {"record": opened and shape.to_representation(opened)}) + "\n"
 
 
-def _download(chunks: Iterator[str], media_type: str, name: str) -> StreamingHttpResponse:
+def download(chunks: Iterator[str], media_type: str, name: str) -> StreamingHttpResponse:
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)
 
@@ -95,10 +92,10 @@ class Exports(SetViewSet):
     def as_csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
         """Every matching decision, oldest first, for a spreadsheet."""
         chunks = csv_chunks(self.filter_queryset(self.get_queryset()))
-        return _download(chunks, "text/csv; charset=utf-8", "decisions.csv")
+        return download(chunks, "text/csv; charset=utf-8", "decisions.csv")
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def as_json_lines(self, request: Request, **path: Any) -> StreamingHttpResponse:
         """Every matching decision, oldest first. Each line is a Decision, with its `record`."""
         lines = json_lines(self.filter_queryset(self.get_queryset()), self.viewer)
-        return _download(lines, "application/jsonl", "decisions.jsonl")
+        return download(lines, "application/jsonl", "decisions.jsonl")

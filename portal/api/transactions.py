@@ -137,4 +137,45 @@ def endpoint(action: Action) -> URLPattern:
     return path(f"transactions/{action.name}/", Prepare.as_view())
 
 
-urlpatterns = [endpoint(action) for action in ACTIONS.values()]
+class ActionFieldSerializer(CamelCaseSerializer):
+    name = serializers.CharField()
+    type = serializers.CharField(help_text="Its JSON type.")
+    required = serializers.BooleanField()
+    help = serializers.CharField()
+
+
+class ActionSerializer(CamelCaseSerializer):
+    name = serializers.CharField()
+    title = serializers.CharField()
+    help = serializers.CharField()
+    inputs = ActionFieldSerializer(many=True, help_text="Its fields, apart from `from`.")
+
+
+class ActionListSerializer(CamelCaseSerializer):
+    actions = ActionSerializer(many=True)
+
+
+def _listed(action: Action) -> Json:
+    schema = body_schema(action)
+    inputs = [
+        {
+            "name": name,
+            "type": each["type"],
+            "required": name in schema["required"],
+            "help": each["description"],
+        }
+        for name, each in schema["properties"].items()
+        if name != "from"
+    ]
+    return {"name": action.name, "title": action.title, "help": action.intro, "inputs": inputs}
+
+
+class ActionList(APIView):
+    """Every action that `transactions/<name>/` prepares, with its fields."""
+
+    @extend_schema(tags=["transactions"], responses=ActionListSerializer)
+    def get(self, request: Request) -> Response:
+        return Response(ActionListSerializer({"actions": map(_listed, ACTIONS.values())}).data)
+
+
+urlpatterns = [path("transactions/", ActionList.as_view()), *map(endpoint, ACTIONS.values())]

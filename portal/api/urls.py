@@ -9,6 +9,7 @@ from portal.api.events import Events
 from portal.api.exports import Exports
 from portal.api.network import NetworkTotals, NetworkView, Search
 from portal.api.notifications import OneSubscription, RestartSubscription, Subscriptions
+from portal.api.posted import PostedTasks
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
 from portal.api.schema import schema
@@ -47,6 +48,10 @@ endpoints = [
     path("subscriptions/", Subscriptions.as_view()),
     path("subscriptions/<int:id>/", OneSubscription.as_view()),
     path("subscriptions/<int:id>/restart/", RestartSubscription.as_view()),
+    path("accounts/<address>/tasks.csv", PostedTasks.as_view({"get": "as_csv"}), name="posted-csv"),
+    path(
+        "accounts/<address>/tasks.jsonl", PostedTasks.as_view({"get": "as_json_lines"}), name="posted-jsonl"
+    ),
     path("search/", Search.as_view()),
     *transactions.urlpatterns,
 ]

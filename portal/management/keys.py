@@ -33,12 +33,16 @@ def stored_password(file: str) -> str:
 
 def add_keystore_options(parser: ArgumentParser, *, required: bool = True) -> None:
     parser.add_argument("--keystore", required=required, metavar="FILE", help="an encrypted JSON keystore")
+    add_password_option(parser)
+
+
+def add_password_option(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--password-file", metavar="FILE", help="holds its password (default: KEYSTORE_PASSWORD, or ask)"
     )
 
 
-def _password(file: str | None) -> str:
+def keystore_password(file: str | None) -> str:
     if file:
         return stored_password(file)
     if settings.KEYSTORE_PASSWORD is not None:
@@ -48,6 +52,6 @@ def _password(file: str | None) -> str:
 
 def open_keystore(keystore: str, password_file: str | None) -> Signer:
     try:
-        return Signer.from_keystore(keystore, _password(password_file))
+        return Signer.from_keystore(keystore, keystore_password(password_file))
     except KeystoreError as error:
         raise BadInput(str(error)) from None

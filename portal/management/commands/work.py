@@ -5,33 +5,40 @@ import shutil
 import signal
 import threading
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import httpx
 from django.conf import settings
 
 from decisions.advice.points.layer import DecisionLayer
 from decisions.advice.points.ledger import RECOVERY, FolderLedger, Mode, Switches
-from governance.chain.network import NetworkError
-from governance.chain.rpc import NodeError, node_for
+from governance.chain.rpc import node_for
 from governance.chain.units import checksum
-from governance.client.delivery import TryAgain, find_network
 from governance.client.loop import WorkerLoop
 from governance.client.notices import through_apprise
+from governance.client.portal import ClientError, base_url
 from governance.client.producing import Program, without_secrets
 from governance.client.recovering import Recovering
+from governance.client.session import Client
 from governance.client.state import StateError
-from portal.management.base import BadInput, NegativeResult, PortalCommand
+from portal.management.base import BadInput
+from portal.management.clients import ClientCommand
 from portal.management.keys import add_keystore_options, open_keystore
 
 
-class Command(PortalCommand):
+class Command(ClientCommand):
     help = "Make a program a worker: give it each brief on standard input, and deliver what it prints."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_keystore_options(parser)
-        parser.add_argument("--portal", required=True, metavar="URL", help="the portal's address")
+        self.add_portal_option(parser)
+        parser.add_argument(
+            "--input",
+            choices=["text", "json"],
+            default="text",
+            help="json also gives the task's id, levels and deadline (default: text)",
+        )
         parser.add_argument("--state", metavar="DIR", help="the state folder (default: in the data folder)")
         parser.add_argument(
             "--notify",
@@ -70,12 +77,13 @@ class Command(PortalCommand):
         parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program to run, after --")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        portal, stop = _base_url(options["portal"]), threading.Event()
+        portal, stop = base_url(options["portal"]), threading.Event()
         folder = Path(options["state"] or settings.DATA_DIR / "work")
         environment = without_secrets(os.environ, options["pass_env"])
-        program = Program(_runnable(options["command"]), environment, stop)
+        reads_json = options["input"] == "json"
+        program = Program(_runnable(options["command"]), environment, stop, reads_json)
         other = options["other_command"] and Program(
-            _runnable(_words(options["other_command"])), environment, stop
+            _runnable(_words(options["other_command"])), environment, stop, reads_json
         )
         if not options["stall_after"] > 0:
             raise BadInput("--stall-after must be more than 0 seconds.")
@@ -94,8 +102,9 @@ class Command(PortalCommand):
             stall_seconds=options["stall_after"],
             holds_weak_work=options["hold_weak_work"],
         )
+        client = Client(portal, signer, folder=folder if options["state"] else self.client_folder())
         try:
-            network = find_network(portal)
+            network = client.network_with_successors()
             node = node_for(network)
             node.require_chain(network.chain_id)
             worker = WorkerLoop(
@@ -109,16 +118,18 @@ class Command(PortalCommand):
                 say=self.say,
                 notify=notify,
                 after_each_step=layer.grade_due,
-                latest_network=lambda: find_network(portal),
+                latest_network=client.network_with_successors,
             )
-        except (NetworkError, StateError) as error:
+        except StateError as error:
             raise BadInput(str(error)) from None
-        except (TryAgain, NodeError) as error:
-            raise NegativeResult(str(error)) from None
         # Raising is safe in a handler, unlike setting an event whose lock the interrupted code may hold.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
         self.say(f"Working as {checksum(signer.address)} on {network.name}. Waiting for hires.")
+        # Hires that it already has are read from the chain, whatever the portal says.
+        with suppress(ClientError, KeyError):
+            if not (standing := client.standing(signer.address, network))["hireable"]:
+                self.say(f"This account cannot be hired now. {standing['reason']}")
         try:
             worker.run()
         except KeyboardInterrupt:
@@ -143,13 +154,3 @@ def _layer(folder: Path, mode: Mode) -> DecisionLayer:
         return DecisionLayer(Switches({RECOVERY: mode}), FolderLedger(folder))
     except OSError as error:
         raise BadInput(f"{folder} cannot be the state folder: {error.strerror}.") from None
-
-
-def _base_url(text: str) -> str:
-    try:
-        url = httpx.URL(text.strip())
-    except httpx.InvalidURL:
-        url = httpx.URL()
-    if url.scheme not in ("http", "https") or not url.host:
-        raise BadInput("--portal must be an address that starts with http:// or https://.")
-    return str(url).rstrip("/")
