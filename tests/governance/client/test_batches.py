@@ -1,6 +1,7 @@
 import csv
 import json
-from contextlib import suppress
+from contextlib import contextmanager
+from unittest.mock import patch
 
 import pytest
 
@@ -44,8 +45,9 @@ def count(market):
     return market.read(market.board.call("count"))
 
 
-def kill_at(monkeypatch, number, *, sent):
-    """Dies in that broadcast, once the first `sent` of its transactions have reached the node."""
+@contextmanager
+def killed_at(number, *, sent):
+    """The block dies in that broadcast, once the first `sent` of its transactions have reached the node."""
     real, calls = Transactor.broadcast, []
 
     def broadcast(self, transactions):
@@ -56,15 +58,15 @@ def kill_at(monkeypatch, number, *, sent):
             real(self, transactions[:sent])
         raise Killed
 
-    monkeypatch.setattr(Transactor, "broadcast", broadcast)
+    with patch.object(Transactor, "broadcast", broadcast), pytest.raises(Killed):
+        yield
 
 
-def test_each_row_is_posted_once_through_a_kill_at_any_point(market, post, file, monkeypatch):
+def test_each_row_is_posted_once_through_a_kill_at_any_point(market, post, file):
     journal = file.with_name(f"rows.csv.{market.network.chain_id}.journal")
     for number, sent in [(1, 1), (2, 0), (2, 1), (3, 2)]:
         nonce, before = market.node.nonce(market.poster), count(market)
-        with monkeypatch.context() as patch, pytest.raises(Killed):
-            kill_at(patch, number, sent=sent)
+        with killed_at(number, sent=sent):
             post()
         with journal.open("ab") as torn:
             torn.write(b'{"type":"attem')
@@ -75,11 +77,10 @@ def test_each_row_is_posted_once_through_a_kill_at_any_point(market, post, file,
         journal.unlink()
 
 
-def test_posts_that_wait_in_the_pool_or_that_a_reorg_undid_are_not_doubled(market, post, monkeypatch):
+def test_posts_that_wait_in_the_pool_or_that_a_reorg_undid_are_not_doubled(market, post):
     market.send(market.usdg.call("approve", market.board.address, 100 * USDG), market.poster)
     market.node.request("evm_setAutomine", False)
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        kill_at(patch, 1, sent=2)
+    with killed_at(1, sent=2):
         post()
     market.node.request("evm_setIntervalMining", 1)
     try:
@@ -143,13 +144,12 @@ def test_rows_come_back_with_their_results_and_refunded_ones_can_be_retried(
         post()
 
 
-def test_a_single_post_resumes_when_it_was_killed_and_repeats_when_it_ended(market, client_of, monkeypatch):
+def test_a_single_post_resumes_when_it_was_killed_and_repeats_when_it_ended(market, client_of):
     def post():
-        with suppress(Killed), open_single(client_of(market.poster), BRIEF) as batch:
+        with open_single(client_of(market.poster), BRIEF) as batch:
             batch.post(batch.plan(BRIEF, USDG, DAY))
             return batch.tasks
 
-    with monkeypatch.context() as patch:
-        kill_at(patch, 2, sent=1)
-        assert post() is None
+    with killed_at(2, sent=1):
+        post()
     assert (post(), post()) == ([1], [2])

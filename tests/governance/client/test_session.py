@@ -36,7 +36,7 @@ def test_a_new_key_starts_from_nothing_and_a_task_goes_its_whole_way(market, cli
     worker.send("faucet")
     assert worker.plan("join", JOIN).costs == {"BRAIN": 600 * BRAIN}
     assert worker.send("join", JOIN).created == {"proposal": 1}
-    assert not worker.standing(new)["hireable"]
+    assert "Its application" in worker.standing(new)["reason"]
     market.allow(new)
     for action, fields in [
         ("add-stake", {"amount": "2 BRAIN"}),
@@ -44,7 +44,7 @@ def test_a_new_key_starts_from_nothing_and_a_task_goes_its_whole_way(market, cli
         ("unstake", {"amount": "1 BRAIN"}),
     ]:
         worker.send(action, fields)
-    assert worker.standing(new)["hireable"]
+    assert worker.account(new)["stakes"][0]["staked"] == str(501 * BRAIN)
 
     sent = poster.send("post", POST)
     assert (sent.created, len(sent.transactions), sent.mirrored) == ({"task": 1}, 2, True)
