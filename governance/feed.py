@@ -122,6 +122,9 @@ def _entries_for(events: Sequence[Event]) -> list[FeedEntry]:
     for event, about in zip(events, abouts, strict=True):
         party = _owner(rows.get(about))
         named = [event.args[name] for name in _PARTIES if event.args.get(name, party) != party]
+        if event.name == "BountyPaid":
+            # A live board may pay through a service, and it is the worker whom this concerns.
+            named = []
         entry = FeedEntry(
             stands=True,
             position=event.id,

@@ -1,10 +1,11 @@
 """Making notices: who hears of each event in the feed, and who is reminded of a deadline."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 
-from django.db import transaction
+from django.db import DatabaseError, InterfaceError, transaction
 from django.db.models import Q
 
 from governance.archive.reviews import review_change
@@ -12,12 +13,25 @@ from governance.chain.identifiers import worker_address, worker_id
 from governance.chain.units import DAY, duration, moment
 from governance.feed import BATCH, rows_about
 from governance.mirror.bulk import chunks
-from governance.models import Change, Cursor, FeedEntry, FeedProgress, Follow, Notice, Proposal, Task
+from governance.models import (
+    Change,
+    Cursor,
+    FeedEntry,
+    FeedProgress,
+    Follow,
+    Notice,
+    Proposal,
+    Subscription,
+    Task,
+)
+from governance.models.events import block_of
 from governance.models.fields import LAST_TIME
 from governance.models.notifications import CHANGES, SubscriptionState
 from governance.models.sets import Numbered
 from governance.models.tasks import CONTESTABLE, Status
 from governance.notifications.wording import WORDINGS, Occasion, next_move
+
+logger = logging.getLogger(__name__)
 
 DEADLINE_NEAR, TAKEN_BACK = "DeadlineNear", "TakenBack"
 
@@ -80,21 +94,43 @@ def _about_events(entries: Sequence[FeedEntry], now: int) -> Iterator[Notice]:
         if row is None and entry.party:
             # A reorg has just dropped it, and the feed is about to say so.
             continue
-        title = _title(row, now)
-        for subscription in audiences[entry]:
-            if not (words := WORDINGS[entry.contract, entry.kind](Occasion(entry, row, subscription.owner))):
-                continue
-            notice = Notice(
-                subscription=subscription,
-                key=f"event:{entry.id}",
-                kind=entry.kind,
-                about=entry.about,
-                headline=words[0],
-                detail=words[1],
-                title=title,
-                path=row.permanent_url if row else f"/accounts/{subscription.owner}/",
+        try:
+            yield from _about_event(entry, row, audiences[entry], now)
+        except (DatabaseError, InterfaceError):
+            raise
+        except Exception:
+            # Whatever trips one event's words must silence neither it nor those after it.
+            logger.exception("The notice of event %d could not be written.", entry.id)
+            yield from (
+                _notice(it, entry, row, f"Something happened: {entry.kind}") for it in audiences[entry]
             )
-            if isinstance(row, Task) and row.last_event == entry.position and (row.step_ends_at or 0) >= now:
+
+
+def _notice(subscription: Subscription, entry: FeedEntry, row: Numbered | None, headline: str) -> Notice:
+    return Notice(
+        subscription=subscription,
+        key=f"event:{entry.id}",
+        kind=entry.kind,
+        about=entry.about,
+        headline=headline,
+        path=row.permanent_url if row else f"/accounts/{subscription.owner}/",
+    )
+
+
+def _about_event(
+    entry: FeedEntry, row: Numbered | None, audience: Iterable[Subscription], now: int
+) -> Iterator[Notice]:
+    title = _title(row, now)
+    for subscription in audience:
+        if words := WORDINGS[entry.contract, entry.kind](Occasion(entry, row, subscription.owner)):
+            notice = _notice(subscription, entry, row, words[0])
+            notice.detail, notice.title = words[1], title
+            # The row shows the present, so only the event that began its step may give its deadline.
+            if (
+                isinstance(row, Task)
+                and block_of(row.last_event) == entry.block
+                and (row.step_ends_at or 0) >= now
+            ):
                 _add_next_move(notice, row, next_move(row, subscription.owner, entry.other_party))
             yield notice
 

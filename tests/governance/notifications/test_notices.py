@@ -149,3 +149,11 @@ def test_a_batch_is_one_digest_in_which_a_title_stays_text(market, sync, notify,
         ("WorkerHired", task) for task in range(1, 11)
     ]
     assert not Notice.objects.filter(delivery=None).exists()
+
+
+def test_words_that_cannot_be_written_silence_nothing(market, notify, monkeypatch):
+    poster = following(market.poster, "poster@example.com")
+    monkeypatch.setitem(WORDINGS, ("TaskBoard", "WorkerHired"), lambda occasion: occasion["absent"])
+    market.delivered()
+    notify()
+    assert headlines(poster) == ["Something happened: WorkerHired", "Work on task 1 was delivered"]
