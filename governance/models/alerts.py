@@ -67,7 +67,7 @@ class AlertDelivery(Leased):
     failed_at = models.DateTimeField(null=True)
     outcome = models.TextField(blank=True, default="")
 
-    objects = DeliveryQuerySet.as_manager()  # type: ignore[assignment,misc]
+    objects = DeliveryQuerySet.as_manager()  # type: ignore[misc]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["alert", "channel"], name="one_delivery_a_channel")]

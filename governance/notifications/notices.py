@@ -8,11 +8,11 @@ from itertools import takewhile
 from django.db import DatabaseError, InterfaceError, transaction
 from django.db.models import Q
 
+from decisions.batches import chunks
 from governance.archive.reviews import review_change
 from governance.chain.identifiers import worker_address, worker_id
 from governance.chain.units import DAY, duration, moment
 from governance.feed import BATCH, rows_about
-from governance.mirror.bulk import chunks
 from governance.models import (
     Change,
     Cursor,
