@@ -6,22 +6,25 @@
 
         Brain     queues a change that was adopted at the threshold, and posts house tasks within the daily caps.
         Anyone    runs a change, from its eta until 14 days after.
-        Guardian  vetoes a change until it has run. That shuts the whole function on that target.
+        Guardian  vetoes a change until it has run, alone or with its whole function, and approves an amendment.
         Admin     is the decision log's owner. It reopens a function, and replaces the guardian here and on the board.
 
         A change calls only this contract, the board or the registry, and never setGuardian or setOwner.
+        An amendment is a change like any other, but runs only if the guardian of the day has also approved it.
         The deployer is the first guardian, until bindBoard gives the seat to the board's guardian.
 """
 
 from ethereum.ercs import IERC20
 
+from .modules import constitution as charter
 from .modules import errors
 from .modules import judged
 from .modules import limits
 from .modules import tokens
 
 initializes: judged
-exports: judged.__interface__
+initializes: charter
+exports: (judged.__interface__, charter.__interface__)
 
 interface Board:
     def post(bounty: uint128, deadline: uint64, briefHash: bytes32, briefURI: String[limits.BRIEF_URI]) -> uint256: nonpayable
@@ -55,6 +58,13 @@ event Vetoed:
     changeId: indexed(uint256)
     target: indexed(address)
     selector: indexed(bytes4)
+
+event ChangeVetoed:
+    changeId: indexed(uint256)
+
+event AmendmentApproved:
+    changeId: indexed(uint256)
+    guardian: indexed(address)
 
 event VetoCleared:
     target: indexed(address)
@@ -103,7 +113,9 @@ houseSpentOnDay: public(HashMap[uint256, uint128])
 
 changeCount: public(uint256)
 vetoed: public(HashMap[address, HashMap[bytes4, bool]])
+approvedBy: public(HashMap[uint256, address])
 changes: HashMap[uint256, Change]
+decision_of: HashMap[uint256, uint256]
 
 
 @deploy
@@ -115,10 +127,12 @@ def __init__(
     tasks_per_day: uint32,
     max_bounty: uint128,
     spend_per_day: uint128,
+    first_constitution: String[limits.CONSTITUTION],
 ):
     errors.require(treasury_token != empty(address), "ZeroAddress()")
     token = treasury_token
     judged.__init__(decision_log)
+    charter.__init__(first_constitution)
     self._set_parameters(threshold_bps, timelock, tasks_per_day, max_bounty, spend_per_day)
     self._set_guardian(msg.sender)
 
@@ -150,6 +164,8 @@ def queue(decisionId: uint256, target: address, data: Bytes[limits.QUEUED_CALL])
     selector: bytes4 = convert(slice(data, 0, 4), bytes4)
     errors.require(selector not in [SET_GUARDIAN, SET_OWNER], "ForbiddenCall()")
     errors.require(not self.vetoed[target][selector], "VetoedCall()")
+    if target == self and selector == charter.AMEND:
+        charter.check(data)
     subject: bytes32 = keccak256(abi_encode(chain.id, self, target, data))
     decision: judged.Decision = judged.use(decisionId, judged.CHANGE, subject, 0)
     errors.require(decision.answer == judged.YES, "BadDecision()")
@@ -161,6 +177,7 @@ def queue(decisionId: uint256, target: address, data: Bytes[limits.QUEUED_CALL])
     self.changes[id].target = target
     self.changes[id].data = data
     self.changes[id].eta = eta
+    self.decision_of[id] = decisionId
     log Queued(changeId=id, decisionId=decisionId, target=target, data=data, eta=eta)
     return id
 
@@ -169,10 +186,15 @@ def queue(decisionId: uint256, target: address, data: Bytes[limits.QUEUED_CALL])
 @nonreentrant
 def execute(changeId: uint256):
     change: Change = self._pending(changeId)
-    errors.require(not self.vetoed[change.target][convert(slice(change.data, 0, 4), bytes4)], "VetoedCall()")
+    selector: bytes4 = convert(slice(change.data, 0, 4), bytes4)
+    errors.require(not self.vetoed[change.target][selector], "VetoedCall()")
+    errors.require(not judged.is_void(self.decision_of[changeId]), "VoidDecision()")
     now: uint64 = convert(block.timestamp, uint64)
     errors.require(now >= change.eta, "NotReady()")
     errors.require(now <= change.eta + GRACE_PERIOD, "Expired()")
+    if change.target == self and selector == charter.AMEND:
+        charter.check(change.data)
+        errors.require(self.approvedBy[changeId] == self.guardian, "NotApproved()")
     self.changes[changeId].executed = True
 
     succeeded: bool = False
@@ -191,6 +213,28 @@ def veto(changeId: uint256):
     self.changes[changeId].vetoed = True
     self.vetoed[change.target][selector] = True
     log Vetoed(changeId=changeId, target=change.target, selector=selector)
+
+
+@external
+def vetoChange(changeId: uint256):
+    errors.require(msg.sender == self.guardian, "NotGuardian()")
+    self._pending(changeId)
+    self.changes[changeId].vetoed = True
+    log ChangeVetoed(changeId=changeId)
+
+
+@external
+def approveAmendment(changeId: uint256, replaces: bytes32, hash: bytes32):
+    """
+    @notice It names both hashes, so that whoever signs it can see what it does.
+    """
+    errors.require(msg.sender == self.guardian, "NotGuardian()")
+    change: Change = self._pending(changeId)
+    named: bytes32 = keccak256(concat(charter.AMEND, replaces, hash))
+    errors.require(change.target == self and keccak256(change.data) == named, "BadAmendment()")
+    charter.check(change.data)
+    self.approvedBy[changeId] = msg.sender
+    log AmendmentApproved(changeId=changeId, guardian=msg.sender)
 
 
 @external

@@ -4,38 +4,54 @@
 @title TaskBoard
 @notice Escrows a bounty from posting until it is paid or refunded.
 
-        Poster    posts, raises the grade bar while the task is open, disputes, and appeals a ruling to pay.
-        Worker    is the hired model's account. It submits, disputes, and appeals a ruling to refund.
+        Poster    posts, raises the grade bar or cancels while the task is open, disputes, and appeals a ruling to pay.
+        Worker    is the hired model's account. It declines or submits, disputes, and appeals a ruling to refund.
         Brain     applies the hire, the grade, the ruling and the ruling on appeal.
-        Anyone    finalizes, strictly after the current step's time is up.
+        Anyone    finalizes, strictly after the current step's time is up, and reopens a task after a void decision.
         Owner     is the executor, and sets the terms. It and the guardian pause and unpause.
 
         A worker is paid only on a yes at the task's own threshold. A weak ruling keeps what stood before it.
-        A pause stops posting and the brain, but not the clocks. No role can move a bounty any other way.
+        No money moves within an hour of the grade or ruling behind it. A pause stops posting, the brain, the
+        clocks and settlement, but holds no task for more than 30 days. No role can move a bounty any other way.
 """
 
 from . import ModelRegistry
-from . import WorkerStaking
 from .modules import board_terms as terms
 from .modules import errors
+from .modules import escrow
 from .modules import ids
 from .modules import judged
 from .modules import limits
 from .modules import owned
+from .modules import pausing
+from .modules import payouts
 from .modules import tasks
 from .modules import tokens
 
 initializes: owned
 initializes: judged
+initializes: payouts
 initializes: terms[owned := owned]
-exports: (owned.__interface__, judged.__interface__, terms.__interface__)
+initializes: pausing[owned := owned, terms := terms]
+initializes: escrow[judged := judged, pausing := pausing, payouts := payouts]
+exports: (
+    owned.__interface__,
+    judged.__interface__,
+    payouts.__interface__,
+    terms.__interface__,
+    pausing.__interface__,
+    escrow.__interface__,
+)
 
-token: public(immutable(address))
+DECLINE_WINDOW: constant(uint64) = 15 * 60
+DECLINES_A_TASK: constant(uint8) = 3
+DECLINES_A_DAY: constant(uint256) = 10
+LEAST_DISPUTE_BOND_BPS: constant(uint16) = 1_000
+
 models: public(immutable(ModelRegistry.__interface__))
-staking: public(immutable(WorkerStaking.__interface__))
 count: public(uint256)
-get: public(HashMap[uint256, tasks.Task])
-appealOf: public(HashMap[uint256, tasks.Appeal])
+declined: public(HashMap[uint256, HashMap[bytes32, bool]])
+declinesOnDay: public(HashMap[bytes32, HashMap[uint256, uint256]])
 
 
 @deploy
@@ -49,44 +65,19 @@ def __init__(
     fee_bps: uint16,
     fee_router: address,
 ):
-    errors.require(empty(address) not in [bounty_token, registry, worker_staking], "ZeroAddress()")
-    token = bounty_token
+    errors.require(empty(address) not in [registry, worker_staking], "ZeroAddress()")
     models = ModelRegistry.__at__(registry)
-    staking = WorkerStaking.__at__(worker_staking)
     owned.__init__()
     judged.__init__(decision_log)
+    payouts.__init__(bounty_token)
     terms.__init__(config, appeal_config, fee_bps, fee_router)
+    escrow.__init__(worker_staking)
 
 
 @external
 @nonreentrant
 def post(bounty: uint128, deadline: uint64, briefHash: bytes32, briefURI: String[limits.BRIEF_URI]) -> uint256:
-    terms.only_unpaused()
-    config: terms.Config = terms.config
-    now: uint64 = tasks.now()
-    errors.require(bounty >= config.minBounty, "BadBounty()")
-    errors.require(now + config.minDuration <= deadline and deadline <= now + config.maxDuration, "BadDeadline()")
-
-    id: uint256 = self.count + 1
-    self.count = id
-    self.get[id].poster = msg.sender
-    self.get[id].bounty = bounty
-    self.get[id].deadline = deadline
-    self.get[id].status = tasks.OPEN
-    self.get[id].briefHash = briefHash
-    self.get[id].postedAt = now
-    self.get[id].feeRecipient = terms.feeRouter
-    self.get[id].feeBps = terms.feeBps
-    self.get[id].hireThresholdBps = config.hireThresholdBps
-    self.get[id].gradeThresholdBps = config.gradeThresholdBps
-    self.get[id].ruleThresholdBps = config.ruleThresholdBps
-    self.get[id].gradeWindow = config.gradeWindow
-    self.get[id].disputeWindow = config.disputeWindow
-    self.get[id].ruleWindow = config.ruleWindow
-    self.appealOf[id].window = terms.appealConfig.window
-    self.appealOf[id].bondBps = terms.appealConfig.bondBps
-
-    tokens.take(token, msg.sender, convert(bounty, uint256))
+    id: uint256 = self._post(bounty, deadline, briefHash)
     log tasks.Posted(
         id=id, poster=msg.sender, bounty=bounty, deadline=deadline, briefHash=briefHash, briefURI=briefURI
     )
@@ -95,32 +86,59 @@ def post(bounty: uint128, deadline: uint64, briefHash: bytes32, briefURI: String
 
 @external
 @nonreentrant
+def postWithBar(
+    bounty: uint128, deadline: uint64, briefHash: bytes32, briefURI: String[limits.BRIEF_URI], gradeBps: uint16
+) -> uint256:
+    """
+    @notice A bar that is no higher than the standing one changes nothing.
+    """
+    id: uint256 = self._post(bounty, deadline, briefHash)
+    log tasks.Posted(
+        id=id, poster=msg.sender, bounty=bounty, deadline=deadline, briefHash=briefHash, briefURI=briefURI
+    )
+    if gradeBps > escrow.get[id].gradeThresholdBps:
+        self._raise_bar(id, gradeBps)
+    return id
+
+
+@external
+@nonreentrant
 def raiseGradeBar(id: uint256, bps: uint16):
-    self._only_in(id, tasks.OPEN)
-    errors.require(msg.sender == self.get[id].poster, "NotPoster()")
-    errors.require(self.get[id].gradeThresholdBps < bps and bps <= 10_000, "BadThreshold()")
-    self.get[id].gradeThresholdBps = bps
-    self.get[id].ruleThresholdBps = max(self.get[id].ruleThresholdBps, bps)
-    log tasks.GradeBarRaised(id=id, gradeThresholdBps=bps, ruleThresholdBps=self.get[id].ruleThresholdBps)
+    self._only_poster_while_open(id)
+    self._raise_bar(id, bps)
+
+
+@external
+@nonreentrant
+def cancel(id: uint256):
+    pausing.only_running()
+    self._only_poster_while_open(id)
+    log tasks.Cancelled(id=id)
+    escrow.settle(id)
 
 
 @external
 @nonreentrant
 def hire(id: uint256, decisionId: uint256):
     self._only_brain_in(id, tasks.OPEN)
-    errors.require(tasks.now() < self.get[id].deadline, "TooLate()")
-    decision: judged.Decision = judged.use(decisionId, judged.HIRE, self._subject(id), self.get[id].postedAt)
+    errors.require(pausing.clock() < escrow.progressOf[id].stepEnds, "TooLate()")
+    decision: judged.Decision = judged.use(decisionId, judged.HIRE, self._subject(id), escrow.get[id].postedAt)
+    errors.require(decisionId > escrow.progressOf[id].hireAfter, "StaleDecision()")
     model: bytes32 = decision.answer
-    if model == empty(bytes32) or decision.confidenceBps < self.get[id].hireThresholdBps:
+    if model == empty(bytes32) or decision.confidenceBps < escrow.get[id].hireThresholdBps:
         log tasks.HireHeld(id=id, decisionId=decisionId)
         return
 
-    self.get[id].status = tasks.HIRED
-    self.get[id].model = model
+    errors.require(not self.declined[id][model], "ModelInactive()")
+    escrow.get[id].status = tasks.HIRED
+    escrow.get[id].model = model
+    escrow.progressOf[id].hiredAt = pausing.clock()
+    escrow.progressOf[id].hireDecision = decisionId
+    self._restart_hold(id)
     if ids.is_account(model):
         account: address = convert(model, address)
-        errors.require((staticcall staking.worker(model))[1] and terms.workerAllowed[account], "ModelInactive()")
-        extcall staking.hold(account)
+        errors.require((staticcall escrow.staking.worker(model))[1] and terms.workerAllowed[account], "ModelInactive()")
+        extcall escrow.staking.hold(account)
     else:
         errors.require((staticcall models.get(model)).active, "ModelInactive()")
     log tasks.WorkerHired(id=id, model=model, decisionId=decisionId)
@@ -128,126 +146,147 @@ def hire(id: uint256, decisionId: uint256):
 
 @external
 @nonreentrant
+def decline(id: uint256):
+    """
+    @notice House tasks test a worker, so they cannot be declined. The last decline that a task allows refunds it.
+    """
+    pausing.only_running()
+    model: bytes32 = self._only_worker_in_time(id)
+    self._only_sound(id)
+    errors.require(escrow.get[id].poster != owned.owner, "HouseTask()")
+    errors.require(pausing.clock() <= escrow.progressOf[id].hiredAt + DECLINE_WINDOW, "TooLate()")
+    day: uint256 = block.timestamp // 86_400
+    errors.require(self.declinesOnDay[model][day] < DECLINES_A_DAY, "TooManyDeclines()")
+    self.declinesOnDay[model][day] += 1
+    self.declined[id][model] = True
+    escrow.progressOf[id].declines += 1
+    escrow.offer_again(id)
+    log tasks.Declined(id=id, model=model, deadline=escrow.get[id].deadline)
+    if escrow.progressOf[id].declines == DECLINES_A_TASK:
+        escrow.settle(id)
+
+
+@external
+@nonreentrant
 def submit(id: uint256, resultHash: bytes32, resultURI: String[limits.RESULT_URI]):
-    self._only_in(id, tasks.HIRED)
-    model: bytes32 = self.get[id].model
-    worker: address = convert(model, address) if ids.is_account(model) else (staticcall models.get(model)).account
-    errors.require(msg.sender == worker, "NotWorker()")
-    self._only_in_time(id)
-    self.get[id].status = tasks.SUBMITTED
-    self.get[id].resultHash = resultHash
-    self.get[id].submittedAt = tasks.now()
-    self.get[id].payee = msg.sender
+    model: bytes32 = self._only_worker_in_time(id)
+    escrow.begin(id, tasks.SUBMITTED, escrow.get[id].gradeWindow)
+    escrow.get[id].resultHash = resultHash
+    escrow.get[id].submittedAt = tasks.now()
+    escrow.get[id].payee = msg.sender
     log tasks.WorkSubmitted(id=id, model=model, resultHash=resultHash, resultURI=resultURI)
 
 
 @external
 @nonreentrant
 def grade(id: uint256, decisionId: uint256):
-    self._only_brain_in(id, tasks.SUBMITTED)
-    self._only_in_time(id)
-    decision: judged.Decision = judged.use(decisionId, judged.GRADE, self._subject(id), self.get[id].submittedAt)
-    accepted: bool = decision.answer == judged.YES and decision.confidenceBps >= self.get[id].gradeThresholdBps
-    self.get[id].status = tasks.GRADED
-    self.get[id].accepted = accepted
-    self.get[id].gradedAt = tasks.now()
-    log tasks.WorkGraded(id=id, decisionId=decisionId, accepted=accepted)
+    self._grade(id, decisionId)
+
+
+@external
+@nonreentrant
+def gradeSealed(id: uint256, decisionId: uint256):
+    """
+    @notice For a refusal by a sealed test or key alone. The worker could not see it, so disputes without risk.
+    """
+    self._grade(id, decisionId)
+    if not escrow.get[id].accepted:
+        escrow.progressOf[id].sealed = True
+        log tasks.SealedRefusal(id=id)
 
 
 @external
 @nonreentrant
 def dispute(id: uint256):
     self._only_in(id, tasks.GRADED)
-    by_model: bool = msg.sender == self.get[id].payee
-    errors.require(by_model or msg.sender == self.get[id].poster, "NotDisputant()")
+    by_model: bool = msg.sender == escrow.get[id].payee
+    errors.require(by_model or msg.sender == escrow.get[id].poster, "NotDisputant()")
+    self._only_sound(id)
     self._only_in_time(id)
-    self.get[id].status = tasks.DISPUTED
-    self.get[id].disputed = True
-    self.get[id].disputedByModel = by_model
-    self.get[id].disputedAt = tasks.now()
+    escrow.begin(id, tasks.DISPUTED, escrow.get[id].ruleWindow)
+    escrow.get[id].disputed = True
+    escrow.get[id].disputedByModel = by_model
+    escrow.get[id].disputedAt = tasks.now()
     log tasks.GradeDisputed(id=id, opener=msg.sender)
+    if escrow.get[id].accepted and not by_model:
+        bond: uint128 = self._dispute_bond(id)
+        escrow.progressOf[id].disputeBond = bond
+        payouts.take(bond)
+        log tasks.DisputeBonded(id=id, bond=bond)
 
 
 @external
 @nonreentrant
 def rule(id: uint256, decisionId: uint256):
-    self._only_brain_in(id, tasks.DISPUTED)
-    self._only_in_time(id)
-    decision: judged.Decision = judged.use(decisionId, judged.RULING, self._subject(id), self.get[id].disputedAt)
-    confident: bool = decision.confidenceBps >= self.get[id].ruleThresholdBps
-    pays: bool = decision.answer == judged.YES if confident else self.get[id].accepted
-    self.get[id].status = tasks.RULED
-    self.appealOf[id].ruledAt = tasks.now()
-    self.appealOf[id].pays = pays
-    self.appealOf[id].confident = confident
-    log tasks.Ruled(id=id, decisionId=decisionId, paid=pays, confident=confident)
-    if self.appealOf[id].window == 0 or self._bond(id) == 0:
-        self._settle_ruling(id)
+    decision: judged.Decision = self._use(id, tasks.DISPUTED, decisionId, judged.RULING, escrow.get[id].disputedAt)
+    escrow.set_ruling(id, decision, escrow.get[id].accepted)
+    escrow.appealOf[id].ruledAt = tasks.now()
+    escrow.progressOf[id].rulingDecision = decisionId
+    escrow.begin(id, tasks.RULED, escrow.appealOf[id].window if self._can_appeal(id) else limits.SETTLEMENT_DELAY)
+    log tasks.Ruled(
+        id=id, decisionId=decisionId, paid=escrow.appealOf[id].pays, confident=escrow.appealOf[id].confident
+    )
 
 
 @external
 @nonreentrant
 def appeal(id: uint256):
     self._only_in(id, tasks.RULED)
-    loser: address = self.get[id].poster if self.appealOf[id].pays else self.get[id].payee
+    errors.require(self._can_appeal(id), "BadStatus()")
+    loser: address = escrow.get[id].poster if escrow.appealOf[id].pays else escrow.get[id].payee
     errors.require(msg.sender == loser, "NotAppellant()")
+    self._only_sound(id)
     self._only_in_time(id)
-    bond: uint128 = self._bond(id)
-    self.get[id].status = tasks.APPEALED
-    self.appealOf[id].appellant = msg.sender
-    self.appealOf[id].bond = bond
-    self.appealOf[id].appealedAt = tasks.now()
-    tokens.take(token, msg.sender, convert(bond, uint256))
+    bond: uint128 = self._appeal_bond(id)
+    escrow.begin(id, tasks.APPEALED, escrow.get[id].ruleWindow)
+    escrow.appealOf[id].appellant = msg.sender
+    escrow.appealOf[id].bond = bond
+    escrow.appealOf[id].appealedAt = tasks.now()
+    payouts.take(bond)
     log tasks.Appealed(id=id, appellant=msg.sender, bond=bond)
 
 
 @external
 @nonreentrant
 def ruleAppeal(id: uint256, decisionId: uint256):
-    self._only_brain_in(id, tasks.APPEALED)
-    self._only_in_time(id)
-    decision: judged.Decision = judged.use(decisionId, judged.RULING, self._subject(id), self.appealOf[id].appealedAt)
-    confident: bool = decision.confidenceBps >= self.get[id].ruleThresholdBps
-    pays: bool = decision.answer == judged.YES if confident else self.appealOf[id].pays
-    overturned: bool = pays != self.appealOf[id].pays
+    decision: judged.Decision = self._use(id, tasks.APPEALED, decisionId, judged.RULING, escrow.appealOf[id].appealedAt)
+    paid_before: bool = escrow.appealOf[id].pays
+    confident: bool = decision.confidenceBps >= escrow.get[id].ruleThresholdBps
     if confident:
-        self.appealOf[id].pays = pays
-        self.appealOf[id].confident = True
-    log tasks.AppealRuled(id=id, decisionId=decisionId, paid=pays, confident=confident, overturned=overturned)
-
-    bond_to: address = self.appealOf[id].appellant
-    if confident and not overturned:
-        bond_to = self.get[id].feeRecipient
-        if bond_to == empty(address):
-            bond_to = self.get[id].payee if pays else self.get[id].poster
-    self._settle_bond(id, bond_to)
-    self._settle_ruling(id)
+        escrow.set_ruling(id, decision, paid_before)
+    pays: bool = escrow.appealOf[id].pays
+    escrow.progressOf[id].appealDecision = decisionId
+    escrow.progressOf[id].appealLost = confident and pays == paid_before
+    escrow.begin(id, tasks.RULED, limits.SETTLEMENT_DELAY)
+    log tasks.AppealRuled(id=id, decisionId=decisionId, paid=pays, confident=confident, overturned=pays != paid_before)
 
 
 @external
 @nonreentrant
 def finalize(id: uint256):
-    status: uint8 = self.get[id].status
-    errors.require(status not in [0, tasks.PAID, tasks.REFUNDED], "BadStatus()")
-    errors.require(tasks.now() > self._step_ends(id), "TooEarly()")
-    if status == tasks.OPEN:
-        self._settle(id, False, tasks.NOT_HIRED)
-    elif status == tasks.HIRED:
-        self._settle(id, False, tasks.NOT_DELIVERED)
-    elif status == tasks.SUBMITTED:
-        self._settle(id, False, tasks.NOT_GRADED)
-    elif status in [tasks.GRADED, tasks.DISPUTED]:
-        self._settle(id, self.get[id].accepted, tasks.REJECTED)
+    errors.require(escrow.get[id].status not in [0, tasks.PAID, tasks.REFUNDED], "BadStatus()")
+    self._only_sound(id)
+    if pausing.is_running():
+        errors.require(pausing.clock() > escrow.progressOf[id].stepEnds, "TooEarly()")
     else:
-        if status == tasks.APPEALED:
-            self._settle_bond(id, self.appealOf[id].appellant)
-        self._settle_ruling(id)
+        held: uint64 = pausing.paused_seconds() - escrow.progressOf[id].pausedBefore
+        errors.require(held >= limits.LONGEST_HOLD, "IsPaused()")
+    escrow.settle(id)
 
 
 @external
 @view
 def appealBond(id: uint256) -> uint128:
-    return self._bond(id)
+    return self._appeal_bond(id)
+
+
+@external
+@view
+def disputeBond(id: uint256) -> uint128:
+    """
+    @notice What the poster risks by disputing accepted work.
+    """
+    return self._dispute_bond(id)
 
 
 @external
@@ -257,90 +296,132 @@ def subjectOf(id: uint256) -> bytes32:
 
 
 @internal
-def _settle_bond(id: uint256, to: address):
-    tokens.pay(token, to, convert(self.appealOf[id].bond, uint256))
-    log tasks.AppealBondSettled(id=id, to=to, bond=self.appealOf[id].bond)
+def _post(bounty: uint128, deadline: uint64, brief_hash: bytes32) -> uint256:
+    pausing.only_running()
+    config: terms.Config = terms.config
+    now: uint64 = tasks.now()
+    errors.require(bounty >= config.minBounty, "BadBounty()")
+    errors.require(now + config.minDuration <= deadline and deadline <= now + config.maxDuration, "BadDeadline()")
+
+    id: uint256 = self.count + 1
+    self.count = id
+    escrow.begin(id, tasks.OPEN, deadline - now)
+    self._restart_hold(id)
+    escrow.get[id].poster = msg.sender
+    escrow.get[id].bounty = bounty
+    escrow.get[id].deadline = deadline
+    escrow.get[id].briefHash = brief_hash
+    escrow.get[id].postedAt = now
+    escrow.get[id].feeRecipient = terms.feeRouter
+    escrow.get[id].feeBps = terms.feeBps
+    escrow.get[id].hireThresholdBps = config.hireThresholdBps
+    escrow.get[id].gradeThresholdBps = config.gradeThresholdBps
+    escrow.get[id].ruleThresholdBps = config.ruleThresholdBps
+    escrow.get[id].gradeWindow = config.gradeWindow
+    # These steps follow a decision and end in a payment, so none is shorter than the delay.
+    escrow.get[id].disputeWindow = max(config.disputeWindow, limits.SETTLEMENT_DELAY)
+    escrow.get[id].ruleWindow = max(config.ruleWindow, limits.SETTLEMENT_DELAY)
+    if terms.appealConfig.window > 0:
+        escrow.appealOf[id].window = max(terms.appealConfig.window, limits.SETTLEMENT_DELAY)
+    escrow.appealOf[id].bondBps = terms.appealConfig.bondBps
+    payouts.take(bounty)
+    return id
 
 
 @internal
-def _settle_ruling(id: uint256):
-    self._settle(id, self.appealOf[id].pays, tasks.RULED_FOR_POSTER if self.appealOf[id].confident else tasks.REJECTED)
+def _raise_bar(id: uint256, bps: uint16):
+    errors.require(escrow.get[id].gradeThresholdBps < bps and bps <= 10_000, "BadThreshold()")
+    escrow.get[id].gradeThresholdBps = bps
+    escrow.get[id].ruleThresholdBps = max(escrow.get[id].ruleThresholdBps, bps)
+    escrow.progressOf[id].hireAfter = staticcall judged.decisions.count()
+    log tasks.GradeBarRaised(id=id, gradeThresholdBps=bps, ruleThresholdBps=escrow.get[id].ruleThresholdBps)
 
 
 @internal
-def _settle(id: uint256, pays: bool, refund_reason: uint8):
-    self.get[id].status = tasks.PAID if pays else tasks.REFUNDED
-    bounty: uint128 = self.get[id].bounty
-    model: bytes32 = self.get[id].model
-    if pays:
-        fee: uint128 = tokens.share(bounty, self.get[id].feeBps)
-        if fee > 0:
-            tokens.pay(token, self.get[id].feeRecipient, convert(fee, uint256))
-            log tasks.FeeTaken(id=id, recipient=self.get[id].feeRecipient, fee=fee)
-        tokens.pay(token, self.get[id].payee, convert(bounty - fee, uint256))
-        log tasks.BountyPaid(id=id, model=model, account=self.get[id].payee, bounty=bounty, fee=fee)
-    else:
-        tokens.pay(token, self.get[id].poster, convert(bounty, uint256))
-        log tasks.BountyRefunded(id=id, poster=self.get[id].poster, amount=bounty, reason=refund_reason)
-
-    if model != empty(bytes32) and ids.is_account(model):
-        lost_dispute: bool = not pays and self.get[id].disputedByModel and self.appealOf[id].ruledAt != 0
-        self._settle_stake(convert(model, address), lost_dispute)
+def _grade(id: uint256, decision_id: uint256):
+    decision: judged.Decision = self._use(id, tasks.SUBMITTED, decision_id, judged.GRADE, escrow.get[id].submittedAt)
+    accepted: bool = decision.answer == judged.YES and decision.confidenceBps >= escrow.get[id].gradeThresholdBps
+    escrow.begin(id, tasks.GRADED, escrow.get[id].disputeWindow)
+    escrow.get[id].accepted = accepted
+    escrow.get[id].gradedAt = tasks.now()
+    escrow.progressOf[id].gradeDecision = decision_id
+    log tasks.WorkGraded(id=id, decisionId=decision_id, accepted=accepted)
 
 
 @internal
-def _settle_stake(worker: address, slash: bool):
-    # The admin can delist this board, or release its holds. Neither may freeze a bounty.
-    if staticcall staking.slashers(self) and staticcall staking.held(worker) > 0:
-        if slash:
-            extcall staking.slash(worker)
-        extcall staking.release(worker)
+def _use(id: uint256, status: uint8, decision_id: uint256, kind: uint8, since: uint64) -> judged.Decision:
+    self._only_brain_in(id, status)
+    self._only_sound(id)
+    self._only_in_time(id)
+    self._restart_hold(id)
+    return judged.use(decision_id, kind, self._subject(id), since)
 
 
 @internal
-@view
-def _step_ends(id: uint256) -> uint64:
-    """
-    @dev The last second of the current step. Acting and finalizing both read it, so they never overlap.
-    """
-    status: uint8 = self.get[id].status
-    if status == tasks.SUBMITTED:
-        return self.get[id].submittedAt + self.get[id].gradeWindow
-    if status == tasks.GRADED:
-        return self.get[id].gradedAt + self.get[id].disputeWindow
-    if status == tasks.DISPUTED:
-        return self.get[id].disputedAt + self.get[id].ruleWindow
-    if status == tasks.RULED:
-        return self.appealOf[id].ruledAt + self.appealOf[id].window
-    if status == tasks.APPEALED:
-        return self.appealOf[id].appealedAt + self.get[id].ruleWindow
-    return self.get[id].deadline
+def _restart_hold(id: uint256):
+    # Otherwise 30 days of earlier pauses would let a fresh forgery settle in the pause that was to catch it.
+    escrow.progressOf[id].pausedBefore = pausing.paused_seconds()
 
 
 @internal
-@view
 def _only_brain_in(id: uint256, status: uint8):
     judged.only_brain()
-    terms.only_unpaused()
+    pausing.only_running()
     self._only_in(id, status)
 
 
 @internal
 @view
+def _only_poster_while_open(id: uint256):
+    self._only_in(id, tasks.OPEN)
+    errors.require(msg.sender == escrow.get[id].poster, "NotPoster()")
+
+
+@internal
+@view
+def _only_worker_in_time(id: uint256) -> bytes32:
+    self._only_in(id, tasks.HIRED)
+    model: bytes32 = escrow.get[id].model
+    worker: address = convert(model, address) if ids.is_account(model) else (staticcall models.get(model)).account
+    errors.require(msg.sender == worker, "NotWorker()")
+    self._only_in_time(id)
+    return model
+
+
+@internal
+@view
 def _only_in(id: uint256, status: uint8):
-    errors.require(self.get[id].status == status, "BadStatus()")
+    errors.require(escrow.get[id].status == status, "BadStatus()")
 
 
 @internal
 @view
 def _only_in_time(id: uint256):
-    errors.require(tasks.now() <= self._step_ends(id), "TooLate()")
+    errors.require(pausing.clock() <= escrow.progressOf[id].stepEnds, "TooLate()")
 
 
 @internal
 @view
-def _bond(id: uint256) -> uint128:
-    return tokens.share(self.get[id].bounty, self.appealOf[id].bondBps)
+def _only_sound(id: uint256):
+    errors.require(escrow.status_before_void(id) == 0, "VoidDecision()")
+
+
+@internal
+@view
+def _can_appeal(id: uint256) -> bool:
+    return escrow.appealOf[id].window > 0 and self._appeal_bond(id) > 0 and escrow.appealOf[id].bond == 0
+
+
+@internal
+@view
+def _appeal_bond(id: uint256) -> uint128:
+    return tokens.share(escrow.get[id].bounty, escrow.appealOf[id].bondBps)
+
+
+@internal
+@view
+def _dispute_bond(id: uint256) -> uint128:
+    return tokens.share(escrow.get[id].bounty, max(escrow.appealOf[id].bondBps, LEAST_DISPUTE_BOND_BPS))
 
 
 @internal

@@ -15,10 +15,12 @@
 from .modules import errors
 from .modules import ids
 from .modules import owned
+from .modules import payouts
 from .modules import tokens
 
 initializes: owned
-exports: (owned.owner, owned.setOwner)
+initializes: payouts
+exports: (owned.owner, owned.setOwner, payouts.__interface__)
 
 struct Worker:
     staked: uint128
@@ -64,7 +66,6 @@ event SlasherSet:
 
 MAX_COOLDOWN: constant(uint64) = 365 * 86_400
 
-token: public(immutable(address))
 minStake: public(uint128)
 cooldown: public(uint64)
 slashBps: public(uint16)
@@ -75,8 +76,7 @@ workers: HashMap[address, Worker]
 
 @deploy
 def __init__(stake_token: address, min_stake: uint128, cooldown: uint64, slash_bps: uint16):
-    errors.require(stake_token != empty(address), "ZeroAddress()")
-    token = stake_token
+    payouts.__init__(stake_token)
     owned.__init__()
     self._set_config(min_stake, cooldown, slash_bps)
 
@@ -88,7 +88,7 @@ def stake(amount: uint128, price: uint128):
     self.workers[msg.sender].staked += amount
     self.workers[msg.sender].price = price
     self.workers[msg.sender].registered = True
-    tokens.take(token, msg.sender, convert(amount, uint256))
+    payouts.take(amount)
     log Staked(account=msg.sender, amount=convert(amount, uint256), price=price)
 
 
@@ -119,7 +119,7 @@ def withdraw():
     cooled: bool = convert(block.timestamp, uint64) >= self.workers[msg.sender].unlocksAt
     errors.require(cooled and self.held[msg.sender] == 0, "Locked()")
     self.workers[msg.sender].unstaking = 0
-    tokens.pay(token, msg.sender, amount)
+    tokens.pay(payouts.token, msg.sender, amount)
     log Withdrawn(account=msg.sender, amount=amount)
 
 
@@ -149,7 +149,7 @@ def slash(account: address) -> uint256:
     self.workers[account].staked -= from_staked
     self.workers[account].unstaking -= from_unstaking
     amount: uint256 = convert(from_staked, uint256) + convert(from_unstaking, uint256)
-    tokens.pay(token, tokens.BURN, amount)
+    payouts.pay(0, tokens.BURN, amount)
     log Slashed(account=account, amount=amount)
     return amount
 

@@ -1,8 +1,8 @@
 # pragma version 0.4.3
 # pragma evm-version cancun
 """
-@notice The task board's settings and their bounds. The owner sets them all; the guardian may also pause
-        and unpause. A task keeps the terms that were in force when it was posted.
+@notice The task board's settings and their bounds. The owner sets them all. A task keeps the terms that were
+        in force when it was posted.
 """
 
 from . import errors
@@ -35,9 +35,6 @@ event FeeSet:
     feeBps: uint16
     feeRouter: address
 
-event PausedSet:
-    paused: bool
-
 event WorkerAllowedSet:
     account: indexed(address)
     allowed: bool
@@ -53,7 +50,6 @@ config: public(Config)
 appealConfig: public(AppealConfig)
 feeBps: public(uint16)
 feeRouter: public(address)
-paused: public(bool)
 workerAllowed: public(HashMap[address, bool])
 guardian: public(address)
 
@@ -84,13 +80,6 @@ def setFee(feeBps: uint16, feeRouter: address):
 
 
 @external
-def setPaused(paused: bool):
-    errors.require(msg.sender == self.guardian or msg.sender == owned.owner, "NotGuardian()")
-    self.paused = paused
-    log PausedSet(paused=paused)
-
-
-@external
 def setWorkerAllowed(account: address, allowed: bool):
     owned.only_owner()
     errors.require(account != empty(address), "ZeroAddress()")
@@ -104,12 +93,6 @@ def setGuardian(guardian: address):
     errors.require(guardian != empty(address), "ZeroAddress()")
     self.guardian = guardian
     log GuardianSet(guardian=guardian)
-
-
-@internal
-@view
-def only_unpaused():
-    errors.require(not self.paused, "IsPaused()")
 
 
 @internal

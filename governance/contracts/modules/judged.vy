@@ -2,7 +2,7 @@
 # pragma evm-version cancun
 """
 @notice How a contract applies a decision from the log: only once, only the latest of its kind for its
-        subject, and only if it was recorded no earlier than the event that it judges.
+        subject, only if it was recorded no earlier than the event that it judges, and never if it is void.
 """
 
 from . import errors
@@ -18,6 +18,8 @@ struct Decision:
 interface DecisionLog:
     def get(id: uint256) -> Decision: view
     def latestOf(subject: bytes32, kind: uint8) -> uint256: view
+    def count() -> uint256: view
+    def isVoid(id: uint256) -> bool: view
     def brain() -> address: view
     def owner() -> address: view
 
@@ -44,8 +46,15 @@ def use(id: uint256, kind: uint8, subject: bytes32, since: uint64) -> Decision:
     errors.require(decision.kind == kind and decision.subject == subject, "BadDecision()")
     latest: uint256 = staticcall decisions.latestOf(subject, kind)
     errors.require(id == latest and decision.recordedAt >= since, "StaleDecision()")
+    errors.require(not self.is_void(id), "VoidDecision()")
     self.decisionUsed[id] = True
     return decision
+
+
+@internal
+@view
+def is_void(id: uint256) -> bool:
+    return id != 0 and staticcall decisions.isVoid(id)
 
 
 @internal

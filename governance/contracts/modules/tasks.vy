@@ -42,6 +42,24 @@ struct Appeal:
     bond: uint128
     appealedAt: uint64
 
+# What BrainChain's two tuples have no room for. `stepEnds` and `hiredAt` are on the board's clock.
+struct Progress:
+    stepEnds: uint64
+    hiredAt: uint64
+    # The board's paused seconds when the task was posted or last decided.
+    pausedBefore: uint64
+    # A hire must be a later decision than this, so that it was made for the task as it now is.
+    hireAfter: uint256
+    hireDecision: uint256
+    gradeDecision: uint256
+    rulingDecision: uint256
+    appealDecision: uint256
+    disputeBond: uint128
+    declines: uint8
+    sealed: bool
+    appealLost: bool
+    reopened: bool
+
 # Statuses
 OPEN: constant(uint8) = 1
 HIRED: constant(uint8) = 2
@@ -53,10 +71,7 @@ REFUNDED: constant(uint8) = 7
 RULED: constant(uint8) = 8
 APPEALED: constant(uint8) = 9
 
-# Reasons for a refund
-NOT_HIRED: constant(uint8) = 0
-NOT_DELIVERED: constant(uint8) = 1
-NOT_GRADED: constant(uint8) = 2
+# Reasons for a refund. Those before a grade are its status less one: not hired, not delivered and not graded.
 REJECTED: constant(uint8) = 3
 RULED_FOR_POSTER: constant(uint8) = 4
 
@@ -82,6 +97,19 @@ event HireHeld:
     id: indexed(uint256)
     decisionId: indexed(uint256)
 
+event Cancelled:
+    id: indexed(uint256)
+
+event Declined:
+    id: indexed(uint256)
+    model: indexed(bytes32)
+    deadline: uint64
+
+event Reopened:
+    id: indexed(uint256)
+    status: uint8
+    deadline: uint64
+
 event WorkSubmitted:
     id: indexed(uint256)
     model: indexed(bytes32)
@@ -93,9 +121,21 @@ event WorkGraded:
     decisionId: indexed(uint256)
     accepted: bool
 
+event SealedRefusal:
+    id: indexed(uint256)
+
 event GradeDisputed:
     id: indexed(uint256)
     opener: indexed(address)
+
+event DisputeBonded:
+    id: indexed(uint256)
+    bond: uint128
+
+event DisputeBondSettled:
+    id: indexed(uint256)
+    to: indexed(address)
+    bond: uint128
 
 event Ruled:
     id: indexed(uint256)
