@@ -6,10 +6,11 @@ from typing import Any
 
 from governance.chain import abi
 from governance.chain.calls import Call
-from governance.chain.identifiers import NO
+from governance.chain.identifiers import NO, ZERO_ADDRESS
 from governance.chain.network import Contracts
+from governance.chain.pauses import lapses_at
 from governance.mirror.sets import COUNTERS, GETTERS
-from governance.models import Change, Proposal, Settings, Task, Worker
+from governance.models import Change, Claim, Proposal, Settings, Task, Worker
 from governance.models.changes import shutting_vetoes
 from governance.models.sets import Numbered
 from governance.models.tasks import Status
@@ -55,8 +56,16 @@ def of_set(number: int, contracts: Contracts) -> Iterator[Expectation]:
         return
     settings = Settings.of(number)
     for key, (contract, getter) in GETTERS.items():
-        if key in settings and contracts.has(contract):
+        # The watcher's pause ends with no event, so the mirror cannot say what the getter will.
+        if key in settings and contracts.has(contract) and not (key == "paused" and lapses_at(settings)):
             yield Expectation(f"{name}, {key}", contracts.contract(contract).call(getter), settings[key])
+    if contracts.features.pause_stops_clocks:
+        yield Expectation(
+            f"{name}, pause's lapse", contracts.board.call("pauseLapsesAt"), lapses_at(settings) or 0
+        )
+    for claim in Claim.objects.filter(set_number=number, amount__gt=0):
+        owed = contracts.contract(claim.contract).call("owed", claim.account)
+        yield Expectation(f"{name}, owed to {claim.account}", owed, claim.amount)
     models = Worker.objects.filter(set_number=number, house=True).values_list("record", flat=True)
     yield Expectation(f"{name}, house models", contracts.registry.call("ids"), frozenset(models))
     shut = {change.function_key for change in shutting_vetoes(number)}
@@ -90,6 +99,21 @@ def of_task(task: Task) -> Iterator[Expectation]:
     if task.fee_bps:
         fields["feeBps"] = task.fee_bps
     yield Expectation(_name(task), task.contracts.board.call("get", task.number), fields)
+    if task.contracts.features.voiding and not task.is_settled:
+        board, name = task.contracts.board, _name(task)
+        progress = {
+            "disputeBond": task.dispute_bond,
+            "declines": len(task.declined_by),
+            "sealed": task.sealed_refusal,
+            "reopened": task.reopenings > 0,
+        }
+        yield Expectation(name, board.call("progressOf", task.number), progress)
+        yield Expectation(f"{name}, void", board.call("needsReopening", task.number), task.needs_reopening)
+        # The board's answer moves with a pause that is under way, or that began once the step was over.
+        if not task.pauses or (
+            task.pauses[-1][0] <= (task.step_ends_at or 0) and not Settings.of(task.set_number).get("paused")
+        ):
+            yield Expectation(f"{name}, step's end", board.call("stepEndsAt", task.number), task.step_ends_at)
 
 
 def of_proposal(proposal: Proposal) -> Iterator[Expectation]:
@@ -113,6 +137,9 @@ def of_change(change: Change) -> Iterator[Expectation]:
         "vetoed": change.vetoed_at is not None,
     }
     yield Expectation(_name(change), change.contracts.executor.call("getChange", change.number), fields)
+    if change.is_amendment:
+        approver = change.contracts.executor.call("approvedBy", change.number)
+        yield Expectation(f"{_name(change)}, approval", approver, change.approved_by or ZERO_ADDRESS)
 
 
 def of_worker(worker: Worker) -> Iterator[Expectation]:

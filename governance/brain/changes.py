@@ -19,6 +19,8 @@ def change_step(context: StepContext, key: str) -> Next:
     # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
     if breaches(context.network, change.contracts, change.target, bytes(change.data)):
         return Wait("Our keeper does not run a change that breaches the constitution.", until=expiry)
+    if change.is_void:
+        return Wait("Its decision is void, so it can never run.", until=expiry)
     status = change.status(context.now)
     if status.shut_by:
         return Wait(f"The veto of change {status.shut_by.number} has shut this function.", until=expiry)

@@ -15,7 +15,9 @@ from governance.brain import calls, keys, quotas
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
 from governance.brain.transactions import Condition, expect, holds_answer, record_answer, send
+from governance.chain.features import LONGEST_HOLD
 from governance.chain.network import Contracts
+from governance.chain.pauses import is_paused, lapses_at
 from governance.chain.units import percent
 from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.decisions import Kind, Stage
@@ -32,6 +34,8 @@ def proposal_step(context: StepContext, key: str) -> Next:
         return Done()
     bonds, decision = proposal.contracts.bonds, proposal.decisions.order_by("id").last()
     target, data = proposal.target, bytes(proposal.data)
+    if decision and decision.is_void:
+        decision = None
     if proposal.state != Bond.OPEN:
         return _queue(context, decision, target, data) if decision else Done()
     if wait := context.unconfirmed(proposal.first_event, proposal.created_at):
@@ -43,8 +47,23 @@ def proposal_step(context: StepContext, key: str) -> Next:
         return _decide(context, proposal)
     # The bond does not wait for the queue, nor the queue for the bond. Once the bond is settled, this job
     # runs again, and sees the queueing through.
-    _queue(context, decision, target, data)
+    queueing = _queue(context, decision, target, data)
+    if held := _bond_is_held(context, decision):
+        return held if isinstance(queueing, Done) else queueing
     return send(context, bonds.call("settle", proposal.number, decision.number), [_still_open(proposal)])
+
+
+def _bond_is_held(context: StepContext, decision: Decision) -> Wait | None:
+    """Our own release settles nothing within an hour of its decision, or in a pause."""
+    features, settings = decision.contracts.features, context.settings(decision.set_number)
+    if features.settlement_delay and context.now <= (
+        last := decision.recorded_at + features.settlement_delay
+    ):
+        return Wait(until=last + 1)
+    freed_at = decision.recorded_at + LONGEST_HOLD
+    if features.pause_stops_clocks and is_paused(settings, context.now) and context.now < freed_at:
+        return Wait("The board is paused, so nothing settles.", until=lapses_at(settings) or freed_at)
+    return None
 
 
 def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:

@@ -12,6 +12,7 @@ from governance.brain.asking import ask_for, get_answer
 from governance.brain.context import StepContext
 from governance.brain.transactions import record_and_apply, same_task, send
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, NO
+from governance.chain.pauses import is_paused, lapses_at
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
@@ -32,7 +33,11 @@ def task_step(context: StepContext, key: str) -> Next:
         return Done()
     if wait := context.unconfirmed(task.last_event, task.changed_at):
         return wait
+    if task.needs_reopening:
+        return send(context, task.contracts.board.call("reopen", task.number), [same_task(task)])
     if context.now > ends_at:
+        if task.settles_at and context.now < task.settles_at:
+            return Wait("The board is paused, so nothing settles.", until=task.settles_at)
         # Whatever its status, the board settles a task whose time has run out.
         return send(context, task.contracts.board.call("finalize", task.number), [same_task(task)])
 
@@ -47,9 +52,11 @@ def task_step(context: StepContext, key: str) -> Next:
 
 
 def _paused(context: StepContext, task: Task, ends_at: int) -> Wait | None:
-    if context.settings(task.set_number).get("paused"):
-        return Wait("The board is paused. The clock keeps running.", until=ends_at + 1)
-    return None
+    settings = context.settings(task.set_number)
+    if not is_paused(settings, context.now):
+        return None
+    clock = "has stopped" if task.contracts.features.pause_stops_clocks else "keeps running"
+    return Wait(f"The board is paused. The clock {clock}.", until=lapses_at(settings) or ends_at + 1)
 
 
 def judge(context: StepContext, task: Task, ends_at: int) -> Next:

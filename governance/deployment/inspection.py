@@ -10,9 +10,17 @@ from governance.chain.identifiers import HOUSE_MODEL_NAMES, ZERO_ADDRESS
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
+from governance.chain.units import HOUR, USDG
+from governance.constitution.text import hash_of_text
 from governance.deployment.terms import Blueprint, Terms
 
 _PARAMETERS = ("changeThresholdBps", "timelock", "houseTasksPerDay", "maxHouseBounty", "houseSpendPerDay")
+_FIRST_DEFAULTS = {
+    "grade_window": 6 * HOUR,
+    "rule_window": 6 * HOUR,
+    "house_tasks_per_day": 5,
+    "house_spend_per_day": 10 * USDG,
+}
 
 
 def answer_to(node: Node, call: Call) -> Any:
@@ -34,6 +42,12 @@ def _terms(node: Node, network: Network) -> Terms:
         ]
     )
     return Terms(*config.values(), *appeal.values(), *rest)
+
+
+def _with_new_defaults(terms: Terms) -> Terms:
+    """A term that is still at our first release's default moves to today's. One that was chosen stays."""
+    old = {name for name, value in _FIRST_DEFAULTS.items() if getattr(terms, name) == value}
+    return replace(terms, **{name: getattr(Terms(), name) for name in old})
 
 
 def as_it_stands(node: Node, network: Network) -> Blueprint:
@@ -64,6 +78,8 @@ def as_it_stands(node: Node, network: Network) -> Blueprint:
         house_models={name: model["account"] for name, model in house.items()},
         terms=_terms(node, network),
     )
+    if not contracts.features.pause_stops_clocks:
+        blueprint = replace(blueprint, terms=_with_new_defaults(blueprint.terms))
     prices = {name: model["price"] for name, model in house.items()}
     return replace(blueprint, house_prices={**blueprint.house_prices, **prices})
 
@@ -85,6 +101,7 @@ def wiring_faults(node: Node, network: Network, blueprint: Blueprint, deployer: 
         *((part.call("decisions"), c.log.address) for part in (c.board, c.executor)),
         *((part.call("models"), c.registry.address) for part in (c.board, c.executor)),
         *((part.call("board"), c.board.address) for part in (c.gate, c.executor)),
+        (c.executor.call("constitution"), hash_of_text(blueprint.constitution)),
         (c.gate.call("executor"), c.executor.address),
         (c.board.call("staking"), c.staking.address),
         (c.executor.call("token"), network.usdg),

@@ -11,6 +11,7 @@ from typing import Any
 from governance.chain import abi
 from governance.chain.blocks import Receipt
 from governance.chain.calls import Contract, encode_values
+from governance.chain.features import OUR_RELEASE
 from governance.chain.identifiers import house_model_id
 from governance.chain.network import Contracts, Network
 from governance.chain.units import checksum, decimal_text, usdg
@@ -121,7 +122,7 @@ def _creations(blueprint: Blueprint) -> Iterator[Step]:
     yield Create(LOG, (blueprint.brain, blueprint.admin))
     yield Create(REGISTRY)
     yield Create(STAKING, (BRAIN, terms.min_stake, terms.cooldown, terms.slash_bps))
-    yield Create(EXECUTOR, (USDG, LOG, *terms.parameters))
+    yield Create(EXECUTOR, (USDG, LOG, *terms.parameters, blueprint.constitution))
     yield Create(BOARD, (USDG, LOG, REGISTRY, STAKING, terms.config, terms.appeal_config, *fee))
     yield Create(BONDS, (BRAIN, LOG, EXECUTOR, terms.bond, terms.decide_within))
     yield Create(GATE, (blueprint.guardian, blueprint.watcher, EXECUTOR, BOARD))
@@ -153,8 +154,6 @@ def _funding(blueprint: Blueprint) -> Iterator[Step]:
         yield Fund(account, wei)
 
 
-RELEASE = "3.6.0"
-
 Send = Callable[[Step, StepCall], Receipt]
 """Sends one step as the deployer, and returns once it has succeeded."""
 
@@ -169,5 +168,5 @@ def roll_out(blueprint: Blueprint, chain_id: int, send: Send) -> Network:
             addresses[step.contract.name] = str(receipt.contract_address).lower()
             blocks[step.contract.name] = receipt.block
     usdg = addresses.pop(USDG.name)
-    contracts = Contracts(chain_id, RELEASE, blocks[abi.LOG], addresses)
+    contracts = Contracts(chain_id, OUR_RELEASE, blocks[abi.LOG], addresses)
     return Network(name="", chain_id=chain_id, rpc="", brain="", usdg=usdg, sets=(contracts,), operated=True)

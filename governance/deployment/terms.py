@@ -22,18 +22,20 @@ class Terms:
     rule_threshold_bps: int = 7_000
     min_duration: int = HOUR // 2
     max_duration: int = 3 * DAY
-    grade_window: int = 6 * HOUR
+    # The brain's two windows outlast an outage from Friday evening to Monday morning.
+    grade_window: int = 3 * DAY
     dispute_window: int = 6 * HOUR
-    rule_window: int = 6 * HOUR
+    rule_window: int = 3 * DAY
     min_bounty: int = USDG
     appeal_window: int = DAY
     appeal_bond_bps: int = 2_500
     fee_bps: int = 300
     change_threshold_bps: int = 6_000
     timelock: int = 2 * DAY
-    house_tasks_per_day: int = 5
+    # Two workers need three accepted tasks each to be proven, and may fail some.
+    house_tasks_per_day: int = 10
     max_house_bounty: int = 2 * USDG
-    house_spend_per_day: int = 10 * USDG
+    house_spend_per_day: int = 20 * USDG
     min_stake: int = 500 * BRAIN
     cooldown: int = 3 * DAY
     slash_bps: int = 2_000

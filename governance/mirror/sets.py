@@ -30,6 +30,7 @@ GETTERS = {
     **{name: (abi.GATE, name) for name in ("safe", "watcher")},
     **{name: (abi.EXECUTOR, name) for name in ("changeThresholdBps", "timelock", "guardian")},
     **{name: (abi.EXECUTOR, name) for name in ("houseTasksPerDay", "maxHouseBounty", "houseSpendPerDay")},
+    "constitution": (abi.EXECUTOR, "constitution"),
     "brain": (abi.LOG, "brain"),
     "admin": (abi.LOG, "owner"),
 }
@@ -54,7 +55,7 @@ def setting_getters(contracts: Contracts) -> dict[str, Call]:
     return {
         name: contracts.contract(contract).call(getter)
         for name, (contract, getter) in GETTERS.items()
-        if contracts.has(contract)
+        if contracts.has(contract) and (name != "constitution" or contracts.features.amendments)
     }
 
 

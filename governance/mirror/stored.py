@@ -16,6 +16,8 @@ from governance.mirror.fold.state import Row
 from governance.mirror.fold.tasks import TOTALS
 from governance.models import (
     KINDS,
+    Claim,
+    ConstitutionText,
     ContractSet,
     Decision,
     Proposal,
@@ -28,9 +30,15 @@ from governance.models import (
 )
 from governance.models.decisions import Kind
 from governance.models.sets import row_id
+from governance.models.tasks import UNSETTLED
 from governance.models.workers import STAKED, Standing, worker_key
 
-_MODELS: dict[str, type[Model]] = {**KINDS, "worker": Worker, "settings": Settings}
+_KEYED_BY_TEXT: dict[str, type[Model]] = {
+    "worker": Worker,
+    "claim": Claim,
+    "constitutiontext": ConstitutionText,
+}
+_MODELS: dict[str, type[Model]] = {**KINDS, **_KEYED_BY_TEXT, "settings": Settings}
 
 
 def rows_named(row_names: Iterable[str], events: Iterable[DecodedEvent]) -> dict[type[Model], set[Any]]:
@@ -38,7 +46,7 @@ def rows_named(row_names: Iterable[str], events: Iterable[DecodedEvent]) -> dict
     keys: dict[type[Model], set[Any]] = defaultdict(set)
     for about in set(row_names) - {""}:
         kind, _, key = about.partition(":")
-        keys[_MODELS[kind]].add(key if kind == "worker" else int(key))
+        keys[_MODELS[kind]].add(key if kind in _KEYED_BY_TEXT else int(key))
     keys[Decision].update(
         row_id(each.set_number, each.args["decisionId"]) for each in events if "decisionId" in each.args
     )
@@ -77,6 +85,10 @@ class StoredState(State):
         across = Q(enough, standing=Standing.STAKE_TOO_LOW) | Q(~enough, standing__in=STAKED)
         self._take_where(Worker, Q(across, set_number=set_number))
         self._load_all(TrackRecord, {worker.model for worker in self.rows[Worker].values()})
+
+    def load_unsettled_tasks(self, set_number: int) -> None:
+        in_set = Q(id__range=(row_id(set_number, 0), row_id(set_number + 1, 0)))
+        self._take_where(Task, Q(in_set, status__in=UNSETTLED))
 
     def load(self, model: type[Row], key: Any) -> Row | None:
         self._load_all(model, {key})

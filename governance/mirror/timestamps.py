@@ -31,6 +31,8 @@ TIME_GETTERS = {
     (BOARD, "Appealed"): ("appealOf", "appealedAt"),
     (BONDS, "Proposed"): ("get", "createdAt"),
 }
+# A task that is reopened takes these steps again, and its getters then hold the later times.
+REPEATABLE = ("WorkGraded", "GradeDisputed", "Ruled", "Appealed")
 # How many blocks are timed before they are stored. A restart loses at most the work on these.
 BLOCKS_A_BATCH = 200
 HEADERS_A_REQUEST = 10
@@ -81,19 +83,24 @@ class BlockTimes:
 
     def _from_getters(self, events: Sequence[DecodedEvent]) -> dict[int, int]:
         """By block. A getter that reverts or gives 0, as on a node that is behind, is left out."""
-        sources = {}
+        sources, progress = {}, {}
         for event in events:
             contracts = self.network.numbered(event.set_number)
             if (event.contract, event.name) in TIME_GETTERS and contracts.features.known_getters:
                 getter, field = TIME_GETTERS[event.contract, event.name]
                 call = contracts.contract(event.contract).call(getter, event.args["id"])
                 sources[event.block] = call, field
-        calls = list(dict.fromkeys(call for call, _ in sources.values()))
+                if event.name in REPEATABLE and contracts.features.voiding:
+                    progress[event.block] = contracts.board.call("progressOf", event.args["id"])
+        calls = list(dict.fromkeys([*(call for call, _ in sources.values()), *progress.values()]))
         try:
             answers = dict(zip(calls, self.node.try_all(calls), strict=True))
         except Refused:
             # Headers are slower, but the sync goes on.
             return {}
+        for block, call in progress.items():
+            if isinstance(answers[call], Exception) or answers[call]["reopened"]:
+                del sources[block]
         return {
             block: answers[call][field]
             for block, (call, field) in sources.items()

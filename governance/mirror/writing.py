@@ -17,6 +17,8 @@ from governance.mirror.timestamps import LoggedEvent
 from governance.models import (
     Change,
     Checkpoint,
+    Claim,
+    ConstitutionText,
     ContractSet,
     Cursor,
     Decision,
@@ -31,7 +33,19 @@ from governance.models import (
 )
 from governance.models.events import position
 
-DERIVED = (Task, Decision, Proposal, Change, Worker, TrackRecord, RefundCount, Settings, Total)
+DERIVED = (
+    Task,
+    Decision,
+    Proposal,
+    Change,
+    Worker,
+    TrackRecord,
+    RefundCount,
+    Settings,
+    Total,
+    Claim,
+    ConstitutionText,
+)
 KEPT_CHECKPOINTS = 2_000
 # The settings that other rows are derived from.
 _TERMS = {

@@ -35,6 +35,8 @@ from governance.models.guardian import Snapshot as Snapshot
 from governance.models.guardian import SnapshotChange as SnapshotChange
 from governance.models.guardian import WatcherTransaction as WatcherTransaction
 from governance.models.guardian import WatchStart as WatchStart
+from governance.models.holdings import Claim as Claim
+from governance.models.holdings import ConstitutionText as ConstitutionText
 from governance.models.house import HouseCall as HouseCall
 from governance.models.house import HouseFlag as HouseFlag
 from governance.models.jobs import Job as Job

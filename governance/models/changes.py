@@ -9,6 +9,7 @@ from typing import Any, Self
 from django.db import models
 
 from decisions.batches import chunks
+from governance.chain.abi import EXECUTOR, INTERFACES
 from governance.chain.network import current_network
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState, Timelocked, veto_scope
 from governance.models.decisions import Decision
@@ -23,6 +24,7 @@ from governance.models.settings import Settings
 # The most functions that one query asks about.
 MOST_TERMS = 100
 _RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
+_AMEND = INTERFACES[EXECUTOR].functions["amend"].selector
 _UNENDED = models.Q(executed_at=None, vetoed_at=None)
 
 
@@ -69,11 +71,16 @@ class Change(Numbered, Timelocked):
     queued_at = models.BigIntegerField()
     eta = Uint256Field()
     executed_at = models.BigIntegerField(null=True)
+    # Null for a veto of this change alone, which shuts nothing.
     vetoed_event = models.BigIntegerField(null=True)
     vetoed_at = models.BigIntegerField(null=True)
     # Known when the veto came through the gate.
     vetoed_by = address_field(blank=True)
     veto_reason = models.TextField(blank=True)
+    approved_by = address_field(
+        blank=True, help_text="For an amendment. It counts while that is the guardian."
+    )
+    approved_at = models.BigIntegerField(null=True)
     subject = hash_field()
 
     objects = ChangeQuerySet.as_manager()  # type: ignore[misc]  # The stubs take it for an instance variable.
@@ -125,6 +132,21 @@ class Change(Numbered, Timelocked):
     @property
     def vetoed(self) -> bool:
         return self.snapshot_row.vetoed if self.snapshot_row else self.vetoed_at is not None
+
+    @property
+    def vetoed_alone(self) -> bool:
+        return self.vetoed_at is not None and self.vetoed_event is None
+
+    @property
+    def is_amendment(self) -> bool:
+        executor = self.contracts.executor
+        is_amend = (self.target, self.selector) == (executor.address, _AMEND)
+        return is_amend and self.contracts.features.amendments
+
+    @property
+    def is_void(self) -> bool:
+        """Whether its decision was voided, so that it can never run."""
+        return self.has_history and self.decision.is_void
 
     @property
     def function_key(self) -> str:

@@ -11,6 +11,7 @@ from governance.models.fields import LOOSE, hash_field
 from governance.models.indexes import combinations
 from governance.models.proposals import Proposal
 from governance.models.sets import Numbered
+from governance.models.settings import Settings, is_void
 from governance.models.tasks import Task
 
 
@@ -117,6 +118,11 @@ class Decision(Numbered):
     @property
     def is_yes(self) -> bool:
         return self.answer == YES
+
+    @property
+    def is_void(self) -> bool:
+        """Whether the admin has voided it. What had settled on it by then stays settled."""
+        return self.contracts.features.voiding and is_void(Settings.of(self.set_number), self.number)
 
     @cached_property
     def event(self) -> Event:

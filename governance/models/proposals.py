@@ -42,6 +42,7 @@ class Proposal(Numbered):
     deadline = Uint256Field()
     state = models.SmallIntegerField(choices=Bond, default=Bond.OPEN)
     expired = models.BooleanField(default=False, help_text="Its bond came back because nothing was decided.")
+    dismissed = models.BooleanField(default=False, help_text="It expired early, as it could not be asked.")
     closed_event = models.BigIntegerField(null=True)
     closed_at = models.BigIntegerField(null=True)
 

@@ -1,5 +1,6 @@
 """Each set's live settings, and the network's totals."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db import models
@@ -16,6 +17,9 @@ class Settings(InSet, models.Model):
 
     The seats are `brain`, `admin`, `guardian`, `safe` and `watcher`. `cleared` holds the position and time of
     the last `clearVeto` on each `<target>:<selector>`. On an old set, a key may be missing.
+
+    Our own release adds `constitution`, `pauses` (see `governance.chain.pauses`), and `voided`: the first and
+    last number of each run of void decisions.
     """
 
     set_number = models.PositiveSmallIntegerField(primary_key=True)
@@ -32,6 +36,10 @@ class Settings(InSet, models.Model):
         """The values of that set, or of the active one."""
         row = cls.objects.filter(set_number=set_number or len(current_network().sets)).first()
         return row.values if row else {}
+
+
+def is_void(values: Mapping[str, Any], decision_number: int) -> bool:
+    return any(first <= decision_number <= last for first, last in values.get("voided", ()))
 
 
 class Total(models.Model):

@@ -6,6 +6,9 @@ from typing import Self
 from django.db import models
 
 from decisions.questions.standing import is_excused
+from governance.chain.features import DECLINE_WINDOW, LEAST_DISPUTE_BOND_BPS
+from governance.chain.identifiers import worker_address
+from governance.chain.pauses import extended, first_running, hold_ends_at
 from governance.chain.units import share
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
@@ -57,7 +60,9 @@ class Task(Numbered):
     poster = address_field()
     house = models.BooleanField()
     bounty = Uint256Field()
-    deadline = Uint256Field()
+    deadline = Uint256Field(
+        help_text="As the board has it, with no allowance for pauses. See `step_ends_at`."
+    )
     brief_hash = hash_field()
     # Null until a brief at an https address has been fetched. Empty if the brief is unreadable.
     title = models.TextField(null=True)  # noqa: DJ001
@@ -75,6 +80,8 @@ class Task(Numbered):
     fee_bps = models.IntegerField()
     fee_recipient = address_field()
 
+    # Its posting, or the last event since which it needs a new hire: a raised bar, a decline or a reopening.
+    opened_event = models.BigIntegerField(default=0)
     holds = models.IntegerField(default=0)
     held_at = models.BigIntegerField(null=True)
     model = hash_field(blank=True, help_text="Who was hired, and is credited with the task.")
@@ -97,6 +104,20 @@ class Task(Numbered):
     appellant = address_field(blank=True)
     appeal_bond = Uint256Field(default=0)
     appealed_at = models.BigIntegerField(null=True)
+
+    # Only our own release sets these. A fold replaces the lists and dicts, and never changes them in place.
+    cancelled = models.BooleanField(default=False)
+    declined_by = models.JSONField(default=list, help_text="Model ids.")
+    sealed_refusal = models.BooleanField(default=False, help_text="Refused by a sealed test or key alone.")
+    dispute_bond = Uint256Field(default=0)
+    dispute_bond_lost = models.BooleanField(default=False)
+    appeal_ruled_at = models.BigIntegerField(null=True)
+    applied_decisions = models.JSONField(default=dict, help_text="The numbers of those that stand, by stage.")
+    decided_at = models.BigIntegerField(null=True, help_text="When it was last hired, graded or ruled on.")
+    needs_reopening = models.BooleanField(default=False, help_text="It rests on a void decision.")
+    reopenings = models.IntegerField(default=0)
+    restarted_at = models.BigIntegerField(null=True, help_text="Its last decline or reopening.")
+    pauses = models.JSONField(default=list, help_text="Those since it was posted, until it is settled.")
 
     fee = Uint256Field(default=0)
     refund_reason = models.SmallIntegerField(choices=RefundReason, null=True)
@@ -140,22 +161,60 @@ class Task(Numbered):
 
     @property
     def step_ends_at(self) -> int | None:
-        """The last second of the current step. From the next one, anyone can finalize.
+        """The last second in which to take the current step, if no more events come.
 
-        None once it is settled, and where an old set never announced its windows.
+        The watcher's pause counts as lapsing. In the Safe's, it is the last second before the task can be
+        settled as it stands. None once it is settled, and where an old set never announced its windows.
         """
+        if not (step := self._step):
+            return None
+        return extended(*step, self.pauses) or self._hold_ends_at - 1
+
+    @property
+    def settles_at(self) -> int | None:
+        """From when anyone can finalize it, if no more events come. A pause can put this off."""
+        if not (step := self._step):
+            return None
+        ends_at = extended(*step, self.pauses)
+        return (ends_at and first_running(ends_at + 1, self.pauses)) or self._hold_ends_at
+
+    @property
+    def decline_ends_at(self) -> int | None:
+        """The last second in which its worker can decline it. None if it cannot, or in the Safe's pause."""
+        if (
+            self.status != Status.HIRED
+            or self.house
+            or not self.hired_at
+            or not self.contracts.features.declining
+        ):
+            return None
+        ends_at = extended(self.hired_at, self.hired_at + DECLINE_WINDOW, self.pauses)
+        return ends_at and min(ends_at, self.step_ends_at or ends_at)
+
+    @property
+    def _hold_ends_at(self) -> int:
+        return hold_ends_at(self.decided_at or self.posted_at, self.pauses)
+
+    @property
+    def _step(self) -> tuple[int, int] | None:
+        """When the current step began, and its last second but for pauses."""
         if self.status in (Status.OPEN, Status.HIRED):
-            return self.deadline
+            return self.restarted_at or self.posted_at, self.deadline
         if not self.grade_window:
             return None
         started_at, window = {
             Status.SUBMITTED: (self.submitted_at, self.grade_window),
             Status.GRADED: (self.graded_at, self.dispute_window),
             Status.DISPUTED: (self.disputed_at, self.rule_window),
-            Status.RULED: (self.ruled_at, self.appeal_window),
+            Status.RULED: (self.appeal_ruled_at or self.ruled_at, self.appeal_window),
             Status.APPEALED: (self.appealed_at, self.rule_window),
         }.get(Status(self.status), (None, 0))
-        return None if started_at is None else started_at + window
+        if started_at is None:
+            return None
+        if self.status == Status.RULED and not self.can_be_appealed:
+            window = self.contracts.features.settlement_delay
+        started_at = max(started_at, self.restarted_at or 0)
+        return started_at, started_at + window
 
     @property
     def stands_to_be_paid(self) -> bool:
@@ -177,6 +236,34 @@ class Task(Numbered):
         ungraded = self.refund_reason == RefundReason.NOT_GRADED
         excused = is_excused(ungraded=ungraded, bar_bps=self.grade_threshold_bps)
         return self.status == Status.REFUNDED and not excused
+
+    @property
+    def can_be_appealed(self) -> bool:
+        """Whether it stands ruled with an appeal on offer. `step_ends_at` says until when."""
+        if self.status != Status.RULED or self.appealed_at is not None:
+            return False
+        return not self.contracts.features.settlement_delay or bool(
+            self.appeal_window and self.bond_to_appeal
+        )
+
+    @property
+    def bond_to_dispute(self) -> int:
+        """What the poster risks by disputing the grade."""
+        is_due = self.accepted and self.contracts.features.dispute_bonds
+        return share(self.bounty, max(self.appeal_bond_bps, LEAST_DISPUTE_BOND_BPS)) if is_due else 0
+
+    @property
+    def dispute_risks_stake(self) -> bool:
+        """Whether the worker can be slashed for a dispute that it opens."""
+        return bool(worker_address(self.model)) and not self.sealed_refusal
+
+    @property
+    def slashes_if_unpaid(self) -> bool:
+        """Whether the worker loses stake if the task is refunded as it stands."""
+        if not (self.disputed_by_model and self.ruled_at and self.dispute_risks_stake):
+            return False
+        unheard = self.appealed_at is not None and self.appeal_ruled_at is None
+        return not self.contracts.features.confident_slashing or bool(self.ruling_confident and not unheard)
 
     @property
     def lost_dispute(self) -> bool:

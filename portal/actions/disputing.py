@@ -5,6 +5,7 @@ from typing import Any
 
 from decisions.records.derivation import name_tests
 from governance.chain.identifiers import worker_address
+from governance.chain.pauses import is_paused
 from governance.chain.units import brain, percent, share, usdg
 from governance.models import Task
 from governance.models.decisions import Kind
@@ -31,8 +32,9 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
         )
     elif is_practice_judge_next(task) and (brief := brief_of(task)[0]) and brief_needs_key(brief):
         yield "This cannot be won here. The practice judge is never sure about work that has no checks."
-    if situation.settings.get("paused"):
-        yield "The board is paused. No ruling is applied while that lasts, and the clock keeps running."
+    if is_paused(situation.settings, situation.now):
+        clock = "has stopped" if task.contracts.features.pause_stops_clocks else "keeps running"
+        yield f"The board is paused. No ruling is applied while that lasts, and the clock {clock}."
 
 
 def _slash(situation: Situation) -> int:
@@ -48,11 +50,22 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
             f"Only a grade can be disputed, once, and this task is {Status(task.status).label.lower()}."
         )
     by_poster = situation.sender == task.poster and (task.accepted or situation.sender != task.deliverer)
-    slash = _slash(situation) if not by_poster and situation.sender == worker_address(task.model) else 0
+    risks_stake = (
+        not by_poster and situation.sender == worker_address(task.model) and task.dispute_risks_stake
+    )
+    slash = _slash(situation) if risks_stake else 0
+    bond = task.bond_to_dispute if by_poster and situation.sender != task.deliverer else 0
     warnings = list(_why_hopeless(situation, by_poster=bool(by_poster)))
     if by_poster != task.accepted:
         warnings = ["The grade is in your favour. A dispute can only delay it or turn it against you."]
-    if slash:
+    if bond:
+        warnings.append(
+            f"You put up a bond of {usdg(bond)}. It goes to the worker if a confident ruling upholds the "
+            "work, and otherwise it returns."
+        )
+    if slash and task.contracts.features.confident_slashing:
+        warnings.append(f"If a confident ruling refunds the poster, {brain(slash)} of your stake is burned.")
+    elif slash:
         warnings.append(
             f"If you end up unpaid, {brain(slash)} of your stake is burned. An unsure ruling keeps a "
             "rejection, so it slashes you too."
@@ -63,8 +76,12 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
         f"{'accepted' if task.accepted else 'rejected'} the work."
     )
     call = situation.contracts.board.call("dispute", task.number)
-    step = Step(f"Dispute the grade of task {task.number}", call, Emits("GradeDisputed", {"id": task.number}))
-    stakes = {"win": task.bounty if by_poster else task.payout, "lose": brain(slash) if slash else "Only gas"}
+    payment = Payment(situation.network.usdg_token, bond) if bond else None
+    step = Step(
+        f"Dispute the grade of task {task.number}", call, Emits("GradeDisputed", {"id": task.number}), payment
+    )
+    at_risk = brain(slash) if slash else usdg(bond) if bond else "Only gas"
+    stakes = {"win": task.bounty if by_poster else task.payout, "lose": at_risk}
     return Plan(description, (step,), tuple(warnings), details=stakes)
 
 
@@ -74,6 +91,8 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal(
             f"Only a ruling can be appealed, once, and this task is {Status(task.status).label.lower()}."
         )
+    if not task.can_be_appealed:
+        raise Refusal("This ruling is final. The task settles an hour after it.")
     by_poster, bond = bool(task.ruling_pays), task.bond_to_appeal
     description = (
         "The judge is asked the ruling's question once more, word for word. If it answers the other way and "

@@ -39,7 +39,7 @@ def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
             return party, ActionButton(delivering.DELIVER, is_due=True)
         case Status.GRADED:
             return party, ActionButton(disputing.DISPUTE)
-        case Status.RULED:
+        case Status.RULED if task.can_be_appealed:
             return party, ActionButton(disputing.APPEAL)
     return None
 

@@ -165,9 +165,6 @@ class JoinForm(ActionForm):
 
 
 def _stop_if_pointless(call: DecodedCall, situation: Situation) -> None:
-    if situation.node.read(situation.contracts.board.call("workerAllowed", situation.sender)):
-        hint = " To try this flow, switch to another practice account." if situation.network.practice else ""
-        raise Refusal(f"This account is already allowed to work, so it has no need to apply.{hint}")
     if is_shut(call, situation):
         raise Refusal(
             "A veto has shut all applications until the admin clears it. Yours could not take effect, so "
@@ -183,8 +180,24 @@ def _stop_if_pointless(call: DecodedCall, situation: Situation) -> None:
         )
 
 
+def _stake_only(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    """For an account that is allowed already, as a founding worker is."""
+    missing = cleaned["stake"] - stake_of(situation)["staked"]
+    if missing <= 0:
+        hint = " To try this flow, switch to another practice account." if situation.network.practice else ""
+        raise Refusal(f"This account is already allowed to work, so it has no need to apply.{hint}")
+    description = (
+        f"This account is already allowed to work, so it only stakes: {brain(cleaned['stake'])} in all. "
+        "It risks no bond, and can be hired at once."
+    )
+    step = stake_step(missing, cleaned["price"], situation)
+    return Plan(description, (step,), details={"bond": 0, "stake": cleaned["stake"]})
+
+
 def _join(cleaned: dict[str, Any], situation: Situation) -> Plan:
     contracts, terms, bond = situation.contracts, situation.settings, bond_for(situation)
+    if situation.node.read(contracts.board.call("workerAllowed", situation.sender)):
+        return _stake_only(cleaned, situation)
     call = encode_call(contracts, SET_WORKER_ALLOWED, {"account": situation.sender, "allowed": True})
     _stop_if_pointless(call, situation)
     held, price = stake_of(situation), cleaned["price"]

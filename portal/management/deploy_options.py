@@ -24,7 +24,6 @@ _ADDRESSES = {
     "brain": "the brain's key",
     "guardian": "the Safe that vetoes and pauses",
     "admin": "the Safe that replaces the brain and the guardian (default: the guardian's)",
-    "watcher": "a hot key that can only veto and pause",
     "usdg": "the bounty token, with 6 decimals",
     "brain_token": "the stake and bond token, with 18 decimals",
     "fee_recipient": "(default: the treasury)",
@@ -48,6 +47,10 @@ def _house_model(text: str) -> tuple[str, str]:
     return name.strip().lower(), parse_address(address)
 
 
+def _watcher(text: str) -> str:
+    return ZERO_ADDRESS if text.strip().lower() == "none" else parse_address(text)
+
+
 def _url(text: str) -> str:
     if not text.strip().lower().startswith(("http://", "https://")):
         raise UnitError("A URL starts with https:// or http://.")
@@ -61,6 +64,12 @@ def add_options(parser: ArgumentParser) -> None:
     add("--out", type=Path, default=Path("network.json"), metavar="FILE", help="(default: network.json)")
     for role, meaning in _ADDRESSES.items():
         add(f"--{role.replace('_', '-')}", type=address, metavar="ADDRESS", help=meaning)
+    add(
+        "--watcher",
+        type=_typed(_watcher),
+        metavar="ADDRESS|none",
+        help="a hot key that can only veto and pause",
+    )
     add("--house-model", type=_typed(_house_model), action="append", default=[], metavar="NAME=ADDRESS")
     add("--worker", type=address, action="append", default=[], metavar="ADDRESS", help="a founding worker")
     add("--treasury", type=_typed(parse_usdg), default=0, metavar="USDG", help="pays for house tasks")
@@ -146,7 +155,12 @@ def _starting_point(options: Namespace, node: Node, network: Network) -> Bluepri
 
 
 def blueprint_from(options: Namespace, node: Node, network: Network) -> Blueprint:
-    blueprint = replace(_starting_point(options, node, network), **_given(options, *_ADDRESSES))
+    blueprint = replace(_starting_point(options, node, network), **_given(options, *_ADDRESSES, "watcher"))
+    if blueprint.watcher == ZERO_ADDRESS and options.watcher is None:
+        raise BadInput(
+            "Give --watcher ADDRESS: a hot key that vetoes and pauses at once if the brain's key is stolen. "
+            "To do without one, give --watcher none."
+        )
     terms = blueprint.terms
     for assignment in options.set:
         try:

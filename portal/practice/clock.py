@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import Max
+
 from governance.chain.rpc import Node
 from governance.models import Change, Proposal, Task
 
@@ -23,8 +25,11 @@ def skip_to(node: Node, moment: int) -> None:
 def deadlines(now: int, until: int) -> list[Deadline]:
     """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
     tasks = Task.objects.unsettled()
-    found = [Deadline(ends_at + 1, task) for task in tasks if (ends_at := task.step_ends_at)]
-    found += [Deadline(each.deadline + 1, each) for each in Proposal.objects.open()]
+    found = [Deadline(settles_at, task) for task in tasks if (settles_at := task.settles_at)]
+    for proposal in Proposal.objects.open().annotate(decided_at=Max("decisions__recorded_at")):
+        delay = proposal.contracts.features.settlement_delay
+        ends_at = proposal.decided_at + delay if proposal.decided_at else proposal.deadline
+        found.append(Deadline(ends_at + 1, proposal))
     for change in Change.objects.pending(now):
         runs_at = change.status(now).keeper_runs_at
         found.append(Deadline(runs_at if runs_at > now else change.expires_at + 1, change))

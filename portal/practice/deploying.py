@@ -5,7 +5,7 @@ from dataclasses import replace
 from governance.chain.blocks import Receipt
 from governance.chain.network import Network
 from governance.chain.rpc import Node, Sendable
-from governance.chain.units import BRAIN, USDG
+from governance.chain.units import BRAIN, HOUR, USDG
 from governance.constitution.text import DEFAULT_FOR_TESTING
 from governance.deployment.plan import roll_out
 from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms
@@ -21,7 +21,8 @@ BLUEPRINT = Blueprint(
     watcher=accounts.WATCHER.address,
     house_models={model.name: model.address for model in accounts.HOUSE_MODELS},
     treasury=1_000 * USDG,
-    terms=Terms(timelock=TEST_TIMELOCK),
+    # Short times, so that a visitor can skip to the end of any step.
+    terms=Terms(timelock=TEST_TIMELOCK, grade_window=6 * HOUR, rule_window=6 * HOUR),
     constitution=DEFAULT_FOR_TESTING,
 )
 

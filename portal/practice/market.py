@@ -75,23 +75,32 @@ class MarketDriver:
 
     def deliver(self, task: int, result_hash: str, uri: str) -> Receipt:
         """As whoever was hired."""
+        return self.send(self.board.call("submit", task, result_hash, uri), self.hired_account(task))
+
+    def hired_account(self, task: int) -> str:
         model = self.task(task)["model"]
-        sender = worker_address(model) or self.read(self.registry.call("get", model))["account"]
-        return self.send(self.board.call("submit", task, result_hash, uri), sender)
+        return worker_address(model) or str(self.read(self.registry.call("get", model))["account"])
 
     def dispute(self, task: int, sender: str | None = None) -> Receipt:
         """By default as the side that the grade went against."""
         state = self.task(task)
-        loser = state["poster" if state["accepted"] else "payee"]
-        return self.send(self.board.call("dispute", task), sender or loser)
+        sender = sender or state["poster" if state["accepted"] else "payee"]
+        call = self.board.call("dispute", task)
+        if self.contracts.features.dispute_bonds and state["accepted"] and sender != state["payee"]:
+            return self._pay_bond(call, self.read(self.board.call("disputeBond", task)), sender)
+        return self.send(call, sender)
 
     def appeal(self, task: int) -> Receipt:
-        """As the side that the ruling went against, which is lent the bond if it lacks it."""
+        """As the side that the ruling went against."""
         loser = self.task(task)["poster" if self.read(self.board.call("appealOf", task))["pays"] else "payee"]
         bond = self.read(self.board.call("appealBond", task))
-        if self.read(self.usdg.call("balanceOf", loser)) < bond:
-            self.send(self.usdg.call("transfer", loser, bond), accounts.DEPLOYER.address)
-        return self.pay_for(self.board.call("appeal", task), self.usdg, bond, loser)
+        return self._pay_bond(self.board.call("appeal", task), bond, loser)
+
+    def _pay_bond(self, call: Call, bond: int, sender: str) -> Receipt:
+        """The sender is lent the bond if it lacks it."""
+        if self.read(self.usdg.call("balanceOf", sender)) < bond:
+            self.send(self.usdg.call("transfer", sender, bond), accounts.DEPLOYER.address)
+        return self.pay_for(call, self.usdg, bond, sender)
 
     # Proposers, the guardian and the admin
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from governance.chain.identifiers import worker_address
 from governance.chain.units import percent, usdg
 from governance.models import Event, Task
 from governance.models.tasks import RefundReason, Status
@@ -66,11 +65,6 @@ def state_of(task: Task, now: int, *, reading: bool = False) -> TaskState:
     )
 
 
-def _is_slashed(task: Task) -> bool:
-    """Whether the worker loses stake if the task ends unpaid."""
-    return bool(task.disputed_by_model and task.ruled_at and worker_address(task.model))
-
-
 def _paid(task: Task) -> TaskState:
     fee = f", and {usdg(task.fee)} was the fee" if task.fee else ""
     return TaskState("Paid", "good", "Paid.", f"The worker received {usdg(task.bounty - task.fee)}{fee}.")
@@ -79,14 +73,16 @@ def _paid(task: Task) -> TaskState:
 def _refunded(task: Task) -> TaskState:
     reason = _REFUNDS.get(task.refund_reason, "")
     money = f"All {usdg(task.bounty)} went back to the {'house treasury' if task.house else 'poster'}."
-    slash = " The worker disputed and lost, so part of its stake was burned." if _is_slashed(task) else ""
+    slash = (
+        " The worker disputed and lost, so part of its stake was burned." if task.slashes_if_unpaid else ""
+    )
     return TaskState("Refunded", "neutral", f"Refunded. {reason}".strip(), money + slash)
 
 
 def _ending(task: Task) -> str:
     if task.stands_to_be_paid:
         return f"the worker is paid {usdg(task.payout)}"
-    slash = ", and the worker loses part of its stake" if _is_slashed(task) else ""
+    slash = ", and the worker loses part of its stake" if task.slashes_if_unpaid else ""
     return f"the poster gets {usdg(task.bounty)} back{slash}"
 
 
@@ -117,6 +113,8 @@ def _step(task: Task) -> TaskState:
             label, tone = "Ruled", "warn"
             headline = f"Ruled for the {winner}." if task.ruling_confident else "The grade stands."
             next_step = f"The {loser} may appeal, for a bond of {usdg(task.bond_to_appeal)}."
+            if not task.can_be_appealed:
+                next_step = "The ruling is final. No money moves for an hour after a decision."
             default = f"The ruling stands: {ending}."
         case _:
             label, tone, headline = "Appealed", "warn", f"The {loser} appeals the ruling."
@@ -141,7 +139,7 @@ def task_rows(tasks: Iterable[Task], now: int) -> list[TaskRow]:
 
 def whose_turn(task: Task) -> str:
     """The party that may act in its present step: "poster", "worker", or "" for neither."""
-    if task.status in (Status.GRADED, Status.RULED):
+    if task.status == Status.GRADED or task.can_be_appealed:
         return "poster" if task.stands_to_be_paid else "worker"
     return "worker" if task.status == Status.HIRED else ""
 

@@ -16,15 +16,20 @@ import secrets
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
+
+import pytest
 
 from decisions.documents.data_uri import encode
 from decisions.keccak import keccak_hex
 from governance.chain.calls import Call
+from governance.chain.features import OUR_RELEASE
 from governance.chain.identifiers import NO, YES, model_id
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import BRAIN, DAY, HOUR, USDG
-from governance.deployment.plan import roll_out
+from governance.contracts import compiled
+from governance.deployment.plan import Create, roll_out
 from portal.practice import accounts
 from portal.practice.deploying import BLUEPRINT, PURSE
 from portal.practice.market import MarketDriver
@@ -41,6 +46,12 @@ BRIEF = {
 PROPOSAL = {"title": "A change", "rationale": "It serves the market."}
 APPLICATION = {"name": "Worker", "about": "Writes Python."}
 
+OLD_RELEASE = "3.6.0"
+OLD_BYTECODE = Path(__file__).with_name("releases") / "d7bd0eb.json"
+# Each runs a test with `market`, and all that is built on it, on those releases of our contracts.
+on_both_releases = pytest.mark.parametrize("market", [OUR_RELEASE, OLD_RELEASE], indirect=True)
+on_the_old_release = pytest.mark.parametrize("market", [OLD_RELEASE], indirect=True)
+
 _private_keys = (f"0x{n:064x}" for n in itertools.count(0xACC0))
 
 
@@ -53,6 +64,15 @@ def _bytes(content):
 def data_uri(content, media_type="application/json"):
     """From a dict, text or bytes."""
     return encode(_bytes(content), media_type)
+
+
+def as_first_released(step, call):
+    """The step with d7bd0eb's bytecode. Its executor ignores the one argument that was added since."""
+    if not isinstance(step, Create) or step.is_token:
+        return call
+    builds = compiled(), json.loads(OLD_BYTECODE.read_text())
+    new, old = (bytes.fromhex(each[step.contract.name]["bytecode"][2:]) for each in builds)
+    return replace(call, data=old + call.data.removeprefix(new))
 
 
 class Market(MarketDriver):
@@ -81,13 +101,22 @@ class Market(MarketDriver):
         """Change the network file, as in `configure(confirmations=2, operated=False)`."""
         self.use(replace(self.network, **fields))
 
-    def add_set(self, **blueprint):
+    def add_set(self, release=OUR_RELEASE, **blueprint):
         """Deploy a successor set on the same tokens. It becomes the one that this object drives."""
         blueprint = replace(
             BLUEPRINT, usdg=self.usdg.address, brain_token=self.brain_token.address, **blueprint
         )
-        made = roll_out(blueprint, self.network.chain_id, lambda _, call: self.send(call, self.deployer))
-        self.configure(sets=(made.active, *self.network.sets))
+
+        def send(step, call):
+            return self.send(call if release == OUR_RELEASE else as_first_released(step, call), self.deployer)
+
+        made = roll_out(blueprint, self.network.chain_id, send)
+        self.configure(sets=(replace(made.active, release=release), *self.network.sets))
+
+    def use_old_release(self):
+        """Make the network's only set one that has d7bd0eb's contracts."""
+        self.add_set(OLD_RELEASE)
+        self.configure(sets=self.network.sets[:1])
 
     # The chain
 
@@ -171,6 +200,12 @@ class Market(MarketDriver):
 
     def finalize(self, task):
         """Skip past the current step's time, and finalize."""
+        self.skip_to(self.step_ends_at(task) + 2)
+        return self.send(self.board.call("finalize", task), self.deployer)
+
+    def step_ends_at(self, task):
+        if self.contracts.features.pause_stops_clocks:
+            return self.read(self.board.call("stepEndsAt", task))
         state, appeal = self.task(task), self.read(self.board.call("appealOf", task))
         ends = {
             3: state["submittedAt"] + state["gradeWindow"],
@@ -179,8 +214,16 @@ class Market(MarketDriver):
             8: appeal["ruledAt"] + appeal["window"],
             9: appeal["appealedAt"] + state["ruleWindow"],
         }
-        self.skip_to(ends.get(state["status"], state["deadline"]) + 2)
-        return self.send(self.board.call("finalize", task), self.deployer)
+        return ends.get(state["status"], state["deadline"])
+
+    def cancel(self, task):
+        return self.send(self.board.call("cancel", task), self.task(task)["poster"])
+
+    def decline(self, task):
+        return self.send(self.board.call("decline", task), self.hired_account(task))
+
+    def reopen(self, task):
+        return self.send(self.board.call("reopen", task), self.deployer)
 
     # Proposers and the guardian
 
@@ -194,8 +237,17 @@ class Market(MarketDriver):
     def veto(self, change, reason="Not this."):
         return super().veto(change, reason)
 
-    def pause(self, paused=True, reason="Wait."):
-        return self.send(self.gate.call("setPaused", paused, reason), self.guardian)
+    def veto_alone(self, change, reason="Not this one."):
+        return self.send(self.gate.call("vetoChange", change, reason), self.guardian)
+
+    def pause(self, paused=True, reason="Wait.", *, by=guardian):
+        return self.send(self.gate.call("setPaused", paused, reason), by)
+
+    def void(self, first):
+        """Replace the brain, void its decisions from `first` on, and seat the usual key again."""
+        self.send(self.log.call("setBrain", self.deployer), self.admin)
+        self.send(self.log.call("voidDecisions", first), self.admin)
+        self.send(self.log.call("setBrain", self.brain), self.admin)
 
     # The brain, by hand. `confidence` is in basis points, and other keywords go to `record`.
 
@@ -233,6 +285,9 @@ class Market(MarketDriver):
         return self.record(CHANGE, subject, YES if yes else NO, confidence, **record)
 
     def settle(self, proposal, decision):
+        """Skip past the time that must follow the decision, and settle."""
+        if delay := self.contracts.features.settlement_delay:
+            self.skip_to(self.read(self.log.call("get", decision))["recordedAt"] + delay + 2)
         return self.send(self.bonds.call("settle", proposal, decision), self.brain)
 
     def queue(self, call: Call | RawCall, decision=None):

@@ -6,7 +6,7 @@ its own events and its set's settings events, so a reorg is undone without readi
 
 from collections.abc import Iterable
 
-from governance.mirror.fold import decisions, settings, tasks, workers
+from governance.mirror.fold import decisions, holdings, settings, tasks, workers
 from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State
 
 __all__ = ["DecodedEvent", "Gap", "State", "about", "apply", "fold"]
@@ -16,6 +16,7 @@ _HANDLERS: dict[tuple[str, str], Handler] = {
     **workers.HANDLERS,
     **tasks.HANDLERS,
     **decisions.HANDLERS,
+    **holdings.HANDLERS,
 }
 
 
@@ -38,4 +39,5 @@ def fold(state: State, events: Iterable[DecodedEvent]) -> None:
     for event in events:
         apply(state, event)
     tasks.count_again(state)
+    tasks.follow_settings(state)
     workers.update_standings(state)

@@ -99,6 +99,10 @@ def _closed(state: State, event: DecodedEvent) -> None:
     proposal.closed_event, proposal.closed_at = event.position, event.timestamp
 
 
+def _dismissed(state: State, event: DecodedEvent) -> None:
+    state.edit_numbered(Proposal, event, "id").dismissed = True
+
+
 def _queued(state: State, event: DecodedEvent) -> None:
     args = event.args
     decision = state.find(Decision, row_id(event.set_number, args["decisionId"]))
@@ -128,6 +132,15 @@ def _vetoed(state: State, event: DecodedEvent) -> None:
     change.vetoed_event, change.vetoed_at = event.position, event.timestamp
 
 
+def _vetoed_alone(state: State, event: DecodedEvent) -> None:
+    state.edit_numbered(Change, event, "changeId").vetoed_at = event.timestamp
+
+
+def _approved(state: State, event: DecodedEvent) -> None:
+    change = state.edit_numbered(Change, event, "changeId")
+    change.approved_by, change.approved_at = event.args["guardian"], event.timestamp
+
+
 def _veto_explained(state: State, event: DecodedEvent) -> None:
     change = state.edit_numbered(Change, event, "changeId")
     change.vetoed_by = event.args["by"]
@@ -139,8 +152,11 @@ HANDLERS = {
     (BONDS, "Proposed"): Handler(numbered(Proposal, "id"), _proposed),
     (BONDS, "Settled"): Handler(numbered(Proposal, "id"), _closed),
     (BONDS, "Expired"): Handler(numbered(Proposal, "id"), _closed),
+    (BONDS, "Dismissed"): Handler(numbered(Proposal, "id"), _dismissed),
     (EXECUTOR, "Queued"): Handler(numbered(Change, "changeId"), _queued),
     (EXECUTOR, "Executed"): Handler(numbered(Change, "changeId"), _executed),
     (EXECUTOR, "Vetoed"): Handler(numbered(Change, "changeId"), _vetoed),
+    (EXECUTOR, "ChangeVetoed"): Handler(numbered(Change, "changeId"), _vetoed_alone),
+    (EXECUTOR, "AmendmentApproved"): Handler(numbered(Change, "changeId"), _approved),
     (GATE, "Vetoed"): Handler(numbered(Change, "changeId"), _veto_explained),
 }

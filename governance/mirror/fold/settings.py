@@ -3,7 +3,7 @@
 from typing import Any
 
 from governance.chain.abi import BOARD, BONDS, EXECUTOR, GATE, LOG, STAKING
-from governance.mirror.fold.state import DecodedEvent, Handler, State
+from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State
 from governance.models import Settings
 
 
@@ -30,17 +30,46 @@ def _veto_cleared(state: State, event: DecodedEvent) -> None:
     _edit(state, event).setdefault("cleared", {})[function] = [event.position, event.timestamp]
 
 
+def _paused_set(state: State, event: DecodedEvent) -> None:
+    values, paused = _edit(state, event), event.args["paused"]
+    if state.contracts(event).features.pause_stops_clocks:
+        pauses = values.setdefault("pauses", [])
+        if pauses and values.get("paused"):
+            # The Safe confirms a pause or lifts it, or a lapse is announced.
+            pauses[-1][1] = None if paused else min(pauses[-1][1] or event.timestamp, event.timestamp)
+        elif paused:
+            pauses.append([event.timestamp, None])
+    values["paused"] = paused
+
+
+def _pause_lapses(state: State, event: DecodedEvent) -> None:
+    if not (pauses := _edit(state, event).get("pauses")):
+        raise Gap("PauseLapses came with no pause.")
+    pauses[-1][1] = event.args["at"]
+
+
+def _voided(state: State, event: DecodedEvent) -> None:
+    _edit(state, event).setdefault("voided", []).append([event.args["first"], event.args["last"]])
+
+
+def _constitution_set(state: State, event: DecodedEvent) -> None:
+    _edit(state, event)["constitution"] = event.args["hash"]
+
+
 HANDLERS = {
     (LOG, "BrainSet"): _copy(),
     (LOG, "OwnerSet"): _copy(owner="admin"),
+    (LOG, "DecisionsVoided"): Handler(about, _voided),
     (BOARD, "ConfigSet"): _copy(),
     (BOARD, "AppealConfigSet"): _copy(config="appealConfig"),
     (BOARD, "FeeSet"): _copy(),
-    (BOARD, "PausedSet"): _copy(),
+    (BOARD, "PausedSet"): Handler(about, _paused_set),
+    (BOARD, "PauseLapses"): Handler(about, _pause_lapses),
     (STAKING, "ConfigSet"): _copy(),
     (BONDS, "ConfigSet"): _copy(),
     (EXECUTOR, "ParametersSet"): _copy(),
     (EXECUTOR, "GuardianSet"): _copy(),
     (EXECUTOR, "VetoCleared"): Handler(about, _veto_cleared),
+    (EXECUTOR, "ConstitutionSet"): Handler(about, _constitution_set),
     (GATE, "WatcherSet"): _copy(),
 }

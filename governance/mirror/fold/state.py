@@ -69,7 +69,7 @@ def new_row(model: type[Row], **values: Any) -> Row:
 
 
 class State:
-    """An empty mirror. A subclass that stands on stored rows overrides the two that load."""
+    """An empty mirror. A subclass that stands on stored rows overrides the methods that load."""
 
     def __init__(
         self, network: Network, initial_settings: Mapping[int, Mapping[str, Any]] | None = None
@@ -88,6 +88,9 @@ class State:
 
     def load_workers_across(self, set_number: int, minimum_stake: int) -> None:
         """Bring in the workers whose standing puts them on the wrong side of that minimum."""
+
+    def load_unsettled_tasks(self, set_number: int) -> None:
+        """Bring in the tasks that a pause or a void decision can affect."""
 
     def contracts(self, event: DecodedEvent) -> Contracts:
         return self.network.numbered(event.set_number)

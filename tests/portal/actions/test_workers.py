@@ -87,7 +87,7 @@ def test_a_delivery_that_cannot_pass_is_warned_of_or_refused(act, market, hired)
     assert "no block marked “python”" in act(url, market.worker, text="def f(): return 1").warnings
     assert "too long for Jev" in act(url, market.worker, text="語" * 33_000).warnings
     assert "larger than 100,000 bytes" in act(url, market.worker, text="x" * 100_001).form.errors["text"][0]
-    assert act(url, market.poster, text="13").blocker == "Only the hired worker can deliver."
+    assert act(url, market.poster, text="13").blocker == "Only the hired worker can deliver or decline."
 
 
 def test_on_a_watched_network_the_result_goes_to_that_networks_brain(act, market, hired):
