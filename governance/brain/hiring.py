@@ -69,7 +69,7 @@ def hire(context: StepContext, task: Task) -> Next:
         return ask
     if wait := _choose(context, task, ask) or _reserve(task, ask, context.now):
         return replace(wait, deadline=last_moment) if isinstance(wait, Retry) else wait
-    return record_and_apply(context, task, ask, "hire", since=task.first_event, not_after=last_moment - 1)
+    return record_and_apply(context, task, ask, "hire", since=task.opened_event, not_after=last_moment - 1)
 
 
 def _current_round(context: StepContext, task: Task) -> Ask | Next:

@@ -7,9 +7,16 @@ from django.db.models import F
 
 from governance.chain.identifiers import worker_id
 from governance.chain.network import current_network
+from governance.chain.units import HOUR
 from governance.mirror.fold import fold
 from governance.mirror.stored import StoredState
 from governance.models import Alert, Broadcast, Record, Transaction
+
+
+def an_hour_later(market, brain):
+    """Nothing is paid or burned within an hour of its decision."""
+    market.skip(HOUR + 5)
+    brain()
 
 
 def record_of(decision):

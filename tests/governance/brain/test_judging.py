@@ -10,7 +10,7 @@ from governance.brain.worker import run_due_jobs
 from governance.models import AnswerKey, Ask, Decision, Job, Task
 from governance.models.tasks import RefundReason, Status
 from tests.support.chat import says
-from tests.support.deciding import alert_titles, question_of, record_of
+from tests.support.deciding import alert_titles, an_hour_later, question_of, record_of
 from tests.support.market import BRIEF, DAY, HOUR
 
 CODE = BRIEF | {"brief": "Write double(n).\n\n```python checks\nassert double(2) == 4\n```"}
@@ -62,6 +62,7 @@ def test_an_appeal_asks_the_ruling_question_again(market, brain, jev):
         True,
         False,
     )
+    an_hour_later(market, brain)
     assert task().refund_reason == RefundReason.RULED_FOR_THE_POSTER
 
 
@@ -99,6 +100,7 @@ def test_work_that_fails_its_tests_is_refused_at_every_stage_whatever_jev_says(
     assert [(each["answer"], each["confidence"], each[test]) for each in judged] == [
         (answer, 1, "failed") for answer in ("reject", "refund", "refund")
     ]
+    an_hour_later(market, brain)
     assert (len(jev.requests), task().status) == (3, Status.REFUNDED)
 
 

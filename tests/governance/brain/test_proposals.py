@@ -14,7 +14,7 @@ from governance.chain.signing import RawCall
 from governance.mirror import writing
 from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Job, Proposal, Record, Settings
 from governance.models.proposals import Bond
-from tests.support.deciding import age_transactions, alert_titles, record_of
+from tests.support.deciding import age_transactions, alert_titles, an_hour_later, record_of
 from tests.support.market import DAY, HOUR
 
 
@@ -34,9 +34,11 @@ def test_an_adopted_change_is_published_queued_and_run_after_its_timelock(market
     assert decision.payload_hash == keccak_hex(bytes(Record.objects.get().body))
     assert decision.input_hash == input_hash(record_of(decision)["request"])
     assert (decision.outcome, decision.confidence_bps) == ("adopted", 9_000)
+    assert Proposal.objects.get().state == Bond.OPEN
+    an_hour_later(market, brain)
     assert Proposal.objects.get().state == Bond.RETURNED
 
-    market.skip(2 * HOUR - 60, mine=False)
+    market.skip(HOUR - 65, mine=False)
     brain()
     assert Settings.of()["feeBps"] == 300
     market.skip(62, mine=False)
@@ -52,6 +54,7 @@ def test_the_threshold_decides_the_bond_and_the_queue(market, brain, jev, fee, a
     jev.answer({"adopt": adopt, "keep": round(1 - adopt, 2)})
     market.propose(fee)
     brain()
+    an_hour_later(market, brain)
     assert (Proposal.objects.get().state, Change.objects.count()) == (bond, queued)
 
 
@@ -74,6 +77,7 @@ def test_an_adopted_call_that_code_refuses_is_recorded_and_never_queued(market, 
         market.veto(market.queue(market.board.call("setFee", 100, market.admin)))
     market.propose(calls.get(flaw, fee))
     brain()
+    an_hour_later(market, brain)
     proposal = Proposal.objects.get()
     assert (proposal.decisions.get().outcome, proposal.state) == ("adopted", Bond.RETURNED)
     assert {"breach": "breaches", "undecodable": "does not decode", "shut": "has shut"}[
@@ -106,6 +110,7 @@ def test_a_kept_call_that_is_proposed_again_is_asked_afresh(market, brain, jev, 
         jev.answer(answer)
         market.propose(fee)
         brain()
+        an_hour_later(market, brain)
     assert len(jev.requests) == 3
     assert [each.state for each in Proposal.objects.order_by("id")] == [
         Bond.BURNED,
@@ -153,6 +158,7 @@ def test_an_application_that_the_firewall_refuses_once_is_asked_again_whole(mark
     brain()
     brain(impatient=True)
     assert [state["application"]["about"] for state in jev.states] == ["Writes Python."] * 2
+    an_hour_later(market, brain)
     assert Proposal.objects.get().state == Bond.RETURNED
 
 
@@ -172,6 +178,7 @@ def test_calldata_too_long_to_ask_about_burns_the_bond(market, brain, jev):
     market.propose(RawCall(market.board.address, b"\x01" * 20_000))
     brain()
     assert record_of(Decision.objects.get())["decidedBy"] == "code"
+    an_hour_later(market, brain)
     assert Proposal.objects.get().state == Bond.BURNED
 
 
@@ -196,6 +203,7 @@ def test_a_reorg_that_drops_the_decision_keeps_its_answer(market, brain, jev, fe
     age_transactions()
     brain(impatient=True)
     assert (len(jev.requests), Decision.objects.get().outcome, Change.objects.count()) == (1, "adopted", 1)
+    an_hour_later(market, brain)
     assert Proposal.objects.get().state == Bond.RETURNED
 
 

@@ -1,4 +1,5 @@
 import random
+from functools import partial
 
 import pytest
 from django.db import connection
@@ -83,6 +84,7 @@ def test_an_overturned_ruling_is_no_lost_dispute(market, sync):
     market.rule(number, False)
     market.appeal(number)
     market.rule(number, True)
+    market.finalize(number)
     sync()
     assert record_of(market.worker) == (1, 0, 0, 0)
     assert [each.stage for each in Decision.objects.order_by("id")] == ["hire", "grade", "ruling", "appeal"]
@@ -191,11 +193,11 @@ def random_step(market, rng):
     on_task = {
         0: market.post,
         1: lambda: market.hire(number, rng.choice(["claude", "gpt", market.worker, None])),
-        2: lambda: market.submit(number),
+        2: lambda: market.submit(number) if rng.random() < 0.8 else market.decline(number),
         3: lambda: market.grade(number, yes, confidence),
         4: lambda: market.dispute(number),
         5: lambda: market.rule(number, yes, confidence),
-        8: lambda: market.appeal(number),
+        8: lambda: market.appeal(number) if yes else market.finalize(number),
         9: lambda: market.rule(number, yes, confidence),
     }.get(market.task(number)["status"], market.post)
     others = [
@@ -206,7 +208,11 @@ def random_step(market, rng):
         lambda: market.stake(price=rng.randrange(USDG), amount=BRAIN),
         lambda: market.settle(market.propose(fee), market.decide_change(fee, yes)),
         lambda: market.queue(fee),
+        lambda: (market.pause(), market.skip(HOUR), market.pause(False)),
+        lambda: market.void(max(market.read(market.log.call("count")) - 1, 1)),
     ]
+    if market.read(market.board.call("needsReopening", number)):
+        on_task = partial(market.reopen, number)
     (on_task if rng.random() < 0.75 else rng.choice(others))()
 
 
@@ -215,14 +221,14 @@ def test_after_any_reorgs_the_mirror_equals_a_fresh_one(market, sync, seed):
     rng = random.Random(seed)
     market.enrol()
     floor, reorgs = market.head(), 0
-    for _ in range(70):
+    for step in range(70):
         try:
             random_step(market, rng)
         except Revert:
             continue
         if rng.random() < 0.6:
             sync()
-        if rng.random() < 0.12:
+        if step % 8 == 7:
             market.reorg(min(rng.randint(1, 7), market.head() - floor))
             reorgs += 1
     sync()
