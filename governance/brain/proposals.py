@@ -80,6 +80,11 @@ def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
 def _decide(context: StepContext, proposal: Proposal) -> Next:
     ask = ask_for(proposal.set_number, *question_key(proposal))
     if not ask.record_id:
+        if ask.stopped and proposal.contracts.features.dismissing:
+            dismiss = proposal.contracts.bonds.call("dismiss", proposal.number)
+            return keys.unable_to_decide(context, proposal.set_number) or send(
+                context, dismiss, [_still_open(proposal)], not_after=proposal.deadline
+            )
         if ask.stopped:
             return Wait(ask.stopped, until=proposal.deadline + 1)
         if over_quota := quotas.charge_proposer(ask, proposal.proposer, context.now):

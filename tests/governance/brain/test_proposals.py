@@ -15,7 +15,7 @@ from governance.mirror import writing
 from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Job, Proposal, Record, Settings
 from governance.models.proposals import Bond
 from tests.support.deciding import age_transactions, alert_titles, an_hour_later, record_of
-from tests.support.market import DAY, HOUR
+from tests.support.market import DAY, HOUR, on_both_releases
 
 
 @pytest.fixture
@@ -162,11 +162,15 @@ def test_an_application_that_the_firewall_refuses_once_is_asked_again_whole(mark
     assert Proposal.objects.get().state == Bond.RETURNED
 
 
-def test_a_proposal_that_cannot_be_asked_gets_its_bond_back(market, brain, jev, fee):
+@on_both_releases
+def test_a_proposal_that_cannot_be_asked_gets_its_bond_back(market, brain, jev):
     jev.fail(403, "<html>blocked</html>", {"content-type": "text/html"}, times=9)
-    market.propose(fee)
+    market.propose(market.board.call("setFee", 200, market.admin))
     for _ in range(5):
         brain(impatient=True)
+    assert Proposal.objects.get().state == (
+        Bond.RETURNED if market.contracts.features.dismissing else Bond.OPEN
+    )
     market.skip_to(Proposal.objects.get().deadline + 1)
     brain()
     assert [state["proposer"]["title"] for state in jev.states] == ["A change"] * 3
