@@ -7,6 +7,7 @@ from django.db.models import Q
 from governance.brain import house_tasks
 from governance.brain.offers import MOST_WORKERS, ROTATING_PLACES, Screening, Vacancy, line_up
 from governance.chain.network import current_network
+from governance.chain.pauses import is_paused
 from governance.chain.units import MAX_UINT128, usdg
 from governance.models import Settings, Worker
 from governance.models.workers import Standing
@@ -27,7 +28,7 @@ def chances_of(worker: Worker, now: int) -> list[Chance]:
     """For house tasks, then paid tasks. Empty if it cannot be hired, or another brain does the offering."""
     if not (worker.in_active_set and worker.can_be_hired and current_network().operated):
         return []
-    if Settings.of().get("paused"):
+    if is_paused(Settings.of(), now):
         return [Chance("House tasks", False, _PAUSED), Chance("Paid tasks", False, _PAUSED)]
     return [
         Chance("House tasks", *_house_tasks(worker, now)),

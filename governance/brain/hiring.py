@@ -30,6 +30,8 @@ from governance.scheduling.jobs import AGAIN, BRAIN, Next, Retry, Wait
 FIRST_WAIT = 600
 LONGEST_WAIT = 6 * HOUR
 LEAST_ROOM = 1_000
+MOST_ROUNDS = 40
+MOST_RECORDS = 3
 AWAITS_UPLOAD = "Nobody is hired until the poster uploads the tests or the answer key that the brief seals."
 # The sandbox's own sentence may quote what is sealed, and this one is public.
 SEALED_DEFECT = "What the poster sealed has a defect, so it could not tell right work from wrong."
@@ -41,7 +43,7 @@ def wait_after(holds: int) -> int:
 
 
 def why_unwinnable(brief: Brief, bar_bps: int) -> str:
-    """Workers cannot decline a hire, so nobody is hired for such a task. The sandbox tries its checks."""
+    """Nobody is hired for such a task, since its worker could only lose. The sandbox tries its checks."""
     if bar_bps > HIGHEST_BAR:
         return f"The grade bar is above {percent(HIGHEST_BAR)}, which even right work seldom reaches."
     if room_for_result(brief) < LEAST_ROOM:
@@ -50,7 +52,7 @@ def why_unwinnable(brief: Brief, bar_bps: int) -> str:
 
 
 def vacancy_of(task: Task) -> Vacancy:
-    return Vacancy(task.set_number, task.poster, task.bounty, task.house, task.number)
+    return Vacancy(task.set_number, task.poster, task.bounty, task.house, task.number, task.declined_by)
 
 
 def hire_hash(task: Task) -> str:
@@ -58,27 +60,39 @@ def hire_hash(task: Task) -> str:
     return keccak_hex(f"{task.brief_hash}{task.poster}{task.bounty}".encode())
 
 
+def _ends_at(task: Task) -> int:
+    """The deadline, moved on by any pause that stopped the clock."""
+    return task.step_ends_at or task.deadline
+
+
 def hire(context: StepContext, task: Task) -> Next:
     """The next step of an open task: ask Jev to choose, reserve a place with its choice, and hire it."""
-    last_moment = task.deadline - LAST_MINUTES
+    last_moment = _ends_at(task) - LAST_MINUTES
     if context.now >= last_moment:
         _cancel_reservation(task)
-        return Wait("Nobody is hired in a task's last 10 minutes.", until=task.deadline + 1)
+        return Wait("Nobody is hired in a task's last 10 minutes.", until=_ends_at(task) + 1)
     ask = _current_round(context, task)
     if isinstance(ask, Next):
         return ask
-    if wait := _choose(context, task, ask) or _reserve(task, ask, context.now):
+    if (
+        wait := _too_often_recorded(task, ask)
+        or _choose(context, task, ask)
+        or _reserve(task, ask, context.now)
+    ):
         return replace(wait, deadline=last_moment) if isinstance(wait, Retry) else wait
     return record_and_apply(context, task, ask, "hire", since=task.opened_event, not_after=last_moment - 1)
 
 
 def _current_round(context: StepContext, task: Task) -> Ask | Next:
-    """There is a new round only when the last was held, or its choice can no longer be hired."""
+    """There is a new round only when the last was held or undone, or its choice can no longer be hired.
+
+    A raised bar brings none. Jev is not told the bar, and a poster could raise it until it liked the choice.
+    """
     judged = hire_hash(task)
     ask = Ask.objects.filter(subject=task.subject, stage=Stage.HIRE, judged=judged).order_by("round").last()
     if ask and not ask.record_id:
         return ask
-    if ask and not ask.stopped:
+    if ask and not ask.stopped and not _was_undone(task, ask):
         held = task.holds and task.decisions.filter(payload_hash=ask.record_id, outcome=Outcome.HELD).exists()
         if not held:
             return ask
@@ -86,12 +100,35 @@ def _current_round(context: StepContext, task: Task) -> Ask | Next:
     if task.held_at is not None and context.now < (due_at := task.held_at + wait_after(task.holds)):
         return Wait("Jev was too unsure to hire anyone, and will be asked again.", until=due_at)
     _cancel_reservation(task)
+    if ask and ask.round >= MOST_ROUNDS:
+        return Wait(
+            f"Jev has been asked {MOST_ROUNDS} times, and is not asked again.", until=_ends_at(task) + 1
+        )
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
+
+
+def _was_undone(task: Task, ask: Ask) -> bool:
+    """Whether its choice has declined the task, or was hired by a decision that has been voided."""
+    if ask.answer in task.declined_by:
+        return True
+    hires = task.decisions.filter(payload_hash=ask.record_id, outcome=Outcome.HIRED)
+    return bool(task.reopenings) and hires.filter(applied_event__lt=task.opened_event).exists()
+
+
+def _too_often_recorded(task: Task, ask: Ask) -> Wait | None:
+    """Each raise of the bar makes the hire's record stale, and the brain pays to record it again."""
+    stale = task.decisions.filter(payload_hash=ask.record_id or "", first_event__lt=task.opened_event)
+    if task.opened_event == task.first_event or stale.count() < MOST_RECORDS:
+        return None
+    _cancel_reservation(task)
+    reason = f"The poster raised the grade bar during {MOST_RECORDS} tries to hire, so nobody is hired."
+    _note_problem(ask, reason)
+    return Wait(reason, until=_ends_at(task) + 1)
 
 
 def _choose(context: StepContext, task: Task, ask: Ask) -> Next | None:
     """None once `ask` holds Jev's choice, for a task that can be won."""
-    bar, refund_at = max(task.grade_threshold_bps, task.rule_threshold_bps), task.deadline + 1
+    bar, refund_at = max(task.grade_threshold_bps, task.rule_threshold_bps), _ends_at(task) + 1
     if ask.stopped:
         return Wait(ask.stopped, until=refund_at)
     # A poster can still raise the bar once the record has shown it who was chosen.
@@ -114,7 +151,7 @@ def _check_brief(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Ne
     texts = sealed_texts(task, brief)
     if brief.seal and not texts and not brief.flaw:
         _note_problem(ask, AWAITS_UPLOAD)
-        return Wait(AWAITS_UPLOAD, until=task.deadline + 1)
+        return Wait(AWAITS_UPLOAD, until=_ends_at(task) + 1)
     if ask.brief_checked or ask.round > 1 or not (texts or defects.has_tests(brief)):
         return None
     if wait := quotas.charge_poster(ask, task, context.now):

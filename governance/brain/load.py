@@ -1,8 +1,11 @@
 """How busy the workers are, and how posters share them."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce
+from django.utils import timezone
 
 from governance.chain.identifiers import worker_address
 from governance.models import Ask, Task, Worker
@@ -13,6 +16,8 @@ from governance.models.workers import Standing
 MOST_UNGRADED = 2
 HOUSE_TASKS_A_POSTER = 10
 LAST_MINUTES = 600
+# How long a posting that a reorg took back may take to be mined again.
+MAY_RETURN_WITHIN = timedelta(minutes=10)
 TOO_FEW_OPTIONS = "A hire needs two options"
 
 
@@ -28,7 +33,12 @@ class Load:
         # One statement, so that a hire which the mirror shows meanwhile is counted exactly once.
         tasks = Task.objects.filter(status__in=(Status.OPEN, *UNGRADED)).annotate(chosen=Subquery(chosen))
         rows = tasks.exclude(status=Status.OPEN, chosen=None).values_list("poster", "model", "chosen")
-        return cls([(poster, model or chosen) for poster, model, chosen in rows])
+        # A reorg can take back a task's very posting, and then bring it back with its hire.
+        dropped = Ask.objects.filter(
+            reserves_task__gt=Coalesce(Subquery(Task.objects.order_by("-id").values("id")[:1]), 0),
+            answered_at__gt=timezone.now() - MAY_RETURN_WITHIN,
+        ).values_list("charged_to", Value(""), "answer")
+        return cls([(poster, model or chosen) for poster, model, chosen in rows.union(dropped, all=True)])
 
     def is_busy(self, model: str) -> bool:
         return (

@@ -115,7 +115,7 @@ def record_answer(
     kind, log = KIND_OF_STAGE[ask.stage].value, context.network.numbered(ask.contract_set_id).log
     earlier = [each for each in on_subject if each.kind == kind]
     ours = [each for each in earlier if each.payload_hash == ask.record_id]
-    if ours and ours[-1].first_event > since:
+    if ours and ours[-1].first_event > since and not ours[-1].is_void:
         return ours[-1].number
     uri = f"{settings.PORTAL_URL}/records/{ask.record_id}.json"
     call = log.call(
