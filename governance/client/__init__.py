@@ -9,7 +9,8 @@ rules        the calls that each action may make
 checking     a plan's steps, decoded and held to those rules
 filling      a brief filled in from a row
 journal      which task each row became
-batches      posting rows exactly once, and recalling them
+batches      which rows are still to be posted
+posting      posting them exactly once, and recalling them
 results      each row's task, status and accepted text
 caps         limits on what an agent may spend
 loop         `work`, with hires, producing, recovering, delivery, notices and state

@@ -8,12 +8,14 @@ from functools import cached_property
 
 from decisions.advice.tables.rows import Row, column_name
 from decisions.documents.brief import Brief, BriefError
-from decisions.documents.fences import fences, split_lines
+from decisions.documents.fences import Language, fences, split_lines
+from decisions.documents.seals import Match, SealedText, seal_key, seal_tests
 
 _PLACEHOLDER = re.compile(r"\{\{([^{}\"'\r\n]+)\}\}")
 _FENCE_START = re.compile(r"^([\s\ufeff>*+\d.)-]*+)(?=```|~~~)")
 _IS_RUN = re.compile("check|test|schema")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
+_LIKE_JSON = re.compile(rf'[{{\["]|({_NUMBER.pattern}|true|false|null)$')
 _STRINGS = r"""(?P<prefix>\w*)(?P<quote>\"\"\"|'''|"|')(?:\\.|[^\\])*?(?P=quote)"""
 # The comments and string literals of each kind of block that is run as code.
 _SYNTAX = {
@@ -31,15 +33,19 @@ class BriefTemplate:
 
     @cached_property
     def columns(self) -> list[str]:
-        texts = (self.brief.title, self.brief.text, *self.brief.levels)
-        return sorted({column_name(name) for text in texts for name in _PLACEHOLDER.findall(text)})
+        return _columns_in(self.brief.title, self.brief.text, *self.brief.levels)
 
-    def check_against(self, columns: set[str]) -> None:
+    def check_against(self, columns: set[str], sealing: "Sealing | None" = None) -> None:
         if not self.columns:
             raise BriefError("The brief has no {{ column }} in it, so every row would post the same task.")
-        if missing := [name for name in self.columns if name not in columns]:
+        needed = [*self.columns, *(_columns_in(sealing.source) if isinstance(sealing, SealedTests) else ())]
+        if isinstance(sealing, SealedKey):
+            if sealing.column in self.columns:
+                raise BriefError(f"The brief shows {sealing.column}, so that column cannot be a sealed key.")
+            needed.append(sealing.column)
+        if missing := [name for name in needed if name not in columns]:
             known = ", ".join(sorted(columns))
-            raise BriefError(f"The brief has {{{{ {missing[0]} }}}}, and the rows' columns are: {known}.")
+            raise BriefError(f"There is no column {missing[0]}. The rows' columns are: {known}.")
         if any(_PLACEHOLDER.search(fence.label) for fence in fences(self.brief.text)):
             raise BriefError("A {{ column }} cannot stand on the line that opens a fenced block.")
 
@@ -72,6 +78,42 @@ class BriefTemplate:
                 parts.append(("\n".join(lines[fence.lines.start : fence.lines.stop]), syntax))
                 start = fence.lines.stop
         return [*parts, *((line, None) for line in lines[start:])]
+
+
+@dataclass(frozen=True)
+class SealedKey:
+    """Each row's answer key, from a column that the brief does not show."""
+
+    column: str
+    match: Match = "exact"
+    tolerance: float | None = None
+
+    def seal(self, row: Row, salt: str) -> SealedText:
+        """A cell that is not JSON stands for a JSON string."""
+        if not (answer := cell(row, self.column)):
+            raise BriefError(f"It has nothing in {self.column}.")
+        if isinstance(row.values[self.column], str) and not _LIKE_JSON.match(answer):
+            answer = json.dumps(answer, ensure_ascii=False)
+        return seal_key(answer, self.match, self.tolerance, salt)
+
+
+@dataclass(frozen=True)
+class SealedTests:
+    """Tests that workers cannot read. With rows, they are filled in as checks are."""
+
+    source: str
+    language: Language
+
+    def seal(self, row: Row, salt: str) -> SealedText:
+        source = _as_code(self.source, _SYNTAX[self.language], row) if row.values else self.source
+        return seal_tests(source, self.language, salt)
+
+
+Sealing = SealedKey | SealedTests
+
+
+def _columns_in(*texts: str) -> list[str]:
+    return sorted({column_name(name) for text in texts for name in _PLACEHOLDER.findall(text)})
 
 
 def cell(row: Row, column: str) -> str:

@@ -30,6 +30,8 @@ class Opened(msgspec.Struct, tag="opened", frozen=True):
 
     poster: str
     columns: list[str]
+    salt: str
+    """Each row's seal is salted from this, so that it is the same in every run."""
 
 
 class Attempt(msgspec.Struct, tag="attempt", frozen=True):
@@ -58,7 +60,13 @@ class Undone(msgspec.Struct, tag="undone", frozen=True):
     row: str
 
 
-Entry = Opened | Attempt | Became | Undone
+class Uploaded(msgspec.Struct, tag="uploaded", frozen=True):
+    """The brain holds the text that this brief seals."""
+
+    brief_hash: str
+
+
+Entry = Opened | Attempt | Became | Undone | Uploaded
 _DECODER = msgspec.json.Decoder(Entry)
 
 
@@ -87,6 +95,7 @@ class Journal:
         """For each row, the attempts at its latest task."""
         self.tasks: dict[str, int] = {}
         """For each row that has one, its latest task."""
+        self.uploaded: set[str] = set()
         self._undone: set[str] = set()
         self._claimed: set[tuple[str, int]] = set()
         try:
@@ -107,7 +116,7 @@ class Journal:
     @contextmanager
     def writing(cls, path: Path) -> Iterator["Journal"]:
         try:
-            file = path.open("a+b")
+            file = open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600))  # noqa: SIM115
         except OSError as error:
             raise InvalidRequest(
                 f"Cannot write {path}, which records what is posted: {error.strerror}."
@@ -141,6 +150,8 @@ class Journal:
                 if self.tasks.pop(row, 0):
                     del self.attempts[row]
                 self.attempts.setdefault(row, []).append(entry)
+            case Uploaded():
+                self.uploaded.add(entry.brief_hash)
             case Undone(row=row):
                 self._undone.add(row)
                 self._claimed.discard((self.board_of(row).address, self.tasks.pop(row)))

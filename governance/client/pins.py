@@ -55,6 +55,8 @@ def _differences(pinned: Network, offered: Network, successors: bool) -> Iterato
     if offered.rpc != pinned.rpc and not is_local:
         yield "has named another node"
     for was, now in zip(reversed(pinned.sets), reversed(offered.sets), strict=False):
+        if was.release != now.release:
+            yield f"has renamed the release {was.release}"
         for name in sorted({*was.addresses, *now.addresses}):
             if was.addresses.get(name) != now.addresses.get(name):
                 yield f"has changed the address of {name}"

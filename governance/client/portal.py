@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
+from urllib.parse import urljoin
 
 import httpx
 import msgspec
@@ -86,7 +87,7 @@ def base_url(text: str) -> str:
 
 @dataclass(frozen=True)
 class Portal:
-    """Paths are under `/api/v1/`. Every request is harmless to repeat, so one that fails is tried again."""
+    """Paths are under `/api/v1/`. Any request can be repeated, so one that fails is tried again."""
 
     url: str
 
@@ -105,6 +106,10 @@ class Portal:
 
     def plan(self, action: str, body: Json) -> OfferedPlan:
         return self._as(OfferedPlan, self._json("POST", f"transactions/{action}/", content=json.dumps(body)))
+
+    def upload_sealed(self, task: int, text: str, signature: str) -> None:
+        body = {"task": str(task), "text": text, "signature": signature}
+        self._json("POST", "/sealed", content=json.dumps(body))
 
     def _json(self, method: str, path: str, **request: Any) -> Json:
         with self._response(method, path, **request) as response:
@@ -128,7 +133,7 @@ class Portal:
     def _response(self, method: str, path: str, **request: Any) -> Iterator[httpx.Response]:
         try:
             with httpx.Client(timeout=_TIMEOUT, headers={"content-type": "application/json"}) as http:
-                built = http.build_request(method, f"{self.url}/api/v1/{path}", **request)
+                built = http.build_request(method, self.url + urljoin("/api/v1/", path), **request)
                 with closing(_send(http, built)) as response:
                     if response.status_code != 200:
                         raise _refusal(response)

@@ -18,7 +18,8 @@ from governance.chain.network import Contracts, Network
 from governance.chain.rpc import Node
 from governance.chain.units import parse_address, parse_brain, parse_duration, parse_percent, parse_usdg
 from governance.constitution.catalogue import SET_CONFIG, SETTERS, parse_calldata
-from governance.constitution.decoding import encode_call
+from governance.constitution.decoding import decode_call, encode_call
+from governance.constitution.text import tidied
 
 DEADLINE_SLACK = 900
 """Seconds. The portal keeps a deadline clear of the board's limits, so that there is time to sign."""
@@ -121,6 +122,14 @@ def _upload_message(asked: Asked) -> str:
     return result.upload_message(contracts.chain_id, contracts.board.address, asked.fields["task"], text_hash)
 
 
+def _dispute(asked: Asked) -> list[Allowed]:
+    board, task = asked.contracts.board, asked.fields["task"]
+    is_poster = asked.node.read(board.call("get", task))["poster"] == asked.sender
+    has_bond = is_poster and asked.contracts.features.dispute_bonds
+    bond = asked.node.read(board.call("disputeBond", task)) if has_bond else 0
+    return [Allowed(board.call("dispute", task), asked.usdg(bond) if bond else None)]
+
+
 def _appeal(asked: Asked) -> list[Allowed]:
     board, task = asked.contracts.board, asked.fields["task"]
     return [Allowed(board.call("appeal", task), asked.usdg(asked.node.read(board.call("appealBond", task))))]
@@ -183,17 +192,36 @@ def _propose(asked: Asked) -> list[Allowed]:
     return [_bonded(asked, "propose", target, data, _says_why(asked))]
 
 
+def _amend(asked: Asked) -> list[Allowed]:
+    return [_bonded(asked, "proposeAmendment", tidied(asked.text("text")).encode(), _says_why(asked))]
+
+
 def _settle(asked: Asked) -> list[Allowed]:
     # The contract takes only the one decision that stands on the proposal.
     return [Allowed(asked.contracts.bonds.call("settle", asked.fields["proposal"], lambda decision: True))]
 
 
+def _has_gate(asked: Asked) -> bool:
+    guardian = asked.node.read(asked.contracts.executor.call("guardian"))
+    return bool(guardian == asked.contracts.addresses.get(abi.GATE))
+
+
 def _as_guardian(asked: Asked, seated: Contract, function: str, *args: Any) -> list[Allowed]:
     """Through the gate, with the reason, unless an address holds the seat itself."""
-    contracts = asked.contracts
-    if asked.node.read(contracts.executor.call("guardian")) != contracts.addresses.get(abi.GATE):
+    if not _has_gate(asked):
         return [Allowed(seated.call(function, *args))]
-    return [Allowed(contracts.gate.call(function, *args, " ".join(asked.text("reason").split()).encode()))]
+    return [
+        Allowed(asked.contracts.gate.call(function, *args, " ".join(asked.text("reason").split()).encode()))
+    ]
+
+
+def _approve_amendment(asked: Asked) -> list[Allowed]:
+    """The hashes are those of the queued call, as the chain has it."""
+    contracts, number = asked.contracts, asked.fields["change"]
+    change = asked.node.read(contracts.executor.call("getChange", number))
+    hashes = decode_call(contracts, change["target"], change["data"]).args
+    seated = contracts.gate if _has_gate(asked) else contracts.executor
+    return [Allowed(seated.call("approveAmendment", number, *hashes))]
 
 
 def _clear_veto(asked: Asked) -> list[Allowed]:
@@ -207,7 +235,9 @@ RULES: dict[str, Rule] = {
     "post": _post,
     "raise-bar": _raise_bar,
     "deliver": _deliver,
-    "dispute": _on(abi.BOARD, "dispute", "task"),
+    "cancel": _on(abi.BOARD, "cancel", "task"),
+    "decline": _on(abi.BOARD, "decline", "task"),
+    "dispute": _dispute,
     "appeal": _appeal,
     "finalize": _on(abi.BOARD, "finalize", "task"),
     "join": _join,
@@ -216,12 +246,14 @@ RULES: dict[str, Rule] = {
     "unstake": _unstake,
     "withdraw": lambda asked: [Allowed(asked.contracts.staking.call("withdraw"))],
     "propose": _propose,
+    "amend": _amend,
     "settle": _settle,
     "expire": _on(abi.BONDS, "expire", "proposal"),
     "execute": _on(abi.EXECUTOR, "execute", "change"),
     "veto": lambda asked: _as_guardian(asked, asked.contracts.executor, "veto", asked.fields["change"]),
     "pause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", True),
     "unpause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", False),
+    "approve-amendment": _approve_amendment,
     "clear-veto": _clear_veto,
 }
 MESSAGES: dict[str, Callable[[Asked], str]] = {"deliver": _upload_message}

@@ -136,3 +136,12 @@ def read_file(name: str | Path, limit: int) -> bytes:
             return file.read(limit + 1)
     except OSError as error:
         raise BadInput(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def read_text(name: str, limit: int) -> str:
+    if len(raw := read_file(name, limit)) > limit:
+        raise BadInput(f"{name} is larger than {limit:,} bytes.")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BadInput(f"{name} is not UTF-8 text.") from None

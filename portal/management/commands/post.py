@@ -3,15 +3,21 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from decisions.advice.tables.rows import column_name
+from decisions.documents import seals
 from decisions.documents.brief import MAX_READ_BYTES, Brief, BriefError
+from decisions.documents.fences import Language
 from governance.chain.units import UnitError, duration, parse_duration, parse_usdg, usdg
-from governance.client.batches import Batch, BatchPlan, open_rows, open_single
+from governance.client.batches import Batch, open_rows, open_single
+from governance.client.filling import SealedKey, SealedTests, Sealing
+from governance.client.posting import BatchPlan
 from governance.client.producing import instructions
-from portal.management.base import BadInput, NegativeResult, read_file
+from portal.management.base import BadInput, NegativeResult, read_file, read_text
 from portal.management.clients import ClientCommand
 from portal.management.tables import read_table
 
 MOST_LISTED = 20
+_LANGUAGES: dict[str, Language] = {".py": "python", ".js": "javascript", ".mjs": "javascript"}
 
 
 class Command(ClientCommand):
@@ -23,6 +29,15 @@ class Command(ClientCommand):
         parser.add_argument("--sheet", default="", metavar="NAME", help="the workbook's sheet")
         parser.add_argument("--bounty", metavar="AMOUNT", help='for each task, such as "1 USDG"')
         parser.add_argument("--duration", metavar="TIME", help='the time allowed, such as "1 day"')
+        sealed = parser.add_mutually_exclusive_group()
+        sealed.add_argument(
+            "--sealed-tests", metavar="FILE", help="a .py or .js file that workers cannot read"
+        )
+        sealed.add_argument("--key-column", metavar="NAME", help="the column with each row's sealed answer")
+        parser.add_argument(
+            "--key-match", choices=["exact", "fields"], default="exact", help="default: exact"
+        )
+        parser.add_argument("--key-tolerance", type=float, metavar="N", help="for numbers, with fields")
         modes = parser.add_mutually_exclusive_group()
         modes.add_argument("--retry", action="store_true", help="also post again the rows that were refunded")
         modes.add_argument(
@@ -39,9 +54,10 @@ class Command(ClientCommand):
                 self._cancel(batch, options)
             return
         brief, bounty = _given(options, "brief", _read_brief), _given(options, "bounty", parse_usdg)
+        sealing = _sealing(options)
         seconds, client = _given(options, "duration", parse_duration), self.connect(options)
         with open_rows(client, Path(options["rows"]), rows) if rows else open_single(client, brief) as batch:
-            plan = batch.plan(brief, bounty, seconds, retry=options["retry"])
+            plan = batch.plan(brief, bounty, seconds, sealing=sealing, retry=options["retry"])
             self.show(*_review(plan, batch))
             if total := len(plan.postings):
                 self.confirm(options)
@@ -69,15 +85,29 @@ class Command(ClientCommand):
     def _cancel(self, batch: Batch, options: dict[str, Any]) -> None:
         if not batch.journal.opened:
             raise BadInput(f"Nothing was posted from {options['rows']} on this chain.")
-        if total := len(batch.open_tasks()) + len(batch.journal.in_flight):
+        if total := len(batch.sender.open_tasks()) + len(batch.journal.in_flight):
             self.show(f"Tasks to recall, each in one transaction that returns its bounty: {total:,}.")
             self.confirm(options)
-        cancelled = batch.cancel(lambda done: done % 25 or self.show(f"Recalled {done:,} of {total:,}."))
+        cancelled = batch.sender.cancel(
+            lambda done: done % 25 or self.show(f"Recalled {done:,} of {total:,}.")
+        )
         self.report({"cancelled": cancelled}, f"Tasks recalled: {len(cancelled):,}.")
 
 
 def _read_brief(file: str) -> Brief:
     return Brief.parse(read_file(file, MAX_READ_BYTES))
+
+
+def _sealing(options: dict[str, Any]) -> Sealing | None:
+    if options["key_column"]:
+        if not options["rows"]:
+            raise BadInput("--key-column needs --rows.")
+        return SealedKey(column_name(options["key_column"]), options["key_match"], options["key_tolerance"])
+    if not (file := options["sealed_tests"]):
+        return None
+    if not (language := _LANGUAGES.get(Path(file).suffix.lower())):
+        raise BadInput("The name after --sealed-tests must end in .py or .js.")
+    return SealedTests(read_text(file, seals.MAX_BYTES), language)
 
 
 def _given(options: dict[str, Any], name: str, parse: Callable[[str], Any]) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 from governance.client.portal import ListedAction, Portal, base_url
 from governance.constitution.catalogue import Unit
-from portal.management.base import BadInput, read_file
+from portal.management.base import BadInput, read_text
 from portal.management.clients import ClientCommand
 
 LARGEST_FIELD = 1_000_000
@@ -85,9 +85,4 @@ def _value(name: str, kind: str, typed: str) -> str | int | bool:
         return bool(Unit.YES_NO.parse(typed))
     if not typed.startswith("@") or typed.startswith("@@"):
         return typed.removeprefix("@")
-    if len(raw := read_file(typed[1:], LARGEST_FIELD)) > LARGEST_FIELD:
-        raise BadInput(f"{typed[1:]} is larger than {LARGEST_FIELD:,} bytes.")
-    try:
-        return raw.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise BadInput(f"{typed[1:]} is not UTF-8 text.") from None
+    return read_text(typed[1:], LARGEST_FIELD)

@@ -8,7 +8,7 @@ import pytest
 from decisions.advice.tables.files import read_path
 from decisions.documents.brief import Brief
 from governance.chain.sending import Transactor
-from governance.client import batches
+from governance.client import posting
 from governance.client.batches import open_rows, open_single
 from governance.client.portal import ClientError, InvalidRequest
 from governance.client.results import fetch_results, write_results
@@ -30,7 +30,7 @@ def file(tmp_path):
 
 @pytest.fixture
 def post(market, client_of, file, monkeypatch):
-    monkeypatch.setattr(batches, "WINDOW", 2)
+    monkeypatch.setattr(posting, "WINDOW", 2)
 
     def post(brief=BRIEF, poster=market.poster, **options):
         with open_rows(client_of(poster), file, list(read_path(file))) as batch:

@@ -1,3 +1,4 @@
+import json
 import os
 
 import psutil
@@ -57,3 +58,11 @@ def test_secrets_are_kept_from_the_program_unless_they_are_named():
     secrets |= {"PK": "0x" + "1" * 64, "STORE": "redis://:word@host"}
     plain = {"PATH": "/bin", "PWD": "/", "LANG": "C"}
     assert without_secrets(secrets | plain, ["MY_TOKEN"]) == plain | {"MY_TOKEN": "x"}
+
+
+def test_a_program_can_be_given_its_task_as_json():
+    brief = Brief("A prime", "Name one.", ("Right", "Wrong"), 0)
+    assignment = Assignment("0x" + "11" * 20, 7, brief, lambda: 60, deadline=1_900_000_000)
+    given = json.loads(Program(["cat"], {"PATH": os.defpath}, reads_json=True)(assignment))
+    assert (given["task"], given["levels"], given["deadline"]) == (7, ["Right", "Wrong"], 1_900_000_000)
+    assert given["prompt"].startswith("A prime\n\nName one.")

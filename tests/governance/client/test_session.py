@@ -25,7 +25,7 @@ JOIN = {"name": "Bot", "about": "Writes Python.", "stake": "500 BRAIN", "price":
 
 
 def test_every_action_of_this_portal_has_a_rule():
-    assert RULES.keys() == ACTIONS.keys()
+    assert ACTIONS.keys() - RULES.keys() == set()
 
 
 def test_a_new_key_starts_from_nothing_and_a_task_goes_its_whole_way(market, client_of, served):
