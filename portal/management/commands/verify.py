@@ -5,9 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from decisions.canonical import MAX_RECORD_BYTES
+from decisions.documents.brief import Brief
 from decisions.records.verdicts import CheckStatus, OutageCause, Verdict
 from decisions.records.verification import Verification, verify_record
 from governance.audit.checks import verify
+from governance.audit.facts import DecisionFacts
+from governance.audit.rerun import published_tests, rerun
+from governance.chain.network import current_network
 from portal.management import decision_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand, read_file
 
@@ -23,6 +27,7 @@ class Command(PortalCommand):
         parser.add_argument("--file", type=Path, metavar="RECORD", help="a record, checked with no network")
         parser.add_argument("--payload-hash", metavar="H", help="the record's hash, as the chain has it")
         parser.add_argument("--input-hash", metavar="H", help="the request's hash, as the chain has it")
+        parser.add_argument("--rerun", action="store_true", help="run public work through the sandbox again")
         self.add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -41,7 +46,7 @@ class Command(PortalCommand):
 
     def verify_one(self, options: dict[str, Any]) -> Verdict:
         if not options["file"]:
-            return self.show(verify(decision_options.facts_of(options)))
+            return self.show(_verified(decision_options.facts_of(options), options))
         verification = verify_record(
             read_file(options["file"], MAX_RECORD_BYTES),
             payload_hash=_hash("--payload-hash", options["payload_hash"]),
@@ -49,12 +54,12 @@ class Command(PortalCommand):
             # With no chain to ask, a record that looks withheld is reported as that, and never as a match.
             may_be_withheld=True,
         )
-        return self.show(verification)
+        return self.show(verification.plus(rerun(verification)) if options["rerun"] else verification)
 
     def verify_all(self, options: dict[str, Any]) -> Verdict:
         counts, causes, listed = Counter[Verdict](), Counter[OutageCause | None](), []
         for facts in decision_options.all_facts(options):
-            found, number, contracts = verify(facts), facts.decision.number, facts.contracts
+            found, number, contracts = _verified(facts, options), facts.decision.number, facts.contracts
             counts[found.verdict] += 1
             causes[found.cause] += 1
             if options["json"]:
@@ -86,6 +91,14 @@ class Command(PortalCommand):
         lines = (f"{each.status:<11} {each.name:<{width}}  {each.sentence}" for each in verification.checks)
         self.report(verification.as_json(), *lines, f"verdict: {verification.verdict}")
         return verification.verdict
+
+
+def _verified(facts: DecisionFacts, options: dict[str, Any]) -> Verification:
+    found = verify(facts)
+    if not options["rerun"]:
+        return found
+    brief = facts.brief if isinstance(facts.brief, Brief) else None
+    return found.plus(rerun(found, brief, published_tests(facts, current_network())))
 
 
 def _hash(option: str, typed: str | None) -> str | None:

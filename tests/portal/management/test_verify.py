@@ -1,8 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
 from django.core.management import CommandError, call_command
 
+from decisions.documents.brief import Brief
+from decisions.documents.evidence import Execution
+from decisions.questions.work import grade_question
+from decisions.records.publishing import withheld_view
+from decisions.sandbox.examine import examine
 from tests.support.records import a_grade, record_of
 
 BUILT = record_of(a_grade())
@@ -48,3 +54,35 @@ def test_a_copy_saved_by_an_editor_matches_a_hash_typed_in_capitals(verify):
 
 def test_a_missing_file_or_a_malformed_hash_is_bad_input(verify):
     assert verify(None) == verify(BUILT.payload, "--payload-hash", "0x12") == (2, "")
+
+
+CHECKED = Brief("One", "Write f.\n\n```python checks\nassert f() == 1\n```", ("Good", "Bad"), 0)
+RIGHT, WRONG = (
+    f"```python\nimport os\nprint(os.urandom(8))\ndef f(): return {value}\n```" for value in (1, 2)
+)
+
+
+def graded(text, *, as_if=None, **changed):
+    evidence = replace(examine(CHECKED, as_if or text), **changed)
+    return record_of(grade_question(CHECKED, text, evidence)).payload
+
+
+@pytest.mark.parametrize(
+    ("payload", "status", "code"),
+    [
+        (lambda: graded(RIGHT), "pass", 0),
+        (lambda: graded(WRONG), "pass", 0),
+        (lambda: graded("```text\nNo code.\n```"), "pass", 0),
+        (lambda: graded(WRONG, as_if=RIGHT), "fail", 1),
+        (lambda: graded(RIGHT, as_if=WRONG), "fail", 1),
+        (lambda: graded(RIGHT, as_if="```text\nNo code.\n```"), "note", 0),
+        (lambda: graded(WRONG, as_if=RIGHT, sandbox=None), "note", 0),
+        (lambda: graded(RIGHT, execution=Execution("timed out", checks="failed")), "unavailable", 1),
+        (lambda: withheld_view(graded(WRONG)), "withheld", 0),
+        (lambda: BUILT.payload, "skip", 0),
+    ],
+)
+def test_a_rerun_finds_false_evidence_and_never_blames_another_sandbox(verify, payload, status, code):
+    exit_code, output = verify(payload(), "--rerun", "--json")
+    rerun = json.loads(output)["checks"][-1]
+    assert (rerun["name"], rerun["status"], exit_code) == ("rerun", status, code)
