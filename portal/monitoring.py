@@ -20,14 +20,17 @@ from prometheus_client.registry import Collector
 
 from decisions.calls import Cause
 from governance.models import Alert, AlertDelivery, Attempt, Cursor, Job, Transaction, VerdictCount
+from governance.models.decisions import Stage
 from governance.models.transactions import IN_FLIGHT, Progress
+from portal.operator.tokens import token_for
 from portal.presenters.decisions import UNCHECKED, VERDICTS
 
 LATENCY_BUCKETS_MS = (100, 250, 500, 1_000, 2_500, 5_000, 10_000, 30_000)
 # Ids are given out before their rows commit, so a low one can appear late. Not as late as this.
 SETTLED_AFTER = timedelta(minutes=2)
-Sums = Counter[tuple[str, str]]
-"""By measure and cause. The cause of an attempt that answered is empty."""
+Sums = Counter[tuple[str, str, str]]
+"""By measure, cause and stage. The cause of an attempt that answered is empty."""
+_ABOUT_WORK = (Stage.GRADE, Stage.RULING, Stage.APPEAL)
 OVERDUE_AFTER = 60
 
 
@@ -47,8 +50,10 @@ def _totals(attempts: QuerySet[Attempt]) -> Sums:
         "tokens": Sum("input_tokens", default=0),
         **{f"within_{ms}": Count("id", filter=Q(latency_ms__lte=ms)) for ms in LATENCY_BUCKETS_MS},
     }
-    rows = attempts.values("cause").annotate(**measures)
-    return Counter({(name, row["cause"]): int(row[name]) for row in rows for name in measures})
+    rows = attempts.values("cause", "ask__stage").annotate(**measures)
+    return Counter(
+        {(name, row["cause"], row["ask__stage"]): int(row[name]) for row in rows for name in measures}
+    )
 
 
 @dataclass
@@ -128,15 +133,20 @@ def _backlog(cursor: Cursor) -> Iterator[Metric]:
     yield _gauge("alerts_unsent", "Alerts on their way, once for each channel.", unsent)
 
 
-def _judge() -> Iterator[Metric]:
+def _judge(*, with_work: bool) -> Iterator[Metric]:
+    """Two scrapes differ by one request's figures, so those about work are summed only `with_work`."""
     totals = attempt_totals.totals()
 
-    def total(measure: str) -> int:
-        return sum(value for (name, _), value in totals.items() if name == measure)
+    def count(cause: str) -> int:
+        return sum(totals["count", cause, stage] for stage in Stage)
 
-    yield _counter("jev_asks", "Binding questions that the judge answered.", totals["count", ""])
+    def total(measure: str) -> int:
+        stages = [stage for stage in Stage if with_work or stage not in _ABOUT_WORK]
+        return sum(value for (name, _, stage), value in totals.items() if name == measure and stage in stages)
+
+    yield _counter("jev_asks", "Binding questions that the judge answered.", count(""))
     family = CounterMetricFamily("portal_jev_failed_attempts", "Requests that brought no valid answer.")
-    yield _by("cause", family, {cause: totals["count", cause] for cause in Cause})
+    yield _by("cause", family, {cause: count(cause) for cause in Cause})
     yield _counter("jev_cost_usd", "The cost of the requests whose cost is known.", total("cost") / 10**9)
     yield _counter("jev_unpriced_attempts", "Requests whose cost is unknown.", total("unpriced"))
     yield _counter("jev_input_tokens", "Input tokens, where the judge gave them.", total("tokens"))
@@ -149,13 +159,18 @@ def _judge() -> Iterator[Metric]:
     )
 
 
+@dataclass
 class _Portal(Collector):
+    for_operator: bool
+
     def collect(self) -> list[Metric]:
         cursor = Cursor.load()
-        return [*_mirror(cursor), *_backlog(cursor), *_judge()]
+        return [*_mirror(cursor), *_backlog(cursor), *_judge(with_work=self.for_operator)]
 
 
 @require_safe
 @never_cache
 def metrics(request: HttpRequest) -> HttpResponse:
-    return HttpResponse(generate_latest(_Portal()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    for_operator = scheme.lower() == "bearer" and token_for(secret) is not None
+    return HttpResponse(generate_latest(_Portal(for_operator)), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -82,12 +82,12 @@ class CheckSerializer(CamelCaseSerializer):
 
 
 class AttemptSerializer(CamelCaseSerializer):
-    """One request by this portal's brain. A null count or cost is unknown, which is not zero."""
+    """One request by this portal's brain. A null figure is unknown, or withheld with the work."""
 
-    at = serializers.DateTimeField()
+    at = serializers.DateTimeField(allow_null=True)
     asked = serializers.CharField()
     failure = OptionalTextField()
-    latency_ms = serializers.IntegerField()
+    latency_ms = serializers.IntegerField(allow_null=True)
     input_tokens = serializers.IntegerField(allow_null=True)
     output_tokens = serializers.IntegerField(allow_null=True)
     cost_nano_usd = BigIntField(allow_null=True)

@@ -176,7 +176,7 @@ class UnrecordedSerializer(CamelCaseSerializer):
 
 class FailedAttemptSerializer(CamelCaseSerializer):
     stage = serializers.CharField()
-    at = serializers.DateTimeField()
+    at = serializers.DateTimeField(allow_null=True, help_text="Null while the work is withheld.")
     message = serializers.CharField()
 
 

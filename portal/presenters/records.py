@@ -62,6 +62,7 @@ _VERBATIM = ("reference", "execution.error", "execution.output")
 MAX_BARS = 24
 _LONGEST_LABEL = 240
 LISTED = 20
+_FIGURES = ("at", "latency_ms", "input_tokens", "output_tokens", "cost_nano_usd")
 
 
 @dataclass(frozen=True)
@@ -170,16 +171,16 @@ def _bars(record: ParsedRecord, probabilities: Mapping[str, int], paid: tuple[st
 
 @dataclass(frozen=True)
 class AttemptRow:
-    """One request that our brain made to the judge."""
+    """One request that our brain made to the judge. Its figures are None if they are withheld."""
 
-    at: datetime
     asked: str
     # Empty for the attempt that answered.
     failure: str
-    latency_ms: int
-    input_tokens: int | None
-    output_tokens: int | None
-    cost_nano_usd: int | None
+    at: datetime | None = None
+    latency_ms: int | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_nano_usd: int | None = None
 
     @property
     def cost(self) -> str:
@@ -191,23 +192,21 @@ class AttemptList:
     # The latest, oldest first.
     listed: tuple[AttemptRow, ...] = ()
     has_earlier: bool = False
+    withheld: bool = False
 
 
-def attempts_of(ask: Ask | None) -> AttemptList:
+def attempts_of(ask: Ask | None, *, withheld: bool = False) -> AttemptList:
+    """A check can make a request as long or as slow as it likes, so its figures are withheld with the work."""
     latest = list(ask.attempts.order_by("-id")[: LISTED + 1]) if ask else []
     listed = tuple(
         AttemptRow(
-            each.at,
             Provider(each.provider).label,
             each.cause and (each.message or f"Cause: {each.cause.replace('_', ' ')}. It was sent again."),
-            each.latency_ms,
-            each.input_tokens,
-            each.output_tokens,
-            each.cost_nano_usd,
+            **{name: getattr(each, name) for name in _FIGURES if not withheld},
         )
         for each in reversed(latest[:LISTED])
     )
-    return AttemptList(listed, has_earlier=len(latest) > LISTED)
+    return AttemptList(listed, has_earlier=len(latest) > LISTED, withheld=withheld)
 
 
 @dataclass(frozen=True)
@@ -276,7 +275,7 @@ class DecisionDetails(DecisionPresenter):
 
     @property
     def attempts(self) -> AttemptList:
-        return attempts_of(self.ask)
+        return attempts_of(self.ask, withheld=self.served is None or self.served.withheld)
 
     @property
     def constitution(self) -> Constitution | None:

@@ -136,7 +136,8 @@ class UnrecordedAnswer:
 @dataclass(frozen=True)
 class FailedAttempt:
     stage: str
-    at: datetime
+    at: datetime | None
+    """None for a question about work that the reader may not see: it would tell how long the checks ran."""
     message: str
 
 
@@ -155,7 +156,7 @@ class Delays:
     """The latest that failed, newest first."""
 
 
-def delays_of(task: Task, decisions: Sequence[DecisionPresenter]) -> Delays:
+def delays_of(task: Task, decisions: Sequence[DecisionPresenter], *, work_is_visible: bool) -> Delays:
     # After a reorg the subject may have been asked about with another brief.
     asks = Ask.objects.filter(subject=task.subject, judged__in=(hire_hash(task), work_hash(task)))
     recorded = {each.decision.payload_hash for each in decisions}
@@ -179,7 +180,11 @@ def delays_of(task: Task, decisions: Sequence[DecisionPresenter]) -> Delays:
             )
     failed = Attempt.objects.filter(ask__in=asks).exclude(cause="").select_related("ask").order_by("-id")
     attempts = [
-        FailedAttempt(each.ask.get_stage_display(), each.at, each.message or each.cause)
+        FailedAttempt(
+            each.ask.get_stage_display(),
+            each.at if work_is_visible or each.ask.stage == Stage.HIRE else None,
+            each.message or each.cause,
+        )
         for each in failed[:MOST_ATTEMPTS]
     ]
     note = "" if task.is_settled else Job.objects.note_on(task.about)
@@ -207,7 +212,8 @@ class TaskPresenter(TaskRow):
 def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresenter:
     decisions, work = present_decisions(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
     brief, brief_problem = brief_of(task)
-    state, delays = state_of(task, cursor.now, reading=bool(cursor.progress)), delays_of(task, decisions)
+    state = state_of(task, cursor.now, reading=bool(cursor.progress))
+    delays = delays_of(task, decisions, work_is_visible=bool(work and work.visible))
     given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")

@@ -51,7 +51,7 @@ def test_a_process_reads_old_attempts_once_and_agrees_with_a_fresh_one(asked):
     assert running.through == Attempt.objects.latest("id").id
     Attempt.objects.create(ask=Attempt.objects.first().ask, provider="custom", latency_ms=7, cause="load")
     assert running.totals() == running.totals() == AttemptTotals().totals()
-    assert running.totals()["count", "load"] == 2
+    assert running.totals()["count", "load", "change"] == 2
 
 
 def test_the_backlog_and_the_mirror_s_lag_are_shown(asked, client):

@@ -2,13 +2,16 @@
 
 import base64
 import logging
+from datetime import UTC, datetime
 
 import pytest
 
 from decisions.documents.result import result_hash
-from governance.models import Alert, Decision, Task
+from governance.models import Alert, Attempt, Decision, Task
 from governance.models.tasks import Status
+from portal import monitoring
 from portal.actions.registry import ACTIONS
+from portal.operator.tokens import make_token
 from portal.search.finding import search
 from portal.search.indexing import update_index
 from tests.support.market import BRIEF
@@ -130,3 +133,28 @@ def test_naming_another_tasks_upload_makes_it_neither_readable_nor_public(market
     brain()
     sweep = {"numbers": [first, second], "hashes": [result_hash("zebrawork")]}
     assert leaks(signed_in(thief), market, ["zebra"], **sweep) == []
+
+
+def test_the_tokens_cost_and_timings_of_withheld_work_reach_only_its_worker(
+    market, brain, jev, client, monkeypatch
+):
+    monkeypatch.setattr(monitoring, "attempt_totals", monitoring.AttemptTotals())
+    deliver(client, market, hired(market), "13")
+    jev.fail(529)
+    jev.answer([0.9, 0.05, 0.05])
+    brain()
+    brain(impatient=True)
+    figures = {"latency_ms": 4_321_987, "input_tokens": 4_321_987, "output_tokens": 4_321_987}
+    Attempt.objects.update(**figures, cost_nano_usd=4_321_987, at=datetime(2019, 6, 7, tzinfo=UTC))
+    secrets = ["4321987", "4,321,987", "8643974", "8.643974e", "8643.974", "2019-06-07"]
+    sweep = {"numbers": [1, 2], "hashes": [Decision.objects.get(stage="grade").payload_hash]}
+    assert leaks(client, market, secrets, **sweep) == []
+    own = {"/decisions/2/", "/api/v1/decisions/2/", "/tasks/1/", "/api/v1/tasks/1/"}
+    worker = signed_in(market.worker)
+    assert all(any(secret in worker.get(url).text for secret in secrets) for url in own)
+    assert "withheld with the work" in words(client, "/decisions/2/")
+
+    assert "portal_jev_asks_total 1.0" in client.get("/metrics").text
+    assert "portal_jev_input_tokens_total 0.0" in client.get("/metrics").text
+    operator = {"Authorization": f"Bearer {make_token('Prometheus')[1]}"}
+    assert "portal_jev_input_tokens_total 8.643974e+06" in client.get("/metrics", headers=operator).text
