@@ -3,12 +3,13 @@
 import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 from typing import Any
 
 from decisions.documents import data_uri, result
 from decisions.documents.brief import Brief
+from decisions.text import reveal
 from governance.chain import abi, contents
 from governance.chain.identifiers import word, worker_id
 from governance.chain.logs import LogPager, decode_event
@@ -19,14 +20,17 @@ from governance.chain.sending import Transactor
 from governance.chain.signing import Signer
 from governance.client.delivery import TryAgain, Undeliverable, upload
 from governance.client.notices import SETTLED, Reporter, too_long_for_jev
-from governance.client.producing import Assignment, Producer
+from governance.client.producing import Assignment, NotProduced, Producer, RefusedWork
 from governance.client.state import Hire, StateFolder
+from governance.client.trial import TRIAL_SECONDS, has_public_tests, try_work
 
 DELIVERY_SECONDS = 120
 """Kept back from the deadline for uploading and submitting."""
 URGENT_SECONDS = 300
 """With less than this left, a submission goes ahead of other node calls."""
 TASKS_A_CALL = 200
+MOST_TRIES = 5
+"""Runs of the command for one task, while the trial refuses what it gives."""
 
 _MINED_WITHIN = 30
 _POSTED = abi.INTERFACES[abi.BOARD].event("Posted").topic
@@ -90,9 +94,14 @@ def _brief_uri(node: Node, contracts: Contracts, hire: Hire) -> str:
     return str(decode_event(abi.BOARD, posted.topics, posted.data)[1]["briefURI"].decode(errors="replace"))
 
 
+def _another_try(assignment: Assignment, refused: RefusedWork) -> Assignment:
+    kept_back = assignment.seconds_left() / 2
+    return replace(assignment, refused=refused, seconds_left=lambda: assignment.seconds_left() - kept_back)
+
+
 @dataclass(frozen=True)
 class Courier:
-    """Produces a hire's result, uploads it to the brain, and submits it on chain."""
+    """Produces a hire's result, tries it, uploads it to the brain, and submits it on chain."""
 
     node: Node
     signer: Signer
@@ -101,6 +110,7 @@ class Courier:
     produce: Producer
     folder: StateFolder
     reporter: Reporter
+    operated: bool
     _sending: threading.Lock = field(default_factory=threading.Lock)
 
     def deliver(self, name: str, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> None:
@@ -110,12 +120,11 @@ class Courier:
             brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
             left = task["deadline"] - self.node.now()
             ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
-            text = self.produce(
-                Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time(), task["deadline"])
+            assignment = Assignment(
+                hire.board, hire.task_id, brief, lambda: ready_by - time.time(), task["deadline"]
             )
-            with self.folder.changing():
-                hire.text = text
-                if warning := too_long_for_jev(name, brief, text):
+            if warning := too_long_for_jev(name, brief, self._make(name, hire, assignment)):
+                with self.folder.changing():
                     self.reporter.tell(warning)
         if hire.text is not None and self._awaits_delivery(contracts, hire, task):
             uri = upload(self.brain, self.signer, contracts, hire.task_id, hire.text)
@@ -125,6 +134,31 @@ class Courier:
             with self._sending, priority(Priority.URGENT if is_urgent else Priority.NORMAL):
                 Transactor(self.node, self.signer, contracts.chain_id).transact(call, timeout=_MINED_WITHIN)
             self.reporter.say(f"{name}: delivered {len(hire.text.encode()):,} bytes.")
+
+    def _make(self, name: str, hire: Hire, assignment: Assignment) -> str:
+        """Produce the text, and again while it fails its trial. Whatever goes wrong, the last one stands."""
+        brief, text = assignment.brief, self._keep(hire, self.produce(assignment))
+        for tries in range(1, MOST_TRIES + 1) if has_public_tests(brief) else ():
+            # A trial and another try each get half of the time left, so they never use up the delivery's.
+            seconds = min(TRIAL_SECONDS, assignment.seconds_left() / 2)
+            trial = try_work(brief, text, operated=self.operated, seconds=max(seconds, 0))
+            self.reporter.say(f"{name}: {reveal(trial.words)}")
+            if not trial.reason or tries == MOST_TRIES:
+                break
+            try:
+                mended = self.produce(_another_try(assignment, RefusedWork(text, trial.reason)))
+            except (NotProduced, Undeliverable) as error:
+                self.reporter.say(f"{name}: another try gave nothing, so the last one is delivered. {error}")
+                break
+            if mended == text:
+                break
+            text = self._keep(hire, mended)
+        return text
+
+    def _keep(self, hire: Hire, text: str) -> str:
+        with self.folder.changing():
+            hire.text = text
+        return text
 
     def _awaits_delivery(self, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> bool:
         """Whether the chain still shows the task as it was at its hire."""

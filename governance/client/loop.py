@@ -68,7 +68,9 @@ class WorkerLoop:
         self._reporter = Reporter(self._folder, say, notify, _LONGEST_PAUSE * poll_seconds)
         # A portal that only watches takes no results.
         brain = portal if network.operated else network.brain or portal
-        self._courier = Courier(node, signer, portal, brain, produce, self._folder, self._reporter)
+        self._courier = Courier(
+            node, signer, portal, brain, produce, self._folder, self._reporter, network.operated
+        )
 
     def run(self) -> None:
         pause = self._poll_seconds

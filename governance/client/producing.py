@@ -11,7 +11,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Literal
 
 from decisions.documents import result
@@ -26,6 +26,14 @@ _SECRET_VALUE = re.compile(r"^(0x)?[0-9a-fA-F]{64}$|://[^/@\s]*:[^/@\s]*@")
 
 
 @dataclass(frozen=True)
+class RefusedWork:
+    """A text that failed its trial."""
+
+    text: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Assignment:
     board: str
     task_id: int
@@ -34,6 +42,8 @@ class Assignment:
     """Until the text must be ready, which leaves time to deliver it before the task's deadline."""
     deadline: int = 0
     """The task's own, in chain time."""
+    refused: RefusedWork | None = None
+    """The last try, if this is another."""
 
 
 Producer = Callable[[Assignment], str]
@@ -57,6 +67,17 @@ def instructions(brief: Brief) -> str:
     return "\n".join([brief.full_text.rstrip(), "", "Quality levels, best first:", *levels, ""])
 
 
+def prompt_for(assignment: Assignment) -> str:
+    """The instructions, and then what was wrong with the last try, if there was one."""
+    prompt = instructions(assignment.brief)
+    if refused := assignment.refused:
+        prompt += (
+            f"\nYour last attempt would be refused. {refused.reason}\n"
+            f"Mend it, and give the whole work again. Your last attempt was:\n\n{refused.text}"
+        )
+    return prompt
+
+
 def as_json(assignment: Assignment, prompt: str) -> str:
     """What `work --input json` gives. `prompt` is what it would give as text."""
     brief = assignment.brief
@@ -66,6 +87,7 @@ def as_json(assignment: Assignment, prompt: str) -> str:
         "brief": brief.text,
         "levels": brief.levels,
         "passIndex": brief.pass_index,
+        "refused": assignment.refused and asdict(assignment.refused),
     }
     return (
         json.dumps({**task, "secondsLeft": int(assignment.seconds_left()), **document, "prompt": prompt})
@@ -92,7 +114,7 @@ class Program:
     reads_json: bool = False
 
     def __call__(self, assignment: Assignment) -> str:
-        return self.run(assignment, instructions(assignment.brief), assignment.seconds_left())
+        return self.run(assignment, prompt_for(assignment), assignment.seconds_left())
 
     def run(self, assignment: Assignment, prompt: str, seconds: float) -> str:
         with tempfile.TemporaryFile() as given:

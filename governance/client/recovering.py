@@ -17,7 +17,7 @@ from decisions.advice.points.recovery import (
 )
 from decisions.advice.verdicts.judging import reason_to_hold
 from governance.client.delivery import Undeliverable
-from governance.client.producing import Assignment, NotProduced, Program, instructions
+from governance.client.producing import Assignment, NotProduced, Program, prompt_for
 
 
 def _reason(outcome: WorkOutcome) -> str:
@@ -48,7 +48,8 @@ class Recovering:
             attempt=lambda attempt: self._attempt(assignment, attempt),
             # A worker that is being stopped has not stalled, and there is nothing to recover from.
             seconds_left=lambda: 0 if self.program.stop.is_set() else assignment.seconds_left(),
-            ask_human=lambda outcome: self._raise_flag(flag, outcome),
+            # If another try fails, the last one is delivered, and nothing waits for a person.
+            ask_human=lambda outcome: None if assignment.refused else self._raise_flag(flag, outcome),
             hold=(lambda text: reason_to_hold(brief, text)) if self.holds_weak_work else None,
             has_other_provider=self.other_program is not None,
             stall_seconds=self.stall_seconds,
@@ -66,7 +67,7 @@ class Recovering:
     def _attempt(self, assignment: Assignment, attempt: WorkAttempt) -> str:
         program = self.other_program if attempt.other_provider and self.other_program else self.program
         try:
-            return program.run(assignment, attempt.prompt(instructions(assignment.brief)), attempt.seconds)
+            return program.run(assignment, attempt.prompt(prompt_for(assignment)), attempt.seconds)
         except NotProduced as error:
             failure = FailureKind.STALL if error.kind == "stalled" else FailureKind.TOOL_FAILURE
             raise AttemptFailed(failure, str(error)) from None

@@ -1,20 +1,34 @@
-"""Delivering work from the browser: sign the upload, then submit its hash."""
+"""Delivering work from the browser: try it, sign the upload, then submit its hash."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
+from django.core.cache import cache
 
 from decisions.documents import result
 from decisions.documents.brief import Brief
+from decisions.documents.fences import LANGUAGE_NAMES
 from decisions.questions.work import room_for_result
+from decisions.sandbox.build import is_built
+from decisions.sandbox.examine import needs_sandbox
 from governance.archive.uploads import AcceptedUpload, UploadRefused, receive_result
+from governance.chain.units import HOUR
 from governance.client.notices import too_long_for_jev
+from governance.client.trial import TRIAL_SECONDS, Trial, has_public_tests, not_tried, try_work
 from governance.models import Task
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
+from portal.presenters.sealed import sealed_dispute_terms
 from portal.presenters.tasks import brief_of
 from portal.web.forms import TextField
+from portal.web.sandbox import sandbox_slot
 
-_EMPTY_BLOCK = "```python\n\n```"
+# With less time than this left, none of it is spent in the sandbox.
+_LAST_SECONDS = 3 * TRIAL_SECONDS
+
+
+def _empty_block(language: str) -> str:
+    return f"```{language}\n\n```"
 
 
 class DeliveryForm(ActionForm):
@@ -23,13 +37,13 @@ class DeliveryForm(ActionForm):
 
     def adapt(self) -> None:
         self.brief = self.situation.target and brief_of(self.situation.target)[0]
-        if self.brief and self.brief.python_checks:
-            self.fields["text"].help_text = "Only code between the ```python and ``` lines is run."
-            self.initial.setdefault("text", _EMPTY_BLOCK)
+        if self.brief and (language := self.brief.language):
+            self.fields["text"].help_text = f"Put the code between the ```{language} and ``` lines."
+            self.initial.setdefault("text", _empty_block(language))
 
     def clean_text(self) -> str:
         text: str = self.cleaned_data["text"]
-        if text.split() in ([], _EMPTY_BLOCK.split()):
+        if text.split() in ([], *(_empty_block(language).split() for language in LANGUAGE_NAMES)):
             return ""
         try:
             return result.encode(text).decode()
@@ -41,12 +55,25 @@ def _warnings(brief: Brief | None, text: str) -> tuple[str, ...]:
     if brief is None or not text:
         return ()
     notice = too_long_for_jev("This work", brief, text)
-    warnings = [f"{notice.title}. {notice.body}"] if notice else []
-    if brief.python_checks and result.python_code(text) is None:
-        warnings.append(
-            "This holds no block marked “python”, so it would fail the task's checks and be refused."
-        )
-    return tuple(warnings)
+    return (f"{notice.title}. {notice.body}",) if notice else ()
+
+
+def _trial(brief: Brief, text: str, situation: Situation, *, is_signed: bool) -> Trial:
+    """Whatever stands in the way of a run, the answer comes at once, and says that the work was not tried."""
+    task, operated = situation.target, situation.network.operated
+    if not needs_sandbox(brief, text):
+        return try_work(brief, text, operated=operated)
+    # For each client, so that a quick answer tells nobody what another has tried.
+    key = "trial:" + result.result_hash(f"{situation.client} {task.brief_hash} {text}")
+    if isinstance(trial := cache.get(key), Trial):
+        return trial
+    is_late = situation.now > task.step_ends_at - _LAST_SECONDS if task.step_ends_at else False
+    if not (is_signed or is_late or (brief.language == "python" and not is_built())):
+        with sandbox_slot(situation.client) as has_slot:
+            if has_slot and (trial := try_work(brief, text, operated=operated)).tried:
+                cache.set(key, trial, HOUR)
+                return trial
+    return not_tried(brief, operated=operated)
 
 
 def _upload(situation: Situation, text: str, signature: str) -> AcceptedUpload:
@@ -80,6 +107,7 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
         min(room_for_result(brief) if brief else result.MAX_BYTES, result.MAX_BYTES),
         len(text.encode()),
     )
+    sealed_terms = sealed_dispute_terms(task) if brief and brief.seal and situation.network.operated else ""
     return Plan(
         description,
         (step,),
@@ -87,7 +115,10 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
         blocker="" if text else "Write or paste your work.",
         awaits_input=not text,
         signing=signing,
-        details={"room": room, "used": used, "left": max(room - used, 0)},
+        trial=partial(_trial, brief, text, situation, is_signed=not signing)
+        if brief and has_public_tests(brief)
+        else None,
+        details={"sealed_terms": sealed_terms, "room": room, "used": used, "left": max(room - used, 0)},
     )
 
 

@@ -12,6 +12,7 @@ from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, Network, current_network
 from governance.chain.rpc import Node, current_node
 from governance.chain.units import brain, usdg
+from governance.client.trial import Trial
 from governance.models.guardian import current_settings
 from governance.models.sets import Numbered
 from portal.web.lookup import path_in
@@ -121,6 +122,8 @@ class Plan:
     signing: Signing | None = None
     details: Mapping[str, Any] = field(default_factory=dict)
     """The context of the action's `summary` and `details` templates."""
+    trial: Callable[[], Trial] | None = None
+    """Tries delivered work, for the review alone. It may be slow, and signing neither runs it nor heeds it."""
     ends_at: str = ""
     """The page to end on. By default, that of whatever the last event is about."""
 

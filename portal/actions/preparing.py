@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 from django.core import signing
@@ -12,6 +13,7 @@ from governance.chain.identifiers import worker_address
 from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError, RateLimited, current_node
 from governance.chain.units import DAY, checksum
+from governance.client.trial import Trial
 from governance.models import Cursor, Event, Task, row_about
 from governance.models.events import position
 from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
@@ -36,6 +38,11 @@ class Prepared:
     blocker: str = ""
     """Why it cannot be signed. The plan is still worth showing."""
     faucet_helps: bool = False
+
+    @cached_property
+    def trial(self) -> Trial | None:
+        """Only of work that this sender could deliver now, so nobody is lent the sandbox for anything else."""
+        return self.plan.trial() if self.plan.trial and not self.blocker else None
 
     @property
     def marks(self) -> set[str]:

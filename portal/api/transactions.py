@@ -41,9 +41,18 @@ class SigningSerializer(CamelCaseSerializer):
     message = serializers.CharField()
 
 
+class TrialSerializer(CamelCaseSerializer):
+    """What the brief's public tests make of the work. It only advises."""
+
+    tried = serializers.BooleanField(help_text="False if the tests could not be run just now.")
+    reason = serializers.CharField(allow_null=True, help_text="Why the work would be refused.")
+    words = serializers.CharField()
+
+
 class PlanSerializer(CamelCaseSerializer):
     description = serializers.CharField()
     warnings = StringListField()
+    trial = TrialSerializer(allow_null=True, help_text="For `deliver`, if the brief has tests.")
     sign_first = SigningSerializer(allow_null=True)
     steps = StepSerializer(
         many=True,
@@ -100,11 +109,12 @@ def _prepared(action: Action, body: Json, client: str) -> Prepared:
 
 
 def _plan(prepared: Prepared) -> dict[str, Any]:
-    plan = prepared.plan
+    plan, trial = prepared.plan, prepared.trial
     steps = () if plan.signing else prepared.steps
     return {
         "description": plan.description,
-        "warnings": plan.warnings,
+        "warnings": (*plan.warnings, trial.words) if trial and trial.warns else plan.warnings,
+        "trial": trial,
         "sign_first": plan.signing,
         "steps": [{"title": step.label, "transaction": prepared.transaction(step)} for step in steps],
     }

@@ -124,6 +124,7 @@ form.addEventListener("input", () => {
   timer = setTimeout(review, 400);
 });
 document.addEventListener("click", ({ target }) => target.closest("#sign") && start(target.closest("#sign")));
+document.addEventListener("click", ({ target }) => target.closest("[data-reviews]") && !signing && review());
 // What was in the way, such as a short balance, may have been put right in another tab.
 document.addEventListener("visibilitychange", () => !document.hidden && !signing && document.getElementById("obstacle") && review());
 document.addEventListener("wallet:account", adoptAccount);

@@ -10,7 +10,7 @@ from governance.chain.rpc import Node
 from governance.chain.signing import Signer
 from governance.chain.units import moment
 from governance.client.loop import WorkerLoop
-from governance.client.producing import NotProduced
+from governance.client.producing import NotProduced, prompt_for
 from governance.client.state import StateError
 from tests.support.market import BRIEF, DAY, HOUR
 from tests.support.product import wait_for
@@ -291,3 +291,44 @@ def test_a_running_worker_takes_up_a_successor_set(bench, market):
         market.enrol()
         task = bench.hired()
         wait_for(lambda: market.task(task)["status"] == SUBMITTED)
+
+
+CHECKED = BRIEF | {"brief": "Write f.\n\n```python checks\nassert f() == 1\n```"}
+
+
+def returning(number):
+    return f"```python\ndef f(): return {number}\n```"
+
+
+def test_the_command_is_told_why_its_work_would_be_refused_and_mends_it(bench):
+    prompts = []
+
+    def produce(assignment):
+        prompts.append((prompt_for(assignment), assignment.seconds_left()))
+        return returning(1 if assignment.refused else 2)
+
+    with bench.running(produce=produce):
+        bench.await_delivery(task := bench.hired(CHECKED))
+    (first, whole), (second, half) = prompts
+    assert second.startswith(
+        f"{first}\nYour last attempt would be refused. The result fails the brief's checks"
+    )
+    assert second.endswith(returning(2))
+    assert half <= whole / 2
+    assert bench.portal.uploads == [(task, returning(1))]
+
+
+@pytest.mark.parametrize(
+    ("answers", "last"), [([2, None], 2), ([2, 2], 2), ([2, 3, 4, 5, 6], 6)], ids=["fails", "repeats", "errs"]
+)
+def test_the_last_attempt_is_delivered_however_the_tries_end(bench, answers, last):
+    left = list(answers)
+
+    def produce(assignment):
+        if (answer := left.pop(0)) is None:
+            raise NotProduced("failed", "The command exited with status 1.")
+        return returning(answer)
+
+    with bench.running(produce=produce):
+        bench.await_delivery(task := bench.hired(CHECKED))
+    assert (bench.portal.uploads, left) == ([(task, returning(last))], [])

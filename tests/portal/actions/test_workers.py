@@ -84,7 +84,7 @@ def test_work_is_delivered_as_typed_with_the_room_left_shown(act, market, hired)
 def test_a_delivery_that_cannot_pass_is_warned_of_or_refused(act, market, hired):
     url = f"/actions/deliver/{hired(CHECKED)}/"
     assert act(url, market.worker).blocker == "Write or paste your work."
-    assert "no block marked “python”" in act(url, market.worker, text="def f(): return 1").warnings
+    assert "has no Python code block" in act(url, market.worker, text="It returns one.").text
     assert "too long for Jev" in act(url, market.worker, text="語" * 33_000).warnings
     assert "larger than 100,000 bytes" in act(url, market.worker, text="x" * 100_001).form.errors["text"][0]
     assert act(url, market.poster, text="13").blocker == "Only the hired worker can deliver or decline."
