@@ -22,7 +22,7 @@ Findings = dict[str, Any]
 
 
 def rerun(verified: Verification, brief: Brief | None = None, sealed_texts: tuple[str, ...] = ()) -> Check:
-    """`brief` is the posted one, where that is at hand, and `sealed_texts` the tests that it has published."""
+    """`brief` is the posted one, if that is at hand, and `sealed_texts` the tests that it has published."""
     record = verified.record
     if record is None or not (record.topic and record.topic.judges_work):
         return Check(NAME, CheckStatus.SKIP, "Only the record of a grade or a ruling holds work to run.")
@@ -37,7 +37,7 @@ def rerun(verified: Verification, brief: Brief | None = None, sealed_texts: tupl
 
 
 def published_tests(facts: DecisionFacts, network: Network) -> tuple[str, ...]:
-    """The task's sealed tests, if its brain's portal has published them. The brief's hash vouches for them."""
+    """The task's sealed tests, if its portal has published them. The brief's hash vouches for them."""
     brief, task = facts.brief, facts.task
     if not (task and isinstance(brief, Brief) and brief.tests_seal):
         return ()

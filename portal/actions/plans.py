@@ -123,7 +123,7 @@ class Plan:
     details: Mapping[str, Any] = field(default_factory=dict)
     """The context of the action's `summary` and `details` templates."""
     trial: Callable[[], Trial] | None = None
-    """Tries delivered work, for the review alone. It may be slow, and signing neither runs it nor heeds it."""
+    """Tries delivered work, for the review alone. It may be slow, and signing neither runs nor heeds it."""
     ends_at: str = ""
     """The page to end on. By default, that of whatever the last event is about."""
 

@@ -41,7 +41,7 @@ class Prepared:
 
     @cached_property
     def trial(self) -> Trial | None:
-        """Only of work that this sender could deliver now, so nobody is lent the sandbox for anything else."""
+        """Only of work that this sender could deliver now, so the sandbox is lent for nothing else."""
         return self.plan.trial() if self.plan.trial and not self.blocker else None
 
     @property

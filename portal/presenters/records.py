@@ -196,7 +196,7 @@ class AttemptList:
 
 
 def attempts_of(ask: Ask | None, *, withheld: bool = False) -> AttemptList:
-    """A check can make a request as long or as slow as it likes, so its figures are withheld with the work."""
+    """A check can make a request as long or slow as it likes, so its figures are withheld with the work."""
     latest = list(ask.attempts.order_by("-id")[: LISTED + 1]) if ask else []
     listed = tuple(
         AttemptRow(

@@ -61,6 +61,8 @@ def test_a_marker_in_rejected_work_and_its_run_reaches_only_its_worker(market, b
         if act:
             act(task)
 
+    market.skip_to(market.step_ends_at(task) + 1)
+    brain()
     assert Task.objects.get().status == Status.REFUNDED
     records = list(Decision.objects.exclude(stage="hire").values_list("payload_hash", flat=True))
     assert len(records) == 3
@@ -115,9 +117,13 @@ def test_a_rejected_task_does_not_reveal_text_that_another_task_made_public(mark
     found = leaks(client, market, secrets, numbers=[rejected, own.number], hashes=[own.payload_hash])
     # The grade's number is also the accepted task's, and an export holds every decision.
     export = "/api/v1/decisions.jsonl"
-    assert [url for url in found if f"tasks/{accepted}/" not in url and not url.startswith(export[:-5])] == []
+    posters = f"/api/v1/accounts/{market.poster}/tasks."
+    others = [url for url in found if not url.startswith((export[:-5], posters))]
+    assert [url for url in others if f"tasks/{accepted}/" not in url] == []
     (line,) = (each for each in body_of(client.get(export)).splitlines() if own.payload_hash in each)
     assert not any(secret in line for secret in secrets)
+    for ending in ("csv", "jsonl"):
+        assert body_of(client.get(posters + ending)).count(text) == 1
 
 
 def test_naming_another_tasks_upload_makes_it_neither_readable_nor_public(market, brain, jev, client):
