@@ -10,6 +10,7 @@ from random import Random, SystemRandom
 
 from decisions.documents.brief import Brief
 from decisions.documents.fences import fenced
+from decisions.documents.seals import seal_tests
 
 _EXACT_LEVELS = (
     "Every value is right, in the form asked for",
@@ -25,6 +26,8 @@ class GeneratedTask:
     """The answer key that Jev is shown. Secret until the task is graded."""
     exact: bool
     """Whether code can compare a result with the reference."""
+    sealed: str | None = None
+    """The text of the tests that its brief seals."""
 
 
 def table_task(title: str, instructions: str, header: str, rows: list[str], answer: object) -> GeneratedTask:
@@ -178,11 +181,15 @@ def check_code(rng: Random) -> GeneratedTask:
         f"- Add the products to {start}, and take the remainder on division by {modulus}.\n"
         "- Return the remainder as a string of two digits, with a leading zero if needed.\n\n"
         "Deliver the function in one fenced python block, using only the standard library. It must pass "
-        f"these checks.\n\n{fenced('python checks', checks)}"
+        "these checks, and sealed tests of the same rules on other inputs.\n\n"
+        f"{fenced('python checks', checks)}"
     )
     unseen = "\n".join(example(length) for length in (2, 5, 10, 11, 14))
     reference = f"A right function computes its answers from the rules, and so also gives:\n{unseen}"
-    return GeneratedTask(Brief("Write a check code function", text, _CODE_LEVELS, 0), reference, exact=False)
+    tests = "\n".join(f"assert {example(length)}" for length in range(5, 17))
+    sealed = seal_tests(tests, "python", salt=rng.randbytes(32).hex())
+    brief = Brief("Write a check code function", text, _CODE_LEVELS, 0).with_seal(sealed)
+    return GeneratedTask(brief, reference, exact=False, sealed=sealed.text)
 
 
 KINDS: dict[str, Callable[[Random], GeneratedTask]] = {

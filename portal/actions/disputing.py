@@ -12,21 +12,26 @@ from governance.models.decisions import Kind
 from governance.models.tasks import Status
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
 from portal.presenters.decisions import present_decision
-from portal.presenters.judges import is_practice_judge_next
+from portal.presenters.judges import Judge, Source, is_practice_judge_next
 from portal.presenters.practice_judge import brief_needs_key
+from portal.presenters.sealed import sealed_dispute_terms
 from portal.presenters.tasks import brief_of
 
 
-def _failed_test(task: Task) -> str:
+def _grader(task: Task) -> Judge:
     """From the grade's public record, which says which test failed even while the work is withheld."""
     grade = task.decisions.filter(kind=Kind.GRADE, applied_event__isnull=False).first()
-    failed = present_decision(grade).judge.failed_tests if grade else ()
-    return name_tests(failed) if failed else ""
+    return present_decision(grade).judge if grade else Judge(Source.UNKNOWN)
 
 
 def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
     task: Task = situation.target
-    if not by_poster and (test := _failed_test(task)):
+    grader = _grader(task)
+    if grader.sealed_alone:
+        yield sealed_dispute_terms(task)
+        if is_practice_judge_next(task):
+            yield "This cannot be won here. The practice judge is never sure what a brief asked for."
+    elif not by_poster and (test := name_tests(grader.failed_tests)):
         yield (
             f"This cannot be won. The work failed the task's {test}, and such work is refused at every stage."
         )

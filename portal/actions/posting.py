@@ -1,20 +1,21 @@
 """Posting a task, with the warnings that a poster should hear before paying, and raising its bar."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.core.cache import cache
 
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief, BriefError
 from decisions.documents.evidence import Evidence, Execution
+from decisions.documents.seals import SealedText, new_salt
 from decisions.keccak import keccak_hex
 from decisions.questions.standing import HIGHEST_BAR
 from decisions.questions.work import grade_question, room_for_result
-from decisions.sandbox import defects, examine
-from decisions.sandbox.build import is_built
 from decisions.text import HIDDEN
+from governance.archive.sealed_uploads import WATCHED, receive_before_posting
+from governance.archive.uploads import UploadRefused
 from governance.brain.hiring import why_unwinnable
 from governance.brain.offers import Screening, Vacancy, line_up
 from governance.chain.units import (
@@ -29,34 +30,23 @@ from governance.chain.units import (
     usdg,
 )
 from governance.models import Task, Worker
-from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Signing, Situation, Step
+from portal.actions.sealing import UNTRIED, SealFields, signing_for, try_brief
 from portal.actions.starting_briefs import STARTING_BRIEFS
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.summaries import is_reading_history
 from portal.web.forms import TextField, UnitField
-from portal.web.throttling import seconds_to_wait
 
 NO_HIRE = "Nobody would be hired, and the bounty would come back only at the deadline."
-UNTRIED = "The brief's checks or schema could not be tried just now, so they may not run. Try again shortly."
+TOO_HIGH = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}."
+NOT_UPLOADED = (
+    "The brief has a seal of your own. Nobody is hired until you upload its text, on the task's page."
+)
 # The contract measures a duration from the block, and a wallet takes time to sign.
 TIME_TO_SIGN = 600
 CLOCK_DRIFT = 60
 _FIELD_OF = {"title": "title", "text": "brief", "levels": "levels", "pass_index": "paid_levels"}
-
-
-def _defect(brief: Brief, client: str) -> str:
-    key = "brief-defect:" + keccak_hex(brief.full_text.encode())
-    if (defect := cache.get(key)) is None:
-        # The sandbox's first build takes up to a minute, which a preview does not wait for.
-        if (brief.python_checks and not is_built()) or seconds_to_wait("preview", client):
-            return UNTRIED
-        try:
-            defect = defects.brief_defect(brief) or ""
-        except examine.SandboxFailure:
-            return UNTRIED
-        cache.set(key, defect, DAY)
-    return str(defect)
 
 
 def _shortage(bounty: int, situation: Situation) -> str:
@@ -79,8 +69,6 @@ def _shortage(bounty: int, situation: Situation) -> str:
 def _findings(brief: Brief, bounty: int, situation: Situation) -> Iterator[str]:
     if len(brief.paid_levels) == len(brief.levels):
         yield "Every level is paid, the worst included, so this task would pay for anything at all."
-    if defects.has_tests(brief):
-        yield _defect(brief, situation.client)
     bar = situation.settings.get("config", {}).get("gradeThresholdBps", 0)
     if situation.network.operated and (reason := why_unwinnable(brief, bar)):
         yield f"{reason} {NO_HIRE}"
@@ -97,7 +85,7 @@ def brief_warnings(brief: Brief, bounty: int, situation: Situation) -> tuple[str
     return tuple(filter(None, _findings(brief, bounty, situation)))
 
 
-class PostForm(ActionForm):
+class PostForm(SealFields):
     title = forms.CharField(label="Title")
     brief = TextField(label="Brief", rows=14, monospace=True)
     levels = TextField(
@@ -108,6 +96,7 @@ class PostForm(ActionForm):
     )
     bounty = UnitField(parse_usdg, label="Bounty")
     duration = UnitField(parse_duration, label="Time allowed")
+    bar = UnitField(parse_percent, label="Grade bar", required=False)
 
     def adapt(self) -> None:
         default = "code" if self.situation.network.practice else "writing"
@@ -125,11 +114,16 @@ class PostForm(ActionForm):
                 min(max(DAY, config["minDuration"]), config["maxDuration"]) if config else DAY
             ),
         } | dict(self.initial)
+        # Whoever chose the salt, as in a link to this form, could test guesses at a key against its hash.
+        self.initial["salt"] = new_salt()
         self.fields["brief"].help_text = f"Markdown, and public for good. {start.advice}"
         if config:
             self.fields["bounty"].help_text = f"At least {usdg(config['minBounty'])}."
             shortest, longest = duration(config["minDuration"]), duration(config["maxDuration"])
             self.fields["duration"].help_text = f"{shortest} to {longest}."
+            self.fields[
+                "bar"
+            ].help_text = f"How sure the judge must be that the work passes. Empty means {usual}."
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
@@ -142,9 +136,18 @@ class PostForm(ActionForm):
                 <= config["maxDuration"]
             ):
                 self.add_error("duration", f"It must be from {self.fields['duration'].help_text}")
+            if cleaned.get("bar") is not None and (problem := self._why_not(cleaned["bar"], config)):
+                self.add_error("bar", problem)
         if cleaned.keys() >= set(_FIELD_OF.values()):
             self._clean_brief(cleaned)
         return cleaned
+
+    def _why_not(self, bar: int, config: dict[str, int]) -> str:
+        if bar < config["gradeThresholdBps"]:
+            return f"It must be at least {percent(config['gradeThresholdBps'])}, the market's own bar."
+        if bar > config["gradeThresholdBps"] and not self.situation.contracts.features.bar_at_posting:
+            return "This contract set takes no bar at posting. Post, and raise it before a worker is hired."
+        return f"{TOO_HIGH} {NO_HIRE}" if bar > HIGHEST_BAR and self.situation.network.operated else ""
 
     def _clean_brief(self, cleaned: dict[str, Any]) -> None:
         levels = tuple(filter(None, map(str.strip, cleaned["levels"].split("\n"))))
@@ -152,7 +155,9 @@ class PostForm(ActionForm):
             self.add_error("paid_levels", f"It can be at most {len(levels)}, the number of levels.")
             return
         brief = Brief(cleaned["title"], cleaned["brief"], levels, cleaned["paid_levels"] - 1)
+        cleaned["sealed"] = sealed = self.seal(brief)
         try:
+            brief = brief.with_seal(sealed) if sealed else brief
             brief.encode()
             cleaned["document"] = brief
         except BriefError as error:
@@ -160,9 +165,39 @@ class PostForm(ActionForm):
 
 
 def _preview(brief: Brief) -> dict[str, Any]:
-    run = Execution("passed", "[what it printed]", checks="passed") if brief.python_checks else None
-    question = grade_question(brief, "[the delivered work]", Evidence(run))
+    run = Execution("passed", "[what it printed]", checks="passed") if brief.checks else None
+    evidence = Evidence(run, sealed="passed" if brief.tests_seal else None)
+    question = grade_question(brief, "[the delivered work]", evidence)
     return {"brief": brief, "question": question, "room": room_for_result(brief)}
+
+
+def _upload_first(cleaned: dict[str, Any], sealed: SealedText, situation: Situation) -> Signing | None:
+    """What to sign, or None once the text is stored. That comes before the post, so no text is ever lost."""
+    brief, sender = cleaned["document"], situation.sender
+    if not cleaned["signature"]:
+        return signing_for(situation, keccak_hex(brief.encode()), sealed.text)
+    if situation.node.read(situation.network.usdg_token.call("balanceOf", sender)) < cleaned["bounty"]:
+        raise Refusal("Your account holds less than the bounty, so nothing was uploaded.")
+    try:
+        receive_before_posting(situation.contracts, sender, brief, sealed.text, cleaned["signature"])
+    except UploadRefused as refusal:
+        raise Refusal(f"The upload was refused, and nothing was posted. {refusal}") from refusal
+    return None
+
+
+def _what_is_sealed(brief: Brief) -> str:
+    if brief.key_seal:
+        return (
+            " The answer key stays secret. If it alone refuses the work, the worker can dispute, and the"
+            " judge sees the answer. A ruling that then pays the worker is published with that answer in it."
+        )
+    if brief.tests_seal:
+        return (
+            " The sealed tests stay secret until the task settles, but the worker is shown any that it fails."
+            " If they alone refuse the work, it can dispute, and the judge rules on whether your brief asked"
+            " for what they test."
+        )
+    return ""
 
 
 def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -174,22 +209,47 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     raw = brief.encode()
     brief_hash, fee = keccak_hex(raw), share(bounty, situation.settings.get("feeBps", 0))
+    terms = bounty, situation.now + safe_seconds, brief_hash, data_uri.encode(raw)
+    board, bar = situation.contracts.board, cleaned["bar"] or config["gradeThresholdBps"]
     step = Step(
         f"Post the task, and put {usdg(bounty)} in escrow",
-        situation.contracts.board.call(
-            "post", bounty, situation.now + safe_seconds, brief_hash, data_uri.encode(raw)
-        ),
+        board.call("postWithBar", *terms, bar)
+        if bar > config["gradeThresholdBps"]
+        else board.call("post", *terms),
         Emits("Posted", {"poster": situation.sender, "briefHash": brief_hash}),
         Payment(situation.network.usdg_token, bounty),
     )
     description = (
         f"The board holds {usdg(bounty)} while the judge hires a worker, who must deliver within "
         f"{duration(max(seconds, safe_seconds))} of now. If the judge is at least "
-        f"{percent(config['gradeThresholdBps'])} sure that the work reaches a paid level, the worker gets "
+        f"{percent(bar)} sure that the work reaches a paid level, the worker gets "
         f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. A posted "
         "task cannot be withdrawn."
     )
-    return Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
+    plan = Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
+    return _with_tests(plan, cleaned, situation)
+
+
+def _with_tests(plan: Plan, cleaned: dict[str, Any], situation: Situation) -> Plan:
+    """The plan, once the brief's tests have been tried, and with the upload of any that are sealed."""
+    brief, sealed, solution = cleaned["document"], cleaned["sealed"], cleaned["solution"]
+    trial = try_brief(brief, [sealed.text] if sealed else [], solution, situation.client)
+    if trial.defect:
+        return replace(plan, blocker=f"{trial.defect} Mend this to post the task.")
+    if trial.refusal:
+        advice = "Mend it or the tests, or clear it to post the task as it is."
+        return replace(plan, blocker=f"Your own solution would be refused. {trial.refusal} {advice}")
+    warnings = plan.warnings if trial.tried else (*plan.warnings, UNTRIED)
+    if brief.seal and not sealed:
+        warnings += (NOT_UPLOADED if situation.network.operated else WATCHED,)
+    has_tests = bool(sealed or brief.checks or brief.json_schema)
+    return replace(
+        plan,
+        description=plan.description + (_what_is_sealed(brief) if situation.network.operated else ""),
+        warnings=warnings,
+        signing=_upload_first(cleaned, sealed, situation) if sealed else None,
+        details={**plan.details, "solution_passes": bool(solution and has_tests and trial.tried)},
+    )
 
 
 class BarForm(ActionForm):
@@ -211,7 +271,7 @@ def _raise_bar(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     call = situation.contracts.board.call("raiseGradeBar", task.number, bar)
     step = Step(f"Raise the bar to {percent(bar)}", call, Emits("GradeBarRaised", {"id": task.number}))
-    too_high = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}. {NO_HIRE}"
+    too_high = f"{TOO_HIGH} {NO_HIRE}"
     return Plan(description, (step,), (too_high,) if bar > HIGHEST_BAR and situation.network.operated else ())
 
 
@@ -224,6 +284,7 @@ POST = Action(
         "Say what you want, and which levels of quality you will pay for. The judge hires a worker and "
         "grades the work."
     ),
+    summary="actions/post_summary.html",
     details="actions/post_details.html",
     page="actions/post.html",
     path="/tasks/new/",

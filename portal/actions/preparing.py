@@ -94,7 +94,7 @@ def _shortfall(plan: Plan, situation: Situation) -> str:
 
 def _simulated(plan: Plan, situation: Situation) -> Prepared:
     steps = _with_approvals(plan, situation)
-    if plan.blocker or not situation.has_sender:
+    if plan.blocker or not (steps and situation.has_sender):
         return Prepared(plan, situation, steps, blocker=plan.blocker)
     node, sender, now = situation.node, situation.sender, situation.now
     if shortfall := _shortfall(plan, situation):

@@ -7,14 +7,16 @@ from governance.chain.identifiers import worker_address
 from governance.models import Proposal, Task, Worker
 from governance.models.proposals import Bond
 from governance.models.tasks import Status
-from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, staking
+from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, sealing, staking
 from portal.actions.plans import Action
+from portal.presenters.sealed import awaits_upload
 from portal.presenters.summaries import is_reading_history
 from portal.presenters.task_state import state_of, whose_turn
+from portal.presenters.tasks import brief_of
 from portal.presenters.workers import can_withdraw
 
 # A new module of actions goes here. It lists its own in `ACTIONS`.
-_MODULES = (posting, staking, delivering, disputing, proposing, keeping, guarding)
+_MODULES = (posting, sealing, staking, delivering, disputing, proposing, keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
 
@@ -33,6 +35,8 @@ def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
     worker = task.deliverer or worker_address(task.model)
     party = task.poster if whose_turn(task) == "poster" else worker
     match task.status:
+        case Status.OPEN if awaits_upload(task, brief_of(task)[0]):
+            return task.poster, ActionButton(sealing.UPLOAD_SEALED, is_due=True)
         case Status.OPEN if task.grade_threshold_bps < 10_000:
             return task.poster, ActionButton(posting.RAISE_BAR)
         case Status.HIRED:

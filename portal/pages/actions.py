@@ -61,6 +61,8 @@ def _next_step(action: Action, form: ActionForm, reviewed: set[str]) -> dict[str
         raise Refusal(CHANGED)
     if signing := prepared.plan.signing:
         return {"label": signing.label, "message": signing.message}
+    if not prepared.steps:
+        return {"url": prepared.plan.ends_at}
     step = prepared.steps[0]
     return {
         "label": step.label,

@@ -16,7 +16,7 @@ KEY_NEEDED = (
 
 def brief_needs_key(brief: Brief, *, has_answer_key: bool = False) -> bool:
     """Whether the practice judge would refuse even good work on this brief."""
-    return brief.checks is None and not has_answer_key
+    return not (brief.language or brief.key_seal or has_answer_key)
 
 
 def request_needs_key(request: Mapping[str, Any]) -> bool:
@@ -41,8 +41,13 @@ def part_of(facts: Mapping[str, Any], name: str) -> Mapping[str, Any]:
 
 
 def checks_passed(state: Mapping[str, Any]) -> bool | None:
-    if outcome := part_of(state, "execution").get("checks"):
-        return bool(outcome == "passed")
+    """Whether the work passed every test that code ran. None if there was none, or one is in dispute."""
+    if "unsealed" in state:
+        return None
+    run, key = part_of(state, "execution"), part_of(state, "key")
+    outcomes = run.get("checks"), state.get("sealedTests"), key.get("outcome"), state.get("houseKey")
+    if any(outcomes):
+        return "failed" not in outcomes
     # Work with no Python in it has no run, and so fails any checks that its brief has.
     _title, _, text = str(part_of(state, "task").get("brief")).partition("\n\n")
     return (

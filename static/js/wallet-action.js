@@ -77,6 +77,7 @@ async function signAll(reviewed) {
     tell("Checking against the chain…");
     const step = await ask(location.pathname, fields);
     if (step.refusal) throw new Error(step.refusal);
+    if (step.url) return step.url;
     if (finished.has(step.label)) {
       // The node that answered has not seen the last step yet, and that step must not be sent twice.
       lag += 1;

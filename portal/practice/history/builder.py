@@ -1,16 +1,20 @@
 """The steps that the sample history is made of: an account acts, the brain answers, and time passes."""
 
 import traceback
+from collections.abc import Sequence
+from dataclasses import replace
 from random import Random
 
 from django.conf import settings
 
 from decisions.documents import result
 from decisions.documents.brief import Brief
-from decisions.documents.evidence import Evidence, Execution
+from decisions.documents.evidence import Check, Evidence, Execution, FailedTest
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.documents.result import result_hash
-from governance.archive import briefs, results
+from decisions.documents.seals import unseal
+from decisions.sandbox.examine import Findings
+from governance.archive import briefs, results, sealed
 from governance.brain import house_tasks
 from governance.brain.asking import ask_for, stop
 from governance.brain.tasks import opener_round
@@ -131,21 +135,31 @@ def _house_answer(task: Task) -> str:
     return wrong if wrong != right else right[: len(right) // 2]
 
 
-def examine_here(brief: Brief, text: str) -> Evidence:
+def examine_here(brief: Brief, text: str, sealed_texts: Sequence[str] = ()) -> Findings:
     """What the sandbox would find, for code that prints nothing and a brief with Python checks.
 
     The code runs on this interpreter, since a first start does not wait for the sandbox to be built. Only the
     sample's own code and the solver's come here: the history is made before anything is served.
     """
-    source = f"{result.python_code(text)}{brief.python_checks}"
+    code, tests = result.python_code(text), unseal(brief.tests_seal, None, sealed_texts).tests
+    error = _error_of(f"{code}{brief.python_checks}")
+    checks: Check = "failed" if error else "passed"
+    evidence = Evidence(Execution(checks, error=error, checks=checks), checks=checks)
+    if tests is None:
+        return Findings(evidence)
+    errors = {test: _error_of(f"{code}{test}") for test in tests.splitlines()}
+    failed = tuple(FailedTest(test, error) for test, error in errors.items() if error)
+    return Findings(replace(evidence, sealed="failed" if failed else "passed"), failed_tests=failed)
+
+
+def _error_of(source: str) -> str | None:
     try:
         exec(compile(source, "<result>", "exec"), {"__name__": "__main__"})
     except Exception as error:
         line = [frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__)][-1]
         statement = source.splitlines()[line - 1].strip()
-        cause = f"{traceback.format_exception_only(error)[-1]}line {line}: {statement}"
-        return Evidence(Execution("failed", error=cause, checks="failed"), checks="failed")
-    return Evidence(Execution("passed", checks="passed"), checks="passed")
+        return f"{traceback.format_exception_only(error)[-1]}line {line}: {statement}"
+    return None
 
 
 def stand_in_for_the_sandbox(now: int) -> None:
@@ -157,4 +171,5 @@ def stand_in_for_the_sandbox(now: int) -> None:
             compile(brief.python_checks or "", "<checks>", "exec")
             Ask.objects.filter(subject=task.subject, stage=Stage.HIRE).update(brief_checked=True)
         else:
-            results.store_evidence(task, examine_here(brief, results.fetch_result(task)))
+            found = examine_here(brief, results.fetch_result(task), sealed.sealed_texts(task, brief))
+            results.store_evidence(task, found.evidence, found.failed_tests)

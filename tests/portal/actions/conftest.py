@@ -46,6 +46,8 @@ class ActionPage:
         for _ in range(6):
             step = self.press()
             assert "refusal" not in step, step
+            if "url" in step:
+                return step["url"]
             if "message" in step:
                 self.fields["signature"] = Signer(self.market.keys[self.sender]).sign_message(step["message"])
                 continue

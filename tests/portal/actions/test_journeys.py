@@ -105,6 +105,32 @@ def test_a_poster_goes_from_a_new_task_through_a_dispute_to_its_payout(visitor, 
     assert download.value.path().read_text() == WORK
 
 
+def test_a_poster_seals_tests_and_work_that_only_fits_the_examples_is_refused(visitor, page):
+    visitor.open("/tasks/new/")
+    page.get_by_text("Seal tests that the worker cannot see").click()
+    page.get_by_text("Try the tests on a solution of your own").click()
+    fields = {"Title": "Double any number", "Brief": BRIEF, "Your own solution": WORK}
+    visitor.fill(fields | {"Sealed tests": "assert double(617) == 1235"}, review_says="would be refused")
+    visitor.fill({"Sealed tests": "assert double(617) == 1234"}, review_says="solution passes every test")
+    task = visitor.sign("tasks")
+    expect(page.locator("main")).to_contain_text("The practice account “Worker” can deliver")
+
+    sign_in(page, "worker")
+    expect(page.locator("#seal")).not_to_contain_text("double(617)")
+    page.get_by_role("link", name="Deliver the work").click()
+    fitted = "```python\ndef double(n):\n    return 42\n```"
+    visitor.fill({"Your work": fitted}, review_says=f"{len(fitted)} bytes written")
+    visitor.sign("tasks")
+    expect(page.locator(".lede")).to_contain_text("The work failed a sealed test")
+    expect(page.locator("#seal")).to_contain_text("double(617) == 1234")
+
+    visitor.wallet.connect()
+    expect(page.locator("main")).not_to_contain_text("double(617)")
+    visitor.skip(DAY + 60)
+    expect(page.locator("#seal")).to_contain_text("double(617) == 1234")
+    assert visitor.board("get", task)["status"] == 7
+
+
 def test_a_new_worker_goes_from_no_stake_to_a_first_payout(visitor, page):
     visitor.open("/workers/join/")
     visitor.fill({"Name": "Newcomer", "What you do": "Small exact tasks."}, review_says="Simulated from")

@@ -4,7 +4,7 @@ from decisions.sandbox.build import ensure_built
 from decisions.sandbox.examine import examine
 from governance.archive.briefs import stored_brief
 from governance.models import Task
-from portal.actions.posting import UNTRIED
+from portal.actions.sealing import UNTRIED
 from portal.actions.starting_briefs import STARTING_BRIEFS
 from tests.support.market import DAY, HOUR, USDG
 
@@ -85,16 +85,19 @@ def test_levels_that_pay_for_anything_are_warned_of(act, market):
     assert "would pay for anything" in act(NEW, market.poster, paid_levels="4").warnings
 
 
-def test_checks_that_cannot_run_are_warned_of(act, market):
+def test_a_brief_with_a_defect_is_not_posted(act, market):
     ensure_built()
-    assert "do not compile" in act(NEW, market.poster, brief=BROKEN_CHECKS).warnings
-    assert "JavaScript checks" not in act(NEW, market.poster, brief="```javascript checks\nf()\n```").warnings
+    page = act(NEW, market.poster, brief=BROKEN_CHECKS)
+    assert "do not compile" in page.blocker
+    assert 'id="sign"' not in page.response.text
+    assert "would be ignored" in act(NEW, market.poster, brief="```python tests\nassert f()\n```").blocker
+    assert act(NEW, market.poster, brief="```javascript checks\nf()\n```").blocker == ""
 
 
 def test_trying_checks_is_throttled(act, market, settings):
     settings.RATE_LIMITS = settings.RATE_LIMITS | {"preview": 1}
     first, second = (act(NEW, market.poster, brief=f'```json schema\n{{"type": {n}}}\n```') for n in (1, 2))
-    assert "is not valid" in first.warnings
+    assert "is not valid" in first.blocker
     assert UNTRIED in second.warnings
 
 

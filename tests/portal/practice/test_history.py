@@ -71,10 +71,11 @@ def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
 def test_the_sandbox_finds_what_the_builder_found_in_the_samples_code():
     samples = [each for each in vars(tasks).values() if isinstance(each, tasks.SampleTask)]
     runs = [(each.brief, each.work) for each in samples if each.brief.python_checks]
-    generated = generate("check-code").brief
-    runs += [(generated, solve(generated.text, slip=slip)) for slip in (False, True)]
-    found = [builder.examine_here(*run) for run in runs]
-    real = [examine.examine(*run) for run in runs]
+    house = generate("check-code")
+    runs += [(house.brief, solve(house.brief.text, slip=slip), [house.sealed]) for slip in (False, True)]
+    found = [builder.examine_here(*run).evidence for run in runs]
+    real = [examine.find(*run).evidence for run in runs]
+    assert [each.sealed for each in found[-2:]] == [each.sealed for each in real[-2:]] == ["passed", "failed"]
     # The builder runs one program, so it words an error in its own way and names no sandbox.
     assert [(each.checks, each.execution.outcome, each.execution.output) for each in found] == [
         (each.checks, each.execution.outcome, each.execution.output) for each in real
