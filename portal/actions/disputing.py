@@ -28,8 +28,7 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
     task: Task = situation.target
     grader = _grader(task)
     if grader.sealed_alone:
-        yield sealed_dispute_terms(task)
-        if is_practice_judge_next(task):
+        if not by_poster and is_practice_judge_next(task):
             yield "This cannot be won here. The practice judge is never sure what a brief asked for."
     elif not by_poster and (test := name_tests(grader.failed_tests)):
         yield (
@@ -63,6 +62,8 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     warnings = list(_why_hopeless(situation, by_poster=bool(by_poster)))
     if by_poster != task.accepted:
         warnings = ["The grade is in your favour. A dispute can only delay it or turn it against you."]
+    elif not by_poster and _grader(task).sealed_alone:
+        warnings.insert(0, sealed_dispute_terms(task))
     if bond:
         warnings.append(
             f"You put up a bond of {usdg(bond)}. It goes to the worker if a confident ruling upholds the "

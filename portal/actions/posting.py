@@ -121,9 +121,8 @@ class PostForm(SealFields):
             self.fields["bounty"].help_text = f"At least {usdg(config['minBounty'])}."
             shortest, longest = duration(config["minDuration"]), duration(config["maxDuration"])
             self.fields["duration"].help_text = f"{shortest} to {longest}."
-            self.fields[
-                "bar"
-            ].help_text = f"How sure the judge must be that the work passes. Empty means {usual}."
+            usual = percent(config["gradeThresholdBps"])
+            self.fields["bar"].help_text = f"How sure the judge must be of a pass. Empty means {usual}."
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data

@@ -5,10 +5,11 @@ from typing import Literal
 
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import FailedTest
+from governance.archive.results import stored_evidence
 from governance.archive.sealed import published_tests, sealed_texts, visible_failed_tests
 from governance.chain.network import current_network
 from governance.models import Cursor, Task
-from governance.models.tasks import Status
+from governance.models.tasks import UNGRADED, Status
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,11 @@ class SealPresenter:
 
 def sealed_dispute_terms(task: Task) -> str:
     """What a worker should know before disputing a refusal by a sealed test or key alone."""
+    is_safe = task.sealed_refusal if task.graded_at else task.contracts.features.confident_slashing
     risk = (
         "Such a dispute never slashes the worker's stake."
-        if task.contracts.features.confident_slashing
-        else "On this contract set, a worker who loses that dispute is slashed like any other."
+        if is_safe
+        else "On this task, a worker who loses that dispute is slashed as in any other."
     )
     return (
         "A refusal by a sealed test or key alone can be disputed. The judge then sees what was sealed, and "
@@ -46,6 +48,14 @@ def awaits_upload(task: Task, brief: Brief | None) -> bool:
     if task.status != Status.OPEN or not (brief and brief.seal and current_network().operated):
         return False
     return not sealed_texts(task, brief)
+
+
+def _may_be_disputed(task: Task) -> bool:
+    """Whether a refusal by what is sealed may yet come, or stands and can still be disputed."""
+    if task.status != Status.GRADED:
+        return task.status in (Status.OPEN, *UNGRADED)
+    found = stored_evidence(task)
+    return bool(found and found.refused_by_sealed_alone)
 
 
 def _note(task: Task, *, is_key: bool, held: bool, published: bool) -> str:
@@ -74,7 +84,7 @@ def present_seal(task: Task, brief: Brief | None, viewer: str | None, cursor: Cu
         held=held,
         awaited=awaits_upload(task, brief),
         note=_note(task, is_key=bool(brief.key_seal), held=held, published=text is not None),
-        dispute_terms=sealed_dispute_terms(task) if held and not task.is_settled else "",
+        dispute_terms=sealed_dispute_terms(task) if held and _may_be_disputed(task) else "",
         text=text,
         tests=brief.tests_seal.open(text) if text and brief.tests_seal else None,
         failed_tests=visible_failed_tests(task, viewer, cursor),

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 from django.core.management import call_command
@@ -51,8 +51,10 @@ def watchers_verdict(market, decision):
     """What someone finds who has only the chain and the record as it is served to the public."""
     served = visible_record(decision.payload_hash)
     copy = RecordCopy(served.body, market.now() if served.withheld else None)
-    facts = ChainReader(current_network(), market.node).facts(market.contracts, decision.number)
-    found = verify(replace(facts, copy=copy, ours=False))
+    reader = ChainReader(current_network(), market.node)
+    with patch("governance.audit.from_node.fetch_record", return_value=copy):
+        (facts,) = reader.facts([reader.decisions[decision.id]])
+    found = verify(facts)
     return str(found.verdict), *(check.name for check in found.checks if check.status == "fail")
 
 
