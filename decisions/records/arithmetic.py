@@ -40,9 +40,11 @@ def checks(record: ParsedRecord, pass_from: int | None, *, ours: bool, outside_w
         yield from _stated_values(record, options, slack)
     run = record.state.get("execution")
     if isinstance(run, dict) and "checks" in run:
+        # A failed sealed test fails the record's `checks` too.
+        expected = "failed" if record.state.get("sealedTests") == "failed" else run["checks"]
         yield Check.that(
             "checks run",
-            record.tests.get("checks") == run["checks"],
+            record.tests.get("checks") == expected,
             "The record and the request agree on how the brief's checks went.",
             "The record and the request disagree on how the brief's checks went.",
         )

@@ -22,6 +22,7 @@ from governance.models.tasks import Status
 from portal.search.finding import search
 from portal.search.indexing import update_index
 from tests.portal.test_withholding import leaks
+from tests.support.deciding import workers
 from tests.support.market import DAY, on_both_releases
 from tests.support.sealing import CODE, FITTED, QUESTION, TESTS, post_sealed, upload_sealed
 from tests.support.uploads import deliver
@@ -58,12 +59,12 @@ def watchers_verdict(market, decision):
     return str(found.verdict), *(check.name for check in found.checks if check.status == "fail")
 
 
-def test_nobody_is_hired_until_the_poster_itself_uploads_the_very_text(market, brain, client, jev):
+def test_nobody_is_hired_until_the_poster_itself_uploads_the_very_text(market, sync, brain, client, jev):
     sealed = seal_tests(TESTS, "python")
     raw = CODE.with_seal(sealed).encode()
     task, copy = market.post(raw), market.post(raw, poster=market.proposer)
     assert upload_sealed(client, market, task, sealed.text).status_code == 503
-    market.enrol()
+    workers(market, sync, (3, 0), (3, 0))
     brain()
     assert AWAITS_UPLOAD in words(client, f"/tasks/{task}/")
     assert "Upload what is sealed" in words(signed_in(market.poster), f"/tasks/{task}/")

@@ -1,7 +1,7 @@
 """The steps that the sample history is made of: an account acts, the brain answers, and time passes."""
 
-import traceback
-from collections.abc import Sequence
+import ast
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
@@ -13,6 +13,7 @@ from decisions.documents.evidence import Check, Evidence, Execution, FailedTest
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.documents.result import result_hash
 from decisions.documents.seals import unseal
+from decisions.sandbox import limits
 from decisions.sandbox.examine import Findings
 from governance.archive import briefs, results, sealed
 from governance.brain import house_tasks
@@ -136,30 +137,36 @@ def _house_answer(task: Task) -> str:
 
 
 def examine_here(brief: Brief, text: str, sealed_texts: Sequence[str] = ()) -> Findings:
-    """What the sandbox would find, for code that prints nothing and a brief with Python checks.
+    """What the sandbox would find, for one Python block that prints nothing and checks that are bare asserts.
 
     The code runs on this interpreter, since a first start does not wait for the sandbox to be built. Only the
     sample's own code and the solver's come here: the history is made before anything is served.
     """
-    code, tests = result.python_code(text), unseal(brief.tests_seal, None, sealed_texts).tests
-    error = _error_of(f"{code}{brief.python_checks}")
+    code, tests = result.python_code(text) or "", unseal(brief.tests_seal, None, sealed_texts).tests
+    error = next((each.error for each in _failures(code, brief.python_checks or "")), None)
     checks: Check = "failed" if error else "passed"
-    evidence = Evidence(Execution(checks, error=error, checks=checks), checks=checks)
+    run = Execution(checks, error=error, checks=checks, ran=(1,))
+    evidence = Evidence(run, checks, sandbox=limits.VERSION)
     if tests is None:
         return Findings(evidence)
-    errors = {test: _error_of(f"{code}{test}") for test in tests.splitlines()}
-    failed = tuple(FailedTest(test, error) for test, error in errors.items() if error)
+    failed = tuple(_failures(code, tests))
     return Findings(replace(evidence, sealed="failed" if failed else "passed"), failed_tests=failed)
 
 
-def _error_of(source: str) -> str | None:
-    try:
-        exec(compile(source, "<result>", "exec"), {"__name__": "__main__"})
-    except Exception as error:
-        line = [frame.lineno or 1 for frame in traceback.extract_tb(error.__traceback__)][-1]
-        statement = source.splitlines()[line - 1].strip()
-        return f"{traceback.format_exception_only(error)[-1]}line {line}: {statement}"
-    return None
+def _failures(code: str, checks: str) -> Iterator[FailedTest]:
+    """Each `assert a == b` that the code fails, in the sandbox's words. Any other check must pass."""
+    names = {"__name__": "solution"}
+    exec(code, names)
+    for statement in ast.parse(checks).body:
+        source = ast.get_source_segment(checks, statement) or ""
+        match statement:
+            case ast.Assert(ast.Compare(left, [ast.Eq()], [right])):
+                found, expected = (eval(ast.unparse(side), names) for side in (left, right))
+                if found != expected:
+                    place = f"checks, line {statement.lineno}: {source}"
+                    yield FailedTest(source, f"AssertionError: {found!r} != {expected!r}\n{place}")
+            case _:
+                exec(source, names)
 
 
 def stand_in_for_the_sandbox(now: int) -> None:

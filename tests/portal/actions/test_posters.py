@@ -153,7 +153,7 @@ def test_a_poster_disputes_and_then_appeals_with_a_bond(act, market):
         "Only the poster or the worker"
     )
     page = act(f"/actions/dispute/{task}/", market.poster)
-    assert page.warnings == ""
+    assert page.warnings.startswith("You put up a bond of 2.50 USDG.")
     page.sign()
     market.rule(task)
     page = act(f"/actions/appeal/{task}/", market.poster)

@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -73,14 +74,10 @@ def test_the_sandbox_finds_what_the_builder_found_in_the_samples_code():
     runs = [(each.brief, each.work) for each in samples if each.brief.python_checks]
     house = generate("check-code")
     runs += [(house.brief, solve(house.brief.text, slip=slip), [house.sealed]) for slip in (False, True)]
-    found = [builder.examine_here(*run).evidence for run in runs]
-    real = [examine.find(*run).evidence for run in runs]
-    assert [each.sealed for each in found[-2:]] == [each.sealed for each in real[-2:]] == ["passed", "failed"]
-    # The builder runs one program, so it words an error in its own way and names no sandbox.
-    assert [(each.checks, each.execution.outcome, each.execution.output) for each in found] == [
-        (each.checks, each.execution.outcome, each.execution.output) for each in real
-    ]
-    assert sum(each.refused for each in found) == 4
+    found = [builder.examine_here(*run) for run in runs]
+    assert found == [replace(examine.find(*run), reason=None) for run in runs]
+    assert [each.evidence.sealed for each in found[-2:]] == ["passed", "failed"]
+    assert sum(each.evidence.refused for each in found) == 4
 
 
 def test_a_sample_worker_says_so_when_it_cannot_do_a_task():
