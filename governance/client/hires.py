@@ -11,17 +11,19 @@ from decisions.documents import data_uri, result
 from decisions.documents.brief import Brief
 from decisions.text import reveal
 from governance.chain import abi, contents
+from governance.chain.calls import Call
 from governance.chain.identifiers import word, worker_id
 from governance.chain.logs import LogPager, decode_event
 from governance.chain.network import Contracts
 from governance.chain.pacing import Priority, priority
+from governance.chain.reverts import Revert
 from governance.chain.rpc import Node
 from governance.chain.sending import Transactor
 from governance.chain.signing import Signer
 from governance.client.delivery import TryAgain, Undeliverable, upload
 from governance.client.notices import SETTLED, Reporter, too_long_for_jev
-from governance.client.producing import Assignment, NotProduced, Producer, RefusedWork
-from governance.client.state import Hire, StateFolder
+from governance.client.producing import Assignment, Declined, NotProduced, Producer, RefusedWork
+from governance.client.state import Hire, StateFolder, WorkerNotice
 from governance.client.trial import TRIAL_SECONDS, has_public_tests, try_work
 
 DELIVERY_SECONDS = 120
@@ -116,26 +118,62 @@ class Courier:
     def deliver(self, name: str, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> None:
         """Safe to repeat from any point: the text is stored before it is sent, and is never made again."""
         if hire.text is None and self._awaits_delivery(contracts, hire, task):
-            portals = list(dict.fromkeys((self.portal, self.brain)))
-            brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
-            left = task["deadline"] - self.node.now()
-            ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
-            assignment = Assignment(
-                hire.board, hire.task_id, brief, lambda: ready_by - time.time(), task["deadline"]
-            )
-            if warning := too_long_for_jev(name, brief, self._make(name, hire, assignment)):
-                with self.folder.changing():
-                    self.reporter.tell(warning)
+            self._make_or_decline(name, contracts, hire, task)
         if hire.text is not None and self._awaits_delivery(contracts, hire, task):
             uri = upload(self.brain, self.signer, contracts, hire.task_id, hire.text)
             call = contracts.board.call("submit", hire.task_id, result.result_hash(hire.text), uri)
-            is_urgent = task["deadline"] - self.node.now() < URGENT_SECONDS
-            # A repeat after a crash either fails its simulation, or competes with the first for one nonce.
-            with self._sending, priority(Priority.URGENT if is_urgent else Priority.NORMAL):
-                Transactor(self.node, self.signer, contracts.chain_id).transact(call, timeout=_MINED_WITHIN)
+            is_urgent = self._deadline(contracts, hire, task) - self.node.now() < URGENT_SECONDS
+            self._send(contracts, call, Priority.URGENT if is_urgent else Priority.NORMAL)
             self.reporter.say(f"{name}: delivered {len(hire.text.encode()):,} bytes.")
 
-    def _make(self, name: str, hire: Hire, assignment: Assignment) -> str:
+    def _deadline(self, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> int:
+        """In chain time. Where a pause stops the clocks, it is later than the one that was posted."""
+        if contracts.features.pause_stops_clocks:
+            return int(self.node.read(contracts.board.call("stepEndsAt", hire.task_id)))
+        return int(task["deadline"])
+
+    def _send(self, contracts: Contracts, call: Call, urgency: Priority) -> None:
+        # A repeat after a crash either fails its simulation, or competes with the first for one nonce.
+        with self._sending, priority(urgency):
+            Transactor(self.node, self.signer, contracts.chain_id).transact(call, timeout=_MINED_WITHIN)
+
+    def _make_or_decline(self, name: str, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> None:
+        """A task that the command declines and the board will not take back is given to the command again."""
+        if not hire.declined:
+            try:
+                self._make(name, hire, self._assignment(contracts, hire, task))
+                return
+            except Declined:
+                with self.folder.changing():
+                    hire.declined = True
+        if obstacle := self._decline(contracts, hire):
+            self.reporter.say(f"{name}: the command declined it, and is run again. {obstacle}")
+            self._make(name, hire, replace(self._assignment(contracts, hire, task), cannot_decline=obstacle))
+        else:
+            with self.folder.changing():
+                self.reporter.tell(WorkerNotice(f"{name} was declined", "That is no mark against you."))
+
+    def _decline(self, contracts: Contracts, hire: Hire) -> str | None:
+        """None once it is done, or else why it cannot be. A pause raises, and is waited out."""
+        if not contracts.features.declining:
+            return "On this contract set, no task can be declined."
+        try:
+            self._send(contracts, contracts.board.call("decline", hire.task_id), Priority.URGENT)
+        except Revert as revert:
+            if revert.name == "IsPaused":
+                raise
+            return "The time for declining it is over." if revert.name == "TooLate" else revert.sentence
+        return None
+
+    def _assignment(self, contracts: Contracts, hire: Hire, task: dict[str, Any]) -> Assignment:
+        portals = list(dict.fromkeys((self.portal, self.brain)))
+        brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
+        deadline = self._deadline(contracts, hire, task)
+        left = deadline - self.node.now()
+        ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
+        return Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time(), deadline)
+
+    def _make(self, name: str, hire: Hire, assignment: Assignment) -> None:
         """Produce the text, and again while it fails its trial. Whatever goes wrong, the last one stands."""
         brief, text = assignment.brief, self._keep(hire, self.produce(assignment))
         for tries in range(1, MOST_TRIES + 1) if has_public_tests(brief) else ():
@@ -147,13 +185,15 @@ class Courier:
                 break
             try:
                 mended = self.produce(_another_try(assignment, RefusedWork(text, trial.reason)))
-            except (NotProduced, Undeliverable) as error:
+            except (NotProduced, Declined, Undeliverable) as error:
                 self.reporter.say(f"{name}: another try gave nothing, so the last one is delivered. {error}")
                 break
             if mended == text:
                 break
             text = self._keep(hire, mended)
-        return text
+        if warning := too_long_for_jev(name, brief, text):
+            with self.folder.changing():
+                self.reporter.tell(warning)
 
     def _keep(self, hire: Hire, text: str) -> str:
         with self.folder.changing():
@@ -164,6 +204,6 @@ class Courier:
         """Whether the chain still shows the task as it was at its hire."""
         if self.node.read(contracts.board.call("get", hire.task_id)) != task:
             return False
-        if self.node.now() >= task["deadline"]:
+        if self.node.now() >= self._deadline(contracts, hire, task):
             raise Undeliverable("Its deadline has passed.")
         return True

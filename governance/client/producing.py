@@ -18,6 +18,9 @@ from decisions.documents import result
 from decisions.documents.brief import Brief
 from governance.chain.units import checksum
 
+DECLINE_STATUS = 77
+"""The exit status with which a command declines its task. Test runners use the same one for "skip"."""
+
 _SECRET_NAME = re.compile(
     "KEY|PASSW|PASSPHRASE|SECRET|TOKEN|MNEMONIC|SEED|CREDENTIAL|AUTH|_PASS$|_PWD$|_URLS?$", re.IGNORECASE
 )
@@ -44,10 +47,12 @@ class Assignment:
     """The task's own, in chain time."""
     refused: RefusedWork | None = None
     """The last try, if this is another."""
+    cannot_decline: str | None = None
+    """Why the task must be done after all, if the last run declined it."""
 
 
 Producer = Callable[[Assignment], str]
-"""Gives the text to deliver, or raises `NotProduced`."""
+"""Gives the text to deliver, or raises `NotProduced` or `Declined`."""
 
 
 class NotProduced(Exception):
@@ -56,6 +61,10 @@ class NotProduced(Exception):
     def __init__(self, kind: Literal["failed", "stalled"], message: str) -> None:
         super().__init__(message)
         self.kind = kind
+
+
+class Declined(Exception):
+    """The program does not want the task."""
 
 
 def instructions(brief: Brief) -> str:
@@ -70,6 +79,8 @@ def instructions(brief: Brief) -> str:
 def prompt_for(assignment: Assignment) -> str:
     """The instructions, and then what was wrong with the last try, if there was one."""
     prompt = instructions(assignment.brief)
+    if assignment.cannot_decline:
+        prompt += f"\nYou must do this task. {assignment.cannot_decline} Give your best attempt.\n"
     if refused := assignment.refused:
         prompt += (
             f"\nYour last attempt would be refused. {refused.reason}\n"
@@ -88,6 +99,7 @@ def as_json(assignment: Assignment, prompt: str) -> str:
         "levels": brief.levels,
         "passIndex": brief.pass_index,
         "refused": assignment.refused and asdict(assignment.refused),
+        "cannotDecline": assignment.cannot_decline,
     }
     return (
         json.dumps({**task, "secondsLeft": int(assignment.seconds_left()), **document, "prompt": prompt})
@@ -136,6 +148,8 @@ class Program:
             finally:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(child.pid, signal.SIGKILL)
+        if child.returncode == DECLINE_STATUS and not assignment.cannot_decline:
+            raise Declined("The command declined the task.")
         if child.returncode and len(output) <= result.MAX_BYTES:
             raise NotProduced("failed", f"The command exited with status {child.returncode}.")
         try:

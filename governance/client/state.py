@@ -24,6 +24,8 @@ class Hire(msgspec.Struct):
     """The brief's hash and the time of posting. After a reorg, the same id may be another task."""
     text: str | None = None
     given_up: bool = False
+    declined: bool = False
+    """By the command. The chain may not have been told yet."""
     reported: str = ""
 
 

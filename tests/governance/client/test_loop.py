@@ -1,4 +1,5 @@
 import json
+import os
 import threading
 from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
@@ -10,7 +11,8 @@ from governance.chain.rpc import Node
 from governance.chain.signing import Signer
 from governance.chain.units import moment
 from governance.client.loop import WorkerLoop
-from governance.client.producing import NotProduced, prompt_for
+from governance.client.notices import BoardStatus
+from governance.client.producing import NotProduced, Program, prompt_for
 from governance.client.state import StateError
 from tests.support.market import BRIEF, DAY, HOUR
 from tests.support.product import wait_for
@@ -332,3 +334,44 @@ def test_the_last_attempt_is_delivered_however_the_tries_end(bench, answers, las
     with bench.running(produce=produce):
         bench.await_delivery(task := bench.hired(CHECKED))
     assert (bench.portal.uploads, left) == ([(task, returning(last))], [])
+
+
+def declining(log):
+    """A real command, which keeps what it is given and declines unless it is told that it cannot."""
+    return Program(
+        ["sh", "-c", f"tee -a {log} | grep 'You must do this task' || exit 77"], {"PATH": os.defpath}
+    )
+
+
+def test_a_command_declines_once_and_a_pause_is_waited_out(bench, market, tmp_path):
+    task = bench.hired()
+    market.pause()
+    market.skip(2 * DAY)
+    with bench.running(produce=declining(log := tmp_path / "given")):
+        bench.said("The board is paused. Trying again.")
+        market.pause(False)
+        bench.said("Task 1 was declined")
+    assert (market.task(task)["status"], log.read_text().count("Quality levels")) == (BoardStatus.OPEN, 1)
+
+
+@pytest.mark.parametrize(
+    ("case", "why"), [("late", "time for declining it is over"), ("old", "no task can be declined")]
+)
+def test_a_task_that_cannot_be_declined_is_given_to_the_command_again(bench, market, tmp_path, case, why):
+    if case == "old":
+        market.use_old_release()
+        market.enrol()
+    task = bench.hired()
+    market.skip(HOUR)
+    with bench.running(produce=declining(tmp_path / "given")):
+        bench.await_delivery(task)
+    assert why in bench.portal.uploads[0][1]
+
+
+def test_work_is_delivered_after_its_posted_deadline_if_a_pause_stopped_the_clock(bench, market):
+    task = bench.hired()
+    market.pause()
+    market.skip(2 * DAY)
+    with bench.running():
+        bench.await_delivery(task)
+    assert bench.assignments[0].seconds_left() > DAY - HOUR
