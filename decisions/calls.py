@@ -64,6 +64,11 @@ class Cause(StrEnum):
         return self in (Cause.LOAD, Cause.INVALID_ANSWER, Cause.NO_CAPACITY, Cause.PACING_DOWN)
 
     @property
+    def is_an_outage(self) -> bool:
+        """The model could not be used at all, whatever it was asked."""
+        return not self.is_about_the_text and self is not Cause.INVALID_ANSWER
+
+    @property
     def needs_the_operator(self) -> bool:
         return self in (Cause.OUR_REQUEST, Cause.KEY, Cause.PACING_DOWN, Cause.NO_JUDGE)
 

@@ -145,6 +145,9 @@ class AuditBatch(Immutable):
     billing_id = models.CharField(max_length=200, unique=True)
     question = models.CharField(max_length=40)
     results = models.JSONField()
+    # How many of its results are such, so that a page can find them among a million.
+    failed = models.PositiveSmallIntegerField(default=0)
+    unknown = models.PositiveSmallIntegerField(default=0)
     provenance = models.JSONField(null=True)
     cost_nano_usd = models.BigIntegerField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)

@@ -4,10 +4,13 @@ from django.db import models
 
 
 class PointMode(models.Model):
-    """Whether a decision point is off, in shadow or acting. A point with no row is off."""
+    """A decision point's mode and settings. A point with no row is off."""
 
     point = models.CharField(max_length=60, primary_key=True)
     mode = models.CharField(max_length=10)
+    # Null is the default.
+    act_from_bps = models.PositiveSmallIntegerField(null=True)
+    cap = models.PositiveSmallIntegerField(null=True)
 
     def __str__(self) -> str:
         return f"{self.point}: {self.mode}"
@@ -39,6 +42,8 @@ class PointDecision(models.Model):
     did = models.CharField(max_length=10)
     rule = models.CharField(max_length=200)
     action = models.CharField(max_length=200)
+    # Blank in rows from version 0.1.0, which did not work it out.
+    would = models.CharField(max_length=200, blank=True)
     # Set while an outcome is due. `progressed` is null at points that are never graded.
     grade_at = models.DateTimeField(null=True)
     progressed = models.BooleanField(null=True)

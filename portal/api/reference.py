@@ -44,6 +44,7 @@ class Operation:
     parameters: list[DocumentedField]
     body: list[DocumentedField]
     returns: Type
+    returned: list[DocumentedField]
     in_any_set: bool
     needs_token: bool
 
@@ -78,10 +79,21 @@ def _member(name: str, schema: Json, required: bool, description: str = "") -> D
     return DocumentedField(name, _type(schema), required, words, choices, schema.get("examples", []))
 
 
-def _members(schema: Json) -> list[DocumentedField]:
-    shape = _resolved(schema)
+def _members(schema: Json, prefix: str = "") -> list[DocumentedField]:
+    """A shape's fields. Those of a nested object with no name of its own follow it, as `questions[].name`."""
+    shape = _resolved(schema.get("oneOf", [schema])[0])
     required = shape.get("required", [])
-    return [_member(name, each, name in required) for name, each in shape.get("properties", {}).items()]
+    members = []
+    for name, each in shape.get("properties", {}).items():
+        members.append(_member(prefix + name, each, name in required))
+        members += _unnamed_members(each, f"{prefix}{name}{'[]' if 'items' in each else ''}.")
+    return members
+
+
+def _unnamed_members(schema: Json, prefix: str = "") -> list[DocumentedField]:
+    """The fields of an object, or of a list's objects, that the page has no shape to link to for."""
+    item = schema.get("items", schema)
+    return _members(item, prefix) if "properties" in item else []
 
 
 def _operation(path: str, method: str, operation: Json) -> Operation:
@@ -99,6 +111,7 @@ def _operation(path: str, method: str, operation: Json) -> Operation:
         ],
         body=_members(body.get("schema", {})),
         returns=_type(content["schema"]) if media == "application/json" else Type(media),
+        returned=_unnamed_members(content.get("schema", {})),
         in_any_set=path.replace("/api/v1/", "/api/v1/sets/{board}/") in document()["paths"],
         needs_token="401" in operation["responses"],
     )

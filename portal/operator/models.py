@@ -78,3 +78,18 @@ class OperatorRun(Leased):
     @property
     def is_running(self) -> bool:
         return self.is_open and self.leased_until > time.time()
+
+
+class RunFinding(models.Model):
+    """A row of a dataset that a run found fault with."""
+
+    run = models.ForeignKey(OperatorRun, models.CASCADE, related_name="findings", db_index=False)
+    problem = models.CharField(max_length=20)
+    source_row = models.PositiveIntegerField()
+    detail = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "id"], name="run_finding_order")]
+
+    def __str__(self) -> str:
+        return f"Row {self.source_row}: {self.detail}"

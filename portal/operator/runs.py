@@ -3,21 +3,21 @@
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import asdict
 
 from django.db.models import QuerySet
 
 from decisions.advice.datasets.agent import message_dataset_agent
-from decisions.advice.datasets.exact import check_exact
+from decisions.advice.datasets.exact import FlaggedRows, check_exact
 from decisions.advice.datasets.house import supply_house_tasks
 from decisions.advice.datasets.semantic import CheckSummary, check_semantic_quality
 from decisions.advice.errors import AdviceError
 from decisions.advice.evaluators.scoring import run_evaluator
+from decisions.batches import chunks
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
 from decisions.text import storable
 from governance.scheduling.leases import claim
-from portal.operator.models import OperatorRun
+from portal.operator.models import OperatorRun, RunFinding
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +96,20 @@ def _score(run: OperatorRun) -> object:
 
 
 def _exact(run: OperatorRun) -> object:
-    return asdict(check_exact(_version(run), **run.given, progress=lambda rows: save_progress(run, rows)))
+    report = check_exact(_version(run), **run.given, progress=lambda rows: save_progress(run, rows))
+    return {"scope": report.scope, "counts": _store_findings(run, report.findings)}
+
+
+def _store_findings(run: OperatorRun, findings: dict[str, FlaggedRows]) -> dict[str, int]:
+    """Keep every flagged row, and return how many each problem has."""
+    run.findings.all().delete()
+    for problem, flagged in findings.items():
+        for rows in chunks(flagged.examples, 2_000):
+            RunFinding.objects.bulk_create(
+                RunFinding(run=run, problem=problem, source_row=row.source_row, detail=storable(row.detail))
+                for row in rows
+            )
+    return {problem: flagged.rows for problem, flagged in findings.items()}
 
 
 def _semantic(run: OperatorRun) -> object:
@@ -118,7 +131,7 @@ def _chat(run: OperatorRun) -> object:
 
 
 def _house(run: OperatorRun) -> object:
-    return asdict(supply_house_tasks(_version(run)))
+    return {"counts": _store_findings(run, {"Skipped": supply_house_tasks(_version(run))})}
 
 
 _WORK: dict[Kind, Callable[[OperatorRun], object]] = {

@@ -68,11 +68,6 @@ def mark_tone(mark: str) -> str:
     return _MARKS.get(mark, "warn")
 
 
-@register.filter
-def not_passed(results: Iterable[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
-    return [result for result in results if result["mark"] != "pass"]
-
-
 @register.simple_tag
 def band_badge(band: DeliveryBand | None) -> str:
     return badge(*_BANDS[band.band]) if band else badge("No band")

@@ -124,6 +124,8 @@ class CascadeAnswer:
     confidence_bps: int | None = None
     fallback: Fallback | None = None
     cached: bool = False
+    # It is unknown only because the generative judge could not be reached, so it is worth asking again.
+    outage: bool = False
 
 
 @dataclass(frozen=True)

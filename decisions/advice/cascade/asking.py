@@ -87,6 +87,7 @@ class JudgeAnswers(Generic[_Answer, _Miss]):
         self.unanswered = [name for name in request.questions if name not in self.answers]
         # Why each question that stayed unanswered did.
         self.misses: dict[str, _Miss] = {}
+        self.missed_in_outage: set[str] = set()
         self.usage: list[RequestUsage] = []
 
     def add(self, answers: Mapping[str, _Answer]) -> None:
@@ -153,7 +154,9 @@ def _fallen_back(name: str, stage: JudgeAnswers[Generated, str], fallback: Fallb
             AnswerSource.GENERATIVE, answer.choice, answer.reason, answer.model, None, fallback, cached
         )
     why = f"{_WHY[fallback]} {stage.misses[name]}" if fallback else stage.misses[name]
-    return CascadeAnswer(AnswerSource.UNKNOWN, None, why, fallback=fallback)
+    return CascadeAnswer(
+        AnswerSource.UNKNOWN, None, why, fallback=fallback, outage=name in stage.missed_in_outage
+    )
 
 
 def _ask_jev(request: Request, endpoint: Endpoint | None, *, cached: bool) -> JudgeAnswers[Decided, Fallback]:
@@ -181,6 +184,8 @@ def _ask_generative(request: Request, *, cached: bool) -> JudgeAnswers[Generated
         found.add(_generated(part, outcome) if isinstance(outcome, Completion) else {})
         found.usage += usage_of(outcome)
         found.miss(part.questions.keys() - found.answers, why_unanswered(outcome))
+        if provider and isinstance(outcome, Failure) and outcome.cause.is_an_outage:
+            found.missed_in_outage.update(names)
     return found
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 
 from decisions.advice.datasets.exact import check_exact
+from decisions.advice.datasets.house import supply_problem
 from decisions.advice.datasets.questions import QUESTIONS_SCHEMA
 from decisions.advice.datasets.semantic import (
     MAX_ROWS_A_CALL,
@@ -51,6 +52,7 @@ TOOLS = (
     ),
 )
 
+FLAGGED_ROWS_TOLD = 20
 MAX_MESSAGE = 4_000
 # Also the most that one message can spend: this many calls of 200 rows.
 MAX_TOOL_CALLS = 6
@@ -73,6 +75,7 @@ def describe(version: DatasetVersion) -> dict[str, Any]:
         "columns": version.columns,
         "context": version.dataset.context,
         "supplies_house_tasks": version.dataset.supplies_house_tasks,
+        "supply_problem": supply_problem(version),
         "file_name": version.file_name,
         "created_at": version.created_at.isoformat(timespec="seconds"),
     }
@@ -112,7 +115,10 @@ def run_tool(version: DatasetVersion, call: ToolCall, progress: Progress | None 
                 return inspect(version, msgspec.convert(given, _Inspect, strict=False).from_row)
             case "check_exact":
                 exact = msgspec.convert(given, _Exact, strict=False)
-                return asdict(check_exact(version, exact.columns, exact.max_length))
+                report = check_exact(version, exact.columns, exact.max_length)
+                for finding in report.findings.values():
+                    del finding.examples[FLAGGED_ROWS_TOLD:]
+                return asdict(report)
             case "check_semantic_quality":
                 return check_semantic_quality(version, given.get("questions"), progress=progress).as_json()
     except (AdviceError, msgspec.ValidationError) as error:

@@ -13,7 +13,6 @@ from decisions.documents.brief import MAX_TEXT
 from decisions.models import DatasetVersion
 from decisions.text import utf16_length
 
-MAX_EXAMPLES = 20
 PROGRESS_EVERY = 10_000
 
 
@@ -27,29 +26,42 @@ class FlaggedRow:
 
 @dataclass
 class FlaggedRows:
-    """How many rows broke one rule, and the first of them."""
+    """The rows that broke one rule, and how many they are."""
 
     rows: int = 0
     examples: list[FlaggedRow] = field(default_factory=list)
 
     def add(self, row: Row, detail: str) -> None:
         self.rows += 1
-        if len(self.examples) < MAX_EXAMPLES:
-            self.examples.append(FlaggedRow(row.source_row, detail[:200]))
+        self.examples.append(FlaggedRow(row.source_row, detail[:200]))
 
 
 @dataclass
 class ExactReport:
-    """What the exact checks found in a version."""
+    """What the exact checks looked at in a version, and what they found."""
 
+    columns: list[str]
+    max_length: int
     rows: int = 0
     empty: FlaggedRows = field(default_factory=FlaggedRows)
     duplicate: FlaggedRows = field(default_factory=FlaggedRows)
     too_long: FlaggedRows = field(default_factory=FlaggedRows)
 
     @property
+    def findings(self) -> dict[str, FlaggedRows]:
+        """The rows that broke each rule, by the rule's label."""
+        return {"Empty": self.empty, "Duplicate": self.duplicate, "Too long": self.too_long}
+
+    @property
     def clean(self) -> bool:
-        return not (self.empty.rows or self.duplicate.rows or self.too_long.rows)
+        return not any(finding.rows for finding in self.findings.values())
+
+    @property
+    def scope(self) -> str:
+        return (
+            f"Checked {', '.join(self.columns)} in {self.rows:,} rows for empty values, duplicates "
+            f"and values over {self.max_length:,} characters."
+        )
 
 
 def check_exact(
@@ -76,7 +88,7 @@ def comparable(text: str) -> str:
 def _check(
     rows: Iterable[Row], columns: Sequence[str], max_length: int, progress: Callable[[int], None] | None
 ) -> ExactReport:
-    report = ExactReport()
+    report = ExactReport(list(columns), max_length)
     first_seen: dict[bytes, int] = {}
     for row in rows:
         report.rows += 1

@@ -12,6 +12,7 @@ from decisions.models import DatasetVersion, HouseRowUse
 from decisions.text import cut, storable
 
 LEVELS = ("Gives the correct answer", "Gives a wrong answer, or none")
+ROWS_LOOKED_AHEAD = 500
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,27 @@ def stop_supplying(version: DatasetVersion) -> None:
     version.dataset.save(update_fields=["supplies_house_tasks"])
 
 
+def supply_problem(version: DatasetVersion) -> str:
+    """Why a source of house tasks would give no task from this version, or nothing if it would give one."""
+    if not version.dataset.supplies_house_tasks:
+        return ""
+    if not {"brief", "answer_key"} <= set(version.columns):
+        return f"Version {version.number} lacks the column brief or answer_key, so it gives no house task."
+    ahead = list(rows_of(version, after=version.house_position, limit=ROWS_LOOKED_AHEAD))
+    digests = {_digest(brief) for row in ahead if (brief := _usable_brief(row))}
+    if HouseRowUse.objects.filter(digest__in=digests).count() < len(digests):
+        return ""
+    rows = f"none of its next {len(ahead)} rows" if len(ahead) == ROWS_LOOKED_AHEAD else "no row is left that"
+    return f"In version {version.number}, {rows} can be posted as a house task."
+
+
 def take_house_row() -> HouseRow | None:
     """A brief that no caller has had, from any version of any dataset, or None when they have run out."""
     for version in DatasetVersion.objects.newest_of_each().filter(dataset__supplies_house_tasks=True):
         taken, position = None, version.house_position
         for row in rows_of(version, after=position):
             position = row.source_row
-            if taken := _take(version, row):
+            if taken := _take(row):
                 break
         DatasetVersion.objects.filter(pk=version.pk, house_position__lt=position).update(
             house_position=position
@@ -61,14 +76,22 @@ def take_house_row() -> HouseRow | None:
     return None
 
 
-def _take(version: DatasetVersion, row: Row) -> HouseRow | None:
+def _take(row: Row) -> HouseRow | None:
+    if (brief := _usable_brief(row)) is None:
+        return None
+    _, unused = HouseRowUse.objects.get_or_create(digest=_digest(brief))
+    return HouseRow(brief, _key(row), row.source_row) if unused else None
+
+
+def _usable_brief(row: Row) -> Brief | None:
     try:
-        brief = _brief(row)
+        return _brief(row)
     except BriefError:
         return None
-    digest = hashlib.sha256(comparable(brief.text).encode()).hexdigest()
-    _, unused = HouseRowUse.objects.get_or_create(digest=digest)
-    return HouseRow(brief, _key(row), row.source_row) if unused else None
+
+
+def _digest(brief: Brief) -> str:
+    return hashlib.sha256(comparable(brief.text).encode()).hexdigest()
 
 
 def _key(row: Row) -> str:

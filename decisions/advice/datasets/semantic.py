@@ -117,6 +117,8 @@ def save_batch(
                 billing_id=f"{audit.pk} {question} {identity}",
                 question=question,
                 results=[asdict(result) for result in results],
+                failed=sum(result.mark is Mark.FAIL for result in results),
+                unknown=sum(result.mark is Mark.UNKNOWN for result in results),
                 provenance=batch.provenance() if batch else None,
                 cost_nano_usd=batch.cost_nano_usd if batch else 0,
             )
@@ -230,10 +232,12 @@ def check_semantic_quality(
             pack = waiting.popleft()
             begin_batch(audit)
             batch = decide(pack.request, contract.policy) if pack.request else None
-            if batch and _unanswered(batch) and not (_refused_for_its_text(batch) and len(pack.rows) == 1):
+            if batch and (outage := _outage(batch)):
+                # What a judge did answer is cached, so asking again bills only the rows that were missed.
                 save_batch(audit, pack.question.name, [], batch)
-                if not _refused_for_its_text(batch):
-                    return summarise(audit, stopped=next(iter(batch.answers.values())).explanation)
+                return summarise(audit, stopped=outage)
+            if batch and _unanswered(batch) and len(pack.rows) > 1:
+                save_batch(audit, pack.question.name, [], batch)
                 # Halving finds the size that a judge takes, or the one row that it will not.
                 waiting.extendleft(reversed(halves(pack, contract.context)))
                 continue
@@ -272,6 +276,15 @@ def _next_batches(audit: DatasetAudit, contract: CheckDefinition, max_rows: int)
     return heapq.merge(*by_question, key=lambda pack: pack.rows[0].source_row)
 
 
+def _outage(batch: CascadeResult) -> str:
+    """Why some of the rows must be asked again later, or nothing if none must."""
+    if _unanswered(batch):
+        missed = [] if _refused_for_its_text(batch) else list(batch.answers.values())
+    else:
+        missed = [answer for answer in batch.answers.values() if answer.outage]
+    return missed[0].explanation if missed else ""
+
+
 def _unanswered(batch: CascadeResult) -> bool:
     return not batch.decided and all(
         answer.source is AnswerSource.UNKNOWN for answer in batch.answers.values()
@@ -279,6 +292,5 @@ def _unanswered(batch: CascadeResult) -> bool:
 
 
 def _refused_for_its_text(batch: CascadeResult) -> bool:
-    """Otherwise it was an outage, and the same rows are asked again by the next call."""
     oversized = any(answer.fallback is Fallback.OVERSIZED_EVIDENCE for answer in batch.answers.values())
     return oversized or any(usage.error in (Cause.TOO_LONG, Cause.FIREWALL) for usage in batch.usage)

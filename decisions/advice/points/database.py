@@ -14,6 +14,8 @@ from decisions.advice.points.ledger import (
     GRADED_POINTS,
     OUTCOME_WINDOW,
     POINTS,
+    RECOVERY,
+    RECOVERY_CAP,
     DecidedBy,
     LedgerEntry,
     Miss,
@@ -65,6 +67,7 @@ def _entry(row: PointDecision) -> LedgerEntry:
         did=DecidedBy(row.did),
         rule=row.rule,
         action=row.action,
+        would=row.would,
     )
 
 
@@ -78,15 +81,19 @@ def stored_layer() -> DecisionLayer:
 
 
 def stored_switches() -> Switches:
+    rows = list(PointMode.objects.all())
+    caps = {row.point: row.cap for row in rows if row.cap is not None}
     return Switches(
-        modes={row.point: Mode(row.mode) for row in PointMode.objects.all()},
+        modes={row.point: Mode(row.mode) for row in rows},
+        act_from_bps={row.point: row.act_from_bps for row in rows if row.act_from_bps is not None},
+        recovery_cap=caps.get(RECOVERY, RECOVERY_CAP),
         orgs_off=frozenset(OrgOptOut.objects.values_list("org", flat=True)),
     )
 
 
-def set_mode(point: str, mode: str) -> None:
-    """Raises `ValueError` for a point or a mode that does not exist."""
-    PointMode.objects.update_or_create(point=point, defaults={"mode": parse_mode(point, mode)})
+def set_mode(point: str, mode: str, **settings: int) -> None:
+    """Set a point's mode, and any of `act_from_bps` and `cap`. A bad point or mode raises `ValueError`."""
+    PointMode.objects.update_or_create(point=point, defaults={"mode": parse_mode(point, mode), **settings})
 
 
 def set_org(org: str, *, jev: bool) -> None:
@@ -125,7 +132,12 @@ def _describe(entry: LedgerEntry) -> str:
     picked = f"The pick was {entry.pick} at {entry.confidence // 100}%"
     if entry.did is DecidedBy.JEV:
         return f"{picked}, so {entry.action}."
-    return f"{picked}, but the {entry.did} decided: {entry.action}."
+    decided = f"{picked}, but the {entry.did} decided: {entry.action}."
+    if entry.mode is not Mode.SHADOW or not entry.would:
+        return decided
+    if entry.would == entry.action:
+        return f"{decided} Acting would have changed nothing."
+    return f"{decided} Acting would have changed it to {entry.would}."
 
 
 @dataclass(frozen=True)
@@ -137,6 +149,8 @@ class PointReport:
     asks: int
     answered: int
     agreed: int  # Picks that were what the rule would do.
+    shadowed: int  # Asks in shadow mode, and those of them whose action would differ in act mode.
+    would_change: int
     misses: dict[str, int]
     median_ms: int | None
     p95_ms: int | None
@@ -163,12 +177,15 @@ def _report(point: str, mode: Mode) -> PointReport:
     # A refusal takes no time, and would flatter the figure.
     waits = sorted(row.latency_ms for row in rows if row.miss not in UNSENT)
     outcomes = [row.outcome for row in rows if row.outcome is not None]
+    shadowed = [row for row in rows if row.mode == Mode.SHADOW and row.would]
     return PointReport(
         point=point,
         mode=mode,
         asks=len(rows),
         answered=sum(not row.miss for row in rows),
         agreed=sum(row.pick == row.rule for row in rows),
+        shadowed=len(shadowed),
+        would_change=sum(row.would != row.action for row in shadowed),
         misses=dict(Counter(row.miss for row in rows if row.miss)),
         median_ms=waits[len(waits) // 2] if waits else None,
         p95_ms=waits[len(waits) * 95 // 100] if waits else None,

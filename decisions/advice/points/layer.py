@@ -39,7 +39,6 @@ _BUCKETS = ((0, "0"), (1, "1"), (2, "2"), (9, "3-9"), (99, "10-99"), (999, "100-
 
 FORBIDDEN_PREFIXES = ("publish.", "security.", "delete.", "destroy.")
 BUDGET_SECONDS = 1.8
-ACT_FROM = 8_000  # The least confidence that is acted on, in basis points.
 QUESTION = "pick"
 
 
@@ -108,18 +107,19 @@ class DecisionLayer:
         limit: Callable[[PointAction], PointAction] | None = None,
     ) -> PointAction:
         """What to do: `rule`, or in act mode a confident pick. `limit` then has the last word."""
-        resolution = PointAction(rule, DecidedBy.RULE)
+        by_rule = PointAction(rule, DecidedBy.RULE)
         if (mode := self.switches.mode(point.id)) is Mode.OFF:
-            return resolution
+            return by_rule
         started = time.monotonic()
         reply = self._ask(point, subject, metadata)
         latency_ms = milliseconds_since(started)
         answer, miss = (None, reply) if isinstance(reply, Miss) else (reply, None)
-        if mode is Mode.ACT:
-            if answer and answer.confidence_bps >= ACT_FROM:
-                resolution = PointAction(answer.choice, DecidedBy.JEV)
-            if limit:
-                resolution = limit(resolution)
+        acting = by_rule
+        if answer and answer.confidence_bps >= self.switches.act_from(point.id):
+            acting = PointAction(answer.choice, DecidedBy.JEV)
+        if limit:
+            acting = limit(acting)
+        resolution = acting if mode is Mode.ACT else by_rule
         self.ledger.append(
             LedgerEntry(
                 ts=timezone.now(),
@@ -134,6 +134,7 @@ class DecisionLayer:
                 did=resolution.did,
                 rule=rule,
                 action=resolution.action,
+                would=acting.action,
             )
         )
         return resolution

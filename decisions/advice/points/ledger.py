@@ -22,6 +22,9 @@ POINTS = (ROUTING, RECOVERY)
 # Whose decisions get an outcome row when the window has passed.
 GRADED_POINTS = (RECOVERY,)
 
+ACT_FROM = 8_000  # The default for the least confidence that is acted on, in basis points.
+RECOVERY_CAP = 2  # The default for the most automatic recoveries that one task gets.
+
 OUTCOME_MINUTES = 10
 OUTCOME_WINDOW = timedelta(minutes=OUTCOME_MINUTES)
 
@@ -80,6 +83,7 @@ class LedgerEntry:
     did: DecidedBy
     rule: str  # What the rule would do.
     action: str  # What was done.
+    would: str  # What act mode would do.
 
     @property
     def activity(self) -> str:
@@ -107,6 +111,7 @@ class LedgerEntry:
             "org": self.subject.org,
             "rule": self.rule,
             "action": self.action,
+            "would": self.would or None,
         }
 
 
@@ -133,10 +138,15 @@ class Ledger(Protocol):
 
 @dataclass(frozen=True)
 class Switches:
-    """Each point's mode, and the orgs for which every point is off. The default asks nothing."""
+    """Each point's settings, and the orgs for which every point is off. The default asks nothing."""
 
     modes: Mapping[str, Mode] = field(default_factory=dict)
     orgs_off: frozenset[str] = frozenset()
+    act_from_bps: Mapping[str, int] = field(default_factory=dict)
+    recovery_cap: int = RECOVERY_CAP
+
+    def act_from(self, point: str) -> int:
+        return self.act_from_bps.get(point, ACT_FROM)
 
     def mode(self, point: str) -> Mode:
         return Mode(self.modes.get(point, Mode.OFF))

@@ -11,7 +11,7 @@ from decisions.advice.datasets.semantic import (
     CheckSummary,
     all_results,
     check_semantic_quality,
-    recent_summaries,
+    summarise,
 )
 from decisions.advice.datasets.versions import delete_dataset
 from decisions.advice.errors import AdviceError
@@ -110,7 +110,9 @@ class Command(PortalCommand):
         seen = inspect(version)
         lines = [title(version), *filter(None, [version.dataset.context])]
         lines += [f"  row {row['source_row']}: {row['values']}" for row in seen["sample"]]
-        lines += [line for summary in recent_summaries(version) for line in summary_lines(summary)]
+        lines += [
+            line for audit in version.audits.order_by("-id") for line in summary_lines(summarise(audit))
+        ]
         self.report(seen, *lines)
 
     def do_context(self, options: Options) -> None:
@@ -124,9 +126,8 @@ class Command(PortalCommand):
             self.check_meaning(version, options)
             return
         found = check_exact(version, options["columns"], options["max_length"])
-        findings = {"Empty": found.empty, "Duplicate": found.duplicate, "Too long": found.too_long}
-        lines = [line for label, finding in findings.items() for line in finding_lines(label, finding)]
-        self.report(asdict(found), f"Checked {found.rows:,} rows.", *lines)
+        lines = [line for label, finding in found.findings.items() for line in finding_lines(label, finding)]
+        self.report(asdict(found), found.scope, *lines)
         if not found.clean:
             raise NegativeResult("Some rows did not pass.")
 
@@ -199,7 +200,8 @@ def _questions(options: Options) -> object:
 def title(version: DatasetVersion) -> str:
     use = ", a source of house tasks" if version.dataset.supplies_house_tasks else ""
     shape = f"{version.row_count:,} rows of {', '.join(version.columns)}"
-    return f"{version.dataset.name}@{version.number}{use}: {shape}"
+    problem = house.supply_problem(version)
+    return f"{version.dataset.name}@{version.number}{use}: {shape}{problem and f'. {problem}'}"
 
 
 def finding_lines(label: str, finding: FlaggedRows) -> list[str]:

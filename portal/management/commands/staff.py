@@ -4,10 +4,12 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from portal.accounts.models import User
 from portal.management.base import BadInput, PortalCommand
 from portal.management.keys import typed_password
+from portal.operator.models import ApiToken
 from portal.runtime.database import ensure_database
 
 MIN_PASSWORD = 12
@@ -42,11 +44,14 @@ class Command(PortalCommand):
         except ValidationError as error:
             raise BadInput(" ".join(error.messages)) from None
         user.save()
+        # Whoever had the old password could have made a token.
+        ended = ApiToken.objects.filter(maker=user, revoked_at=None).update(revoked_at=timezone.now())
         login = {"name": name} if options["ask"] else {"name": name, "password": password}
         self.report(
-            login,
+            {**login, "tokens_revoked": ended} if ended else login,
             f"Sign in at /operator/ on the portal whose data is in {settings.DATA_DIR}.",
             *(f"{label.capitalize()}: {value}" for label, value in login.items()),
+            *([f"Revoked the tokens that this login made: {ended}."] if ended else []),
         )
 
     def _remove(self, user: User) -> None:

@@ -109,6 +109,7 @@ class ActivityLineSerializer(Serializer):
     did = serializers.ChoiceField([did.value for did in DecidedBy])
     rule = serializers.CharField()
     action = serializers.CharField()
+    would = serializers.CharField(allow_null=True, help_text="What act mode would do.")
 
 
 @extend_schema(tags=["advice"])

@@ -41,8 +41,14 @@ class DatasetSerializer(Serializer):
     columns = StringListField()
     context = serializers.CharField(source="dataset.context", allow_blank=True)  # type: ignore[assignment]
     supplies_house_tasks = serializers.BooleanField(source="dataset.supplies_house_tasks")
+    supply_problem = serializers.SerializerMethodField(
+        help_text="Why this source gives no house task. Empty if it gives them, or is not a source."
+    )
     file_name = serializers.CharField()
     created_at = serializers.DateTimeField()
+
+    def get_supply_problem(self, version: DatasetVersion) -> str:
+        return house.supply_problem(version)
 
 
 class ImportedDatasetSerializer(DatasetSerializer):
@@ -69,10 +75,12 @@ class ExactExampleSerializer(Serializer):
 
 class ExactFindingSerializer(Serializer):
     rows = serializers.IntegerField()
-    examples = ExactExampleSerializer(many=True)
+    examples = ExactExampleSerializer(many=True, help_text="Every such row.")
 
 
 class ExactFindingsSerializer(Serializer):
+    columns = StringListField(help_text="Those that were checked.")
+    max_length = serializers.IntegerField()
     rows = serializers.IntegerField()
     empty = ExactFindingSerializer()
     duplicate = ExactFindingSerializer()

@@ -1,24 +1,23 @@
-"""The pages for datasets, their rows and their checks."""
+"""The pages for datasets and their rows."""
 
-import json
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.forms import Form
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
 from decisions.advice.datasets import house, versions
 from decisions.advice.datasets.agent import MAX_MESSAGE, clipped, conversation
 from decisions.advice.datasets.questions import WORDING, CheckKind, define_check
-from decisions.advice.datasets.semantic import all_results, recent_summaries, summarise
+from decisions.advice.datasets.semantic import recent_summaries
 from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.advice.errors import AdviceError
 from decisions.advice.tables.rows import Row
 from decisions.documents.brief import MAX_TEXT
-from decisions.models import DatasetAudit, DatasetVersion
+from decisions.models import DatasetVersion
 from decisions.text import reveal
 from portal.operator.models import OperatorRun
 from portal.operator.pages.evaluators import text_area
@@ -107,10 +106,11 @@ def datasets(request: HttpRequest) -> HttpResponse:
                 messages.warning(request, notice)
             return redirect("operator-dataset", version.dataset.name)
     page = paginate(request, DatasetVersion.objects.newest_of_each())
-    return render(request, "operator/datasets.html", {"form": form, "page": page})
+    listed = [(version, house.supply_problem(version)) for version in page]
+    return render(request, "operator/datasets.html", {"form": form, "page": page, "listed": listed})
 
 
-def _version_or_404(request: HttpRequest, name: str) -> DatasetVersion:
+def version_or_404(request: HttpRequest, name: str) -> DatasetVersion:
     number = request.GET.get("version")
     try:
         return versions.find_version(name, int(number) if number else None)
@@ -119,7 +119,7 @@ def _version_or_404(request: HttpRequest, name: str) -> DatasetVersion:
 
 
 def dataset(request: HttpRequest, name: str) -> HttpResponse:
-    version, action = _version_or_404(request, name), request.POST.get("action", "")
+    version, action = version_or_404(request, name), request.POST.get("action", "")
     sent = {action: request.POST}
     forms: dict[str, Form] = {
         "exact": ExactForm(sent.get("exact"), version),
@@ -176,6 +176,7 @@ def _context(version: DatasetVersion) -> dict[str, Any]:
         "versions": listed,
         "is_newest": version == listed[0],
         "has_house_columns": {"brief", "answer_key"} <= set(version.columns),
+        "supply_problem": house.supply_problem(listed[0]),
         "summaries": recent_summaries(version),
         "runs": runs.exclude(kind=OperatorRun.Kind.CHAT)[:5],
         "turns": conversation(version.dataset, TURNS_SHOWN),
@@ -190,7 +191,7 @@ def _unanswered(latest: list[OperatorRun]) -> list[OperatorRun]:
 
 
 def rows(request: HttpRequest, name: str) -> HttpResponse:
-    version = _version_or_404(request, name)
+    version = version_or_404(request, name)
     page = paginate(request, version.rows.all(), order=("source_row",))
     columns = version.columns[:COLUMNS_SHOWN]
     listed = [Row(stored.source_row, stored.values) for stored in page]
@@ -214,25 +215,3 @@ def _whole_row(version: DatasetVersion, typed: str) -> dict[str, Any]:
         raise Http404
     row = Row(stored.source_row, stored.values)
     return {"number": row.source_row, "cells": [(column, row.text(column)) for column in row.values]}
-
-
-def check(request: HttpRequest, number: int) -> HttpResponse:
-    audit = get_object_or_404(DatasetAudit.objects.select_related("version__dataset"), id=number)
-    if request.method == "POST":
-        given = {key: audit.contract[key] for key in ("questions", "policy")}
-        return redirect(begin(OperatorRun.Kind.SEMANTIC, audit.version, given))
-    summary = summarise(audit)
-    tallies = summary.as_json()["questions"]
-    context = {
-        "version": audit.version,
-        "summary": summary,
-        "questions": [{**question, **tallies[question["name"]]} for question in audit.contract["questions"]],
-        "page": paginate(request, audit.batches.all(), order=("id",), size=10),
-    }
-    return render(request, "operator/check.html", context)
-
-
-def results(request: HttpRequest, number: int) -> StreamingHttpResponse:
-    lines = (json.dumps(result) + "\n" for result in all_results(get_object_or_404(DatasetAudit, id=number)))
-    headers = {"Content-Disposition": f'attachment; filename="check-{number}.jsonl"'}
-    return StreamingHttpResponse(lines, content_type="application/jsonl", headers=headers)

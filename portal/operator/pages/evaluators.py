@@ -150,15 +150,19 @@ def new_evaluator(request: HttpRequest) -> HttpResponse:
 
 def evaluator(request: HttpRequest, name: str) -> HttpResponse:
     evaluator = get_object_or_404(Evaluator, name=name)
+    # The rubric and the sample are sent together, so that neither button loses the other's text.
     running = "run" in request.POST
-    form = EvaluatorForm(None if running else request.POST or None, evaluator=evaluator)
+    form = EvaluatorForm(request.POST or None, evaluator=evaluator)
     sample_form = SampleForm(request.POST if running else None, evaluator=evaluator)
+    sample_form.initial = request.POST.dict()
     if snapshot := form.save():
-        changed = snapshot.version != evaluator.version
-        messages.success(request, f"Saved as version {snapshot.version}." if changed else "Nothing changed.")
-        return redirect("operator-evaluator", name)
-    if sample := sample_form.sample():
-        return redirect(begin(OperatorRun.Kind.SCORE, evaluator.snapshot, sample))
+        if snapshot.version != evaluator.version:
+            messages.success(request, f"Saved as version {snapshot.version}.")
+        elif not running:
+            messages.success(request, "Nothing changed.")
+        if sample := sample_form.sample():
+            return redirect(begin(OperatorRun.Kind.SCORE, snapshot, sample))
+        evaluator = snapshot.evaluator
     scores = Score.objects.filter(snapshot__evaluator=evaluator).select_related("snapshot").defer("sample")
     context = {"evaluator": evaluator, "form": form, "sample_form": sample_form}
     return render(request, "operator/evaluator.html", {**context, "page": paginate(request, scores, size=10)})

@@ -1,17 +1,21 @@
 """Starting a long run, and following it."""
 
+import json
 from contextlib import suppress
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django_htmx.http import HttpResponseClientRedirect
 from kombu.exceptions import OperationalError
 
+from decisions.batches import in_batches
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
+from portal.api.exports import download
 from portal.operator import jobs, runs
 from portal.operator.models import OperatorRun
+from portal.web.paging import paginate
 
 
 def begin(kind: OperatorRun.Kind, subject: Snapshot | DatasetVersion, given: object = None) -> OperatorRun:
@@ -37,7 +41,19 @@ def run(request: HttpRequest, number: int) -> HttpResponse:
         return redirect(run)
     if run.state == OperatorRun.State.DONE and (url := _page_of_result(run)):
         return HttpResponseClientRedirect(url) if "HX-Request" in request.headers else redirect(url)
-    return render(request, "operator/run.html", {"run": run, "result": run.result})
+    context = {"run": run, "result": run.result, "page": paginate(request, run.findings.all(), ("id",), 100)}
+    if run.state == OperatorRun.State.DONE:
+        context["flagged"] = sum(run.result["counts"].values())
+    return render(request, "operator/run.html", context)
+
+
+def findings(request: HttpRequest, number: int) -> StreamingHttpResponse:
+    found = in_batches(get_object_or_404(OperatorRun, id=number).findings.all())
+    lines = (
+        json.dumps({"source_row": each.source_row, "problem": each.problem, "detail": each.detail}) + "\n"
+        for each in found
+    )
+    return download(lines, "application/jsonl", f"run-{number}.jsonl")
 
 
 def _page_of_result(run: OperatorRun) -> str:

@@ -3,18 +3,22 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict, StreamingHttpResponse
 from django.shortcuts import redirect, render
+from django.utils.text import slugify
 
 from decisions.advice.points import database
-from decisions.advice.points.ledger import RECOVERY, ROUTING, Mode
+from decisions.advice.points.ledger import RECOVERY, ROUTING, Mode, Switches
 from decisions.chat.client import default_provider
+from decisions.jev.basis_points import from_bps, to_bps
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from governance.advice import kinds, recurring
 from governance.brain.house_work import open_flags, try_again
 from governance.models import AdviceJob
 from portal.accounts.models import User
+from portal.api.exports import download
 from portal.operator.models import ApiToken, OperatorRun
+from portal.operator.pages.evaluators import ShareField
 from portal.operator.tokens import MAX_NAME, make_token, revoke_token
 from portal.web.paging import paginate
 
@@ -27,8 +31,37 @@ QUESTIONS = {
 MODES = {
     Mode.OFF.value: "Off: ask nothing",
     Mode.SHADOW.value: "Shadow: ask, but keep to the rule",
-    Mode.ACT.value: "Act: use a pick that is 80% sure",
+    Mode.ACT.value: "Act: use a pick that is sure enough",
 }
+
+
+class PointForm(forms.Form):
+    """One decision point's mode and settings."""
+
+    mode = forms.ChoiceField(choices=MODES, widget=forms.RadioSelect)
+    act_from = ShareField(label="Act from this confidence", help_text="From 0 to 1, or a percentage.")
+    cap = forms.IntegerField(
+        label="Automatic recoveries for one task",
+        min_value=0,
+        max_value=100,
+        help_text="jev_recovery_cap. The next one is left to you.",
+    )
+
+    def __init__(self, data: QueryDict | None, point: str, switches: Switches) -> None:
+        initial = {
+            "mode": switches.mode(point).value,
+            "act_from": from_bps(switches.act_from(point)),
+            "cap": switches.recovery_cap,
+        }
+        super().__init__(data, initial=initial, auto_id=f"{slugify(point)}-%s")
+        self.point = point
+        if point == ROUTING:
+            del self.fields["cap"]
+            self.fields["act_from"].help_text = "jev_routing_act_confidence. From 0 to 1, or a percentage."
+
+    def save(self) -> None:
+        given = dict(self.cleaned_data)
+        database.set_mode(self.point, given.pop("mode"), act_from_bps=to_bps(given.pop("act_from")), **given)
 
 
 def overview(request: HttpRequest) -> HttpResponse:
@@ -60,15 +93,23 @@ def _orgs() -> dict[str, bool]:
 
 
 def points(request: HttpRequest) -> HttpResponse:
-    if request.method == "POST":
+    switches, sent = database.stored_switches(), {request.POST.get("point"): request.POST}
+    point_forms = {point: PointForm(sent.get(point), point, switches) for point in QUESTIONS}
+    if form := next((form for form in point_forms.values() if form.is_bound), None):
+        if form.is_valid():
+            form.save()
+            messages.success(request, f"Saved. {form.point} is in the mode {form.cleaned_data['mode']}.")
+            return redirect("operator-points")
+    elif request.method == "POST":
         try:
             messages.success(request, _change(request))
         except ValueError as error:
             messages.error(request, str(error))
         return redirect("operator-points")
     context = {
-        "points": [(each, QUESTIONS[each.point]) for each in database.point_reports()],
-        "modes": MODES.items(),
+        "points": [
+            (each, QUESTIONS[each.point], point_forms[each.point]) for each in database.point_reports()
+        ],
         "orgs": _orgs().items(),
         "flags": [(flag, task) for flag in open_flags() if (task := flag.task)],
         "activity": database.activity(limit=20),
@@ -80,9 +121,6 @@ def points(request: HttpRequest) -> HttpResponse:
 
 def _change(request: HttpRequest) -> str:
     given = request.POST
-    if point := given.get("point"):
-        database.set_mode(point, mode := given.get("mode", ""))
-        return f"{point} is now in the mode {mode}."
     if (org := given.get("org", "")) in _orgs():
         database.set_org(org, jev=(on := given.get("turn") == "on"))
         return f"Decision points are {'on' if on else 'off'} for {org}."
@@ -94,12 +132,18 @@ def _change(request: HttpRequest) -> str:
 
 
 def ledger(request: HttpRequest) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": 'attachment; filename="decisions.jsonl"'}
-    return StreamingHttpResponse(database.export_lines(), content_type="application/jsonl", headers=headers)
+    return download(database.export_lines(), "application/jsonl", "decisions.jsonl")
 
 
 class TokenForm(forms.Form):
     name = forms.CharField(max_length=MAX_NAME, help_text="What it is for.")
+
+    def clean_name(self) -> str:
+        # This is also what keeps a reload from making a second token.
+        name: str = self.cleaned_data["name"]
+        if ApiToken.objects.filter(name=name, revoked_at=None).exists():
+            raise forms.ValidationError("A token in force has this name. If you lost it, revoke it first.")
+        return name
 
 
 class RevokeForm(forms.Form):

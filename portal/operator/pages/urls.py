@@ -8,7 +8,7 @@ from django.http.response import HttpResponseBase
 from django.urls import path
 from django.views.decorators.cache import never_cache
 
-from portal.operator.pages import datasets, evaluators, runs, switches
+from portal.operator.pages import checks, datasets, evaluators, runs, switches
 from portal.operator.tokens import is_staff
 
 View = Callable[..., HttpResponseBase]
@@ -22,9 +22,12 @@ _PAGES: list[tuple[str, View, str]] = [
     ("datasets/", datasets.datasets, "operator-datasets"),
     ("datasets/<name>/", datasets.dataset, "operator-dataset"),
     ("datasets/<name>/rows/", datasets.rows, "operator-rows"),
-    ("checks/<int:number>/", datasets.check, "operator-check"),
-    ("checks/<int:number>/results.jsonl", datasets.results, "operator-check-results"),
+    ("datasets/<name>/checks/", checks.every_check, "operator-dataset-checks"),
+    ("datasets/<name>/runs/", checks.every_run, "operator-dataset-runs"),
+    ("checks/<int:number>/", checks.check, "operator-check"),
+    ("checks/<int:number>/results.jsonl", checks.results, "operator-check-results"),
     ("runs/<int:number>/", runs.run, "operator-run"),
+    ("runs/<int:number>/findings.jsonl", runs.findings, "operator-run-findings"),
     ("reports/", evaluators.reports, "operator-reports"),
     ("reports/<int:number>/", evaluators.report, "operator-report"),
     ("points/", switches.points, "operator-points"),

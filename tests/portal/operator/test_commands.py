@@ -5,7 +5,7 @@ import pytest
 from django.contrib.auth import authenticate
 from django.core.management import CommandError, call_command
 
-from portal.operator.tokens import is_staff, token_for
+from portal.operator.tokens import is_staff, make_token, token_for
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -27,6 +27,12 @@ def test_staff_makes_a_login_gives_it_a_new_password_and_removes_it(run):
     assert authenticate(username="operator", password=second) is None
     with pytest.raises(CommandError, match="wallet"):
         run("staff", "0x" + "ab" * 20)
+
+
+def test_a_new_password_ends_the_logins_tokens(run):
+    _, secret = make_token("CI", authenticate(username="operator", password=run("staff")["password"]))
+    assert run("staff")["tokens_revoked"] == 1
+    assert token_for(secret) is None
 
 
 def test_staff_takes_a_piped_password_and_refuses_none(run, monkeypatch):

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from decisions.advice.points.database import stored_layer, stored_switches
-from decisions.advice.points.ledger import ROUTING, PointSubject
+from decisions.advice.points.ledger import RECOVERY, ROUTING, PointSubject
 from decisions.advice.points.routing import RoutedTask, Tier, route
 from decisions.models import Dataset
 from decisions.models.evaluators import Evaluator, Score
@@ -18,7 +18,7 @@ from portal.operator.models import ApiToken, OperatorRun
 from portal.operator.pages.urls import urlpatterns
 from portal.operator.runs import do_open_runs
 from portal.operator.tokens import token_for
-from tests.support.chat import calls, resolves
+from tests.support.chat import calls, fails, resolves
 
 EDITOR = {"pass_mark": "1", "min_confidence": "0.9", "model": "jev-1.14.0"}
 CHECKLIST = {
@@ -96,7 +96,8 @@ def test_a_score_shows_which_judge_gave_each_answer(staff, jev, chat):
     jev.answer({"pass": 0.6, "fail": 0.4}, name="check_2")
     chat.always = resolves("fail", "It is <b>curt</b>.")
     staff.post("/operator/new-evaluator/", {**CHECKLIST, "backend": "jev"})
-    started = staff.post("/operator/evaluators/refund-reply/", {"run": "", "output": "$5. Bye."})
+    sent = {**CHECKLIST, "backend": "jev", "run": "", "output": "$5. Bye."}
+    started = staff.post("/operator/evaluators/refund-reply/", sent)
     assert "Waiting for a worker" in staff.get(started.url).text
     assert not jev.requests
 
@@ -141,6 +142,7 @@ def test_a_semantic_check_runs_past_200_rows_and_its_results_download(staff, dat
     page = finished(staff, staff.post("/operator/datasets/sums/", SUPPORT))
     assert "All 250 rows were checked" in words(page)
     assert "Row 7: fail" in words(page)
+    assert "brief: What is 5 + 1?answer_key: 6" in words(page)
     download = staff.get(page.request["PATH_INFO"] + "results.jsonl")
     assert len([json.loads(line) for line in download.streaming_content]) == 250
 
@@ -175,6 +177,7 @@ def test_a_dataset_is_marked_for_house_tasks_unmarked_and_deleted(staff, dataset
 def test_a_token_is_shown_once_kept_as_a_hash_and_revoked(staff):
     secret = re.search(r"bcp_\w+", staff.post("/operator/tokens/", {"name": "CI"}).text)[0]
     assert token_for(secret).name == "CI"
+    assert "A token in force has this name" in staff.post("/operator/tokens/", {"name": "CI"}).text
     assert secret not in staff.get("/operator/tokens/").text + str(list(ApiToken.objects.values()))
     staff.post("/operator/tokens/", {"revoke": ApiToken.objects.get().pk})
     assert token_for(secret) is None
@@ -200,7 +203,7 @@ def test_the_points_page_sets_modes_and_shows_the_ledger(staff, client, jev, set
             RoutedTask("A secret title", 1, False),
         )
 
-    staff.post("/operator/points/", {"point": ROUTING, "mode": "shadow"})
+    staff.post("/operator/points/", {"point": ROUTING, "mode": "shadow", "act_from": "0.8"})
     ask()
     staff.post("/operator/points/", {"org": "claude", "turn": "off"})
     ask()
@@ -210,6 +213,8 @@ def test_the_points_page_sets_modes_and_shows_the_ledger(staff, client, jev, set
     text = words(staff.get("/operator/points/"))
     assert "0%: 0 of 1 picks" in text
     assert "1 org off" in text
+    assert "Acting would have changed it to large." in text
+    assert "Acting would have changed1 of 2 in shadow" in text
     ledger = [json.loads(line) for line in staff.get("/operator/points/decisions.jsonl").streaming_content]
     assert [(row["pick"], row["miss"]) for row in ledger] == [("large", None), (None, "org_off")]
     activity = client.get("/api/activity")
@@ -236,3 +241,77 @@ def test_with_no_judge_a_check_stops_says_why_and_can_be_resumed(staff, dataset_
     assert "Stopped. No decision model is configured." in words(finished(staff, started))
     request.getfixturevalue("jev").answer(SURE)
     assert "All 3 rows were checked" in finished(staff, staff.post(started.url, {"resume": ""})).text
+
+
+def test_running_saves_the_edited_rubric_first_and_saving_keeps_the_sample(staff):
+    staff.post("/operator/new-evaluator/", CHECKLIST)
+    typed = {**CHECKLIST, "backend": "generative", "items": "It is short", "output": "A typed sample"}
+    saved = staff.post("/operator/evaluators/refund-reply/", typed)
+    assert "A typed sample</textarea>" in saved.text
+    assert "version 2" in saved.text
+    staff.post("/operator/evaluators/refund-reply/", {**typed, "items": "It is kind", "run": ""})
+    assert OperatorRun.objects.get().snapshot.config["items"] == ["It is kind"]
+
+
+def test_every_flagged_row_is_listed_with_what_was_checked(staff):
+    rows = "".join(f"Sum {n},{'' if n % 2 else n}\n" for n in range(300))
+    staff.post("/operator/datasets/", {"file": SimpleUploadedFile("d.csv", f"q,a\n{rows}".encode())})
+    started = staff.post("/operator/datasets/d/", {"action": "exact", "max_length": 99})
+    first = finished(staff, started)
+    assert "Checked q, a in 300 rows for empty values, duplicates and values over 99" in words(first)
+    assert "Row 301: nothing in a" in words(staff.get(first.context["page"].next_url))
+    assert len(list(staff.get(f"{started.url}findings.jsonl").streaming_content)) == 150
+
+
+def test_a_failure_far_into_a_check_is_on_its_first_page(staff, dataset_of, jev):
+    dataset_of(450)
+    jev.answer(SURE)
+    jev.answer({"no": 1}, name="row_449")
+    assert "Row 449: fail" in words(finished(staff, staff.post("/operator/datasets/sums/", SUPPORT)))
+
+
+def test_every_run_and_check_is_listed(staff, dataset_of, jev):
+    dataset_of(1)
+    jev.answer(SURE)
+    for n in range(7):
+        finished(staff, staff.post("/operator/datasets/sums/", {**SUPPORT, "question": f"Is it {n}?"}))
+    assert words(staff.get("/operator/datasets/sums/checks/")).count("1 of 1 rows") == 7
+    assert staff.get("/operator/datasets/sums/runs/").text.count("/operator/runs/") == 7
+
+
+def test_rows_that_the_generative_judge_missed_in_an_outage_are_asked_again(staff, dataset_of, jev, chat):
+    dataset_of(4)
+    jev.answer(SURE)
+    jev.answer({"yes": 0.6, "no": 0.4}, name="row_3")
+    chat.always = fails(401)
+    started = staff.post("/operator/datasets/sums/", SUPPORT)
+    assert "0 of 4 rows" in words(finished(staff, started))
+    chat.always = resolves("no")
+    text = words(finished(staff, staff.post(started.url, {"resume": ""})))
+    assert "Passed3 Failed1 Unknown0" in text
+    assert len(jev.requests) == 1
+
+
+def test_a_source_of_house_tasks_says_when_its_newest_version_gives_none(staff, dataset_of):
+    dataset_of()
+    finished(staff, staff.post("/operator/datasets/sums/", {"action": "supply"}))
+    assert "Gives none" not in staff.get("/operator/datasets/sums/").text
+    staff.post("/operator/datasets/", {"file": SimpleUploadedFile("sums.csv", b"brief,answer_key\nOne,\n")})
+    for page in ("/operator/datasets/", "/operator/datasets/sums/"):
+        assert "In version 2, no row is left that can be posted" in staff.get(page).text
+
+
+def test_a_points_confidence_and_cap_are_set_on_its_page(staff, jev):
+    jev.answer({"large": 0.8, "small": 0.2})
+    tiers, task = [Tier("small", "Cheap"), Tier("large", "Able")], RoutedTask("A title", 1, False)
+    for act_from, tier in (("95%", "small"), ("0.2", "large")):
+        staff.post("/operator/points/", {"point": ROUTING, "mode": "act", "act_from": act_from})
+        assert route(stored_layer(), PointSubject("claude", "0xboard", 7), tiers, task).name == tier
+    staff.post("/operator/points/", {"point": RECOVERY, "mode": "act", "act_from": "0.8", "cap": "0"})
+    assert stored_switches().recovery_cap == 0
+
+
+def test_the_reference_gives_the_fields_of_shapes_that_have_no_name(client, db):
+    text = client.get("/api/").text
+    for field in ("final_message", "deliverable.name", "composite", "questions[].evidence_columns"):
+        assert f"<code>{field}</code>" in text

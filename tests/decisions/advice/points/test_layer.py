@@ -56,6 +56,7 @@ def test_shadow_records_a_pick_and_follows_the_rule(either, jev):
         "org": "house-1",
         "rule": "red",
         "action": "red",
+        "would": "blue",
     }
 
 
