@@ -118,8 +118,11 @@ def test_a_poster_seals_tests_and_work_that_only_fits_the_examples_is_refused(vi
     sign_in(page, "worker")
     expect(page.locator("#seal")).not_to_contain_text("double(617)")
     page.get_by_role("link", name="Deliver the work").click()
-    fitted = "```python\ndef double(n):\n    return 42\n```"
-    visitor.fill({"Your work": fitted}, review_says=f"{len(fitted)} bytes written")
+    expect(page.locator("#review")).to_contain_text("Such a dispute never slashes")
+    visitor.fill({"Your work": "It returns 42."}, review_says="has no Python code block")
+    visitor.fill(
+        {"Your work": "```python\ndef double(n):\n    return 42\n```"}, review_says="passes the brief"
+    )
     visitor.sign("tasks")
     expect(page.locator(".lede")).to_contain_text("The work failed a sealed test")
     expect(page.locator("#seal")).to_contain_text("double(617) == 1234")
