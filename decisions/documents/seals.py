@@ -15,7 +15,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from decisions.documents import json_object
-from decisions.documents.fences import LANGUAGE_NAMES, Language, fenced
+from decisions.documents.fences import LANGUAGE_NAMES, Language, fenced, fences
 from decisions.text import utf16_length, well_formed
 
 KEY_LABEL = "answer key"
@@ -141,6 +141,21 @@ def seal_key(
         )
     seal.open(text)
     return SealedText(fenced(KEY_LABEL, body), text)
+
+
+def seal_as_typed(
+    tests: str, language: Language, answer: str, match: Match, tolerance: Any, salt: str
+) -> SealedText:
+    """Seal the answer if there is one, and otherwise the tests. Either may be pasted as a fenced block."""
+    typed = answer or tests
+    body = next((fence.body for fence in fences(typed) if fence.alone), typed)
+    return seal_key(body, match, tolerance, salt) if answer else seal_tests(body, language, salt)
+
+
+def as_saved(pasted: str) -> list[str]:
+    """What a pasted text may have been. Pasting changes its line ends, and may lose or add the last one."""
+    lines = pasted, pasted.strip(), pasted.strip() + "\n"
+    return [text for each in lines for text in (each, each.replace("\n", "\r\n"))]
 
 
 def unseal(tests_seal: SealOfTests | None, key_seal: KeySeal | None, texts: Iterable[str]) -> Unsealed:

@@ -57,16 +57,16 @@ def check_plan(asked: Asked, offered: OfferedPlan) -> CheckedPlan:
     words = offered.description, tuple(offered.warnings)
     try:
         allowed = RULES.get(asked.action, unknown_action)(asked)
-        message = MESSAGES[asked.action](asked) if asked.action in MESSAGES else None
+        messages = MESSAGES[asked.action](asked) if asked.action in MESSAGES else []
     except (KeyError, ValueError, TypeError) as error:
         raise InvalidRequest(f"The plan cannot be checked, as a field is missing or wrong: {error}") from None
     if offered.sign_first:
-        if offered.sign_first.message != message:
+        if offered.sign_first.message not in messages:
             raise _unsafe("asks for a signature on a message that is not this action's")
         return CheckedPlan(asked, *words, (), offered.sign_first.message)
     calls = [_decode(step.transaction, asked) for step in offered.steps]
     steps = tuple(_held_to(allowed, calls, asked))
-    if not steps:
+    if not steps and (allowed or not messages):
         raise _unsafe("has no steps")
     return CheckedPlan(asked, *words, steps)
 

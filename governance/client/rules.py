@@ -3,12 +3,13 @@
 A new wallet action needs a rule here, unless it moves no tokens and is named after its function.
 """
 
+import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from decisions.documents import data_uri, result
+from decisions.documents import data_uri, result, seals
 from decisions.documents.brief import Brief
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.keccak import keccak_hex
@@ -87,18 +88,47 @@ def _faucet(asked: Asked) -> list[Allowed]:
     return [Allowed(token.call("faucet"), optional=True) for token in tokens]
 
 
-def _post(asked: Asked) -> list[Allowed]:
+def _brief(asked: Asked) -> tuple[bytes, str]:
+    """The brief to post, and the text that it seals, if any."""
     levels = tuple(filter(None, map(str.strip, asked.text("levels").split("\n"))))
-    raw = Brief(asked.text("title"), asked.text("brief"), levels, asked.fields["paidLevels"] - 1).encode()
+    brief = Brief(asked.text("title"), asked.text("brief"), levels, asked.fields["paidLevels"] - 1)
+    tests, answer = asked.text("sealedTests"), asked.text("answerKey")
+    if not (tests or answer):
+        return brief.encode(), ""
+    language = asked.fields.get("sealedLanguage") or brief.language or "python"
+    match, tolerance = asked.fields.get("keyMatch") or "exact", json.loads(asked.text("tolerance") or "null")
+    sealed = seals.seal_as_typed(tests, language, answer, match, tolerance, asked.text("salt"))
+    return brief.with_seal(sealed).encode(), sealed.text
+
+
+def _post(asked: Asked) -> list[Allowed]:
+    board, raw = asked.contracts.board, _brief(asked)[0]
     bounty, due = parse_usdg(asked.text("bounty")), asked.node.now() + parse_duration(asked.text("duration"))
-    call = asked.contracts.board.call(
-        "post",
+    terms = (
         bounty,
         lambda deadline: abs(deadline - due) <= DEADLINE_SLACK,
         keccak_hex(raw),
         data_uri.encode(raw).encode(),
     )
+    bar = parse_percent(asked.text("bar")) if asked.text("bar") else 0
+    is_raised = bar and bar > asked.node.read(board.call("config"))["gradeThresholdBps"]
+    call = board.call("postWithBar", *terms, bar) if is_raised else board.call("post", *terms)
     return [Allowed(call, asked.usdg(bounty))]
+
+
+def _seal_messages(asked: Asked, brief_hash: str, texts: list[str]) -> list[str]:
+    chain_id, board = asked.contracts.chain_id, asked.contracts.board.address
+    return [seals.upload_message(chain_id, board, brief_hash, text) for text in texts]
+
+
+def _post_messages(asked: Asked) -> list[str]:
+    raw, text = _brief(asked)
+    return _seal_messages(asked, keccak_hex(raw), [text] if text else [])
+
+
+def _upload_sealed_messages(asked: Asked) -> list[str]:
+    task = asked.node.read(asked.contracts.board.call("get", asked.fields["task"]))
+    return _seal_messages(asked, task["briefHash"], seals.as_saved(asked.text("text", strip=False)))
 
 
 def _raise_bar(asked: Asked) -> list[Allowed]:
@@ -233,6 +263,7 @@ def _clear_veto(asked: Asked) -> list[Allowed]:
 RULES: dict[str, Rule] = {
     "faucet": _faucet,
     "post": _post,
+    "upload-sealed": lambda asked: [],
     "raise-bar": _raise_bar,
     "deliver": _deliver,
     "cancel": _on(abi.BOARD, "cancel", "task"),
@@ -256,8 +287,12 @@ RULES: dict[str, Rule] = {
     "approve-amendment": _approve_amendment,
     "clear-veto": _clear_veto,
 }
-MESSAGES: dict[str, Callable[[Asked], str]] = {"deliver": _upload_message}
-"""The one message that an action may ask to have signed."""
+MESSAGES: dict[str, Callable[[Asked], list[str]]] = {
+    "post": _post_messages,
+    "upload-sealed": _upload_sealed_messages,
+    "deliver": lambda asked: [_upload_message(asked)],
+}
+"""What an action may ask to have signed: one of these messages."""
 
 _TAKES_TOKENS = {"post", "postWithBar", "dispute", "appeal", "stake", "propose", "proposeAmendment"}
 

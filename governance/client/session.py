@@ -13,6 +13,7 @@ from django.conf import settings
 from filelock import FileLock
 from platformdirs import user_data_path
 
+from decisions.documents.seals import new_salt
 from governance.chain.blocks import Receipt
 from governance.chain.logs import decode_event
 from governance.chain.network import Network, NetworkError
@@ -88,8 +89,10 @@ class Client:
 
     def plan(self, action: str, fields: Mapping[str, Any] | None = None) -> CheckedPlan:
         """Have the portal plan an action, and check its plan. Nothing is signed."""
-        asked = Asked(action, fields or {}, self.signer.address, self.network, self.node)
-        return self._checked(asked)
+        given = dict(fields or {})
+        if given.keys() & {"sealedTests", "answerKey"}:
+            given.setdefault("salt", new_salt())
+        return self._checked(Asked(action, given, self.signer.address, self.network, self.node))
 
     def _checked(self, asked: Asked) -> CheckedPlan:
         offered = self.portal.plan(asked.action, {**asked.fields, "from": asked.sender})
@@ -102,6 +105,8 @@ class Client:
             plan = self._checked(replace(plan.asked, fields={**plan.asked.fields, "signature": signature}))
             if plan.message:
                 raise ClientError("The portal did not take the signature, so nothing was sent.")
+        if not plan.steps:
+            return Sent([], {}, mirrored=True)
         with self.sending() as transactor:
             self.require_gas_money()
             receipts = [transactor.transact(step.call) for step in plan.steps]

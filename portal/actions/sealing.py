@@ -9,7 +9,7 @@ from django.core.cache import cache
 
 from decisions.documents import seals
 from decisions.documents.brief import Brief
-from decisions.documents.fences import LANGUAGE_NAMES, fences
+from decisions.documents.fences import LANGUAGE_NAMES
 from decisions.keccak import keccak_hex
 from decisions.sandbox import defects, examine
 from decisions.sandbox.build import is_built
@@ -73,11 +73,6 @@ def signing_for(situation: Situation, brief_hash: str, text: str) -> Signing:
     return Signing(SIGN_UPLOAD, message)
 
 
-def _without_fence(source: str) -> str:
-    """Tests and answers are often pasted as a whole fenced block."""
-    return next((fence.body for fence in fences(source) if fence.alone), source)
-
-
 class SealFields(ActionForm):
     """The part of the post form that seals tests or a key."""
 
@@ -130,7 +125,7 @@ class SealFields(ActionForm):
     def seal(self, brief: Brief) -> seals.SealedText | None:
         """What the cleaned fields seal, if anything. A mistake becomes an error on its field."""
         cleaned = self.cleaned_data
-        tests, answer = cleaned.get("sealed_tests"), cleaned.get("answer_key")
+        tests, answer = cleaned.get("sealed_tests", ""), cleaned.get("answer_key", "")
         field = "answer_key" if answer else "sealed_tests"
         if not (tests or answer) or self.errors.keys() & SealFields.base_fields.keys():
             return None
@@ -141,14 +136,10 @@ class SealFields(ActionForm):
         elif not cleaned["salt"]:
             self.add_error("salt", "Sealing needs a salt of 32 or more random characters.")
         else:
+            language = cleaned["sealed_language"] or brief.language or "python"
+            match, tolerance = cleaned["key_match"] or "exact", cleaned["tolerance"]
             try:
-                if answer:
-                    match = cleaned["key_match"] or "exact"
-                    return seals.seal_key(
-                        _without_fence(answer), match, cleaned["tolerance"], cleaned["salt"]
-                    )
-                language = cleaned["sealed_language"] or brief.language or "python"
-                return seals.seal_tests(_without_fence(cleaned["sealed_tests"]), language, cleaned["salt"])
+                return seals.seal_as_typed(tests, language, answer, match, tolerance, cleaned["salt"])
             except seals.SealError as error:
                 self.add_error(field, str(error))
         return None
@@ -172,12 +163,8 @@ class UploadForm(ActionForm):
 
 
 def _as_sealed(typed: str, brief: Brief) -> str:
-    """The text as it was hashed. Pasting a file changes its line ends, and may lose or add the last one."""
-    lines = typed, typed.strip(), typed.strip() + "\n"
-    forms_of_it = (text for each in lines for text in (each, each.replace("\n", "\r\n")))
-    text = next(
-        (each for each in forms_of_it if brief.seal and seals.sha256(each) == brief.seal.sha256), typed
-    )
+    expected = brief.seal and brief.seal.sha256
+    text = next((each for each in seals.as_saved(typed) if seals.sha256(each) == expected), typed)
     try:
         seals.unseal(brief.tests_seal, brief.key_seal, [text])
     except seals.SealError as error:

@@ -44,7 +44,7 @@ class Command(ClientCommand):
         plan = client.plan(name, fields)
         self.show(plan.description, *(f"Warning: {warning}" for warning in plan.warnings))
         if plan.message:
-            self.show("To sign, which is free, and then to submit in one transaction:", plan.message)
+            self.show("To sign first, which is free:", plan.message)
         self.show(*(f"{number}. {step.words}" for number, step in enumerate(plan.steps, 1)))
         self.confirm(options)
         sent = client.carry_out(plan)

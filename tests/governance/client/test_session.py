@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from decisions.documents.data_uri import encode
+from decisions.documents.seals import seal_key
 from decisions.keccak import keccak_hex
 from governance.chain.calls import Call, decode_values
 from governance.chain.signing import Signer
@@ -17,6 +18,7 @@ from governance.client.rules import RULES, Asked
 from portal.actions.registry import ACTIONS
 from portal.checkout import ROOT
 from tests.support.market import BRAIN, DAY, USDG
+from tests.support.sealing import QUESTION
 
 THIEF = "0x" + "ba" * 20
 POST = {"title": "A prime", "brief": "Name one.\r\n", "levels": "Right\nWrong", "paidLevels": 1}
@@ -59,6 +61,15 @@ def test_a_new_key_starts_from_nothing_and_a_task_goes_its_whole_way(market, cli
     market.skip(2 * DAY)
     poster.send("finalize", {"task": 1})
     assert int(worker.account(new)["balances"]["USDG"]) > 1_001 * USDG
+
+
+def test_a_key_is_sealed_with_the_post_or_uploaded_after_it(market, client_of):
+    poster, sealed = client_of(market.poster), seal_key("13")
+    poster.send("post", POST | {"answerKey": "```json\n13\n```", "bar": "80%"})
+    later = market.post(QUESTION.with_seal(sealed).encode())
+    assert poster.send("upload-sealed", {"task": later, "text": sealed.text + "\n"}).transactions == []
+    assert [poster.portal.get(f"tasks/{task}/")["seal"]["held"] for task in (1, later)] == [True, True]
+    assert market.task(1)["gradeThresholdBps"] == 8_000
 
 
 def test_proposals_and_the_guardians_actions_pass_their_rules(market, client_of):
