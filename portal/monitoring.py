@@ -19,7 +19,16 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from decisions.calls import Cause
-from governance.models import Alert, AlertDelivery, Attempt, Cursor, Job, Transaction, VerdictCount
+from governance.models import (
+    Alert,
+    AlertDelivery,
+    Attempt,
+    Cursor,
+    GraderAttempt,
+    Job,
+    Transaction,
+    VerdictCount,
+)
 from governance.models.decisions import Stage
 from governance.models.transactions import IN_FLIGHT, Progress
 from portal.operator.tokens import token_for
@@ -41,7 +50,7 @@ def health(request: HttpRequest) -> JsonResponse:
     return JsonResponse(body, status=503 if cursor.is_behind else 200)
 
 
-def _totals(attempts: QuerySet[Attempt]) -> Sums:
+def _totals(attempts: QuerySet[Any]) -> Sums:
     measures: dict[str, Any] = {
         "count": Count("id"),
         "latency": Sum("latency_ms", default=0),
@@ -58,25 +67,26 @@ def _totals(attempts: QuerySet[Attempt]) -> Sums:
 
 @dataclass
 class AttemptTotals:
-    """Running sums over the requests to the judge, for the metrics.
+    """Running sums over the requests to a judge, for the metrics.
 
     Attempts are only ever added, so a process reads each old one once, and all arrive at the same sums.
     """
 
+    table: type[Attempt | GraderAttempt] = Attempt
     settled: Sums = field(default_factory=Counter)
     through: int = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def totals(self) -> Sums:
         with self.lock:
-            unread = Attempt.objects.filter(id__gt=self.through)
+            unread = self.table.objects.filter(id__gt=self.through)
             if last := unread.filter(at__lt=timezone.now() - SETTLED_AFTER).aggregate(id=Max("id"))["id"]:
                 self.settled += _totals(unread.filter(id__lte=last))
                 self.through = last
-            return self.settled + _totals(Attempt.objects.filter(id__gt=self.through))
+            return self.settled + _totals(self.table.objects.filter(id__gt=self.through))
 
 
-attempt_totals = AttemptTotals()
+attempt_totals, grader_totals = AttemptTotals(), AttemptTotals(GraderAttempt)
 
 
 def _gauge(name: str, meaning: str, value: float) -> Metric:
@@ -159,13 +169,28 @@ def _judge(*, with_work: bool) -> Iterator[Metric]:
     )
 
 
+def _second_grader(*, with_work: bool) -> Iterator[Metric]:
+    """All that it is asked is about work, so its cost is given only `with_work`."""
+    totals = grader_totals.totals()
+
+    def total(measure: str) -> int:
+        return sum(value for (name, _, _), value in totals.items() if name == measure)
+
+    answered = sum(totals["count", "", stage] for stage in Stage)
+    yield _counter("second_grader_asks", "Questions that the second grader answered.", answered)
+    yield _counter("second_grader_failures", "Tries that brought no answer.", total("count") - answered)
+    if with_work:
+        yield _counter("second_grader_cost_usd", "Its cost, where that is known.", total("cost") / 10**9)
+
+
 @dataclass
 class _Portal(Collector):
     for_operator: bool
 
     def collect(self) -> list[Metric]:
         cursor = Cursor.load()
-        return [*_mirror(cursor), *_backlog(cursor), *_judge(with_work=self.for_operator)]
+        judges = (*_judge(with_work=self.for_operator), *_second_grader(with_work=self.for_operator))
+        return [*_mirror(cursor), *_backlog(cursor), *judges]
 
 
 @require_safe

@@ -19,6 +19,8 @@ atexit.register(shutil.rmtree, os.environ["PORTAL_DATA"], ignore_errors=True)
 from portal.settings import *  # noqa: E402, F403
 from portal.settings import DATA_DIR, DATABASES  # noqa: E402
 
+# Tests script the chat model for other uses too. Those of the second grader turn it on.
+SECOND_GRADER = "off"
 SECRET_KEY = "only-for-tests"
 ALLOWED_HOSTS = ["testserver", "localhost", "127.0.0.1"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

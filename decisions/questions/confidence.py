@@ -6,7 +6,7 @@ from fractions import Fraction
 from decisions.jev.basis_points import CERTAIN, divide
 
 EVEN = 5_000
-# What a yes needs when a member of the panel did not answer.
+# What a yes needs from BrainChain's own panel when one of its members did not answer.
 DEGRADED_BAR = 9_000
 
 

@@ -50,6 +50,8 @@ class Opinion:
 
     model: str
     probabilities: Mapping[str, int] | None
+    # It may quote the work, so it is withheld with it.
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Question:
             name = "scoreConfidence" if self.topic is Topic.GRADE else "choiceConfidence"
             fields[name] = from_bps(answer.confidence_bps)
         if self.topic.judges_work and shadow and shadow.probabilities:
-            fields["shadow"] = {**self._member(shadow.model, shadow.probabilities), "weight": 0}
+            fields["shadow"] = {**self._member(shadow), "weight": 0}
         if self.topic.judges_work and (isinstance(answer, ScoreAnswer) or second or self.refused):
             yes, bps, worked_out = self._by_paid_probability(answer.probabilities, second)
             return Conclusion(self.topic.word(yes), yes, bps, reply.model, fields | worked_out)
@@ -112,20 +114,20 @@ class Question:
     def _by_paid_probability(
         self, probabilities: Mapping[str, int], second: Opinion | None
     ) -> tuple[bool, int, dict[str, Any]]:
-        members, bar = [self._paid(probabilities)], confidence.EVEN
+        members = [self._paid(probabilities)]
         fields: dict[str, Any] = {"jevPaid": from_bps(members[0])}
         if second:
             panel = fields["panel"] = {"rule": "median", "judges": []}
             if second.probabilities:
                 members.append(self._paid(second.probabilities))
-                fields["second"] = self._member(second.model, second.probabilities)
+                fields["second"] = self._member(second)
             else:
-                bar = confidence.DEGRADED_BAR
-                panel["degraded"] = {"bar": from_bps(bar), "missing": [second.model]}
+                # Jev decides as if there were no panel, since no worker should pay for our outage.
+                panel["degraded"] = {"bar": from_bps(confidence.EVEN), "missing": [second.model]}
             panel["rules"] = {
                 name: from_bps(rule(members)) for name, rule in confidence.UNWEIGHTED_RULES.items()
             }
-        yes, bps = (False, CERTAIN) if self.refused else confidence.yes_or_no(confidence.median(members), bar)
+        yes, bps = (False, CERTAIN) if self.refused else confidence.yes_or_no(confidence.median(members))
         return yes, bps, fields
 
     def _paid(self, probabilities: Mapping[str, int]) -> int:
@@ -134,11 +136,13 @@ class Question:
         paid_levels = confidence.paid_levels(len(probabilities), self.fields["passFrom"])
         return confidence.paid_probability(probabilities, paid_levels)
 
-    def _member(self, model: str, probabilities: Mapping[str, int]) -> dict[str, Any]:
+    def _member(self, opinion: Opinion) -> dict[str, Any]:
+        assert opinion.probabilities
         return {
-            "model": model,
-            "probabilities": _written(probabilities),
-            "paid": from_bps(self._paid(probabilities)),
+            "model": opinion.model,
+            "probabilities": _written(opinion.probabilities),
+            "paid": from_bps(self._paid(opinion.probabilities)),
+            **({"reason": opinion.reason} if opinion.reason else {}),
         }
 
 

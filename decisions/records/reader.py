@@ -32,6 +32,8 @@ class PanelMember:
     probabilities: Mapping[str, int]
     # Its paid probability, as the record states it.
     paid_bps: int | None
+    # A generative judge's own words. A withheld copy has none.
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -228,7 +230,10 @@ def _state(text: str) -> dict[str, Any]:
 def _member(value: object) -> PanelMember:
     fields = as_object(value)
     return PanelMember(
-        _text(fields.get("model")), _probabilities(fields.get("probabilities")), _bps(fields.get("paid"))
+        _text(fields.get("model")),
+        _probabilities(fields.get("probabilities")),
+        _bps(fields.get("paid")),
+        _text(fields.get("reason")),
     )
 
 

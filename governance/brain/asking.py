@@ -17,11 +17,12 @@ from governance.alerts import Severity, raise_alert
 from governance.brain import keys
 from governance.brain.context import StepContext
 from governance.brain.durability import durably
+from governance.brain.second_grader import opinions_on
 from governance.brain.sources import JudgeUnavailable, sources_for
 from governance.chain.identifiers import NO, YES, model_id
 from governance.models import Ask, Attempt, Record
 from governance.models.decisions import Stage
-from governance.scheduling.jobs import AGAIN, Next, Retry
+from governance.scheduling.jobs import AGAIN, Next, Retry, Wait
 
 LONGEST_WAIT = 300
 
@@ -118,19 +119,19 @@ def get_answer(context: StepContext, ask: Ask, question: Question, subject: int 
     # An answer that could not be recorded is not worth asking for.
     if wait := keys.unable_to_decide(context, ask.contract_set_id):
         return wait
-    sources = sources_for(context.network)
     try:
-        endpoint = sources.judge(ask.subject)
+        endpoint = sources_for(context.network).judge(ask.subject)
     except JudgeUnavailable as error:
         return Retry("judge", str(error))
     # The second grader goes first, so that nothing slow stands between Jev's answer and its being stored.
-    second = sources.second_grade(ask.subject, question)
+    if isinstance(opinions := opinions_on(context, ask, question), Wait):
+        return opinions
     outcome = client.ask(question.request, binding=True, endpoint=endpoint)
     if isinstance(outcome, Reply) and outcome.model == PRACTICE_MODEL and not context.network.practice:
         outcome = _from_the_practice_judge(outcome)
     attempts = _attempts(ask, outcome, endpoint)
     if not isinstance(outcome, Failure):
-        conclusion = question.conclude(outcome, second=second.second, shadow=second.shadow)
+        conclusion = question.conclude(outcome, second=opinions.second, shadow=opinions.shadow)
         _store(ask, question, conclusion, subject, attempts)
         return None
     Attempt.objects.bulk_create(attempts)

@@ -3,10 +3,9 @@
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from decisions.generative import SecondGrade, second_grade
+from decisions.chat.client import default_provider
 from decisions.jev.endpoints import Endpoint, configured_endpoint
-from decisions.questions.question import Question
-from governance.chain.network import Network
+from governance.chain.network import Contracts, Network
 from governance.house.supply import draw_brief
 
 
@@ -21,8 +20,13 @@ class Sources:
         """Who is asked about this subject. None if no judge is set up. May raise `JudgeUnavailable`."""
         return configured_endpoint()
 
-    def second_grade(self, subject: str, question: Question) -> SecondGrade:
-        return second_grade(question)
+    def second_grader(self, contracts: Contracts, subject: str = "") -> str:
+        """`off`, `shadow` or `act`, for this subject or else for a task that has yet to be posted."""
+        if default_provider() is None:
+            return "off"
+        if settings.SECOND_GRADER == "auto":
+            return "act" if contracts.features.second_grader else "off"
+        return str(settings.SECOND_GRADER)
 
     def house_brief(self) -> bytes:
         return draw_brief()

@@ -46,6 +46,8 @@ class Features:
     """The brain can return the bond of a proposal that it cannot ask."""
     amendments: bool = False
     """The executor holds the constitution's hash."""
+    second_grader: bool = False
+    """A second grader acts by default. An earlier set's users were never told that one reads their work."""
 
 
 _OURS = Features(
@@ -61,6 +63,7 @@ _OURS = Features(
     single_veto=True,
     dismissing=True,
     amendments=True,
+    second_grader=True,
 )
 
 

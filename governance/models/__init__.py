@@ -16,6 +16,7 @@ from governance.models.archive import SealedUpload as SealedUpload
 from governance.models.archive import StoredBrief as StoredBrief
 from governance.models.asks import Ask as Ask
 from governance.models.asks import Attempt as Attempt
+from governance.models.asks import GraderAttempt as GraderAttempt
 from governance.models.asks import Motion as Motion
 from governance.models.audits import Audit as Audit
 from governance.models.audits import Checklist as Checklist

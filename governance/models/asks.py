@@ -61,10 +61,9 @@ class Ask(models.Model):
         return f"{self.stage} of {self.subject}, round {self.round}"
 
 
-class Attempt(models.Model):
-    """One request to the judge."""
+class BaseAttempt(models.Model):
+    """One request to a model, and what it cost."""
 
-    ask = models.ForeignKey(Ask, models.CASCADE, related_name="attempts")
     at = models.DateTimeField(default=timezone.now)
     provider = models.CharField(max_length=16)
     latency_ms = models.IntegerField()
@@ -76,8 +75,28 @@ class Attempt(models.Model):
     cause = models.CharField(max_length=24, blank=True)
     message = models.TextField(blank=True)
 
+    class Meta:
+        abstract = True
+
     def __str__(self) -> str:
         return f"Request to {self.provider}: {self.cause or 'answered'}"
+
+
+class Attempt(BaseAttempt):
+    """One request to the judge."""
+
+    ask = models.ForeignKey(Ask, models.CASCADE, related_name="attempts")
+
+
+class GraderAttempt(BaseAttempt):
+    """One try at the second grader. The one that answered holds its opinion, which is never asked again."""
+
+    ask = models.ForeignKey(Ask, models.CASCADE, related_name="grader_attempts")
+    input_hash = hash_field(help_text="Of the request, as Jev is sent it.")
+    asked_at = models.BigIntegerField(help_text="In chain time.")
+    model = models.TextField()
+    probabilities = models.JSONField(null=True)
+    reason = models.TextField(blank=True, help_text="It may quote the work. Readers get it from the record.")
 
 
 class Motion(models.Model):

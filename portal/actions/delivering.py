@@ -18,6 +18,7 @@ from governance.client.notices import too_long_for_jev
 from governance.client.trial import TRIAL_SECONDS, Trial, has_public_tests, not_tried, try_work
 from governance.models import Task
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Signing, Situation, Step
+from portal.presenters.judges import who_reads
 from portal.presenters.sealed import sealed_dispute_terms
 from portal.presenters.tasks import brief_of
 from portal.web.forms import TextField
@@ -101,7 +102,7 @@ def _deliver(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     description = (
         "The text goes to the network's brain, and its hash on chain. You can deliver only once. "
-        f"It is public from {public_from}."
+        f"It is public from {public_from}. {who_reads(contracts, task)}"
     )
     room, used = (
         min(room_for_result(brief) if brief else result.MAX_BYTES, result.MAX_BYTES),

@@ -33,7 +33,7 @@ from governance.models import Task, Worker
 from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Signing, Situation, Step
 from portal.actions.sealing import UNTRIED, SealFields, signing_for, try_brief
 from portal.actions.starting_briefs import STARTING_BRIEFS
-from portal.presenters.judges import is_practice_judge_next
+from portal.presenters.judges import is_practice_judge_next, who_reads
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.summaries import is_reading_history
 from portal.web.forms import TextField, UnitField
@@ -225,6 +225,7 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. A posted "
         "task cannot be withdrawn."
     )
+    description += f" {who_reads(situation.contracts)}"
     plan = Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
     return _with_tests(plan, cleaned, situation)
 

@@ -143,6 +143,12 @@ class WorkSerializer(CamelCaseSerializer):
     evidence = EvidenceSerializer(allow_null=True)
 
 
+class GraderReasonSerializer(CamelCaseSerializer):
+    decision = serializers.IntegerField(source="decision.number")
+    model = serializers.CharField()
+    text = serializers.CharField()
+
+
 class JudgementSerializer(CamelCaseSerializer):
     decision = serializers.IntegerField(source="decision.number")
     summary = SummarySerializer()
@@ -196,6 +202,7 @@ class TaskDetailSerializer(TaskSerializer):
     brief_problem = OptionalTextField()
     seal = SealSerializer(allow_null=True)
     result = WorkSerializer(source="work", allow_null=True, help_text="Null until something is delivered.")
+    reasons = GraderReasonSerializer(many=True, help_text="The second grader's, for those who see the work.")
     timeline = TaskStepSerializer(many=True)
     offering = OfferingSerializer(allow_null=True)
     obstacles = ObstaclesSerializer(source="delays")

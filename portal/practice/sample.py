@@ -7,11 +7,9 @@ from django.conf import settings
 from django.core.management.color import no_style
 from django.db import connection
 
-from decisions.generative import SecondGrade
 from decisions.jev.endpoints import Endpoint, practice_endpoint
-from decisions.questions.question import Question
 from governance.brain.sources import JudgeUnavailable, Sources
-from governance.chain.network import Network, current_network
+from governance.chain.network import Contracts, Network, current_network
 from governance.house.supply import draw_brief
 from governance.models import Task
 from governance.models.events import position
@@ -50,10 +48,9 @@ class SampleSources(Sources):
             return endpoint
         raise JudgeUnavailable("The sample history waits for the practice judge, which only `up` starts.")
 
-    def second_grade(self, subject: str, question: Question) -> SecondGrade:
-        return (
-            SecondGrade() if covers(current_network(), subject) else super().second_grade(subject, question)
-        )
+    def second_grader(self, contracts: Contracts, subject: str = "") -> str:
+        is_sample = subject and covers(current_network(), subject)
+        return "off" if is_sample else super().second_grader(contracts, subject)
 
     def house_brief(self) -> bytes:
         return draw_brief(datasets=not is_being_made(current_network()))

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from django.conf import settings
+
+from decisions.chat.client import default_provider
 from decisions.jev.endpoints import Provider, configured_endpoint
+from decisions.questions.confidence import EVEN
 from decisions.records.derivation import bar_of
 from decisions.records.reader import ParsedRecord
 from governance.brain.sources import JudgeUnavailable, sources_for
-from governance.chain.network import current_network
+from governance.chain.network import Contracts, current_network
 from governance.models import Task
 from portal.presenters.practice_judge import KEY_NEEDED, request_needs_key
 
@@ -31,6 +35,13 @@ _LABELS = {
     Source.CODE: "Code, no judge",
     Source.ANOTHER_BRAIN: "Another brain's judge",
     Source.UNKNOWN: "Judge unknown",
+}
+_READERS = {
+    Source.JEV: "Jev",
+    Source.PRACTICE: "the practice judge",
+    Source.ENDPOINT: "a judge that the operator chose",
+    Source.ANOTHER_BRAIN: "the judges of this network's own brain, which may be several",
+    Source.UNKNOWN: "the judge, once the operator has set one up",
 }
 _CAVEATS = {
     Source.PRACTICE: "The practice judge is not Jev. It goes only by the facts in the request.",
@@ -57,6 +68,8 @@ class Judge:
     failed_tests: tuple[str, ...] = ()
     # Those were all sealed, so a dispute is the judge's to decide.
     sealed_alone: bool = False
+    # Whether the whole record has a second grader's reason.
+    gave_reason: bool = False
 
     @property
     def name(self) -> str:
@@ -82,10 +95,11 @@ def judge_of(record: ParsedRecord | None, provider: str | None) -> Judge:
         source,
         record.model,
         on_panel=bool(record.others),
-        raised_bar_bps=bar_of(record) if record.panel and record.panel.missing else None,
+        raised_bar_bps=bar if (bar := bar_of(record)) > EVEN else None,
         needs_key=unsure and not record.failed_tests,
         failed_tests=record.failed_tests,
         sealed_alone=record.refused_by_sealed_alone,
+        gave_reason=any(each and each.reason for each in (record.second, record.shadow)),
     )
 
 
@@ -114,6 +128,23 @@ def next_judge(task: Task | None = None) -> Judge:
     if endpoint.provider is Provider.PRACTICE:
         return Judge(Source.PRACTICE)
     return Judge(Source.JEV if endpoint.provider.is_jev else Source.ENDPOINT)
+
+
+def second_grader_of(contracts: Contracts, task: Task | None = None) -> str:
+    """The model that would read the task's work beside the judge, and who is sent it. Empty if none would."""
+    network, provider = current_network(), default_provider()
+    mode = sources_for(network).second_grader(contracts, task.subject if task else "")
+    if not (network.operated and provider) or mode == "off":
+        return ""
+    through = "OpenRouter" if provider.name == "openrouter" else "a server that the operator chose"
+    return f"{settings.CHAT_JUDGE_MODEL}, through {through}"
+
+
+def who_reads(contracts: Contracts, task: Task | None = None) -> str:
+    """Who is sent the brief and the work, even while the work is withheld, in a sentence."""
+    judge = _READERS[next_judge(task).source]
+    second = second_grader_of(contracts, task)
+    return f"The work is read by {judge}{f', and by a second grader, {second}' if second else ''}."
 
 
 def is_practice_judge_next(task: Task | None = None) -> bool:

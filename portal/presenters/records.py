@@ -10,6 +10,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from decisions.canonical import UnreadableRecord
+from decisions.generative import LONGEST_REASON
 from decisions.jev.endpoints import Provider
 from decisions.questions.figures import decimal_text
 from decisions.questions.question import Topic
@@ -26,7 +27,8 @@ from decisions.records.reader import PanelMember, ParsedRecord, read_record
 from decisions.records.verdicts import Check
 from decisions.text import cut
 from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
-from governance.models import Ask, Checklist, Constitution, Decision
+from governance.models import Ask, Attempt, Checklist, Constitution, Decision
+from governance.models.asks import BaseAttempt
 from portal.presenters.decisions import DecisionPresenter, present_decision
 from portal.presenters.network import version_at
 from portal.presenters.tasks import brief_of
@@ -122,6 +124,7 @@ class JudgeAnswer:
     role: str
     model: str
     bars: tuple[Bar, ...]
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,9 @@ def _answer_of(decision: Decision, record: ParsedRecord) -> Answer:
     ]
     members.append(("Shadow judge, which has no say", record.shadow))
     opinions = tuple(
-        JudgeAnswer(role, member.model, _bars(record, member.probabilities, paid))
+        JudgeAnswer(
+            role, member.model, _bars(record, member.probabilities, paid), cut(member.reason, LONGEST_REASON)
+        )
         for role, member in members
         if member and member.probabilities
     )
@@ -176,7 +181,7 @@ def _bars(record: ParsedRecord, probabilities: Mapping[str, int], paid: tuple[st
 
 @dataclass(frozen=True)
 class AttemptRow:
-    """One request that our brain made to the judge. Its figures are None if they are withheld."""
+    """One request that our brain made to a judge. Its figures are None if they are withheld."""
 
     asked: str
     # Empty for the attempt that answered.
@@ -202,10 +207,12 @@ class AttemptList:
 
 def attempts_of(ask: Ask | None, *, withheld: bool = False) -> AttemptList:
     """A check can make a request as long or slow as it likes, so its figures are withheld with the work."""
-    latest = list(ask.attempts.order_by("-id")[: LISTED + 1]) if ask else []
+    tables = (ask.attempts, ask.grader_attempts) if ask else ()
+    found = (each for table in tables for each in table.order_by("-id")[: LISTED + 1])
+    latest: list[BaseAttempt] = sorted(found, key=lambda each: each.at, reverse=True)
     listed = tuple(
         AttemptRow(
-            Provider(each.provider).label,
+            Provider(each.provider).label if isinstance(each, Attempt) else "The second grader",
             each.cause and (each.message or f"Cause: {each.cause.replace('_', ' ')}. It was sent again."),
             **{name: getattr(each, name) for name in _FIGURES if not withheld},
         )

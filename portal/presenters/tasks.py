@@ -6,8 +6,11 @@ from datetime import datetime
 
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence
+from decisions.generative import LONGEST_REASON
+from decisions.records.reader import read_record
+from decisions.text import cut
 from governance.archive.briefs import stored_brief
-from governance.archive.records import parsed_records
+from governance.archive.records import parsed_records, visible_records
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
 from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
@@ -15,7 +18,7 @@ from governance.brain.offers import Screening, line_up
 from governance.brain.tasks import STEPS
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
-from governance.models import Ask, Attempt, Cursor, Job, Settings, Task
+from governance.models import Ask, Attempt, Cursor, Decision, Job, Settings, Task
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from governance.models.workers import option_of
@@ -38,6 +41,27 @@ class Work:
     text: str | None = None
     hash: str = ""
     evidence: Evidence | None = None
+
+
+@dataclass(frozen=True)
+class GraderReason:
+    """Why the second grader answered as it did, in its own words."""
+
+    decision: Decision
+    model: str
+    text: str
+
+
+def reasons_of(decisions: Sequence[DecisionPresenter], viewer: str | None) -> list[GraderReason]:
+    """They come from the records as this viewer may see them, and so are withheld with the work."""
+    with_reasons = {each.decision.payload_hash: each.decision for each in decisions if each.judge.gave_reason}
+    served = visible_records(with_reasons, viewer) if with_reasons else {}
+    records = {decision: read_record(served[key].body) for key, decision in with_reasons.items()}
+    return [
+        GraderReason(decision, member.model, cut(member.reason, LONGEST_REASON))
+        for decision, record in records.items()
+        if (member := record.second or record.shadow) and member.reason
+    ]
 
 
 def brief_of(task: Task) -> tuple[Brief | None, str]:
@@ -204,6 +228,7 @@ class TaskPresenter(TaskRow):
     brief_problem: str
     seal: SealPresenter | None
     work: Work | None
+    reasons: list[GraderReason]
     timeline: list[TaskEvent]
     offering: Offering | None
     delays: Delays
@@ -227,6 +252,7 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
         brief_problem=brief_problem,
         seal=present_seal(task, brief, viewer, cursor),
         work=work,
+        reasons=reasons_of(decisions, viewer),
         timeline=timeline_of(task, decisions, work_is_visible=bool(work and work.visible)),
         offering=None if given_up and not task.model else offering_of(task, decisions, cursor.now),
         delays=delays,

@@ -52,7 +52,7 @@ PRACTICE_JUDGE_URL = env.url("PRACTICE_JUDGE_URL")
 CHAT_URL = env.url("CHAT_URL")
 CHAT_API_KEY = env.text("CHAT_API_KEY")
 CHAT_JUDGE_MODEL = env.text("CHAT_JUDGE_MODEL", "deepseek/deepseek-v4.1-flash")
-SECOND_GRADER = env.choice("SECOND_GRADER", ("off", "shadow", "act"), "off")
+SECOND_GRADER = env.choice("SECOND_GRADER", ("auto", "off", "shadow", "act"), "auto")
 
 
 def _tiers(variable: str) -> list[tuple[str, int | None]]:

@@ -74,7 +74,7 @@ def grades(question: Question, judges: Collection[JudgeKind]) -> dict[JudgeKind,
         first = client.ask(question.request, budget=90, tries=3)
         found[JudgeKind.JEV] = _jev(question, first)
     if JudgeKind.GENERATIVE in judges or JudgeKind.PANEL in judges:
-        second = ask_grader(question, acts=True)
+        second = ask_grader(question)
         found[JudgeKind.GENERATIVE] = _generative(question, second)
     if JudgeKind.PANEL in judges:
         found[JudgeKind.PANEL] = _panel(found[JudgeKind.JEV], found[JudgeKind.GENERATIVE])
@@ -93,7 +93,7 @@ def _jev(question: Question, outcome: Outcome) -> JudgeGrade:
 
 
 def _generative(question: Question, second: SecondGrade) -> JudgeGrade:
-    if not second.opinion or not second.opinion.probabilities:
+    if not second.opinion.probabilities:
         return JudgeGrade(second.elapsed_ms, second.cost_nano_usd, problem=second.problem)
     paid = confidence.paid_probability(second.opinion.probabilities, _paid_levels(question))
     models = (second.opinion.model,)
@@ -107,7 +107,7 @@ def _panel(first: JudgeGrade, second: JudgeGrade) -> JudgeGrade:
     if first.paid_bps is None:
         return JudgeGrade(latency, cost, fell_back=False, problem=first.problem)
     paid = confidence.median([one.paid_bps for one in (first, second) if one.paid_bps is not None])
-    accepts, _ = confidence.yes_or_no(paid, confidence.DEGRADED_BAR if degraded else confidence.EVEN)
+    accepts, _ = confidence.yes_or_no(paid)
     return JudgeGrade(latency, cost, accepts, paid, degraded, first.models + second.models, second.problem)
 
 

@@ -14,6 +14,8 @@ from decisions.jev.basis_points import from_bps, to_bps
 from decisions.jev.endpoints import configured_endpoint, has_real_judge, judge_name
 from governance.advice import kinds, recurring
 from governance.brain.house_work import open_flags, try_again
+from governance.brain.sources import sources_for
+from governance.chain.network import current_network
 from governance.models import AdviceJob
 from portal.accounts.models import User
 from portal.api.exports import download
@@ -76,7 +78,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "judge": judge_name(endpoint.provider if endpoint else None),
         "has_real_judge": has_real_judge(),
         "generative": settings.CHAT_JUDGE_MODEL if default_provider() else "",
-        "second_grader": settings.SECOND_GRADER,
+        "second_grader": sources_for(current_network()).second_grader(current_network().active),
         "banding": AdviceJob.named(AdviceJob.Name.BANDS),
         "labelling": labelling,
         "labelled_today": kinds.asked_today(labelling),

@@ -143,7 +143,7 @@ def chat_models() -> Finding:
     if provider := default_provider():
         return ok(name, f"The {provider.name} provider is set. It is not asked here.")
     fix = "Set OPENROUTER_API_KEY or CHAT_URL."
-    if settings.SECOND_GRADER != "off":
+    if settings.SECOND_GRADER in ("shadow", "act"):
         return problem(name, f"SECOND_GRADER is {settings.SECOND_GRADER}, and it has no provider.", fix)
     return ok(name, "None is set, so no house model is offered.")
 

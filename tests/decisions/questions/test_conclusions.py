@@ -97,12 +97,6 @@ def test_a_second_grader_counts_by_the_median_and_a_shadow_not_at_all():
     assert concluded(a_ruling(), [0.8, 0.2], shadow=other) == ("pay", True, 8_000)
 
 
-def test_a_yes_needs_ninety_percent_while_the_second_grader_is_missing():
-    missing = Opinion("other", None)
-    assert concluded(a_grade(), [0.1, 0, 0.9], second=missing) == ("accept", True, 9_000)
-    assert concluded(a_grade(), [0.11, 0, 0.89], second=missing) == ("reject", False, 1_100)
-
-
 def test_code_keeps_the_setting_only_when_the_call_itself_is_long():
     kept = kept_by_code(a_change(CALL | {"data": "0x" + "00" * 50_000}))
     assert (kept.answer, kept.yes, kept.confidence_bps, kept.fields["decidedBy"]) == (

@@ -9,7 +9,6 @@ from governance.brain import tasks
 from governance.brain.worker import run_due_jobs
 from governance.models import AnswerKey, Ask, Decision, Job, Task
 from governance.models.tasks import RefundReason, Status
-from tests.support.chat import says
 from tests.support.deciding import alert_titles, an_hour_later, question_of, record_of
 from tests.support.market import BRIEF, DAY, HOUR
 
@@ -190,17 +189,6 @@ def test_the_brain_waits_for_confirmations(market, brain, jev):
     market.mine(20)
     brain(impatient=True)
     assert task().accepted
-
-
-@pytest.mark.parametrize(
-    ("mode", "field", "confidence"), [("shadow", "shadow", 9_000), ("act", "second", 7_500)]
-)
-def test_a_second_grader_is_written_into_the_record(market, brain, chat, settings, mode, field, confidence):
-    settings.SECOND_GRADER = mode
-    chat.script(says({"reason": "Fair.", "probabilities": {"0": 0.2, "1": 0.2, "2": 0.6}}))
-    market.delivered()
-    brain()
-    assert (record_of(last_decision())[field]["paid"], last_decision().confidence_bps) == (0.6, confidence)
 
 
 def test_a_task_on_an_earlier_set_still_finishes(market, brain):

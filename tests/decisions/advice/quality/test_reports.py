@@ -105,11 +105,11 @@ def test_panel_is_the_median_of_the_same_two_answers(jev, chat):
     assert (len(jev.requests), len(chat.requests)) == (2, 2)
 
 
-def test_panel_without_its_second_member_needs_the_higher_bar(jev, chat):
+def test_panel_without_its_second_member_goes_by_jev_alone(jev, chat):
     jev.answer(as_the_result_says)
     chat.always = fails(401)
     [panel] = measured(graded_as("accept", 0.9, 0.89), JudgeKind.PANEL)
-    assert (share(panel["correct_refused"]), share(panel["fallback"])) == ((1, 2), (2, 2))
+    assert (share(panel["correct_refused"]), share(panel["fallback"])) == ((0, 2), (2, 2))
 
 
 def test_cascade_reports_its_fallback_rate_and_is_asked_afresh_each_time(jev, chat):
