@@ -17,7 +17,7 @@ from governance.constitution import catalogue
 from governance.constitution.review import Review
 from governance.models import Change, Proposal, Task, TrackRecord, Worker
 
-_SEATS = {
+SEATS = {
     "brain": "the brain",
     "admin": "the admin",
     "guardian": "the guardian's seat",
@@ -61,7 +61,7 @@ class AddressBook:
     def established(self) -> dict[str, str]:
         """Addresses with a standing that nobody can give themselves, and what each is."""
         known = self._recipients()
-        official = {self.settings[key]: seat for key, seat in _SEATS.items() if key in self.settings}
+        official = {self.settings[key]: seat for key, seat in SEATS.items() if key in self.settings}
         for contracts in self.network.sets:
             official |= {address: f"the {name} contract" for name, address in contracts.addresses.items()}
         official[self.network.usdg] = "the USDG contract"

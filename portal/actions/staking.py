@@ -25,6 +25,7 @@ from governance.models import Worker
 from governance.models.workers import worker_key
 from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
 from portal.actions.proposing import bond_for, bonded_step, check_text, is_shut, open_proposal, queued_change
+from portal.presenters.names import current_names
 from portal.web.forms import TextField, UnitField
 
 FIRST_PRICE = USDG // 5
@@ -155,6 +156,12 @@ class JoinForm(ActionForm):
         worker, minimum = mirrored_worker(self.situation), self.situation.settings.get("minStake", 0)
         self.initial.setdefault("stake", brain(max(minimum, worker.staked if worker else 0)))
         self.initial.setdefault("price", usdg(worker.price if worker and worker.staked else FIRST_PRICE))
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if name and (refusal := current_names().why_refused(name, self.situation.sender)):
+            raise forms.ValidationError(refusal)
+        return name
 
     def clean(self) -> dict[str, Any]:
         cleaned, minimum = self.cleaned_data, max(self.situation.settings.get("minStake", 0), 1)

@@ -20,7 +20,7 @@ from portal.api.serializers import (
     OptionalTextField,
 )
 from portal.presenters.network import network_totals
-from portal.search.finding import QueryError, search
+from portal.presenters.search import QueryError, search
 
 _SEARCH_PARAMETERS = {"q": "An id, a hash, an address or words.", "cursor": "From a page's `next`."}
 
@@ -76,7 +76,7 @@ class NetworkTotals(APIView):
 class HitSerializer(CamelCaseSerializer):
     kind = serializers.CharField()
     name = serializers.CharField(source="label")
-    title = OptionalTextField(help_text="Its poster's or proposer's own words.")
+    title = OptionalTextField(help_text="As its list gives it. It may hold a stranger's words.")
     detail = OptionalTextField()
     page = serializers.CharField(source="url", help_text="The same path under `/api/v1` gives it as JSON.")
 

@@ -18,10 +18,10 @@ from portal.presenters.changes import present_changes
 from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import TaskFilter, WorkerFilter
 from portal.presenters.network import network_totals
+from portal.presenters.search import Found, QueryError, search
 from portal.presenters.task_state import task_rows
 from portal.presenters.tasks import present_task
 from portal.presenters.workers import badge_of, directory, find_workers, parse_model, present_worker
-from portal.search.finding import Found, QueryError, search
 from portal.web.context import cursor_of
 from portal.web.lookup import missing, row_or_404
 from portal.web.paging import paginate

@@ -12,6 +12,7 @@ from governance.chain.network import current_network
 from governance.chain.units import UnitError, brain, moment, parse_address
 from governance.models import Proposal, Settings, TrackRecord, Worker
 from governance.models.workers import Standing
+from portal.presenters.names import current_names
 from portal.presenters.proposals import ProposalPresenter, present_proposal
 from portal.presenters.summaries import NOT_READ, Summary, is_reading_history
 
@@ -32,13 +33,13 @@ def parse_model(text: str) -> str:
 
 
 def named_workers() -> QuerySet[Worker]:
-    """Each with its `name`: what its latest application calls it, so outside text, or None."""
+    """Each with its `name`: what its latest application calls it, or None. Pages use `names.py` instead."""
     applications = Proposal.objects.filter(proposer=OuterRef("account"), is_application=True).order_by("-id")
     return Worker.objects.select_related("record").annotate(name=Subquery(applications.values("title")[:1]))
 
 
 def directory() -> QuerySet[Worker]:
-    return named_workers().filter(set_number=len(current_network().sets))
+    return Worker.objects.select_related("record").filter(set_number=len(current_network().sets))
 
 
 _TONES: dict[str, str] = {
@@ -80,6 +81,11 @@ class WorkerPresenter:
     application: ProposalPresenter | None
     elsewhere: list[Worker]
     """Its rows in earlier contract sets that still hold stake."""
+
+    @property
+    def name(self) -> str:
+        """The name that it chose, if that counts. It is outside text."""
+        return current_names().chosen.get(self.worker.account, "")
 
     @property
     def application_in_set(self) -> Proposal | None:

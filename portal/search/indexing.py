@@ -3,42 +3,72 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterator
 from hashlib import blake2b
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
 from decisions.text import HIDDEN
+from governance.archive.reviews import review_changes, review_proposals
 from governance.mirror import bulk
-from governance.models import KINDS, Checkpoint, ContractSet, Event, Task
+from governance.models import KINDS, Change, Checkpoint, ContractSet, Cursor, Event, Proposal, Task
 from governance.models.events import position
 from portal.search.models import AwaitedTitle, IndexMark, Posting
 
 # Chinese, Japanese and Thai put no spaces between words, so each of their characters counts as one.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+SHORTEST_START, LONGEST_START = 3, 10
 BATCH = 1_000
 KEPT_MARKS = 500
 _TITLED = ("task", "proposal")
 
 
-def term_of(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+def _digest(text: str, size: int = 8) -> int:
+    return int.from_bytes(blake2b(text.encode(), digest_size=size).digest(), signed=True)
 
 
-def _singular(word: str) -> str:
-    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+def terms_from(start: str) -> range:
+    """The terms of every hash that starts with this `0x` and eight digits."""
+    first = int.from_bytes(bytes.fromhex(start[2:10]), signed=True) << 32
+    return range(first, first + (1 << 32))
 
 
-def terms_of_words(text: str) -> set[int]:
-    """The index's terms for a text.
+def term_of_hash(value: str) -> int:
+    """It keeps the hash's first digits, so that a shortened hash is a range of terms."""
+    return terms_from(value)[_digest(value, 4)]
 
-    Letter case, accents, hidden characters and a plural's `s` make no difference.
-    """
+
+def _words(text: str) -> list[str]:
+    """Letter case, accents and hidden characters make no difference."""
     letters = unicodedata.normalize("NFKD", HIDDEN.sub("", text)).casefold()
     if not letters.isascii():
         letters = "".join(letter for letter in letters if not unicodedata.category(letter).startswith("M"))
-    return {term_of(_singular(word)) for word in _WORD.findall(letters)}
+    return _WORD.findall(letters)
+
+
+def _singular(word: str) -> str:
+    if len(word) > 4 and word.endswith("ies"):
+        return f"{word[:-3]}y"
+    if word.endswith(("sses", "xes", "ches", "shes")):
+        return word[:-2]
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def query_terms(text: str) -> set[int]:
+    """The terms that a title must all have to match this text."""
+    return {_digest(_singular(word)[:LONGEST_START]) for word in _words(text)}
+
+
+def title_terms(text: str) -> set[int]:
+    """A term for each word, its singular, and each start of it. A number is only found whole."""
+    found = set()
+    for word in _words(text):
+        found |= {word[:LONGEST_START], _singular(word)[:LONGEST_START]}
+        if not word.isdecimal():
+            found |= {word[:length] for length in range(SHORTEST_START, min(len(word), LONGEST_START))}
+    return set(map(_digest, found))
 
 
 _HASHES = {
@@ -55,7 +85,7 @@ def update_index() -> None:
     awaited = Task.objects.filter(id__in=AwaitedTitle.objects.values("task")).exclude(title=None)
     for event, title in awaited.values_list("first_event", "title")[:BATCH]:
         with transaction.atomic():
-            postings = [Posting(term=term, event=event) for term in terms_of_words(title or "")]
+            postings = [Posting(term=term, event=event) for term in title_terms(title or "")]
             Posting.objects.bulk_create(postings, ignore_conflicts=True)
             AwaitedTitle.objects.filter(event=event).delete()
 
@@ -84,7 +114,9 @@ def _index_some() -> bool:
             Posting.objects.filter(event__gt=done).delete()
             AwaitedTitle.objects.filter(event__gt=done).delete()
             IndexMark.objects.filter(id__gt=mark.id if mark else 0).delete()
-        bulk.insert_values(Posting, sorted(postings))
+        bulk.insert_values(Posting, sorted(each for each in postings if each[1] > done))
+        reworded = [Posting(term=term, event=event) for term, event in postings if event <= done]
+        Posting.objects.bulk_create(reworded, ignore_conflicts=True)
         bulk.insert_values(AwaitedTitle, awaited)
         new = IndexMark.objects.create(
             event=events[-1][0] if events else done, block=head.block, version=head.version
@@ -101,15 +133,27 @@ def _postings(events: list[tuple[int, str, str]]) -> tuple[set[tuple[int, int]],
         if kind in KINDS:
             keys[kind].add(int(key))
         if kind in (*KINDS, "worker"):
-            postings.add((term_of(transaction_hash), event))
+            postings.add((term_of_hash(transaction_hash), event))
     here = {event for event, _, _ in events}
     for kind, ids in keys.items():
         fields = ("id", "first_event", *_HASHES[kind], *["title"] * (kind in _TITLED))
         for row in KINDS[kind]._default_manager.filter(id__in=ids).values(*fields):
             if (event := row["first_event"]) not in here:
                 continue
-            terms = {term_of(row[name]) for name in _HASHES[kind]} | terms_of_words(row.get("title") or "")
+            terms = {term_of_hash(row[name]) for name in _HASHES[kind]} | title_terms(row.get("title") or "")
             postings.update((term, event) for term in terms)
             if row.get("title", "") is None:
                 awaited.append((event, row["id"]))
+    for event, title in _what_calls_do(keys["proposal"], keys["change"]):
+        postings.update((term, event) for term in title_terms(title))
     return postings, awaited
+
+
+def _what_calls_do(proposal_ids: set[int], change_ids: set[int]) -> Iterator[tuple[int, str]]:
+    """The first event of each, and the title that the site gives it now. Any later event may reword it."""
+    if proposals := list(Proposal.objects.filter(id__in=proposal_ids)):
+        for proposal, reviewed in zip(proposals, review_proposals(proposals), strict=True):
+            yield proposal.first_event, reviewed.review.title
+    if changes := list(Change.objects.filter(id__in=change_ids)):
+        for change, reviewed in zip(changes, review_changes(changes, Cursor.load().now), strict=True):
+            yield change.first_event, reviewed.review.title

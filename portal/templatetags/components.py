@@ -7,10 +7,11 @@ from typing import Any
 from django import template
 from django.forms import BaseForm
 from django.template import Context
-from django.utils.html import conditional_escape, escape, format_html
+from django.utils.html import conditional_escape, format_html
 
 from decisions.text import reveal
 from portal.presenters.judges import next_judge
+from portal.web.highlighting import as_json, highlight
 from portal.web.markdown import mark_hidden, render_markdown
 from portal.web.paging import Page
 
@@ -83,17 +84,17 @@ def pretty_json(value: object) -> str:
 
 
 @register.simple_tag
-def code(text: object, label: str = "code") -> str:
+def code(text: object, label: str = "code", language: str = "") -> str:
     """A block of text whose button copies what is shown, so that a paste holds no hidden character."""
     return format_html(
         '<div class="code"><pre tabindex="0"><code>{}</code></pre>'
         '<button type="button" class="copy needs-script" aria-label="Copy {}"></button></div>',
-        mark_hidden(escape(text)),
+        mark_hidden(highlight(str(text), language)),
         label,
     )
 
 
 @register.inclusion_tag("components/document.html")
-def document(text: str, label: str = "text") -> dict[str, str]:
-    """Markdown, with its source folded away below it."""
-    return {"text": text, "label": label}
+def document(text: str, label: str = "text") -> dict[str, str | None]:
+    """Markdown or JSON, with its source folded away below it."""
+    return {"text": text, "label": label, "json": as_json(text)}

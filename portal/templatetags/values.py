@@ -3,17 +3,22 @@
 The server writes times in UTC, and static/js/page.js makes them local and live.
 """
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from django import template
 from django.template import Context
 from django.utils.html import format_html
+from django.utils.safestring import mark_safe
 
 from governance.chain import units
+from portal.presenters.names import Names, current_names
 from portal.presenters.summaries import time_left
+from portal.templatetags.components import outside
 
 register = template.Library()
 MISSING = "\N{EM DASH}"
+_ADDRESS = re.compile(r"\b(0x[0-9a-fA-F]{40})\b")
 
 
 def _amount(text: str) -> str:
@@ -47,8 +52,8 @@ def short_address(value: str | None) -> str:
     return units.short_address(value) if value else ""
 
 
-def _hex(value: str, shown: str, href: str | None, copy: bool, noun: str) -> str:
-    html = format_html('<code title="{}">{}</code>', value, shown)
+def _hex(value: str, shown: str, href: str | None, copy: bool, noun: str, name: str = "") -> str:
+    html = format_html('{}<code title="{}">{}</code>', name, value, shown)
     if href:
         html = format_html('<a href="{}">{}</a>', href, html)
     if copy:
@@ -57,13 +62,46 @@ def _hex(value: str, shown: str, href: str | None, copy: bool, noun: str) -> str
     return format_html('<span class="hex{}">{}</span>', " whole" if shown == value else "", html)
 
 
-@register.simple_tag
-def address(value: str | None, whole: bool = False, href: str | None = "", copy: bool = True) -> str:
-    """Pass `whole=True` wherever money or power moves: two addresses can shorten alike."""
+def _name_of(context: Context, value: str) -> str:
+    """A role is plain words, and a name that a worker chose is always in quotation marks."""
+    request = getattr(context, "request", None)
+    if request is None:
+        return ""
+    if "portal.names" not in request.META:
+        request.META["portal.names"] = current_names()
+    names: Names = request.META["portal.names"]
+    if role := names.roles.get(value.lower()):
+        return format_html('<span class="role">{}</span> ', role)
+    name = names.chosen.get(value.lower())
+    return format_html('<span class="name">“{}”</span> ', outside(name)) if name else ""
+
+
+@register.simple_tag(takes_context=True)
+def address(
+    context: Context,
+    value: str | None,
+    whole: bool = False,
+    href: str | None = "",
+    copy: bool = True,
+    named: bool = True,
+) -> str:
+    """With its name. Pass `whole=True` wherever money or power moves: two addresses can shorten alike."""
     if not value:
         return MISSING
-    full = units.checksum(value)
-    return _hex(full, full if whole else units.short_address(value), href, copy, "address")
+    full, name = units.checksum(value), _name_of(context, value) if named else ""
+    return _hex(full, full if whole else units.short_address(value), href, copy, "address", name)
+
+
+@register.simple_tag(takes_context=True)
+def with_names(context: Context, text: str, whole: bool = False) -> str:
+    """Outside text, with each address in it shown as `address` shows it."""
+    return mark_safe(
+        "".join(
+            address(context, part, whole, copy=False) if index % 2 else outside(part)
+            for index, part in enumerate(_ADDRESS.split(text))
+            if part
+        )
+    )
 
 
 @register.simple_tag(name="hash")

@@ -16,12 +16,14 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from decisions.text import HIDDEN, reveal
+from portal.web.highlighting import MOST_HIGHLIGHTED, highlight
 
 PARSE_SECONDS = 0.2
 MAX_NESTING = 20
 TOP_HEADING = 3  # below the page's h1 and the h2 of the section that holds the text
 # With the image rule off, an image parses as this mark and then a link.
 _IMAGE_MARK = re.compile(r"(?<!\S)!\Z")
+_NOT_EMPHASIS = re.compile(r"(?<=[0-9A-Za-z)])\*{1,2}(?=[0-9A-Za-z(])|__\w{1,40}?__(?!\w)")
 
 
 class _TooIntricate(Exception):
@@ -65,6 +67,18 @@ _parser.block.ruler.before("table", "limits", _within_limits, {"alt": ["blockquo
 _parser.inline.ruler.before("text", "limits", _within_limits)
 
 
+def _as_typed(state: StateInline, silent: bool) -> bool:
+    """A rule by which the stars of `2*3*4` and the underscores of `__init__` are not emphasis."""
+    match = _NOT_EMPHASIS.match(state.src, state.pos, state.posMax)
+    if match and not silent:
+        state.pending += match[0]
+    state.pos = match.end() if match else state.pos
+    return bool(match)
+
+
+_parser.inline.ruler.before("emphasis", "as_typed", _as_typed)
+
+
 def _html(content: str) -> Token:
     return Token("html_inline", "", 0, content=content)
 
@@ -87,6 +101,7 @@ def _with_hosts(tokens: Sequence[Token]) -> Iterator[Token]:
 def _fitted(tokens: Sequence[Token]) -> Iterator[Token]:
     """The tokens with headings that fit under the page's own, and nothing that the CSP forbids."""
     open_headings: list[str] = []
+    left_to_colour = MOST_HIGHLIGHTED
     for token in tokens:
         if token.type == "heading_open":
             open_headings = [*(tag for tag in open_headings if tag < token.tag), token.tag]
@@ -97,14 +112,20 @@ def _fitted(tokens: Sequence[Token]) -> Iterator[Token]:
         elif token.children:
             token.children = list(_with_hosts(token.children))
         elif token.type == "fence":
-            if not re.fullmatch(r"[\w+#-]{0,20}", token.info.strip()):
-                token.content = f"{token.info}\n{token.content}"
-            token.info = ""
+            left_to_colour -= len(token.content)
+            token = _fence(token, coloured=left_to_colour >= 0)
         elif token.type == "table_open":
             yield _html('<div class="scroll" tabindex="0">')
         yield token
         if token.type == "table_close":
             yield _html("</div>")
+
+
+def _fence(token: Token, *, coloured: bool) -> Token:
+    """A label that says more than a language is shown as the block's first line."""
+    label = "" if re.fullmatch(r"[\w+#-]{0,20}", token.info.strip()) else f"{escape(token.info)}\n"
+    code = highlight(token.content, token.info if coloured else "")
+    return _html(f"<pre><code>{label}{code}</code></pre>\n")
 
 
 def _parse(text: str) -> list[Token]:

@@ -19,7 +19,7 @@ from governance.house.generators import generate
 from governance.house.supply import draw_brief
 from governance.models import Alert, Ask, Decision, Job, Task
 from governance.models.tasks import Status
-from portal.search.finding import search
+from portal.presenters.search import search
 from portal.search.indexing import update_index
 from tests.portal.test_withholding import leaks
 from tests.support.deciding import workers

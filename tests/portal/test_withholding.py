@@ -12,7 +12,7 @@ from governance.models.tasks import Status
 from portal import monitoring
 from portal.actions.registry import ACTIONS
 from portal.operator.tokens import make_token
-from portal.search.finding import search
+from portal.presenters.search import search
 from portal.search.indexing import update_index
 from tests.support.market import BRIEF
 from tests.support.routes import every_url

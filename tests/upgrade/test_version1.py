@@ -42,6 +42,8 @@ REWRITTEN = {
     "governance.decision.verdict",  # every decision is verified again
     "governance.download.due_at",
     "governance.download.tries",
+    "portal.indexmark",  # the search index is made again
+    "portal.posting",
 }
 
 

@@ -44,7 +44,7 @@ def test_a_task_tells_what_happened_and_what_happens_next(market, brain, jev, cl
         -1
     ] == f"/tasks/{history.paid}/"
     assert get(client, f"search/?q={SECRET}")["results"] == []
-    assert "whole address" in get(client, "search/?q=0x1234567890", 409)["error"]
+    assert "at most 200" in get(client, f"search/?q={'a' * 201}", 409)["error"]
 
 
 def test_only_the_worker_gets_withheld_work_and_never_under_the_public_etag(market, brain, jev, client):

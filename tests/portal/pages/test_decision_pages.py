@@ -6,6 +6,7 @@ from decisions.documents.evidence import Evidence
 from decisions.records.publishing import MARKER, withheld_view
 from governance.chain.identifiers import NO, YES, word
 from governance.chain.signing import RawCall
+from governance.chain.units import short_address
 from governance.models import Decision, Record
 from portal.models import User
 from tests.support.eventful import hold, make_eventful, panel_grade
@@ -50,10 +51,8 @@ def test_each_stage_has_its_own_sentence(market, brain, typesafe, client):
         for stage in ("hire", "ruling", "appeal", "change", "application")
     }
 
-    assert (
-        ledes.pop("hire").lower()
-        == f"hired. jev chose {market.worker} with 80% confidence, and this task needs 15%."
-    )
+    hired = f"“Primer” {short_address(market.worker)}"
+    assert ledes.pop("hire") == f"Hired. Jev chose {hired} with 80% confidence, and this task needs 15%."
     assert ledes.pop("change").startswith(
         "Adopted, not queued. Jev was 90% sure the change should be adopted"
     )

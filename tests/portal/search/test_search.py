@@ -2,12 +2,13 @@ import pytest
 
 from governance.archive.briefs import fetch_brief
 from governance.chain.network import current_network
-from governance.chain.units import checksum
+from governance.chain.units import checksum, short_address
 from governance.mirror import writing
 from governance.models import Cursor, StoredBrief, Task
+from portal.presenters.search import search
 from portal.search import finding, indexing
-from portal.search.finding import search
 from portal.search.models import Posting
+from tests.support.guarding import fee
 from tests.support.market import BRIEF
 from tests.support.visitors import words
 
@@ -105,12 +106,37 @@ def test_a_title_that_is_fetched_later_is_indexed_then(market, find):
     assert find("late") == ["Task 1"]
 
 
+def test_the_start_of_a_word_and_its_other_number_are_found(market, find):
+    for title in ("Count the retries", "Retry 1200 boxes", "Internationalisation"):
+        titled(market, title)
+    assert find("retry") == find("retries") == find("ret") == ["Task 2", "Task 1"]
+    assert find("box") == find("1200") == ["Task 2"]
+    assert find("intern") == find("internationalisation") == ["Task 3"]
+    assert find("120") == find("tries") == []
+
+
+def test_what_the_site_displays_is_found(market, find):
+    task = market.delivered()
+    market.grade(task)
+    market.queue(fee(market, 175))
+    title, brief_hash = BRIEF["title"], market.task(task)["briefHash"]
+    for shown in (f"Task 1: {title[:8]}…", f"1. {title}", f"Grade of task 1: {title}"):
+        assert find(shown)[0] == "Task 1"
+    assert [hit.detail for hit in search("task 1").hits] == ["Accepted"]
+    [change] = search("change 1").hits
+    assert "1.75%" in change.title
+    assert find(change.title) == ["Change 1"]
+    assert find(short_address(market.poster)) == [f"Account {checksum(market.poster)}"]
+    assert find(f"{brief_hash[:10]}…{brief_hash[-6:]}") == ["Task 1"]
+    assert find(brief_hash[:30] + "0" * 36) == []
+
+
 @pytest.mark.parametrize(
     ("query", "said"),
     [
         ("", "What can be searched"),
         ("%00%27%25&before=x", "Nothing found"),
-        ("0x1234567890ab", "Give the whole address"),
+        ("0x1234567890ab", "Nothing found"),
         ("a" * 201, "at most 200 characters"),
     ],
     ids=range(4),
