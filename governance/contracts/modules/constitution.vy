@@ -19,22 +19,26 @@ event ConstitutionSet:
 AMEND: constant(bytes4) = method_id("amend(bytes32,bytes32)", output_type=bytes4)
 
 constitution: public(bytes32)
-published: public(HashMap[bytes32, bool])
+# The times lead a reader to the events, without a search of the whole chain. Versions count from 1.
+publishedAt: public(HashMap[bytes32, uint256])
+versionCount: public(uint256)
+versionHash: public(HashMap[uint256, bytes32])
+versionSetAt: public(HashMap[uint256, uint256])
 
 
 @deploy
 def __init__(text: String[limits.CONSTITUTION]):
-    self.constitution = keccak256(text)
-    self.published[self.constitution] = True
-    log ConstitutionPublished(hash=self.constitution, text=text)
-    log ConstitutionSet(hash=self.constitution, replaced=empty(bytes32))
+    hash: bytes32 = keccak256(text)
+    self.publishedAt[hash] = block.timestamp
+    log ConstitutionPublished(hash=hash, text=text)
+    self._put_in_force(hash)
 
 
 @external
 def publishConstitution(text: String[limits.CONSTITUTION]) -> bytes32:
     hash: bytes32 = keccak256(text)
-    if not self.published[hash]:
-        self.published[hash] = True
+    if self.publishedAt[hash] == 0:
+        self.publishedAt[hash] = block.timestamp
         log ConstitutionPublished(hash=hash, text=text)
     return hash
 
@@ -45,8 +49,16 @@ def amend(replaces: bytes32, hash: bytes32):
     @dev Only `execute` gets here, after `check` and with the guardian's approval.
     """
     errors.require(msg.sender == self, "NotSelf()")
+    self._put_in_force(hash)
+
+
+@internal
+def _put_in_force(hash: bytes32):
+    log ConstitutionSet(hash=hash, replaced=self.constitution)
     self.constitution = hash
-    log ConstitutionSet(hash=hash, replaced=replaces)
+    self.versionCount += 1
+    self.versionHash[self.versionCount] = hash
+    self.versionSetAt[self.versionCount] = block.timestamp
 
 
 @internal
@@ -58,4 +70,4 @@ def check(data: Bytes[limits.QUEUED_CALL]):
     errors.require(len(data) == 68, "BadAmendment()")
     errors.require(extract32(data, 4) == self.constitution, "StaleAmendment()")
     hash: bytes32 = extract32(data, 36)
-    errors.require(self.published[hash] and hash != self.constitution, "BadAmendment()")
+    errors.require(self.publishedAt[hash] != 0 and hash != self.constitution, "BadAmendment()")
