@@ -6,27 +6,30 @@ work, so "before" is what the judge was shown.
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cache, partial
 from typing import Any
 
 import msgspec
 
 from decisions.records.reader import ParsedRecord
+from governance.archive.circumstances import Case, SetHistory
 from governance.archive.records import parsed_records
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import worker_id
-from governance.chain.network import current_network
+from governance.chain.network import Network, current_network
+from governance.chain.rpc import Node
 from governance.constitution import catalogue
 from governance.constitution.decoding import DecodedCall, call_from_state, decode_call
-from governance.constitution.floors import Floors
-from governance.constitution.presets import rules_in_file
-from governance.constitution.review import Live, Review, review
+from governance.constitution.review import Live, Review, read_live, review, review_amendment
+from governance.constitution.versions import Amendment
 from governance.models import Change, Decision, Proposal, Settings, Worker
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key
 
 _as_json = msgspec.json.Encoder(order="sorted").encode
+SUPERSEDED = "The version of the constitution that it amends is no longer in force."
 
 
 class Basis(StrEnum):
@@ -42,10 +45,58 @@ class Reviewed:
     review: Review
     basis: Basis
     live: Live | None
+    # For a pending call that keeps to the version that judged it: how it breaches the one in force now.
+    forbidden_since: tuple[str, ...] = ()
 
 
-def network_floors() -> Floors:
-    return rules_in_file(current_network()).floors
+class Reviewer:
+    """Reviews calls, each under the constitution that judged it. Use one for a whole list."""
+
+    def __init__(self, network: Network | None = None) -> None:
+        self.history = cache(partial(SetHistory, network or current_network()))
+
+    def review(self, case: Case, live: Live | None = None) -> Review:
+        history, call = self.history(case.set_number), case.call
+        floors = history.floors_for(case)
+        if call.is_amendment and floors[0].on_chain:
+            amendment = history.amendment(call)
+            # While the mirror is behind, a text that it lacks may yet be on chain.
+            if amendment or case.decision or not case.change:
+                return review_amendment(call, amendment)
+        facts = self._with_circumstances(case, live)
+        reviews = [review(call, facts, each) for each in dict.fromkeys(floors)]
+        return next((each for each in reviews if each.keeps_floors), reviews[0])
+
+    def _with_circumstances(self, case: Case, live: Live | None) -> Live:
+        return {**(live or {}), "circumstances": self.history(case.set_number).circumstances(case)}
+
+    def reviewed(self, case: Case, live: Live | None, *, is_pending: bool) -> Reviewed:
+        found = self.review(case, live)
+        if not is_pending:
+            return Reviewed(found, Basis.UNKNOWN if live is None else Basis.JUDGED, live)
+        history, call = self.history(case.set_number), case.call
+        if case.decision and self.is_superseded(case):
+            found = replace(found, refusals=(SUPERSEDED,))
+        forbidden_since: tuple[str, ...] = ()
+        if case.decision and found.keeps_floors and history.floors_for(case)[0] != history.current_floors:
+            facts = self._with_circumstances(case, live)
+            forbidden_since = review(call, facts, history.current_floors).breaches
+        return Reviewed(found, Basis.LIVE, live, forbidden_since)
+
+    def is_superseded(self, case: Case) -> bool:
+        """Whether it is an amendment of a version that is not in force."""
+        versions = self.history(case.set_number).versions if case.call.is_amendment else []
+        return bool(versions) and versions[-1].hash != case.call.values["replaces"]
+
+    def live_for_the_judge(self, case: Case, node: Node) -> dict[str, Any]:
+        """The request's `live`, for a call that is judged now."""
+        history, call = self.history(case.set_number), case.call
+        if call.is_amendment and history.current_floors.on_chain:
+            return {"amendment": (history.amendment(call) or Amendment("", "")).as_state()}
+        live, facts = read_live(node, history.network, history.contracts, call), history.circumstances(case)
+        if "totalIn30Days" in facts:
+            facts |= history.transfers_for_the_judge()
+        return live | {"circumstances": facts} if facts else live
 
 
 def call_of(row: Change | Proposal) -> DecodedCall:
@@ -58,50 +109,67 @@ def review_change(change: Change, now: int) -> Reviewed:
 
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
-    ended = [change.decision_id for change in changes if not change.is_pending(now)]
-    decisions = Decision.objects.filter(id__in=ended)
-    hashes = dict(decisions.values_list("id", "payload_hash"))
-    records = [None if each.is_pending(now) else hashes.get(each.decision_id, "") for each in changes]
-    reviews = review_calls([(each.set_number, call_of(each)) for each in changes], records)
-    for place, change in enumerate(changes):
+    decisions, reviewer = (
+        Decision.objects.in_bulk({each.decision_id for each in changes} - {None}),
+        Reviewer(),
+    )
+    cases = [Case(each.set_number, each.call, decisions.get(each.decision_id), each) for each in changes]
+    records = [
+        None if each.is_pending(now) else _record_of(case) for each, case in zip(changes, cases, strict=True)
+    ]
+    reviews = []
+    for change, case, live in zip(changes, cases, _values_before(cases, records), strict=True):
+        is_pending = change.is_pending(now)
         # While the mirror is behind, the live values are the snapshot's.
-        if (row := change.snapshot_row) and (
-            change.is_pending(now) or not (change.has_history or row.executed)
-        ):
-            live = row.snapshot.settings | row.live
-            reviews[place] = Reviewed(review(change.call, live, network_floors()), Basis.LIVE, live)
+        if (row := change.snapshot_row) and (is_pending or not (change.has_history or row.executed)):
+            live, is_pending = row.snapshot.settings | row.live, True
+        reviews.append(reviewer.reviewed(case, live, is_pending=is_pending))
     return reviews
+
+
+def _record_of(case: Case) -> str:
+    return case.decision.payload_hash if case.decision else ""
 
 
 def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
     """In the order given."""
-    decisions = Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id")
-    hashes = dict(decisions.values_list("proposal", "payload_hash"))
-    records = [hashes.get(each.id, None if each.state == Bond.OPEN else "") for each in proposals]
-    return review_calls([(each.set_number, call_of(each)) for each in proposals], records)
+    found = Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id")
+    decisions, cases, records = {each.proposal_id: each for each in found}, [], []
+    for each in proposals:
+        decision, is_open = decisions.get(each.id), each.state == Bond.OPEN
+        cases.append(Case(each.set_number, call_of(each), decision, proposal=None if is_open else each))
+        records.append(None if is_open and not decision else _record_of(cases[-1]))
+    return review_calls(cases, records)
 
 
 def review_decision(
-    decision: Decision, record: ParsedRecord | None, change: Change | None, floors: Floors
+    decision: Decision, record: ParsedRecord | None, change: Change | None, reviewer: Reviewer
 ) -> Reviewed | None:
     """The call that a change decision is about. None if neither the chain nor its record gives that call."""
     call = _decided_call(decision, record, change)
     if call is None:
         return None
-    live = _shown_live(record, call)
-    return Reviewed(review(call, live, floors), Basis.UNKNOWN if live is None else Basis.JUDGED, live)
+    case = Case(decision.set_number, call, decision, change)
+    return reviewer.reviewed(case, _shown_live(record, call), is_pending=False)
 
 
-def review_calls(calls: Sequence[tuple[int, DecodedCall]], records: Sequence[str | None]) -> list[Reviewed]:
-    """Each call comes with its set's number. Its record's hash is None while it is pending."""
-    floors, parsed = network_floors(), parsed_records([each for each in records if each])
-    current = iter(_mirrored([each for each, record in zip(calls, records, strict=True) if record is None]))
-    reviews = []
-    for (_, call), record in zip(calls, records, strict=True):
-        live = next(current) if record is None else _shown_live(parsed.get(record), call)
-        basis = Basis.LIVE if record is None else Basis.UNKNOWN if live is None else Basis.JUDGED
-        reviews.append(Reviewed(review(call, live, floors), basis, live))
-    return reviews
+def review_calls(cases: Sequence[Case], records: Sequence[str | None]) -> list[Reviewed]:
+    """Each case comes with the hash of its record, which is None while it is pending."""
+    reviewer = Reviewer()
+    return [
+        reviewer.reviewed(case, live, is_pending=record is None)
+        for case, record, live in zip(cases, records, _values_before(cases, records), strict=True)
+    ]
+
+
+def _values_before(cases: Sequence[Case], records: Sequence[str | None]) -> list[Live | None]:
+    pairs = list(zip(cases, records, strict=True))
+    parsed = parsed_records([each for each in records if each])
+    current = iter(_mirrored([(case.set_number, case.call) for case, record in pairs if record is None]))
+    return [
+        next(current) if record is None else _shown_live(parsed.get(record), case.call)
+        for case, record in pairs
+    ]
 
 
 def is_about(record: ParsedRecord, call: DecodedCall) -> bool:

@@ -27,6 +27,7 @@ from governance.chain.identifiers import NO, YES, model_id, word
 from governance.chain.units import percent
 from governance.constitution.decoding import call_from_state
 from governance.constitution.rules import hash_of_rules
+from governance.constitution.versions import in_force
 from governance.mirror.fold import DecodedEvent
 from governance.models import Decision, Task
 from governance.models.decisions import Kind
@@ -219,7 +220,31 @@ def _call(record: ParsedRecord, facts: DecisionFacts) -> Check:
     )
 
 
+# An amendment can be mined between the brain's last check and its record.
+_AMENDMENT_RACE = 60
+
+
+def _constitution_on_chain(record: ParsedRecord, facts: DecisionFacts) -> Check:
+    name, decision, sent = "constitution", facts.decision, list(record.constitution_rules)
+    version = in_force(facts.versions, decision.first_event)
+    if version is None:
+        return Check(name, CheckStatus.SKIP, "The node did not give the constitution in force at its block.")
+    then = f"version {version.version}, which was in force at its block"
+    if sent == version.rules:
+        return Check(name, CheckStatus.PASS, f"The rules sent are those of {then}.")
+    before = in_force(facts.versions, version.position)
+    if (
+        before
+        and sent == before.rules
+        and decision.recorded_at <= (version.first_used_at or 0) + _AMENDMENT_RACE
+    ):
+        return Check(name, CheckStatus.NOTE, f"It was asked moments before {then}, and is held to that.")
+    return Check(name, CheckStatus.FAIL, f"The rules sent are not those of {then}.")
+
+
 def _constitution(record: ParsedRecord, facts: DecisionFacts) -> Check:
+    if facts.contracts.features.amendments:
+        return _constitution_on_chain(record, facts)
     if hash_of_rules(list(record.constitution_rules)) in facts.known_rules:
         return Check(
             "constitution", CheckStatus.PASS, "The rules sent are a known version of the constitution."

@@ -14,6 +14,7 @@ from governance.audit.history import WorkerHistory
 from governance.chain.contents import Unreadable
 from governance.chain.network import Contracts
 from governance.chain.rpc import Node, NodeError
+from governance.constitution.versions import Version
 from governance.mirror.fold import DecodedEvent
 from governance.models import Decision, Proposal, Task
 from governance.models.sets import row_id
@@ -71,6 +72,8 @@ class DecisionFacts:
     """None when one decision is read alone."""
     known_rules: Collection[str]
     """The hashes of the constitution's known versions."""
+    versions: Sequence[Version] = ()
+    """For a change in a set that holds its constitution: the versions on chain, at least up to its block."""
     task: Task | None = None
     brief: Brief | Missing = NO_TASK
     private: bool = False

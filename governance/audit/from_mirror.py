@@ -9,6 +9,7 @@ from decisions.documents import data_uri
 from decisions.documents.brief import Brief
 from decisions.records.verdicts import CheckStatus, OutageCause
 from governance.archive.briefs import stored_brief
+from governance.archive.constitutions import chain_versions
 from governance.archive.visibility import may_see
 from governance.audit import history
 from governance.audit.facts import NO_TASK, DecisionFacts, Logged, Missing, RecordCopy, by_decision
@@ -107,6 +108,8 @@ class MirrorReader:
         """The facts about each decision. `logged` holds the contract's answer for each decision."""
         rules = set(Constitution.objects.values_list("hash", flat=True))
         rules.add(rules_in_file(self.network).hash)
+        on_changes = {each.set_number for each in self.decisions if each.kind == Kind.CHANGE}
+        versions = {number: chain_versions(self.network, number) for number in on_changes}
         found = []
         for decision, answer in zip(self.decisions, logged, strict=True):
             task = self._tasks.get(decision.task_id)
@@ -120,6 +123,7 @@ class MirrorReader:
                 copy=self._copy(decision, uri, private),
                 history=history,
                 known_rules=rules,
+                versions=versions.get(decision.set_number, ()),
                 task=task,
                 brief=self._brief(task) if task else NO_TASK,
                 private=private,

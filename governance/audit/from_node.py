@@ -1,5 +1,6 @@
 """The facts about every decision, from a node and the brain's server alone. Needs no database."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,6 +16,8 @@ from governance.chain.logs import Log
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import LogPager, Node
 from governance.constitution.presets import rules_in_file
+from governance.constitution.text import hash_of_text
+from governance.constitution.versions import Version, versions_from
 from governance.mirror.fold import DecodedEvent, State, about, fold
 from governance.mirror.reading import LogReader
 from governance.mirror.sets import read_settings
@@ -73,6 +76,17 @@ def published_facts(
     )
 
 
+def _versions_among(events: Sequence[DecodedEvent]) -> dict[int, list[Version]]:
+    """The versions of each set's constitution, from a whole history."""
+    found = defaultdict(list)
+    for event in events:
+        if event.name == "ConstitutionSet":
+            found[event.set_number].append((event.position, event.timestamp, event.args["hash"]))
+    published = (each.args["text"] for each in events if each.name == "ConstitutionPublished")
+    texts = {hash_of_text(text): text for text in (raw.decode(errors="replace") for raw in published)}
+    return {number: versions_from(number, each, texts) for number, each in found.items()}
+
+
 class ChainReader:
     """A network's history, in memory. Raises `NodeError` and `Gap`."""
 
@@ -93,6 +107,7 @@ class ChainReader:
         self.now = node.now()
         self._events = {event.position: event for event in events}
         self._applying = by_decision(events)
+        self._versions = _versions_among(events)
 
     @property
     def decisions(self) -> dict[int, Decision]:
@@ -111,6 +126,7 @@ class ChainReader:
         uri = text_of(self._events[decision.first_event], "payloadURI")
         return replace(
             published_facts(self.network, decision, logged, uri, task, self.now),
+            versions=self._versions.get(decision.set_number, ()),
             history=self.history if self._is_whole else None,
             proposal=self.state.find(Proposal, decision.proposal_id),
             applied=self._applying.get(decision.id, ()),

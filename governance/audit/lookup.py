@@ -17,6 +17,8 @@ from governance.chain.identifiers import word
 from governance.chain.logs import decode_event
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import LogPager, Node, Pruned, Refused
+from governance.constitution.text import hash_of_text
+from governance.constitution.versions import Version, versions_from
 from governance.mirror.fold import DecodedEvent
 from governance.models import Decision, Proposal, Task
 from governance.models.decisions import Kind, Stage
@@ -122,6 +124,35 @@ class DecisionLookup:
         config, _ = self._then_or_now(board.call("config"), block_of(decision.first_event))
         return replace(facts, grade_threshold_bps=config["gradeThresholdBps"])
 
+    def text_in_force(self) -> str:
+        """The constitution of a set that holds one."""
+        self.events.read_head()
+        return self._text(self.node.read(self.contracts.executor.call("constitution")))
+
+    def _text(self, digest: str) -> str:
+        if digest == hash_of_text(self.network.constitution):
+            return self.network.constitution
+        published_at = self.node.read(self.contracts.executor.call("publishedAt", digest))
+        event = self.events.at(published_at, abi.EXECUTOR, "ConstitutionPublished", int(digest, 16))
+        return bytes(event.args["text"]).decode(errors="replace")
+
+    def _versions(self, until: int) -> list[Version]:
+        """The versions of the constitution that had come into force by that time, oldest first."""
+        executor, found = self.contracts.executor, []
+        numbers = range(1, self.node.read(executor.call("versionCount")) + 1)
+        read = self._read(
+            *(executor.call(name, n) for n in numbers for name in ("versionHash", "versionSetAt"))
+        )
+        for number, digest, at in zip(numbers, read[::2], read[1::2], strict=True):
+            # Its number stands in for its position, unless it shares a second with the decision.
+            if at < until or number == 1:
+                found.append((number, at, digest))
+            elif at == until:
+                event = self.events.at(at, abi.EXECUTOR, "ConstitutionSet", int(digest, 16))
+                found.append((event.position, at, digest))
+        texts = {digest: self._text(digest) for *_, digest in found}
+        return versions_from(self.events.set_number, found, texts)
+
     def _read(self, *calls: Call) -> list[Any]:
         return self.node.read_all(list(calls))
 
@@ -197,6 +228,8 @@ class DecisionLookup:
 
     def _with_change_events(self, facts: DecisionFacts) -> DecisionFacts:
         decision, contracts = facts.decision, self.contracts
+        if contracts.features.amendments:
+            facts = replace(facts, versions=self._versions(until=decision.recorded_at))
         users = [name for name in (abi.EXECUTOR, abi.BONDS) if contracts.has(name)]
         used = self._read(*(contracts.contract(name).call("decisionUsed", decision.number) for name in users))
         topics = [None, None, word(decision.number)]

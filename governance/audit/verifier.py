@@ -257,7 +257,7 @@ def _alert(decision: Decision, found: Verification) -> None:
 
 def _collect_rules(decision: Decision, found: Verification) -> None:
     """Another brain's constitution is known only from its records. One too large to show is left out."""
-    if decision.kind != Kind.CHANGE or not found.record:
+    if decision.kind != Kind.CHANGE or not found.record or decision.contracts.features.amendments:
         return
     rules, version = list(found.record.constitution_rules), found.record.constitution_version or 0
     if 0 < len(rules) <= MOST_RULES and sum(map(len, rules)) <= MOST_RULE_TEXT and version <= HIGHEST_VERSION:

@@ -1,6 +1,6 @@
 """A queued change's life: it waits out its timelock, and then our keeper runs it unless it is barred."""
 
-from governance.brain.calls import breaches
+from governance.archive.reviews import review_change
 from governance.brain.context import StepContext
 from governance.brain.transactions import (
     expect,
@@ -17,13 +17,18 @@ def change_step(context: StepContext, key: str) -> Next:
         return Done()
     executor, expiry = change.contracts.executor, change.expires_at + 1
     # Our brain queues no such call, so this one came from a stolen key. Anyone else may still run it.
-    if breaches(context.network, change.contracts, change.target, bytes(change.data)):
+    review = review_change(change, context.now).review
+    if review.breaches:
         return Wait("Our keeper does not run a change that breaches the constitution.", until=expiry)
     if change.is_void:
         return Wait("Its decision is void, so it can never run.", until=expiry)
     status = change.status(context.now)
     if status.shut_by:
         return Wait(f"The veto of change {status.shut_by.number} has shut this function.", until=expiry)
+    if change.is_amendment and review.refusals:
+        return Wait(review.refusals[0], until=expiry)
+    if status.awaits_approval:
+        return Wait("An amendment runs only once the guardian's Safe has approved it.", until=expiry)
     if context.now < status.keeper_runs_at:
         return Wait(until=status.keeper_runs_at)
     if earlier := _goes_first(context, change):
@@ -45,10 +50,12 @@ def _goes_first(context: StepContext, change: Change) -> Change | None:
         id__lt=change.id,
     )
     for each in earlier.order_by("-id"):
+        status, review = each.status(context.now), review_change(each, context.now).review
         if (
-            each.status(context.now).keeper_runs_at <= context.now
+            status.keeper_runs_at <= context.now
+            and not (status.awaits_approval or each.is_void)
             and not Transaction.objects.filter(about=each.about).exists()
-            and not breaches(context.network, each.contracts, each.target, bytes(each.data))
+            and not (review.breaches or review.refusals)
         ):
             return each
     return None

@@ -11,7 +11,7 @@ from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
 from decisions.questions.question import Question
 from governance.alerts import Severity, raise_alert
-from governance.brain import calls, keys, quotas
+from governance.brain import calls, keys, quotas, turns
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
 from governance.brain.transactions import Condition, expect, holds_answer, record_answer, send
@@ -26,6 +26,7 @@ from governance.models.proposals import Bond
 from governance.scheduling.jobs import AGAIN, Done, Next, Retry, Wait
 
 FIREWALL_TRIES = 3
+_TURN = Retry("turn", "An earlier proposal counts towards the same limit, and goes first.", longest=2)
 
 
 def proposal_step(context: StepContext, key: str) -> Next:
@@ -79,6 +80,12 @@ def question_key(proposal: Proposal) -> tuple[str, Stage, str, int]:
 
 def _decide(context: StepContext, proposal: Proposal) -> Next:
     ask = ask_for(proposal.set_number, *question_key(proposal))
+    if not ask.stopped and (reason := calls.why_overtaken(context.network, proposal)):
+        stop(ask, f"{reason} The bond returns.")
+    if ask.stopped and proposal.contracts.features.dismissing:
+        return send(
+            context, proposal.contracts.bonds.call("dismiss", proposal.number), [_still_open(proposal)]
+        )
     if not ask.record_id:
         if ask.stopped and proposal.contracts.features.dismissing:
             dismiss = proposal.contracts.bonds.call("dismiss", proposal.number)
@@ -87,6 +94,10 @@ def _decide(context: StepContext, proposal: Proposal) -> Next:
             )
         if ask.stopped:
             return Wait(ask.stopped, until=proposal.deadline + 1)
+        if turns.is_behind_undecided(proposal, context.now) or turns.is_behind_adopted(
+            proposal.contracts, proposal.data
+        ):
+            return _TURN
         if over_quota := quotas.charge_proposer(ask, proposal.proposer, context.now):
             return over_quota
         if wait := get_answer(context, ask, _question(context, proposal), proposal.subject):
@@ -114,8 +125,11 @@ def _still_open(proposal: Proposal) -> Condition:
 
 
 def _record(context: StepContext, ask: Ask, condition: Condition, *, since: int, not_after: int) -> Next:
-    on_call = _decisions_on(ask.subject)
-    number = record_answer(context, ask, on_call, [condition], since=since, not_after=not_after)
+    on_call, unamended = _decisions_on(ask.subject), calls.under_same_constitution(context.network, ask)
+    if unamended is None:
+        stop(ask, calls.AMENDED)
+        return AGAIN
+    number = record_answer(context, ask, on_call, [condition, *unamended], since=since, not_after=not_after)
     if isinstance(number, Next):
         return number
     return Retry("mirror", "Waiting for the mirror to show the decision.", longest=1)
@@ -130,7 +144,10 @@ def _queue(context: StepContext, decision: Decision, target: str, data: bytes) -
     ask = Ask.objects.filter(record=decision.payload_hash).first()
     if not decision.is_adopted or not ask or ask.stopped or decision.changes.exists():
         return Done()
-    if reason := _why_not_to_queue(context, decision, target, data):
+    if turns.is_behind_adopted(decision.contracts, data, decision):
+        return _TURN
+    # Once the mirror shows its change, the call counts against itself.
+    if (reason := _why_not_to_queue(context, decision, target, data)) and not decision.changes.exists():
         with transaction.atomic():
             stop(ask, reason)
             title = f"Decision {decision.number} adopted a change that is not queued"
@@ -151,7 +168,9 @@ def _why_not_to_queue(context: StepContext, decision: Decision, target: str, dat
         return f"The change threshold rose to {percent(threshold)} before it could be queued."
     if _decisions_on(decision.subject).filter(id__gt=decision.id).exists():
         return "The same call was decided again before it could be queued."
-    return calls.why_not_to_queue(context.network, decision.contracts, target, data)
+    return calls.why_not_to_queue(
+        context.network, calls.case_of(context.network, decision.contracts, target, data), decision
+    )
 
 
 def move(set_number: int, target: str, data: bytes, text: ProposalText) -> Motion:
@@ -176,6 +195,8 @@ def motion_step(context: StepContext, key: str) -> Next:
     if ask.stopped:
         return Done()
     if not ask.record_id:
+        if turns.is_behind_adopted(contracts, data):
+            return _TURN
         text = ProposalText.from_uri(motion.uri)
         question = calls.question_on_change(
             context.network, contracts, motion.target, data, text, context.now

@@ -103,6 +103,9 @@ class Network:
     sets: tuple[Contracts, ...]
     """The active set first."""
     floors: Mapping[str, Any] = field(default_factory=dict)
+    """Of the sets that hold no constitution."""
+    constitution: str = ""
+    """A copy of the active set's, for use before its logs are read. Floors count only if its hash matches."""
     confirmations: int = 1
     """Blocks that must follow an event before the brain acts on it or work is revealed."""
     operated: bool = False
@@ -154,7 +157,9 @@ class Network:
         accounts = {role: checksum(address) for role, address in self.accounts.items()}
         own |= {"usdg": checksum(self.usdg), "sets": sets, "accounts": accounts}
         file = _NetworkFile(**own)
-        return dict(msgspec.json.decode(msgspec.json.encode(file)))
+        written = dict(msgspec.json.decode(msgspec.json.encode(file)))
+        # The first release of this program refuses a key that it does not know.
+        return {key: value for key, value in written.items() if value or key != "constitution"}
 
     def save(self, path: Path) -> None:
         write_whole(path, json.dumps(self.as_file(), indent=2).encode() + b"\n")
@@ -174,6 +179,7 @@ class _NetworkFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True, k
     usdg: str = msgspec.field(name="USDG")
     sets: list[_SetFile]
     floors: dict[str, Any] = {}
+    constitution: str = ""
     confirmations: int = 1
     operated: bool = False
     practice: bool = False

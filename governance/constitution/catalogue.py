@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any
 
 from governance.chain import units
-from governance.chain.abi import BOARD, EXECUTOR, REGISTRY
+from governance.chain.abi import BOARD, EXECUTOR, INTERFACES, REGISTRY
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, ZERO_ADDRESS, house_model_id, worker_address
 from governance.chain.units import DAY, HOUR, UnitError
 
@@ -149,6 +149,10 @@ class Setter:
     group: str = ""
     # What the contract demands of several fields at once: a test, and the sentence for failing it.
     demands: tuple[tuple[Callable[[Values], bool], str], ...] = ()
+
+    @property
+    def selector(self) -> str:
+        return INTERFACES[self.contract].functions[self.name].selector
 
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)

@@ -13,7 +13,7 @@ from governance.chain.network import Contracts
 from governance.chain.units import checksum
 from governance.constitution.catalogue import SETTERS, Setter, Values
 
-UNKNOWN = "unknown"
+UNKNOWN, AMEND = "unknown", "amend"
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ class DecodedCall:
         setter = SETTERS.get(self.name)
         return setter if setter and self.function and setter.contract == self.function.contract else None
 
+    @property
+    def is_amendment(self) -> bool:
+        """Its values are then `replaces` and `hash`: the hashes of the old text and of the new."""
+        return self.name == AMEND
+
     @cached_property
     def values(self) -> Values:
         """The arguments by name, with a struct's fields among them."""
@@ -61,7 +66,7 @@ class DecodedCall:
 
     def as_state(self) -> dict[str, Any]:
         """The request's `call`. It names a function whatever the target, so it cannot say what would run."""
-        call = self if self.setter else self._by_selector()
+        call = self if self.setter or self.is_amendment else self._by_selector()
         shown = {"target": checksum(self.target), "function": call.name}
         if call.function is None:
             return shown | {"selector": self.selector, "data": "0x" + self.data.hex()}

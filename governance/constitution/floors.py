@@ -92,3 +92,12 @@ class Floors:
     def describe(self, field: Field) -> str:
         """As in `at least 10% and at most 50%`. Empty for a field with no bound."""
         return " and ".join(floor.bound for floor in self.of(field))
+
+
+@dataclass(frozen=True)
+class FloorCheck:
+    """How a call stands to one thing that code checks."""
+
+    met: bool
+    sentence: str
+    field: Field | None = None

@@ -9,23 +9,25 @@ The preview, the brain, the guardian and the practice judge all go by it.
      "worker": {"allowed"}, "model": {"account", "price", "active"} or None, "treasury"}
 
 `worker` and `model` are those that the call names, and `treasury` is the executor's USDG. Any key may be
-missing, and a number may be a decimal string.
+missing, and a number may be a decimal string. For `circumstances`, see `checks.py`.
 """
 
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import Node
 from governance.chain.units import checksum, usdg
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field, Setter, Unit
+from governance.constitution.checks import check_floors
 from governance.constitution.decoding import DecodedCall, state_form
-from governance.constitution.floors import Floor, Floors
+from governance.constitution.floors import FloorCheck, Floors
+from governance.constitution.versions import Amendment
 
 Live = Mapping[str, Any]
+_AMEND = "Amend the constitution"
 MISDIRECTED = {"note": "The target has no such function, so the call would not do what its name says."}
 
 
@@ -120,13 +122,6 @@ def undone(earlier: DecodedCall, later: DecodedCall, live: Live | None = None) -
 
 
 @dataclass(frozen=True)
-class FloorCheck:
-    met: bool
-    sentence: str
-    field: Field | None = None
-
-
-@dataclass(frozen=True)
 class Review:
     """What a call does, and how it stands to the floors. No text is a proposer's, so none needs quoting."""
 
@@ -139,6 +134,8 @@ class Review:
     moves_funds: bool = False
     changes_who_is_paid: bool = False
     addresses: tuple[str, ...] = ()
+    # An amendment's texts, where they are known. The new one is its proposer's, and does need quoting.
+    amendment: Amendment | None = None
 
     @property
     def breaches(self) -> tuple[str, ...]:
@@ -169,15 +166,15 @@ class Review:
 
 
 def review(call: DecodedCall, live: Live | None, floors: Floors) -> Review:
+    """Of an amendment this says only whether the set takes one. Its text is for `review_amendment`."""
     setter = call.setter
+    if call.is_amendment and floors.on_chain:
+        return Review(call, _AMEND, (), ())
     if setter is None:
         return _forbidden(call)
     fields = differences(call, live)
-    checks = [_check(floor, call.values[floor.field.name]) for floor in floors.on(setter)]
-    if setter is catalogue.SET_MODEL:
-        met = call.values["account"] != ZERO_ADDRESS
-        sentence = "The model has an account." if met else "The model's account must not be the zero address."
-        checks.append(FloorCheck(met, sentence, setter.field("account")))
+    facts = (live or {}).get("circumstances")
+    checks = list(check_floors(setter, call.values, facts if isinstance(facts, Mapping) else {}, floors))
     addresses = [field for field in fields if field.field.unit is Unit.ADDRESS]
     return Review(
         call=call,
@@ -191,11 +188,18 @@ def review(call: DecodedCall, live: Live | None, floors: Floors) -> Review:
     )
 
 
-def _check(floor: Floor, value: Any) -> FloorCheck:
-    met = floor.holds(value)
-    verdict = "keeps to" if met else "breaches"
-    sentence = f"The {floor.field.noun} of {floor.field.unit.show(value)} {verdict} the floor: {floor.bound}."
-    return FloorCheck(met, sentence, floor.field)
+def review_amendment(call: DecodedCall, amendment: Amendment | None) -> Review:
+    """`amendment` is None if the text that the call names has not been published."""
+    if amendment is None:
+        check = FloorCheck(False, "The amendment's text is not on chain, so nobody can tell what it does.")
+    elif amendment.fault:
+        check = FloorCheck(False, "The amendment's text is not a valid constitution.")
+    else:
+        check = FloorCheck(True, "The new text is a valid constitution.")
+    lines = amendment.changes.summary if amendment and check.met else []
+    more = f", and {len(lines) - 1} more" if lines[1:] else ""
+    title = f"{_AMEND}. {lines[0]}{more}" if lines else _AMEND
+    return Review(call, title, (), (check,), amendment=amendment)
 
 
 def _shortfall(call: DecodedCall, live: Live | None) -> tuple[str, ...]:

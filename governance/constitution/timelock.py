@@ -15,7 +15,7 @@ from governance.chain.network import Contracts
 from governance.chain.rpc import Node
 from governance.chain.units import DAY, checksum
 from governance.constitution import catalogue
-from governance.constitution.decoding import DecodedCall, decode_call
+from governance.constitution.decoding import AMEND, DecodedCall, decode_call
 
 # How long after its timelock a change can still run. No event says that it has expired.
 GRACE_PERIOD = 14 * DAY
@@ -29,6 +29,7 @@ _STOPS = {
     catalogue.SET_MODEL.name: "no house model can be added, repriced or stopped",
     catalogue.SET_PARAMETERS.name: "the timelock, change threshold and house budget cannot be changed",
     catalogue.TRANSFER.name: "nothing can be sent from the treasury",
+    AMEND: "the constitution cannot be amended",
 }
 
 

@@ -13,6 +13,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, Refused
 from governance.chain.units import checksum
 from governance.constitution import catalogue
+from governance.constitution.checks import market_stoppers
 from governance.constitution.text import parse
 from governance.deployment.inspection import answer_to
 from governance.deployment.terms import Blueprint
@@ -28,6 +29,7 @@ SAFE_ABI = [
 def term_problems(blueprint: Blueprint) -> Iterator[str]:
     """A set starts within the bounds that a later change would be held to."""
     terms, floors = blueprint.terms, parse(blueprint.constitution).floors
+    facts = {"lowestHouseBounty": terms.max_house_bounty}
     settings: Sequence[tuple[catalogue.Setter, Sequence[Any]]] = (
         (catalogue.SET_CONFIG, terms.config),
         (catalogue.SET_APPEAL_CONFIG, terms.appeal_config),
@@ -39,7 +41,12 @@ def term_problems(blueprint: Blueprint) -> Iterator[str]:
         yield from setter.refusals(values)
         for floor in floors.on(setter):
             if not floor.holds(values[floor.field.name]):
-                yield f"The constitution needs the {floor.field.noun} to be {floor.bound}."
+                yield f"The constitution needs the {floor.field.noun} to be {floor.bound}. Use --set."
+        yield from (check.sentence for check in market_stoppers(setter, values, facts))
+    for floor in floors.on(catalogue.SET_MODEL):
+        for name in blueprint.house_models:
+            if not floor.holds(price := blueprint.house_prices[name]):
+                yield f"The constitution needs {name}'s price of {units.usdg(price)} to be {floor.bound}."
 
 
 def role_problems(blueprint: Blueprint, deployer: str, known_keys: Collection[str]) -> Iterator[str]:

@@ -190,6 +190,7 @@ class Deployment:
         # A run that was cut off just after writing the file finds its own set there.
         earlier = (each for each in self.network.sets if each.board != made.active.board)
         network = replace(self.network, usdg=made.usdg, sets=(made.active, *earlier))
+        network = replace(network, constitution=self.blueprint.constitution)
         network.save(self.out)
         self.sender.file.unlink()
         return network

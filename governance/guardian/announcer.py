@@ -11,10 +11,11 @@ from django.db import transaction
 
 from governance.alerts import Severity, quoted, raise_alert
 from governance.alerts.outbox import DueAlert, raise_due, unraised
-from governance.chain.network import Network
+from governance.chain.network import Network, current_network
 from governance.chain.units import DAY, duration, moment
 from governance.guardian import change_alerts, market_alerts
 from governance.guardian.desk import pending_changes
+from governance.guardian.file_rules import note_file_rules
 from governance.guardian.snapshots import SAMPLE_CLOCK_OFFSET, hand_over
 from governance.models import ContractSet, Cursor, Snapshot, WatchStart
 
@@ -39,7 +40,12 @@ class Announcer:
 
     def announce(self) -> bool:
         """True if an alert was raised."""
-        cursor, snapshots = Cursor.load(), list(Snapshot.objects.all())
+        cursor = Cursor.load()
+        # The file is read afresh, as the brain and the watcher read it.
+        return any([note_file_rules(current_network(), cursor), self._about_the_chain(cursor)])
+
+    def _about_the_chain(self, cursor: Cursor) -> bool:
+        snapshots = list(Snapshot.objects.all())
         starts = self._watch_starts(cursor, snapshots)
         # A snapshot stays ahead for ever if a reorg has shortened an idle chain.
         if cursor.is_behind or any(cursor.block < each.block and not each.is_stale for each in snapshots):

@@ -54,6 +54,8 @@ def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator
         return
     undone = partial(_message, pending, "is queued again, as a reorg undid its veto", Severity.CRITICAL)
     yield DueAlert(f"{key}:unvetoed", undone, after=f"{key}:vetoed")
+    if pending.reviewed.forbidden_since:
+        yield DueAlert(f"{key}:forbidden", partial(_message, pending, "is forbidden by a later constitution"))
     if status.can_run and pending.simulation and pending.simulation.refusal:
         yield DueAlert(f"{key}:failing", partial(_message, pending, "is failing"))
 
@@ -101,9 +103,13 @@ def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[Du
 def _countdown(pending: PendingChange, stages: tuple[str, ...], is_stale: bool) -> AlertText:
     if not Alert.objects.filter(key__in=stages).exists():
         news = "is released" if pending.status.released_at else "is queued"
+    elif pending.status.awaits_approval:
+        news = "awaits the Safe's approval"
     else:
         news = "can run now" if pending.status.can_run else f"can run in {_left(pending)}"
-    is_urgent = pending.status.released_at or stage_of(pending) == TENTH
+    is_urgent = not pending.status.awaits_approval and (
+        pending.status.released_at or stage_of(pending) == TENTH
+    )
     note = "The mirror is behind, so this may be out of date." if is_stale else ""
     return _message(pending, news, Severity.CRITICAL if is_urgent else None, note)
 
@@ -121,16 +127,26 @@ def name_of(change: Change) -> str:
 
 def fields_of(review: Review) -> list[str]:
     """A call's breaches, and then each changed field before and after."""
-    return [f"BREACH: {breach}" for breach in review.breaches] + [
-        f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
-        for each in review.changed
-    ]
+    amended = review.amendment.changes.summary if review.amendment else []
+    return (
+        [f"BREACH: {breach}" for breach in review.breaches]
+        + amended
+        + [
+            f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
+            for each in review.changed
+        ]
+    )
 
 
 def _deadline(pending: PendingChange) -> str:
     change = pending.change
     if pending.status.shut_by:
         return f"It cannot run until the admin clears the veto of change {pending.status.shut_by.number}."
+    if pending.status.awaits_approval:
+        return (
+            f"It runs only if the guardian's Safe approves it by {moment(change.expires_at)}, "
+            f"and not before {moment(change.eta)}."
+        )
     if pending.status.can_run:
         line = f"Anyone can run it now. Its timelock ended at {moment(change.eta)}."
     else:

@@ -86,6 +86,15 @@ class PendingChange:
         return bool(self.review.breaches or self.grave_flags)
 
     @property
+    def can_be_approved(self) -> bool:
+        review = self.review
+        return (
+            self.status.awaits_approval
+            and bool(review.amendment)
+            and not (review.breaches or review.refusals)
+        )
+
+    @property
     def veto_shuts(self) -> str:
         return timelock.what_a_veto_shuts(self.change.contracts, self.review.call)
 

@@ -184,6 +184,11 @@ def lesser(
 ) -> Iterator[Flag]:
     """The other flags. `earlier` holds the pending changes to the same function that can run first."""
     yield from _money(reviewed.review)
+    if reviewed.forbidden_since:
+        sentence = (
+            f"It keeps to the version that judged it, and so can run. {' '.join(reviewed.forbidden_since)}"
+        )
+        yield Flag("forbidden-since", "The constitution now forbids it", sentence)
     if not change.has_history:
         yield from _collisions(reviewed, earlier)
         yield _unknown(reviewed.review, history)

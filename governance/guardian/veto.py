@@ -67,6 +67,9 @@ class Seat:
             return self.gate.call("veto", change, reason)
         return self.contracts.executor.call("veto", change)
 
+    def approve_amendment(self, change: int, replaces: str, text_hash: str) -> Call:
+        return (self.gate or self.contracts.executor).call("approveAmendment", change, replaces, text_hash)
+
     def set_paused(self, paused: bool, reason: str) -> Call:
         if self.gate:
             return self.gate.call("setPaused", paused, reason)

@@ -10,6 +10,7 @@ from governance.models.alerts import AlertDelivery as AlertDelivery
 from governance.models.archive import AnswerKey as AnswerKey
 from governance.models.archive import Constitution as Constitution
 from governance.models.archive import Examination as Examination
+from governance.models.archive import FileRules as FileRules
 from governance.models.archive import Record as Record
 from governance.models.archive import Result as Result
 from governance.models.archive import SealedUpload as SealedUpload

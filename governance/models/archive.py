@@ -8,7 +8,7 @@ import json
 from django.db import models
 from django.utils import timezone
 
-from governance.models.fields import address_field, hash_field
+from governance.models.fields import LAST_TIME, address_field, hash_field
 from governance.models.sets import ContractSet
 
 
@@ -111,6 +111,18 @@ class Constitution(models.Model):
     def rules(self) -> list[str]:
         return list(json.loads(bytes(self.rules_json)))
 
-    def as_state(self) -> dict[str, object]:
-        """A change request's `constitution`."""
-        return {"version": self.version, "rules": self.rules}
+
+class FileRules(models.Model):
+    """The rules that the network file gave for a time, to the sets that hold no constitution."""
+
+    rules = models.JSONField()
+    # By the plain clock.
+    noted_at = models.BigIntegerField(default=0)
+    # Chain time. Changes adopted until then may keep to the rules before.
+    since = models.BigIntegerField(default=LAST_TIME)
+
+    class Meta:
+        verbose_name_plural = "file rules"
+
+    def __str__(self) -> str:
+        return f"The network file's rules, number {self.id}"

@@ -24,7 +24,7 @@ from governance.models.settings import Settings
 # The most functions that one query asks about.
 MOST_TERMS = 100
 _RUN, _VETOED = models.Q(executed_at__isnull=False), models.Q(vetoed_at__isnull=False)
-_AMEND = INTERFACES[EXECUTOR].functions["amend"].selector
+AMEND_SELECTOR = INTERFACES[EXECUTOR].functions["amend"].selector
 _UNENDED = models.Q(executed_at=None, vetoed_at=None)
 
 
@@ -140,7 +140,7 @@ class Change(Numbered, Timelocked):
     @property
     def is_amendment(self) -> bool:
         executor = self.contracts.executor
-        is_amend = (self.target, self.selector) == (executor.address, _AMEND)
+        is_amend = (self.target, self.selector) == (executor.address, AMEND_SELECTOR)
         return is_amend and self.contracts.features.amendments
 
     @property
@@ -183,11 +183,13 @@ class ChangeStatus:
     released_at: int | None
     # Our keeper gives a released change a fresh timelock. Anyone else may run it from its eta.
     keeper_runs_at: int
+    # For a pending amendment: whether it is known to lack the approval of whoever is the guardian now.
+    awaits_approval: bool = False
 
     @property
     def can_run(self) -> bool:
         """Whether anyone can run it now."""
-        return self.state == ChangeState.READY and not self.shut_by
+        return self.state == ChangeState.READY and not self.shut_by and not self.awaits_approval
 
 
 def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
@@ -215,6 +217,10 @@ def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
             veto_stands=veto_stands,
             released_at=released_at,
             keeper_runs_at=max(change.eta, released_at + values.get("timelock", 0) if released_at else 0),
+            awaits_approval=is_pending
+            and change.is_amendment
+            and change.has_history
+            and change.approved_by != values.get("guardian"),
         )
         found.append(status)
     return found

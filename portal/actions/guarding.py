@@ -141,6 +141,36 @@ def _clear_veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return Plan(description, (step,), tuple(map(_released, shut.held)), ends_at="/guardian/")
 
 
+def _approve_amendment(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    change: Change = situation.target
+    if not change.is_amendment:
+        raise Refusal(f"{change} is not an amendment, and needs no approval.")
+    pending = pending_change(change, Cursor.load().now)
+    if pending is None:
+        raise Refusal(f"{change} is no longer queued.")
+    review = pending.review
+    if reason := " ".join((*review.breaches, *review.refusals)):
+        raise Refusal(reason)
+    if review.amendment is None:
+        raise Refusal("Its text has not been read from the chain yet.")
+    if not pending.status.awaits_approval:
+        raise Refusal(f"{change} is already approved. Only a veto withdraws that.")
+    replaces, text_hash = review.call.values["replaces"], review.call.values["hash"]
+    call = seat_in(situation).approve_amendment(change.number, replaces, text_hash)
+    step = Step(
+        f"Approve change {change.number}", call, Emits("AmendmentApproved", {"changeId": change.number})
+    )
+    differences = "; ".join(review.amendment.changes.summary) or "only comments, order or layout"
+    return Plan(
+        f"From {moment(change.eta)}, anyone can put the text with the hash {text_hash} in place of "
+        f"{replaces}. Until then it can still be vetoed. What changes: {differences}.",
+        (step,),
+        tuple(f"{flag.label}: {flag.sentence}" for flag in pending.grave_flags),
+        details={"amendment": review.amendment},
+        ends_at=change.get_absolute_url(),
+    )
+
+
 _SHARED: dict[str, Any] = {"page": "guardian/action.html", "previews": True}
 VETO = Action("veto", "Veto the change", _veto, VetoForm, Change, dangerous=True, **_SHARED)
 PAUSE = Action(
@@ -158,4 +188,13 @@ UNPAUSE = Action(
 CLEAR_VETO = Action(
     "clear-veto", "Clear the veto", _clear_veto, target=Change, intro="Only the admin can do this.", **_SHARED
 )
-ACTIONS = (VETO, PAUSE, UNPAUSE, CLEAR_VETO)
+APPROVE_AMENDMENT = Action(
+    "approve-amendment",
+    "Approve the amendment",
+    _approve_amendment,
+    target=Change,
+    intro="Only the guardian's Safe can do this. It can loosen the floors that hold the judge back.",
+    details="actions/approve_details.html",
+    **_SHARED,
+)
+ACTIONS = (VETO, PAUSE, UNPAUSE, CLEAR_VETO, APPROVE_AMENDMENT)

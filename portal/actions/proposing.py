@@ -8,24 +8,30 @@ from django import forms
 from decisions.documents.proposal import PROPOSAL_LIMITS, ApplicationText, ProposalText, TextError
 from decisions.questions.change import change_question
 from decisions.questions.question import Question
-from decisions.text import cut
-from governance.archive.constitutions import in_force_at, our_version
-from governance.archive.reviews import call_of, network_floors
+from decisions.text import cut, reveal
+from governance.archive.circumstances import Case, SetHistory
+from governance.archive.constitutions import version_to_ask_under
+from governance.archive.reviews import Reviewer, call_of
 from governance.chain.abi import BONDS
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.signing import RawCall
-from governance.chain.units import brain, duration, parse_address, percent
+from governance.chain.units import brain, checksum, duration, parse_address, percent, usdg
 from governance.constitution.catalogue import (
     SET_CONFIG,
     SET_MODEL,
+    SET_PAUSED,
     SET_WORKER_ALLOWED,
     SETTERS,
+    TRANSFER,
     Field,
+    Setter,
     Unit,
     parse_calldata,
 )
+from governance.constitution.checks import PAYEE_FIELDS
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
-from governance.constitution.review import Live, Review, current_values, read_live, review, undone
+from governance.constitution.floors import TRANSFERS_IN_PERIOD
+from governance.constitution.review import Live, Review, current_values, undone
 from governance.models import Change, Worker
 from governance.models.changes import veto_that_shuts
 from governance.models.workers import worker_key
@@ -84,12 +90,30 @@ def bonded_step(verb: str, call: DecodedCall, uri: str, bond: int, situation: Si
     )
 
 
-def _form_field(field: Field) -> UnitField:
-    if field.unit is Unit.YES_NO:
-        return UnitField(
-            field.parse, label=field.label, widget=forms.Select(choices=[("yes", "Yes"), ("no", "No")])
+def _limits(setter: Setter, field: Field, history: SetHistory) -> str:
+    """What the constitution allows in this field, as its help text."""
+    floors, sentences = history.current_floors, []
+    if bound := floors.describe(field):
+        sentences.append(f"{bound[0].upper()}{bound[1:]}.")
+    if field is TRANSFER.field("amount") and (cap := floors.of(TRANSFERS_IN_PERIOD)):
+        left = max(cap[0].limit - history.transferred_now(), 0)
+        sentences.append(f"Of the {usdg(cap[0].limit)} allowed in 30 days, {usdg(left)} is left.")
+    if field is PAYEE_FIELDS.get(setter.name) and floors.payees is not None:
+        named = "; ".join(f"{payee.name}, {checksum(payee.address)}" for payee in floors.payees)
+        who = "A" if setter is TRANSFER else "The present one, the treasury, or a"
+        sentences.append(
+            f"{who} payee that the constitution names{f': {named}' if named else '. It names none yet'}."
         )
-    return UnitField(field.parse, label=field.label)
+    if field is SET_PAUSED.field("paused") and floors.on_chain:
+        sentences.append("Only the guardian pauses. A change may unpause.")
+    return reveal(" ".join(sentences))
+
+
+def _form_field(field: Field, limits: str) -> UnitField:
+    if field.unit is Unit.YES_NO:
+        choice = forms.Select(choices=[("yes", "Yes"), ("no", "No")])
+        return UnitField(field.parse, label=field.label, help_text=limits, widget=choice)
+    return UnitField(field.parse, label=field.label, help_text=limits)
 
 
 class ProposalForm(ActionForm):
@@ -126,7 +150,8 @@ class ProposalForm(ActionForm):
                 CALLDATA: UnitField(parse_calldata, label="Calldata", widget=wide),
             }
         else:
-            own = {field.name: _form_field(field) for field in self.setter.fields}
+            history = SetHistory(self.situation.network, self.situation.set_number)
+            own = {it.name: _form_field(it, _limits(self.setter, it, history)) for it in self.setter.fields}
             for name, value in current_values(self.setter, self._live(asked)).items():
                 self.initial.setdefault(name, self.setter.field(name).unit.show(value))
         self.fields = {**own, **self.fields}
@@ -162,25 +187,31 @@ def _text(cleaned: dict[str, Any], reviewed: Review) -> ProposalText:
     )
 
 
-def _question(call: DecodedCall, live: Live, text: ProposalText, situation: Situation) -> Question | None:
+def _question(case: Case, live: Live, text: ProposalText, situation: Situation) -> Question | None:
     """Another brain's rules are known only once one of its change records has been read."""
-    network, now = situation.network, situation.now
-    rules = our_version(network, now) if network.operated else in_force_at(now)
-    return change_question(call.as_state(), live, text, rules.as_state()) if rules else None
+    rules = version_to_ask_under(situation.network, case.set_number, situation.now)
+    return change_question(case.call.as_state(), live, text, rules.as_state()) if rules else None
 
 
-def _blockers(reviewed: Review, situation: Situation) -> Iterator[str]:
-    call, executor = reviewed.call, situation.contracts.executor.address
-    if reviewed.breaches:
-        yield f"{' '.join(reviewed.breaches)} Such a proposal can only cost you the bond."
-    if call.setter is SET_WORKER_ALLOWED and call.values == {"account": situation.sender, "allowed": True}:
-        yield "Allowing your own account is an application. Make it with “Stake and apply”."
+def reasons_it_is_taken(call: DecodedCall, situation: Situation) -> Iterator[str]:
+    """Why this call cannot be proposed now, whatever it does."""
     if is_shut(call, situation):
         yield "A veto has shut this function until the admin clears it, so this change could not be queued."
     if number := open_proposal(call, situation):
         yield f"This exact call is already open as proposal {number}."
     if change := queued_change(call, situation):
         yield f"This exact call is already queued as change {change.number}."
+
+
+def _blockers(reviewed: Review, situation: Situation) -> Iterator[str]:
+    call, executor = reviewed.call, situation.contracts.executor.address
+    if call.is_amendment and situation.contracts.features.amendments:
+        yield "An amendment goes on chain with its text. Make it with “Propose an amendment”."
+    if reviewed.breaches:
+        yield f"{' '.join(reviewed.breaches)} Such a proposal can only cost you the bond."
+    if call.setter is SET_WORKER_ALLOWED and call.values == {"account": situation.sender, "allowed": True}:
+        yield "Allowing your own account is an application. Make it with “Stake and apply”."
+    yield from reasons_it_is_taken(call, situation)
     if reviewed.refusals:
         yield f"The call would revert. {' '.join(reviewed.refusals)}"
     if revert := situation.node.simulate_all([RawCall(call.target, call.data)], executor, situation.now)[0]:
@@ -202,8 +233,9 @@ def _collisions(call: DecodedCall, live: Live, situation: Situation) -> Iterator
 
 def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     call, terms, bond = cleaned["call"], situation.settings, bond_for(situation)
-    live = read_live(situation.node, situation.network, situation.contracts, call)
-    reviewed = review(call, live, network_floors())
+    reviewer, case = Reviewer(situation.network), Case(situation.set_number, call)
+    live = reviewer.live_for_the_judge(case, situation.node)
+    reviewed = reviewer.review(case, live)
     text = _text(cleaned, reviewed)
     blocker = next(_blockers(reviewed, situation), "" if text.rationale else _SAY_WHY)
     description = (
@@ -222,7 +254,7 @@ def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
         details={
             "review": reviewed,
             "would_run": is_unfinished or not blocker,
-            "question": _question(call, live, text, situation),
+            "question": _question(case, live, text, situation),
         },
     )
 

@@ -7,7 +7,17 @@ from governance.chain.identifiers import worker_address
 from governance.models import Proposal, Task, Worker
 from governance.models.proposals import Bond
 from governance.models.tasks import Status
-from portal.actions import delivering, disputing, guarding, keeping, posting, proposing, sealing, staking
+from portal.actions import (
+    amending,
+    delivering,
+    disputing,
+    guarding,
+    keeping,
+    posting,
+    proposing,
+    sealing,
+    staking,
+)
 from portal.actions.plans import Action
 from portal.presenters.sealed import awaits_upload
 from portal.presenters.summaries import is_reading_history
@@ -16,7 +26,7 @@ from portal.presenters.tasks import brief_of
 from portal.presenters.workers import can_withdraw
 
 # A new module of actions goes here. It lists its own in `ACTIONS`.
-_MODULES = (posting, sealing, staking, delivering, disputing, proposing, keeping, guarding)
+_MODULES = (posting, sealing, staking, delivering, disputing, proposing, amending, keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
 

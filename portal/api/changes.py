@@ -59,6 +59,9 @@ class ChangeSerializer(CamelCaseSerializer):
     vetoed_at = serializers.IntegerField(source="change.vetoed_at", allow_null=True)
     vetoed_by = AddressField(source="change.vetoed_by", allow_null=True)
     veto_reason = OptionalTextField(source="change.veto_reason")
+    awaits_approval = serializers.BooleanField(
+        source="status.awaits_approval", help_text="An amendment that the guardian's Safe has yet to approve."
+    )
     shut_by = serializers.IntegerField(
         source="status.shut_by.number", allow_null=True, help_text="The change whose veto holds it back."
     )
@@ -145,6 +148,9 @@ class PendingChangeSerializer(CamelCaseSerializer):
     set = BoardField(source="change.set_number")
     runs_from = BigIntField(source="change.eta")
     expires_at = BigIntField(source="change.expires_at")
+    awaits_approval = serializers.BooleanField(
+        source="status.awaits_approval", help_text="An amendment that the guardian's Safe has yet to approve."
+    )
     shut_by = serializers.IntegerField(source="status.shut_by.number", allow_null=True)
     review = ReviewSerializer(source="reviewed")
     guardian = GuardianReviewSerializer(source="*")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.http import Http404
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -12,9 +12,24 @@ from rest_framework.views import APIView
 
 from decisions.questions.catalogue import CATALOGUE
 from governance import models
+from governance.archive.constitutions import current_version
+from governance.chain.network import current_network
 from governance.chain.units import checksum
-from portal.api.serializers import BoardField, CamelCaseSerializer, HexField, OptionalTextField
-from portal.presenters.network import current_version, live_settings, rules_of
+from portal.api.serializers import (
+    AddressField,
+    BoardField,
+    CamelCaseSerializer,
+    HexField,
+    OptionalTextField,
+    RuleChangesSerializer,
+)
+from portal.presenters.constitution import (
+    VersionPresenter,
+    find_version,
+    present_stored_versions,
+    present_versions_on_chain,
+)
+from portal.presenters.network import live_settings
 from portal.web.context import cursor_of
 from portal.web.lookup import set_number_or_404
 
@@ -29,15 +44,30 @@ class RuleSerializer(CamelCaseSerializer):
     floors = FloorSerializer(many=True, help_text="What code checks of it.")
 
 
-class ConstitutionSerializer(CamelCaseSerializer):
-    hash = HexField(help_text="Of its rules. A version is known by this, whatever number a brain gave it.")
-    version = serializers.IntegerField()
-    first_used_at = serializers.IntegerField(allow_null=True)
-    rules = serializers.SerializerMethodField()
+class PayeeSerializer(CamelCaseSerializer):
+    name = serializers.CharField()
+    address = AddressField()
 
-    @extend_schema_field(RuleSerializer(many=True))
-    def get_rules(self, version: models.Constitution) -> Any:
-        return RuleSerializer(rules_of(version), many=True).data
+
+class ConstitutionSerializer(CamelCaseSerializer):
+    hash = HexField(
+        source="version.hash", help_text="Of its text or, in a set that holds no constitution, of its rules."
+    )
+    version = serializers.IntegerField(source="version.version")
+    first_used_at = serializers.IntegerField(source="version.first_used_at", allow_null=True)
+    rules = RuleSerializer(source="version.book.rules", many=True)
+    payees = PayeeSerializer(
+        source="version.book.payees", many=True, allow_null=True, help_text="Null where anyone may be paid."
+    )
+    text = OptionalTextField(source="version.text", help_text="The TOML that is on chain.")
+    difference = RuleChangesSerializer(
+        source="changes", allow_null=True, help_text="From the version before."
+    )
+    change = serializers.IntegerField(source="change.number", allow_null=True, help_text="That made it.")
+    decision = serializers.IntegerField(source="change.decision.number", allow_null=True)
+    reason = serializers.CharField(
+        source="change.proposal.text.rationale", allow_null=True, help_text="Its proposer's."
+    )
 
 
 class CurrentConstitution(APIView):
@@ -45,17 +75,22 @@ class CurrentConstitution(APIView):
 
     @extend_schema(responses=ConstitutionSerializer)
     def get(self, request: Request) -> Response:
-        if (version := current_version(cursor_of(request).now)) is None:
-            raise Http404("No record that carries this network's constitution is held here yet.")
-        return Response(ConstitutionSerializer(version).data)
+        network = current_network()
+        if (version := current_version(network, len(network.sets), cursor_of(request).now)) is None:
+            raise Http404("Nothing that carries this network's constitution is held here yet.")
+        return Response(ConstitutionSerializer(find_version(version.hash) or VersionPresenter(version)).data)
 
 
 class ConstitutionVersions(ListAPIView[Any]):
-    """Every version that a decision was made under, newest first."""
+    """Every version, newest first. The first page has all that are on chain."""
 
     queryset = models.Constitution.objects.all()
     serializer_class = ConstitutionSerializer
     ordering = ("-first_used_at", "-hash")
+
+    def paginate_queryset(self, queryset: Any) -> list[VersionPresenter]:
+        on_chain = [] if self.request.query_params.get("cursor") else present_versions_on_chain()
+        return [*on_chain, *present_stored_versions(super().paginate_queryset(queryset) or [])]
 
 
 class SettingSerializer(CamelCaseSerializer):

@@ -1,5 +1,6 @@
 """The network as a whole: how to reach it, its totals, and search. Never `RPC_URL`, which may hold a key."""
 
+from dataclasses import replace
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -9,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from governance.archive.constitutions import text_in_force
 from governance.chain.network import Network, current_network
 from governance.chain.units import checksum
 from portal.api.errors import Conflict
@@ -26,7 +28,7 @@ _SEARCH_PARAMETERS = {"q": "An id, a hash, an address or words.", "cursor": "Fro
 
 
 def describe_network(network: Network) -> dict[str, Any]:
-    file = network.for_watchers().as_file()
+    file = replace(network, constitution=text_in_force(network)).for_watchers().as_file()
     contracts = {**file["sets"][0]["contracts"], "USDG": checksum(network.usdg)}
     description = {"chainId": network.chain_id, "rpc": network.rpc, "contracts": contracts, "network": file}
     return description | ({"accounts": network.as_file()["accounts"]} if network.practice else {})

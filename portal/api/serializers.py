@@ -172,8 +172,27 @@ class FloorCheckSerializer(CamelCaseSerializer):
     sentence = serializers.CharField()
 
 
+class ChangedTermSerializer(CamelCaseSerializer):
+    label = serializers.CharField()  # type: ignore[assignment]
+    before = serializers.CharField()
+    after = serializers.CharField()
+
+
+class RuleChangesSerializer(CamelCaseSerializer):
+    """The difference between two constitutions. Names and rules in it are their author's own text."""
+
+    changed = ChangedTermSerializer(source="terms", many=True, help_text="Bounds, payees and the site.")
+    rules_removed = StringListField(source="removed")
+    rules_added = StringListField(source="added")
+
+
+class AmendmentSerializer(CamelCaseSerializer):
+    text = serializers.CharField(source="new_text")
+    difference = RuleChangesSerializer(source="changes")
+
+
 class ReviewSerializer(CamelCaseSerializer):
-    """What a call really does. None of it is the proposer's own text."""
+    """What a call really does. Only `amendment` holds the proposer's own text."""
 
     title = serializers.CharField(source="review.title")
     call = CallSerializer(source="review.call")
@@ -185,3 +204,4 @@ class ReviewSerializer(CamelCaseSerializer):
     keeps_floors = serializers.BooleanField(source="review.keeps_floors")
     floors = FloorCheckSerializer(source="review.floors", many=True)
     refusals = StringListField(source="review.refusals", help_text="Why the contract would revert.")
+    amendment = AmendmentSerializer(source="review.amendment", allow_null=True)

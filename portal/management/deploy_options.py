@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from governance.audit.lookup import DecisionLookup
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Network, load_network
 from governance.chain.rpc import LOOPBACK, Node
@@ -129,12 +130,19 @@ def network_from(options: Namespace, node: Node, rpc: str) -> Network:
     return replace(network, **_given(options, "name", "explorer", "confirmations"))
 
 
-def _constitution(options: Namespace, network: Network) -> str:
+def _constitution(options: Namespace, node: Node, network: Network) -> str:
     if options.constitution:
         try:
             return constitution.read_file(options.constitution)
         except constitution.ConstitutionError as error:
             raise BadInput(f"{options.constitution}: {error}") from None
+    if network.sets and network.active.features.amendments:
+        text = DecisionLookup(network, node, network.active).text_in_force()
+        try:
+            constitution.parse(text)
+        except constitution.ConstitutionError as error:
+            raise BadInput(f"Give --constitution, as the one in force cannot be read. {error}") from None
+        return text
     if network.floors.keys() - {"preset"}:
         raise BadInput("This network has floors of its own. Write them in a file, and give --constitution.")
     is_for_testing = options.test_network or network.floors.get("preset") == "ours-test"
@@ -142,7 +150,7 @@ def _constitution(options: Namespace, network: Network) -> str:
 
 
 def _starting_point(options: Namespace, node: Node, network: Network) -> Blueprint:
-    text = _constitution(options, network)
+    text = _constitution(options, node, network)
     if network.sets:
         return replace(as_it_stands(node, network), constitution=text)
     needed = ("brain", "guardian", *(() if options.test_network else ("usdg", "brain_token")))

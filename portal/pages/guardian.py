@@ -19,6 +19,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from governance.archive.constitutions import site_of
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError, current_node
 from governance.chain.units import moment
@@ -188,7 +189,7 @@ def atom(request: HttpRequest) -> HttpResponse:
         link=f"{settings.PORTAL_URL}/guardian/",
         description="",
         feed_url=f"{settings.PORTAL_URL}{request.path}",
-        author_name="BrainChain Portal",
+        author_name=site_of(current_network()).name,
     )
     for item in _items(cursor_of(request).now):
         feed.add_item(

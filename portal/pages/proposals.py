@@ -1,16 +1,14 @@
-"""Proposals, applications and motions, the changes that they lead to, and the constitution."""
+"""Proposals, applications and motions, and the changes that they lead to."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from decisions.documents.proposal import ProposalText
-from governance.chain.network import current_network
-from governance.models import Change, Constitution, Motion, Proposal
+from governance.models import Change, Motion, Proposal
 from portal.presenters.changes import present_change, present_changes
 from portal.presenters.decisions import present_decision
 from portal.presenters.filters import ChangeFilter, ProposalFilter
-from portal.presenters.network import current_version, live_settings, questions_with_thresholds, rules_of
 from portal.presenters.proposals import (
     Resolution,
     present_motions,
@@ -19,7 +17,7 @@ from portal.presenters.proposals import (
 )
 from portal.presenters.records import attempts_of
 from portal.web.context import cursor_of
-from portal.web.lookup import missing, row_or_404
+from portal.web.lookup import row_or_404
 from portal.web.paging import paginate
 
 
@@ -89,28 +87,3 @@ def change_page(request: HttpRequest, number: int, board: str | None = None) -> 
         "claim": motion and ProposalText.from_uri(motion.uri),
     }
     return render(request, "changes/change.html", context)
-
-
-@require_safe
-def constitution_page(request: HttpRequest, digest: str = "") -> HttpResponse:
-    version = current = current_version(cursor_of(request).now)
-    if digest and (current is None or digest.lower() != current.hash):
-        version = Constitution.objects.filter(hash=digest.lower()).first()
-        if version is None:
-            raise missing("This version", "No version of the constitution with this hash is known here.")
-    context = {
-        "version": version,
-        "current": current,
-        "rules": rules_of(version) if version else (),
-        "versions": paginate(
-            request, Constitution.objects.defer("rules_json"), ("-first_used_at", "-hash"), 10
-        ),
-        "dropped": set(version.rules) - set(current.rules) if version and current else (),
-        "live_settings": live_settings(len(current_network().sets)),
-    }
-    return render(request, "constitution/constitution.html", context)
-
-
-@require_safe
-def questions_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "constitution/questions.html", {"questions": questions_with_thresholds()})

@@ -5,6 +5,7 @@ from portal.actions.registry import ACTIONS
 from portal.pages import (
     accounts,
     actions,
+    constitution,
     decisions,
     guardian,
     market,
@@ -41,11 +42,17 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("proposals/motions/<int:number>/", proposals.motion_page, name="motion"),
     path("changes/", proposals.change_list, name="changes"),
     *item_paths("changes/<int:number>/", proposals.change_page, "change"),
-    path("constitution/", proposals.constitution_page, name="constitution"),
+    path("constitution/", constitution.constitution_page, name="constitution"),
+    path("constitution/versions/", constitution.versions_page, name="constitution-versions"),
     re_path(
-        r"^constitution/(?P<digest>0x[0-9a-fA-F]{64})/$", proposals.constitution_page, name="constitution"
+        r"^constitution/(?P<digest>0x[0-9a-fA-F]{64})\.toml$",
+        constitution.constitution_file,
+        name="constitution-file",
     ),
-    path("questions/", proposals.questions_page, name="questions"),
+    re_path(
+        r"^constitution/(?P<digest>0x[0-9a-fA-F]{64})/$", constitution.constitution_page, name="constitution"
+    ),
+    path("questions/", constitution.questions_page, name="questions"),
     path("me/", accounts.me, name="me"),
     path("me/notifications/", notifications.subscription_list, name="notifications"),
     path("me/notifications/<int:number>/", notifications.subscription_page),

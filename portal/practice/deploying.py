@@ -5,7 +5,7 @@ from dataclasses import replace
 from governance.chain.blocks import Receipt
 from governance.chain.network import Network
 from governance.chain.rpc import Node, Sendable
-from governance.chain.units import BRAIN, HOUR, USDG
+from governance.chain.units import BRAIN, HOUR, USDG, checksum
 from governance.constitution.text import DEFAULT_FOR_TESTING
 from governance.deployment.plan import roll_out
 from governance.deployment.terms import TEST_TIMELOCK, Blueprint, Terms
@@ -13,6 +13,11 @@ from portal.practice import accounts, anvil
 
 PURSE = 10_000
 """What each role, sample worker and sample poster holds of each token."""
+
+# Ours names no payee, and a visitor needs one to try a transfer.
+_PAYEES = "".join(
+    f'"Practice {each.name}" = "{checksum(each.address)}"\n' for each in (accounts.ADMIN, accounts.POSTER)
+)
 
 BLUEPRINT = Blueprint(
     brain=accounts.BRAIN.address,
@@ -23,7 +28,7 @@ BLUEPRINT = Blueprint(
     treasury=1_000 * USDG,
     # Short times, so that a visitor can skip to the end of any step.
     terms=Terms(timelock=TEST_TIMELOCK, grade_window=6 * HOUR, rule_window=6 * HOUR),
-    constitution=DEFAULT_FOR_TESTING,
+    constitution=DEFAULT_FOR_TESTING + _PAYEES,
 )
 
 
@@ -44,6 +49,7 @@ def deploy_network(rpc_url: str, portal_url: str) -> Network:
         rpc=rpc_url,
         brain=portal_url,
         floors={"preset": "ours-test"},
+        constitution=BLUEPRINT.constitution,
         confirmations=0,
         practice=True,
         skips=True,

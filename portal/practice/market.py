@@ -13,6 +13,7 @@ from governance.chain.identifiers import worker_address
 from governance.chain.logs import Args, decode_event
 from governance.chain.network import Network
 from governance.chain.rpc import Node, Sendable
+from governance.constitution.decoding import decode_call
 from portal.practice import accounts
 
 
@@ -111,6 +112,16 @@ class MarketDriver:
             self.read(self.bonds.call("bond")),
         )
         return int(self.event(self.pay_for(proposal, self.brain_token, bond, proposer), "Proposed")["id"])
+
+    def send_amendment(self, text: str, uri: str, proposer: str) -> int:
+        """Returns the proposal's id."""
+        proposal, bond = self.bonds.call("proposeAmendment", text, uri), self.read(self.bonds.call("bond"))
+        return int(self.event(self.pay_for(proposal, self.brain_token, bond, proposer), "Proposed")["id"])
+
+    def approve_amendment(self, change: int) -> Receipt:
+        queued = self.read(self.executor.call("getChange", change))
+        hashes = decode_call(self.contracts, queued["target"], queued["data"]).args
+        return self.send(self.gate.call("approveAmendment", change, *hashes), accounts.GUARDIAN.address)
 
     def veto(self, change: int, reason: str) -> Receipt:
         return self.send(self.gate.call("veto", change, reason), accounts.GUARDIAN.address)

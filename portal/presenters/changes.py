@@ -31,7 +31,7 @@ class ChangePresenter:
     @property
     def summary(self) -> Summary:
         if self.status.is_pending:
-            return _pending(self.change, self.reviewed, self.status.shut_by, self.now)
+            return _pending(self.change, self.reviewed, self.status, self.now)
         if self.reading and self.status.state is ChangeState.EXPIRED:
             return NOT_READ
         return _ended(self.change, self.status.state, still_shut=self.status.veto_stands)
@@ -58,6 +58,8 @@ class ChangePresenter:
         if not ended_at or change.eta <= ended_at:
             detail = "The end of its timelock."
             entries.append(TimelineEntry("Runs from", change.eta, detail, future=self.now < change.eta))
+        if change.approved_at:
+            entries.append(TimelineEntry("Approved", change.approved_at, "By the guardian's Safe.", "good"))
         if self.status.is_pending:
             entries += self._release()
             entries.append(TimelineEntry("Expires", change.expires_at, "If nobody has run it.", future=True))
@@ -95,14 +97,21 @@ def present_changes(
     ]
 
 
-def _pending(change: Change, reviewed: Reviewed, shut_by: Change | None, now: int) -> Summary:
+def _pending(change: Change, reviewed: Reviewed, status: ChangeStatus, now: int) -> Summary:
     breaches = " ".join(reviewed.review.breaches)
-    if shut_by:
+    if shut_by := status.shut_by:
         sentence = (
             f"The veto of change {shut_by.number} has shut this function, "
             "so this change cannot run unless the admin clears that veto."
         )
         return Summary("Shut by a veto", sentence, "warn", breaches)
+    if change.is_amendment and reviewed.review.refusals:
+        return Summary("Superseded", f"{reviewed.review.refusals[0]} It cannot run.")
+    if status.awaits_approval and not breaches:
+        sentence = (
+            "An amendment runs only if the guardian's Safe approves it, and not before its timelock ends."
+        )
+        return Summary("Awaits approval", sentence, "warn")
     if now < change.eta:
         headline, when = "Queued", f"It can run {time_left(change.eta - now)}"
     else:

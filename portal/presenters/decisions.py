@@ -9,7 +9,7 @@ from django.db.models import OuterRef, Subquery, prefetch_related_objects
 from decisions.jev.basis_points import CERTAIN
 from decisions.records.derivation import name_tests
 from governance.archive.records import parsed_records
-from governance.archive.reviews import Reviewed, network_floors, review_decision
+from governance.archive.reviews import Reviewed, Reviewer, review_decision
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
 from governance.models import Ask, Attempt, Change, Decision, Event
@@ -194,7 +194,7 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
-    floors, rows = network_floors(), []
+    reviewer, rows = Reviewer(), []
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
@@ -205,7 +205,7 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
         change, reviewed, not_queued = changes.get(decision.id), None, ""
         if decision.kind == Kind.CHANGE:
             stopped = not_queued = stopped if decision.is_adopted and not change else ""
-            reviewed = review_decision(decision, record, change, floors)
+            reviewed = review_decision(decision, record, change, reviewer)
         summary, transaction = (
             outcome_of(decision, judge, stopped),
             transactions.get(decision.first_event, ""),

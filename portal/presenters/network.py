@@ -1,18 +1,16 @@
-"""The network as a whole: its totals, its constitution, and its live settings against their floors."""
+"""The network as a whole: its totals, and its live settings against their floors."""
 
 from dataclasses import dataclass
 
 from decisions.questions.catalogue import CATALOGUE, Entry
 from decisions.questions.question import Topic
-from governance.archive.constitutions import in_force_at, our_rules
-from governance.archive.reviews import network_floors
+from governance.archive.circumstances import SetHistory
 from governance.chain.network import current_network
 from governance.constitution import catalogue
 from governance.constitution.catalogue import Field
-from governance.constitution.floors import Floor
+from governance.constitution.floors import TRANSFERS_IN_PERIOD, Floor
 from governance.constitution.review import current_values
-from governance.constitution.rules import Rule, read_back
-from governance.models import Constitution, Decision, Settings, Total, Worker, workers
+from governance.models import Decision, Settings, Total, Worker, workers
 from governance.models.tasks import UNSETTLED, Status
 
 _SETTINGS = (
@@ -75,25 +73,10 @@ class LiveSetting:
     met: bool | None
 
 
-def current_version(now: int) -> Constitution | None:
-    """On a network that we run, the rules that the next change gets, which are unsaved until one has."""
-    network = current_network()
-    return our_rules(network) if network.operated else in_force_at(now)
-
-
-def version_at(moment: int) -> Constitution | None:
-    """Our first version stands for all that came before it, whether or not a change has used it yet."""
-    return in_force_at(moment) if Constitution.objects.exists() else current_version(moment)
-
-
-def rules_of(version: Constitution) -> tuple[Rule, ...]:
-    """Each rule with its floors, if this is our wording. Code cannot read those of another brain."""
-    return read_back(tuple(version.rules)).rules
-
-
 def live_settings(set_number: int) -> dict[str, list[LiveSetting]]:
     """The set's live settings, under a heading for each function that sets them."""
-    floors, live = network_floors(), Settings.of(set_number)
+    history, live = SetHistory(current_network(), set_number), Settings.of(set_number)
+    floors = history.current_floors
     groups = {
         setter.label: [
             _live_setting(setter.field(name).label, setter.field(name), value, floors.on(setter))
@@ -108,6 +91,9 @@ def live_settings(set_number: int) -> dict[str, list[LiveSetting]]:
             "first_event"
         )
     ]
+    if cap := floors.of(TRANSFERS_IN_PERIOD):
+        label = "Queued, or sent in the last 30 days"
+        groups["Transfers"] = [_live_setting(label, TRANSFERS_IN_PERIOD, history.transferred_now(), cap)]
     return {heading: rows for heading, rows in groups.items() if rows}
 
 

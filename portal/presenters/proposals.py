@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from decisions.documents.proposal import ProposalText
+from governance.archive.circumstances import Case
 from governance.archive.reviews import Reviewed, review_calls, review_proposals
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
@@ -220,10 +221,13 @@ def present_motions(motions: Sequence[Motion], now: int) -> list[MotionPresenter
     # A decision that only names the record, and does not carry its answer, has no `ask`.
     carrying = [each for each in resolutions_of(list(decisions), now) if each.decided.ask]
     resolutions = {each.decided.decision.payload_hash: each for each in carrying}
-    reviews = review_calls(
-        [(motion.contract_set_id, call) for motion, call in zip(motions, calls, strict=True)],
-        [answers.get(motion.id) for motion in motions],
-    )
+    records = [answers.get(motion.id) for motion in motions]
+    decided = {record: each.decided.decision for record, each in resolutions.items()}
+    cases = [
+        Case(motion.contract_set_id, call, decided.get(record or ""))
+        for motion, call, record in zip(motions, calls, records, strict=True)
+    ]
+    reviews = review_calls(cases, records)
     return [
         MotionPresenter(motion, reviewed, asks.get(motion.id), resolutions.get(answers.get(motion.id, "")))
         for motion, reviewed in zip(motions, reviews, strict=True)

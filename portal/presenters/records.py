@@ -26,11 +26,13 @@ from decisions.records.publishing import MARKER
 from decisions.records.reader import PanelMember, ParsedRecord, read_record
 from decisions.records.verdicts import Check
 from decisions.text import cut
+from governance.archive.constitutions import version_behind
 from governance.archive.records import MAX_SHOWN_BYTES, ServedRecord, visible_record
-from governance.models import Ask, Attempt, Checklist, Constitution, Decision
+from governance.chain.network import current_network
+from governance.constitution.versions import Version
+from governance.models import Ask, Attempt, Checklist, Decision
 from governance.models.asks import BaseAttempt
 from portal.presenters.decisions import DecisionPresenter, present_decision
-from portal.presenters.network import version_at
 from portal.presenters.tasks import brief_of
 
 MAX_PARTS = 40
@@ -290,9 +292,9 @@ class DecisionDetails(DecisionPresenter):
         return attempts_of(self.ask, withheld=self.served is None or self.served.withheld)
 
     @property
-    def constitution(self) -> Constitution | None:
+    def constitution(self) -> Version | None:
         """The rules in force when it was recorded."""
-        return version_at(self.decision.recorded_at)
+        return version_behind(current_network(), self.decision)
 
     @property
     def checks(self) -> Sequence[Check]:

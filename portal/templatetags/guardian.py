@@ -25,6 +25,8 @@ def badges(pending: desk.PendingChange) -> str:
         shown.append(badge("Breaches a floor" if pending.review.breaches else "Suspicious", "bad"))
     if pending.status.shut_by:
         shown.append(badge("Held by a veto"))
+    elif pending.status.awaits_approval:
+        shown.append(badge("Awaits approval", "warn"))
     elif pending.acceptance:
         shown.append(badge("Accepted", "good"))
     elif pending.status.released_at:

@@ -6,7 +6,9 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
+from governance.archive.constitutions import site_of
 from governance.chain.network import NetworkError, current_network
+from governance.constitution.rules import Site
 from governance.models import Cursor
 
 
@@ -19,13 +21,13 @@ def cursor_of(request: HttpRequest) -> Cursor:
 
 
 def chain(request: HttpRequest) -> dict[str, Any]:
-    """Gives templates `network`, `mirror` (its cursor) and `chain_now`."""
+    """Gives templates `site`, `network`, `mirror` (its cursor) and `chain_now`."""
     try:
         network = current_network()
     except NetworkError:
-        return {}
+        return {"site": Site()}
     cursor = cursor_of(request)
-    return {"network": network, "mirror": cursor, "chain_now": cursor.now}
+    return {"network": network, "mirror": cursor, "chain_now": cursor.now, "site": site_of(network)}
 
 
 # (label, URL name)

@@ -118,7 +118,7 @@ def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
 
 def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, portal, alert_receiver, tmp_path):
     market.configure(operated=False, floors={"preset": "brainchain", "maxFeeBps": 350})
-    harmless = market.queue(market.board.call("setPaused", True))
+    harmless = market.queue(market.board.call("setPaused", False))
     watcher = market.new_account()
     market.send(market.gate.call("setWatcher", watcher), market.guardian)
     key = keystore(market, watcher, tmp_path / "watcher.json")

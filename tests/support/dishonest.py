@@ -21,11 +21,15 @@ from decisions.records.publishing import HEADER, withheld_view
 from governance.audit.downloads import Downloader
 from governance.chain.identifiers import NO, YES
 from governance.constitution.decoding import decode_call
+from governance.constitution.text import parse
 from tests.support import market as markets
+from tests.support.amending import FIRST
 from tests.support.loopback import Loopback
 from tests.support.records import CONSTITUTION, HOUSE_OFFERS, record_of
 
 BRIEF = Brief.parse(json.dumps(markets.BRIEF).encode())
+
+FIRST_VERSION = {"version": 1, "rules": parse(FIRST).texts}
 
 
 def download_all(network):
@@ -118,7 +122,7 @@ class OtherBrain:
         subject = self.market.contracts.change_subject(call.to, call.data)
         return self.market.decide_change(call, False, **self.publish(question, subject, script="keep"))
 
-    def change(self, call, *, shown=None, constitution=CONSTITUTION):
+    def change(self, call, *, shown=None, constitution=FIRST_VERSION):
         """Adopts and queues `call`. Returns the decision's number."""
         contracts, shown = self.market.contracts, shown or call
         state = decode_call(contracts, shown.to, shown.data).as_state()

@@ -8,7 +8,7 @@ from itertools import product
 from urllib.parse import urlencode
 
 from governance.chain.network import current_network
-from governance.models import Change, Constitution, Decision, Proposal, StoredBrief, Task, Worker
+from governance.models import Change, ConstitutionText, Decision, Proposal, StoredBrief, Task, Worker
 from governance.models.decisions import Stage
 from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
@@ -65,7 +65,7 @@ def _values(form, name, chosen):
     if name == "digest" and "briefs" in form:
         return {each.hash[:6]: each.hash for each in StoredBrief.objects.order_by("hash")[:1]}
     if name == "digest":
-        return {"first": Constitution.objects.earliest("version").hash}
+        return {"first": ConstitutionText.objects.earliest("first_event").hash}
     return {"board": {"set": current_network().active.board.address}, "address": _people()}.get(
         name, {"1": 1}
     )

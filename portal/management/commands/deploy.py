@@ -12,6 +12,8 @@ from governance.chain.pacing import COMMAND_PATIENCE, Priority, priority
 from governance.chain.reverts import Revert
 from governance.chain.rpc import Node, NodeError
 from governance.chain.units import checksum, decimal_text
+from governance.constitution.floors import BOUNDABLE
+from governance.constitution.text import hash_of_text, parse
 from governance.deployment.deploying import Deployment, DeploymentError, Quote
 from governance.deployment.terms import shown
 from portal.management import deploy_options
@@ -72,6 +74,7 @@ class Command(PortalCommand):
         self.say(f"A contract set on chain {plan['chainId']}, with its portal at {plan['portal']}.")
         self._table("Addresses", plan["addresses"])
         self._table("Terms", plan["terms"])
+        self._table("Constitution", plan["constitution"])
         self.say("\nTransactions")
         for number, step in enumerate(plan["steps"], 1):
             self.say(f"  {number:>2}. {step['label']}{' (done)' * step['done']}")
@@ -100,6 +103,17 @@ def _checked_deployment(options: Namespace) -> Deployment:
     return deployment
 
 
+def _constitution(text: str) -> dict[str, Any]:
+    book = parse(text)
+    return {
+        "site": book.site.name,
+        "hash": hash_of_text(text),
+        "rules": len(book.written),
+        "unbounded": ", ".join(name for name, it in BOUNDABLE.items() if not book.floors.of(it)) or "nothing",
+        "payees": ", ".join(f"{it.name} {checksum(it.address)}" for it in book.payees or ()) or "none",
+    }
+
+
 def _plan(deployment: Deployment, quote: Quote) -> dict[str, Any]:
     blueprint = deployment.blueprint
 
@@ -117,6 +131,7 @@ def _plan(deployment: Deployment, quote: Quote) -> dict[str, Any]:
             "brain-token": spelled(blueprint.brain_token, "a new practice token"),
         },
         "terms": shown(blueprint.terms),
+        "constitution": _constitution(blueprint.constitution),
         "steps": [{"label": step.label, "done": step not in quote.remaining} for step in quote.steps],
         "gas": quote.cost.gas,
         "cost": decimal_text(quote.cost.wei, 18),

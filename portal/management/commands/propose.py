@@ -4,14 +4,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from decisions.documents.proposal import ProposalText, TextError
+from governance.archive.reviews import Reviewer
 from governance.brain import calls, proposals
-from governance.chain.network import Network, NetworkError, current_network
+from governance.chain.network import Contracts, Network, NetworkError, current_network
 from governance.chain.rpc import NodeError, node_for
 from governance.chain.units import UnitError, parse_address
 from governance.constitution.catalogue import SETTERS, Setter, parse_calldata
 from governance.constitution.decoding import DecodedCall, decode_call, encode_call
-from governance.constitution.presets import rules_in_file
-from governance.constitution.review import current_values, read_live, review
+from governance.constitution.review import current_values, read_live
 from governance.models import Change, ContractSet, Cursor, Decision, Job, Motion, Settings
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.presenters.proposals import present_motions
@@ -20,11 +20,11 @@ from portal.runtime.database import ensure_database
 WAIT_SECONDS = 60
 
 
-def _typed_values(setter: Setter, pairs: list[str]) -> dict[str, Any]:
+def _typed_values(setter: Setter, pairs: list[str], set_number: int) -> dict[str, Any]:
     """What was typed, over the live values."""
     fields = {field.name.lower(): field for field in setter.fields}
     names = ", ".join(field.name for field in setter.fields)
-    values = current_values(setter, Settings.of())
+    values = current_values(setter, Settings.of(set_number))
     for name, _, typed in (pair.partition("=") for pair in pairs):
         if not (field := fields.get(name.strip().lower())):
             raise BadInput(f"{setter.name} has no field {name}. Its fields are {names}.")
@@ -37,30 +37,27 @@ def _typed_values(setter: Setter, pairs: list[str]) -> dict[str, Any]:
     return values
 
 
-def _call(network: Network, options: dict[str, Any]) -> DecodedCall:
-    contracts = network.active
+def _call(contracts: Contracts, set_number: int, options: dict[str, Any]) -> DecodedCall:
     if options["function"] and not options["calldata"]:
         setter = SETTERS[options["function"]]
-        return encode_call(contracts, setter, _typed_values(setter, options["fields"]))
+        return encode_call(contracts, setter, _typed_values(setter, options["fields"], set_number))
     if options["function"] or not (options["calldata"] and options["target"]):
         raise BadInput("Name a function and its fields, or give --target and --calldata.")
     target = contracts.addresses.get(options["target"]) or parse_address(options["target"])
     return decode_call(contracts, target, parse_calldata(options["calldata"]))
 
 
-def _check(network: Network, call: DecodedCall) -> tuple[str, str]:
+def _check(network: Network, contracts: Contracts, call: DecodedCall) -> tuple[str, str]:
     """The call's title and, if it could only be a mistake, why."""
-    contracts, node = network.active, node_for(network)
-    reviewed = review(call, read_live(node, network, contracts, call), rules_in_file(network).floors)
-    if reason := calls.why_not_to_queue(network, contracts, call.target, call.data) or " ".join(
-        reviewed.refusals
-    ):
+    node, case = node_for(network), calls.case_of(network, contracts, call.target, call.data)
+    reviewed = Reviewer(network).review(case, read_live(node, network, contracts, call))
+    if reason := calls.why_not_to_queue(network, case) or " ".join(reviewed.refusals):
         return reviewed.title, reason
     if number := node.read(
         contracts.bonds.call("openProposal", contracts.change_subject(call.target, call.data))
     ):
         return reviewed.title, f"This exact call is already open as proposal {number}."
-    if not reviewed.moves_funds and not reviewed.changed_settings:
+    if not (reviewed.moves_funds or reviewed.changed_settings or reviewed.amendment):
         return reviewed.title, "This call would leave everything as it is."
     return reviewed.title, ""
 
@@ -82,6 +79,7 @@ class Command(PortalCommand):
         )
         parser.add_argument("--target", help="a contract's name or address, with --calldata")
         parser.add_argument("--calldata", metavar="HEX")
+        parser.add_argument("--set", type=int, metavar="N", help="an earlier contract set; the oldest is 1")
         parser.add_argument("--title", help="default: what the call does")
         parser.add_argument("--rationale", required=True)
         parser.add_argument("--no-wait", action="store_true", help="do not wait for the decision")
@@ -95,16 +93,19 @@ class Command(PortalCommand):
                     "This install only watches the network. Propose with a bond at /proposals/new/."
                 )
             ensure_database()
-            if not ContractSet.objects.filter(number=len(network.sets)).exists():
+            number = len(network.sets) if options["set"] is None else options["set"]
+            if not 0 < number <= len(network.sets):
+                raise BadInput(f"--set: the sets are numbered from 1, the oldest, to {len(network.sets)}.")
+            if not ContractSet.objects.filter(number=number).exists():
                 raise BadInput("The network is not mirrored yet. Start the portal with `up` first.")
-            call = _call(network, options)
-            title, mistake = _check(network, call)
+            call = _call(network.numbered(number), number, options)
+            title, mistake = _check(network, network.numbered(number), call)
             if mistake:
                 if self.wants_json:
                     self.say_json(_as_json(title, f"Not proposed. {mistake}"))
                 raise NegativeResult(mistake)
             text = ProposalText(options["title"] or title[:120], options["rationale"])
-            motion = proposals.move(len(network.sets), call.target, call.data, text)
+            motion = proposals.move(number, call.target, call.data, text)
         except (NetworkError, NodeError, TextError, UnitError) as error:
             raise BadInput(str(error)) from None
         give_up = time.monotonic() + (0 if options["no_wait"] else WAIT_SECONDS)

@@ -121,10 +121,11 @@ class Command(PortalCommand):
             if self.contracts.features.shuts_functions:
                 self.tell("A veto also shuts the whole function that it calls, until the admin clears it.")
             return
-        self.tell(f"Change {self.number}: {review(change.call, None, Floors()).title}")
+        floors = Floors(on_chain=change.call.is_amendment)
+        self.tell(f"Change {self.number}: {review(change.call, None, floors).title}")
         self.tell(timelock.what_a_veto_shuts(self.contracts, change.call))
         for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
-            self.tell(f"It also stops change {other.number}: {review(other.call, None, Floors()).title}")
+            self.tell(f"It also stops change {other.number}: {review(other.call, None, floors).title}")
 
     def _write(self, seat: Seat, call: Call) -> dict[str, Any]:
         path, data = Path(self.options["safe_file"]), "0x" + call.data.hex()

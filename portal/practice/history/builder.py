@@ -120,6 +120,14 @@ class HistoryBuilder:
         self.let_the_brain_work()
         return Proposal.objects.get(id=row_id(1, number))
 
+    def amend(self, constitution: str, text: ProposalText, proposer: str) -> None:
+        """Propose it and, once it is queued, approve it as the guardian."""
+        self.pause()
+        number = self.market.send_amendment(constitution, text.to_uri(), proposer)
+        self.let_the_brain_work()
+        self.pause()
+        self.market.approve_amendment(Proposal.objects.get(id=row_id(1, number)).changes.get().number)
+
     def join(self, worker: str, text: ApplicationText, *, stake: int, price: int) -> None:
         self.market.stake(worker, amount=stake, price=price)
         self.propose(self.market.board.call("setWorkerAllowed", worker, True), text, worker)

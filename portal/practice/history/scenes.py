@@ -5,7 +5,7 @@ import time
 from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.chain.identifiers import model_id
 from governance.chain.network import Network
-from governance.chain.units import BRAIN, DAY, HOUR, USDG
+from governance.chain.units import BRAIN, DAY, HOUR, USDG, checksum
 from governance.models import Alert, Cursor, Task
 from portal.practice import accounts, sample
 from portal.practice.history import tasks
@@ -65,6 +65,13 @@ def _a_fee_past_its_floor(history: HistoryBuilder) -> None:
 
 def _a_worker_loses_a_dispute(history: HistoryBuilder) -> None:
     history.dispute(_done(history, tasks.LEAP_YEAR, 2, SHOP))
+
+
+def _an_amendment(history: HistoryBuilder) -> None:
+    why = "This lets the treasury pay the sample agency, and lowers the 30-day cap to 200 USDG."
+    text = history.network.constitution.replace('max = "250 USDG"', 'max = "200 USDG"')
+    text += f'"Sample agency" = "{checksum(AGENCY)}"\n'
+    history.amend(text, ProposalText("Name another payee, under a lower cap", why), PROPOSER)
 
 
 def _a_veto(history: HistoryBuilder) -> None:
@@ -152,6 +159,7 @@ SCENES = (
     (21 * DAY + 4 * HOUR, _a_poster_loses_an_appeal),
     (20 * DAY + 1 * HOUR, _a_fee_past_its_floor),
     (18 * DAY + 7 * HOUR, _a_worker_loses_a_dispute),
+    (17 * DAY + 5 * HOUR, _an_amendment),
     (16 * DAY + 3 * HOUR, _a_veto),
     (14 * DAY + 6 * HOUR, _work_that_cannot_be_judged),
     (12 * DAY + 2 * HOUR, _work_that_needs_a_key),

@@ -62,7 +62,7 @@ def _work_is_right(state: Mapping[str, Any]) -> bool | None:
 def _keeps_floors(state: Mapping[str, Any]) -> bool:
     rules = part_of(state, "constitution").get("rules")
     floors = read_back(tuple(map(str, rules)) if isinstance(rules, list) else ()).floors
-    if state.get("live") == MISDIRECTED:
+    if state.get("live") == MISDIRECTED or "invalid" in part_of(part_of(state, "live"), "amendment"):
         return False
     try:
         return review(call_from_state(state["call"]), part_of(state, "live"), floors).keeps_floors

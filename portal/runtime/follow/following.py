@@ -10,7 +10,6 @@ from django.utils import timezone
 from governance import jobs
 from governance.alerts import Severity, raise_alert
 from governance.alerts.delivery import Heartbeat
-from governance.archive.constitutions import our_version
 from governance.audit.auditor import Auditor
 from governance.audit.downloads import Downloader
 from governance.audit.verifier import Verifier
@@ -74,7 +73,6 @@ class Following:
             *notification_loops(),
         ]
         if network.operated:
-            our_version(network, Cursor.load().now)
             # A restart may have mended what these were waiting for.
             Job.objects.wake()
             self.reactions.append(Loop("waking", self._wake, 0.1))

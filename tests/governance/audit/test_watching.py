@@ -32,6 +32,7 @@ from governance.models import (
 )
 from tests.support import market as markets
 from tests.support.dishonest import BRIEF, Site
+from tests.support.market import on_the_old_release
 from tests.support.product import wait_for
 from tests.support.proxy import fails
 from tests.support.records import HOUSE_OFFERS
@@ -178,6 +179,7 @@ def test_another_brains_offers_are_only_noted(other, market, verified):
     ]
 
 
+@on_the_old_release
 def test_constitutions_are_collected_and_absurd_ones_left_out(other, market, verified, client):
     sent = [
         {"version": 3, "rules": ["Be \x00 fair \ud800."]},

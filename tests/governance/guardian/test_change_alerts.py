@@ -93,7 +93,7 @@ def test_a_change_queued_and_run_while_we_were_down_is_reported(market, watching
 
 
 def test_a_first_sync_reports_only_what_can_still_be_vetoed(market, announce):
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     market.skip(15 * DAY)
     market.change(fee(market, 200))
     market.pause()
@@ -107,7 +107,7 @@ def test_a_first_sync_reports_only_what_can_still_be_vetoed(market, announce):
 def test_a_rebuild_sends_nothing_again(market, watching, start_again):
     market.change(fee(market, 200))
     market.veto(market.queue(fee(market, 250)))
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     market.pause()
     assert len(watching()) == 4
     start_again(current_network(), Cursor.load())

@@ -12,6 +12,7 @@ from governance.guardian.desk import shut_functions
 from governance.guardian.simulation import refresh_simulations
 from governance.models import Ask, Decision, Download, Simulation
 from governance.models.audits import DownloadKind
+from tests.support.amending import naming, put_in_force
 from tests.support.dishonest import download_all
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
 from tests.support.market import HOUR, USDG
@@ -128,10 +129,10 @@ def test_a_record_that_is_replayed_for_a_second_payment_fails_and_goes_first(mar
 
 def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(market, sync):
     calls = [
-        *(fee(market, 100), fee(market, 200), market.board.call("setPaused", True)),
+        *(fee(market, 100), fee(market, 200), market.board.call("setPaused", False)),
         *(
+            config(market, minBounty=3 * USDG // 2),
             config(market, minBounty=2 * USDG),
-            config(market, minBounty=3 * USDG),
             config(market, minBounty=1),
         ),
     ]
@@ -229,6 +230,7 @@ def test_a_lookalike_of_a_worker_leads_the_desk_however_many_changes_come_before
     for bps in range(100, 132):
         market.queue(fee(market, bps))
     twin = market.worker[:12] + ("1" if market.worker[12] == "0" else "0") + market.worker[13:]
+    put_in_force(market, naming(twin))
     last = market.queue(market.executor.call("transfer", twin, USDG))
     sync()
     assert "looks like an allowed worker" in flags(last)["lookalike-address"]

@@ -15,6 +15,7 @@ from governance.guardian.watcher import Watcher
 from governance.mirror import writing
 from governance.mirror.follower import Follower
 from governance.models import Alert, Change, Cursor, Snapshot
+from tests.support.amending import naming, put_in_force
 from tests.support.deciding import alert_titles
 from tests.support.guarding import BREACH, PASSWORD, entries, entry, fee, is_vetoed, keystore, make_old
 from tests.support.market import DAY, HOUR, USDG
@@ -60,8 +61,8 @@ def news(alerts):
     return [alert.title.partition(":")[0] for alert in alerts]
 
 
-def pause(market):
-    return market.board.call("setPaused", True)
+def unpause(market):
+    return market.board.call("setPaused", False)
 
 
 def clear_fee_veto(market):
@@ -71,7 +72,7 @@ def clear_fee_veto(market):
 
 def test_every_pending_change_is_listed_and_alerted_once_with_no_log_read(market, start):
     market.change(fee(market, 200))
-    market.queue(pause(market))
+    market.queue(unpause(market))
     market.skip(15 * DAY)
     vetoed, held = market.queue(fee(market, 100)), market.queue(fee(market, 150))
     market.veto(vetoed)
@@ -106,9 +107,9 @@ def test_old_changes_are_not_read_unless_one_shuts_a_function_and_a_refresh_cost
     monkeypatch.setattr(snapshots, "CHANGES_A_READ", 2)
     market.veto(market.queue(fee(market, 200)))
     for _ in range(4):
-        market.queue(pause(market))
+        market.queue(unpause(market))
     market.skip(45 * DAY)
-    market.queue(pause(market))
+    market.queue(unpause(market))
     portal = start()
     assert news(portal.read_getters()) == ["Change 6 is queued"]
     assert [each.vetoed.number for each in shut_functions(entries())] == [1]
@@ -129,7 +130,7 @@ def test_a_change_behind_an_expired_one_with_a_shorter_timelock_is_found(market,
     monkeypatch.setattr(snapshots, "CHANGES_A_READ", 1)
     for timelock in (30 * DAY, HOUR):
         market.force(market.executor.call("setParameters", 6_000, timelock, 5, 2 * USDG, 10 * USDG))
-        market.queue(pause(market))
+        market.queue(unpause(market))
     market.skip(20 * DAY)
     assert news(start().read_getters()) == ["Change 1 is queued"]
 
@@ -167,6 +168,8 @@ def test_the_link_the_desk_the_api_the_feeds_and_each_way_to_veto_work(market, s
 
 def test_the_watcher_vetoes_a_breach_and_nothing_that_is_only_suspicious(market, start, settings, tmp_path):
     lookalike = market.guardian[:12] + "0" * 20 + market.guardian[32:]
+    put_in_force(market, naming(lookalike))
+    market.configure(constitution=naming(lookalike))
     payment = market.queue(market.executor.call("transfer", lookalike, USDG))
     breach = market.queue(fee(market, 900))
     settings.WATCHER_KEYSTORE = keystore(market, market.watcher, tmp_path / "watcher.json")
@@ -230,7 +233,7 @@ def test_a_released_change_is_announced_once_and_stays_accepted_even_through_a_r
 
 
 def test_a_timelock_that_has_changed_since_neither_repeats_an_alert_nor_loses_a_reminder(market, start):
-    market.queue(pause(market))
+    market.queue(unpause(market))
     market.force(market.executor.call("setParameters", 6_000, 3 * DAY, 5, 2 * USDG, 10 * USDG))
     portal = start()
     assert news(portal.read_getters()) == ["Change 1 is queued"]
@@ -243,6 +246,8 @@ def test_a_timelock_that_has_changed_since_neither_repeats_an_alert_nor_loses_a_
 def test_grave_flags_that_only_the_history_shows_share_one_alert(market, start):
     market.allow(market.worker)
     twins = [market.worker[:12] + digit * 20 + market.worker[32:] for digit in "01"]
+    put_in_force(market, naming(*twins))
+    market.configure(constitution=naming(*twins))
     for twin in twins:
         market.queue(market.executor.call("transfer", twin, USDG))
     portal = start()
@@ -264,7 +269,7 @@ def test_an_older_set_bars_only_the_exact_call_and_needs_no_getter(market, start
     market.node.request("anvil_setCode", market.executor.address, code.replace(selector, "deadbeef"))
     market.skip(HOUR - 60)
     market.add_set()
-    market.queue(pause(market))
+    market.queue(unpause(market))
     portal = start(provider="drpc")
 
     assert news(portal.read_getters()) == ["Change 1 is queued"]
@@ -278,7 +283,7 @@ def test_an_older_set_bars_only_the_exact_call_and_needs_no_getter(market, start
 
 
 def test_while_the_node_serves_no_logs_a_new_change_alerts_and_a_known_one_keeps_its_flags(market, start):
-    known = market.queue(pause(market))
+    known = market.queue(unpause(market))
     portal = start()
     portal.read_history()
     portal.public.on("eth_getLogs", fails())

@@ -24,7 +24,7 @@ def watcher(market, sync, settings, tmp_path):
 
 
 def test_only_a_breach_is_vetoed_and_only_once(market, sync, watcher):
-    fine, breach = market.queue(market.board.call("setPaused", True)), market.queue(fee(market, 900))
+    fine, breach = market.queue(market.board.call("setPaused", False)), market.queue(fee(market, 900))
     sync()
     nonce, ours = market.node.nonce(market.watcher), watcher()
     ours.step()

@@ -4,7 +4,7 @@ from governance.brain.calls import question_on_change
 from governance.chain.units import checksum
 from governance.constitution.catalogue import SETTERS
 from governance.models import Constitution, Proposal
-from tests.support.market import HOUR
+from tests.support.market import HOUR, on_the_old_release
 
 WHY = {"rationale": "It serves the market."}
 
@@ -81,6 +81,7 @@ def test_an_address_is_taken_in_lower_case_and_refused_with_a_wrong_checksum(act
     )
 
 
+@on_the_old_release
 def test_a_watched_networks_preview_does_not_pass_our_constitution_off_as_theirs(act, market):
     market.configure(operated=False, practice=False)
     page = act("/proposals/new/?setting=setFee", market.proposer, feeBps="2", **WHY)

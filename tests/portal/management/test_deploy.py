@@ -13,8 +13,10 @@ from governance.chain.network import load_network
 from governance.chain.reverts import Revert
 from governance.chain.sending import Transactor
 from governance.chain.signing import RawCall
+from governance.constitution.text import hash_of_text
 from governance.deployment.inspection import as_it_stands, wiring_faults
 from portal.practice import accounts, anvil
+from tests.support.amending import put_in_force, with_fee_cap
 from tests.support.market import DAY, HOUR, USDG, Market
 from tests.support.public_node import DRPC
 from tests.support.safe import Safe
@@ -42,7 +44,7 @@ class Operator:
         return self.run(
             *("--usdg", self.market.usdg.address, "--brain-token", self.market.brain_token.address),
             *("--brain", BRAIN_KEY, "--guardian", self.safe.address, "--house-model", f"Claude={CLAUDE}"),
-            *("--worker", WORKER, "--treasury", "50", "--gas-money", "0,5", *arguments),
+            *("--watcher", "none", "--worker", WORKER, "--treasury", "50", "--gas-money", "0,5", *arguments),
         )
 
     def is_refused(self, *arguments):
@@ -59,6 +61,26 @@ class Operator:
 def operator(market, tmp_path, settings):
     settings.KEYSTORE_PASSWORD = "secret"
     return Operator(market, tmp_path)
+
+
+def test_a_founders_constitution_goes_on_chain_and_a_successor_takes_the_version_in_force(operator):
+    file = operator.out.with_name("ours.toml")
+    file.write_text(with_fee_cap(2).replace("fee =", "fees ="))
+    assert "ours.toml: Rule 6 has an unknown name, fees" in str(
+        operator.is_refused("--constitution", str(file))
+    )
+    file.write_text(with_fee_cap(2), encoding="utf-8-sig", newline="\r\n")
+    refusal = str(operator.is_refused("--constitution", str(file), "--set", "min-bounty=3"))
+    assert "fee to be at most 2%" in refusal
+    assert "would stop house tasks" in refusal
+    assert operator.sent == 0
+
+    ours = operator.deploy("--yes", "--constitution", str(file), "--set", "fee=2%")
+    assert ours.read(ours.executor.call("constitution")) == hash_of_text(with_fee_cap(2))
+    put_in_force(ours, with_fee_cap(4))
+    ours = operator.run("--yes", "--watcher", "none", "--succeeds", str(operator.out))
+    assert (len(ours.network.sets), ours.network.constitution) == (2, with_fee_cap(4))
+    assert ours.read(ours.executor.call("constitution")) == hash_of_text(with_fee_cap(4))
 
 
 def test_a_deployed_set_pays_for_work_and_obeys_its_safe(operator):

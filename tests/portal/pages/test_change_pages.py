@@ -43,7 +43,7 @@ def test_a_change_expires_with_no_event(market, sync, client):
 def test_a_veto_shuts_the_function_until_it_is_cleared(market, sync, client):
     market.queue(transfer(market, 5))
     market.queue(transfer(market, 6))
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     market.veto(1, "No purpose is stated.")
     sync()
 

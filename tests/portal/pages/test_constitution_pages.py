@@ -1,6 +1,7 @@
 from decisions.questions import wording
 from governance.archive.constitutions import note_version
 from governance.models import Constitution
+from tests.support.market import on_the_old_release
 from tests.support.reading import read
 
 
@@ -18,6 +19,7 @@ def test_a_live_setting_past_its_floor_is_marked(market, sync, client):
     assert "Fee: 9% Breaches the floor: at most 5%" in read(client, "/constitution/").all("li")
 
 
+@on_the_old_release
 def test_an_earlier_version_stays_as_it_was(market, brain, client):
     market.propose(market.board.call("setPaused", True))
     brain()
@@ -32,6 +34,7 @@ def test_an_earlier_version_stays_as_it_was(market, brain, client):
     assert client.get(f"/constitution/0x{'0' * 64}/").status_code == 404
 
 
+@on_the_old_release
 def test_a_watched_network_shows_only_rules_read_from_its_records(market, sync, client):
     market.configure(operated=False, practice=False)
     assert "No version is known yet" in read(client, "/constitution/").text

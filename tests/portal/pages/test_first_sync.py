@@ -72,7 +72,7 @@ def test_a_deadline_is_not_called_missed_before_what_followed_is_read(client, ma
 
 
 def test_a_pending_change_is_on_the_home_page_and_the_guardians_before_any_history(client, market, db):
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     SnapshotReader(market.network, market.network.active, market.node).take()
     for path in ("/", f"/accounts/{market.guardian}/"):
         assert "/changes/1/" in read(client, path).links, path

@@ -44,7 +44,7 @@ def act(market, sync):
 
 
 def test_the_desk_leads_with_the_call_and_never_asks_the_node(market, sync, client, proxy):
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     queue_with_soothing_text(market)
     sync()
     page = text(client.get("/guardian/"))
@@ -53,7 +53,7 @@ def test_the_desk_leads_with_the_call_and_never_asks_the_node(market, sync, clie
         "Raise the fee from 3% to 9%",
         BREACH,
         "Lower the fee",
-        "Pause the task board",
+        "Unpause the task board",
     ]
     assert [page.index(words) for words in order] == sorted(page.index(words) for words in order)
     assert "Not simulated yet" in page
@@ -157,13 +157,13 @@ def test_a_pause_says_first_that_changes_go_on_and_then_whose_work_is_refunded(m
 
 
 def test_the_feeds_list_each_change_by_its_call_and_cancel_a_vetoed_one(market, sync, client):
-    market.veto(market.queue(market.board.call("setPaused", True)))
+    market.veto(market.queue(market.board.call("setPaused", False)))
     queue_with_soothing_text(market)
     sync()
     feed = ElementTree.fromstring(client.get("/guardian/feed.atom").content)
     assert [title.text for title in feed.findall("{*}entry/{*}title")] == [
         "Change 2 (queued, breaches the constitution): Raise the fee from 3% to 9%",
-        "Change 1 (vetoed): Pause the task board",
+        "Change 1 (vetoed): Unpause the task board",
     ]
     queued, vetoed = Calendar.from_ical(client.get("/guardian/calendar.ics").content).walk("VEVENT")
     assert queued.decoded("dtstart").timestamp() == entry(2).change.eta

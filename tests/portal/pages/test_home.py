@@ -14,7 +14,7 @@ def test_home_shows_the_queue_and_totals_over_every_set(market, sync, client):
     market.finalize(paid)
     market.add_set()
     market.post()
-    market.queue(market.board.call("setPaused", True))
+    market.queue(market.board.call("setPaused", False))
     sync()
     shown = read(client, "/")
 
@@ -24,6 +24,6 @@ def test_home_shows_the_queue_and_totals_over_every_set(market, sync, client):
         "In escrow 10.00 USDG for 1 task under way",
         "Decisions 3 recorded on chain",
     ]
-    assert "Pause the task board" in shown.card("Changes 1 queued")
+    assert "Unpause the task board" in shown.card("Changes 1 queued")
     assert "Adopted. The judge was 90% sure" in shown.card("The latest decision")
     assert "Grade of task 1: Name a prime" in shown.card("Recent decisions")
