@@ -55,11 +55,11 @@ def test_it_is_asked_once_stored_and_counted_however_often_jev_fails(
 ):
     monkeypatch.setattr(monitoring, "grader_totals", monitoring.AttemptTotals(GraderAttempt))
     chat.always = POOR
-    jev.fail(401, times=5)
+    jev.fail(422, times=5)
     market.delivered()
     for _ in range(6):
         brain()
-        market.skip(400)
+        market.skip(901)
     assert (len(jev.requests), len(chat.requests), record_of(latest())["second"]["paid"]) == (6, 1, 0)
     assert GraderAttempt.objects.get().input_tokens > 0
     assert "portal_second_grader_asks_total 1.0" in client.get("/metrics").text
