@@ -1,5 +1,6 @@
 """A harmless change for a visitor to veto, proposed as anyone would propose it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from decisions.documents.proposal import ProposalText
@@ -8,7 +9,7 @@ from governance.chain.identifiers import model_id
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.units import percent, usdg
-from governance.models import Change
+from governance.models import Change, Proposal
 from governance.models.changes import veto_that_shuts
 from portal.practice import accounts
 from portal.practice.market import MarketDriver
@@ -24,7 +25,7 @@ class FreshProposal:
 
 
 def _candidates(market: MarketDriver) -> list[tuple[Call, str]]:
-    """A call to each of three functions, which moves a setting between two values that keep to the floors."""
+    """A call to each of three functions, which moves a setting a little, and keeps to the floors."""
     board, registry, model = market.board, market.registry, model_id("gemini")
     fee, router, appeal, listed = market.node.read_all(
         [
@@ -34,19 +35,28 @@ def _candidates(market: MarketDriver) -> list[tuple[Call, str]]:
             registry.call("get", model),
         ]
     )
-    fee = 250 if fee == 200 else 200
-    bond = 2_500 if appeal["bondBps"] == 1_500 else 1_500
-    price = 250_000 if listed["price"] == 200_000 else 200_000
+    asked = {bytes(data) for data in Proposal.objects.open().values_list("data", flat=True)}
+
+    def pick(present: int, values: range, call_for: Callable[[int], Call]) -> tuple[Call, int]:
+        # A proposal stays open for an hour after its decision, and its exact call cannot be proposed twice.
+        value = min(values, key=lambda value: (value == present, call_for(value).data in asked))
+        return call_for(value), value
+
+    set_fee, fee = pick(fee, range(200, 300, 10), lambda bps: board.call("setFee", bps, router))
+    set_model, price = pick(
+        listed["price"],
+        range(200_000, 300_000, 10_000),
+        lambda price: registry.call("setModel", model, listed["account"], price, listed["active"]),
+    )
+    set_appeal, bond = pick(
+        appeal["bondBps"],
+        range(1_500, 2_500, 100),
+        lambda bps: board.call("setAppealConfig", appeal | {"bondBps": bps}),
+    )
     return [
-        (board.call("setFee", fee, router), f"Set the fee to {percent(fee)}"),
-        (
-            registry.call("setModel", model, listed["account"], price, listed["active"]),
-            f"List gemini at {usdg(price)}",
-        ),
-        (
-            board.call("setAppealConfig", appeal | {"bondBps": bond}),
-            f"Set the appeal bond to {percent(bond)}",
-        ),
+        (set_fee, f"Set the fee to {percent(fee)}"),
+        (set_model, f"List gemini at {usdg(price)}"),
+        (set_appeal, f"Set the appeal bond to {percent(bond)}"),
     ]
 
 
