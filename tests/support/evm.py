@@ -27,12 +27,13 @@ def compile_once(source):
 
 
 def rewritten(contract, old, new, folder):
-    """The contract's artifact, built with one piece of its source replaced."""
+    """The contract's artifact, built with one piece of its source, or of a module's, replaced."""
     from governance.contracts.build import artifact, compile_source
 
     source = shutil.copytree(SOURCES, folder / "contracts") / f"{contract}.vy"
-    assert source.read_text().count(old) == 1
-    source.write_text(source.read_text().replace(old, new))
+    [edited] = [each for each in (source, *source.parent.glob("modules/*.vy")) if old in each.read_text()]
+    assert edited.read_text().count(old) == 1
+    edited.write_text(edited.read_text().replace(old, new))
     return artifact(compile_source(source))
 
 
@@ -50,10 +51,14 @@ def _log(address, topics, data):
 
 
 class ExactMarket(Market):
-    def __init__(self, env=None, **blueprint):
+    def __init__(self, token=None, **blueprint):
+        """`token` is a transaction that deploys one, to serve as both USDG and BRAIN."""
         import boa
 
-        self.env = env or boa.Env()
+        self.env = boa.Env()
+        if token:
+            address = self.send(token, self.deployer).contract_address.lower()
+            blueprint |= {"usdg": address, "brain_token": address}
         self.env.timestamp = MIDNIGHT
         chain_id = self.env.evm.patch.chain_id
         self.use(

@@ -84,14 +84,11 @@ def _old_executor():
     barred = "self.barred[keccak256(abi_encode({}))]"
     for new, old in {
         "vetoed: public(HashMap[address, HashMap[bytes4, bool]])": "barred: HashMap[bytes32, bool]",
-        "    target: indexed(address)\n    selector: indexed(bytes4)\n\nevent Veto": "\nevent Veto",
+        "    target: indexed(address)\n    selector: indexed(bytes4)\n\nevent Change": "\nevent Change",
         "changeId=changeId, target=change.target, selector=selector": "changeId=changeId",
         "    self.vetoed[target][selector] = False\n": "",
         "self.vetoed[target][selector]": barred.format("target, data"),
         "self.vetoed[change.target][selector]": barred.format("change.target, change.data"),
-        "self.vetoed[change.target][convert(slice(change.data, 0, 4), bytes4)]": barred.format(
-            "change.target, change.data"
-        ),
     }.items():
         assert new in source
         source = source.replace(new, old)

@@ -33,10 +33,10 @@ def uploaded(market, sync, number):
 def test_work_is_public_while_it_stands_accepted_and_once_it_is_paid(market, public):
     number = market.delivered()
     seen = [public()]
-    for step in (market.grade, market.dispute, market.rule, market.appeal, market.rule):
+    for step in (market.grade, market.dispute, market.rule, market.appeal, market.rule, market.finalize):
         step(number)
         seen.append(public())
-    assert seen == [False, True, True, False, False, True]
+    assert seen == [False, True, True, False, False, False, True]
 
 
 def test_rejected_work_is_seen_only_by_the_worker_who_delivered_it(market, public):

@@ -10,7 +10,7 @@ from governance.chain.signing import RawCall
 from governance.constitution.review import MISDIRECTED
 from governance.mirror import writing
 from governance.models import Change, Checklist, Cursor, Decision
-from tests.support.deciding import age_transactions
+from tests.support.deciding import age_transactions, an_hour_later
 from tests.support.market import USDG
 
 SECRET = "a secret answer"
@@ -57,6 +57,7 @@ def test_all_five_questions_match_and_private_work_is_withheld_until_it_is_paid(
     jev.answer("pay")
     market.appeal(task)
     brain()
+    an_hour_later(market, brain)
     assert {verified()[of_stage(stage)] for stage in ("grade", "ruling", "appeal")} == {("match",)}
 
 

@@ -47,7 +47,7 @@ def test_decisions_outside_the_window_settle_nothing_and_the_bond_expires(market
     market.skip(1)
     proposal = market.propose(CALL)
     with refused("StaleDecision"):
-        market.settle(proposal, early)
+        market.send(market.bonds.call("settle", proposal, early))
     market.skip(7 * DAY)
     with refused("TooEarly"):
         expire(market, proposal)

@@ -190,7 +190,7 @@ def test_the_board_is_bound_once_by_the_first_guardian(market):
         market.send(bind, market.deployer)
     with refused("BadBoard"):
         market.send(bind, market.gate.address)
-    fresh = Create(EXECUTOR, (market.usdg.address, market.log.address, *Terms().parameters))
+    fresh = Create(EXECUTOR, (market.usdg.address, market.log.address, *Terms().parameters, "Be fair."))
     unbound = market.send(fresh.transaction({})).contract_address
     with refused("BadBoard"):
         market.send(RawCall(unbound, bind.data))

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -24,6 +25,11 @@ def published(name):
     for struct, members in re.findall(r"^tuple (\w+) +(.*)$", text, re.MULTILINE):
         section = re.sub(rf"\b{struct}\b", members, section)
     return {" ".join(line.split()) for line in section.splitlines() if not line.endswith(" live")}
+
+
+def portals(name):
+    """The ABI that the portal calls the contract with."""
+    return json.loads((SOURCES.parent / "chain" / "abis" / f"{name}.json").read_text())
 
 
 def spell(params, *, named):
@@ -54,7 +60,7 @@ def test_the_contract_fits_in_24_kb_with_its_immutables(name):
 
 
 @pytest.mark.parametrize("name", BRAINCHAINS)
-def test_the_functions_are_exactly_brainchains(name):
+def test_it_has_each_of_brainchains_functions(name):
     ours = set()
     for entry in built(name)["abi"]:
         if entry["type"] == "function":
@@ -63,26 +69,27 @@ def test_the_functions_are_exactly_brainchains(name):
                 ",".join(map(collapse_if_tuple, entry[side])) for side in ("inputs", "outputs")
             )
             ours.add(f"{kind} {entry['name']}({inputs})" + f" -> {outputs}" * bool(outputs))
-    assert ours == {without_names(line) for line in published(name) if line.startswith(("view", "write"))}
+    assert ours >= {without_names(line) for line in published(name) if line.startswith(("view", "write"))}
 
 
 @pytest.mark.parametrize("name", BRAINCHAINS)
 def test_structs_have_brainchains_field_names(name):
     for entry in built(name)["abi"]:
         if entry["type"] == "function" and any("components" in output for output in entry["outputs"]):
-            [line] = [line for line in published(name) if line.startswith(f"view {entry['name']}(")]
-            assert line.endswith(f"-> {spell(entry['outputs'], named=False)}")
+            for line in published(name):
+                if line.startswith(f"view {entry['name']}("):
+                    assert line.endswith(f"-> {spell(entry['outputs'], named=False)}")
 
 
 @pytest.mark.parametrize("name", BRAINCHAINS)
-def test_the_events_are_exactly_brainchains(name):
+def test_it_has_each_of_brainchains_events(name):
     events = [entry for entry in built(name)["abi"] if entry["type"] == "event"]
     ours = {f"event {event['name']}({spell(event['inputs'], named=True)})" for event in events}
-    assert ours == {line for line in published(name) if line.startswith("event")}
+    assert ours >= {line for line in published(name) if line.startswith("event")}
 
 
 @pytest.mark.parametrize("name", BRAINCHAINS)
-def test_the_bytecode_holds_each_of_brainchains_errors_and_no_other(name):
+def test_the_bytecode_holds_each_of_brainchains_errors_and_none_that_the_portal_cannot_name(name):
     def errors(contract):
         lines = " ".join(line for line in published(contract) if line.startswith("error"))
         return {without_names(error) for error in re.findall(r"\w+\([^)]*\)", lines)}
@@ -92,5 +99,18 @@ def test_the_bytecode_holds_each_of_brainchains_errors_and_no_other(name):
     # One with arguments is there as its selector. Whatever takes in tokens borrows the board's error for it.
     hashed = {error for error in errors(name) if keccak(error.encode())[:4] in code}
     assert {error for error in errors(name) if not any(each.endswith(error) for each in spelled)} == hashed
-    allowed = (*errors(name), "TransferMismatch()")
+    allowed = tuple(f"{error['name']}()" for error in portals(name) if error["type"] == "error")
+    allowed += ("TransferMismatch()",)
     assert [each for each in spelled if not each.endswith(allowed)] == []
+
+
+@pytest.mark.parametrize("name", BRAINCHAINS)
+def test_the_portals_abi_has_every_function_and_event_as_it_is_built(name):
+    def declared(entries):
+        return {
+            (each["name"], spell(each["inputs"], named=False), spell(each.get("outputs", []), named=False))
+            for each in entries
+            if each["type"] in ("function", "event")
+        }
+
+    assert declared(built(name)["abi"]) - declared(portals(name)) == set()

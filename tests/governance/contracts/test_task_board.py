@@ -3,34 +3,9 @@ import pytest
 from governance.chain.identifiers import BURN_ADDRESS, NO, YES, ZERO_ADDRESS, house_model_id
 from tests.support.evm import STRANGER, refused
 from tests.support.market import BRAIN, DAY, GRADE, HIRE, HOUR, RULING, USDG, data_uri
+from tests.support.task_steps import STEPS, finalize, task_that_is
 
 CLAUDE = house_model_id("claude")
-STEPS = {
-    "open": lambda market, task: None,
-    "hired": lambda market, task: market.hire(task, market.worker),
-    "submitted": lambda market, task: market.submit(task),
-    "graded": lambda market, task: market.grade(task, yes=False),
-    "disputed": lambda market, task: market.dispute(task),
-    "ruled": lambda market, task: market.rule(task, yes=False),
-    "appealed": lambda market, task: market.appeal(task),
-    "paid": lambda market, task: market.rule(task, yes=True),
-}
-
-
-def task_that_is(market, status, **post):
-    """A staked worker's task, which is rejected at every stage until the appeal. Each step takes a minute."""
-    market.enrol()
-    task = market.post(**post)
-    for name, step in STEPS.items():
-        step(market, task)
-        if name == status:
-            return task
-        market.skip(60)
-    raise AssertionError(status)
-
-
-def finalize(market, task):
-    return market.send(market.board.call("finalize", task))
 
 
 @pytest.mark.parametrize(
@@ -42,7 +17,7 @@ def finalize(market, task):
         ("graded", 2 * HOUR, "disputed"),
         ("disputed", 3 * HOUR, "ruled"),
         ("ruled", DAY, "appealed"),
-        ("appealed", 3 * HOUR, "paid"),
+        ("appealed", 3 * HOUR, "overturned"),
     ],
 )
 def test_a_step_runs_to_its_last_second_and_finalizing_starts_after(market, status, last_second, next_step):
@@ -68,12 +43,15 @@ def test_a_step_runs_to_its_last_second_and_finalizing_starts_after(market, stat
         finalize(market, task)
 
 
-@pytest.mark.parametrize("status", STEPS)
+@pytest.mark.parametrize("status", list(STEPS)[:-1])
 def test_each_call_works_from_one_status_only(market, status):
     task = task_that_is(market, status)
     calls = {
         ("raiseGradeBar", 9_000): "open",
+        ("cancel",): "open",
         ("hire", 1): "open",
+        ("decline",): "hired",
+        ("gradeSealed", 1): "submitted",
         ("submit", NO, ""): "hired",
         ("grade", 1): "submitted",
         ("dispute",): "graded",
@@ -96,7 +74,10 @@ def test_a_task_that_does_not_exist_cannot_be_finalized(market):
     ("status", "call", "sender", "error"),
     [
         ("open", ("raiseGradeBar", 9_000), "brain", "NotPoster"),
+        ("open", ("cancel",), "guardian", "NotPoster"),
         ("open", ("hire", 1), "poster", "NotBrain"),
+        ("hired", ("decline",), "poster", "NotWorker"),
+        ("submitted", ("gradeSealed", 1), "worker", "NotBrain"),
         ("hired", ("submit", NO, ""), "poster", "NotWorker"),
         ("submitted", ("grade", 1), "worker", "NotBrain"),
         ("graded", ("dispute",), "brain", "NotDisputant"),
@@ -230,90 +211,102 @@ def test_only_a_yes_at_the_threshold_is_paid(market, yes, confidence, status):
     assert market.task(task)["status"] == status
 
 
+PAY, REFUND, WEAK_PAY, WEAK_REFUND = (True, 7_000), (False, 7_000), (True, 6_999), (False, 6_999)
+UNHEARD = "unheard"
+
+
 @pytest.mark.parametrize(
-    ("accepted", "opener", "ruling", "appeal", "outcome", "bond_to", "slashed"),
+    ("accepted", "opener", "ruling", "appeal", "outcome", "lost"),
     [
-        (True, "poster", None, None, "paid", None, False),
-        (False, "worker", None, None, 3, None, False),
-        (True, "poster", (False, 7_000), None, 4, None, False),
-        (True, "poster", (False, 6_999), None, "paid", None, False),
-        (True, "worker", (False, 7_000), None, 4, None, True),
-        (False, "poster", (True, 7_000), None, "paid", None, False),
-        (False, "worker", (True, 6_999), None, 3, None, True),
-        (False, "worker", (False, 7_000), (True, 7_000), "paid", "worker", False),
-        (False, "worker", (False, 7_000), (False, 7_000), 4, "treasury", True),
-        (False, "worker", (False, 7_000), (True, 6_999), 4, "worker", True),
-        (False, "worker", (True, 6_999), (False, 6_999), 3, "worker", True),
-        (False, "worker", (True, 6_999), (False, 7_000), 4, "treasury", True),
-        (False, "worker", (True, 7_000), (False, 7_000), 4, "poster", True),
-        (True, "poster", (True, 7_000), (True, 7_000), "paid", "treasury", False),
-        (True, "poster", (True, 7_000), (False, 6_999), "paid", "poster", False),
+        (True, "poster", None, None, "paid", set()),
+        (False, "worker", None, None, 3, set()),
+        (True, "poster", REFUND, None, 4, set()),
+        (True, "poster", WEAK_REFUND, None, "paid", set()),
+        (True, "poster", WEAK_PAY, None, "paid", set()),
+        (True, "poster", PAY, None, "paid", {"dispute bond"}),
+        (True, "worker", REFUND, None, 4, {"stake"}),
+        (True, "worker", PAY, None, "paid", set()),
+        (False, "poster", PAY, None, "paid", set()),
+        (False, "poster", REFUND, None, 4, set()),
+        (False, "worker", WEAK_PAY, None, 3, set()),
+        (False, "worker", WEAK_REFUND, None, 3, set()),
+        (False, "worker", REFUND, PAY, "paid", set()),
+        (False, "worker", REFUND, REFUND, 4, {"appeal bond", "stake"}),
+        (False, "worker", REFUND, WEAK_PAY, 4, {"stake"}),
+        (False, "worker", REFUND, UNHEARD, 4, set()),
+        (False, "worker", WEAK_PAY, WEAK_REFUND, 3, set()),
+        (False, "worker", WEAK_PAY, REFUND, 4, {"appeal bond", "stake"}),
+        (False, "worker", PAY, REFUND, 4, {"stake"}),
+        (True, "poster", PAY, PAY, "paid", {"appeal bond", "dispute bond"}),
+        (True, "poster", PAY, WEAK_REFUND, "paid", {"dispute bond"}),
+        (True, "poster", PAY, REFUND, 4, set()),
+        (True, "poster", PAY, UNHEARD, "paid", set()),
     ],
 )
-def test_how_a_dispute_ends(market, accepted, opener, ruling, appeal, outcome, bond_to, slashed):
-    task = task_that_is(market, "submitted")
+def test_how_a_dispute_ends(market, accepted, opener, ruling, appeal, outcome, lost):
+    holders = {"poster": market.poster, "worker": market.worker, "treasury": market.executor.address}
+    expected = {name: market.balance(address) for name, address in holders.items()}
+    task, bond = task_that_is(market, "submitted"), 2_500_000
     market.grade(task, accepted)
     market.dispute(task, getattr(market, opener))
     if ruling:
         market.rule(task, *ruling)
-    holders = {"poster": market.poster, "worker": market.worker, "treasury": market.executor.address}
     if appeal:
         market.appeal(task)
-    expected = {name: market.balance(address) for name, address in holders.items()}
-    if appeal:
-        decision = market.record(
-            RULING, market.contracts.task_subject(task), YES if appeal[0] else NO, appeal[1]
-        )
-        receipt = market.send(market.board.call("ruleAppeal", task, decision), market.brain)
-        assert market.event(receipt, "AppealRuled")["overturned"] == (
-            bond_to != "treasury" and appeal[1] == 7_000
-        )
-        expected[bond_to] += 2_500_000
-    else:
-        receipt = market.finalize(task)
+    if appeal and appeal != UNHEARD:
+        market.rule(task, *appeal)
+    receipt = market.finalize(task)
+
+    def moves(amount, payer, payee):
+        expected[payer] -= amount
+        expected[payee] += amount
+
     if outcome == "paid":
-        expected["worker"] += 9_700_000
-        expected["treasury"] += 300_000
+        moves(9_700_000, "poster", "worker")
+        moves(300_000, "poster", "treasury")
     else:
-        expected["poster"] += 10 * USDG
         assert market.event(receipt, "BountyRefunded")["reason"] == outcome
+    if "dispute bond" in lost:
+        moves(bond, "poster", "worker")
+    if "appeal bond" in lost:
+        moves(bond, "poster" if outcome == "paid" else "worker", "treasury")
     assert {name: market.balance(address) for name, address in holders.items()} == expected
-    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN * slashed
+    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN * ("stake" in lost)
 
 
 def test_a_lost_bond_goes_to_the_other_party_when_there_is_no_fee_recipient(market):
     market.force(market.board.call("setFee", 0, ZERO_ADDRESS))
     task = task_that_is(market, "appealed")
     market.rule(task, yes=False)
+    market.finalize(task)
     assert market.balance(market.poster) == 10_002_500_000
 
 
-@pytest.mark.parametrize(("appeal_terms", "bounty"), [((0, 2_500), USDG), ((DAY, 1), 9_999)])
-def test_a_ruling_settles_at_once_with_no_window_or_no_bond(market, appeal_terms, bounty):
-    market.set_config(minBounty=1)
-    market.force(market.board.call("setAppealConfig", appeal_terms))
-    assert market.task(task_that_is(market, "ruled", bounty=bounty))["status"] == 7
-    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN
-
-
 @pytest.mark.parametrize(
-    ("status", "next_step", "stopped"),
-    list(zip(STEPS, list(STEPS)[1:], (True, False, True, False, True, False, True), strict=False)),
+    ("status", "appeal_terms", "bounty"),
+    [
+        ("graded", (1, 2_500), USDG),
+        ("disputed", (1, 2_500), USDG),
+        ("ruled", (1, 2_500), USDG),
+        ("ruled", (0, 2_500), USDG),
+        ("ruled", (DAY, 1), 9_999),
+        ("overturned", (DAY, 2_500), USDG),
+    ],
 )
-def test_a_pause_stops_posting_and_the_brain_but_not_the_parties_or_the_clock(
-    market, status, next_step, stopped
+def test_whatever_the_terms_nothing_settles_for_an_hour_after_a_decision(
+    market, status, appeal_terms, bounty
 ):
-    task = task_that_is(market, status)
-    market.pause()
-    with refused("IsPaused"):
-        market.post()
-    if stopped:
-        with refused("IsPaused"):
-            STEPS[next_step](market, task)
-    else:
-        STEPS[next_step](market, task)
-    market.finalize(task)
-    assert market.task(task)["status"] == 7
+    market.set_config(minBounty=1, disputeWindow=1, ruleWindow=1)
+    market.force(market.board.call("setAppealConfig", appeal_terms))
+    task = task_that_is(market, status, bounty=bounty)
+    if status in ("ruled", "overturned") and appeal_terms != (1, 2_500):
+        with refused("BadStatus"):
+            market.appeal(task)
+    market.skip(HOUR)
+    with refused("TooEarly"):
+        finalize(market, task)
+    market.skip(1)
+    finalize(market, task)
 
 
 @pytest.mark.parametrize("delists", [True, False])

@@ -1,39 +1,20 @@
-from pathlib import Path
-
 import pytest
 
-from governance.chain.abi import Member, Param
-from governance.chain.calls import Call
-from governance.chain.identifiers import ZERO_ADDRESS
-from governance.chain.signing import RawCall
-from tests.support.evm import STRANGER, ExactMarket, compile_once, refused
+from governance.chain.identifiers import BURN_ADDRESS
+from tests.support.evm import STRANGER, ExactMarket, refused
 from tests.support.market import BRAIN, DAY, USDG
-
-NORMAL, SILENT, REFUSING, FEE = range(4)
-MISBEHAVE = Member(
-    "", "misbehave", tuple(Param("", kind) for kind in ("uint256", "address", "address", "bytes"))
-)
-NO_CALL = RawCall(ZERO_ADDRESS)
+from tests.support.odd_token import FEE, NO_CALL, REFUSING, SILENT, creation, misbehave
 
 
 @pytest.fixture(scope="module")
 def odd_market():
-    import boa
-
-    env = boa.Env()
-    bytecode = bytes.fromhex(compile_once(Path(__file__).with_name("OddToken.vy"))["bytecode"][2:])
-    token = env.deploy_code(sender=ExactMarket.deployer, bytecode=bytecode)[0].lower()
-    return ExactMarket(env, usdg=token, brain_token=token)
+    return ExactMarket(token=creation())
 
 
 @pytest.fixture
 def odd(odd_market):
     with odd_market.env.anchor():
         yield odd_market
-
-
-def misbehave(market, habit=NORMAL, *, frozen=ZERO_ADDRESS, calls_back=NO_CALL):
-    market.send(Call(market.usdg.address, MISBEHAVE, (habit, frozen, calls_back.to, calls_back.data)))
 
 
 def accepted_task(market):
@@ -69,33 +50,56 @@ def test_nothing_is_credited_unless_the_whole_amount_arrives(odd, habit):
             pay_in()
 
 
-def test_a_payment_that_returns_false_does_not_settle_the_task(odd):
+def owed(market, account, contract=None):
+    return market.read((contract or market.board).call("owed", account))
+
+
+def test_a_payment_that_returns_false_is_kept_and_cannot_be_claimed_away(odd):
     task = accepted_task(odd)
-    misbehave(odd, REFUSING)
-    with refused("TransferMismatch"):
-        odd.finalize(task)
-
-
-def test_a_frozen_payee_holds_up_its_own_task_only_and_is_paid_when_thawed(odd):
-    task, other = accepted_task(odd), odd.post()
     payee = odd.task(task)["payee"]
-    misbehave(odd, frozen=payee)
-    with refused("Error"):
-        odd.finalize(task)
-    odd.finalize(other)
-    misbehave(odd)
+    misbehave(odd, REFUSING)
     odd.finalize(task)
-    assert (odd.balance(payee), odd.balance(odd.board.address)) == (9_700_000, 0)
+    with refused("TransferMismatch"):
+        odd.send(odd.board.call("claim", payee))
+    assert (owed(odd, payee), owed(odd, odd.executor.address)) == (9_700_000, 300_000)
+
+
+def test_a_frozen_payees_shares_add_up_and_anyone_can_send_them_once_it_is_thawed(odd):
+    first, second = accepted_task(odd), accepted_task(odd)
+    payee, treasury = odd.task(first)["payee"], odd.balance(odd.executor.address)
+    claim = odd.board.call("claim", payee)
+    misbehave(odd, frozen=payee)
+    for task in (first, second):
+        kept = odd.event(odd.finalize(task), "PayoutKept")
+        assert kept == {"id": task, "account": payee, "amount": 9_700_000}
+    assert odd.balance(odd.executor.address) == treasury + 600_000
+    with refused("Error"):
+        odd.send(claim)
+    misbehave(odd)
+    assert odd.event(odd.send(claim, STRANGER), "Claimed") == {"account": payee, "amount": 19_400_000}
+    assert (odd.balance(payee), odd.balance(odd.board.address)) == (19_400_000, 0)
+    with refused("NothingOwed"):
+        odd.send(claim)
+
+
+def test_a_refused_bond_or_burn_is_kept_too(odd):
+    proposal, decision = odd.propose(NO_CALL), odd.decide_change(NO_CALL)
+    task = odd.delivered(model=odd.enrol())
+    odd.grade(task, yes=False)
+    odd.dispute(task)
+    odd.rule(task, yes=False)
+    misbehave(odd, REFUSING)
+    odd.settle(proposal, decision)
+    odd.finalize(task)
+    assert owed(odd, odd.proposer, odd.bonds) == owed(odd, BURN_ADDRESS, odd.staking) == 100 * BRAIN
+    assert odd.read(odd.staking.call("held", odd.worker)) == 0
 
 
 def test_a_token_cannot_reenter_the_board(odd):
     first, second = odd.post(), odd.post()
     misbehave(odd, calls_back=odd.board.call("finalize", second))
-    with refused(""):
-        odd.finalize(first)
-    misbehave(odd)
     odd.finalize(first)
-    odd.finalize(second)
+    assert (odd.task(second)["status"], owed(odd, odd.poster)) == (1, 10 * USDG)
 
 
 def test_the_faucet_pays_once_in_24_hours(market):

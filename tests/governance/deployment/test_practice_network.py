@@ -16,6 +16,7 @@ def test_a_worker_is_paid_after_a_dispute_and_an_appeal(market):
     market.rule(task, yes=False)
     market.appeal(task)
     market.rule(task, yes=True)
+    market.finalize(task)
     assert market.balance(worker) - before == 9_700_000
 
 

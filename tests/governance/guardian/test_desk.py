@@ -15,7 +15,7 @@ from governance.models.audits import DownloadKind
 from tests.support.amending import naming, put_in_force
 from tests.support.dishonest import download_all
 from tests.support.guarding import entries, entry, fee, make_old, safe_behind_the_gate
-from tests.support.market import HOUR, USDG
+from tests.support.market import HOUR, USDG, on_the_old_release
 from tests.support.proxy import fails
 
 STRANGER = "0x" + "7b" * 20
@@ -208,6 +208,7 @@ def test_a_simulation_follows_the_chain_and_is_dropped_when_its_change_ends(mark
     assert not Simulation.objects.exists()
 
 
+@on_the_old_release
 def test_a_long_pause_refunds_exactly_the_tasks_that_it_names(market, sync):
     contested, accepted, doubted, waiting = (market.delivered() for _ in range(4))
     for task, yes in ((contested, False), (accepted, True), (doubted, True)):

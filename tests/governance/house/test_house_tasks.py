@@ -8,6 +8,7 @@ from decisions.documents.brief import Brief
 from decisions.questions.standing import Results
 from governance.brain import house_tasks
 from governance.chain.identifiers import worker_address, worker_id
+from governance.deployment.terms import Terms
 from governance.house.generators import generate
 from governance.house.newcomers import BREAK, Newcomer, bounty
 from governance.models import Alert, AnswerKey, Job, Task
@@ -50,11 +51,10 @@ def start_of_a_day(market):
     market.skip_to((market.now() // DAY + 1) * DAY + 60)
 
 
-def test_two_founding_workers_and_a_judge_reach_a_first_paid_task(market, house):
+def test_two_founding_workers_and_a_judge_reach_a_first_paid_task_on_the_first_day(market, house):
     pair = founders(market)
-    for _ in range(2):
-        start_of_a_day(market)
-        deliver_all(market, house)
+    start_of_a_day(market)
+    deliver_all(market, house)
     market.skip(7 * HOUR)
     house()
 
@@ -89,6 +89,7 @@ def test_nothing_is_posted_while_there_is_only_one_option(market, house):
 
 
 def test_the_days_cap_is_kept_to(market, house):
+    market.force(market.executor.call("setParameters", *Terms(house_tasks_per_day=5).parameters))
     start_of_a_day(market)
     founders(market)
     deliver_all(market, house)

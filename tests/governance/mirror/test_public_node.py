@@ -284,7 +284,7 @@ def test_logs_that_are_counted_within_each_transaction_stay_apart(market, proxy)
         return logs
 
     first, second = market.delivered(), market.delivered()
-    market.grade(first), market.grade(second)
+    market.grade(first, yes=False), market.grade(second, yes=False)
     market.node.request("evm_setAutomine", False)
     for number in (first, second):
         market.node.send_unlocked(market.board.call("dispute", number), market.poster)

@@ -145,6 +145,8 @@ def test_anyone_settles_expires_and_executes(act, market):
     call, stranger = market.board.call("setFee", 100, market.admin), market.worker
     adopted, forgotten = market.propose(call), market.propose(market.board.call("setPaused", True))
     change = market.queue(call, market.decide_change(call))
+    assert act(f"/actions/settle/{adopted}/", stranger).blocker.startswith("It is too early")
+    market.skip(3_601)
     page = act(f"/actions/settle/{adopted}/", stranger)
     assert "100 BRAIN returns to the proposer" in page.text
     assert page.sign() == f"/proposals/{adopted}/"

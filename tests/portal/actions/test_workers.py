@@ -8,7 +8,7 @@ from governance.brain.calls import question_on_application
 from governance.chain.signing import Signer
 from governance.models import Proposal, Task
 from portal.actions import registry
-from tests.support.market import BRAIN, BRIEF, DAY, USDG
+from tests.support.market import BRAIN, BRIEF, DAY, USDG, on_both_releases
 from tests.support.results_portal import ResultsPortal
 
 JOIN = "/workers/join/"
@@ -109,16 +109,18 @@ def test_nothing_is_submitted_while_the_brain_does_not_take_the_upload(act, mark
         assert page.press()["refusal"].startswith("The upload was refused, and nothing was sent.")
 
 
+@on_both_releases
 def test_the_slash_that_a_dispute_shows_is_the_one_that_is_taken(act, market, hired):
     task = hired()
     market.submit(task)
     market.grade(task, yes=False)
     page = act(f"/actions/dispute/{task}/", market.worker)
     assert "You could win9.70 USDG You could lose100 BRAIN" in page.text
-    assert "An unsure ruling keeps a rejection, so it slashes you too." in page.warnings
+    needs_confidence = market.contracts.features.confident_slashing
+    assert ("An unsure ruling keeps a rejection, so it slashes you too." in page.warnings) != needs_confidence
     assert "cannot be won" not in page.warnings
     page.sign()
-    market.rule(task, confidence=5_100)
+    market.rule(task, yes=False, confidence=7_000 if needs_confidence else 5_100)
     market.finalize(task)
     assert market.read(market.staking.call("get", market.worker))["staked"] == 400 * BRAIN
 

@@ -2,6 +2,7 @@ import json
 
 from governance.chain.units import checksum
 from tests.support.api import get, ids, queries
+from tests.support.deciding import an_hour_later
 from tests.support.eventful import make_eventful
 from tests.support.history import make_history
 from tests.support.market import DAY
@@ -11,6 +12,7 @@ LISTS = ("proposals", "applications", "changes", "decisions")
 
 def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, client):
     history = make_history(market, brain, jev)
+    an_hour_later(market, brain)
     proposal = get(client, f"proposals/{history.proposal}/")
     assert proposal["review"]["call"]["args"] == [100, checksum(market.admin)]
     assert (proposal["state"], proposal["claim"]["title"]) == ("returned", "A change")

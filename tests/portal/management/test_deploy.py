@@ -16,6 +16,7 @@ from governance.chain.signing import RawCall
 from governance.constitution.text import hash_of_text
 from governance.deployment.inspection import as_it_stands, wiring_faults
 from portal.practice import accounts, anvil
+from portal.practice.deploying import BLUEPRINT
 from tests.support.amending import put_in_force, with_fee_cap
 from tests.support.market import DAY, HOUR, USDG, Market
 from tests.support.public_node import DRPC
@@ -215,7 +216,10 @@ def test_a_chain_without_cancun_is_refused(operator):
 
 def test_a_test_network_gets_practice_tokens_and_its_secret_url_stays_secret(operator):
     secret = f"{operator.market.network.rpc}/?key=hunter2hunter2"
-    operator.run("--rpc", secret, "--test-network", "--brain", BRAIN_KEY, "--guardian", PLAIN_KEY, "--yes")
+    options = ("--rpc", secret, "--test-network", "--brain", BRAIN_KEY, "--guardian", PLAIN_KEY, "--yes")
+    with pytest.raises(CommandError, match="Give --watcher ADDRESS"):
+        operator.run(*options)
+    operator.run(*options, "--watcher", WORKER)
     assert "hunter2" not in operator.printed.getvalue() + operator.out.read_text()
     network = load_network(str(operator.out))
     assert operator.market.read(network.active.executor.call("timelock")) == 2 * HOUR
@@ -227,8 +231,8 @@ def test_a_successor_keeps_the_old_sets_and_the_terms_that_they_came_to(operator
     old.force(old.board.call("setFee", 150, old.executor.address))
     assert "exists" in str(operator.is_refused("--yes"))
     with pytest.raises(CommandError, match="One brain key serves every set"):
-        operator.run("--yes", "--succeeds", str(operator.out), "--brain", PLAIN_KEY)
-    new = operator.run("--yes", "--succeeds", str(operator.out), "--set", "timelock=3d")
+        operator.run("--yes", "--succeeds", str(operator.out), "--brain", PLAIN_KEY, "--watcher", "none")
+    new = operator.run("--yes", "--succeeds", str(operator.out), "--set", "timelock=3d", "--watcher", "none")
     assert [each.board for each in new.network.sets] == [new.board, old.board]
     found = as_it_stands(new.node, new.network)
     assert (found.terms.fee_bps, found.terms.timelock, found.house_models) == (
@@ -246,7 +250,7 @@ def test_a_successor_does_not_bring_back_a_guardian_that_the_admin_replaced(mark
 
 
 def test_the_wiring_check_notices_power_left_with_the_deployer(market):
-    blueprint = as_it_stands(market.node, market.network)
+    blueprint = replace(as_it_stands(market.node, market.network), constitution=BLUEPRINT.constitution)
     assert list(wiring_faults(market.node, market.network, blueprint, market.deployer)) == []
     market.force(market.registry.call("setOwner", market.deployer))
     market.force(market.board.call("setFee", 1, market.executor.address))

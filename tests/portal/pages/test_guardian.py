@@ -21,7 +21,7 @@ from tests.support.guarding import (
     safe_behind_the_gate,
     seat,
 )
-from tests.support.market import DAY, USDG
+from tests.support.market import DAY, USDG, on_the_old_release
 from tests.support.safe import Safe
 
 
@@ -145,12 +145,13 @@ def test_a_veto_names_what_it_stops_and_clearing_it_names_what_is_released(marke
         act("clear-veto", market.admin, first)
 
 
+@on_the_old_release
 def test_a_pause_says_first_that_changes_go_on_and_then_whose_work_is_refunded(market, act):
     market.delivered(bounty=10 * USDG)
     plan = act("pause", market.watcher)
     assert plan.description.startswith("A pause does not stop queued changes.")
     assert "task 1 is refunded" in plan.warnings[0]
-    with pytest.raises(Refusal, match="the watcher cannot unpause"):
+    with pytest.raises(Refusal, match="watcher cannot unpause"):
         act("unpause", market.watcher)
     act("unpause", market.guardian)
     assert market.read(market.board.call("paused")) is False

@@ -5,6 +5,7 @@ from governance.brain.proposals import move
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
 from governance.models import Decision, Settings
+from tests.support.deciding import an_hour_later
 from tests.support.market import DAY
 from tests.support.reading import read
 
@@ -46,6 +47,7 @@ def test_before_is_live_while_pending_and_as_judged_afterwards(market, brain, sy
 def test_adopted_and_not_queued_gives_the_reason_and_the_bonds_fate(market, brain, fee, client):
     market.propose(fee(900))
     brain()
+    an_hour_later(market, brain)
     lede = read(client, "/proposals/1/").lede
     assert lede.startswith("Adopted, not queued.")
     assert lede.endswith("The fee of 9% breaches the floor: at most 5%. The bond of 100 BRAIN was returned.")
@@ -55,6 +57,7 @@ def test_a_weak_yes_burns_the_bond(market, brain, jev, fee, client):
     jev.answer({"adopt": 0.55, "keep": 0.45})
     market.propose(fee(100))
     brain()
+    an_hour_later(market, brain)
     shown = read(client, "/proposals/1/")
     assert shown.lede == (
         "Not adopted. The judge was 55% sure the change should be adopted, and a change needs 60%."
@@ -105,6 +108,7 @@ def test_a_number_under_the_wrong_list_redirects(market, sync, fee, client):
 def test_the_list_filters_by_state_and_address(market, brain, sync, fee, client):
     market.propose(fee(100))
     brain()
+    an_hour_later(market, brain)
     market.propose(fee(200), proposer=market.poster)
     sync()
 

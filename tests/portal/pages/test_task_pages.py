@@ -29,12 +29,13 @@ def test_each_step_says_where_the_money_is_and_what_happens_if_nobody_acts(marke
     assert "The worker may dispute the grade." in read(task)
     market.dispute(task)
     assert "The worker disputes the rejection." in read(task)
-    market.rule(task, confidence=6_000)
+    market.rule(task, yes=False)
     assert "The worker may appeal, for a bond of 2.50 USDG." in read(task)
     assert "the poster gets 10.00 USDG back, and the worker loses part of its stake." in read(task)
     market.appeal(task)
     assert "So is the worker's bond of 2.50 USDG." in read(task)
     market.rule(task)
+    market.finalize(task)
     page = read(task)
     assert "The worker received 9.70 USDG, and 0.30 USDG was the fee." in page
     assert "Reversed on appeal, for the worker" in page
