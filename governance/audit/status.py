@@ -8,6 +8,7 @@ from django.db.models import Count, Min
 
 from decisions.jev.endpoints import configured_endpoint
 from decisions.records.verdicts import OutageCause, Verdict
+from governance import provenance
 from governance.chain.network import current_network
 from governance.models import Audit, Cursor, Job, Transaction, VerdictCount, row_about
 from governance.models.sets import Numbered
@@ -92,6 +93,8 @@ class PortalStatus:
     # Each cause that leaves a decision unverified, with how many.
     unverified: dict[OutageCause, int]
     audit: Audit
+    # Sentences on decisions that our brain did not send.
+    unknown_decisions: list[str]
 
     @property
     def problems(self) -> list[str]:
@@ -107,7 +110,7 @@ class PortalStatus:
             "No audit has finished lately.": audited_at
             and time.time() - audited_at.timestamp() > AUDIT_IS_OLD_AFTER,
         }
-        return [sentence for sentence, applies in found.items() if applies]
+        return [*self.unknown_decisions, *(sentence for sentence, applies in found.items() if applies)]
 
 
 def _brain(cursor: Cursor) -> BrainStatus:
@@ -160,4 +163,5 @@ def current_status(cursor: Cursor | None = None) -> PortalStatus:
         verdicts={str(verdict) or "unchecked": counts.get(verdict, 0) for verdict in (*Verdict, "")},
         unverified={cause: causes[cause] for cause in OutageCause if cause in causes},
         audit=audit,
+        unknown_decisions=provenance.problems(),
     )

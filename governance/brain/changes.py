@@ -1,5 +1,6 @@
 """A queued change's life: it waits out its timelock, and then our keeper runs it unless it is barred."""
 
+from governance import provenance
 from governance.archive.reviews import review_change
 from governance.brain.context import StepContext
 from governance.brain.transactions import (
@@ -22,6 +23,8 @@ def change_step(context: StepContext, key: str) -> Next:
         return Wait("Our keeper does not run a change that breaches the constitution.", until=expiry)
     if change.is_void:
         return Wait("Its decision is void, so it can never run.", until=expiry)
+    if held := provenance.why_held([change.decision_id]):
+        return Wait(held, until=expiry)
     status = change.status(context.now)
     if status.shut_by:
         return Wait(f"The veto of change {status.shut_by.number} has shut this function.", until=expiry)
@@ -55,7 +58,7 @@ def _goes_first(context: StepContext, change: Change) -> Change | None:
             status.keeper_runs_at <= context.now
             and not (status.awaits_approval or each.is_void)
             and not Transaction.objects.filter(about=each.about).exists()
-            and not (review.breaches or review.refusals)
+            and not (review.breaches or review.refusals or provenance.why_held([each.decision_id]))
         ):
             return each
     return None

@@ -12,6 +12,7 @@ from governance.brain.context import StepContext
 from governance.chain.network import Network
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
+from governance.models import BrainKey
 from governance.scheduling.jobs import Retry
 
 _opening = threading.Lock()
@@ -41,6 +42,12 @@ def signers(network: Network) -> list[Signer]:
 
 def brain_address(network: Network) -> str:
     return signers(network)[0].address
+
+
+@cache
+def remember(address: str) -> None:
+    """Store that we hold this key, for `follow`, which opens none and must know a theft from a handover."""
+    BrainKey.objects.get_or_create(address=address)
 
 
 def signer_of(network: Network, address: str) -> Signer | None:

@@ -10,6 +10,7 @@ from decisions.calls import Cause
 from decisions.documents.proposal import ProposalText
 from decisions.keccak import keccak_hex
 from decisions.questions.question import Question
+from governance import provenance
 from governance.alerts import Severity, raise_alert
 from governance.brain import calls, keys, quotas, turns
 from governance.brain.asking import ask_for, get_answer, stop
@@ -18,11 +19,12 @@ from governance.brain.transactions import Condition, expect, holds_answer, recor
 from governance.chain.features import LONGEST_HOLD
 from governance.chain.network import Contracts
 from governance.chain.pauses import is_paused, lapses_at
-from governance.chain.units import percent
-from governance.models import Ask, Decision, Job, Motion, Proposal
+from governance.chain.units import DAY, percent
+from governance.models import Ask, Change, Decision, Job, Motion, Proposal
 from governance.models.decisions import Kind, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.proposals import Bond
+from governance.models.provenance import Origin
 from governance.scheduling.jobs import AGAIN, Done, Next, Retry, Wait
 
 FIREWALL_TRIES = 3
@@ -36,6 +38,13 @@ def proposal_step(context: StepContext, key: str) -> Next:
     bonds, decision = proposal.contracts.bonds, proposal.decisions.order_by("id").last()
     target, data = proposal.target, bytes(proposal.data)
     if decision and decision.is_void:
+        decision = None
+    if decision and (origin := provenance.origins([decision.id]).get(decision.id)):
+        if proposal.state != Bond.OPEN:
+            return Done()
+        if origin != Origin.FORGED or context.now > proposal.deadline:
+            return Wait(provenance.why_held([decision.id]), until=context.now + DAY)
+        # Only the latest decision settles a bond, so our own answer takes the forgery's place.
         decision = None
     if proposal.state != Bond.OPEN:
         return _queue(context, decision, target, data) if decision else Done()
@@ -142,7 +151,9 @@ def _decisions_on(subject: str) -> QuerySet[Decision]:
 def _queue(context: StepContext, decision: Decision, target: str, data: bytes) -> Next:
     """Queue the call if the decision adopted it. Only our own brain's decisions are queued."""
     ask = Ask.objects.filter(record=decision.payload_hash).first()
-    if not decision.is_adopted or not ask or ask.stopped or decision.changes.exists():
+    if not decision.is_adopted or not ask or ask.stopped or _was_queued(decision):
+        return Done()
+    if decision.is_void or provenance.why_held([decision.id]):
         return Done()
     if turns.is_behind_adopted(decision.contracts, data, decision):
         return _TURN
@@ -160,6 +171,18 @@ def _queue(context: StepContext, decision: Decision, target: str, data: bytes) -
     queue = decision.contracts.executor.call("queue", decision.number, target, data)
     unused = expect(decision.contracts.executor.call("decisionUsed", decision.number), False)
     return send(context, queue, [holds_answer(context, ask, decision.number), unused])
+
+
+def _was_queued(decision: Decision) -> bool:
+    """Whether its answer has had its change. A forgery or a voiding has one answer recorded twice."""
+    changes = list(Change.objects.filter(decision__payload_hash=decision.payload_hash))
+    unknown = provenance.origins(each.decision_id for each in changes)
+    return any(
+        each.decision_id == decision.id
+        or each.executed_at
+        or (each.decision_id not in unknown and (each.vetoed_at or not each.is_void))
+        for each in changes
+    )
 
 
 def _why_not_to_queue(context: StepContext, decision: Decision, target: str, data: bytes) -> str:

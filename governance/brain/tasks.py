@@ -5,6 +5,7 @@ from decisions.documents.evidence import Evidence
 from decisions.documents.seals import unseal
 from decisions.questions.question import Question
 from decisions.questions.work import grade_question, ruling_question
+from governance import provenance
 from governance.archive.results import stored_evidence, stored_failed_tests, work_hash
 from governance.archive.sealed import sealed_texts
 from governance.brain import evidence, hiring, house_work
@@ -13,6 +14,7 @@ from governance.brain.context import StepContext
 from governance.brain.transactions import record_and_apply, same_task, send
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, NO
 from governance.chain.pauses import is_paused, lapses_at
+from governance.chain.units import DAY
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
@@ -39,16 +41,23 @@ def task_step(context: StepContext, key: str) -> Next:
         if task.settles_at and context.now < task.settles_at:
             return Wait("The board is paused, so nothing settles.", until=task.settles_at)
         # Whatever its status, the board settles a task whose time has run out.
-        return send(context, task.contracts.board.call("finalize", task.number), [same_task(task)])
+        finalize = task.contracts.board.call("finalize", task.number)
+        return _held(context, task) or send(context, finalize, [same_task(task)])
 
     if task.status == Status.OPEN:
         return _paused(context, task, ends_at) or hiring.hire(context, task)
     if task.status == Status.HIRED and task.model in HOUSE_MODEL_NAMES:
-        return house_work.deliver(context, task)
+        return _held(context, task) or house_work.deliver(context, task)
     if task.status in STEPS:
         return _paused(context, task, ends_at) or judge(context, task, ends_at)
     # It is someone else's turn: a worker's to deliver, or either side's to dispute or appeal.
     return Wait(until=ends_at + 1)
+
+
+def _held(context: StepContext, task: Task) -> Wait | None:
+    """The wait of a task that rests on a decision which we did not send. Whatever ends that wakes the job."""
+    reason = provenance.why_held(provenance.settles_on(task))
+    return Wait(reason, until=context.now + DAY) if reason else None
 
 
 def _paused(context: StepContext, task: Task, ends_at: int) -> Wait | None:

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from decisions.backoff import backoff
 from decisions.keccak import keccak_hex
+from governance import provenance
 from governance.brain import keys
 from governance.brain.context import StepContext
 from governance.chain.calls import Call, Contract
@@ -23,6 +24,7 @@ from governance.chain.rpc import Node
 from governance.models import Ask, Decision, Task, Transaction
 from governance.models.decisions import KIND_OF_STAGE
 from governance.models.fields import LAST_TIME
+from governance.models.provenance import Origin
 from governance.models.transactions import IN_FLIGHT, Progress
 from governance.scheduling.jobs import Next, Wait
 from governance.scheduling.waking import wake_sender
@@ -108,14 +110,14 @@ def record_answer(
     """Put a stored answer in the decision log, once. Returns its decision's number when it has one.
 
     `on_subject` is the mirror's decisions on its subject, in order. A reorg can leave ours before the
-    event at `since`, which it judges, and there it is of no use.
+    event at `since`, which it judges, and there it is of no use. Nor is it once a forgery has come after it.
     """
     if wait := keys.unable_to_decide(context, ask.contract_set_id):
         return wait
     kind, log = KIND_OF_STAGE[ask.stage].value, context.network.numbered(ask.contract_set_id).log
     earlier = [each for each in on_subject if each.kind == kind]
     ours = [each for each in earlier if each.payload_hash == ask.record_id]
-    if ours and ours[-1].first_event > since and not ours[-1].is_void:
+    if ours and ours[-1] is earlier[-1] and ours[-1].first_event > since and _stands(ours[-1]):
         return ours[-1].number
     uri = f"{settings.PORTAL_URL}/records/{ask.record_id}.json"
     call = log.call(
@@ -128,6 +130,11 @@ def record_answer(
         return mined
     assert mined.decision_number
     return mined.decision_number
+
+
+def _stands(decision: Decision) -> bool:
+    """Whether a decision that names our record is sound. A thief can name it too."""
+    return not decision.is_void and Origin.FORGED not in provenance.origins([decision.id]).values()
 
 
 def record_and_apply(

@@ -2,11 +2,13 @@
 
 import logging
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
-from governance.brain import changes, durability, house_tasks, proposals, sender, tasks
+from governance.brain import changes, durability, house_tasks, keys, proposals, sender, tasks
 from governance.brain.context import StepContext
+from governance.chain.network import current_network
 from governance.chain.rpc import NodeError
+from governance.chain.signing import KeystoreError
 from governance.models import Cursor, Job
 from governance.scheduling.jobs import BRAIN, Next, Retry, run_next
 
@@ -40,6 +42,10 @@ def run_next_job(queue: str = BRAIN) -> bool:
 def run_due_jobs(queue: str = BRAIN) -> int:
     """Work until nothing is due. Returns the number of runs."""
     runs = 0
+    if queue == BRAIN and (network := current_network()).operated:
+        # A step that needs the key reports it.
+        with suppress(KeystoreError):
+            keys.remember(keys.brain_address(network))
     with durability.relaxed() if queue == BRAIN else nullcontext():
         while run_next_job(queue):
             runs += 1

@@ -4,5 +4,6 @@ desk, flags, addresses         each pending change, and what is suspicious about
 snapshots                      the pending changes, read from the getters while the mirror is behind
 simulation                     what each would do if it ran
 announcer                      raises the alerts that change_alerts and market_alerts describe
-veto, watcher                  the ways to veto, and the automatic veto
+veto                           the ways to veto
+stops, watcher                 the automatic vetoes and pauses, and the key that sends them
 """

@@ -82,6 +82,10 @@ class PendingChange:
         return (*self.grave_flags, *lesser)
 
     @property
+    def is_forged(self) -> bool:
+        return self.change.decision_id in self.history.forged
+
+    @property
     def is_grave(self) -> bool:
         return bool(self.review.breaches or self.grave_flags)
 
@@ -104,7 +108,9 @@ class PendingChange:
 
     @property
     def suggested_reason(self) -> str:
-        return self.review.breaches[0] if self.review.breaches else ""
+        if self.review.breaches:
+            return self.review.breaches[0]
+        return "Our brain did not make the decision behind it." if self.is_forged else ""
 
     def urgency(self, *, grave: bool = False) -> tuple[bool, bool, bool, bool, int, int]:
         """What can run before what is shut, unread before accepted, then by gravity, then the soonest."""

@@ -12,6 +12,7 @@ from decisions.records.reader import ParsedRecord as Contents
 from decisions.records.verdicts import CheckStatus, Verdict
 from decisions.records.verification import verify_record
 from decisions.text import cut
+from governance import provenance
 from governance.archive.reviews import Reviewed, is_about
 from governance.chain.network import Contracts, Network
 from governance.chain.units import checksum, percent
@@ -20,6 +21,8 @@ from governance.constitution.review import Review, current_values, undone
 from governance.guardian.addresses import AddressBook, newly_named
 from governance.models import Ask, Change, Download, Record
 from governance.models.audits import DownloadKind
+from governance.models.provenance import Origin
+from governance.models.sets import row_id
 
 
 @dataclass
@@ -54,9 +57,19 @@ class ChangeHistory:
         return set(Ask.objects.filter(record__in=self.held_records).values_list("record", flat=True))
 
     @cached_property
+    def forged(self) -> set[int]:
+        """The keys of the decisions that someone else signed with our brain's key."""
+        found = provenance.origins(change.decision_id for change in self.changes if change.has_history)
+        return {key for key, origin in found.items() if origin == Origin.FORGED}
+
+    @cached_property
     def first_uses(self) -> dict[str, int]:
         """By held record, the key of the first change that was queued on it."""
         users = Change.objects.filter(decision__payload_hash__in=self.held_records)
+        for first, last in self.settings.get("voided", ()):
+            # Our brain records a voided answer again.
+            void = row_id(self.changes[0].set_number, first), row_id(self.changes[0].set_number, last)
+            users = users.exclude(decision_id__gte=void[0], decision_id__lte=void[1])
         return dict(users.values_list("decision__payload_hash").annotate(Min("id")))
 
     @cached_property
@@ -170,7 +183,9 @@ def grave(change: Change, review: Review, record: RecordCheck, history: ChangeHi
             "record-fails", "Record fails", f"The record fails its checks: {record.fault}.", grave=True
         )
     is_checkable = history.network.operated and change.has_history
-    if is_checkable and change.decision.payload_hash not in history.our_records:
+    if is_checkable and (
+        change.decision_id in history.forged or change.decision.payload_hash not in history.our_records
+    ):
         sentence = "This portal is the brain, and never made this decision. Its key may be stolen."
         yield Flag("not-our-decision", "Not from our brain", sentence, grave=True)
 

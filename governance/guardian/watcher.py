@@ -1,6 +1,6 @@
-"""The watcher: a key that vetoes, by itself, every change that breaches a floor.
+"""The watcher: a key that vetoes every change that breaches a floor or is forged, and pauses for a forgery.
 
-A breach is proved by the call alone, so the watcher needs no history. It never acts on a flag.
+It acts only on proof, and never on a flag. A breach is proved by the call alone, so that needs no history.
 """
 
 import time
@@ -21,9 +21,7 @@ from governance.chain.rpc import Node, NodeError
 from governance.chain.sending import Signed, Transactor
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
-from governance.constitution.timelock import read_change
-from governance.guardian.desk import PendingChange, pending_changes
-from governance.guardian.veto import MAX_REASON
+from governance.guardian.stops import Stop, stops_due
 from governance.models import Cursor, Snapshot, WatcherTransaction, Worker
 from governance.models.guardian import current_settings
 
@@ -40,16 +38,16 @@ class _Wanted(NamedTuple):
 
 
 class Watcher:
-    """Vetoes each pending change that breaches a floor. Call `step` in a loop.
+    """Sends the vetoes and pauses that are called for. Call `step` in a loop.
 
-    It has one transaction in flight, and asks the node nothing while there is no breach.
+    It has one transaction in flight, and asks the node nothing while there is nothing to stop.
     """
 
     def __init__(self, network: Network, node: Node) -> None:
         self.network, self.node = network, node
         self._signer: Signer | None = None
         self._key_is_unusable = False
-        # The vetoes that the contract refused under a seat: how often, and when each is tried again.
+        # The calls that the contract refused under a seat: how often, and when each is tried again.
         self._refused: dict[tuple[str, str, str], tuple[int, float]] = {}
 
     @priority(Priority.URGENT)
@@ -57,31 +55,31 @@ class Watcher:
         signer = self._key()
         if signer is None or not self._is_ours_alone(signer):
             return
-        breaching = [
+        cursor = Cursor.load()
+        due = [
             each
-            for each in pending_changes(Cursor.load().now)
-            if each.review.breaches and self._refused.get(_veto_key(each), (0, 0))[1] <= time.monotonic()
+            for each in stops_due(self.network, cursor)
+            if self._refused.get(_refusal_key(each), (0, 0))[1] <= time.monotonic()
         ]
-        if not breaching and not WatcherTransaction.objects.filter(sender=signer.address).exists():
+        if not due and not WatcherTransaction.objects.filter(sender=signer.address).exists():
             return
-        breaching.sort(key=lambda each: (bool(each.status.shut_by), each.change.eta))
         try:
-            self._send(signer, breaching)
+            self._send(signer, due, cursor.now)
         except NodeError as error:
-            for each in breaching[:1]:
-                _report_failure(each, f"{quoted(str(error))} It keeps trying.")
+            for each in due[:1]:
+                each.report_failure(f"{quoted(str(error))} It keeps trying.")
             raise
 
-    def _send(self, signer: Signer, breaching: list[PendingChange]) -> None:
+    def _send(self, signer: Signer, due: list[Stop], now: int) -> None:
         transactor = Transactor(self.node, signer, self.network.chain_id)
         # The nonce is read first: a veto that is mined after this reuses it, and so cannot be sent twice.
         nonce, _, price = self.node.account(signer.address)
         ours = WatcherTransaction.objects.filter(sender=signer.address)
         ours.filter(nonce__lt=nonce).delete()
-        veto, stored = self._next_veto(signer, breaching), ours.filter(nonce=nonce).first()
-        if veto is None and stored is None:
+        stop, stored = self._next(signer, due, now), ours.filter(nonce=nonce).first()
+        if stop is None and stored is None:
             return
-        wanted = veto or _Wanted("", transactor.filler, _FILLER_GAS)
+        wanted = stop or _Wanted("", transactor.filler, _FILLER_GAS)
         if stored is None:
             signed = transactor.sign(wanted.call, nonce=nonce, gas=wanted.gas, gas_price=price)
             stored, _ = ours.get_or_create(sender=signer.address, nonce=nonce, defaults=_row(wanted, signed))
@@ -93,22 +91,18 @@ class Watcher:
         if error := transactor.broadcast([bytes(stored.raw)])[0]:
             raise error
 
-    def _next_veto(self, signer: Signer, breaching: list[PendingChange]) -> _Wanted | None:
-        for each in breaching:
-            change = each.change
-            # A veto names only a number, which a reorg may have given to a harmless change.
-            live = read_change(self.node, change.contracts, change.number)
-            if live and (live.call != change.call or not live.is_pending(each.now)):
+    def _next(self, signer: Signer, due: list[Stop], now: int) -> _Wanted | None:
+        for each in due:
+            if not each.is_still_needed(self.node):
                 continue
-            call = each.seat.veto(change.number, f"Automatic veto. {each.suggested_reason}"[:MAX_REASON])
-            trial = self.node.dry_run([call], signer.address, each.now)[0]
+            trial = self.node.dry_run([each.call], signer.address, now)[0]
             if not isinstance(trial, Revert):
-                return _Wanted(change.fingerprint, call, trial)
+                return _Wanted(each.fingerprint, each.call, trial)
             if trial.name not in ("Closed", "UnknownChange"):
-                _report_failure(each, f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
-                retries = self._refused.get(_veto_key(each), (0, 0))[0]
-                wait = backoff(retries, first=2, longest=600, time_left=change.eta - each.now)
-                self._refused[_veto_key(each)] = retries + 1, time.monotonic() + wait
+                each.report_failure(f"Its key is {checksum(signer.address)}. {quoted(trial.sentence)}")
+                retries = self._refused.get(_refusal_key(each), (0, 0))[0]
+                wait = backoff(retries, first=2, longest=600, time_left=each.deadline - now)
+                self._refused[_refusal_key(each)] = retries + 1, time.monotonic() + wait
         return None
 
     def _key(self) -> Signer | None:
@@ -140,9 +134,9 @@ class Watcher:
         return True
 
 
-def _veto_key(pending: PendingChange) -> tuple[str, str, str]:
-    """What a refusal is remembered by. With a new guardian or watcher, a veto is tried again at once."""
-    return pending.change.fingerprint, pending.seat.guardian, pending.seat.watcher
+def _refusal_key(stop: Stop) -> tuple[str, str, str]:
+    """What a refusal is remembered by. With a new guardian or watcher, a call is tried again at once."""
+    return stop.fingerprint, stop.seat.guardian, stop.seat.watcher
 
 
 def _row(wanted: _Wanted, signed: Signed) -> Mapping[str, Any]:
@@ -156,13 +150,6 @@ def _row(wanted: _Wanted, signed: Signed) -> Mapping[str, Any]:
 
 def _is_underpriced(stored: WatcherTransaction, price: int) -> bool:
     return stored.gas_price < price and timezone.now() - stored.signed_at > REPRICE_AFTER
-
-
-def _report_failure(pending: PendingChange, cause: str) -> None:
-    change = pending.change
-    title = f"The watcher could not veto change {change.number}"
-    body = f"{cause}\nVeto it yourself: {pending.review.title}."
-    raise_alert(f"watcher:{change.fingerprint}", Severity.CRITICAL, title, body, change.permanent_url)
 
 
 def _report_off(cause: str, why: str) -> None:

@@ -139,8 +139,12 @@ class Follower:
         absence = int(time.time()) - cursor.current_at
         if self.network.operated and cursor.has_history and absence >= Outage.SHORTEST:
             Outage.objects.create(started_at=cursor.now - absence, ended_at=cursor.now)
+        if cursor.is_taking_over == self.network.operated:
+            writing.move(cursor, is_taking_over=not self.network.operated)
         if cursor.problem or asked_at - cursor.current_at >= HEARTBEAT_EVERY or cursor.head != head.number:
             level = {"head": head.number, "current_at": asked_at, "percent_read": None, "seconds_left": None}
+            if not self.network.operated:
+                level["trusted_until"] = head.timestamp
             writing.move(cursor, problem="", **level)
 
     def _read_past_reorgs(self, cursor: Cursor, head: Block) -> None:

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import F
 
 from decisions.batches import chunks
+from governance import provenance
 from governance.chain.logs import Log
 from governance.chain.network import Network
 from governance.mirror import bulk
@@ -29,9 +30,11 @@ from governance.models import (
     Task,
     Total,
     TrackRecord,
+    UnknownDecision,
     Worker,
 )
 from governance.models.events import position
+from governance.models.sets import row_id
 
 DERIVED = (
     Task,
@@ -97,6 +100,19 @@ def _columns(log: Log, event: DecodedEvent, row: str) -> tuple[object, ...]:
     return event.position, event.set_number, event.contract, event.name, row, event.timestamp, *raw
 
 
+def _recorded(logged: Sequence[LoggedEvent], cursor: Cursor) -> list[UnknownDecision]:
+    """Each new decision among the events, as it is stored if it proves not to be ours."""
+    return [
+        UnknownDecision(
+            decision_id=row_id(event.set_number, event.args["id"]),
+            event=event.position,
+            transaction_hash=log.transaction_hash,
+        )
+        for log, event in logged
+        if event.name == "Recorded" and event.timestamp > cursor.trusted_until
+    ]
+
+
 def append(network: Network, cursor: Cursor, logged: Sequence[LoggedEvent]) -> None:
     """Store and apply the next events, which fill whole blocks. At a `Gap`, none of them is kept."""
     events = [event for _, event in logged]
@@ -109,6 +125,8 @@ def append(network: Network, cursor: Cursor, logged: Sequence[LoggedEvent]) -> N
         fold(state, events)
         state.save()
         bulk.insert_values(Event, [_columns(*each, row) for each, row in zip(logged, row_names, strict=True)])
+        if network.operated:
+            provenance.note_unknown(_recorded(logged, cursor), is_taking_over=cursor.is_taking_over)
         Checkpoint.objects.create(block=block, hash=block_hash, version=cursor.version)
         if cursor.version % 100 == 0:
             oldest = Checkpoint.objects.order_by("-block").values("block")[KEPT_CHECKPOINTS:][:1]

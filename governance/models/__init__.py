@@ -48,6 +48,8 @@ from governance.models.notifications import Invitation as Invitation
 from governance.models.notifications import Notice as Notice
 from governance.models.notifications import Subscription as Subscription
 from governance.models.proposals import Proposal as Proposal
+from governance.models.provenance import BrainKey as BrainKey
+from governance.models.provenance import UnknownDecision as UnknownDecision
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.sets import Numbered
 from governance.models.settings import Settings as Settings

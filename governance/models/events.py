@@ -103,6 +103,10 @@ class Cursor(models.Model):
     # How far a long read of the chain has come, and an estimate of the rest. Null when none is under way.
     percent_read = models.PositiveSmallIntegerField(null=True)
     seconds_left = models.PositiveIntegerField(null=True)
+    # Until it is first level as the brain's database, after being made, restored or used only to watch.
+    is_taking_over = models.BooleanField(default=True)
+    # Decisions up to this chain time were mirrored by a portal that only watched, or by version 0.1.0.
+    trusted_until = models.BigIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"At block {self.block:,} of {self.head:,}"

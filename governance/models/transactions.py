@@ -72,6 +72,7 @@ class Broadcast(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["sender", "nonce", "replaces"], name="nonce_once")]
+        indexes = [models.Index(fields=["hash"], name="broadcast_hash")]
 
     def __str__(self) -> str:
         return self.hash

@@ -8,12 +8,14 @@ from django.db.models import OuterRef, Subquery, prefetch_related_objects
 
 from decisions.jev.basis_points import CERTAIN
 from decisions.records.derivation import name_tests
+from governance import provenance
 from governance.archive.records import parsed_records
 from governance.archive.reviews import Reviewed, Reviewer, review_decision
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
 from governance.models import Ask, Attempt, Change, Decision, Event
 from governance.models.decisions import Kind, Outcome, Stage
+from governance.models.provenance import Origin
 from governance.models.workers import option_of
 from portal.presenters.judges import Judge, Source, judge_of
 from portal.presenters.summaries import Summary
@@ -87,6 +89,11 @@ def gauge(decision: Decision) -> Gauge:
 def outcome_of(decision: Decision, judge: Judge, stopped: str = "") -> Summary:
     """The decision in a sentence. `stopped` is why our brain went no further with it, if it did not."""
     headline, tone = HEADLINES[decision.outcome]
+    if judge.source is Source.FORGED:
+        claim = f"It claims: {headline.lower()}, at {percent(decision.confidence_bps)} confidence."
+        return Summary(
+            "Forged", f"Our brain did not make this decision, and no judge was asked. {claim}", "bad"
+        )
     note = ""
     if decision.kind != Kind.CHANGE and decision.task_id is None:
         note = "It belongs to no task on this board, so no threshold applies."
@@ -194,13 +201,14 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
-    reviewer, rows = Reviewer(), []
+    reviewer, rows, unknown = Reviewer(), [], provenance.origins(each.id for each in decisions)
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
-        if ask and not _carries(decision, ask):
+        is_forged = unknown.get(decision.id) == Origin.FORGED
+        if ask and (is_forged or not _carries(decision, ask)):
             ask = None
-        judge = judge_of(record, ask.provider if ask else None)
+        judge = Judge(Source.FORGED) if is_forged else judge_of(record, ask.provider if ask else None)
         stopped = ask.stopped if ask else ""
         change, reviewed, not_queued = changes.get(decision.id), None, ""
         if decision.kind == Kind.CHANGE:

@@ -25,9 +25,15 @@ class Source(StrEnum):
     CODE = "code"
     ANOTHER_BRAIN = "another-brain"
     UNKNOWN = "unknown"
+    FORGED = "forged"
 
 
-_NAMES = {Source.JEV: "Jev", Source.PRACTICE: "The practice judge", Source.CODE: "Code"}
+_NAMES = {
+    Source.JEV: "Jev",
+    Source.PRACTICE: "The practice judge",
+    Source.CODE: "Code",
+    Source.FORGED: "Whoever forged it",
+}
 _LABELS = {
     Source.JEV: "Jev",
     Source.PRACTICE: Provider.PRACTICE.label,
@@ -35,6 +41,7 @@ _LABELS = {
     Source.CODE: "Code, no judge",
     Source.ANOTHER_BRAIN: "Another brain's judge",
     Source.UNKNOWN: "Judge unknown",
+    Source.FORGED: "Not from our brain",
 }
 _READERS = {
     Source.JEV: "Jev",
@@ -49,6 +56,8 @@ _CAVEATS = {
     "Whatever its model is called, it may not be Jev.",
     Source.ANOTHER_BRAIN: "This portal did not ask for this answer, "
     "and the chain cannot show that Jev gave it.",
+    Source.FORGED: "Someone else signed this with the brain's key, which may be stolen. "
+    "No judge gave it, whatever its record says.",
 }
 
 

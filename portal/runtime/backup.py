@@ -19,6 +19,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import DatabaseError, transaction
 
+from governance.models import Cursor
 from portal.checkout import version
 from portal.runtime import database
 from portal.runtime.database import DatabaseSchema, Migrations
@@ -119,6 +120,7 @@ def restore(file: Path) -> Manifest:
         raise BackupError(f"{file} is not a backup, or is damaged.") from None
     if not schema.is_current:
         database.migrate()
+    Cursor.objects.update(is_taking_over=True)
     return manifest
 
 

@@ -130,6 +130,16 @@ def startup_problems(
         if opens_keys and settings.BRAIN_KEYSTORE:
             variables = "BRAIN_KEYSTORE, HOUSE_KEYSTORES and their passwords"
             yield from _keys("brain key", variables, lambda: keys.signers(network))
+    if (
+        Process.FOLLOW in processes
+        and network.operated
+        and not (settings.ALERT_URLS or settings.ALERTS_DECLINED)
+    ):
+        yield StartupProblem(
+            "alerts",
+            "Nobody would hear of a queued change or a stolen key.",
+            "Set ALERT_URLS to where alerts should go, or to `none` to do without them.",
+        )
     if Process.FOLLOW in processes and opens_keys and settings.WATCHER_KEYSTORE:
         yield from _keys("watcher key", "WATCHER_KEYSTORE and its password", _watcher)
 

@@ -80,9 +80,9 @@ HOUSE_HOLD_WEAK_WORK = env.switch("HOUSE_HOLD_WEAK_WORK", default=False)
 # Alerts
 
 # Apprise URLs may hold commas, so a comma separates two of them only before the next scheme.
-ALERT_URLS = [
-    url for url in re.split(r"[\s,]*\s[\s,]*|,(?=\w+://)", env.text("ALERT_URLS").strip(" ,")) if url
-]
+_alert_urls = env.text("ALERT_URLS").strip(" ,")
+ALERTS_DECLINED = _alert_urls.lower() == "none"
+ALERT_URLS = [] if ALERTS_DECLINED else [*filter(None, re.split(r"[\s,]*\s[\s,]*|,(?=\w+://)", _alert_urls))]
 HEARTBEAT_URL = env.url("HEARTBEAT_URL")
 # How a command that an alert offers for pasting begins.
 PROGRAM_NAME = "./run" if IS_CHECKOUT else "brainchain-portal"

@@ -52,6 +52,9 @@ OLD_BYTECODE = Path(__file__).with_name("releases") / "d7bd0eb.json"
 on_both_releases = pytest.mark.parametrize("market", [OUR_RELEASE, OLD_RELEASE], indirect=True)
 on_the_old_release = pytest.mark.parametrize("market", [OLD_RELEASE], indirect=True)
 
+SENT_FOR_THE_BRAIN = set()
+"""The hashes of the transactions that tests have sent by hand. See tests/fixtures/mirror.py."""
+
 _private_keys = (f"0x{n:064x}" for n in itertools.count(0xACC0))
 
 
@@ -84,6 +87,7 @@ class Market(MarketDriver):
     worker = accounts.WORKER.address
     proposer = accounts.PROPOSER.address
     deployer = accounts.DEPLOYER.address
+    is_stolen = False
 
     def __init__(self, network, network_file):
         self.network_file = network_file
@@ -142,7 +146,20 @@ class Market(MarketDriver):
             self.node.request("anvil_impersonateAccount", sender)
             if self.node.balance(sender) == 0:
                 self.node.request("anvil_setBalance", sender, hex(10**20))
-        return super().send(call, sender)
+        receipt = super().send(call, sender)
+        # Another test may have sent the very same bytes.
+        note = SENT_FOR_THE_BRAIN.difference_update if self.is_stolen else SENT_FOR_THE_BRAIN.update
+        note(log.transaction_hash for log in receipt.logs)
+        return receipt
+
+    @contextmanager
+    def stolen_key(self):
+        """Inside, decisions by hand are a thief's. Otherwise this process takes them for its brain's."""
+        self.is_stolen = True
+        try:
+            yield
+        finally:
+            self.is_stolen = False
 
     def head(self):
         return self.node.block().number

@@ -27,12 +27,16 @@ def examine() -> Iterator[Finding]:
         yield problem("network", str(error), "Give --network or PORTAL_NETWORK, or run `up` for practice.")
         yield from services.alerts(practice=True)
         return
-    yield from services.alerts(practice=network.practice)
+    found = list(startup_problems(network, [Process.BRAIN, Process.FOLLOW]))
+    yield from (
+        each
+        for each in services.alerts(practice=network.practice)
+        if all(it.about != each.name for it in found)
+    )
     if network.operated and not network.practice:
         yield services.backups()
     yield checks.network_file(network)
     # The web server's two start-up checks, the secret key and DEBUG, have had their lines above.
-    found = startup_problems(network, [Process.BRAIN, Process.FOLLOW])
     refused = [problem(each.about, each.sentence, each.fix) for each in found]
     yield from refused
     named = {each.name for each in refused}

@@ -104,6 +104,8 @@ def mirror(network: Network) -> Iterator[Finding]:
         )
     elif status.audit.finished_at:
         yield ok("audit", f"The mirror agreed with the contracts at block {status.audit.block:,}.")
+    for sentence in status.unknown_decisions:
+        yield problem("decisions", sentence, "`vouch` lists them. See docs/stolen-key.md.")
     if count := status.verdicts["mismatch"]:
         yield problem("decisions", f"{count:,} failed verification.", "Open /decisions/?verdict=mismatch.")
     if status.brain and status.brain.due > BACKLOG:

@@ -43,7 +43,8 @@ def start_guarding(network: Network) -> list[Loop]:
     if not Cursor.load().has_history and not network.practice:
         # Reading the history can meet a public node's limit, which may then refuse everyone for minutes.
         has_snapshot.wait(FIRST_SNAPSHOT_SECONDS)
-    return reactions
+    # The mirror itself raises the alert for a forged decision.
+    return [sending, *reactions]
 
 
 def _then_wake(step: Callable[[], bool], events: Sequence[threading.Event]) -> Callable[[], None]:

@@ -2,25 +2,13 @@ import pytest
 from eth_account import Account
 
 from governance.chain.identifiers import ZERO_ADDRESS
-from governance.chain.network import current_network
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import Node, NodeError
 from governance.chain.units import checksum
-from governance.guardian.watcher import Watcher
 from governance.models import Change, WatcherTransaction
 from tests.support.deciding import alert_titles
-from tests.support.guarding import BREACH, PASSWORD, dropped_by_a_reorg, fee, is_vetoed, keystore
+from tests.support.guarding import BREACH, dropped_by_a_reorg, fee, is_vetoed
 from tests.support.proxy import Hangup
-
-
-@pytest.fixture
-def watcher(market, sync, settings, tmp_path):
-    def make(key=market.watcher, node=market.node, password=PASSWORD):
-        settings.WATCHER_KEYSTORE = keystore(market, key, tmp_path / "watcher.json")
-        settings.WATCHER_KEYSTORE_PASSWORD = password
-        return Watcher(current_network(), node)
-
-    return make
 
 
 def test_only_a_breach_is_vetoed_and_only_once(market, sync, watcher):

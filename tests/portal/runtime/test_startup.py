@@ -23,7 +23,7 @@ def real(market, settings, jev, tmp_path):
     market.brain = market.new_account()
     settings.BRAIN_KEYSTORE = str(keystore(tmp_path / "brain.json", market.keys[market.brain]))
     settings.BRAIN_KEYSTORE_PASSWORD = settings.HOUSE_KEYSTORES_PASSWORD = PASSWORD
-    settings.WATCHER_KEYSTORE_PASSWORD = PASSWORD
+    settings.WATCHER_KEYSTORE_PASSWORD, settings.ALERTS_DECLINED = PASSWORD, True
     return market
 
 
@@ -43,6 +43,7 @@ def refused(market):
         ("JEV_MODEL", "practice-judge-1", {"BRAIN": ["judge"]}),
         ("BRAIN_KEYSTORE", "", {"BRAIN": ["brain key"]}),
         ("BRAIN_KEYSTORE_PASSWORD", "", {"BRAIN": ["brain key"]}),
+        ("ALERTS_DECLINED", False, {"FOLLOW": ["alerts"]}),
         ("WATCHER_KEYSTORE", "missing.json", {"FOLLOW": ["watcher key"]}),
     ],
 )

@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from decisions.models import Dataset
-from governance.models import Ask, Broadcast, Decision, Job, Record
+from governance.models import Ask, Broadcast, Cursor, Decision, Job, Record
 from portal.checkout import version
 from portal.runtime import database
 from portal.runtime.database import DatabaseSchema
@@ -54,6 +54,8 @@ def test_a_history_comes_back_exactly_and_nothing_is_asked_again(file, market, b
 
     call_command("restore", file)
 
+    # So decisions made since the backup are not taken for forgeries.
+    assert Cursor.objects.filter(is_taking_over=True).update(is_taking_over=False)
     assert contents() == before
     assert (settings.DATA_DIR / "secret-key").read_text() == "the key"
     assert {each.stat().st_mode & 0o777 for each in (file, settings.DATA_DIR / "secret-key")} == {0o600}
