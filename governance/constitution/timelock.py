@@ -41,6 +41,19 @@ class ChangeState(models.TextChoices):
     EXPIRED = "expired"
 
 
+class VetoScope(models.TextChoices):
+    """What the guardian chooses to stop. Only a set with `single_veto` offers the first."""
+
+    CHANGE = "change", "This change alone"
+    FUNCTION = "function", "This change, and its whole function"
+
+
+def default_scope(contracts: Contracts, call: DecodedCall) -> VetoScope:
+    """Shutting the function that allows one worker would stop every other worker's application."""
+    is_about_a_worker = _name(contracts, call) == catalogue.SET_WORKER_ALLOWED.name
+    return VetoScope.CHANGE if is_about_a_worker and contracts.features.single_veto else VetoScope.FUNCTION
+
+
 def veto_scope(contracts: Contracts, target: str, data: bytes) -> tuple[str, bytes]:
     """What a veto of this call bars: its whole function or, in an older set, only the exact call."""
     return target, bytes(data[:4] if contracts.features.shuts_functions else data)
@@ -121,7 +134,27 @@ def while_shut(contracts: Contracts, call: DecodedCall) -> str:
     return _STOPS.get(_name(contracts, call), "no change can call it")
 
 
-def what_a_veto_shuts(contracts: Contracts, call: DecodedCall) -> str:
+NO_SINGLE_VETO = "This contract set cannot veto one change alone."
+
+
+def the_other_veto(contracts: Contracts, call: DecodedCall, chosen: VetoScope) -> str:
+    """When the scope that was not chosen is the better one. Empty where there is no choice."""
+    if not contracts.features.single_veto:
+        return ""
+    if chosen == VetoScope.FUNCTION:
+        return "If only this change is wrong, veto it alone instead, which leaves the function open."
+    return (
+        "Against a flood of such changes, or a stolen key, shut the function instead. Then, until the admin "
+        f"clears it, {while_shut(contracts, call)}."
+    )
+
+
+def what_a_veto_shuts(contracts: Contracts, call: DecodedCall, scope: VetoScope = VetoScope.FUNCTION) -> str:
+    if scope == VetoScope.CHANGE:
+        return (
+            f"A veto stops this change alone. {function_name(contracts, call)} stays open, so the same call "
+            "can be proposed again."
+        )
     if not contracts.features.shuts_functions:
         return "In this contract set, a veto bars only this exact call."
     return (

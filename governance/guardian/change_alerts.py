@@ -173,7 +173,10 @@ def _message(
         ],
         [f"{flag.label}: {flag.sentence}" for flag in pending.flags],
         [f"The proposer claims: {quoted(claimed)}" if claimed else ""],
-        [pending.veto_shuts + (f" That also stops queued changes: {stopped}." if stopped else "")],
+        [
+            pending.veto_shuts + (f" That also stops queued changes: {stopped}." if stopped else ""),
+            pending.other_veto and f"{pending.other_veto} The command's --scope is change or function.",
+        ],
         [f"To veto it on {current_network().name}:", veto_command(change, pending.suggested_reason)],
     ]
     breach = " and breaches the constitution" if review.breaches else ""
@@ -228,7 +231,10 @@ def _ending(change: Change, now: int) -> AlertText:
                 lines.append(f"Vetoed at {moment(change.vetoed_at)}{by}.")
             if change.veto_reason:
                 lines.append(f"Reason: {quoted(change.veto_reason)}")
-            lines.append(timelock.what_a_veto_shuts(change.contracts, review.call))
+            if change.status(now).veto_stands:
+                lines.append(timelock.what_a_veto_shuts(change.contracts, review.call))
+            else:
+                lines.append("This veto holds no function shut, so the same call can be proposed again.")
             # The watcher may be quicker than the first alert, and a breach still means a stolen key.
             severity = Severity.CRITICAL if review.breaches and not was_announced else Severity.INFO
         case ChangeState.EXECUTED:

@@ -1,4 +1,4 @@
-"""The guardian's desk: each change that may yet run, the functions that vetoes have shut, and the pause.
+"""The guardian's desk: each change that may yet run, and the functions that vetoes have shut.
 
 It is drawn from the database alone, so it stays quick while the node is down.
 """
@@ -17,6 +17,7 @@ from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.constitution import timelock
 from governance.constitution.review import Review
+from governance.constitution.timelock import VetoScope
 from governance.guardian import flags
 from governance.guardian.flags import ChangeHistory, Flag, RecordCheck
 from governance.guardian.veto import Seat
@@ -99,11 +100,26 @@ class PendingChange:
         )
 
     @property
+    def default_scope(self) -> VetoScope:
+        return timelock.default_scope(self.change.contracts, self.review.call)
+
+    @property
     def veto_shuts(self) -> str:
-        return timelock.what_a_veto_shuts(self.change.contracts, self.review.call)
+        """What the default veto does besides stopping this change."""
+        return timelock.what_a_veto_shuts(self.change.contracts, self.review.call, self.default_scope)
+
+    @property
+    def other_veto(self) -> str:
+        """When to choose the other scope. Empty where the set has no choice."""
+        return timelock.the_other_veto(self.change.contracts, self.review.call, self.default_scope)
 
     @property
     def veto_also_stops(self) -> list["PendingChange"]:
+        return self.also_stopped_by(self.default_scope)
+
+    def also_stopped_by(self, scope: VetoScope) -> list["PendingChange"]:
+        if scope == VetoScope.CHANGE:
+            return []
         return [*self.same_function[: self.place], *self.same_function[self.place + 1 :]]
 
     @property
@@ -207,39 +223,3 @@ def still_shut(change: Change, now: int) -> ShutFunction | None:
     """The function that this change calls, if a veto shuts it."""
     everything = shut_functions(pending_changes(now, change.target))
     return next((each for each in everything if each.vetoed.veto_scope == change.veto_scope), None)
-
-
-PAUSE_SPARES_CHANGES = "A pause does not stop queued changes. Only a veto does."
-PAUSE_STOPS = "It stops posting, hiring, grading and ruling, while every task's clock keeps running."
-_TASKS_LISTED = 20
-
-
-@dataclass(frozen=True)
-class TasksAtRisk:
-    # Those that would be refunded first, in that order.
-    soonest: list[Task]
-    more: int
-
-    @property
-    def count(self) -> int:
-        return len(self.soonest) + self.more
-
-
-def at_risk(set_number: int) -> TasksAtRisk:
-    """Delivered work that only a grade or a ruling can still get paid, and so a long pause refunds."""
-    unpaid_without_a_decision = (
-        Q(status=Status.SUBMITTED)
-        | Q(status=Status.DISPUTED, accepted=False)
-        | Q(status=Status.APPEALED, ruling_pays=False)
-    )
-    ends_at = Coalesce(
-        F("appealed_at") + F("rule_window"),
-        F("disputed_at") + F("rule_window"),
-        F("submitted_at") + F("grade_window"),
-    )
-    # With the set in the query, SQLite would walk all its tasks and not the index of statuses.
-    waiting = Task.objects.filter(unpaid_without_a_decision).order_by(ends_at, "id")
-    ids = [each for each in waiting.values_list("id", flat=True) if each >> NUMBER_BITS == set_number]
-    listed, later = ids[:_TASKS_LISTED], ids[_TASKS_LISTED:]
-    tasks = Task.objects.in_bulk(listed)
-    return TasksAtRisk([tasks[each] for each in listed if each in tasks], len(later))

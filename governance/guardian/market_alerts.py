@@ -13,7 +13,7 @@ from governance.chain import abi
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment
-from governance.guardian import desk
+from governance.guardian import pause
 from governance.models import Event, Proposal, Task, WatchStart
 from governance.models.sets import Numbered
 from governance.models.tasks import Status
@@ -56,23 +56,30 @@ def _new_holder(event: Event) -> AlertText:
 
 
 def _pause(event: Event) -> AlertText:
-    paused = event.args["paused"]
-    word = "paused" if paused else "unpaused"
+    paused, order, features = event.args["paused"], pause.order_behind(event), event.contracts.features
+    notices = Event.objects.filter(about=event.about, name__in=["PausedSet", "PauseLapses"])
+    before = notices.filter(id__lt=event.id).order_by("id").last()
+    lapses_at = before.args["at"] if before and before.name == "PauseLapses" else None
+    if lapses_at and lapses_at <= event.timestamp:
+        body = f"Nobody confirmed it, so the board has been running since {moment(lapses_at)}."
+        return AlertText(Severity.CRITICAL, f"The watcher's pause lapsed{_in_set(event)}", body, "/guardian/")
+    subject, word = "The board", "paused" if paused else "unpaused"
+    if paused and lapses_at:
+        subject, word = "The watcher's pause", "confirmed"
     lines = [f"It was {word} at {moment(event.timestamp)}."]
-    beside = Event.objects.filter(
-        about=event.about, transaction_hash=event.transaction_hash, contract=abi.GATE
-    )
-    if explained := beside.filter(name="Paused").first():
-        lines.append(f"Reason, from {checksum(explained.args['by'])}: {quoted(explained.text('reason'))}")
+    if order.by:
+        lines.append(f"Reason, from {checksum(order.by)}: {quoted(order.reason)}")
+    if lapse := notices.filter(name="PauseLapses", transaction_hash=event.transaction_hash).first():
+        lines.append(f"It lapses at {moment(lapse.args['at'])}, unless the Safe confirms it on the desk.")
     if paused:
-        lines += [desk.PAUSE_SPARES_CHANGES, desk.PAUSE_STOPS]
-        if (tasks := desk.at_risk(event.set_number)).soonest:
+        lines += [pause.PAUSE_SPARES_CHANGES, pause.what_a_pause_does(features)]
+        if (tasks := pause.at_risk(event.set_number)).soonest:
             first = moment(tasks.soonest[0].step_ends_at or 0)
             lines.append(
                 f"Delivered tasks that are refunded if it lasts: {tasks.count:,}, the first after {first}."
             )
-    severity = Severity.CRITICAL if paused else Severity.INFO
-    return AlertText(severity, f"The board was {word}{_in_set(event)}", "\n".join(lines), "/guardian/")
+    severity = Severity.CRITICAL if word == "paused" else Severity.INFO
+    return AlertText(severity, f"{subject} was {word}{_in_set(event)}", "\n".join(lines), "/guardian/")
 
 
 # A window is closing in its last fifth.
@@ -101,7 +108,7 @@ class AwaitedDecision:
 
 def _waiting(now: int) -> Iterator[AwaitedDecision]:
     # A held hire is a decision, and its task waits for a worker and not for the brain.
-    undecided = Q(status=Status.OPEN, holds=0, deadline__gte=now) | Q(
+    undecided = Q(status=Status.OPEN, holds=0) | Q(
         status__in=[Status.SUBMITTED, Status.DISPUTED, Status.APPEALED]
     )
     for task in Task.objects.filter(undecided):

@@ -13,11 +13,12 @@ from decisions.keccak import keccak_hex
 from governance.chain import abi
 from governance.chain.abi import GATE, Member, Param
 from governance.chain.calls import Call, Contract
+from governance.chain.features import OUR_RELEASE
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, current_network
 from governance.chain.rpc import Node
 from governance.chain.units import UnitError, checksum
-from governance.constitution.timelock import ChainChange, read_changes
+from governance.constitution.timelock import ChainChange, VetoScope, default_scope, read_changes
 from governance.models import Change
 
 MAX_REASON = 500
@@ -62,10 +63,11 @@ class Seat:
         """Whether the guardian is a Safe, and this is one of its owners."""
         return bool(self.guardian) and node.try_all([Call(self.guardian, _IS_OWNER, (address,))])[0] is True
 
-    def veto(self, change: int, reason: str) -> Call:
+    def veto(self, change: int, reason: str, scope: VetoScope = VetoScope.FUNCTION) -> Call:
+        function = "vetoChange" if scope == VetoScope.CHANGE else "veto"
         if self.gate:
-            return self.gate.call("veto", change, reason)
-        return self.contracts.executor.call("veto", change)
+            return self.gate.call(function, change, reason)
+        return self.contracts.executor.call(function, change)
 
     def approve_amendment(self, change: int, replaces: str, text_hash: str) -> Call:
         return (self.gate or self.contracts.executor).call("approveAmendment", change, replaces, text_hash)
@@ -74,6 +76,11 @@ class Seat:
         if self.gate:
             return self.gate.call("setPaused", paused, reason)
         return self.contracts.board.call("setPaused", paused)
+
+
+def veto_label(change: int, scope: VetoScope) -> str:
+    """The name of the transaction, in a wallet and in a Safe's file."""
+    return f"Veto change {change}{' alone' if scope == VetoScope.CHANGE else ''}"
 
 
 def parse_reason(typed: str) -> str:
@@ -98,11 +105,13 @@ def veto_command(change: Change, reason: str = "") -> str:
         where = ["--network", settings.NETWORK]
     else:
         where = ["--chain-id", str(network.chain_id), *(["--rpc", network.rpc] if network.rpc else [])]
+    scope = default_scope(change.contracts, change.call) if change.contracts.features.single_veto else None
     return shlex.join(
         [
             *(settings.PROGRAM_NAME, "veto", str(change.number), *where),
             *("--executor", checksum(change.contracts.executor.address)),
             *("--call", change.subject[:_CALL_DIGITS]),
+            *(("--scope", scope.value) if scope else ()),
             *("--reason", reason.replace("'", "") or "Vetoed by the guardian."),
             *("--keystore", KEYSTORE),
         ]
@@ -157,10 +166,11 @@ def set_behind(node: Node, chain_id: int, executor: str) -> Contracts:
     contract = Contract(abi.EXECUTOR, executor)
     getters = {abi.BOARD: "board", abi.REGISTRY: "models", abi.LOG: "decisions"}
     calls = [contract.call(getter) for getter in getters.values()]
-    *found, shut = node.try_all([*calls, contract.call("vetoed", executor, bytes(4))])
+    probes = [contract.call("vetoed", executor, bytes(4)), contract.call("approvedBy", 0)]
+    *found, shut, approver = node.try_all([*calls, *probes])
     addresses = {
         name: address for name, address in zip(getters, found, strict=True) if isinstance(address, str)
     }
-    # Only an executor that shuts whole functions can say whether one is shut.
-    release = "3.5.0" if isinstance(shut, bool) else "3.3.0"
+    # Only an executor that shuts whole functions can say whether one is shut. Only ours has approvals.
+    release = OUR_RELEASE if isinstance(approver, str) else "3.5.0" if isinstance(shut, bool) else "3.3.0"
     return Contracts(chain_id, release, 0, addresses | {abi.EXECUTOR: executor})

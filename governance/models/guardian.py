@@ -81,7 +81,8 @@ class SnapshotChange(models.Model):
 def current_settings(set_number: int) -> dict[str, Any]:
     """A set's settings and seats: the mirror's or, while that is behind, the snapshot's."""
     snapshot = Snapshot.objects.filter(pk=set_number).first()
-    return Settings.of(set_number) | (snapshot.settings if snapshot else {})
+    # The mirror's list of pauses is out of date then, and the `paused` getter allows for a lapse.
+    return Settings.of(set_number) | (snapshot.settings | {"pauses": []} if snapshot else {})
 
 
 class Acceptance(models.Model):

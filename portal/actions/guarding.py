@@ -1,21 +1,19 @@
-"""Veto, pause, unpause and clearing a veto. With no sender they are planned from the mirror alone."""
+"""Vetoing and clearing a veto; pausing, confirming and unpausing.
+
+With no sender they are planned from the mirror alone.
+"""
 
 from typing import Any
 
 from django import forms
 
-from governance.chain.units import moment, usdg
+from governance.chain.features import WATCHER_PAUSE
+from governance.chain.units import duration, moment, usdg
 from governance.constitution import timelock
-from governance.constitution.timelock import ChangeState, read_change
-from governance.guardian.desk import (
-    PAUSE_SPARES_CHANGES,
-    PAUSE_STOPS,
-    PendingChange,
-    at_risk,
-    pending_change,
-    still_shut,
-)
-from governance.guardian.veto import MAX_REASON, Seat, parse_reason
+from governance.constitution.timelock import ChangeState, VetoScope, read_change
+from governance.guardian.desk import PendingChange, pending_change, still_shut
+from governance.guardian.pause import PAUSE_SPARES_CHANGES, Pause, at_risk, current_pause, what_a_pause_does
+from governance.guardian.veto import MAX_REASON, Seat, parse_reason, veto_label
 from governance.models import Change, Cursor
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
 from portal.web.forms import UnitField
@@ -43,9 +41,19 @@ class ReasonForm(ActionForm):
 
 
 class VetoForm(ReasonForm):
+    scope = forms.ChoiceField(
+        label="What to stop",
+        choices=VetoScope.choices,
+        required=False,
+        help_text="By default, a change that allows or removes a worker is stopped alone, where the set can.",
+    )
+
     def adapt(self) -> None:
+        if not self.situation.contracts.features.single_veto:
+            self.fields["scope"].widget = forms.HiddenInput()
         if not self.is_bound and (pending := pending_change(self.situation.target, Cursor.load().now)):
             self.fields["reason"].initial = pending.suggested_reason
+            self.fields["scope"].initial = pending.default_scope.value
 
 
 def _pending(change: Change) -> PendingChange:
@@ -63,8 +71,12 @@ def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal(
             f"A reorg has made change {change.number} another call. Wait a moment, and read it again."
         )
-    warnings = [pending.veto_shuts]
-    others = pending.veto_also_stops
+    scope = VetoScope(cleaned.get("scope") or pending.default_scope)
+    if scope == VetoScope.CHANGE and not change.contracts.features.single_veto:
+        raise Refusal(timelock.NO_SINGLE_VETO)
+    vetoed = (change.contracts, pending.review.call, scope)
+    warnings = [f"{timelock.what_a_veto_shuts(*vetoed)} {timelock.the_other_veto(*vetoed)}".strip()]
+    others = pending.also_stopped_by(scope)
     warnings += [
         f"It also stops change {each.change.number}: {each.review.title}." for each in others[:_LISTED]
     ]
@@ -72,28 +84,38 @@ def _veto(cleaned: dict[str, Any], situation: Situation) -> Plan:
         warnings.append(f"It stops {len(others) - _LISTED:,} more queued changes besides.")
     if not seat.gate:
         warnings.append(_NO_REASON)
-    call = seat.veto(change.number, cleaned["reason"])
+    call = seat.veto(change.number, cleaned["reason"], scope)
+    event = Emits("ChangeVetoed" if scope == VetoScope.CHANGE else "Vetoed", {"changeId": change.number})
     return Plan(
         f"{change} will never run: {pending.review.title}.",
-        (Step(f"Veto change {change.number}", call, Emits("Vetoed", {"changeId": change.number})),),
+        (Step(veto_label(change.number, scope), call, event),),
         tuple(warnings),
         ends_at=change.get_absolute_url(),
     )
 
 
-def _set_paused(
-    paused: bool, description: str, warnings: list[str], reason: str, situation: Situation
-) -> Plan:
-    if situation.settings.get("paused", False) == paused:
-        raise Refusal("The board is already paused." if paused else "The board is not paused.")
+def _pause_in(situation: Situation) -> Pause | None:
+    return current_pause(situation.set_number, situation.settings, Cursor.load().now)
+
+
+def _is_watcher(situation: Situation) -> bool:
     seat = seat_in(situation)
-    label = "Pause the board" if paused else "Unpause the board"
+    return situation.sender == seat.watcher != seat.guardian
+
+
+def _set_paused(
+    paused: bool, label: str, description: str, warnings: list[str], reason: str, situation: Situation
+) -> Plan:
+    seat = seat_in(situation)
     step = Step(label, seat.set_paused(paused, reason), Emits("PausedSet", {"paused": paused}))
     return Plan(description, (step,), (*warnings, *([] if seat.gate else [_NO_REASON])), ends_at="/guardian/")
 
 
 def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
-    tasks = at_risk(situation.set_number)
+    if pause := _pause_in(situation):
+        advice = " To keep it from lapsing, confirm the pause." if pause.lapses_at else ""
+        raise Refusal(f"The board is already paused.{advice}")
+    tasks, features = at_risk(situation.set_number), situation.contracts.features
     warnings = [
         f"If it lasts past {moment(task.step_ends_at or 0)}, task {task.number} is refunded, and its "
         f"delivered work is not paid {usdg(task.payout)}."
@@ -101,16 +123,38 @@ def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     ]
     if tasks.more:
         warnings.append("More delivered tasks follow those. The desk counts them.")
-    description = f"{PAUSE_SPARES_CHANGES} {PAUSE_STOPS}"
-    if not Cursor.load().has_history:
+    description = f"{PAUSE_SPARES_CHANGES} {what_a_pause_does(features)}"
+    if features.pause_stops_clocks:
+        if _is_watcher(situation):
+            lapse = duration(WATCHER_PAUSE)
+            warnings.append(f"The watcher's pause lapses after {lapse}, unless the Safe confirms it.")
+    elif not Cursor.load().has_history:
         description += " Which delivered tasks it would refund is unknown until the history is read."
     elif not tasks.soonest:
         description += " No delivered task is waiting for a decision now."
-    return _set_paused(True, description, warnings, cleaned["reason"], situation)
+    return _set_paused(True, "Pause the board", description, warnings, cleaned["reason"], situation)
+
+
+def _confirm_pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
+    if not (pause := _pause_in(situation)):
+        raise Refusal("The board is not paused.")
+    if not pause.can_be_confirmed:
+        raise Refusal("This pause does not lapse, so it needs no confirming.")
+    # The gate would take the watcher's call, and change nothing.
+    if _is_watcher(situation):
+        raise Refusal("The watcher cannot confirm its own pause. Only the guardian can.")
+    lapse = f", and no longer lapses at {moment(pause.lapses_at)}" if pause.lapses_at else ""
+    description = f"The pause lasts until the guardian lifts it{lapse}. {pause.effect}"
+    return _set_paused(True, "Confirm the pause", description, [], cleaned["reason"], situation)
 
 
 def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
-    return _set_paused(False, "Posting, hiring, grading and ruling resume.", [], cleaned["reason"], situation)
+    if not (pause := _pause_in(situation)):
+        raise Refusal("The board is not paused.")
+    description = "Posting, hiring, grading and ruling resume."
+    if pause.features.pause_stops_clocks:
+        description += " Each task's clock goes on from where it stopped, and whatever is due can be settled."
+    return _set_paused(False, "Unpause the board", description, [], cleaned["reason"], situation)
 
 
 def _released(pending: PendingChange) -> str:
@@ -197,4 +241,13 @@ APPROVE_AMENDMENT = Action(
     details="actions/approve_details.html",
     **_SHARED,
 )
-ACTIONS = (VETO, PAUSE, UNPAUSE, CLEAR_VETO, APPROVE_AMENDMENT)
+CONFIRM_PAUSE = Action(
+    "confirm-pause",
+    "Confirm the pause",
+    _confirm_pause,
+    ReasonForm,
+    intro="The watcher's pause lapses unless the guardian's Safe confirms it.",
+    dangerous=True,
+    **_SHARED,
+)
+ACTIONS = (VETO, PAUSE, CONFIRM_PAUSE, UNPAUSE, CLEAR_VETO, APPROVE_AMENDMENT)

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from governance import models
-from governance.constitution.timelock import ChangeState
+from governance.constitution.timelock import ChangeState, VetoScope
 from governance.guardian import desk
 from governance.guardian.desk import most_urgent_first, shut_functions
 from governance.guardian.veto import veto_command
@@ -62,6 +62,7 @@ class ChangeSerializer(CamelCaseSerializer):
     awaits_approval = serializers.BooleanField(
         source="status.awaits_approval", help_text="An amendment that the guardian's Safe has yet to approve."
     )
+    vetoed_alone = serializers.BooleanField(source="change.vetoed_alone", help_text="It shut no function.")
     shut_by = serializers.IntegerField(
         source="status.shut_by.number", allow_null=True, help_text="The change whose veto holds it back."
     )
@@ -96,7 +97,11 @@ class GuardianReviewSerializer(CamelCaseSerializer):
     simulation = SimulationSerializer(allow_null=True)
     acceptance = AcceptanceSerializer(allow_null=True)
     keeper_runs_at = BigIntField(source="status.keeper_runs_at")
+    veto_scope = serializers.ChoiceField(
+        VetoScope.values, source="default_scope", help_text="What a veto stops unless its `scope` is given."
+    )
     veto_shuts = serializers.CharField()
+    other_veto = OptionalTextField(help_text="When to give the other scope. Null where there is no choice.")
     veto_also_stops = serializers.SerializerMethodField(help_text=f"The {MOST_NAMED} soonest of them.")
     veto_also_stops_count = serializers.SerializerMethodField()
     veto_command = serializers.SerializerMethodField()

@@ -25,7 +25,8 @@ from governance.chain.rpc import NodeError, current_node
 from governance.chain.units import moment
 from governance.constitution.timelock import ChangeState
 from governance.guardian.change_alerts import fields_of, name_of
-from governance.guardian.desk import at_risk, most_urgent_first, pending_change, shut_functions
+from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
+from governance.guardian.pause import at_risk, current_pause, what_a_pause_does
 from governance.guardian.veto import Seat, safe_file
 from governance.models import Change, Snapshot, SnapshotChange
 from governance.models.changes import current_pending, snapshot_changes
@@ -62,6 +63,8 @@ def desk(request: HttpRequest) -> HttpResponse:
         "shut": shut_functions(changes),
         "seat": Seat.from_settings(network.active, settings),
         "settings": settings,
+        "pause": current_pause(len(network.sets), settings, cursor_of(request).now),
+        "pause_effect": what_a_pause_does(network.active.features),
         "at_risk": at_risk(len(network.sets)),
     }
     return render(request, "guardian/desk.html", context)
@@ -106,9 +109,10 @@ def for_a_safe(
     is_sent = "reason" in request.GET or not action.form.base_fields
     form = action.form(request.GET if is_sent else None, situation=situation)
     context: dict[str, Any] = {"action": action, "situation": situation, "form": form, "signer": signer}
+    typed = form.cleaned_data if form.is_valid() or is_sent else {}
     try:
         # What it would do is said before a reason is typed. The calldata waits for one.
-        plan = action.plan(form.cleaned_data if form.is_valid() else {"reason": ""}, situation)
+        plan = action.plan({"reason": ""} | typed, situation)
     except Refusal as refusal:
         return render(request, "guardian/safe.html", context | {"refusal": refusal}, status=409)
     step = plan.steps[0] if form.is_valid() else None

@@ -9,7 +9,8 @@ from django.urls import reverse
 from governance.archive.constitutions import site_of
 from governance.chain.network import NetworkError, current_network
 from governance.constitution.rules import Site
-from governance.models import Cursor
+from governance.guardian.pause import Pause, current_pause
+from governance.models import Cursor, Settings
 
 
 def cursor_of(request: HttpRequest) -> Cursor:
@@ -21,13 +22,18 @@ def cursor_of(request: HttpRequest) -> Cursor:
 
 
 def chain(request: HttpRequest) -> dict[str, Any]:
-    """Gives templates `site`, `network`, `mirror` (its cursor) and `chain_now`."""
+    """Gives templates `site`, `network`, `mirror` (its cursor), `chain_now` and the active `board_pause`."""
     try:
         network = current_network()
     except NetworkError:
         return {"site": Site()}
     cursor = cursor_of(request)
-    return {"network": network, "mirror": cursor, "chain_now": cursor.now, "site": site_of(network)}
+
+    def board_pause() -> Pause | None:
+        # Part-way through the history, the mirror may stand in a pause that ended long ago.
+        return None if cursor.progress else current_pause(len(network.sets), Settings.of(), cursor.now)
+
+    return {"network": network, "mirror": cursor, "chain_now": cursor.now, "site": site_of(network), "board_pause": board_pause}
 
 
 # (label, URL name)

@@ -14,6 +14,7 @@ from governance.chain.units import UnitError, checksum, parse_address
 from governance.constitution import timelock
 from governance.constitution.floors import Floors
 from governance.constitution.review import review
+from governance.constitution.timelock import VetoScope
 from governance.guardian import veto
 from governance.guardian.veto import Seat, parse_reason, safe_file
 from portal.management.base import BadInput, NegativeResult, PortalCommand
@@ -26,6 +27,11 @@ class Command(PortalCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("id", type=int, metavar="ID", help="the change's number")
         parser.add_argument("--reason", required=True, metavar="TEXT", help="goes on chain, for all to read")
+        parser.add_argument(
+            "--scope",
+            choices=VetoScope.values,
+            help="stop the change alone, or shut its function too (default: alone only for a worker's)",
+        )
         add_keystore_options(parser, required=False)
         parser.add_argument(
             "--safe-file", type=Path, metavar="FILE", help="sign nothing, and write this for a Safe"
@@ -92,12 +98,13 @@ class Command(PortalCommand):
         if change and change.vetoed:
             self.tell(f"Change {self.number} was already vetoed. Nothing was sent.")
             return {"vetoed": True, "transaction": None}
-        self._describe(change, count)
+        scope = self._scope(change)
+        self._describe(change, count, scope)
         seat = Seat.read(self.node, self.contracts)
-        call = seat.veto(self.number, reason)
+        call = seat.veto(self.number, reason, scope)
         if not seat.gate:
             self.tell("An address holds the guardian's seat, so the reason does not go on chain.")
-        return self._write(seat, call) if self.options["safe_file"] else self._sign(seat, call)
+        return self._write(seat, call, scope) if self.options["safe_file"] else self._sign(seat, call)
 
     def _checked_change(self) -> timelock.ChainChange | None:
         change, expected = timelock.read_change(self.node, self.contracts, self.number), self.options["call"]
@@ -115,7 +122,14 @@ class Command(PortalCommand):
             raise NegativeResult(f"Change {self.number} has expired, and needs no veto. Nothing was sent.")
         return change
 
-    def _describe(self, change: timelock.ChainChange | None, count: int) -> None:
+    def _scope(self, change: timelock.ChainChange | None) -> VetoScope:
+        if not (asked := self.options["scope"]):
+            return timelock.default_scope(self.contracts, change.call) if change else VetoScope.FUNCTION
+        if asked == VetoScope.CHANGE and not self.contracts.features.single_veto:
+            raise BadInput(f"{timelock.NO_SINGLE_VETO} Nothing was sent.")
+        return VetoScope(asked)
+
+    def _describe(self, change: timelock.ChainChange | None, count: int, scope: VetoScope) -> None:
         if change is None:
             self.tell(f"This old set does not show what change {self.number} is, so it is not checked.")
             if self.contracts.features.shuts_functions:
@@ -123,16 +137,20 @@ class Command(PortalCommand):
             return
         floors = Floors(on_chain=change.call.is_amendment)
         self.tell(f"Change {self.number}: {review(change.call, None, floors).title}")
-        self.tell(timelock.what_a_veto_shuts(self.contracts, change.call))
+        self.tell(timelock.what_a_veto_shuts(self.contracts, change.call, scope))
+        if advice := timelock.the_other_veto(self.contracts, change.call, scope):
+            self.tell(f"{advice} --scope chooses.")
+        if scope == VetoScope.CHANGE:
+            return
         for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
             self.tell(f"It also stops change {other.number}: {review(other.call, None, floors).title}")
 
-    def _write(self, seat: Seat, call: Call) -> dict[str, Any]:
+    def _write(self, seat: Seat, call: Call, scope: VetoScope) -> dict[str, Any]:
         path, data = Path(self.options["safe_file"]), "0x" + call.data.hex()
         try:
             with path.open("x") as file:
                 file.write(
-                    safe_file(self.contracts.chain_id, seat.guardian, call, f"Veto change {self.number}")
+                    safe_file(self.contracts.chain_id, seat.guardian, call, veto.veto_label(self.number, scope))
                 )
         except OSError as error:
             raise BadInput(f"Cannot write {path}: {error.strerror}.") from None

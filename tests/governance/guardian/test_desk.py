@@ -6,7 +6,7 @@ from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
-from governance.guardian import desk
+from governance.guardian import desk, pause
 from governance.guardian.addresses import looks_like
 from governance.guardian.desk import shut_functions
 from governance.guardian.simulation import refresh_simulations
@@ -218,7 +218,7 @@ def test_a_long_pause_refunds_exactly_the_tasks_that_it_names(market, sync):
     market.dispute(doubted)
     market.pause()
     sync()
-    named = [task.number for task in desk.at_risk(1).soonest]
+    named = [task.number for task in pause.at_risk(1).soonest]
     for task in (contested, accepted, doubted, waiting):
         market.finalize(task)
     assert named == [waiting, contested]
