@@ -40,10 +40,7 @@ _SENTENCES = {
     "Locked": "The stake is locked: its cooldown is not over, or a task still holds it.",
     "ModelInactive": "That model or worker cannot be hired now.",
     "NotAdmin": "Only the admin can do this.",
-    "NotAllowed": (
-        "Only the guardian or its watcher can do this. "
-        "The watcher cannot unpause, nor pause again within three days of its pause lapsing."
-    ),
+    "NotAllowed": "Only the guardian, or within its limits the watcher, can do this.",
     "NotAppellant": "Only the side that the ruling went against can appeal.",
     "NotApproved": "The guardian has not approved this amendment.",
     "NotBrain": "Only the brain's key can do this.",

@@ -120,6 +120,12 @@ class Decision(Numbered):
         return self.answer == YES
 
     @property
+    def settles_at(self) -> int:
+        """From when a bond can be settled on it, unless the board is paused."""
+        delay = self.contracts.features.settlement_delay
+        return self.recorded_at + (delay + 1 if delay else 0)
+
+    @property
     def is_void(self) -> bool:
         """Whether the admin has voided it. What had settled on it by then stays settled."""
         return self.contracts.features.voiding and is_void(Settings.of(self.set_number), self.number)

@@ -4,7 +4,9 @@ from functools import cached_property
 
 from django.db import models
 
+from governance.chain.abi import BOARD
 from governance.chain.calls import Call
+from governance.chain.units import brain, usdg
 from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.sets import InSet
@@ -24,6 +26,14 @@ class Claim(InSet, models.Model):
 
     def __str__(self) -> str:
         return f"{self.amount:,} owed to {self.account} by {self.contract}"
+
+    def get_absolute_url(self) -> str:
+        in_set = "" if self.in_active_set else f"/sets/{self.contracts.board.address}"
+        return f"{in_set}/actions/claim/?account={self.account}"
+
+    @property
+    def in_words(self) -> str:
+        return (usdg if self.contract == BOARD else brain)(self.amount)
 
     @property
     def call(self) -> Call:

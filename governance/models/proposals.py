@@ -1,7 +1,7 @@
 """Proposals of a change, and applications to work, which are proposals too."""
 
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.db import models
 
@@ -10,6 +10,9 @@ from governance.models.events import Event
 from governance.models.fields import Uint256Field, address_field, hash_field
 from governance.models.indexes import combinations
 from governance.models.sets import Numbered, NumberedQuerySet
+
+if TYPE_CHECKING:
+    from governance.models.decisions import Decision
 
 
 class Bond(models.IntegerChoices):
@@ -63,6 +66,12 @@ class Proposal(Numbered):
     @property
     def path_in_set(self) -> str:
         return f"/{'applications' if self.is_application else 'proposals'}/{self.number}/"
+
+    @property
+    def standing_decision(self) -> "Decision | None":
+        """The decision that its bond would be settled on: the latest, unless that is void."""
+        latest = self.decisions.order_by("id").last()
+        return None if latest is None or latest.is_void else latest
 
     @cached_property
     def uri(self) -> str:

@@ -191,6 +191,13 @@ class Task(Numbered):
         ends_at = extended(self.hired_at, self.hired_at + DECLINE_WINDOW, self.pauses)
         return ends_at and min(ends_at, self.step_ends_at or ends_at)
 
+    def time_left_in_pause(self, now: int) -> int | None:
+        """The seconds of its step that a pause is keeping for it. None while its clock runs."""
+        if not (step := self._step) or first_running(now, self.pauses) == now:
+            return None
+        as_if_lifted = [*self.pauses[:-1], (self.pauses[-1][0], now)]
+        return max((extended(*step, as_if_lifted) or 0) - now, 0)
+
     @property
     def _hold_ends_at(self) -> int:
         return hold_ends_at(self.decided_at or self.posted_at, self.pauses)
@@ -247,10 +254,15 @@ class Task(Numbered):
         )
 
     @property
+    def posters_bond(self) -> int:
+        """What the poster would risk by disputing an acceptance."""
+        bond = share(self.bounty, max(self.appeal_bond_bps, LEAST_DISPUTE_BOND_BPS))
+        return bond if self.contracts.features.dispute_bonds else 0
+
+    @property
     def bond_to_dispute(self) -> int:
         """What the poster risks by disputing the grade."""
-        is_due = self.accepted and self.contracts.features.dispute_bonds
-        return share(self.bounty, max(self.appeal_bond_bps, LEAST_DISPUTE_BOND_BPS)) if is_due else 0
+        return self.posters_bond if self.accepted else 0
 
     @property
     def dispute_risks_stake(self) -> bool:

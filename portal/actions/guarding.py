@@ -111,6 +111,12 @@ def _set_paused(
     return Plan(description, (step,), (*warnings, *([] if seat.gate else [_NO_REASON])), ends_at="/guardian/")
 
 
+def _check_watcher_may_pause(situation: Situation) -> None:
+    allowed_at = situation.node.read(situation.contracts.gate.call("watcherMayPauseAt"))
+    if situation.now < allowed_at:
+        raise Refusal(f"Its last pause lapsed, so the watcher cannot pause until {moment(allowed_at)}. The Safe can.")
+
+
 def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     if pause := _pause_in(situation):
         advice = " To keep it from lapsing, confirm the pause." if pause.lapses_at else ""
@@ -126,6 +132,7 @@ def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     description = f"{PAUSE_SPARES_CHANGES} {what_a_pause_does(features)}"
     if features.pause_stops_clocks:
         if _is_watcher(situation):
+            _check_watcher_may_pause(situation)
             lapse = duration(WATCHER_PAUSE)
             warnings.append(f"The watcher's pause lapses after {lapse}, unless the Safe confirms it.")
     elif not Cursor.load().has_history:
@@ -151,6 +158,8 @@ def _confirm_pause(cleaned: dict[str, Any], situation: Situation) -> Plan:
 def _unpause(cleaned: dict[str, Any], situation: Situation) -> Plan:
     if not (pause := _pause_in(situation)):
         raise Refusal("The board is not paused.")
+    if _is_watcher(situation):
+        raise Refusal("Only the guardian can do this: the watcher cannot unpause.")
     description = "Posting, hiring, grading and ruling resume."
     if pause.features.pause_stops_clocks:
         description += " Each task's clock goes on from where it stopped, and whatever is due can be settled."

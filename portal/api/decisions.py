@@ -41,6 +41,7 @@ class DecisionSerializer(CamelCaseSerializer):
     kind = ChoiceNameField(Kind, source="decision.kind")
     stage = serializers.ChoiceField(Stage.values, source="decision.stage")
     outcome = serializers.ChoiceField(Outcome.values, source="decision.outcome")
+    void = serializers.BooleanField(source="is_void", help_text="Whether the admin has voided it.")
     summary = SummarySerializer()
     judge = JudgeSerializer()
     confidence_bps = serializers.IntegerField(source="decision.confidence_bps")

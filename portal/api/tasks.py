@@ -35,6 +35,7 @@ class StandingSerializer(CamelCaseSerializer):
     by = BigIntField(allow_null=True, help_text="The last second for the next step.")
     if_nobody_acts = OptionalTextField()
     overdue = serializers.BooleanField(help_text="Whether anyone can finalize the task now.")
+    clock_stopped = serializers.BooleanField(help_text="Whether a pause has stopped its clock, so `by` may move.")
 
 
 class TaskSerializer(CamelCaseSerializer):
@@ -52,7 +53,7 @@ class TaskSerializer(CamelCaseSerializer):
     )
     bounty = BigIntField(source="task.bounty")
     fee = BigIntField(source="task.fee", help_text="What was taken when it was paid.")
-    deadline = BigIntField(source="task.deadline", help_text="For the hire and the delivery.")
+    deadline = BigIntField(source="task.deadline", help_text="For the hire and the delivery. `standing.by` allows for pauses.")
     posted_at = serializers.IntegerField(source="task.posted_at")
     changed_at = serializers.IntegerField(source="task.changed_at")
     accepted = serializers.BooleanField(source="task.accepted", allow_null=True, help_text="The grade.")
@@ -60,6 +61,9 @@ class TaskSerializer(CamelCaseSerializer):
         source="task.ruling_pays", allow_null=True, help_text="The ruling that stands."
     )
     refund_reason = ChoiceNameField(RefundReason, source="task.refund_reason", allow_null=True)
+    cancelled = serializers.BooleanField(source="task.cancelled", help_text="Whether its poster cancelled it.")
+    decline_by = BigIntField(source="task.decline_ends_at", allow_null=True, help_text="The last second for its worker to decline it.")
+    needs_reopening = serializers.BooleanField(source="task.needs_reopening", help_text="Whether it rests on a void decision.")
 
 
 class TermsSerializer(CamelCaseSerializer):
@@ -72,6 +76,7 @@ class TermsSerializer(CamelCaseSerializer):
     dispute_window = serializers.IntegerField()
     rule_window = serializers.IntegerField()
     appeal_window = serializers.IntegerField()
+    bond_to_dispute = BigIntField(source="posters_bond", help_text="The poster's, against an acceptance.")
     bond_to_appeal = BigIntField()
     fee_bps = serializers.IntegerField()
     payout = BigIntField(help_text="What the worker gets if it is paid.")
@@ -192,10 +197,17 @@ class ObstaclesSerializer(CamelCaseSerializer):
     failed_attempts = FailedAttemptSerializer(source="attempts", many=True)
 
 
+class ClaimSerializer(CamelCaseSerializer):
+    account = AddressField()
+    amount = BigIntField(help_text="All that the board keeps for this account, from any task.")
+
+
 class TaskDetailSerializer(TaskSerializer):
     subject = HexField(source="task.subject")
     terms = TermsSerializer(source="task")
     paused = serializers.BooleanField()
+    pause_note = OptionalTextField(help_text="What the pause means for this task.")
+    unclaimed = ClaimSerializer(many=True, help_text="Who has yet to claim a payment that the token refused.")
     caveat = OptionalTextField(help_text="What the practice judge cannot do for this task.")
     brief_hash = HexField(source="task.brief_hash")
     brief = BriefSerializer(allow_null=True)

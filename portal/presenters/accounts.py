@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
 from governance.chain.network import current_network
 from governance.chain.units import brain, usdg
-from governance.models import Event, Proposal, Settings, Task, Worker
+from governance.models import Claim, Event, Proposal, Settings, Task, Worker
 from governance.models.changes import current_pending
 from governance.models.guardian import current_settings
 from governance.models.indexes import first_rows
@@ -67,6 +67,7 @@ def agenda_of(address: str, now: int) -> Agenda:
     agenda.items.extend(
         (*_on_stake(agenda.workers, now), *_on_bonds(address, now), *_on_changes(address, now))
     )
+    agenda.items.extend(_on_claims(address))
     agenda.items.sort(key=lambda item: (item.by is None, item.by or 0))
     agenda.waiting.sort(key=lambda task: task.step_ends_at or 0)
     return agenda
@@ -84,12 +85,13 @@ def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem |
         detail = f"{state.headline} {state.next_step}"
         key = f"{task.about}:finalize"
         return AgendaItem(key, "Finalize", task_label(task), detail, task.get_absolute_url(), state.by + 1)
-    if not is_their_turn:
+    if not is_their_turn or now > (task.step_ends_at or now):
         return None
     if task.status == Status.HIRED:
         action, detail = "Deliver", f"It pays {usdg(task.payout)} if it is accepted. {otherwise}"
     elif task.status == Status.GRADED:
-        action, detail = "Check the grade", f"{state.headline} You may dispute it. {otherwise}"
+        bond = f", for a bond of {usdg(task.bond_to_dispute)}" if task.bond_to_dispute else ""
+        action, detail = "Check the grade", f"{state.headline} You may dispute it{bond}. {otherwise}"
     else:
         action = "Check the ruling"
         detail = f"{state.headline} You may appeal, for a bond of {usdg(task.bond_to_appeal)}. {otherwise}"
@@ -97,6 +99,14 @@ def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem |
     return AgendaItem(
         key, action, task_label(task), detail, task.get_absolute_url(), task.changed_at, state.by
     )
+
+
+def _on_claims(address: str) -> Iterator[AgendaItem]:
+    for claim in Claim.objects.filter(account=address, amount__gt=0):
+        last = Event.objects.filter(about=f"claim:{claim.id}").latest("id")
+        detail = f"The token refused to pay you {claim.in_words}, so it is kept until you claim it."
+        key = f"{last.about}:{last.id}"
+        yield AgendaItem(key, "Claim", "A kept payment", detail, claim.get_absolute_url(), last.timestamp)
 
 
 def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:
@@ -126,7 +136,9 @@ def _last_change(worker: Worker) -> int:
 
 
 def _on_bonds(address: str, now: int) -> Iterator[AgendaItem]:
-    for each in Proposal.objects.open().filter(proposer=address, deadline__lt=now, decisions=None):
+    for each in Proposal.objects.open().filter(proposer=address, deadline__lt=now):
+        if each.standing_decision:
+            continue
         detail = f"Nothing was decided in time, so the bond of {brain(each.bond)} is due back."
         yield AgendaItem(
             each.about, "Reclaim the bond", str(each), detail, each.get_absolute_url(), each.deadline + 1

@@ -1,7 +1,7 @@
 """A decision's title, outcome and verdict in words. The numbers are the chain's, whatever the record says."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery, prefetch_related_objects
@@ -13,9 +13,10 @@ from governance.archive.records import parsed_records
 from governance.archive.reviews import Reviewed, Reviewer, review_decision
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
-from governance.models import Ask, Attempt, Change, Decision, Event
+from governance.models import Ask, Attempt, Change, Decision, Event, Settings
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.provenance import Origin
+from governance.models.settings import is_void
 from governance.models.workers import option_of
 from portal.presenters.judges import Judge, Source, judge_of
 from portal.presenters.summaries import Summary
@@ -42,6 +43,7 @@ _CLAIMS: dict[str, tuple[str, str]] = {
     Stage.CHANGE: ("the change should be adopted", "a change"),
     Stage.APPLICATION: ("the worker should be allowed", "an application"),
 }
+_VOID = "The admin voided it. Nothing more follows from it, and what had already settled stays settled."
 UNCHECKED = "unchecked"
 # Each verdict's label and tone.
 VERDICTS = {
@@ -151,6 +153,7 @@ class DecisionPresenter:
     change: Change | None = None
     # Why our brain did not queue a call that was adopted.
     not_queued: str = ""
+    is_void: bool = False
 
     @property
     def title(self) -> str:
@@ -199,6 +202,8 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
         .only(*_CARRIED, "record", "stopped")
     )
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
+    voidable = {each.set_number for each in decisions if each.contracts.features.voiding}
+    settings = {number: Settings.of(number) for number in voidable}
     on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
     reviewer, rows, unknown = Reviewer(), [], provenance.origins(each.id for each in decisions)
@@ -218,8 +223,10 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
             outcome_of(decision, judge, stopped),
             transactions.get(decision.first_event, ""),
         )
+        if void := is_void(settings.get(decision.set_number, {}), decision.number):
+            summary = replace(summary, headline="Void", tone="neutral", note=_VOID)
         rows.append(
-            DecisionPresenter(decision, judge, summary, transaction, ask, reviewed, change, not_queued)
+            DecisionPresenter(decision, judge, summary, transaction, ask, reviewed, change, not_queued, void)
         )
     return rows
 

@@ -8,7 +8,7 @@ from governance.archive.circumstances import Case
 from governance.archive.reviews import Reviewed, review_calls, review_proposals
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
-from governance.chain.units import brain, percent
+from governance.chain.units import brain, moment, percent
 from governance.constitution.decoding import decode_call
 from governance.models import Ask, Decision, Job, Motion, Proposal
 from governance.models.proposals import Bond
@@ -27,6 +27,8 @@ class Resolution:
     @property
     def summary(self) -> Summary:
         decided = self.decided.summary
+        if self.decided.is_void:
+            return decided
         if self.queued:
             change = self.queued.summary
             then = "" if self.queued.status.is_pending else "then "
@@ -156,6 +158,8 @@ def present_proposals(proposals: Sequence[Proposal], now: int) -> list[ProposalP
 
 
 def _undecided(proposal: Proposal, now: int) -> Summary:
+    if proposal.dismissed:
+        return Summary("Not asked", "It could not be put to the judge, so nothing changes.")
     if proposal.state != Bond.OPEN or now > proposal.deadline:
         return Summary("Expired", "No decision was recorded before its deadline, so nothing changes.")
     needs = f"It is {'allowed' if proposal.is_application else 'adopted'} if the judge is at least"
@@ -168,9 +172,12 @@ def _bond_state(proposal: Proposal, resolution: Resolution | None, now: int) -> 
         return BondState("Returned", f"{bond} was returned.")
     if proposal.state == Bond.BURNED:
         return BondState("Burned", f"{bond} was burned.")
-    if resolution and not resolution.decided.decision.is_adopted:
+    decision = resolution.decided.decision if resolution and not resolution.decided.is_void else None
+    if decision and not decision.is_adopted:
         return BondState("To be burned", f"{bond} will be burned when it is settled.")
-    if resolution or now > proposal.deadline:
+    if decision and now < decision.settles_at:
+        return BondState("To be returned", f"{bond} is due back from {moment(decision.settles_at)}.")
+    if decision or now > proposal.deadline:
         return BondState("To be returned", f"{bond} is due back, and anyone can have it sent.")
     return BondState("Held", f"{bond} is held. It is burned on a no or a weak yes, and otherwise returned.")
 

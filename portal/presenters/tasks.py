@@ -18,7 +18,9 @@ from governance.brain.offers import Screening, line_up
 from governance.brain.tasks import STEPS
 from governance.chain.contents import Unreadable
 from governance.chain.network import current_network
-from governance.models import Ask, Attempt, Cursor, Decision, Job, Settings, Task
+from governance.chain.pauses import is_paused
+from governance.chain.units import duration
+from governance.models import Ask, Attempt, Claim, Cursor, Decision, Job, Settings, Task
 from governance.models.decisions import Kind, Outcome, Stage
 from governance.models.tasks import UNGRADED, RefundReason, Status
 from governance.models.workers import option_of
@@ -26,7 +28,8 @@ from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.sealed import SealPresenter, present_seal
-from portal.presenters.task_state import TaskEvent, TaskRow, state_of, timeline_of
+from portal.presenters.task_state import TaskRow, state_of
+from portal.presenters.task_timeline import TaskEvent, events_of, fate_of_appeal_bond, timeline_of, unclaimed, why_kept
 
 MOST_ATTEMPTS = 20
 
@@ -136,7 +139,7 @@ class Offering:
 
 def offering_of(task: Task, decisions: Sequence[DecisionPresenter], now: int) -> Offering | None:
     # Another network's brain has its own rules, so only its records can say whom it offers.
-    if task.status == Status.OPEN and now <= task.deadline and current_network().operated:
+    if task.status == Status.OPEN and now <= (task.step_ends_at or 0) and current_network().operated:
         found = line_up(Screening(vacancy_of(task), now))
         return Offering(True, tuple(each.option for each in found.offered), found.excluded, found.shortage)
     hires = [each.decision for each in decisions if each.decision.kind == Kind.HIRE]
@@ -222,6 +225,9 @@ class TaskPresenter(TaskRow):
     because: DecisionPresenter | None
     """The decision that put the task where it stands, if one did."""
     paused: bool
+    pause_note: str
+    """What the pause means for it."""
+    unclaimed: list[Claim]
     caveat: str
     """What the practice judge cannot do for this task, where that is known before any grade."""
     brief: Brief | None
@@ -242,21 +248,35 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
     given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")
+    events, paused = events_of(task), not task.is_settled and is_paused(Settings.of(task.set_number), cursor.now)
+    claims = unclaimed(events)
+    is_undecided = task.status == Status.APPEALED or task.needs_reopening
+    money = (state.money, "" if is_undecided else fate_of_appeal_bond(task, events), *map(why_kept, claims))
     return TaskPresenter(
         task=task,
-        state=state,
+        state=replace(state, money=" ".join(filter(None, money))),
         because=_because(task, decisions),
-        paused=not task.is_settled and bool(Settings.of(task.set_number).get("paused")),
+        paused=paused,
+        pause_note=_pause_note(task, cursor.now) if paused else "",
+        unclaimed=claims,
         caveat=_caveat(task, brief),
         brief=brief,
         brief_problem=brief_problem,
         seal=present_seal(task, brief, viewer, cursor),
         work=work,
         reasons=reasons_of(decisions, viewer),
-        timeline=timeline_of(task, decisions, work_is_visible=bool(work and work.visible)),
+        timeline=timeline_of(task, events, decisions, work_is_visible=bool(work and work.visible)),
         offering=None if given_up and not task.model else offering_of(task, decisions, cursor.now),
         delays=delays,
     )
+
+
+def _pause_note(task: Task, now: int) -> str:
+    if not task.contracts.features.pause_stops_clocks:
+        return "Nothing is hired, graded or ruled meanwhile, and the clock keeps running."
+    left = task.time_left_in_pause(now)
+    clock = f" This task's clock has stopped, with {duration(left)} left." if left else ""
+    return f"Nothing is decided or settled meanwhile. Delivering, disputing and appealing go on.{clock}"
 
 
 def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
@@ -272,10 +292,12 @@ def _caveat(task: Task, brief: Brief | None) -> str:
 
 
 def _because(task: Task, decisions: list[DecisionPresenter]) -> DecisionPresenter | None:
-    applied = [each for each in decisions if each.decision.applied_event is not None]
-    if not applied or task.status in (Status.DISPUTED, Status.APPEALED):
+    applied = [each for each in decisions if each.decision.applied_event is not None and not each.is_void]
+    if not applied or task.needs_reopening or task.status in (Status.DISPUTED, Status.APPEALED):
         return None
     latest = max(applied, key=lambda each: each.decision.applied_event or 0)
+    if task.cancelled:
+        return None
     if latest.decision.kind != Kind.HIRE:
         return latest
     unhired = task.status == Status.OPEN or task.refund_reason == RefundReason.NOT_HIRED
