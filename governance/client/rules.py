@@ -21,6 +21,7 @@ from governance.chain.units import parse_address, parse_brain, parse_duration, p
 from governance.constitution.catalogue import SET_CONFIG, SETTERS, parse_calldata
 from governance.constitution.decoding import decode_call, encode_call
 from governance.constitution.text import tidied
+from governance.constitution.timelock import VetoScope, default_scope, read_change
 
 DEADLINE_SLACK = 900
 """Seconds. The portal keeps a deadline clear of the board's limits, so that there is time to sign."""
@@ -165,6 +166,12 @@ def _appeal(asked: Asked) -> list[Allowed]:
     return [Allowed(board.call("appeal", task), asked.usdg(asked.node.read(board.call("appealBond", task))))]
 
 
+def _claim(asked: Asked) -> list[Allowed]:
+    account = parse_address(asked.text("account") or asked.sender)
+    keepers = (asked.contracts.board, asked.contracts.bonds)
+    return [Allowed(each.call("claim", account), optional=True) for each in keepers]
+
+
 def _stake(asked: Asked) -> dict[str, Any]:
     return dict(asked.node.read(asked.contracts.staking.call("get", asked.sender)))
 
@@ -245,6 +252,14 @@ def _as_guardian(asked: Asked, seated: Contract, function: str, *args: Any) -> l
     ]
 
 
+def _veto(asked: Asked) -> list[Allowed]:
+    contracts, number = asked.contracts, asked.fields["change"]
+    scope = asked.text("scope")
+    if not scope and (change := read_change(asked.node, contracts, number)):
+        scope = default_scope(contracts, change.call)
+    return _as_guardian(asked, contracts.executor, "vetoChange" if scope == VetoScope.CHANGE else "veto", number)
+
+
 def _approve_amendment(asked: Asked) -> list[Allowed]:
     """The hashes are those of the queued call, as the chain has it."""
     contracts, number = asked.contracts, asked.fields["change"]
@@ -271,6 +286,8 @@ RULES: dict[str, Rule] = {
     "dispute": _dispute,
     "appeal": _appeal,
     "finalize": _on(abi.BOARD, "finalize", "task"),
+    "reopen": _on(abi.BOARD, "reopen", "task"),
+    "claim": _claim,
     "join": _join,
     "set-price": _set_price,
     "add-stake": _add_stake,
@@ -281,8 +298,9 @@ RULES: dict[str, Rule] = {
     "settle": _settle,
     "expire": _on(abi.BONDS, "expire", "proposal"),
     "execute": _on(abi.EXECUTOR, "execute", "change"),
-    "veto": lambda asked: _as_guardian(asked, asked.contracts.executor, "veto", asked.fields["change"]),
+    "veto": _veto,
     "pause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", True),
+    "confirm-pause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", True),
     "unpause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", False),
     "approve-amendment": _approve_amendment,
     "clear-veto": _clear_veto,

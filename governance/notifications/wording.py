@@ -113,7 +113,7 @@ def _kept(it: Occasion) -> Words:
         return None
     return (
         "A payment is waiting for you to claim it",
-        "The token refused the transfer, so it is kept for you.",
+        "The token refused the transfer, so it is kept for you. Your account's page has the claim.",
     )
 
 

@@ -41,14 +41,36 @@ def _why_hopeless(situation: Situation, *, by_poster: bool) -> Iterator[str]:
         yield f"The board is paused. No ruling is applied while that lasts, and the clock {clock}."
 
 
-def _slash(situation: Situation) -> int:
+def _slash(situation: Situation) -> tuple[int, str]:
+    """What a slash would burn of the sender's stake, and a warning of it."""
     staking = situation.contracts.staking
-    stake, rate = situation.node.read_all([staking.call("get", situation.sender), staking.call("slashBps")])
-    return share(stake["staked"], rate) + share(stake["unstaking"], rate)
+    views = [staking.call("get", situation.sender), staking.call("slashBps"), staking.call("minStake")]
+    stake, rate, minimum = situation.node.read_all(views)
+    left = stake["staked"] - share(stake["staked"], rate)
+    burned = stake["staked"] - left + share(stake["unstaking"], rate)
+    if situation.contracts.features.confident_slashing:
+        warning = f"If a confident ruling refunds the poster, {brain(burned)} of your stake is burned."
+    else:
+        warning = (
+            f"If you end up unpaid, {brain(burned)} of your stake is burned. An unsure ruling keeps a "
+            "rejection, so it slashes you too."
+        )
+    if left < minimum <= stake["staked"]:
+        warning += (
+            f" That leaves {brain(left)}, below the minimum of {brain(minimum)}, and you are not hired until "
+            "you top it up."
+        )
+    return burned, warning
+
+
+def _refuse_if_void(task: Task) -> None:
+    if task.needs_reopening:
+        raise Refusal("The admin voided the decision, so there is nothing to contest. It is decided again.")
 
 
 def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task: Task = situation.target
+    _refuse_if_void(task)
     if task.status != Status.GRADED:
         raise Refusal(
             f"Only a grade can be disputed, once, and this task is {Status(task.status).label.lower()}."
@@ -57,7 +79,7 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     risks_stake = (
         not by_poster and situation.sender == worker_address(task.model) and task.dispute_risks_stake
     )
-    slash = _slash(situation) if risks_stake else 0
+    slash, slash_warning = _slash(situation) if risks_stake else (0, "")
     bond = task.bond_to_dispute if by_poster and situation.sender != task.deliverer else 0
     warnings = list(_why_hopeless(situation, by_poster=bool(by_poster)))
     if by_poster != task.accepted:
@@ -69,13 +91,8 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
             f"You put up a bond of {usdg(bond)}. It goes to the worker if a confident ruling upholds the "
             "work, and otherwise it returns."
         )
-    if slash and task.contracts.features.confident_slashing:
-        warnings.append(f"If a confident ruling refunds the poster, {brain(slash)} of your stake is burned.")
-    elif slash:
-        warnings.append(
-            f"If you end up unpaid, {brain(slash)} of your stake is burned. An unsure ruling keeps a "
-            "rejection, so it slashes you too."
-        )
+    if slash:
+        warnings.append(slash_warning)
     description = (
         f"The judge reads the work again, and rules on who gets the {usdg(task.bounty)}. A ruling that is "
         f"less than {percent(task.rule_threshold_bps)} sure keeps the grade, which "
@@ -93,6 +110,7 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
 
 def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
     task: Task = situation.target
+    _refuse_if_void(task)
     if task.status != Status.RULED:
         raise Refusal(
             f"Only a ruling can be appealed, once, and this task is {Status(task.status).label.lower()}."
@@ -115,7 +133,18 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
     warnings = list(_why_hopeless(situation, by_poster=by_poster))
     if task.ruling_confident and not warnings:
         warnings.append("The ruling was confident, and the same question seldom gets another answer.")
-    stakes = {"win": task.bounty if by_poster else task.payout, "lose": usdg(bond)}
+    at_risk = usdg(bond + task.dispute_bond if by_poster else bond)
+    if by_poster and task.dispute_bond:
+        warnings.append(
+            f"If a confident ruling for the worker stands at the end, your dispute bond of "
+            f"{usdg(task.dispute_bond)} goes to the worker."
+        )
+    elif not by_poster and task.disputed_by_model and task.dispute_risks_stake:
+        slash, slash_warning = _slash(situation)
+        if slash:
+            warnings.append(slash_warning)
+            at_risk += f" and {brain(slash)}"
+    stakes = {"win": task.bounty if by_poster else task.payout, "lose": at_risk}
     return Plan(description, (step,), tuple(warnings), details=stakes)
 
 

@@ -38,7 +38,7 @@ from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.summaries import is_reading_history
 from portal.web.forms import TextField, UnitField
 
-NO_HIRE = "Nobody would be hired, and the bounty would come back only at the deadline."
+NO_HIRE = "Nobody would be hired, and the bounty would wait in escrow until the task ended."
 TOO_HIGH = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}."
 NOT_UPLOADED = (
     "The brief has a seal of your own. Nobody is hired until you upload its text, on the task's page."
@@ -218,12 +218,14 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         Emits("Posted", {"poster": situation.sender, "briefHash": brief_hash}),
         Payment(situation.network.usdg_token, bounty),
     )
+    can_cancel = situation.contracts.features.cancelling
+    way_out = "You can cancel it until someone is hired." if can_cancel else "A posted task cannot be withdrawn."
     description = (
         f"The board holds {usdg(bounty)} while the judge hires a worker, who must deliver within "
         f"{duration(max(seconds, safe_seconds))} of now. If the judge is at least "
         f"{percent(bar)} sure that the work reaches a paid level, the worker gets "
-        f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. A posted "
-        "task cannot be withdrawn."
+        f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. "
+        f"{way_out}"
     )
     description += f" {who_reads(situation.contracts)}"
     plan = Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from governance.chain.identifiers import worker_address
-from governance.models import Proposal, Task, Worker
+from governance.chain.pauses import is_paused
+from governance.models import Proposal, Settings, Task, Worker
 from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import (
@@ -13,6 +14,7 @@ from portal.actions import (
     disputing,
     guarding,
     keeping,
+    leaving,
     posting,
     proposing,
     sealing,
@@ -26,7 +28,7 @@ from portal.presenters.tasks import brief_of
 from portal.presenters.workers import can_withdraw
 
 # A new module of actions goes here. It lists its own in `ACTIONS`.
-_MODULES = (posting, sealing, staking, delivering, disputing, proposing, amending, keeping, guarding)
+_MODULES = (posting, sealing, staking, delivering, leaving, disputing, proposing, amending, keeping, guarding)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
 
@@ -40,8 +42,10 @@ class ActionButton:
     is_due: bool = False
 
 
-def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
+def parties_turn(task: Task, now: int) -> tuple[str | None, ActionButton] | None:
     """Who may act on the task in its present step, and how."""
+    if task.needs_reopening or now > (task.step_ends_at or now):
+        return None
     worker = task.deliverer or worker_address(task.model)
     party = task.poster if whose_turn(task) == "poster" else worker
     match task.status:
@@ -61,17 +65,33 @@ def parties_turn(task: Task) -> tuple[str | None, ActionButton] | None:
 def on_task(task: Task, viewer: str | None, now: int) -> Iterator[ActionButton]:
     if is_reading_history():
         return
-    if state_of(task, now).overdue:
+    if task.needs_reopening:
+        yield ActionButton(keeping.REOPEN, is_due=True)
+    elif state_of(task, now).overdue:
         yield ActionButton(keeping.FINALIZE, is_due=True)
-    elif viewer and (turn := parties_turn(task)) and turn[0] == viewer:
-        yield turn[1]
+    elif viewer:
+        if (turn := parties_turn(task, now)) and turn[0] == viewer:
+            yield turn[1]
+        if leave := _way_out(task, viewer, now):
+            yield ActionButton(leave)
+
+
+def _way_out(task: Task, viewer: str, now: int) -> Action | None:
+    if task.status == Status.OPEN and viewer == task.poster and task.contracts.features.cancelling:
+        action = leaving.CANCEL
+    elif viewer == worker_address(task.model) and now <= (task.decline_ends_at or 0):
+        action = leaving.DECLINE
+    else:
+        return None
+    return None if is_paused(Settings.of(task.set_number), now) else action
 
 
 def on_proposal(proposal: Proposal, now: int) -> Iterator[ActionButton]:
     if proposal.state != Bond.OPEN or is_reading_history():
         return
-    if proposal.decisions.exists():
-        yield ActionButton(keeping.SETTLE)
+    if decision := proposal.standing_decision:
+        if now >= decision.settles_at:
+            yield ActionButton(keeping.SETTLE)
     elif now > proposal.deadline:
         yield ActionButton(keeping.EXPIRE, is_due=True)
 

@@ -1,6 +1,6 @@
 """Where a task's money is, what happens next and by when."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from governance.chain.features import DECLINES_A_TASK
@@ -45,10 +45,10 @@ class TaskState:
     """Whether a pause has stopped its clock. `by` then moves if the pause is lifted or confirmed."""
 
 
-def state_of(task: Task, now: int, *, reading: bool = False) -> TaskState:
-    """`reading` is whether the mirror is still reading the history."""
+def state_of(task: Task, now: int, *, reading: bool = False, owed: Collection[str] = ()) -> TaskState:
+    """`reading` is whether the mirror is still reading the history. `owed` is who has yet to claim a share."""
     if task.is_settled:
-        return _paid(task) if task.status == Status.PAID else _refunded(task)
+        return _paid(task, owed) if task.status == Status.PAID else _refunded(task, owed)
     if task.needs_reopening:
         return _void(task)
     step, by = _step(task), task.step_ends_at
@@ -91,19 +91,21 @@ def _dispute_bond_settled(task: Task) -> str:
     return f" The poster's dispute bond of {usdg(task.dispute_bond)} went {went}." if task.dispute_bond else ""
 
 
-def _paid(task: Task) -> TaskState:
+def _paid(task: Task, owed: Collection[str]) -> TaskState:
     fee = f", and {usdg(task.fee)} was the fee" if task.fee else ""
-    money = f"The worker received {usdg(task.bounty - task.fee)}{fee}."
+    received = "is owed" if task.deliverer in owed else "received"
+    money = f"The worker {received} {usdg(task.bounty - task.fee)}{fee}."
     return TaskState("Paid", "good", "Paid.", money + _dispute_bond_settled(task))
 
 
-def _refunded(task: Task) -> TaskState:
+def _refunded(task: Task, owed: Collection[str]) -> TaskState:
     reason = _REFUNDS.get(task.refund_reason, "")
     if task.cancelled:
         reason = "The poster cancelled it."
     elif len(task.declined_by) == DECLINES_A_TASK:
         reason = f"{DECLINES_A_TASK} workers declined it."
-    money = f"All {usdg(task.bounty)} went back to the {'house treasury' if task.house else 'poster'}."
+    went = "is owed" if task.poster in owed else "went back"
+    money = f"All {usdg(task.bounty)} {went} to the {'house treasury' if task.house else 'poster'}."
     if task.slashes_if_unpaid:
         money += " The worker disputed and lost, so part of its stake was burned."
     return TaskState("Refunded", "neutral", f"Refunded. {reason}".strip(), money + _dispute_bond_settled(task))

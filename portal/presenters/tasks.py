@@ -243,13 +243,14 @@ class TaskPresenter(TaskRow):
 def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresenter:
     decisions, work = present_decisions(list(task.decisions.order_by("id"))), work_of(task, viewer, cursor)
     brief, brief_problem = brief_of(task)
-    state = state_of(task, cursor.now, reading=bool(cursor.progress))
+    events = events_of(task)
+    claims = unclaimed(events)
+    state = state_of(task, cursor.now, reading=bool(cursor.progress), owed=[each.account for each in claims])
     delays = delays_of(task, decisions, work_is_visible=bool(work and work.visible))
     given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")
-    events, paused = events_of(task), not task.is_settled and is_paused(Settings.of(task.set_number), cursor.now)
-    claims = unclaimed(events)
+    paused = not task.is_settled and is_paused(Settings.of(task.set_number), cursor.now)
     is_undecided = task.status == Status.APPEALED or task.needs_reopening
     money = (state.money, "" if is_undecided else fate_of_appeal_bond(task, events), *map(why_kept, claims))
     return TaskPresenter(

@@ -15,9 +15,9 @@ from portal.actions import registry
 register = template.Library()
 
 
-def _awaited(task: Task, viewer: str | None) -> dict[str, str] | None:
+def _awaited(task: Task, viewer: str | None, now: int) -> dict[str, str] | None:
     """Whose turn it is, if the reader may be that party, or can become it on the practice network."""
-    account, offer = registry.parties_turn(task) or (None, None)
+    account, offer = registry.parties_turn(task, now) or (None, None)
     network = current_network()
     roles = {address: role for role, address in network.accounts.items()} if network.practice else {}
     if not account or not offer or (viewer and account not in roles):
@@ -34,7 +34,7 @@ def action_buttons(context: Context, row: Task | Proposal | Worker) -> dict[str,
         return {"offers": [(each, each.action.url(contracts=row.contracts)) for each in found]}
     found = registry.on_task(row, viewer, now) if isinstance(row, Task) else registry.on_proposal(row, now)
     offers = [(each, each.action.url(row)) for each in found]
-    return {"offers": offers, "awaited": _awaited(row, viewer) if isinstance(row, Task) else None}
+    return {"offers": offers, "awaited": _awaited(row, viewer, now) if isinstance(row, Task) else None}
 
 
 @register.filter
