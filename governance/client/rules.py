@@ -257,7 +257,9 @@ def _veto(asked: Asked) -> list[Allowed]:
     scope = asked.text("scope")
     if not scope and (change := read_change(asked.node, contracts, number)):
         scope = default_scope(contracts, change.call)
-    return _as_guardian(asked, contracts.executor, "vetoChange" if scope == VetoScope.CHANGE else "veto", number)
+    return _as_guardian(
+        asked, contracts.executor, "vetoChange" if scope == VetoScope.CHANGE else "veto", number
+    )
 
 
 def _approve_amendment(asked: Asked) -> list[Allowed]:

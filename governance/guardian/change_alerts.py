@@ -50,7 +50,7 @@ def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator
         yield DueAlert(stage, partial(_countdown, pending, stages, is_stale))
     elif status.shut_by:
         yield DueAlert(stages[0], partial(_message, pending, "is queued behind a veto"), unless=stages)
-    if is_stale or status.shut_by:
+    if is_stale or status.is_blocked:
         return
     undone = partial(_message, pending, "is queued again, as a reorg undid its veto", Severity.CRITICAL)
     yield DueAlert(f"{key}:unvetoed", undone, after=f"{key}:vetoed")
@@ -63,7 +63,7 @@ def about_pending(pending: PendingChange, *, is_stale: bool = False) -> Iterator
 def about_records(changes: Sequence[PendingChange]) -> Iterator[DueAlert]:
     """Alerts for a record that arrives after the first alert, and turns out to be false."""
     for each in changes:
-        if each.record.fault and not each.status.shut_by:
+        if each.record.fault and not each.status.is_blocked:
             write = partial(_message, each, "has a false record", Severity.CRITICAL)
             yield DueAlert(f"change:{each.change.fingerprint}:record", write)
 
@@ -87,7 +87,7 @@ def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[Du
     for each in found_first:
         # A false record has an alert of its own.
         flags = [flag for flag in each.grave_flags if flag.code != "record-fails"]
-        if flags and not each.status.shut_by:
+        if flags and not each.status.is_blocked:
             told = " ".join(_alerts_about(each.change).values_list("body", flat=True))
             lines += [
                 f"{name_of(each.change)}: {each.review.title}. {flag.label}: {flag.sentence}"

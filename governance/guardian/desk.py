@@ -8,9 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import F, Q
-from django.db.models.functions import Coalesce
-
 from decisions.documents.proposal import ProposalText
 from governance.archive.reviews import Reviewed, review_changes
 from governance.chain.network import current_network
@@ -21,11 +18,9 @@ from governance.constitution.timelock import VetoScope
 from governance.guardian import flags
 from governance.guardian.flags import ChangeHistory, Flag, RecordCheck
 from governance.guardian.veto import Seat
-from governance.models import Acceptance, Change, Simulation, Task
+from governance.models import Acceptance, Change, Simulation
 from governance.models.changes import ChangeStatus, current_pending, current_vetoes, statuses
 from governance.models.guardian import current_settings, review_key
-from governance.models.sets import NUMBER_BITS
-from governance.models.tasks import Status
 
 # A stolen key can queue changes without end, and each would otherwise be compared with every other.
 _NEAREST = 10
@@ -60,7 +55,7 @@ class PendingChange:
 
     @property
     def needs_attention(self) -> bool:
-        return not (self.status.shut_by or self.acceptance)
+        return not (self.status.is_blocked or self.acceptance)
 
     @cached_property
     def record(self) -> RecordCheck:
@@ -130,7 +125,7 @@ class PendingChange:
 
     def urgency(self, *, grave: bool = False) -> tuple[bool, bool, bool, bool, int, int]:
         """What can run before what is shut, unread before accepted, then by gravity, then the soonest."""
-        dealt_with = (bool(self.status.shut_by), bool(self.acceptance))
+        dealt_with = (self.status.is_blocked, bool(self.acceptance))
         return *dealt_with, self.review.keeps_floors, not grave, self.change.eta, self.change.id
 
     def accept(self, viewer: str, node: Node) -> bool:

@@ -9,7 +9,6 @@ from django.db.models import Q
 
 from governance.alerts import Severity, quoted
 from governance.alerts.outbox import AlertText, DueAlert
-from governance.chain import abi
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment

@@ -19,7 +19,7 @@ from governance.models.guardian import Snapshot, SnapshotChange
 from governance.models.indexes import IndexPrefixes
 from governance.models.proposals import Proposal
 from governance.models.sets import NUMBER_BITS, Numbered, NumberedQuerySet, row_id
-from governance.models.settings import Settings
+from governance.models.settings import Settings, is_void
 
 # The most functions that one query asks about.
 MOST_TERMS = 100
@@ -185,11 +185,18 @@ class ChangeStatus:
     keeper_runs_at: int
     # For a pending amendment: whether it is known to lack the approval of whoever is the guardian now.
     awaits_approval: bool = False
+    # Whether the admin has voided its decision, so that it can never run.
+    is_void: bool = False
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether it would not run even at the end of its timelock."""
+        return self.is_void or self.shut_by is not None
 
     @property
     def can_run(self) -> bool:
         """Whether anyone can run it now."""
-        return self.state == ChangeState.READY and not self.shut_by and not self.awaits_approval
+        return self.state == ChangeState.READY and not self.is_blocked and not self.awaits_approval
 
 
 def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
@@ -203,6 +210,7 @@ def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
     found = []
     for change in changes:
         values, is_pending = settings[change.set_number], change.is_pending(now)
+        void = change.has_history and is_void(values, change.decision_id - row_id(change.set_number, 0))
         if row := change.snapshot_row:
             values, shutting = row.snapshot.settings, in_snapshot
             veto_stands, released_at = row.vetoed and change.veto_scope in shutting, row.released_at
@@ -218,9 +226,11 @@ def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
             released_at=released_at,
             keeper_runs_at=max(change.eta, released_at + values.get("timelock", 0) if released_at else 0),
             awaits_approval=is_pending
+            and not void
             and change.is_amendment
             and change.has_history
             and change.approved_by != values.get("guardian"),
+            is_void=void,
         )
         found.append(status)
     return found

@@ -191,6 +191,10 @@ class Task(Numbered):
         ends_at = extended(self.hired_at, self.hired_at + DECLINE_WINDOW, self.pauses)
         return ends_at and min(ends_at, self.step_ends_at or ends_at)
 
+    def is_held_by_pause(self, now: int) -> bool:
+        """Whether a pause keeps it from being settled, even if its time is up."""
+        return first_running(now, self.pauses) != now and now < self._hold_ends_at
+
     def time_left_in_pause(self, now: int) -> int | None:
         """The seconds of its step that a pause is keeping for it. None while its clock runs."""
         if not (step := self._step) or first_running(now, self.pauses) == now:

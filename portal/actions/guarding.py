@@ -114,7 +114,9 @@ def _set_paused(
 def _check_watcher_may_pause(situation: Situation) -> None:
     allowed_at = situation.node.read(situation.contracts.gate.call("watcherMayPauseAt"))
     if situation.now < allowed_at:
-        raise Refusal(f"Its last pause lapsed, so the watcher cannot pause until {moment(allowed_at)}. The Safe can.")
+        raise Refusal(
+            f"Its last pause lapsed, so the watcher cannot pause until {moment(allowed_at)}. The Safe can."
+        )
 
 
 def _pause(cleaned: dict[str, Any], situation: Situation) -> Plan:

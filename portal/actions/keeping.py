@@ -26,7 +26,9 @@ def _finalize(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal(f"Task {task.number} rests on a void decision, so it must be reopened instead.")
     event = Emits("BountyPaid" if task.stands_to_be_paid else "BountyRefunded", {"id": task.number})
     step = Step(f"Settle task {task.number}", situation.contracts.board.call("finalize", task.number), event)
-    return Plan(f"The task ends: {ending_of(task)}. {fate_of_appeal_bond(task, events_of(task))}".strip(), (step,))
+    return Plan(
+        f"The task ends: {ending_of(task)}. {fate_of_appeal_bond(task, events_of(task))}".strip(), (step,)
+    )
 
 
 def _reopen(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -38,7 +40,9 @@ def _reopen(cleaned: dict[str, Any], situation: Situation) -> Plan:
         "The task goes back to before its first void decision, and is decided again. The bonds of the steps "
         "that are undone return."
     )
-    return Plan(description, (Step(f"Reopen task {task.number}", call, Emits("Reopened", {"id": task.number})),))
+    return Plan(
+        description, (Step(f"Reopen task {task.number}", call, Emits("Reopened", {"id": task.number})),)
+    )
 
 
 class ClaimForm(ActionForm):
@@ -70,7 +74,9 @@ def _settle(cleaned: dict[str, Any], situation: Situation) -> Plan:
         raise Refusal("Nothing has been decided yet.")
     decision = node.read(log.call("get", number))
     if (standing := proposal.standing_decision) and situation.now < standing.settles_at:
-        raise Refusal(f"No bond moves so soon after its decision. Come back at {moment(standing.settles_at)}.")
+        raise Refusal(
+            f"No bond moves so soon after its decision. Come back at {moment(standing.settles_at)}."
+        )
     adopted = decision["answer"] == YES and decision["confidenceBps"] >= proposal.threshold_bps
     fate = "returns to the proposer" if adopted else "is burned"
     call = situation.contracts.bonds.call("settle", proposal.number, number)

@@ -219,7 +219,9 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         Payment(situation.network.usdg_token, bounty),
     )
     can_cancel = situation.contracts.features.cancelling
-    way_out = "You can cancel it until someone is hired." if can_cancel else "A posted task cannot be withdrawn."
+    way_out = (
+        "You can cancel it until someone is hired." if can_cancel else "A posted task cannot be withdrawn."
+    )
     description = (
         f"The board holds {usdg(bounty)} while the judge hires a worker, who must deliver within "
         f"{duration(max(seconds, safe_seconds))} of now. If the judge is at least "

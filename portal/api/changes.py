@@ -62,6 +62,7 @@ class ChangeSerializer(CamelCaseSerializer):
     awaits_approval = serializers.BooleanField(
         source="status.awaits_approval", help_text="An amendment that the guardian's Safe has yet to approve."
     )
+    void = serializers.BooleanField(source="status.is_void", help_text="Whether its decision was voided.")
     vetoed_alone = serializers.BooleanField(source="change.vetoed_alone", help_text="It shut no function.")
     shut_by = serializers.IntegerField(
         source="status.shut_by.number", allow_null=True, help_text="The change whose veto holds it back."

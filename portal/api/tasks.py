@@ -35,7 +35,9 @@ class StandingSerializer(CamelCaseSerializer):
     by = BigIntField(allow_null=True, help_text="The last second for the next step.")
     if_nobody_acts = OptionalTextField()
     overdue = serializers.BooleanField(help_text="Whether anyone can finalize the task now.")
-    clock_stopped = serializers.BooleanField(help_text="Whether a pause has stopped its clock, so `by` may move.")
+    clock_stopped = serializers.BooleanField(
+        help_text="Whether a pause has stopped its clock, so `by` may move."
+    )
 
 
 class TaskSerializer(CamelCaseSerializer):
@@ -53,7 +55,9 @@ class TaskSerializer(CamelCaseSerializer):
     )
     bounty = BigIntField(source="task.bounty")
     fee = BigIntField(source="task.fee", help_text="What was taken when it was paid.")
-    deadline = BigIntField(source="task.deadline", help_text="For the hire and the delivery. `standing.by` allows for pauses.")
+    deadline = BigIntField(
+        source="task.deadline", help_text="For the hire and the delivery. `standing.by` allows for pauses."
+    )
     posted_at = serializers.IntegerField(source="task.posted_at")
     changed_at = serializers.IntegerField(source="task.changed_at")
     accepted = serializers.BooleanField(source="task.accepted", allow_null=True, help_text="The grade.")
@@ -61,9 +65,17 @@ class TaskSerializer(CamelCaseSerializer):
         source="task.ruling_pays", allow_null=True, help_text="The ruling that stands."
     )
     refund_reason = ChoiceNameField(RefundReason, source="task.refund_reason", allow_null=True)
-    cancelled = serializers.BooleanField(source="task.cancelled", help_text="Whether its poster cancelled it.")
-    decline_by = BigIntField(source="task.decline_ends_at", allow_null=True, help_text="The last second for its worker to decline it.")
-    needs_reopening = serializers.BooleanField(source="task.needs_reopening", help_text="Whether it rests on a void decision.")
+    cancelled = serializers.BooleanField(
+        source="task.cancelled", help_text="Whether its poster cancelled it."
+    )
+    decline_by = BigIntField(
+        source="task.decline_ends_at",
+        allow_null=True,
+        help_text="The last second for its worker to decline it.",
+    )
+    needs_reopening = serializers.BooleanField(
+        source="task.needs_reopening", help_text="Whether it rests on a void decision."
+    )
 
 
 class TermsSerializer(CamelCaseSerializer):

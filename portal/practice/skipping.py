@@ -47,6 +47,8 @@ def _of_task(task: Task) -> tuple[str, str]:
 def _of_change(presented: ChangePresenter, at: int) -> tuple[str, str]:
     if at > presented.change.expires_at:
         return "Expires without having run.", "neutral"
+    if presented.status.is_void:
+        return "Does not run, as its decision is void.", "neutral"
     if vetoed := presented.status.shut_by:
         return f"Does not run, as the veto of change {vetoed.number} has shut its function.", "neutral"
     return "Runs, and can no longer be vetoed.", "warn"

@@ -30,6 +30,8 @@ class ChangePresenter:
 
     @property
     def summary(self) -> Summary:
+        if self.status.is_pending and self.status.is_void:
+            return Summary("Void", "The admin voided the decision behind it, so it can never run.")
         if self.status.is_pending:
             return _pending(self.change, self.reviewed, self.status, self.now)
         if self.reading and self.status.state is ChangeState.EXPIRED:
@@ -44,7 +46,7 @@ class ChangePresenter:
     @property
     def waiting_for(self) -> str:
         """Why our brain has not run it, if it has said."""
-        is_free = self.status.is_pending and not self.status.shut_by
+        is_free = self.status.is_pending and not self.status.is_blocked
         return Job.objects.note_on(self.change.about) if is_free else ""
 
     @property
@@ -129,6 +131,8 @@ def _ended(change: Change, state: ChangeState, *, still_shut: bool) -> Summary:
         return Summary(
             "Expired", f"Nobody ran it in the {duration(GRACE_PERIOD)} after its timelock, so it never will."
         )
+    if change.vetoed_alone:
+        return Summary("Vetoed", "The guardian stopped this change alone, and it will never run.", "bad")
     barred = "function" if change.contracts.features.shuts_functions else "exact call"
     shut = f"The veto shuts this {barred} until the admin clears it."
     note = shut if still_shut else "The admin has since cleared the veto, which does not revive this change."

@@ -46,7 +46,7 @@ class TaskState:
 
 
 def state_of(task: Task, now: int, *, reading: bool = False, owed: Collection[str] = ()) -> TaskState:
-    """`reading` is whether the mirror is still reading the history. `owed` is who has yet to claim a share."""
+    """`reading` is whether the mirror is still reading the history. `owed` is who has yet to claim."""
     if task.is_settled:
         return _paid(task, owed) if task.status == Status.PAID else _refunded(task, owed)
     if task.needs_reopening:
@@ -59,7 +59,7 @@ def state_of(task: Task, now: int, *, reading: bool = False, owed: Collection[st
     is_final = task.status == Status.RULED and not task.can_be_appealed
     ended = "The ruling is final." if is_final else f"Time is up for {_STEP_NAMES[task.status]}."
     step = replace(step, label="Time is up", tone="warn", headline=ended)
-    if now < (task.settles_at or 0):
+    if task.is_held_by_pause(now):
         return replace(step, next_step="It is settled once the board's pause is over.")
     return replace(
         step,
@@ -88,7 +88,9 @@ def _void(task: Task) -> TaskState:
 
 def _dispute_bond_settled(task: Task) -> str:
     went = "to the worker" if task.dispute_bond_lost else "back"
-    return f" The poster's dispute bond of {usdg(task.dispute_bond)} went {went}." if task.dispute_bond else ""
+    return (
+        f" The poster's dispute bond of {usdg(task.dispute_bond)} went {went}." if task.dispute_bond else ""
+    )
 
 
 def _paid(task: Task, owed: Collection[str]) -> TaskState:
@@ -108,7 +110,9 @@ def _refunded(task: Task, owed: Collection[str]) -> TaskState:
     money = f"All {usdg(task.bounty)} {went} to the {'house treasury' if task.house else 'poster'}."
     if task.slashes_if_unpaid:
         money += " The worker disputed and lost, so part of its stake was burned."
-    return TaskState("Refunded", "neutral", f"Refunded. {reason}".strip(), money + _dispute_bond_settled(task))
+    return TaskState(
+        "Refunded", "neutral", f"Refunded. {reason}".strip(), money + _dispute_bond_settled(task)
+    )
 
 
 def ending_of(task: Task) -> str:

@@ -7,7 +7,6 @@ from governance.chain.abi import BOARD
 from governance.chain.units import checksum, percent, usdg
 from governance.models import Claim, Event, Task
 from governance.models.events import position
-from governance.models.tasks import Status
 from governance.models.workers import option_of
 from portal.presenters.decisions import DecisionPresenter
 
@@ -26,6 +25,14 @@ class TaskEvent:
     at: int = 0
     transaction: str = ""
     decided: DecisionPresenter | None = None
+
+
+_PLAIN_STEPS = {
+    "HireHeld": TaskEvent("Hire held", "warn"),
+    "Cancelled": TaskEvent("Cancelled by the poster"),
+    "WorkSubmitted": TaskEvent("Delivered", "info"),
+    "Reopened": TaskEvent("Reopened", "warn", "It went back to before a decision that the admin voided."),
+}
 
 
 def timeline_of(
@@ -70,18 +77,10 @@ def _step_of(task: Task, event: Event) -> TaskEvent | None:
             step = TaskEvent("Posted", "info", f"{usdg(task.bounty)} went into escrow.")
         case "GradeBarRaised":
             step = TaskEvent("Bar raised", "info", f"A grade now needs {percent(args['gradeThresholdBps'])}.")
-        case "HireHeld":
-            step = TaskEvent("Hire held", "warn")
         case "WorkerHired":
             step = TaskEvent("Hired", "info", party=option_of(args["model"]))
-        case "Cancelled":
-            step = TaskEvent("Cancelled by the poster")
         case "Declined":
             step = TaskEvent("Declined by", "warn", party=option_of(args["model"]))
-        case "Reopened":
-            step = TaskEvent("Reopened", "warn", "It went back to before a decision that the admin voided.")
-        case "WorkSubmitted":
-            step = TaskEvent("Delivered", "info")
         case "WorkGraded":
             step = TaskEvent("Accepted", "good") if args["accepted"] else TaskEvent("Rejected", "bad")
         case "GradeDisputed":
@@ -93,8 +92,8 @@ def _step_of(task: Task, event: Event) -> TaskEvent | None:
             step = TaskEvent(
                 f"Appealed by the {side}", "warn", f"A bond of {usdg(args['bond'])} went into escrow."
             )
-        case _:
-            return None
+        case name:
+            return _PLAIN_STEPS.get(name)
     return step
 
 

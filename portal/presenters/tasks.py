@@ -29,7 +29,14 @@ from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.sealed import SealPresenter, present_seal
 from portal.presenters.task_state import TaskRow, state_of
-from portal.presenters.task_timeline import TaskEvent, events_of, fate_of_appeal_bond, timeline_of, unclaimed, why_kept
+from portal.presenters.task_timeline import (
+    TaskEvent,
+    events_of,
+    fate_of_appeal_bond,
+    timeline_of,
+    unclaimed,
+    why_kept,
+)
 
 MOST_ATTEMPTS = 20
 

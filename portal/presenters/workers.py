@@ -169,7 +169,7 @@ def _not_allowed(worker: Worker, label: str, application: ProposalPresenter | No
     queued = application.resolution and application.resolution.queued
     if queued and queued.change.executed_at:
         return Summary(label, "Its application was allowed, and a later change removed it.", "warn")
-    if queued and queued.status.is_pending and not queued.status.shut_by:
+    if queued and queued.status.is_pending and not queued.status.is_blocked:
         sentence = f"It can be hired from {moment(queued.status.keeper_runs_at)}, when the timelock ends."
         return Summary("Allowed, and waiting", sentence, "info", "Until then the guardian can veto it.")
     summary = application.summary

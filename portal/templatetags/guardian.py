@@ -23,7 +23,9 @@ def badges(pending: desk.PendingChange) -> str:
     shown = []
     if pending.is_grave:
         shown.append(badge("Breaches a floor" if pending.review.breaches else "Suspicious", "bad"))
-    if pending.status.shut_by:
+    if pending.status.is_void:
+        shown.append(badge("Void"))
+    elif pending.status.shut_by:
         shown.append(badge("Held by a veto"))
     elif pending.status.awaits_approval:
         shown.append(badge("Awaits approval", "warn"))

@@ -138,19 +138,20 @@ class Command(PortalCommand):
         floors = Floors(on_chain=change.call.is_amendment)
         self.tell(f"Change {self.number}: {review(change.call, None, floors).title}")
         self.tell(timelock.what_a_veto_shuts(self.contracts, change.call, scope))
+        if scope == VetoScope.FUNCTION:
+            for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
+                self.tell(f"It also stops change {other.number}: {review(other.call, None, floors).title}")
         if advice := timelock.the_other_veto(self.contracts, change.call, scope):
             self.tell(f"{advice} --scope chooses.")
-        if scope == VetoScope.CHANGE:
-            return
-        for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
-            self.tell(f"It also stops change {other.number}: {review(other.call, None, floors).title}")
 
     def _write(self, seat: Seat, call: Call, scope: VetoScope) -> dict[str, Any]:
         path, data = Path(self.options["safe_file"]), "0x" + call.data.hex()
         try:
             with path.open("x") as file:
                 file.write(
-                    safe_file(self.contracts.chain_id, seat.guardian, call, veto.veto_label(self.number, scope))
+                    safe_file(
+                        self.contracts.chain_id, seat.guardian, call, veto.veto_label(self.number, scope)
+                    )
                 )
         except OSError as error:
             raise BadInput(f"Cannot write {path}: {error.strerror}.") from None

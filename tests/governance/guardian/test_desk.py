@@ -6,7 +6,7 @@ from governance.chain.network import current_network
 from governance.chain.rpc import Node
 from governance.chain.signing import RawCall
 from governance.chain.units import checksum
-from governance.guardian import desk, pause
+from governance.guardian import pause
 from governance.guardian.addresses import looks_like
 from governance.guardian.desk import shut_functions
 from governance.guardian.simulation import refresh_simulations

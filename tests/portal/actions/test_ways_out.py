@@ -4,7 +4,7 @@ import html
 
 from governance.chain.units import checksum
 from tests.support.api import sign_in
-from tests.support.market import DAY, HOUR, USDG
+from tests.support.market import DAY, HOUR, OLD_RELEASE, USDG
 
 ALWAYS_REVERTS = "0x60006000fd"
 
@@ -42,7 +42,7 @@ def test_a_worker_declines_and_then_the_poster_cancels(act, market, client, sync
 
 
 def test_an_older_set_offers_no_way_out_and_its_clock_runs_in_a_pause(act, market, client, sync):
-    market.use_old_release()
+    market.add_set(OLD_RELEASE)
     task = market.post()
     assert "cannot cancel" in act(f"/actions/cancel/{task}/", market.poster).blocker
     assert "does not let" in act(f"/actions/decline/{task}/", market.worker).blocker
@@ -63,7 +63,9 @@ def test_a_refused_payment_is_shown_as_owed_until_anyone_claims_it(act, market, 
     market.finalize(task)
     assert "frozen" in act("/actions/claim/", market.poster).blocker
     market.node.request("anvil_setCode", token, code)
-    assert standing(client, task)["money"].startswith("All 10.00 USDG is owed to the poster. The token refused")
+    assert standing(client, task)["money"].startswith(
+        "All 10.00 USDG is owed to the poster. The token refused"
+    )
     link = f"/actions/claim/?account={market.poster}"
     assert link in read(client, f"/tasks/{task}/")
     assert link in read(client, f"/accounts/{market.poster}/")
@@ -156,7 +158,8 @@ def test_what_rests_on_a_void_decision_says_so_and_a_task_is_reopened(act, marke
 
 def test_an_application_is_vetoed_alone_unless_the_guardian_says_otherwise(act, market, client):
     first, second = (
-        market.queue(market.board.call("setWorkerAllowed", each, True)) for each in (market.worker, market.poster)
+        market.queue(market.board.call("setWorkerAllowed", each, True))
+        for each in (market.worker, market.poster)
     )
     assert "Allow" in act(f"/actions/veto/{first}/", market.guardian).text.partition("Reason")[0]
     page = act(f"/actions/veto/{first}/", market.guardian, reason="No.", scope="function")
