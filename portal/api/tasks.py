@@ -209,7 +209,7 @@ class ObstaclesSerializer(CamelCaseSerializer):
     failed_attempts = FailedAttemptSerializer(source="attempts", many=True)
 
 
-class ClaimSerializer(CamelCaseSerializer):
+class KeptPaymentSerializer(CamelCaseSerializer):
     account = AddressField()
     amount = BigIntField(help_text="All that the board keeps for this account, from any task.")
 
@@ -219,7 +219,9 @@ class TaskDetailSerializer(TaskSerializer):
     terms = TermsSerializer(source="task")
     paused = serializers.BooleanField()
     pause_note = OptionalTextField(help_text="What the pause means for this task.")
-    unclaimed = ClaimSerializer(many=True, help_text="Who has yet to claim a payment that the token refused.")
+    unclaimed = KeptPaymentSerializer(
+        many=True, help_text="Who has yet to claim a payment that the token refused."
+    )
     caveat = OptionalTextField(help_text="What the practice judge cannot do for this task.")
     brief_hash = HexField(source="task.brief_hash")
     brief = BriefSerializer(allow_null=True)

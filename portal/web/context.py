@@ -33,7 +33,13 @@ def chain(request: HttpRequest) -> dict[str, Any]:
         # Part-way through the history, the mirror may stand in a pause that ended long ago.
         return None if cursor.progress else current_pause(len(network.sets), Settings.of(), cursor.now)
 
-    return {"network": network, "mirror": cursor, "chain_now": cursor.now, "site": site_of(network), "board_pause": board_pause}
+    return {
+        "network": network,
+        "mirror": cursor,
+        "chain_now": cursor.now,
+        "site": site_of(network),
+        "board_pause": board_pause,
+    }
 
 
 # (label, URL name)

@@ -6,7 +6,7 @@ from governance.guardian import announcer
 from governance.models import Cursor
 from tests.support.deciding import alert_titles
 from tests.support.guarding import fee, seat
-from tests.support.market import DAY, HOUR
+from tests.support.market import DAY, HOUR, on_the_old_release
 
 
 def test_a_new_brain_guardian_watcher_or_owner_alerts_once_with_the_whole_address(market, watching):
@@ -31,6 +31,18 @@ def test_the_history_of_a_set_that_is_added_later_sends_nothing(market, watching
     assert watching() == []
 
 
+def test_the_watchers_pause_alerts_with_its_lapse_and_again_when_it_has_lapsed(market, watching):
+    market.delivered()
+    market.pause(by=market.watcher)
+    (paused,) = watching()
+    assert "unless the Safe confirms it" in paused.body
+    assert "refunded" not in paused.body
+    market.skip(3 * DAY)
+    market.post()
+    assert "The watcher's pause lapsed" in [alert.title for alert in watching()]
+
+
+@on_the_old_release
 def test_a_pause_alerts_with_its_reason_and_the_work_that_it_puts_at_risk(market, watching):
     market.delivered()
     market.pause(reason="Key leak")

@@ -4,7 +4,7 @@ import html
 
 from governance.chain.units import checksum
 from tests.support.api import sign_in
-from tests.support.market import DAY, HOUR, OLD_RELEASE, USDG
+from tests.support.market import DAY, HOUR, USDG, on_the_old_release
 
 ALWAYS_REVERTS = "0x60006000fd"
 
@@ -41,8 +41,8 @@ def test_a_worker_declines_and_then_the_poster_cancels(act, market, client, sync
     assert act(f"/actions/decline/{late}/", market.worker).blocker.startswith("It is too late.")
 
 
+@on_the_old_release
 def test_an_older_set_offers_no_way_out_and_its_clock_runs_in_a_pause(act, market, client, sync):
-    market.add_set(OLD_RELEASE)
     task = market.post()
     assert "cannot cancel" in act(f"/actions/cancel/{task}/", market.poster).blocker
     assert "does not let" in act(f"/actions/decline/{task}/", market.worker).blocker

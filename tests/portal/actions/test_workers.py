@@ -156,15 +156,15 @@ def test_each_party_is_offered_what_applies_at_each_step(market, sync, hired):
         sync()
         row, viewers = Task.find(1, task), {"poster": market.poster, "worker": market.worker, "anyone": None}
         return {
-            who: offer.action.name
+            who: names
             for who, viewer in viewers.items()
-            for offer in registry.on_task(row, viewer, market.now())
+            if (names := " ".join(each.action.name for each in registry.on_task(row, viewer, market.now())))
         }
 
     task = market.post()
-    assert offers() == {"poster": "raise-bar"}
+    assert offers() == {"poster": "raise-bar cancel"}
     task = hired()
-    assert offers() == {"worker": "deliver"}
+    assert offers() == {"worker": "deliver decline"}
     market.submit(task)
     assert offers() == {}
     market.grade(task, yes=False)
