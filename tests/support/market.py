@@ -285,6 +285,9 @@ class Market(MarketDriver):
     def grade(self, task, yes=True, confidence=9_000, **record):
         return self._decide("grade", GRADE, task, YES if yes else NO, confidence, record)
 
+    def grade_sealed(self, task, yes=False):
+        return self._decide("gradeSealed", GRADE, task, YES if yes else NO, 9_000, {})
+
     def rule(self, task, yes=True, confidence=9_000, **record):
         """Rule on the dispute or, when the task is appealed, on the appeal."""
         function = "ruleAppeal" if self.task(task)["status"] == 9 else "rule"

@@ -97,3 +97,35 @@ def test_the_bond_terms_follow_the_admin_and_keep_to_bounds(market):
     for terms in ((0, 1), (1, 0), (1, 365 * DAY + 1)):
         with refused("BadConfig"):
             market.send(market.bonds.call("setConfig", *terms))
+
+
+def test_no_bond_burns_within_an_hour_of_its_decision_nor_in_a_pause_for_30_days(market):
+    proposal = market.propose(CALL)
+    settle = market.bonds.call("settle", proposal, market.decide_change(CALL, yes=False))
+    market.skip(HOUR)
+    with refused("TooEarly"):
+        market.send(settle)
+    market.skip(1)
+    with market.env.anchor():
+        market.send(settle)
+    market.pause()
+    market.skip(30 * DAY - HOUR - 2)
+    with refused("IsPaused"):
+        market.send(settle)
+    market.skip(1)
+    market.send(settle)
+    assert fate(market, proposal) == BURNED
+
+
+def test_the_brain_can_return_the_bond_of_a_proposal_that_it_has_not_decided(market):
+    dismiss = market.bonds.call("dismiss", proposal := market.propose(CALL))
+    with refused("NotBrain"):
+        market.send(dismiss, market.proposer)
+    with market.env.anchor():
+        market.decide_change(CALL, yes=False)
+        with refused("Decided"):
+            market.send(dismiss, market.brain)
+    assert [name for name, _ in market.events(market.send(dismiss, market.brain))] == ["Dismissed", "Expired"]
+    assert fate(market, proposal) == RETURNED
+    with refused("BadState"):
+        market.send(dismiss, market.brain)

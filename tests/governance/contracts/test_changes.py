@@ -220,3 +220,20 @@ def test_only_the_safe_unpauses_and_names_the_watcher(market):
     for sender in (market.watcher, ZERO_ADDRESS):
         with refused("NotAllowed"):
             market.send(market.gate.call("setPaused", True, ""), sender)
+
+
+@pytest.mark.parametrize("sender", ["guardian", "watcher"])
+def test_a_veto_of_one_change_leaves_its_function_open(market, sender):
+    vetoed, sibling = market.queue(fee(market, 1)), market.queue(fee(market, 2))
+    veto = market.gate.call("vetoChange", vetoed, "Not this one.")
+    with refused("NotAllowed"):
+        market.send(veto, market.admin)
+    with refused("NotGuardian"):
+        market.send(market.executor.call("vetoChange", vetoed), market.admin)
+    market.send(veto, getattr(market, sender))
+    with refused("Closed"):
+        market.execute(vetoed)
+    execute(market, sibling)
+    with refused("Closed"):
+        market.veto_alone(sibling)
+    market.queue(fee(market, 1))

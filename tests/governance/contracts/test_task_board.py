@@ -319,3 +319,22 @@ def test_the_admin_cannot_freeze_a_bounty_through_the_staking_contract(market, d
         market.send(market.staking.call("release", market.worker), market.admin)
     market.finalize(task)
     assert market.balance(market.poster) == 10_000 * USDG
+
+
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_dispute_over_a_sealed_refusal_never_slashes(market, accepted):
+    task = task_that_is(market, "submitted")
+    market.grade_sealed(task, accepted)
+    market.dispute(task, market.worker)
+    market.rule(task, yes=False)
+    market.finalize(task)
+    assert market.balance(BURN_ADDRESS, market.brain_token) == 100 * BRAIN * accepted
+
+
+@pytest.mark.parametrize(("appeal_terms", "bond"), [((0, 0), USDG), ((DAY, 4_000), 4 * USDG)])
+def test_a_posters_dispute_risks_the_appeal_bond_and_at_least_a_tenth(market, appeal_terms, bond):
+    market.force(market.board.call("setAppealConfig", appeal_terms))
+    task = market.delivered()
+    market.grade(task)
+    assert market.event(market.dispute(task), "DisputeBonded")["bond"] == bond
+    assert market.balance(market.board.address) == 10 * USDG + bond
