@@ -18,7 +18,7 @@ from governance.chain.identifiers import NO
 from governance.chain.network import Network
 from governance.chain.reverts import Revert
 from governance.chain.units import DAY, HOUR, checksum, usdg
-from governance.house import newcomers
+from governance.deployment.terms import house_bounty
 from governance.models import Cursor, Job, Settings, Task, Transaction
 from governance.models.fields import LAST_TIME
 from governance.models.tasks import Status
@@ -87,7 +87,7 @@ def house_tasks_step(context: StepContext, key: str) -> Next:
 
     executor, terms, day = context.network.active.executor, context.settings(set_number), context.now // DAY
     config = terms["config"]
-    bounty = newcomers.bounty(
+    bounty = house_bounty(
         least=config["minBounty"],
         most=terms["maxHouseBounty"],
         tasks_a_day=terms["houseTasksPerDay"],

@@ -6,6 +6,7 @@ from typing import Any
 from web3 import Web3
 from web3.exceptions import BadFunctionCallOutput
 
+from decisions.questions.hire import PROVEN_FROM
 from governance.chain import abi, units
 from governance.chain.calls import Contract
 from governance.chain.identifiers import ZERO_ADDRESS
@@ -47,6 +48,29 @@ def term_problems(blueprint: Blueprint) -> Iterator[str]:
         for name in blueprint.house_models:
             if not floor.holds(price := blueprint.house_prices[name]):
                 yield f"The constitution needs {name}'s price of {units.usdg(price)} to be {floor.bound}."
+
+
+def hiring_warnings(blueprint: Blueprint, connected: Collection[str], brain_balance: int) -> Iterator[str]:
+    """Why the set could not hire as it is planned. `connected` names the house models with a provider."""
+    terms, workers = blueprint.terms, len(blueprint.workers)
+    models = sum(name in connected for name in blueprint.house_models)
+    if (options := models + workers) < 2:
+        yield (
+            f"This network cannot hire: a hire needs two options, and it starts with {options}. Name "
+            f"founding workers with --worker. Others must apply, and wait {units.duration(terms.timelock)}."
+        )
+    if idle := [name for name in blueprint.house_models if name not in connected]:
+        yield f"No provider is set up here for {', '.join(idle)}. A house model without one is never offered."
+    to_prove = max(2 - models, 0) * PROVEN_FROM
+    if to_prove and not terms.house_tasks_per_day:
+        yield "These terms allow no house task, so no new worker can be proven and hired for paid work."
+    elif blueprint.treasury < (least := to_prove * terms.house_bounty):
+        yield (
+            f"The treasury starts with {units.usdg(blueprint.treasury)}. New workers take paid work only "
+            f"once house tasks have proven them, which costs at least {units.usdg(least)}. Give --treasury."
+        )
+    if not brain_balance + blueprint.gas_money.get(blueprint.brain, 0):
+        yield "The brain's key has no gas money, so it cannot record a hire. Give --gas-money."
 
 
 def role_problems(blueprint: Blueprint, deployer: str, known_keys: Collection[str]) -> Iterator[str]:

@@ -13,6 +13,11 @@ TEST_TIMELOCK = 2 * HOUR
 HOUSE_PRICES = {"claude": 400_000, "gpt": 350_000, "gemini": 250_000, "grok": 300_000, "deepseek": 100_000}
 
 
+def house_bounty(*, least: int, most: int, tasks_a_day: int, spend_a_day: int) -> int:
+    """An even share of the day's money, within the board's minimum and the executor's cap."""
+    return max(least, min(most, spend_a_day // max(tasks_a_day, 1)))
+
+
 @dataclass(frozen=True)
 class Terms:
     """In basis points, seconds and base units, and in the order that the contracts list them."""
@@ -50,6 +55,15 @@ class Terms:
             *(self.min_duration, self.max_duration),
             *(self.grade_window, self.dispute_window, self.rule_window),
             self.min_bounty,
+        )
+
+    @property
+    def house_bounty(self) -> int:
+        return house_bounty(
+            least=self.min_bounty,
+            most=self.max_house_bounty,
+            tasks_a_day=self.house_tasks_per_day,
+            spend_a_day=self.house_spend_per_day,
         )
 
     @property

@@ -1,4 +1,4 @@
-"""Which workers that are not yet proven need a house task, and what one pays."""
+"""Which workers that are not yet proven need a house task."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -76,8 +76,3 @@ def _once_settled(results: Results, tasks: list[Task]) -> Results:
             added = Results(paid, not paid, paid and task.house, not paid and task.house)
             results = Results(*map(int.__add__, results, added))
     return results
-
-
-def bounty(*, least: int, most: int, tasks_a_day: int, spend_a_day: int) -> int:
-    """An even share of the day's money, within the board's minimum and the executor's cap."""
-    return max(least, min(most, spend_a_day // max(tasks_a_day, 1)))

@@ -17,6 +17,7 @@ from portal.accounts.sign_in import viewer_of
 from portal.presenters.changes import present_changes
 from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import TaskFilter, WorkerFilter
+from portal.presenters.launch import still_needed
 from portal.presenters.network import network_totals
 from portal.presenters.search import Found, QueryError, search
 from portal.presenters.task_state import task_rows
@@ -42,6 +43,7 @@ def home(request: HttpRequest) -> HttpResponse:
     latest = present_decisions(list(Decision.objects.order_by("-id")[: ROWS + 1]))
     context = {
         "totals": network_totals(),
+        "needs": still_needed(cursor),
         "changes": changes,
         "waiting": len(pending),
         "rows": ROWS,

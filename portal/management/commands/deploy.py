@@ -14,8 +14,10 @@ from governance.chain.rpc import Node, NodeError
 from governance.chain.units import checksum, decimal_text
 from governance.constitution.floors import BOUNDABLE
 from governance.constitution.text import hash_of_text, parse
+from governance.deployment.checks import hiring_warnings
 from governance.deployment.deploying import Deployment, DeploymentError, Quote
 from governance.deployment.terms import shown
+from governance.house.providers import is_connected
 from portal.management import deploy_options
 from portal.management.base import BadInput, NegativeResult, PortalCommand
 from portal.management.keys import open_keystore
@@ -35,9 +37,9 @@ class Command(PortalCommand):
         try:
             deployment = _checked_deployment(options)
             quote = deployment.quote()
+            plan = _plan(deployment, quote)
         except (DeploymentError, NetworkError, NodeError, Revert) as error:
             raise BadInput(str(error)) from None
-        plan = _plan(deployment, quote)
         if not options.json:
             self._show(plan)
         if quote.shortfalls or not (options.yes or (not options.json and _agrees())):
@@ -73,6 +75,8 @@ class Command(PortalCommand):
     def _show(self, plan: dict[str, Any]) -> None:
         self.say(f"A contract set on chain {plan['chainId']}, with its portal at {plan['portal']}.")
         self._table("Addresses", plan["addresses"])
+        if workers := plan["workers"]:
+            self._table("Founding workers", dict.fromkeys(workers, "allowed at once, and has to stake"))
         self._table("Terms", plan["terms"])
         self._table("Constitution", plan["constitution"])
         self.say("\nTransactions")
@@ -81,6 +85,8 @@ class Command(PortalCommand):
         self.say(
             f"\nCost: about {plan['cost']} of the chain's coin, for {plan['gas']:,} gas and any gas money.\n"
         )
+        for warning in plan["warnings"]:
+            self.say(f"Warning: {warning}")
 
 
 def _checked_deployment(options: Namespace) -> Deployment:
@@ -116,6 +122,7 @@ def _constitution(text: str) -> dict[str, Any]:
 
 def _plan(deployment: Deployment, quote: Quote) -> dict[str, Any]:
     blueprint = deployment.blueprint
+    connected = list(filter(is_connected, blueprint.house_models))
 
     def spelled(address: str | None, otherwise: str = "none") -> str:
         return checksum(address) if address and address != ZERO_ADDRESS else otherwise
@@ -132,6 +139,8 @@ def _plan(deployment: Deployment, quote: Quote) -> dict[str, Any]:
         },
         "terms": shown(blueprint.terms),
         "constitution": _constitution(blueprint.constitution),
+        "workers": [checksum(each) for each in blueprint.workers],
+        "warnings": list(hiring_warnings(blueprint, connected, deployment.node.balance(blueprint.brain))),
         "steps": [{"label": step.label, "done": step not in quote.remaining} for step in quote.steps],
         "gas": quote.cost.gas,
         "cost": decimal_text(quote.cost.wei, 18),

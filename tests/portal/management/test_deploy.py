@@ -84,6 +84,27 @@ def test_a_founders_constitution_goes_on_chain_and_a_successor_takes_the_version
     assert ours.read(ours.executor.call("constitution")) == hash_of_text(with_fee_cap(4))
 
 
+def test_the_plan_warns_of_a_network_that_cannot_hire(operator, market):
+    def warnings(*arguments):
+        operator.is_refused("--json", *arguments)
+        return " ".join(json.loads(operator.printed.getvalue())["warnings"])
+
+    alone = warnings("--treasury", "0", "--gas-money", "0")
+    causes = (
+        "starts with 1. Name founding",
+        "provider is set up here for claude",
+        "12.00 USDG",
+        "no gas money",
+    )
+    assert [words for words in causes if words not in alone] == []
+    (loose := operator.out.with_name("loose.toml")).write_text('[[rule]]\ntext = "Be fair."')
+    assert "no house task" in warnings("--constitution", str(loose), "--set", "house-tasks-per-day=0")
+    pair = warnings("--worker", market.new_account())
+    assert [words for words in causes if words in pair] == [causes[1]]
+    operator.is_refused()
+    assert "Warning: This network cannot hire" in operator.printed.getvalue()
+
+
 def test_a_deployed_set_pays_for_work_and_obeys_its_safe(operator):
     ours = operator.deploy("--yes", "--set", "Fee=2 %")
     ours.brain = BRAIN_KEY

@@ -1,3 +1,5 @@
+from governance.brain import house_tasks
+from governance.chain.units import checksum
 from tests.support.reading import read
 
 
@@ -27,3 +29,32 @@ def test_home_shows_the_queue_and_totals_over_every_set(market, sync, client):
     assert "Unpause the task board" in shown.card("Changes 1 queued")
     assert "Adopted. The judge was 90% sure" in shown.card("The latest decision")
     assert "Grade of task 1: Name a prime" in shown.card("Recent decisions")
+
+
+def test_home_says_what_is_still_needed_until_the_first_paid_hire(market, brain, jev, client, settings):
+    def needed():
+        brain()
+        return read(client, "/").card("Still needed for the first paid hire")
+
+    settings.HOUSE_TASKS = True
+    market.force(market.usdg.call("transfer", market.poster, market.balance(market.executor.address)))
+    market.allow(market.worker)
+    card = needed()
+    assert "0 of 2. A hire is a choice" in card
+    assert f"{checksum(market.worker)} is allowed, and has yet to stake 500 BRAIN." in card
+    assert "No provider is set up" in card
+    market.stake()
+    market.enrol(market.new_account())
+    brain()
+    house_tasks.wake_if_wanted(market.network)
+    card = needed()
+    assert [
+        words
+        for words in ("Two workers: done", "has 3 more to pass", "holds too little")
+        if words not in card
+    ] == []
+    task = market.post()
+    assert "A paid task: done" in needed()
+    market.hire(task)
+    brain()
+    assert "Still needed" not in read(client, "/").text
