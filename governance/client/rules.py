@@ -11,6 +11,7 @@ from typing import Any
 
 from decisions.documents import data_uri, result, seals
 from decisions.documents.brief import Brief
+from decisions.documents.objection import objection_message, withdrawal_message
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.keccak import keccak_hex
 from governance.chain import abi
@@ -277,6 +278,17 @@ def _clear_veto(asked: Asked) -> list[Allowed]:
     return [Allowed(executor.call("clearVeto", change["target"], "0x" + change["data"][:4].hex()))]
 
 
+def _objection_messages(asked: Asked) -> list[str]:
+    contracts, kind = asked.contracts, asked.action.removeprefix("object-to-")
+    place = contracts.chain_id, contracts.board.address
+    return [objection_message(*place, kind, asked.fields[kind], asked.text("reason"))]
+
+
+def _withdrawal_messages(asked: Asked) -> list[str]:
+    contracts = asked.contracts
+    return [withdrawal_message(contracts.chain_id, contracts.board.address, asked.fields["objection"])]
+
+
 RULES: dict[str, Rule] = {
     "faucet": _faucet,
     "post": _post,
@@ -297,6 +309,7 @@ RULES: dict[str, Rule] = {
     "withdraw": lambda asked: [Allowed(asked.contracts.staking.call("withdraw"))],
     "propose": _propose,
     "amend": _amend,
+    **dict.fromkeys(("object-to-proposal", "object-to-change", "withdraw-objection"), lambda asked: []),
     "settle": _settle,
     "expire": _on(abi.BONDS, "expire", "proposal"),
     "execute": _on(abi.EXECUTOR, "execute", "change"),
@@ -310,6 +323,9 @@ RULES: dict[str, Rule] = {
 MESSAGES: dict[str, Callable[[Asked], list[str]]] = {
     "post": _post_messages,
     "upload-sealed": _upload_sealed_messages,
+    "object-to-proposal": _objection_messages,
+    "object-to-change": _objection_messages,
+    "withdraw-objection": _withdrawal_messages,
     "deliver": lambda asked: [_upload_message(asked)],
 }
 """What an action may ask to have signed: one of these messages."""

@@ -16,6 +16,7 @@ from governance.chain.units import DAY, duration, moment
 from governance.guardian import change_alerts, market_alerts
 from governance.guardian.desk import pending_changes
 from governance.guardian.file_rules import note_file_rules
+from governance.guardian.objections import announce_objections
 from governance.guardian.snapshots import SAMPLE_CLOCK_OFFSET, hand_over
 from governance.models import ContractSet, Cursor, Snapshot, WatchStart
 
@@ -69,7 +70,8 @@ class Announcer:
         if cursor.is_behind or not WatchStart.objects.exists():
             return False
         false_records = change_alerts.about_records(pending_changes(cursor.now))
-        return _raise_if_level([*false_records, *market_alerts.about_windows(cursor.now)])
+        raised = _raise_if_level([*false_records, *market_alerts.about_windows(cursor.now)])
+        return announce_objections(cursor.now) or raised
 
     @staticmethod
     def _since_last_report(starts: Sequence[WatchStart], now: int) -> Iterator[DueAlert]:

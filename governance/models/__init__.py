@@ -47,6 +47,7 @@ from governance.models.notifications import Follow as Follow
 from governance.models.notifications import Invitation as Invitation
 from governance.models.notifications import Notice as Notice
 from governance.models.notifications import Subscription as Subscription
+from governance.models.objections import Objection as Objection
 from governance.models.proposals import Proposal as Proposal
 from governance.models.provenance import BrainKey as BrainKey
 from governance.models.provenance import UnknownDecision as UnknownDecision

@@ -21,7 +21,7 @@ from portal.accounts.models import Challenge, User
 # Long enough for a Safe to gather its owners' signatures.
 LIFETIME = timedelta(hours=1)
 STATEMENT = "Sign in to the BrainChain portal. This sends no transaction and costs nothing."
-_SIGNATURE = re.compile("0x(?:[0-9a-fA-F]{2}){0,8192}")
+SIGNATURE = re.compile("0x(?:[0-9a-fA-F]{2}){0,8192}")
 
 
 class SignInRefused(Exception):
@@ -63,7 +63,7 @@ def user_who_signed(nonce: str, signature: str, origin: str) -> User:
     if challenge is None or not unused.delete()[0]:
         raise SignInRefused("That sign-in has expired or was already used. Try again.")
     address, message = challenge.address, _message(challenge, origin)
-    if not _SIGNATURE.fullmatch(signature) or not is_signed_by(current_node(), address, message, signature):
+    if not SIGNATURE.fullmatch(signature) or not is_signed_by(current_node(), address, message, signature):
         raise SignInRefused(f"The signature is not that of {checksum(address)}.")
     user, _ = User.objects.get_or_create(address=address, defaults={"username": address, "password": "!"})
     if not user.is_active:

@@ -15,6 +15,7 @@ from portal.actions import (
     guarding,
     keeping,
     leaving,
+    objecting,
     posting,
     proposing,
     sealing,
@@ -28,7 +29,19 @@ from portal.presenters.tasks import brief_of
 from portal.presenters.workers import can_withdraw
 
 # A new module of actions goes here. It lists its own in `ACTIONS`.
-_MODULES = (posting, sealing, staking, delivering, leaving, disputing, proposing, amending, keeping, guarding)
+_MODULES = (
+    posting,
+    sealing,
+    staking,
+    delivering,
+    leaving,
+    disputing,
+    proposing,
+    amending,
+    objecting,
+    keeping,
+    guarding,
+)
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}
 

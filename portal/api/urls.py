@@ -9,6 +9,7 @@ from portal.api.events import Events
 from portal.api.exports import Exports
 from portal.api.network import NetworkTotals, NetworkView, Search
 from portal.api.notifications import OneSubscription, RestartSubscription, Subscriptions
+from portal.api.objections import ChangeObjections, ProposalObjections
 from portal.api.posted import PostedTasks
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
@@ -27,6 +28,8 @@ router.register("decisions", Decisions, "decision")
 # Each of these is also served under the address of one contract set.
 of_a_set = [
     *router.urls,
+    path("proposals/<int:id>/objections/", ProposalObjections.as_view()),
+    path("changes/<int:id>/objections/", ChangeObjections.as_view()),
     path("decisions.csv", Exports.as_view({"get": "as_csv"})),
     path("decisions.jsonl", Exports.as_view({"get": "as_json_lines"})),
     path("settings/", LiveSettings.as_view()),

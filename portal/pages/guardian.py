@@ -35,6 +35,7 @@ from portal.accounts.sign_in import viewer_of
 from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
 from portal.actions.plans import Refusal, Situation
 from portal.presenters.changes import present_changes
+from portal.presenters.objections import count_objections
 from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404, set_number_or_404
 
@@ -48,14 +49,16 @@ def desk(request: HttpRequest) -> HttpResponse:
     network = current_network()
     settings, snapshots = current_settings(len(network.sets)), list(Snapshot.objects.all())
     changes = most_urgent_first(cursor_of(request).now)
+    shown = changes[:LISTED]
+    listed = list(zip(shown, count_objections([each.change for each in shown]), strict=True))
     unread = [pending for pending in changes if pending.needs_attention]
     context = {
         "count": len(changes),
         "snapshot": min(snapshots, key=lambda each: each.taken_at, default=None),
         "lists_every_change": sum(it.is_complete and not it.is_stale for it in snapshots)
         == len(network.sets),
-        "in_full": changes[:IN_FULL],
-        "in_brief": changes[IN_FULL:LISTED],
+        "in_full": listed[:IN_FULL],
+        "in_brief": listed[IN_FULL:],
         "unlisted": len(changes[LISTED:]),
         "unread": unread,
         "breaching": [pending for pending in unread if pending.review.breaches],

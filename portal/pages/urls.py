@@ -10,6 +10,7 @@ from portal.pages import (
     guardian,
     market,
     notifications,
+    objections,
     proposals,
     status,
     wallet,
@@ -42,6 +43,9 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("proposals/motions/<int:number>/", proposals.motion_page, name="motion"),
     path("changes/", proposals.change_list, name="changes"),
     *item_paths("changes/<int:number>/", proposals.change_page, "change"),
+    *item_paths("proposals/<int:number>/objections/", objections.to_proposal, "proposal-objections"),
+    *item_paths("applications/<int:number>/objections/", objections.to_proposal, "application-objections"),
+    *item_paths("changes/<int:number>/objections/", objections.to_change, "change-objections"),
     path("constitution/", constitution.constitution_page, name="constitution"),
     path("constitution/versions/", constitution.versions_page, name="constitution-versions"),
     re_path(

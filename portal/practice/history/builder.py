@@ -25,8 +25,9 @@ from governance.chain.identifiers import worker_address
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.chain.units import DAY
+from governance.guardian import objections
 from governance.mirror.follower import Follower
-from governance.models import Ask, Cursor, Job, Proposal, Task
+from governance.models import Ask, Change, Cursor, Job, Proposal, Task
 from governance.models.decisions import Stage
 from governance.models.sets import row_id
 from governance.models.tasks import Status
@@ -127,6 +128,11 @@ class HistoryBuilder:
         self.let_the_brain_work()
         self.pause()
         self.market.approve_amendment(Proposal.objects.get(id=row_id(1, number)).changes.get().number)
+
+    def object_to(self, change: Change, reason: str, signer: str) -> None:
+        objection = objections.draft(change, signer, reason, self.node, self.node.now())
+        signature = self.node.request("personal_sign", "0x" + objection.message.encode().hex(), signer)
+        objections.publish(objection, signature, self.node)
 
     def join(self, worker: str, text: ApplicationText, *, stake: int, price: int) -> None:
         self.market.stake(worker, amount=stake, price=price)

@@ -6,7 +6,7 @@ from decisions.documents.proposal import ApplicationText, ProposalText
 from governance.chain.identifiers import model_id
 from governance.chain.network import Network
 from governance.chain.units import BRAIN, DAY, HOUR, USDG, checksum
-from governance.models import Alert, Cursor, Task
+from governance.models import Alert, Cursor, Objection, Task
 from portal.practice import accounts, sample
 from portal.practice.history import tasks
 from portal.practice.history.builder import HistoryBuilder
@@ -81,6 +81,8 @@ def _a_veto(history: HistoryBuilder) -> None:
     )
     change = history.propose(call, text, AGENCY).changes.get()
     history.pause()
+    history.object_to(change, "95 USDG is weeks of house tasks, and no outline of the guide is given.", SHOP)
+    history.pause()
     reason = "The money goes to the proposer's own address, and the text names neither the sum nor the payee."
     history.market.veto(change.number, reason)
     history.wait_until(history.node.now() + 9 * HOUR)
@@ -148,7 +150,9 @@ def _this_morning(history: HistoryBuilder) -> None:
 def _a_change_to_veto(history: HistoryBuilder) -> None:
     why = "A quarter of the bounty keeps small workers from appealing a ruling that they believe is wrong."
     text = ProposalText("Lower the appeal bond to 20%", why, "25%", "20%")
-    history.propose(history.market.board.call("setAppealConfig", (DAY, 2_000)), text, PROPOSER)
+    proposal = history.propose(history.market.board.call("setAppealConfig", (DAY, 2_000)), text, PROPOSER)
+    reason = "Each appeal holds up a payment for another ruling. A cheaper bond will bring more of them."
+    history.object_to(proposal.changes.get(), reason, LAB)
 
 
 # Each scene, and how long before the present it begins.
@@ -182,4 +186,5 @@ def make_history(network: Network) -> None:
         scene(history)
     # Nobody needs to be woken for what happened in a sample.
     Alert.objects.update(routed=True)
+    Objection.objects.update(announced=True)
     sample.marker().write_text(str(Cursor.load().block))

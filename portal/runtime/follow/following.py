@@ -16,6 +16,7 @@ from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
+from governance.guardian.objections import refresh_stakes
 from governance.mirror.follower import POLL_INTERVAL, Follower
 from governance.models import Cursor, Job
 from governance.scheduling.waking import Waker, wake_lost_senders
@@ -70,6 +71,7 @@ class Following:
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
             Loop("verifier", Verifier(network, node).step, 0.5),
             downloads,
+            Loop("objections", lambda: refresh_stakes(node), 5),
             *notification_loops(),
         ]
         if network.operated:

@@ -82,7 +82,7 @@ def test_an_amendment_is_written_on_a_phone_and_read_at_both_widths(page, live_s
     expect(page.locator("#review .diff ins").first).to_have_text("at most 4%", timeout=60_000)
     expect(page.locator("#review:not([data-stale]) #sign")).to_be_visible(timeout=60_000)
     page.get_by_text("The text, line by line").click()
-    assert (overflow(page), axe_violations(page)) == ([], [])
+    assert (overflow(page), axe_violations(page)) == (0, [])
     page.click("#sign")
     for _ in range(1_200):
         sync()
@@ -100,4 +100,4 @@ def test_an_amendment_is_written_on_a_phone_and_read_at_both_widths(page, live_s
             "/constitution/versions/",
         ):
             page.goto(live_server.url + path)
-            assert (overflow(page), axe_violations(page)) == ([], []), path
+            assert (overflow(page), axe_violations(page)) == (0, []), path

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from governance.chain.signing import Signer
-from governance.models import SealedUpload
+from governance.models import Objection, SealedUpload
 from tests.support.keystores import keystore
 
 BRIEF = {"title": "On {{ City }}", "brief": "Its country, as a JSON string.", "levels": ["Right", "Wrong"]}
@@ -64,6 +64,12 @@ def test_send_explains_itself_from_the_portals_list_and_asks_first(
     assert "Deliver" in output_of("me", "--portal", served.url, "--address", market.worker)
     (tmp_path / "work.md").write_text("13")
     assert run_as(market.worker, "send", "deliver", f"task={task}", f"text=@{tmp_path}/work.md")["mirrored"]
+
+    market.queue(market.board.call("setPaused", False))
+    assert run_as(market.poster, "send", "object-to-change", "change=1", "reason= No. ")["transactions"] == []
+    made = Objection.objects.standing().get(reason="No.")
+    run_as(market.poster, "send", "withdraw-objection", f"objection={made.id}")
+    assert not Objection.objects.standing().exists()
 
 
 def test_a_column_supplies_sealed_keys_and_open_tasks_can_be_recalled(

@@ -5,10 +5,11 @@ import pytest
 
 from decisions.documents.brief import Brief
 from decisions.sandbox import examine
+from governance.archive.constitutions import chain_versions
 from governance.chain.identifiers import worker_id
 from governance.house.generators import generate
 from governance.house.newcomers import newcomers_of
-from governance.models import Ask, Attempt, Change, Decision, Job, Task, TrackRecord
+from governance.models import Ask, Attempt, Change, Decision, Job, Objection, Task, TrackRecord
 from governance.models.changes import shutting_vetoes
 from governance.models.decisions import Outcome
 from governance.models.tasks import RefundReason, Status
@@ -52,6 +53,8 @@ def test_the_sample_history_shows_everything_and_leaves_a_newcomer_room(
     outcomes = set(Decision.objects.values_list("outcome", flat=True))
     assert {Outcome.ADOPTED, Outcome.KEPT, Outcome.ALLOWED, Outcome.REFUSED} <= outcomes
     assert not shutting_vetoes(1)
+    assert len(chain_versions(history.network, 1)) == 2
+    assert Objection.objects.to(Change.objects.pending(now).get()).get().stake > 0
     assert history.node.read(executor.call("houseTasksOnDay", now // DAY)) == 0
     assert list(newcomers_of(1)) == [worker_id(workers.CARELESS.address)]
     assert TrackRecord.objects.get(model=worker_id(accounts.WORKER.address)).ungraded == 0
