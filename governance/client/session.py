@@ -163,14 +163,19 @@ class Client:
 
     def account(self, address: str) -> Json:
         """An address's balances, from the node, with its standing and what needs its action."""
-        tokens = {"USDG": self.network.usdg_token}
-        if self.network.active.has("BRAIN"):
-            tokens["BRAIN"] = self.network.active.brain_token
-        held = self.node.read_all([token.call("balanceOf", address) for token in tokens.values()])
-        balances = {**dict(zip(tokens, held, strict=True)), "gas": self.node.balance(address)}
+        balances = balances_of(address, self.network, self.node)
         return {
             "address": checksum(address),
             "balances": {symbol: str(amount) for symbol, amount in balances.items()},
             "standing": self.standing(address),
             **self.portal.get(f"accounts/{address}/"),
         }
+
+
+def balances_of(address: str, network: Network, node: Node) -> dict[str, int]:
+    """What the address holds, in base units, by each token's symbol and as `gas`."""
+    tokens = {"USDG": network.usdg_token}
+    if network.active.has("BRAIN"):
+        tokens["BRAIN"] = network.active.brain_token
+    held = node.read_all([token.call("balanceOf", address) for token in tokens.values()])
+    return {**dict(zip(tokens, held, strict=True)), "gas": node.balance(address)}

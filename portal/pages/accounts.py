@@ -18,9 +18,11 @@ from decisions.text import reveal
 from governance.chain.units import checksum, moment, parse_address
 from portal.accounts.sign_in import viewer_of
 from portal.presenters.accounts import AccountPresenter, AgendaItem, present_account, task_label
+from portal.presenters.money import money_of
 from portal.presenters.task_state import TaskRow, task_rows
 from portal.web.context import cursor_of
 from portal.web.forms import UnitField
+from portal.web.throttling import throttled
 
 LATEST = 5
 LATEST_IN_FEED = 50
@@ -58,6 +60,13 @@ def account_page(request: HttpRequest, address: str) -> HttpResponse:
         "worked": task_rows(account.worked, cursor_of(request).now),
     }
     return render(request, "me/account.html", context)
+
+
+@require_safe
+@throttled("simulate")
+def money(request: HttpRequest, address: str) -> HttpResponse:
+    """It asks the node, so the account's page loads it afterwards and does not wait for it."""
+    return render(request, "me/money.html", {"account": address.lower(), "money": money_of(address.lower())})
 
 
 @require_safe

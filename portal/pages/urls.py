@@ -63,6 +63,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("me/notifications/confirm/<slug:token>/", notifications.confirm),
     path("me/notifications/end/<slug:token>/", notifications.unsubscribe),
     re_path(rf"{_ACCOUNT}$", accounts.account_page, name="account"),
+    re_path(rf"{_ACCOUNT}money/$", accounts.money, name="money"),
     re_path(rf"{_ACCOUNT}feed\.atom$", accounts.feed, name="feed"),
     path("accounts/login/", throttled("sign-in")(_staff_login), name="login"),
     path("accounts/token/", wallet.token),
