@@ -211,6 +211,11 @@ class Journal:
                 for n, task in zip(numbers, tasks, strict=True)
                 if task["poster"] == self.opened.poster
             }
+            # While it mines, anvil answers for its newest block from the state of the next. The nonce may
+            # have been read in that moment, and the tasks after it, so a post would seem to have failed.
+            if node.nonce(self.opened.poster, block) != nonce:
+                self.reconcile(node)
+                return
             self.add(Became(row, self._task_among(ours, row)) for row in rows)
 
     def _lowest_before(self, row: str) -> int:

@@ -10,6 +10,7 @@ from decisions.documents.brief import Brief
 from governance.chain.abi import BOARD, INTERFACES
 from governance.chain.calls import Call
 from governance.chain.reverts import Revert
+from governance.chain.rpc import Sendable
 from governance.chain.sending import Transactor
 from governance.client.checking import CheckedPlan
 from governance.client.journal import Attempt, Journal, Uploaded
@@ -132,7 +133,7 @@ class BatchSender:
             self._call(posting, plan, deadline) if posting and plan else transactor.filler
             for posting in slots.values()
         ]
-        limits = node.dry_run(calls, self._poster, now)
+        limits = self._gas_limits(calls, now)
         if revert := next((limit for limit in limits if isinstance(limit, Revert)), None):
             if not earlier or not any(slots.values()):
                 raise revert
@@ -153,6 +154,13 @@ class BatchSender:
         self._await_nonce(min(slots) + taken)
         self.journal.reconcile(node)
         return str(errors[taken]) if errors[taken:] else "The posts were sent, and have made no tasks."
+
+    def _gas_limits(self, calls: Sequence[Sendable], now: int) -> list[int | Revert]:
+        """Posts differ only in their briefs, so the longest is tried for all. Unused gas costs nothing."""
+        longest = {call.to: call for call in sorted(calls, key=lambda call: len(call.data))}
+        tried = self.client.node.dry_run(list(longest.values()), self._poster, now)
+        limits = dict(zip(longest, tried, strict=True))
+        return [limits[call.to] for call in calls]
 
     def open_tasks(self) -> list[Call]:
         """The `cancel` of each task that nobody has been hired for."""

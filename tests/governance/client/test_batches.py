@@ -7,6 +7,7 @@ import pytest
 
 from decisions.advice.tables.files import read_path
 from decisions.documents.brief import Brief
+from governance.chain.rpc import Node
 from governance.chain.sending import Transactor
 from governance.client import posting
 from governance.client.batches import open_rows, open_single
@@ -96,6 +97,30 @@ def test_posts_that_wait_in_the_pool_or_that_a_reorg_undid_are_not_doubled(marke
     _, tasks = post()
     assert count(market) == 5
     assert [market.task(task)["poster"] for task in tasks if task] == [market.poster] * 4
+
+
+def test_a_node_whose_nonce_runs_ahead_of_its_newest_block_doubles_no_row(market, post):
+    """As anvil's does while it mines: the next block's state is given, once, for the newest block."""
+    real_block, real_nonce, is_mining = Node.block, Node.nonce, False
+
+    def broadcast(self, transactions, real=Transactor.broadcast):
+        nonlocal is_mining
+        is_mining = len(transactions) > 1
+        return real(self, transactions)
+
+    def block(self, *args):
+        found = real_block(self, *args)
+        return real_block(self, found.number - 1) if is_mining else found
+
+    def nonce(self, address, block="latest"):
+        nonlocal is_mining
+        if is_mining and isinstance(block, int):
+            is_mining, block = False, "latest"
+        return real_nonce(self, address, block)
+
+    with patch.object(Transactor, "broadcast", broadcast), patch.multiple(Node, block=block, nonce=nonce):
+        assert post()[1] == [1, 2, 3, None, 4]
+    assert count(market) == 4
 
 
 def test_rows_come_back_with_their_results_and_refunded_ones_can_be_retried(
