@@ -21,6 +21,9 @@ from decisions.text import utf16_length, well_formed
 KEY_LABEL = "answer key"
 TESTS_LABEL = "sealed tests"
 MAX_BYTES = 100_000
+NOT_UPLOADED = (
+    "The brief has a seal of your own. Nobody is hired until you upload its text, on the task's page."
+)
 _SALT_LENGTH = 32
 _SHA256 = re.compile("[0-9a-fA-F]{64}")
 

@@ -4,6 +4,7 @@ import math
 import statistics
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from decisions.advice.tables.rows import Row
@@ -129,7 +130,10 @@ class Batch:
             "bounty": usdg(bounty),
             "duration": duration(seconds),
         }
-        return self.client.plan("post", fields)
+        plan = self.client.plan("post", fields)
+        # The portal has not been given the sealed text, which `post` uploads by itself.
+        untrue = seals.NOT_UPLOADED if postings[0].sealed_text else None
+        return replace(plan, warnings=tuple(each for each in plan.warnings if each != untrue))
 
     def post(self, plan: BatchPlan, progress: Callable[[int], object] = lambda posted: None) -> None:
         """Carry the plan out. `progress` is told how many of its rows have their task."""

@@ -48,7 +48,8 @@ def find_network(portal: str) -> Network:
         raise TryAgain(f"The portal answered HTTP {status}.")
     if status != 200 or "network" not in reply:
         raise NetworkError(f"{portal} does not describe a network at /api/v1/network/ (HTTP {status}).")
-    return parse_network({**reply["network"], "rpc": reply.get("rpc") or reply["network"].get("rpc", "")})
+    rpc = reply.get("rpc") or reply["network"].get("rpc", "")
+    return parse_network({**reply["network"], "rpc": rpc, "operated": reply.get("operated") is True})
 
 
 def upload(brain: str, signer: Signer, contracts: Contracts, task_id: int, text: str) -> str:

@@ -9,7 +9,7 @@ from django import forms
 from decisions.documents import data_uri
 from decisions.documents.brief import Brief, BriefError
 from decisions.documents.evidence import Evidence, Execution
-from decisions.documents.seals import SealedText, new_salt
+from decisions.documents.seals import NOT_UPLOADED, SealedText, new_salt
 from decisions.keccak import keccak_hex
 from decisions.questions.standing import HIGHEST_BAR
 from decisions.questions.work import grade_question, room_for_result
@@ -40,9 +40,6 @@ from portal.web.forms import TextField, UnitField
 
 NO_HIRE = "Nobody would be hired, and the bounty would wait in escrow until the task ended."
 TOO_HIGH = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}."
-NOT_UPLOADED = (
-    "The brief has a seal of your own. Nobody is hired until you upload its text, on the task's page."
-)
 # The contract measures a duration from the block, and a wallet takes time to sign.
 TIME_TO_SIGN = 600
 CLOCK_DRIFT = 60

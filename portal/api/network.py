@@ -31,6 +31,7 @@ def describe_network(network: Network) -> dict[str, Any]:
     file = replace(network, constitution=text_in_force(network)).for_watchers().as_file()
     contracts = {**file["sets"][0]["contracts"], "USDG": checksum(network.usdg)}
     description = {"chainId": network.chain_id, "rpc": network.rpc, "contracts": contracts, "network": file}
+    description["operated"] = network.operated
     return description | ({"accounts": network.as_file()["accounts"]} if network.practice else {})
 
 
@@ -41,6 +42,7 @@ class NetworkDescriptionSerializer(CamelCaseSerializer):
         child=AddressField(), help_text="The active set's, and both tokens, by name."
     )
     network = serializers.DictField(help_text="A file for `up --network`, to watch this network.")
+    operated = serializers.BooleanField(help_text="Whether this portal is its brain, or only watches.")
     accounts = serializers.DictField(
         child=AddressField(),
         required=False,

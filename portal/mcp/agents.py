@@ -12,8 +12,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from decisions.documents.brief import Brief, BriefError
-from decisions.sandbox.examine import SandboxFailure, try_result
 from governance.chain.units import UnitError, parse_duration, parse_usdg, share
+from governance.client import trial
 from governance.client.batches import open_single
 from governance.client.caps import Caps
 from governance.client.checking import in_tokens
@@ -121,8 +121,8 @@ class Agent:
         contracts, origins = client.network.active, [client.portal.url]
         hire = Hire(contracts.board.address, task)
         brief = read_brief(client.node, contracts, hire, self._task(task)["briefHash"], origins)
-        reason = try_result(brief, text, _TRIAL_SECONDS)
-        return {"refused": reason is not None, **strangers(reason=reason)}
+        found = trial.try_work(brief, text, operated=client.network.operated, seconds=_TRIAL_SECONDS)
+        return {"tried": found.tried, "refused": bool(found.reason), **strangers(finding=found.words)}
 
     def deliver(self, task: TaskId, text: str) -> Json:
         """Deliver the work for a task of yours. You can deliver only once, so use `try_work` first."""
@@ -172,8 +172,6 @@ def make_agent_server(client: Client, caps: Caps | None) -> MCPServer:
                 return {"notice": NOTICE} | tool(**arguments)
             except (*FAILURES, BriefError, UnitError, Undeliverable) as error:
                 raise ToolError(str(error)) from None
-            except SandboxFailure as failure:
-                raise ToolError(f"{failure} This says nothing about the work.") from None
 
         server.add_tool(call, description=inspect.getdoc(tool), annotations=annotations)
 

@@ -54,16 +54,18 @@ def test_agents_post_work_and_dispute_within_caps_that_outlast_a_restart(market,
     market.allow(worker)
     market.hire(1, worker)
     market.hire(2, worker)
-    hires, bad, good, delivered = agent(
+    hires, bad, good, delivered, declined = agent(
         worker,
         ("list_hires", {}),
         ("try_work", {"task": 1, "text": "thirteen"}),
         ("try_work", {"task": 1, "text": "13"}),
         ("deliver", {"task": 1, "text": "13"}),
+        ("decline", {"task": 2}),
     )
     assert [hire["untrusted"]["brief"] for hire in hires["hires"]] == [SCHEMA, SCHEMA]
     assert (bad["refused"], good["refused"]) == (True, False)
-    assert len(delivered["transactions"]) == 1
+    assert "This work would be refused" in bad["untrusted"]["finding"]
+    assert len(delivered["transactions"]) == len(declined["transactions"]) == 1
 
     market.grade(1)
     assert "risks 100 BRAIN, and only 50 BRAIN is left" in agent(worker, ("dispute", {"task": 1}))[0]
