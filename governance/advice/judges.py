@@ -6,6 +6,7 @@ import msgspec
 
 from decisions.batches import chunks, in_batches
 from decisions.jev.endpoints import PRACTICE_MODEL, Provider, judge_name
+from decisions.questions.change import CODE
 from decisions.text import storable
 from governance.models import Attempt, Record
 from governance.models.advice import RecordJudge
@@ -23,6 +24,11 @@ class JudgeIdentity(msgspec.Struct, frozen=True):
     def from_jev(self) -> bool:
         """Any server can call itself Jev, so this is true only where our own brain asked Jev's endpoint."""
         return bool(self.provider) and Provider(self.provider).is_jev
+
+    @property
+    def version(self) -> str:
+        """Empty where the record is not held, or no judge was asked."""
+        return "" if self.model == CODE else self.model or ""
 
     @property
     def label(self) -> str:

@@ -19,10 +19,10 @@ from governance.audit.expectations import Expectation
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import NodeError, Refused
 from governance.chain.units import HOUR
-from governance.mirror import writing
+from governance.mirror import ledger, writing
 from governance.mirror.fold import Gap
 from governance.mirror.follower import Follower
-from governance.models import Audit, Change, Cursor, Proposal, Settings, Task, Worker
+from governance.models import Audit, Change, Cursor, Proposal, Settings, Task, TreasuryCursor, Worker
 from governance.models.proposals import Bond
 from governance.models.tasks import UNSETTLED
 
@@ -105,11 +105,12 @@ class Auditor:
             Audit.note(problem=str(error) or "Another process was writing to the mirror.")
             return Audit.load()
         self._differing = remaining.differing[:5]
+        treasuries = _audit_treasuries()
         Audit.note(
             finished_at=timezone.now(),
             block=Cursor.load().block,
             compared=found.compared,
-            differences=remaining.differences[:20],
+            differences=[*remaining.differences, *treasuries][:20],
             problem="",
         )
         return Audit.load()
@@ -209,6 +210,14 @@ class Auditor:
             how = "Logs that the node had left out were read." if refilled else "The mirror was rebuilt."
             Audit.note(repaired_at=timezone.now(), repair=f"{found.differences[0]} {how}")
         return remaining
+
+
+def _audit_treasuries() -> list[str]:
+    """The treasuries that do not add up to the token's balance, even after their logs were read again."""
+    differences = list(filter(None, map(ledger.difference, TreasuryCursor.objects.all())))
+    if differences:
+        _alert(differences)
+    return differences
 
 
 def _subject_of(difference: str) -> str:

@@ -146,6 +146,11 @@ class Node:
         headers = self.request_all([("eth_getBlockByNumber", (hex(number), False)) for number in numbers])
         return [header and Block.from_header(header) for header in headers]
 
+    def has_block(self, number: int, block_hash: str) -> bool:
+        """Whether that very block is still on the node's chain."""
+        (header,) = self.blocks([number])
+        return header is not None and header.hash == block_hash
+
     def clock_offset(self) -> int:
         """How far skips have moved the chain's clock from the plain one."""
         if not self._skips:

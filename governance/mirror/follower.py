@@ -96,7 +96,7 @@ class Follower:
         self._unchecked_since, self._in_doubt = None, True
         cursor, checkpoint = Cursor.load(), Checkpoint.objects.last()
         counts = sets.read_counts(self.network, self.node, cursor.block)
-        if checkpoint and not self._is_on_chain(checkpoint.block, checkpoint.hash):
+        if checkpoint and not self.node.has_block(checkpoint.block, checkpoint.hash):
             return self.catch_up()
         self._in_doubt = bool(sets.shortfall(counts))
         return self.catch_up() if self._in_doubt else False
@@ -215,7 +215,7 @@ class Follower:
                 for batch in in_batches(new):
                     self.reader.times.fill_in(batch, head)
                     # Asked last: if the head still stands, the logs and their times came from its chain.
-                    if not self._is_on_chain(head.number, head.hash):
+                    if not self.node.has_block(head.number, head.hash):
                         raise Refused("The chain changed while it was being read.")
                     writing.append(self.network, cursor, batch)
                     progress.report(cursor)
@@ -225,13 +225,9 @@ class Follower:
                     progress.report(cursor)
         return last_event
 
-    def _is_on_chain(self, block: int, block_hash: str) -> bool:
-        (header,) = self.node.blocks([block])
-        return header is not None and header.hash == block_hash
-
     def _require_on_chain(self, block: int, block_hash: str) -> None:
         """A cursor amid the history's empty blocks has no hash. Its checkpoint is checked instead."""
-        if block_hash and not self._is_on_chain(block, block_hash):
+        if block_hash and not self.node.has_block(block, block_hash):
             raise Reorganised("The chain was reorganised.")
 
     def _undo_reorg(self, cursor: Cursor, head: Block) -> None:

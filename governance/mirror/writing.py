@@ -10,7 +10,7 @@ from decisions.batches import chunks
 from governance import provenance
 from governance.chain.logs import Log
 from governance.chain.network import Network
-from governance.mirror import bulk
+from governance.mirror import bulk, ledger
 from governance.mirror.fold import DecodedEvent, about, fold
 from governance.mirror.fold.tasks import tally
 from governance.mirror.stored import StoredState, rows_named, tell_listener
@@ -146,6 +146,8 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         later = Event.objects.filter(id__gte=position(block + 1))
         dropped = list(later)
         later.delete()
+        for number in range(1, len(network.sets) + 1):
+            ledger.rewind(number, block)
         on_tasks = [DecodedEvent.of(event) for event in dropped if event.about.startswith("task:")]
         touched = rows_named((event.about for event in dropped), on_tasks)
         touched[Settings] = set(range(1, len(network.sets) + 1))
@@ -186,6 +188,8 @@ def rebuild(network: Network, cursor: Cursor) -> None:
     """Derive every row again from the stored events. Readers see the old rows until it is done."""
     with _writing(cursor):
         _derive_again(network)
+        for number in range(1, len(network.sets) + 1):
+            ledger.derive_again(network, number)
 
 
 def forget(network: Network, cursor: Cursor) -> None:
@@ -193,6 +197,8 @@ def forget(network: Network, cursor: Cursor) -> None:
     with _writing(cursor, block=-1, block_hash="", current_at=0):
         for model in (Event, Checkpoint, *DERIVED):
             model._default_manager.all().delete()
+        for number in range(1, len(network.sets) + 1):
+            ledger.rewind(number, -1)
 
 
 def adopt_initial_settings(network: Network, cursor: Cursor, sets: Sequence[ContractSet]) -> None:

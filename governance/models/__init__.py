@@ -58,6 +58,9 @@ from governance.models.settings import Total as Total
 from governance.models.tasks import Task as Task
 from governance.models.transactions import Broadcast as Broadcast
 from governance.models.transactions import Transaction as Transaction
+from governance.models.treasury import TreasuryCursor as TreasuryCursor
+from governance.models.treasury import TreasuryDay as TreasuryDay
+from governance.models.treasury import TreasuryEntry as TreasuryEntry
 from governance.models.workers import RefundCount as RefundCount
 from governance.models.workers import TrackRecord as TrackRecord
 from governance.models.workers import Worker as Worker

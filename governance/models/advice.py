@@ -66,7 +66,7 @@ class RecordJudge(models.Model):
     payload_hash = hash_field(primary_key=True)
     # Who our brain asked. Blank for another brain's record.
     provider = models.CharField(max_length=16, blank=True)
-    model = models.CharField(max_length=100)
+    model = models.CharField(max_length=100, db_index=True)
     with_panel = models.BooleanField()
 
     def __str__(self) -> str:

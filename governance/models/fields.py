@@ -38,6 +38,10 @@ class Uint256Field(_IntegerColumn):
         return f"{int(value):0{DIGITS}}" if connection.vendor == "sqlite" else int(value)
 
 
+class SignedAmountField(Uint256Field):
+    """An exact amount that may be negative, and so cannot be compared or ordered in SQL."""
+
+
 def address_field(**options: Any) -> "models.CharField[str, str]":
     return models.CharField(max_length=42, **options)
 

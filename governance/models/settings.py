@@ -5,9 +5,33 @@ from typing import Any
 
 from django.db import models
 
+from governance.chain.abi import BOARD, BONDS, EXECUTOR, GATE, LOG, STAKING
 from governance.chain.network import current_network
 from governance.models.fields import Uint256Field
 from governance.models.sets import InSet
+
+SETTING_EVENTS: dict[tuple[str, str], dict[str, str]] = {
+    (LOG, "BrainSet"): {},
+    (LOG, "OwnerSet"): {"owner": "admin"},
+    (BOARD, "ConfigSet"): {},
+    (BOARD, "AppealConfigSet"): {"config": "appealConfig"},
+    (BOARD, "FeeSet"): {},
+    (BOARD, "PausedSet"): {},
+    (STAKING, "ConfigSet"): {},
+    (BONDS, "ConfigSet"): {},
+    (EXECUTOR, "ParametersSet"): {},
+    (EXECUTOR, "GuardianSet"): {},
+    (EXECUTOR, "ConstitutionSet"): {"hash": "constitution", "replaced": ""},
+    (GATE, "WatcherSet"): {},
+}
+"""The events that announce settings. An argument has its setting's name, or is renamed or dropped here."""
+
+
+def announced(contract: str, event: str, args: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that an event gives."""
+    if (renamed := SETTING_EVENTS.get((contract, event))) is None:
+        return {}
+    return {setting: value for name, value in args.items() if (setting := renamed.get(name, name))}
 
 
 class Settings(InSet, models.Model):

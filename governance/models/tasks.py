@@ -42,6 +42,10 @@ UNSETTLED = tuple(status for status in Status if status not in SETTLED)
 UNGRADED = (Status.HIRED, Status.SUBMITTED)
 # Only a dispute, an appeal or the end of its window moves such a task on.
 CONTESTABLE = (Status.GRADED, Status.RULED)
+DISPUTED = models.Q(disputed_at__isnull=False)
+OVERTURNED = DISPUTED & (
+    models.Q(accepted=True, ruling_pays=False) | models.Q(accepted=False, ruling_pays=True)
+)
 
 
 class TaskQuerySet(NumberedQuerySet["Task"]):
@@ -138,6 +142,7 @@ class Task(Numbered):
             models.Index(fields=["model", "status", "house", "id"], name="task_model"),
             models.Index(fields=["model", "poster", "status", "house", "id"], name="task_pair"),
             models.Index(fields=["subject"], name="task_subject"),
+            models.Index(fields=["status", "house", "id"], condition=DISPUTED, name="task_disputed"),
             models.Index(fields=["id"], condition=models.Q(title=None), name="task_untitled"),
         ]
 

@@ -1,10 +1,7 @@
 """Every decision that the list's filters let through, streamed a batch at a time."""
 
-import csv
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from io import StringIO
 from typing import Any
 
 from django.conf import settings
@@ -17,15 +14,14 @@ from rest_framework.request import Request
 from decisions.text import without_formulas
 from governance import models
 from governance.archive.records import visible_records
-from governance.chain.units import LAST_MOMENT
 from governance.models.indexes import first_rows
 from portal.api.decisions import DecisionSerializer, RecordSerializer
+from portal.api.spreadsheets import BATCH, CSV, csv_download, download, iso_time
 from portal.api.viewsets import SetViewSet
 from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import DecisionFilter
 from portal.presenters.records import present_record
 
-BATCH = 100
 COLUMNS = (
     *("set", "id", "recordedAt", "title", "stage", "outcome", "summary", "judge", "model"),
     *("confidenceBps", "thresholdBps", "verdict", "task", "proposal", "change"),
@@ -46,25 +42,15 @@ def _batches(decisions: QuerySet[models.Decision]) -> Iterator[list[dict[str, An
         last = rows[-1].id
 
 
-def _csv_row(decision: dict[str, Any]) -> list[Any]:
-    flat = decision | {
-        "recordedAt": datetime.fromtimestamp(min(decision["recordedAt"], LAST_MOMENT), UTC).isoformat(),
+def _csv_row(decision: dict[str, Any]) -> dict[str, Any]:
+    return decision | {
+        "recordedAt": iso_time(decision["recordedAt"]),
         "title": as_text(decision["title"]),
         "summary": as_text(decision["summary"]["sentence"]),
         "judge": decision["judge"]["kind"],
         "model": as_text(decision["judge"]["model"] or ""),
         "record": f"{settings.PORTAL_URL}/records/{decision['payloadHash']}.json",
     }
-    return [flat[column] for column in COLUMNS]
-
-
-def csv_chunks(decisions: QuerySet[models.Decision]) -> Iterator[str]:
-    # Without the byte order mark, Excel reads the file in the computer's own code page.
-    yield f"\ufeff{','.join(COLUMNS)}\r\n"
-    for batch in _batches(decisions):
-        chunk = StringIO()
-        csv.writer(chunk).writerows(map(_csv_row, batch))
-        yield chunk.getvalue()
 
 
 def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iterator[str]:
@@ -76,11 +62,6 @@ def json_lines(decisions: QuerySet[models.Decision], viewer: str | None) -> Iter
             yield json.dumps(decision | {"record": opened and shape.to_representation(opened)}) + "\n"
 
 
-def download(chunks: Iterator[str], media_type: str, name: str) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return StreamingHttpResponse(chunks, content_type=media_type, headers=headers)
-
-
 @extend_schema(tags=["decisions"], filters=True)
 class Exports(SetViewSet):
     queryset = models.Decision.objects.all()
@@ -88,11 +69,11 @@ class Exports(SetViewSet):
     pagination_class = None
     throttle_scope = "export"
 
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    @extend_schema(responses=CSV)
     def as_csv(self, request: Request, **path: Any) -> StreamingHttpResponse:
         """Every matching decision, oldest first, for a spreadsheet."""
-        chunks = csv_chunks(self.filter_queryset(self.get_queryset()))
-        return download(chunks, "text/csv; charset=utf-8", "decisions.csv")
+        batches = _batches(self.filter_queryset(self.get_queryset()))
+        return csv_download("decisions.csv", COLUMNS, (_csv_row(each) for batch in batches for each in batch))
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def as_json_lines(self, request: Request, **path: Any) -> StreamingHttpResponse:

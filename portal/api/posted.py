@@ -1,10 +1,7 @@
 """Every task that an address has posted, with its accepted result, streamed a batch at a time."""
 
-import csv
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime
-from io import StringIO
 from typing import Any
 
 from django.http import Http404, StreamingHttpResponse
@@ -14,13 +11,12 @@ from rest_framework.request import Request
 from rest_framework.viewsets import ViewSet
 
 from decisions.batches import chunks, in_batches
-from decisions.text import spreadsheet_text
 from governance.archive.results import public_results
-from governance.chain.units import USDG_DECIMALS, UnitError, checksum, decimal_text, parse_address
+from governance.chain.units import UnitError, checksum, parse_address
 from governance.models import Task
 from governance.models.tasks import Status
-from portal.api.exports import BATCH, download
 from portal.api.queries import checked_query
+from portal.api.spreadsheets import BATCH, CSV, csv_download, download, in_usdg, iso_time
 
 COLUMNS = ("set", "id", "postedAt", "title", "bounty", "status", "accepted", "result")
 
@@ -43,20 +39,8 @@ def _batches(poster: str) -> Iterator[list[dict[str, Any]]]:
         ]
 
 
-def _csv_row(task: dict[str, Any]) -> list[str]:
-    readable = task | {
-        "postedAt": datetime.fromtimestamp(task["postedAt"], UTC).isoformat(),
-        "bounty": decimal_text(int(task["bounty"]), USDG_DECIMALS),
-    }
-    return ["" if readable[name] is None else spreadsheet_text(str(readable[name])) for name in COLUMNS]
-
-
-def _csv_chunks(poster: str) -> Iterator[str]:
-    yield f"\ufeff{','.join(COLUMNS)}\r\n"
-    for batch in _batches(poster):
-        chunk = StringIO()
-        csv.writer(chunk).writerows(map(_csv_row, batch))
-        yield chunk.getvalue()
+def _csv_row(task: dict[str, Any]) -> dict[str, Any]:
+    return task | {"postedAt": iso_time(task["postedAt"]), "bounty": in_usdg(int(task["bounty"]))}
 
 
 def _poster(request: Request, address: str) -> str:
@@ -71,10 +55,11 @@ def _poster(request: Request, address: str) -> str:
 class PostedTasks(ViewSet):
     throttle_scope = "export"
 
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR})
+    @extend_schema(responses=CSV)
     def as_csv(self, request: Request, address: str) -> StreamingHttpResponse:
         """The tasks that an address has posted, oldest first, for a spreadsheet. Bounties are in USDG."""
-        return download(_csv_chunks(_poster(request, address)), "text/csv; charset=utf-8", "tasks.csv")
+        batches = _batches(_poster(request, address))
+        return csv_download("tasks.csv", COLUMNS, (_csv_row(task) for batch in batches for task in batch))
 
     @extend_schema(responses={(200, "application/jsonl"): OpenApiTypes.STR})
     def as_json_lines(self, request: Request, address: str) -> StreamingHttpResponse:

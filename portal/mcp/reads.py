@@ -13,10 +13,13 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from decisions.text import well_formed
+from governance.models.treasury import EntryKind
 from portal.api.queries import MAX_LIMIT, StrictFilters
 
 Json = dict[str, Any]
 Board = Annotated[str, Field(pattern="^(0x[0-9a-fA-F]{40})?$", description="A contract set's task board.")]
+Limit = Annotated[int, Field(ge=1, le=MAX_LIMIT)]
+PageCursor = Annotated[str, Field(description="The `next_cursor` of the page before.")]
 Id = Annotated[int | str, Field(description="Its id. For a worker, an address or a house model's name.")]
 
 INSTRUCTIONS = (
@@ -49,7 +52,11 @@ def read_locally(path: str, query: Json | None = None) -> Json:
 
 
 def _path(noun: str, board: str) -> str:
-    return f"sets/{board}/{noun}s" if board else f"{noun}s"
+    return _in_set(f"{noun}s", board)
+
+
+def _in_set(path: str, board: str) -> str:
+    return f"sets/{board}/{path}" if board else path
 
 
 def _filters(noun: str) -> str:
@@ -69,20 +76,23 @@ class Reads:
     def _read(self, path: str, query: Json | None = None) -> Json:
         return self._source(path, query)
 
+    def _page(self, path: str, query: Json, limit: int, cursor: str) -> Json:
+        page = self._read(path, {**query, "limit": limit, "cursor": cursor})
+        following = parse_qs(urlsplit(page["next"]).query)["cursor"][0] if page["next"] else None
+        return {"results": page["results"], "next_cursor": following}
+
     def _collection(self, noun: str) -> list[Callable[..., Json]]:
         def listing(
             filters: dict[str, str | int | bool] | None = None,
-            limit: Annotated[int, Field(ge=1, le=MAX_LIMIT)] = 20,
-            cursor: Annotated[str, Field(description="The `next_cursor` of the page before.")] = "",
+            limit: Limit = 20,
+            cursor: PageCursor = "",
             board: Board = "",
         ) -> Json:
             query = {
                 name: value if isinstance(value, str) else json.dumps(value)
                 for name, value in (filters or {}).items()
             }
-            page = self._read(_path(noun, board), {**query, "limit": limit, "cursor": cursor})
-            following = parse_qs(urlsplit(page["next"]).query)["cursor"][0] if page["next"] else None
-            return {"results": page["results"], "next_cursor": following}
+            return self._page(_path(noun, board), query, limit, cursor)
 
         def getting(id: Id, board: Board = "") -> Json:
             if not str(id).isalnum():
@@ -113,7 +123,23 @@ class Reads:
 
     def get_settings(self, board: Board = "") -> Json:
         """The contracts' live settings."""
-        return self._read(f"sets/{board}/settings" if board else "settings")
+        return self._read(_in_set("settings", board))
+
+    def get_setting_history(
+        self, setting: str, limit: Limit = 50, cursor: PageCursor = "", board: Board = ""
+    ) -> Json:
+        """Each value that a setting, such as feeBps, has had, oldest first, with the change that set it."""
+        return self._page(_in_set("settings/history", board), {"setting": setting}, limit, cursor)
+
+    def get_treasury(self, board: Board = "") -> Json:
+        """The treasury's balance now and by day, and how long it will pay for house tasks."""
+        return self._read(_in_set("treasury", board))
+
+    def list_treasury_entries(
+        self, kind: EntryKind | None = None, limit: Limit = 20, cursor: PageCursor = "", board: Board = ""
+    ) -> Json:
+        """A page of what entered and left the treasury, newest first, each with its cause."""
+        return self._page(_in_set("treasury/entries", board), {"kind": kind} if kind else {}, limit, cursor)
 
     def get_totals(self) -> Json:
         """The network's totals."""
@@ -130,4 +156,5 @@ class Reads:
     def tools(self) -> list[Callable[..., Json]]:
         singles: list[Callable[..., Json]] = [self.search, self.list_events, self.get_constitution]
         singles += [self.get_settings, self.get_totals, self.get_guardian, self.get_judge_quality]
+        singles += [self.get_setting_history, self.get_treasury, self.list_treasury_entries]
         return [*(tool for noun in COLLECTIONS for tool in self._collection(noun)), *singles]

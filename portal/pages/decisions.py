@@ -8,7 +8,6 @@ from django.views.decorators.http import require_safe
 
 from decisions.models.evaluators import Report
 from governance.advice import bands, recurring
-from governance.advice.figures import judge_figures
 from governance.archive.visibility import may_see
 from governance.chain.network import current_network
 from governance.models import AdviceJob, Decision, Record
@@ -17,6 +16,7 @@ from portal.accounts.sign_in import viewer_of
 from portal.presenters.changes import present_change
 from portal.presenters.decisions import present_decisions
 from portal.presenters.filters import DecisionFilter
+from portal.presenters.quality import present_quality
 from portal.presenters.records import present_in_full
 from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404
@@ -63,7 +63,7 @@ def decision_page(request: HttpRequest, number: int, board: str | None = None) -
 @require_safe
 def quality_page(request: HttpRequest) -> HttpResponse:
     page = paginate(request, Report.objects.published(), size=10)
-    return render(request, "advice/quality.html", {"figures": judge_figures(), "page": page})
+    return render(request, "advice/quality.html", {"presented": present_quality(), "page": page})
 
 
 @require_safe

@@ -8,6 +8,7 @@ from portal.pages import (
     constitution,
     decisions,
     guardian,
+    history,
     market,
     notifications,
     objections,
@@ -56,6 +57,9 @@ urlpatterns: list[URLPattern | URLResolver] = [
     re_path(
         r"^constitution/(?P<digest>0x[0-9a-fA-F]{64})/$", constitution.constitution_page, name="constitution"
     ),
+    *item_paths("treasury/", history.treasury_page, "treasury"),
+    *item_paths("settings/", history.settings_page, "settings"),
+    *item_paths("settings/<slug:setting>/", history.setting_page, "setting"),
     path("questions/", constitution.questions_page, name="questions"),
     path("me/", accounts.me, name="me"),
     path("me/notifications/", notifications.subscription_list, name="notifications"),

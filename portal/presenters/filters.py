@@ -1,22 +1,30 @@
 """Each list's filters. A page draws them as a form, and the API takes them as query parameters."""
 
+from bisect import bisect_left
+from typing import Any
+
 import django_filters
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from governance.chain.abi import INTERFACES
-from governance.chain.units import parse_address
+from governance.chain.network import current_network
+from governance.chain.units import DAY, parse_address
 from governance.constitution.catalogue import SETTERS
 from governance.constitution.timelock import ChangeState
 from governance.models import Change, Cursor, Decision, Proposal, Task, Worker
+from governance.models.advice import RecordJudge
 from governance.models.changes import ChangeQuerySet, current_pending
 from governance.models.decisions import Outcome, Stage
 from governance.models.proposals import Bond
-from governance.models.tasks import UNSETTLED, Status
+from governance.models.sets import row_id
+from governance.models.tasks import DISPUTED, OVERTURNED, UNSETTLED, Status
+from governance.models.treasury import EntryKind
 from governance.models.workers import HIREABLE, Standing
 from portal.presenters.decisions import HEADLINES, UNCHECKED, VERDICTS
 from portal.presenters.workers import parse_model
-from portal.web.forms import ChoiceFilter, SetFilterSet, UnitFilter
+from portal.web.forms import ChoiceFilter, DayFilter, FilterSet, SetFilterSet, UnitFilter
 
+FEW = 3_000
 IN_PROGRESS = "in-progress"
 _STATUSES = (*UNSETTLED, Status.PAID, Status.REFUNDED)
 _LABELS = {Status.SUBMITTED: "Delivered"}
@@ -40,6 +48,9 @@ class TaskFilter(SetFilterSet):
     )
     poster = UnitFilter(parse=parse_address, label="Poster")
     worker = UnitFilter(parse=parse_model, label="Worker", field_name="model")
+    dispute = ChoiceFilter(
+        label="Grade", choices=[("disputed", "Disputed"), ("overturned", "Overturned")], method="by_dispute"
+    )
 
     class Meta:
         model = Task
@@ -50,6 +61,9 @@ class TaskFilter(SetFilterSet):
 
     def by_kind(self, tasks: QuerySet[Task], name: str, value: str) -> QuerySet[Task]:
         return tasks.filter(house=value == "house")
+
+    def by_dispute(self, tasks: QuerySet[Task], name: str, value: str) -> QuerySet[Task]:
+        return tasks.filter(DISPUTED if value == "disputed" else OVERTURNED)
 
 
 class WorkerFilter(django_filters.FilterSet):  # type: ignore[misc]
@@ -127,6 +141,29 @@ def _outcome_label(outcome: str) -> str:
     return "Unsure ruling" if outcome == Outcome.UNSURE else HEADLINES[outcome][0]
 
 
+def _recorded(moment: int, *, before: bool) -> Q:
+    """As ranges of keys, which need no index of times: within a set, time never runs backwards."""
+    ranges = Q()
+    for number in range(1, len(current_network().sets) + 1):
+        keys = range(row_id(number, 1), row_id(number, Decision.objects.last_number(number) + 1))
+        times = Decision.objects.values_list("recorded_at", flat=True)
+        first = keys.start + bisect_left(keys, moment, key=lambda key: times.filter(id=key).first() or 0)
+        ranges |= Q(id__range=(keys.start, first - 1) if before else (first, row_id(number + 1, 0)))
+    return ranges
+
+
+def _linked(rows: QuerySet[Decision], link: str, others: QuerySet[Any]) -> QuerySet[Decision]:
+    """The decisions that point to one of those rows.
+
+    With few of those, it is quickest to start from them. With many, a scan of decisions soon meets a page.
+    """
+    if others[:FEW].count() < FEW:
+        return Decision.objects.filter(
+            id__in=rows.filter(**{f"{link}__in": others.values("pk")}).values("id")
+        )
+    return rows.filter(Exists(others.filter(pk=OuterRef(link))))
+
+
 class DecisionFilter(SetFilterSet):
     stage = ChoiceFilter(label="Stage", choices=Stage.choices)
     outcome = ChoiceFilter(
@@ -138,6 +175,29 @@ class DecisionFilter(SetFilterSet):
         choices=[(name, label) for name, (label, _) in VERDICTS.items()],
         method="with_verdict",
     )
+    since = DayFilter(label="From", method="from_day")
+    until = DayFilter(label="To", method="to_day")
+    judge = django_filters.CharFilter(
+        label="Judge's version", help_text="As its records name it", max_length=100, method="by_judge"
+    )
+    poster = UnitFilter(parse=parse_address, label="Poster", method="on_tasks")
+    worker = UnitFilter(parse=parse_model, label="Worker", field_name="model", method="on_tasks")
+
+    def from_day(self, rows: QuerySet[Decision], name: str, midnight: int) -> QuerySet[Decision]:
+        return rows.filter(_recorded(midnight, before=False))
+
+    def to_day(self, rows: QuerySet[Decision], name: str, midnight: int) -> QuerySet[Decision]:
+        return rows.filter(_recorded(midnight + DAY, before=True))
+
+    def by_judge(self, rows: QuerySet[Decision], name: str, model: str) -> QuerySet[Decision]:
+        return _linked(rows, "payload_hash", RecordJudge.objects.filter(model=model))
+
+    def on_tasks(self, rows: QuerySet[Decision], name: str, party: str) -> QuerySet[Decision]:
+        return _linked(rows, "task", Task.objects.filter(**{name: party}))
 
     def with_verdict(self, rows: QuerySet[Decision], name: str, verdict: str) -> QuerySet[Decision]:
         return rows.filter(verdict="" if verdict == UNCHECKED else verdict)
+
+
+class EntryFilter(FilterSet):
+    kind = ChoiceFilter(label="Kind", choices=EntryKind.choices)

@@ -1,6 +1,6 @@
 """Figures and plots about judges, and the advice that other pages show. Load it with `{% load advice %}`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from governance.models import Task, Worker
 from governance.models.advice import DeliveryBand
 from governance.models.decisions import Stage
 from portal.accounts.sign_in import viewer_of
+from portal.presenters import quality
 from portal.templatetags.components import badge
 from portal.templatetags.values import MISSING
 from portal.web.context import cursor_of
@@ -29,7 +30,6 @@ _BANDS = {
     "PRE_PASS": ("Pre-pass", "good"),
 }
 _MARKS = {"passed": "good", "pass": "good", "failed": "bad", "fail": "bad", "excluded": "neutral"}
-TICKS = (0, 0.25, 0.5, 0.75, 1)
 
 
 @register.filter
@@ -85,53 +85,10 @@ def kinds_of(worker: Worker) -> list[KindRecord]:
 
 @register.inclusion_tag("advice/calibration.html")
 def calibration_plot(points: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    return calibration(points)
+    return {"calibration": quality.calibration_plot(points)}
 
 
 @register.inclusion_tag("advice/spreads.html")
 def confidence_spreads(tally: JudgeTally) -> dict[str, Any]:
-    stages = [stage for stage in Stage if stage in tally.confidence]
-    return {"spreads": [{"stage": stage.label, **spread(tally.confidence[stage])} for stage in stages]}
-
-
-# The plotted area of both, in the units of their view boxes.
-LEFT, TOP, WIDTH = 48, 12, 290
-CALIBRATION_HEIGHT, SPREAD_HEIGHT = 220, 96
-
-
-def _x(share: float) -> float:
-    return round(LEFT + share * WIDTH, 1)
-
-
-def _y(share: float, height: int) -> float:
-    return round(TOP + (1 - share) * height, 1)
-
-
-def calibration(points: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-    marks = [
-        {
-            "x": _x(point["predicted"]),
-            **{key: _y(point["observed"][key], CALIBRATION_HEIGHT) for key in ("rate", "low", "high")},
-            "point": point,
-        }
-        for point in points
-    ]
-    ticks = [{"share": tick, "x": _x(tick), "y": _y(tick, CALIBRATION_HEIGHT)} for tick in TICKS]
-    return {"marks": marks, "ticks": ticks}
-
-
-def spread(counts: Sequence[int]) -> dict[str, Any]:
-    most, step = max(counts), 100 // len(counts)
-    columns = [
-        {
-            "x": _x(index / len(counts)) + 1,
-            "y": (top := min(_y(count / most, SPREAD_HEIGHT), TOP + SPREAD_HEIGHT - 1)),
-            "height": round(TOP + SPREAD_HEIGHT - top, 1),
-            "count": count,
-            "range": f"{index * step}% to {(index + 1) * step}%",
-        }
-        for index, count in enumerate(counts)
-        if count
-    ]
-    ticks = [{"share": tick, "x": _x(tick)} for tick in TICKS]
-    return {"columns": columns, "ticks": ticks, "most": most, "total": sum(counts)}
+    counts = {stage.label: tally.confidence[stage] for stage in Stage if stage in tally.confidence}
+    return {"spreads": [(name, sum(each), quality.spread_plot(name, each)) for name, each in counts.items()]}

@@ -11,6 +11,7 @@ from django.utils.html import conditional_escape, format_html
 
 from decisions.text import reveal
 from portal.presenters.judges import next_judge
+from portal.presenters.plots import Plot
 from portal.web.highlighting import as_json, highlight
 from portal.web.markdown import mark_hidden, render_markdown
 from portal.web.paging import Page
@@ -30,6 +31,11 @@ def bar(label: str, value: int, threshold: int | None = None, tone: str = "") ->
     if not tone:
         tone = "info" if threshold is None else "good" if value >= threshold else "bad"
     return {"label": label, "value": value, "threshold": threshold, "tone": tone}
+
+
+@register.inclusion_tag("components/plot.html")
+def plot(shapes: Plot) -> dict[str, object]:
+    return {"plot": shapes}
 
 
 @register.inclusion_tag("components/before_after.html")

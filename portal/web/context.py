@@ -53,6 +53,8 @@ PRIMARY = [
 ]
 SECONDARY = [
     ("Applications", "applications"),
+    ("Treasury", "treasury"),
+    ("Settings", "settings"),
     ("Constitution", "constitution"),
     ("How Jev is asked", "questions"),
     ("Judge quality", "quality"),

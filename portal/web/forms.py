@@ -1,7 +1,10 @@
 """Form fields and list filters that take human units, and how `{{ form }}` is drawn."""
 
+import time
+from calendar import timegm
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlencode
 
 import django_filters
 from django import forms
@@ -62,6 +65,23 @@ class UnitFilter(django_filters.Filter):  # type: ignore[misc]
     field_class = UnitField
 
 
+def _parse_day(text: str) -> int:
+    try:
+        return timegm(time.strptime(text, "%Y-%m-%d"))
+    except ValueError:
+        raise UnitError("Write a day as its year, month and day, such as 2026-11-30.") from None
+
+
+class DayFilter(UnitFilter):
+    """A list filter for a day, which it gives as that day's first second in UTC."""
+
+    def __init__(self, **options: Any) -> None:
+        help_text = "A day in UTC, such as 2026-11-30, which is included"
+        super().__init__(
+            parse=_parse_day, widget=forms.DateInput({"type": "date"}), help_text=help_text, **options
+        )
+
+
 def set_choices() -> list[tuple[int, str]]:
     network = current_network()
     return [
@@ -70,7 +90,20 @@ def set_choices() -> list[tuple[int, str]]:
     ]
 
 
-class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
+class FilterSet(django_filters.FilterSet):  # type: ignore[misc]
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether an empty list may be the filters' doing."""
+        return bool(self.is_bound and (self.errors or any(self.form.cleaned_data.values())))
+
+    @property
+    def api_query(self) -> str:
+        """The same filters as a query string for the API, which names a set in its path instead."""
+        given = {name: self.data[name] for name in self.filters if self.data.get(name) and name != "set"}
+        return f"?{urlencode(given)}" if given else ""
+
+
+class SetFilterSet(FilterSet):
     """A list's filters, with a choice of contract set if the network has more than one."""
 
     set = ChoiceFilter(label="Contract set", choices=set_choices, method="in_set")
@@ -82,9 +115,11 @@ class SetFilterSet(django_filters.FilterSet):  # type: ignore[misc]
             last.extra["widget"] = forms.HiddenInput
 
     @property
-    def is_narrowed(self) -> bool:
-        """Whether an empty list may be the filters' doing."""
-        return bool(self.is_bound and (self.errors or any(self.form.cleaned_data.values())))
+    def api_root(self) -> str:
+        number = self.form.cleaned_data.get("set") if self.is_valid() else None
+        return (
+            f"/api/v1/sets/{current_network().numbered(int(number)).board.address}/" if number else "/api/v1/"
+        )
 
     def in_set(self, rows: NumberedQuerySet[Any], name: str, number: str) -> QuerySet[Any]:
         return rows.in_set(int(number))

@@ -13,6 +13,7 @@ from governance.models.decisions import Stage
 from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
 from portal.api.queries import MAX_LIMIT, SEPARATOR
+from portal.api.spreadsheets import iso_date
 from portal.practice.accounts import GUARDIAN, POSTER
 from portal.presenters.filters import ChangeFilter, DecisionFilter, ProposalFilter, TaskFilter, WorkerFilter
 from portal.web.paging import cursor_at
@@ -66,6 +67,8 @@ def _values(form, name, chosen):
         return {each.hash[:6]: each.hash for each in StoredBrief.objects.order_by("hash")[:1]}
     if name == "digest":
         return {"first": ConstitutionText.objects.earliest("first_event").hash}
+    if name == "setting":
+        return {"fee": "feeBps", "address": "brain"}
     return {"board": {"set": current_network().active.board.address}, "address": _people()}.get(
         name, {"1": 1}
     )
@@ -93,6 +96,9 @@ def _choices(filters):
     """For each filter, its values by label."""
     people = {f"<{label}>": address for label, address in _people().items() if label != "guardian"}
     typed = {"worker": {"claude": "claude"} | {key: people[key] for key in ("<worker>", "<nobody>")}}
+    middle = Decision.objects.order_by("id")[Decision.objects.count() // 2]
+    typed |= {side: {"<midway>": iso_date(middle.recorded_at)} for side in ("since", "until")}
+    typed["judge"] = {"jev": "jev-1.14.0", "unknown": "nobody"}
     return {
         name: {value: value for value, _ in each.extra["choices"]}
         if "choices" in each.extra

@@ -39,6 +39,7 @@ REWRITTEN = {
     "auth.permission",
     "contenttypes.contenttype",
     "governance.ask.round",  # a motion's was its id, negated
+    "governance.chore.mirror_version",  # the judge's figures are counted again
     "governance.decision.verdict",  # every decision is verified again
     "governance.download.due_at",
     "governance.download.tries",
@@ -168,6 +169,14 @@ def test_the_old_network_goes_on_deciding(upgraded, install):
         assert api(f"tasks/{task['id']}/")["status"] == task["status"]
     assert api("datasets/sums/", headers={"Authorization": f"Bearer {TOKEN}"})["name"] == "sums"
     assert api("decisions/?verdict=mismatch")["results"] == []
+
+    wait_for(lambda: api("treasury/")["addsUp"] and api("quality/")["weeks"], every=0.3)
+    assert {each["kind"] for each in api("treasury/entries/?limit=200")["results"]} >= {
+        "deposit",
+        "fee",
+        "bounty",
+    }
+    assert "change" in {each["setBy"] for each in api("settings/history/?setting=feeBps")["results"]}
 
     market = Market(load_network(str(product.data / "network.json")), install / "market.json")
     market.skip(7 * 3_600)

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from governance.chain.abi import BOARD, BONDS, EXECUTOR, GATE, LOG, STAKING
+from governance.chain.abi import BOARD, EXECUTOR, LOG
 from governance.mirror.fold.state import DecodedEvent, Gap, Handler, State
 from governance.models import Settings
+from governance.models.settings import SETTING_EVENTS, announced
 
 
 def about(event: DecodedEvent) -> str:
@@ -16,13 +17,8 @@ def _edit(state: State, event: DecodedEvent) -> dict[str, Any]:
     return state.settings(event.set_number)
 
 
-def _copy(**renamed: str) -> Handler:
-    """Each argument of the event becomes the setting of the same name, unless it is renamed."""
-
-    def apply(state: State, event: DecodedEvent) -> None:
-        _edit(state, event).update({renamed.get(name, name): value for name, value in event.args.items()})
-
-    return Handler(about, apply)
+def _copy(state: State, event: DecodedEvent) -> None:
+    _edit(state, event).update(announced(event.contract, event.name, event.args))
 
 
 def _veto_cleared(state: State, event: DecodedEvent) -> None:
@@ -52,24 +48,10 @@ def _voided(state: State, event: DecodedEvent) -> None:
     _edit(state, event).setdefault("voided", []).append([event.args["first"], event.args["last"]])
 
 
-def _constitution_set(state: State, event: DecodedEvent) -> None:
-    _edit(state, event)["constitution"] = event.args["hash"]
-
-
 HANDLERS = {
-    (LOG, "BrainSet"): _copy(),
-    (LOG, "OwnerSet"): _copy(owner="admin"),
+    **dict.fromkeys(SETTING_EVENTS, Handler(about, _copy)),
     (LOG, "DecisionsVoided"): Handler(about, _voided),
-    (BOARD, "ConfigSet"): _copy(),
-    (BOARD, "AppealConfigSet"): _copy(config="appealConfig"),
-    (BOARD, "FeeSet"): _copy(),
     (BOARD, "PausedSet"): Handler(about, _paused_set),
     (BOARD, "PauseLapses"): Handler(about, _pause_lapses),
-    (STAKING, "ConfigSet"): _copy(),
-    (BONDS, "ConfigSet"): _copy(),
-    (EXECUTOR, "ParametersSet"): _copy(),
-    (EXECUTOR, "GuardianSet"): _copy(),
     (EXECUTOR, "VetoCleared"): Handler(about, _veto_cleared),
-    (EXECUTOR, "ConstitutionSet"): Handler(about, _constitution_set),
-    (GATE, "WatcherSet"): _copy(),
 }

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.generics import ListAPIView
@@ -16,7 +17,9 @@ from decisions.advice.verdicts.runs import EVENTS, Band
 from decisions.models.evaluators import Report
 from governance.advice.figures import judge_figures
 from portal.api.serializers import CamelCaseSerializer, Serializer, StringListField
+from portal.api.spreadsheets import CSV, csv_download, iso_date
 from portal.operator.api.access import OperatorView
+from portal.presenters.quality import present_quality
 
 _BANDS = [band.value for band in Band]
 _ID = {"type": ["string", "integer"]}
@@ -124,33 +127,69 @@ class ActivityView(APIView):
         return Response(database.activity(**_query(_ActivityOptions, request)))
 
 
-class JudgeTallySerializer(CamelCaseSerializer):
-    judge = serializers.CharField(source="judge.label")
-    model = serializers.CharField(source="judge.model", allow_null=True, allow_blank=True)
-    from_jev = serializers.BooleanField(source="judge.from_jev")
-    last_at = serializers.IntegerField()
+class GradesSerializer(CamelCaseSerializer):
+    """A dispute, and what came of it, counts with the grade that it is about."""
+
     decisions = serializers.IntegerField()
-    confidence = serializers.DictField(
-        child=serializers.ListField(child=serializers.IntegerField()),
-        help_text="For each stage, how many decisions had a confidence in each tenth.",
-    )
     grades = serializers.IntegerField()
+    accepted = serializers.IntegerField()
     disputed = serializers.IntegerField()
     ruled = serializers.IntegerField()
     overturned = serializers.IntegerField()
 
 
+class JudgeWeekSerializer(GradesSerializer):
+    starts_at = serializers.IntegerField(help_text="Monday, at midnight UTC.")
+    mean_confidence_bps = serializers.IntegerField(
+        allow_null=True, help_text="How sure its grades were, on average, that the work passes."
+    )
+
+
+class JudgeVersionSerializer(CamelCaseSerializer):
+    model = serializers.CharField(help_text="As the records name it.")
+    since = serializers.IntegerField(source="at")
+
+
+class JudgeTallySerializer(GradesSerializer):
+    judge = serializers.CharField(source="judge.label")
+    model = serializers.CharField(source="judge.model", allow_null=True, allow_blank=True)
+    from_jev = serializers.BooleanField(source="judge.from_jev")
+    last_at = serializers.IntegerField()
+    confidence = serializers.DictField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        help_text="For each stage, how many decisions had a confidence in each tenth.",
+    )
+
+
 class JudgeFiguresSerializer(CamelCaseSerializer):
     block = serializers.IntegerField(help_text="They are counted up to this block, or -1.")
     judges = JudgeTallySerializer(source="tallies", many=True)
+    total = GradesSerializer(help_text="Of every judge and version.")
+    weeks = JudgeWeekSerializer(many=True, help_text="Those with a decision, oldest first.")
+    versions = JudgeVersionSerializer(many=True, help_text="Each change of version, oldest first.")
 
 
 @extend_schema(tags=["advice"])
 class QualityView(APIView):
     @extend_schema(responses=JudgeFiguresSerializer)
     def get(self, request: Request) -> Response:
-        """By judge version: the spread of confidence on chain, and the grades disputed and overturned."""
+        """By judge version and by week: confidence, and the grades accepted, disputed and overturned."""
         return Response(JudgeFiguresSerializer(judge_figures()).data)
+
+
+@extend_schema(tags=["advice"])
+class QualityWeeksView(APIView):
+    @extend_schema(responses=CSV)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """The judge by week, with the versions that decided in each, for a spreadsheet."""
+        shape, presented = JudgeWeekSerializer(), present_quality()
+        rows = [
+            shape.to_representation(week)
+            | {"week": iso_date(week.starts_at), "versions": " | ".join(versions)}
+            for week, versions in presented.weeks
+        ]
+        counts = [name for name in shape.fields if name != "startsAt"]
+        return csv_download("judge-weeks.csv", ("week", *counts, "versions"), rows)
 
 
 class QualityReportSerializer(CamelCaseSerializer):

@@ -4,6 +4,7 @@ from portal.operator.api import advice, datasets, evaluators
 
 _endpoints = [
     path("quality/", advice.QualityView.as_view()),
+    path("quality/weeks.csv", advice.QualityWeeksView.as_view()),
     path("quality/reports/", advice.QualityReportsView.as_view()),
     path("verdicts/", advice.VerdictsView.as_view()),
     path("evaluators/", evaluators.EvaluatorsView.as_view()),

@@ -11,7 +11,7 @@ from decisions.advice.datasets.questions import Mark
 from decisions.advice.datasets.semantic import all_results, summarise
 from decisions.advice.tables.rows import Row
 from decisions.models import AuditBatch, DatasetAudit
-from portal.api.exports import download
+from portal.api.spreadsheets import download
 from portal.operator.models import OperatorRun
 from portal.operator.pages.datasets import version_or_404
 from portal.operator.pages.runs import begin

@@ -12,7 +12,7 @@ from kombu.exceptions import OperationalError
 from decisions.batches import in_batches
 from decisions.models import DatasetVersion
 from decisions.models.evaluators import Snapshot
-from portal.api.exports import download
+from portal.api.spreadsheets import download
 from portal.operator import jobs, runs
 from portal.operator.models import OperatorRun
 from portal.web.paging import paginate

@@ -18,7 +18,7 @@ from governance.brain.sources import sources_for
 from governance.chain.network import current_network
 from governance.models import AdviceJob
 from portal.accounts.models import User
-from portal.api.exports import download
+from portal.api.spreadsheets import download
 from portal.operator.models import ApiToken, OperatorRun
 from portal.operator.pages.evaluators import ShareField
 from portal.operator.tokens import MAX_NAME, make_token, revoke_token

@@ -17,7 +17,8 @@ from governance.brain import house_tasks
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.guardian.objections import refresh_stakes
-from governance.mirror.follower import POLL_INTERVAL, Follower
+from governance.mirror.follower import LOCAL_POLL_INTERVAL, POLL_INTERVAL, Follower
+from governance.mirror.treasury import TreasuryFollower
 from governance.models import Cursor, Job
 from governance.scheduling.waking import Waker, wake_lost_senders
 from portal import collector
@@ -61,7 +62,7 @@ class Following:
         """
         node = node_for(network)
         self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
-        self.running = running
+        self.running, self.treasuries = running, TreasuryFollower(network, node)
         # These run as soon as the mirror changes, and otherwise by their own interval.
         self.reactions = [feed_loop()]
         self.mirroring = threading.Lock()
@@ -69,6 +70,7 @@ class Following:
         self.timers = [
             Loop("search", self._index, 1),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
+            Loop("treasury", self._read_treasuries, 0.5),
             Loop("verifier", Verifier(network, node).step, 0.5),
             downloads,
             Loop("objections", lambda: refresh_stakes(node), 5),
@@ -102,6 +104,9 @@ class Following:
             for loop in (*self.running, *self.reactions):
                 loop.woken.set()
         self.heartbeat.beat()
+
+    def _read_treasuries(self) -> None:
+        self.treasuries.step(calls_are_free=self.follower.poll_interval == LOCAL_POLL_INTERVAL)
 
     def _index(self) -> None:
         # The threads share one interpreter, so this lets a long read finish first.

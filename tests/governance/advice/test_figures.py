@@ -7,8 +7,11 @@ from governance.advice import figures
 from governance.advice.figures import count_decisions, judge_figures
 from governance.chain.network import current_network
 from governance.mirror import writing
-from governance.models import Cursor, Record
+from governance.models import Alert, Cursor, Decision, Record
 from governance.models.advice import JudgeSpan
+from portal.api.spreadsheets import iso_date
+from portal.presenters import filters
+from tests.support.market import DAY
 
 
 @pytest.fixture
@@ -103,3 +106,53 @@ def test_a_mock_that_calls_itself_jev_is_kept_apart_from_jev(market, brain, coun
         if tally.grades
     }
     assert judges == {("Jev", "jev-1.14.0", 1), ("Custom endpoint (not known to be Jev)", "jev-1.14.0", 1)}
+
+
+def test_a_new_version_is_marked_alerted_and_named_and_its_decisions_can_be_listed(
+    market, counted, client, monkeypatch
+):
+    poster = market.new_account()
+    overturned, left = market.delivered(), market.delivered(model="gpt", poster=poster)
+    market.grade(overturned, confidence=8_000, **record_of("v1"))
+    market.grade(left, False, 2_000, **record_of("v1"))
+    market.dispute(overturned)
+    market.rule(overturned, False, **record_of("v1"))
+    counted()
+    assert not Alert.objects.exists()
+
+    market.skip(14 * DAY)
+    market.hire(market.post(), **record_of("=v2 @all"))
+    counted()
+    counted()
+    alert = Alert.objects.get()
+    assert alert.title == "The judge's version has changed"
+    assert "v1" in alert.body
+    assert "@all" not in alert.body
+
+    page = client.get("/quality/").text
+    assert "which calls itself =v2 @all, made the latest decision" in page
+    assert "2 grades, 1 was disputed and 1 overturned" in page
+    assert "Grades overturned, by week." in page
+    quality = client.get("/api/v1/quality/").json()
+    assert [each["model"] for each in quality["versions"]] == ["v1", "=v2 @all"]
+    graded = next(week for week in quality["weeks"] if week["grades"])
+    assert (graded["accepted"], graded["disputed"], graded["meanConfidenceBps"]) == (1, 1, 5_000)
+    sheet = b"".join(client.get("/api/v1/quality/weeks.csv").streaming_content).decode()
+    assert sheet.endswith(",1,0,0,0,0,0,,v1 | =v2 @all\r\n")
+
+    def listed(things, **query):
+        return [each["id"] for each in client.get(f"/api/v1/{things}/", query).json()["results"]]
+
+    assert listed("tasks", dispute="overturned") == listed("tasks", dispute="disputed") == [overturned]
+    today, yesterday = (iso_date(Decision.objects.last().recorded_at - ago) for ago in (0, DAY))
+    for few in (100, 1):
+        monkeypatch.setattr(filters, "FEW", few)
+        assert listed("decisions", judge="v1") == [5, 4, 3]
+        assert listed("decisions", poster=poster) == listed("decisions", worker="gpt") == [4, 2]
+        assert listed("decisions", judge="v1", worker="claude", stage="grade", until=yesterday) == [3]
+    assert listed("decisions", since=today) == listed("decisions", since=today, until=today) == [6]
+    assert listed("decisions", until=yesterday) == [5, 4, 3, 2, 1]
+    assert "year, month and day" in client.get("/decisions/?since=3/4/26").text
+    link = f"/api/v1/decisions.csv?since={today}"
+    assert link in client.get(f"/decisions/?since={today}&stage=&after=9").text
+    assert len(b"".join(client.get(link).streaming_content).splitlines()) == 2

@@ -57,11 +57,14 @@ def test_the_reads_show_what_a_visitor_sees_even_with_a_token(market, sync, clie
 
     plain = [f"list_{noun}" for noun in ("workers", "proposals", "applications", "changes", "decisions")]
     plain += [f"get_{noun}" for noun in ("constitution", "settings", "totals", "guardian", "judge_quality")]
+    plain += ["get_treasury", "list_treasury_entries"]
     following, *others = call(
         server,
         ("list_tasks", {"cursor": page["next_cursor"]}),
         ("search", {"query": "prime"}),
         ("get_worker", {"id": "claude"}),
+        ("get_setting_history", {"setting": "feeBps"}),
+        ("list_treasury_entries", {"kind": "fee", "board": market.board.address}),
         ("get_decision", {"id": 1, "board": market.board.address}),
         *((name, {}) for name in plain),
     )
