@@ -60,17 +60,12 @@ def hire_hash(task: Task) -> str:
     return keccak_hex(f"{task.brief_hash}{task.poster}{task.bounty}".encode())
 
 
-def _ends_at(task: Task) -> int:
-    """The deadline, moved on by any pause that stopped the clock."""
-    return task.step_ends_at or task.deadline
-
-
 def hire(context: StepContext, task: Task) -> Next:
     """The next step of an open task: ask Jev to choose, reserve a place with its choice, and hire it."""
-    last_moment = _ends_at(task) - LAST_MINUTES
+    last_moment = task.due_at - LAST_MINUTES
     if context.now >= last_moment:
         _cancel_reservation(task)
-        return Wait("Nobody is hired in a task's last 10 minutes.", until=_ends_at(task) + 1)
+        return Wait("Nobody is hired in a task's last 10 minutes.", until=task.due_at + 1)
     ask = _current_round(context, task)
     if isinstance(ask, Next):
         return ask
@@ -101,9 +96,7 @@ def _current_round(context: StepContext, task: Task) -> Ask | Next:
         return Wait("Jev was too unsure to hire anyone, and will be asked again.", until=due_at)
     _cancel_reservation(task)
     if ask and ask.round >= MOST_ROUNDS:
-        return Wait(
-            f"Jev has been asked {MOST_ROUNDS} times, and is not asked again.", until=_ends_at(task) + 1
-        )
+        return Wait(f"Jev has been asked {MOST_ROUNDS} times, and is not asked again.", until=task.due_at + 1)
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
 
 
@@ -123,12 +116,12 @@ def _too_often_recorded(task: Task, ask: Ask) -> Wait | None:
     _cancel_reservation(task)
     reason = f"The poster raised the grade bar during {MOST_RECORDS} tries to hire, so nobody is hired."
     _note_problem(ask, reason)
-    return Wait(reason, until=_ends_at(task) + 1)
+    return Wait(reason, until=task.due_at + 1)
 
 
 def _choose(context: StepContext, task: Task, ask: Ask) -> Next | None:
     """None once `ask` holds Jev's choice, for a task that can be won."""
-    bar, refund_at = max(task.grade_threshold_bps, task.rule_threshold_bps), _ends_at(task) + 1
+    bar, refund_at = max(task.grade_threshold_bps, task.rule_threshold_bps), task.due_at + 1
     if ask.stopped:
         return Wait(ask.stopped, until=refund_at)
     # A poster can still raise the bar once the record has shown it who was chosen.
@@ -151,7 +144,7 @@ def _check_brief(context: StepContext, task: Task, ask: Ask, brief: Brief) -> Ne
     texts = sealed_texts(task, brief)
     if brief.seal and not texts and not brief.flaw:
         _note_problem(ask, AWAITS_UPLOAD)
-        return Wait(AWAITS_UPLOAD, until=_ends_at(task) + 1)
+        return Wait(AWAITS_UPLOAD, until=task.due_at + 1)
     if ask.brief_checked or ask.round > 1 or not (texts or defects.has_tests(brief)):
         return None
     if wait := quotas.charge_poster(ask, task, context.now):

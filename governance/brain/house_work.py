@@ -61,7 +61,7 @@ def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
             f"house-flag:{task.subject}:{flag.raised_at.isoformat()}",
             Severity.WARNING,
             f"The house model {flag.model_name} needs help with task {task.number}",
-            f"{flag.reason} Unless it tries again, the task is refunded after {moment(task.deadline)}.",
+            f"{flag.reason} Unless it tries again, the task is refunded after {moment(task.due_at)}.",
             task.permanent_url,
         )
 
@@ -71,7 +71,7 @@ def _produce(context: StepContext, task: Task) -> Next:
         note = (
             "has given this task up" if flag.stopped else "could not finish, and its operator has been told"
         )
-        return Wait(f"The house model {note}.", until=task.deadline + 1)
+        return Wait(f"The house model {note}.", until=task.due_at + 1)
     if move := context.move_to(BACKGROUND, "The house model is at work."):
         return move
     try:
@@ -81,7 +81,7 @@ def _produce(context: StepContext, task: Task) -> Next:
     outcome = do_task(
         task,
         brief,
-        seconds_left=lambda: task.deadline - TIME_TO_SUBMIT - Cursor.load().now,
+        seconds_left=lambda: task.due_at - TIME_TO_SUBMIT - Cursor.load().now,
         ask_human=lambda outcome: _raise_flag(task, outcome),
     )
     if outcome.text is not None:
@@ -96,13 +96,13 @@ def deliver(context: StepContext, task: Task) -> Next:
     """The first text that is stored is the one submitted, however often this runs."""
     stored = next(results.uploads_of(task), None)
     if stored is None and not is_connected(option_of(task.model)):
-        return Wait("No provider is set up for the house model that was hired.", until=task.deadline + 1)
+        return Wait("No provider is set up for the house model that was hired.", until=task.due_at + 1)
     account = Worker.objects.get(id=worker_key(task.set_number, task.model)).account
     if keys.signer_of(context.network, account) is None:
         return Wait(
-            "This brain does not hold the key of the house model that was hired.", until=task.deadline + 1
+            "This brain does not hold the key of the house model that was hired.", until=task.due_at + 1
         )
     if stored is None:
         return _produce(context, task)
     submit = task.contracts.board.call("submit", task.number, stored.hash, results.result_uri(stored.hash))
-    return send(context, submit, [same_task(task)], not_after=task.deadline, sender=account)
+    return send(context, submit, [same_task(task)], not_after=task.due_at, sender=account)

@@ -36,7 +36,8 @@ def task_step(context: StepContext, key: str) -> Next:
     if wait := context.unconfirmed(task.last_event, task.changed_at):
         return wait
     if task.needs_reopening:
-        return send(context, task.contracts.board.call("reopen", task.number), [same_task(task)])
+        reopen = task.contracts.board.call("reopen", task.number)
+        return send(context, reopen, [same_task(task)], again=task.reopenings)
     if context.now > ends_at:
         if task.settles_at and context.now < task.settles_at:
             return Wait("The board is paused, so nothing settles.", until=task.settles_at)

@@ -89,9 +89,10 @@ def send(
     *,
     not_after: int = LAST_TIME,
     sender: str = "",
+    again: int = 0,
 ) -> Next:
-    """Have the call made. Its event will wake this job, or end it."""
-    mined = _mined(context, call, conditions, not_after=not_after, sender=sender)
+    """Have the call made, once for each `again`. Its event will wake this job, or end it."""
+    mined = _mined(context, call, conditions, not_after=not_after, sender=sender, again=again)
     if isinstance(mined, Next):
         return mined
     until = context.now + DOUBT_AFTER.seconds + 1

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 
-from governance.brain import changes, durability, house_tasks, keys, proposals, sender, tasks
+from governance.brain import changes, durability, house_tasks, keys, lapses, proposals, sender, tasks
 from governance.brain.context import StepContext
 from governance.chain.network import current_network
 from governance.chain.rpc import NodeError
@@ -20,6 +20,7 @@ STEP_BY_KIND: dict[str, Callable[[StepContext, str], Next]] = {
     "proposal": proposals.proposal_step,
     "motion": proposals.motion_step,
     "change": changes.change_step,
+    "lapse": lapses.lapse_step,
     "house": house_tasks.house_tasks_step,
     "sender": sender.sender_step,
 }

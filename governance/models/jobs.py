@@ -77,7 +77,7 @@ class JobQuerySet(LeasedQuerySet["Job"]):
 class Job(Leased):
     """Background work with a due time. One exists for each unsettled task, proposal, motion or change."""
 
-    # A row's `about`, as in `task:<id>`. Or `sender:<address>`, or `house:tasks`.
+    # A row's `about`, as in `task:<id>`. Or `sender:<address>`, `lapse:<set>`, or `house:tasks`.
     about = models.CharField(max_length=80, primary_key=True)
     queue = models.CharField(max_length=16, default="brain")
     # In chain time: when it is next due, and the deadline by which due jobs are ordered.

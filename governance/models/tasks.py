@@ -176,6 +176,11 @@ class Task(Numbered):
         return extended(*step, self.pauses) or self._hold_ends_at - 1
 
     @property
+    def due_at(self) -> int:
+        """While it is open or hired: the deadline, moved on by any pause that stopped the clock."""
+        return self.step_ends_at or self.deadline
+
+    @property
     def settles_at(self) -> int | None:
         """From when anyone can finalize it, if no more events come. A pause can put this off."""
         if not (step := self._step):

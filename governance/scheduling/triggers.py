@@ -6,6 +6,7 @@ from django.db.models import Model
 
 from decisions.batches import chunks
 from governance.chain.network import current_network
+from governance.chain.pauses import lapses_at
 from governance.models import Change, Decision, Job, Motion, Proposal, Settings, Task
 from governance.models.tasks import CONTESTABLE
 
@@ -33,11 +34,13 @@ def schedule_jobs(rows: Iterable[Model], undone_subjects: Collection[str] = ()) 
     deadlines |= {f"{Proposal.KIND}:{step.proposal_id}": 0 for step in steps if step.proposal_id}
     deadlines |= _jobs_on({*undone_subjects, *(each.subject for each in changes if not each.proposal_id)})
 
-    if any(isinstance(row, Settings) for row in rows):
+    if settings := [row for row in rows if isinstance(row, Settings)]:
+        deadlines |= {f"lapse:{row.set_number}": at for row in settings if (at := lapses_at(row.values))}
         Job.objects.wake()
     if settled := [task.about for task in tasks if task.is_settled]:
         _delete(settled, before_writing=deadlines)
-    Job.objects.schedule(deadlines, idle={task.about for task in tasks if task.status in CONTESTABLE})
+    idle = {task.about for task in tasks if task.status in CONTESTABLE and not task.needs_reopening}
+    Job.objects.schedule(deadlines, idle=idle)
 
 
 def _delete(settled: Collection[str], before_writing: Iterable[str]) -> None:

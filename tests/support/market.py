@@ -202,10 +202,13 @@ class Market(MarketDriver):
 
     # Posters and workers
 
-    def post(self, brief=BRIEF, *, bounty=10 * USDG, duration=DAY, poster=poster, uri=None, brief_hash=None):
+    def post(
+        self, brief=BRIEF, *, bounty=10 * USDG, duration=DAY, poster=poster, uri=None, brief_hash=None, bar=0
+    ):
         """The brief is a dict, text or bytes. Returns the task's id."""
         deadline, brief_hash = self.now() + duration, brief_hash or keccak_hex(_bytes(brief))
-        call = self.board.call("post", bounty, deadline, brief_hash, data_uri(brief) if uri is None else uri)
+        terms = bounty, deadline, brief_hash, data_uri(brief) if uri is None else uri
+        call = self.board.call("postWithBar", *terms, bar) if bar else self.board.call("post", *terms)
         return self.send_post(call, poster)
 
     def stake(self, worker=worker, *, amount=500 * BRAIN, price=USDG // 5):

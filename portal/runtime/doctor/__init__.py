@@ -36,6 +36,8 @@ def examine() -> Iterator[Finding]:
     if network.operated and not network.practice:
         yield services.backups()
     yield checks.network_file(network)
+    if network.operated:
+        yield checks.release(network)
     # The web server's two start-up checks, the secret key and DEBUG, have had their lines above.
     refused = [problem(each.about, each.sentence, each.fix) for each in found]
     yield from refused

@@ -12,6 +12,7 @@ from decisions.jev.request import Choice, Request
 from decisions.sandbox.build import is_built
 from governance.audit.status import FEW_DECISIONS, GAS_A_DECISION, current_status
 from governance.brain import keys
+from governance.chain.features import OUR_RELEASE, features_of
 from governance.chain.fetch import FetchError, fetch
 from governance.chain.network import Network, NetworkError
 from governance.chain.reverts import Revert
@@ -65,6 +66,19 @@ def contracts(network: Network, node: Node) -> Finding:
         fix = "Correct the network file, or wait for the node to catch up."
         return problem("contracts", f"There is no contract at the address of {', '.join(missing)}.", fix)
     return ok("contracts", f"All {len(addresses)} are at their addresses.")
+
+
+def release(network: Network) -> Finding:
+    name = "contract release"
+    if network.active.features == features_of(OUR_RELEASE):
+        return ok(name, f"New tasks go to {OUR_RELEASE}, the newest.")
+    sentence = (
+        f"New tasks go to contracts of release {network.active.release}. There a pause does not stop the "
+        "clocks, a forged decision cannot be voided, and the constitution has no ceilings or named payees."
+    )
+    if network.practice:
+        return warning(name, sentence, "Give `up` a new --data folder, for a new practice chain.")
+    return warning(name, sentence, "Deploy a successor with `deploy --succeeds`. See docs/deploy.md.")
 
 
 def other_brain(network: Network) -> Finding:

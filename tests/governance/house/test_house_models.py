@@ -10,7 +10,7 @@ from governance.models import Alert, HouseCall, Job, Task, Transaction
 from governance.models.tasks import Status
 from portal.practice import accounts
 from tests.support.chat import SERVED_MODEL, fails, says
-from tests.support.market import USDG
+from tests.support.market import DAY, USDG
 
 CENT = 10**7
 
@@ -45,6 +45,16 @@ def test_a_house_model_does_the_work_and_submits_it_from_its_own_key(work, chat,
     assert list(HouseCall.objects.values_list("served_by", "cost_nano_usd")) == [(SERVED_MODEL, 2 * CENT)]
     assert Transaction.objects.filter(function="submit").count() == 1
     assert not ledger("point")
+
+
+def test_a_house_model_delivers_in_the_time_that_a_pause_gave_back(work, market, chat, brain):
+    market.post()
+    market.pause()
+    market.skip(2 * DAY)
+    market.pause(False)
+    chat.script("17")
+    brain()
+    assert Task.find(1, 1).status == Status.GRADED
 
 
 def test_work_that_is_stored_is_not_done_again_after_a_crash(work, chat, brain, monkeypatch):

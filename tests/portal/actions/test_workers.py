@@ -5,6 +5,7 @@ import pytest
 from decisions.documents.result import result_hash
 from governance.archive.results import stored_result
 from governance.brain.calls import question_on_application
+from governance.chain.identifiers import worker_id
 from governance.chain.signing import Signer
 from governance.models import Proposal, Task
 from portal.actions import registry
@@ -43,6 +44,18 @@ def test_one_flow_stakes_and_applies_and_its_preview_is_the_real_question(act, m
         market.network, market.contracts, market.worker, Proposal.objects.get().application
     )
     assert page.context["question"].request == asked.request
+
+
+@pytest.mark.parametrize("on_a_successor", [False, True])
+def test_a_founding_worker_stakes_without_applying(act, market, on_a_successor):
+    if on_a_successor:
+        market.stake()
+        market.add_set(workers=(market.worker,))
+    else:
+        market.allow()
+    act(JOIN, market.worker, **ABOUT).sign()
+    assert market.read(market.staking.call("worker", worker_id(market.worker)))[1]
+    assert market.read(market.bonds.call("count")) == 0
 
 
 def test_a_flow_that_was_left_after_staking_does_not_stake_again(act, market):

@@ -9,16 +9,19 @@ from eth_account.messages import defunct_hash_message
 
 from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
+from governance.chain.features import OUR_RELEASE
+from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import load_network
 from governance.chain.reverts import Revert
 from governance.chain.sending import Transactor
 from governance.chain.signing import RawCall
 from governance.constitution.text import hash_of_text
 from governance.deployment.inspection import as_it_stands, wiring_faults
+from governance.deployment.terms import Terms
 from portal.practice import accounts, anvil
 from portal.practice.deploying import BLUEPRINT
 from tests.support.amending import put_in_force, with_fee_cap
-from tests.support.market import DAY, HOUR, USDG, Market
+from tests.support.market import DAY, HOUR, OLD_RELEASE, USDG, Market
 from tests.support.public_node import DRPC
 from tests.support.safe import Safe
 
@@ -262,6 +265,31 @@ def test_a_successor_keeps_the_old_sets_and_the_terms_that_they_came_to(operator
         {"claude": CLAUDE},
     )
     assert new.read(new.board.call("feeRouter")) == new.executor.address
+
+
+def test_a_network_on_the_first_release_moves_to_the_new_rules_with_its_task_and_treasury(operator, market):
+    terms = Terms(
+        grade_window=6 * HOUR, rule_window=5 * HOUR, house_tasks_per_day=5, house_spend_per_day=10 * USDG
+    )
+    seats = {"brain": BRAIN_KEY, "admin": operator.safe.address, "guardian": operator.safe.address}
+    market.add_set(OLD_RELEASE, **seats, watcher=ZERO_ADDRESS, house_models={"claude": CLAUDE}, terms=terms)
+    market.configure(sets=market.network.sets[:1], practice=False, floors={"preset": "ours"}, constitution="")
+    market.network.save(operator.out)
+    market.brain, succeed = BRAIN_KEY, ("--yes", "--succeeds", str(operator.out), "--worker", WORKER)
+    task = market.delivered()
+    with pytest.raises(CommandError, match="Give --watcher"):
+        operator.run(*succeed)
+
+    new = operator.run(*succeed, "--watcher", PLAIN_KEY)
+    assert [each.release for each in new.network.sets] == [OUR_RELEASE, OLD_RELEASE]
+    # What was left at the first release's default moves to today's, and what was chosen stays.
+    assert as_it_stands(new.node, new.network).terms == Terms(rule_window=5 * HOUR)
+    market.grade(task)
+    market.finalize(task)
+    treasury = market.balance(market.executor.address)
+    market.change(market.executor.call("transfer", new.executor.address, treasury))
+    assert (new.balance(CLAUDE), new.balance(new.executor.address)) == (9_700_000, treasury)
+    new.cancel(new.post())
 
 
 def test_a_successor_does_not_bring_back_a_guardian_that_the_admin_replaced(market):

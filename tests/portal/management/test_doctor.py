@@ -5,6 +5,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from governance.models import Audit
+from portal.runtime.doctor.findings import Level
+from portal.runtime.doctor.network import release
 from tests.support.dishonest import Site
 from tests.support.guarding import PASSWORD, keystore, seat
 from tests.support.proxy import Hangup
@@ -33,6 +35,14 @@ def doctor(sync, settings, capsys):
 def test_a_sound_install_has_no_problem_and_the_judge_is_really_asked(doctor, jev):
     assert doctor() == (0, {})
     assert len(jev.requests) == 1
+
+
+def test_a_network_on_the_first_release_is_told_how_to_get_the_new_rules(market):
+    assert release(market.network).level is Level.OK
+    found = release(
+        replace(market.network, practice=False, sets=(replace(market.contracts, release="3.6.0"),))
+    )
+    assert (found.level, "deploy --succeeds" in found.fix) == (Level.WARNING, True)
 
 
 def test_each_broken_setting_is_named_with_its_fix_and_no_secret(doctor, jev, settings):
