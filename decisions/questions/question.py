@@ -72,7 +72,7 @@ class Question:
     request: Request
     # What the record says whatever the answer, such as `passFrom` or `optionOrder`.
     fields: Mapping[str, Any] = field(default_factory=dict)
-    # The same hire with no applications, so that one worker's text cannot stop Jev from hiring anyone.
+    # The same question with less of the parties' own text, so that none of it can stop Jev from deciding.
     without_text: "Question | None" = None
 
     @property

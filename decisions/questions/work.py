@@ -6,6 +6,7 @@ from typing import Any
 
 from decisions.documents.brief import Brief
 from decisions.documents.evidence import Evidence, Execution, FailedTest
+from decisions.documents.statements import Statement
 from decisions.jev import size
 from decisions.jev.request import Choice, Request, Score
 from decisions.questions import wording
@@ -38,8 +39,11 @@ def ruling_question(
     accepted: bool,
     failed_tests: Sequence[FailedTest] = (),
     sealed_answer: str | None = None,
+    statements: Sequence[Statement] = (),
 ) -> Question:
     """`by_poster` says who disputed, and `accepted` how the work was graded. An appeal asks the same.
+
+    `statements` are all that the two sides have signed so far, in order.
 
     If the work was refused by sealed material alone, Jev is shown the `failed_tests` or the `sealed_answer`,
     and code does not overrule it. In any other case those two are not used.
@@ -50,8 +54,24 @@ def ruling_question(
         state["unsealed"] = unsealed
         evidence = replace(evidence, sealed=None, key=None, key_match=None)
     state |= _delivery(result, evidence)
-    choice = Choice(wording.ruling(state, by_poster=by_poster, accepted=accepted), wording.RULING_OPTIONS)
-    return Question(Topic.RULING, Request.about(state, {NAME: choice}), _tests(evidence))
+
+    def hearing(heard: Sequence[Statement], otherwise: Question | None) -> Question:
+        said = [{"kind": each.kind, "by": each.by, "text": each.text} for each in heard]
+        signed = [_given(signature=each.signature, byContract=each.by_contract or None) for each in heard]
+        told = state | _given(statements=said or None)
+        choice = Choice(wording.ruling(told, by_poster=by_poster, accepted=accepted), wording.RULING_OPTIONS)
+        fields = _given(signatures=signed or None, statementsLeftOut=len(statements) - len(heard) or None)
+        return Question(
+            Topic.RULING, Request.about(told, {NAME: choice}), _tests(evidence) | fields, otherwise
+        )
+
+    unheard = hearing((), None)
+    heard = hearing(statements, unheard) if statements else unheard
+    poster, model = ([each for each in statements if each.by == side] for side in ("poster", "model"))
+    if poster and model and size.fits(heard.request):
+        # If the provider refuses one side's text, that side alone goes unheard. If there is no room, both do.
+        return hearing(statements, hearing(poster, hearing(model, unheard)))
+    return heard
 
 
 def pass_from(brief: Brief) -> int:

@@ -50,6 +50,7 @@ _STATE = {
     "sealedTests": _SHOWN,
     "houseKey": _SHOWN,
     "unsealed": _HIDDEN,
+    "statements": _HIDDEN,
 }
 _RECORD = {
     **dict.fromkeys(
@@ -58,6 +59,7 @@ _RECORD = {
     **dict.fromkeys(
         ("scoreConfidence", "choiceConfidence", "jevPaid", "passFrom", "sandbox", "sealedTests"), _SHOWN
     ),
+    "statementsLeftOut": _SHOWN,
     "probabilities": _NUMBERS,
     "versions": _WHOLE,
     "payments": _WHOLE,
@@ -101,7 +103,7 @@ def withheld_view(payload: bytes) -> bytes:
 
 def leaked_fields(state: Mapping[str, Any]) -> list[str]:
     """The fields of a withheld copy's state that should be the marker or absent, and are not."""
-    leaked = [name for name in ("result", "data") if _is_revealed(state.get(name))]
+    leaked = [name for name in ("result", "data", "statements") if _is_revealed(state.get(name))]
     for field, names in _WORK_UNDER.items():
         leaked += [f"{field}.{name}" for name in names if _reveals(state.get(field), name)]
     return leaked

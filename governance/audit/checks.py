@@ -12,7 +12,7 @@ from decisions.records.reader import ParsedRecord, read_record
 from decisions.records.verdicts import Check, CheckStatus
 from decisions.records.verification import RECORD_HASH, Verification, verify_record
 from governance.archive.sealed import LONGEST_HOLD
-from governance.audit import offers
+from governance.audit import offers, statements
 from governance.audit.facts import (
     NO_TASK,
     DecisionFacts,
@@ -275,6 +275,7 @@ def _on_task(record: ParsedRecord, facts: DecisionFacts, task: Task, copy: Recor
     if "key" in record.tests and "key" not in record.state and not task.house:
         yield Check("key", CheckStatus.FAIL, "The record gives an outcome for a key that it shows nobody.")
     yield brief.check("levels") if isinstance(brief, Missing) else _levels(record, shown, brief, facts.ours)
+    yield from statements.checks(record, task, withheld=copy.withheld_at is not None)
     if copy.withheld_at is not None:
         yield Check("result", CheckStatus.WITHHELD, "The work is withheld, so it cannot be hashed.")
     else:

@@ -8,6 +8,7 @@ from decisions.questions.work import grade_question, ruling_question
 from governance import provenance
 from governance.archive.results import stored_evidence, stored_failed_tests, work_hash
 from governance.archive.sealed import sealed_texts
+from governance.archive.statements import open_hearing, statements_of
 from governance.brain import evidence, hiring, house_work
 from governance.brain.asking import ask_for, get_answer
 from governance.brain.context import StepContext
@@ -76,6 +77,8 @@ def judge(context: StepContext, task: Task, ends_at: int) -> Next:
     if not ask.record_id:
         if ask.stopped:
             return Wait(ask.stopped, until=ends_at + 1)
+        if hearing := open_hearing(task, context.now):
+            return Wait(until=hearing.ends_at + 1)
         question = _question(context, task, ask)
         if isinstance(question, Next):
             return question
@@ -125,4 +128,5 @@ def _ruling(task: Task, brief: Brief, result: str, found: Evidence) -> Question:
         accepted=bool(task.accepted),
         failed_tests=stored_failed_tests(task) if found.sealed else (),
         sealed_answer=unseal(brief.tests_seal, brief.key_seal, sealed_texts(task, brief)).answer,
+        statements=statements_of(task),
     )

@@ -34,12 +34,14 @@ class CheckedPlan:
     steps: tuple[CheckedStep, ...]
     message: str = ""
     """To be signed first. The portal gives the steps only once it has the signature."""
+    later_costs: tuple[Cost, ...] = ()
+    """What those steps may take."""
 
     @property
     def costs(self) -> Counter[str]:
         """Base units, by the token's symbol."""
         costs: Counter[str] = Counter()
-        for cost in filter(None, (step.cost for step in self.steps)):
+        for cost in filter(None, (*self.later_costs, *(step.cost for step in self.steps))):
             costs[symbol_of(cost, self.asked.network)] += cost.amount
         return costs
 
@@ -63,7 +65,8 @@ def check_plan(asked: Asked, offered: OfferedPlan) -> CheckedPlan:
     if offered.sign_first:
         if offered.sign_first.message not in messages:
             raise _unsafe("asks for a signature on a message that is not this action's")
-        return CheckedPlan(asked, *words, (), offered.sign_first.message)
+        later_costs = tuple(rule.cost for rule in allowed if rule.cost)
+        return CheckedPlan(asked, *words, (), offered.sign_first.message, later_costs)
     calls = [_decode(step.transaction, asked) for step in offered.steps]
     steps = tuple(_held_to(allowed, calls, asked))
     if not steps and (allowed or not messages):

@@ -57,6 +57,7 @@ class BoardStatus(IntEnum):
     APPEALED = 9
 
 
+_ANSWER = "If the poster made a statement, `me` says until when you can reply with `send answer`."
 SETTLED = (BoardStatus.PAID, BoardStatus.REFUNDED)
 
 
@@ -67,6 +68,13 @@ def outcome(name: str, task: Mapping[str, Any], appeal: Mapping[str, Any] | None
         return WorkerNotice(f"{name} was paid", f"You received {usdg(task['bounty'] - fee)}.")
     if task["status"] == BoardStatus.REFUNDED:
         return WorkerNotice(f"{name} was refunded to its poster", "You were not paid.")
+    if task["status"] == BoardStatus.DISPUTED and not task["disputedByModel"]:
+        return WorkerNotice(f"{name} was disputed by its poster", _ANSWER)
+    if appeal and task["status"] == BoardStatus.APPEALED:
+        return WorkerNotice(f"{name} was appealed by its poster", _ANSWER) if appeal["pays"] else None
+    if appeal and appeal["appealedAt"]:
+        side = "in your favour" if appeal["pays"] else "against you"
+        return WorkerNotice(f"{name}'s appeal ended {side}", "That is final.")
     if appeal:
         until = moment(appeal["ruledAt"] + appeal["window"])
         if appeal["pays"]:

@@ -13,6 +13,7 @@ from decisions.documents import data_uri, result, seals
 from decisions.documents.brief import Brief
 from decisions.documents.objection import objection_message, withdrawal_message
 from decisions.documents.proposal import ApplicationText, ProposalText
+from decisions.documents.statements import APPEAL, DISPUTE, answer_to, statement_message
 from decisions.keccak import keccak_hex
 from governance.chain import abi
 from governance.chain.calls import Call, Contract
@@ -152,6 +153,17 @@ def _deliver(asked: Asked) -> list[Allowed]:
 def _upload_message(asked: Asked) -> str:
     contracts, text_hash = asked.contracts, result.result_hash(asked.text("text", strip=False))
     return result.upload_message(contracts.chain_id, contracts.board.address, asked.fields["task"], text_hash)
+
+
+def _statement_messages(asked: Asked, *kinds: str) -> list[str]:
+    board, task, text = asked.contracts.board, asked.fields["task"], asked.text("statement")
+    about = (
+        asked.contracts.chain_id,
+        board.address,
+        task,
+        asked.node.read(board.call("get", task))["resultHash"],
+    )
+    return [statement_message(*about, kind, text) for kind in kinds if text]
 
 
 def _dispute(asked: Asked) -> list[Allowed]:
@@ -299,6 +311,7 @@ RULES: dict[str, Rule] = {
     "decline": _on(abi.BOARD, "decline", "task"),
     "dispute": _dispute,
     "appeal": _appeal,
+    "answer": lambda asked: [],
     "finalize": _on(abi.BOARD, "finalize", "task"),
     "reopen": _on(abi.BOARD, "reopen", "task"),
     "claim": _claim,
@@ -327,6 +340,9 @@ MESSAGES: dict[str, Callable[[Asked], list[str]]] = {
     "object-to-change": _objection_messages,
     "withdraw-objection": _withdrawal_messages,
     "deliver": lambda asked: [_upload_message(asked)],
+    "dispute": lambda asked: _statement_messages(asked, DISPUTE),
+    "appeal": lambda asked: _statement_messages(asked, APPEAL),
+    "answer": lambda asked: _statement_messages(asked, answer_to(DISPUTE), answer_to(APPEAL)),
 }
 """What an action may ask to have signed: one of these messages."""
 

@@ -14,6 +14,7 @@ from governance.models.archive import FileRules as FileRules
 from governance.models.archive import Record as Record
 from governance.models.archive import Result as Result
 from governance.models.archive import SealedUpload as SealedUpload
+from governance.models.archive import SignedStatement as SignedStatement
 from governance.models.archive import StoredBrief as StoredBrief
 from governance.models.asks import Ask as Ask
 from governance.models.asks import Attempt as Attempt

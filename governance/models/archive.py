@@ -72,6 +72,23 @@ class SealedUpload(models.Model):
         return f"Sealed text of brief {self.brief_hash}"
 
 
+class SignedStatement(models.Model):
+    """What one side said in a dispute or an appeal. Read it through `archive.statements`."""
+
+    work = hash_field(help_text="The hash of the task's subject, brief, worker and result.")
+    kind = models.CharField(max_length=24)
+    author = address_field()
+    text = models.TextField()
+    signature = models.TextField()
+    by_contract = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["work", "kind", "author"], name="statement_once")]
+
+    def __str__(self) -> str:
+        return f"The {self.kind} by {self.author}"
+
+
 class Examination(models.Model):
     """What the sandbox and the exact checks found. A task's grade, ruling and appeal all see the same run."""
 

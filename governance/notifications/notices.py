@@ -34,6 +34,7 @@ from governance.notifications.wording import WORDINGS, Occasion, next_move
 logger = logging.getLogger(__name__)
 
 DEADLINE_NEAR, TAKEN_BACK = "DeadlineNear", "TakenBack"
+_AWAITS_A_PARTY = (Status.HIRED, *CONTESTABLE, Status.DISPUTED, Status.APPEALED)
 
 
 def _follows(topics: Iterable[str]) -> dict[str, list[Follow]]:
@@ -129,16 +130,15 @@ def _about_event(
             if (
                 isinstance(row, Task)
                 and block_of(row.last_event) == entry.block
-                and (row.step_ends_at or 0) >= now
+                and (move := next_move(row, subscription.owner, entry.other_party, now))
             ):
-                _add_next_move(notice, row, next_move(row, subscription.owner, entry.other_party))
+                _add_next_move(notice, *move)
             yield notice
 
 
-def _add_next_move(notice: Notice, task: Task, move: str) -> None:
-    if move and (ends := task.step_ends_at):
-        notice.detail = f"{notice.detail} You have until {moment(ends)} to {move}.".strip()
-        notice.deadline = min(ends, LAST_TIME)
+def _add_next_move(notice: Notice, move: str, ends: int) -> None:
+    notice.detail = f"{notice.detail} You have until {moment(ends)} to {move}.".strip()
+    notice.deadline = min(ends, LAST_TIME)
 
 
 def _take_back(entry_ids: Sequence[int]) -> None:
@@ -198,16 +198,16 @@ def _task_reminders(now: int) -> Iterator[Notice]:
         by_owner[follow.subscription.owner].append(follow)
     for owners in chunks(by_owner, BATCH):
         theirs = Q(poster__in=owners) | Q(model__in=[worker_id(owner) for owner in owners])
-        for task in Task.objects.filter(theirs, status__in=(Status.HIRED, *CONTESTABLE)):
-            ends, worker = task.step_ends_at, worker_address(task.model) or task.deliverer
-            if not ends or not _is_near(task.changed_at, ends, now):
-                continue
+        for task in Task.objects.filter(theirs, status__in=_AWAITS_A_PARTY):
+            worker = worker_address(task.model) or task.deliverer
             for follow in (it for party in {task.poster, worker} for it in by_owner.get(party, ())):
                 owner = follow.subscription.owner
-                if follow.topic in (owner, task.about) and (move := next_move(task, owner, worker)):
+                due = follow.topic in (owner, task.about) and next_move(task, owner, worker, now)
+                if due and _is_near(task.changed_at, due[1], now):
+                    move, ends = due
                     headline = f"{task}: {duration(ends - now, parts=2)} left to {move}"
                     notice = _reminder(follow, task, ends, task.title or "", headline)
-                    _add_next_move(notice, task, move)
+                    _add_next_move(notice, move, ends)
                     yield notice
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from governance.archive.statements import open_hearing
 from governance.chain.abi import BOARD, BONDS, EXECUTOR, LOG, STAKING
 from governance.chain.units import brain, checksum, moment, usdg
 from governance.models import Decision, FeedEntry, Proposal, Task
@@ -156,8 +157,16 @@ WORDINGS: dict[tuple[str, str], Callable[[Occasion], Words]] = {
 }
 
 
-def next_move(task: Task, reader: str, worker: str) -> str:
-    """What the reader may do before the task's step ends, as in `deliver the work`. Empty if nothing."""
+def next_move(task: Task, reader: str, worker: str, now: int) -> tuple[str, int] | None:
+    """What the reader may do, as in `deliver the work`, and its last second. None if there is nothing."""
+    if hearing := open_hearing(task, now):
+        move = f"answer the statement that came with the {hearing.contest}"
+        return (move, hearing.ends_at) if reader == hearing.respondent else None
+    move, ends = _move_on_chain(task, reader, worker), task.step_ends_at
+    return (move, ends) if move and ends and now <= ends else None
+
+
+def _move_on_chain(task: Task, reader: str, worker: str) -> str:
     if task.status == Status.HIRED:
         return "deliver the work" if reader == worker else ""
     if reader != (task.poster if task.stands_to_be_paid else worker):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from decisions.documents import statements
 from decisions.records.derivation import name_tests
 from governance.chain.identifiers import worker_address
 from governance.chain.pauses import is_paused
@@ -11,8 +12,9 @@ from governance.models import Task
 from governance.models.decisions import Kind
 from governance.models.tasks import Status
 from portal.actions.plans import Action, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.statements import StatementForm, with_statement
 from portal.presenters.decisions import present_decision
-from portal.presenters.judges import Judge, Source, is_practice_judge_next
+from portal.presenters.judges import Judge, Source, is_practice_judge_next, second_grader_of
 from portal.presenters.practice_judge import brief_needs_key
 from portal.presenters.sealed import sealed_dispute_terms
 from portal.presenters.tasks import brief_of
@@ -105,7 +107,8 @@ def _dispute(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     at_risk = brain(slash) if slash else usdg(bond) if bond else "Only gas"
     stakes = {"win": task.bounty if by_poster else task.payout, "lose": at_risk}
-    return Plan(description, (step,), tuple(warnings), details=stakes)
+    plan = Plan(description, (step,), tuple(warnings), details=stakes)
+    return with_statement(plan, statements.DISPUTE, cleaned, situation)
 
 
 def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
@@ -118,8 +121,10 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
     if not task.can_be_appealed:
         raise Refusal("This ruling is final. The task settles an hour after it.")
     by_poster, bond = bool(task.ruling_pays), task.bond_to_appeal
+    second = second_grader_of(task.contracts, task)
+    panel = f" A second grader, {second}, has an equal say." if second else ""
     description = (
-        "The judge is asked the ruling's question once more, word for word. If it answers the other way and "
+        f"The judge is asked the ruling's question once more.{panel} If the answer goes the other way and "
         f"is at least {percent(task.rule_threshold_bps)} sure, the ruling is reversed and your bond returns. "
         "If it is unsure, the ruling stands and your bond returns. If it is sure of the same answer, you "
         f"lose the {usdg(bond)}."
@@ -131,7 +136,7 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
         Payment(situation.network.usdg_token, bond),
     )
     warnings = list(_why_hopeless(situation, by_poster=by_poster))
-    if task.ruling_confident and not warnings:
+    if task.ruling_confident and not (warnings or cleaned["statement"]):
         warnings.append("The ruling was confident, and the same question seldom gets another answer.")
     at_risk = usdg(bond + task.dispute_bond if by_poster else bond)
     if by_poster and task.dispute_bond:
@@ -145,9 +150,10 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
             warnings.append(slash_warning)
             at_risk += f" and {brain(slash)}"
     stakes = {"win": task.bounty if by_poster else task.payout, "lose": at_risk}
-    return Plan(description, (step,), tuple(warnings), details=stakes)
+    plan = Plan(description, (step,), tuple(warnings), details=stakes)
+    return with_statement(plan, statements.APPEAL, cleaned, situation)
 
 
-DISPUTE = Action("dispute", "Dispute the grade", _dispute, target=Task, summary="actions/stakes.html")
-APPEAL = Action("appeal", "Appeal the ruling", _appeal, target=Task, summary="actions/stakes.html")
+DISPUTE = Action("dispute", "Dispute the grade", _dispute, StatementForm, Task, summary="actions/stakes.html")
+APPEAL = Action("appeal", "Appeal the ruling", _appeal, StatementForm, Task, summary="actions/stakes.html")
 ACTIONS = (DISPUTE, APPEAL)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from governance.archive.statements import open_hearing
 from governance.chain.identifiers import worker_address
 from governance.chain.pauses import is_paused
 from governance.models import Proposal, Settings, Task, Worker
@@ -20,6 +21,7 @@ from portal.actions import (
     proposing,
     sealing,
     staking,
+    statements,
 )
 from portal.actions.plans import Action
 from portal.presenters.sealed import awaits_upload
@@ -39,6 +41,7 @@ _MODULES = (
     proposing,
     amending,
     objecting,
+    statements,
     keeping,
     guarding,
 )
@@ -72,6 +75,8 @@ def parties_turn(task: Task, now: int) -> tuple[str | None, ActionButton] | None
             return party, ActionButton(disputing.DISPUTE)
         case Status.RULED if task.can_be_appealed:
             return party, ActionButton(disputing.APPEAL)
+        case Status.DISPUTED | Status.APPEALED if hearing := open_hearing(task, now):
+            return hearing.respondent, ActionButton(statements.ANSWER, is_due=True)
     return None
 
 

@@ -137,9 +137,11 @@ class SealFields(ActionForm):
             self.add_error("salt", "Sealing needs a salt of 32 or more random characters.")
         else:
             language = cleaned["sealed_language"] or brief.language or "python"
-            match, tolerance = cleaned["key_match"] or "exact", cleaned["tolerance"]
+            match: seals.Match = cleaned["key_match"] or "exact"
             try:
-                return seals.seal_as_typed(tests, language, answer, match, tolerance, cleaned["salt"])
+                return seals.seal_as_typed(
+                    tests, language, answer, match, cleaned["tolerance"], cleaned["salt"]
+                )
             except seals.SealError as error:
                 self.add_error(field, str(error))
         return None

@@ -160,6 +160,17 @@ class WorkSerializer(CamelCaseSerializer):
     evidence = EvidenceSerializer(allow_null=True)
 
 
+class StatementSerializer(CamelCaseSerializer):
+    kind = serializers.CharField(help_text="`dispute`, `appeal`, or as in `answer to the dispute`.")
+    by = serializers.CharField(help_text="`poster` or `worker`.")
+    text = OptionalTextField(help_text="Null while the work is withheld, except for its author, signed in.")
+
+
+class HearingSerializer(CamelCaseSerializer):
+    statements = StatementSerializer(many=True)
+    answer_by = serializers.IntegerField(allow_null=True, help_text="Until when the last can be answered.")
+
+
 class GraderReasonSerializer(CamelCaseSerializer):
     decision = serializers.IntegerField(source="decision.number")
     model = serializers.CharField()
@@ -229,6 +240,7 @@ class TaskDetailSerializer(TaskSerializer):
     seal = SealSerializer(allow_null=True)
     result = WorkSerializer(source="work", allow_null=True, help_text="Null until something is delivered.")
     reasons = GraderReasonSerializer(many=True, help_text="The second grader's, for those who see the work.")
+    hearing = HearingSerializer(allow_null=True, help_text="Null unless a statement was made.")
     timeline = TaskStepSerializer(many=True)
     offering = OfferingSerializer(allow_null=True)
     obstacles = ObstaclesSerializer(source="delays")

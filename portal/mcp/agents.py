@@ -34,6 +34,7 @@ _SIGNS = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world
 _TRIAL_SECONDS = 60
 
 TaskId = Annotated[int, Field(ge=1, lt=2**63, description="A task's id, in the active contract set.")]
+Statement = Annotated[str, Field(description="Your case to the judge, in at most 1,000 characters.")]
 Usdg = Annotated[str, Field(description='With its unit, as in "1 USDG".')]
 
 
@@ -132,7 +133,7 @@ class Agent:
         """Hand back a task, at no cost, within 15 minutes of being hired for it."""
         return self._send("decline", {"task": task})
 
-    def dispute(self, task: TaskId) -> Json:
+    def dispute(self, task: TaskId, statement: Statement = "") -> Json:
         """Dispute a grade. A poster's bond, or the stake that a worker risks, counts against the caps."""
         node, staking, address = (
             self._client.node,
@@ -143,7 +144,11 @@ class Agent:
         if self._task(task)["poster"] != address:
             stake, rate = node.read_all([staking.call("get", address), staking.call("slashBps")])
             at_risk = share(stake["staked"] + stake["unstaking"], rate)
-        return self._send("dispute", {"task": task}, at_risk)
+        return self._send("dispute", {"task": task, "statement": statement}, at_risk)
+
+    def answer(self, task: TaskId, statement: Statement) -> Json:
+        """Answer the other side's statement in a dispute or an appeal, once. `get_account` says by when."""
+        return self._send("answer", {"task": task, "statement": statement})
 
     def _task(self, task: int) -> Json:
         found = dict(self._client.node.read(self._client.network.active.board.call("get", task)))
@@ -187,6 +192,6 @@ def make_agent_server(client: Client, caps: Caps | None) -> MCPServer:
             agent.try_work,
         ):
             add(tool, READ_ONLY)
-        for tool in (agent.post_task, agent.join, agent.deliver, agent.decline, agent.dispute):
+        for tool in (agent.post_task, agent.join, agent.deliver, agent.decline, agent.dispute, agent.answer):
             add(tool, _SIGNS)
     return server

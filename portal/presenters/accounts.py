@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from governance.archive.statements import open_hearing
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
 from governance.chain.network import current_network
 from governance.chain.units import brain, usdg
@@ -85,6 +86,11 @@ def _on_task(task: Task, now: int, *, posted: bool, works: bool) -> AgendaItem |
         detail = f"{state.headline} {state.next_step}"
         key = f"{task.about}:finalize"
         return AgendaItem(key, "Finalize", task_label(task), detail, task.get_absolute_url(), state.by + 1)
+    hearing = open_hearing(task, now)
+    if hearing and (posted if hearing.respondent == task.poster else works):
+        detail = f"{state.headline} You may answer its statement. Otherwise the judge rules without that."
+        key, url = f"{task.about}:{task.last_event}", task.get_absolute_url()
+        return AgendaItem(key, "Answer", task_label(task), detail, url, task.changed_at, hearing.ends_at)
     if not is_their_turn or now > (task.step_ends_at or now):
         return None
     if task.status == Status.HIRED:

@@ -53,6 +53,7 @@ _LABELS = {
     "sealedTests": "The sealed tests",
     "houseKey": "Comparison with the answer key",
     "unsealed": "What was sealed",
+    "statements": "What the two sides said",
     "applications": "What the offered workers wrote",
     "call": "The call",
     "live": "Live facts",

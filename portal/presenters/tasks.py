@@ -28,6 +28,7 @@ from portal.presenters.decisions import DecisionPresenter, present_decisions
 from portal.presenters.judges import is_practice_judge_next
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.sealed import SealPresenter, present_seal
+from portal.presenters.statements import HearingPresenter, present_hearing
 from portal.presenters.task_state import TaskRow, state_of
 from portal.presenters.task_timeline import (
     TaskEvent,
@@ -242,6 +243,7 @@ class TaskPresenter(TaskRow):
     seal: SealPresenter | None
     work: Work | None
     reasons: list[GraderReason]
+    hearing: HearingPresenter | None
     timeline: list[TaskEvent]
     offering: Offering | None
     delays: Delays
@@ -257,6 +259,9 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
     given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
     if given_up and not state.overdue:
         state = replace(state, next_step="The judge will not be asked, so the time runs out.")
+    hearing = present_hearing(task, viewer, cursor)
+    if hearing and hearing.note:
+        state = replace(state, next_step=f"{hearing.note} Then the judge rules.")
     paused = not task.is_settled and is_paused(Settings.of(task.set_number), cursor.now)
     is_undecided = task.status == Status.APPEALED or task.needs_reopening
     money = (state.money, "" if is_undecided else fate_of_appeal_bond(task, events), *map(why_kept, claims))
@@ -273,6 +278,7 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
         seal=present_seal(task, brief, viewer, cursor),
         work=work,
         reasons=reasons_of(decisions, viewer),
+        hearing=hearing,
         timeline=timeline_of(task, events, decisions, work_is_visible=bool(work and work.visible)),
         offering=None if given_up and not task.model else offering_of(task, decisions, cursor.now),
         delays=delays,

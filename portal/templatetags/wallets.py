@@ -11,6 +11,8 @@ from governance.chain.network import current_network
 from governance.models import Proposal, Task, Worker
 from portal.accounts.sign_in import viewer_of
 from portal.actions import registry
+from portal.presenters.statements import HearingPresenter, present_hearing
+from portal.web.context import cursor_of
 
 register = template.Library()
 
@@ -35,6 +37,12 @@ def action_buttons(context: Context, row: Task | Proposal | Worker) -> dict[str,
     found = registry.on_task(row, viewer, now) if isinstance(row, Task) else registry.on_proposal(row, now)
     offers = [(each, each.action.url(row)) for each in found]
     return {"offers": offers, "awaited": _awaited(row, viewer, now) if isinstance(row, Task) else None}
+
+
+@register.simple_tag(takes_context=True)
+def hearing_of(context: Context, task: Task) -> HearingPresenter | None:
+    """For whoever has signed in, since an action's sender is anyone's to name."""
+    return present_hearing(task, viewer_of(context["request"]), cursor_of(context["request"]))
 
 
 @register.filter

@@ -2,19 +2,14 @@
 
 import logging
 import re
-from unittest.mock import patch
 
 import pytest
 from django.core.management import call_command
 
 from decisions.documents.seals import seal_key, seal_tests
-from governance.archive.records import visible_record
 from governance.archive.sealed import LONGEST_HOLD
-from governance.audit.checks import LAG, verify
-from governance.audit.facts import RecordCopy
-from governance.audit.from_node import ChainReader
+from governance.audit.checks import LAG
 from governance.brain.hiring import AWAITS_UPLOAD, SEALED_DEFECT
-from governance.chain.network import current_network
 from governance.house.generators import generate
 from governance.house.supply import draw_brief
 from governance.models import Alert, Ask, Decision, Job, Task
@@ -27,6 +22,7 @@ from tests.support.market import DAY, on_both_releases
 from tests.support.sealing import CODE, FITTED, QUESTION, TESTS, post_sealed, upload_sealed
 from tests.support.uploads import deliver
 from tests.support.visitors import signed_in, words
+from tests.support.watching import watchers_verdict
 
 
 @pytest.fixture(autouse=True)
@@ -46,17 +42,6 @@ def delivered(client, market, task, text):
     market.hire(task, market.enrol())
     deliver(client, market, task, text)
     return task
-
-
-def watchers_verdict(market, decision):
-    """What someone finds who has only the chain and the record as it is served to the public."""
-    served = visible_record(decision.payload_hash)
-    copy = RecordCopy(served.body, market.now() if served.withheld else None)
-    reader = ChainReader(current_network(), market.node)
-    with patch("governance.audit.from_node.fetch_record", return_value=copy):
-        (facts,) = reader.facts([reader.decisions[decision.id]])
-    found = verify(facts)
-    return str(found.verdict), *(check.name for check in found.checks if check.status == "fail")
 
 
 def test_nobody_is_hired_until_the_poster_itself_uploads_the_very_text(market, sync, brain, client, jev):

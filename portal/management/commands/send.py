@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
+from governance.client.checking import in_tokens
 from governance.client.portal import ListedAction, Portal, base_url
 from governance.constitution.catalogue import Unit
 from portal.management.base import BadInput, read_text
@@ -45,6 +46,7 @@ class Command(ClientCommand):
         self.show(plan.description, *(f"Warning: {warning}" for warning in plan.warnings))
         if plan.message:
             self.show("To sign first, which is free:", plan.message)
+            self.show(*(f"It then takes {in_tokens(*cost)}." for cost in plan.costs.items()))
         self.show(*(f"{number}. {step.words}" for number, step in enumerate(plan.steps, 1)))
         self.confirm(options)
         sent = client.carry_out(plan)

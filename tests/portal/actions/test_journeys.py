@@ -94,12 +94,21 @@ def test_a_poster_goes_from_a_new_task_through_a_dispute_to_its_payout(visitor, 
     visitor.wallet.connect()
 
     page.get_by_role("link", name="Dispute the grade").click()
+    visitor.fill({"Your statement": "It has no docstring."}, review_says="to answer, and the ruling waits")
     assert visitor.sign("tasks") == task
+    sign_in(page, "worker")
+    page.get_by_role("link", name="Answer the statement").click()
+    expect(page.locator("#statements")).to_contain_text("It has no docstring.")
+    visitor.fill({"Your answer": "The brief asks for none."}, review_says="You can answer once")
+    assert visitor.sign("tasks") == task
+    expect(page.locator("#statements")).to_contain_text("The brief asks for none.")
+    visitor.wallet.connect()
     expect(page.get_by_role("link", name="Appeal the ruling")).to_be_visible()
 
     visitor.skip(DAY + 60)
     visitor.until(lambda: visitor.board("get", task)["status"] == 6)
-    assert visitor.usdg() == before - 9 * USDG // 2
+    # The bounty, and a quarter of it as the bond of the lost dispute.
+    assert visitor.usdg() == before - 9 * USDG // 2 - 9 * USDG // 8
     with page.expect_download() as download:
         page.get_by_role("link", name="Download", exact=True).click()
     assert download.value.path().read_text() == WORK
