@@ -80,7 +80,7 @@ class Season:
             market.stake(worker)
             market.apply_to_work(worker, {"name": "Summariser", "about": "Summarises documents."})
         self.think()
-        payment = market.executor.call("transfer", self.posters[0], USDG)
+        payment = market.executor.call("transfer", market.poster, USDG)
         market.propose(payment, proposer=self.posters[0])
         self.think()
         market.veto(Change.objects.latest("id").number)

@@ -102,7 +102,7 @@ def version_behind(network: Network, decision: Decision) -> Version | None:
 
 def _stored_at(moment: int) -> Version | None:
     row = Constitution.objects.filter(first_used_at__lte=moment).order_by("first_used_at", "version").last()
-    return row and stored_version(row)
+    return stored_version(row) if row else None
 
 
 def file_history(network: Network) -> list[FileRules]:

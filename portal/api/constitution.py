@@ -88,7 +88,7 @@ class ConstitutionVersions(ListAPIView[Any]):
     serializer_class = ConstitutionSerializer
     ordering = ("-first_used_at", "-hash")
 
-    def paginate_queryset(self, queryset: Any) -> list[VersionPresenter]:
+    def paginate_queryset(self, queryset: Any) -> Any:
         on_chain = [] if self.request.query_params.get("cursor") else present_versions_on_chain()
         return [*on_chain, *present_stored_versions(super().paginate_queryset(queryset) or [])]
 

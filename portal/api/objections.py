@@ -39,7 +39,7 @@ class ObjectionList(ListAPIView[Any]):
         row: Any = row_or_404(self.model, self.kwargs["id"], self.kwargs.get("board"))
         return Objection.objects.to(row).standing()
 
-    def paginate_queryset(self, queryset: Any) -> list[ObjectionPresenter]:
+    def paginate_queryset(self, queryset: Any) -> Any:
         return [*map(ObjectionPresenter, super().paginate_queryset(queryset) or [])]
 
 

@@ -15,6 +15,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import conditional_page, require_safe
 
 from decisions.text import reveal
+from governance.archive.constitutions import site_of
+from governance.chain.network import current_network
 from governance.chain.units import checksum, moment, parse_address
 from portal.accounts.sign_in import viewer_of
 from portal.presenters.accounts import AccountPresenter, AgendaItem, present_account, task_label
@@ -108,9 +110,8 @@ def _entries(account: AccountPresenter, now: int) -> Iterator[AgendaItem]:
 
 def feed_of(account: AccountPresenter, now: int) -> Atom1Feed:
     page, name = f"{settings.PORTAL_URL}/accounts/{account.address}/", checksum(account.address)
-    feed = Atom1Feed(
-        f"BrainChain: {name}", page, "", feed_url=f"{page}feed.atom", author_name="BrainChain Portal"
-    )
+    site = site_of(current_network()).name
+    feed = Atom1Feed(f"{site}: {name}", page, "", feed_url=f"{page}feed.atom", author_name=site)
     entries = {item.key: item for item in _entries(account, now)}
     for item in sorted(entries.values(), key=lambda item: -item.since):
         deadline = f" Deadline: {moment(item.by)}." if item.by else ""

@@ -23,7 +23,7 @@ class VersionPresenter:
 
 def present_versions_on_chain() -> list[VersionPresenter]:
     """Every set's, newest first."""
-    network, presented = current_network(), []
+    network, presented = current_network(), list[VersionPresenter]()
     for number in range(1, len(network.sets) + 1):
         versions = chain_versions(network, number)
         ran = Change.objects.in_set(number).filter(selector=AMEND_SELECTOR, executed_at__isnull=False)
@@ -46,7 +46,7 @@ def present_stored_versions(rows: Sequence[Constitution]) -> list[VersionPresent
     older = Constitution.objects.filter(first_used_at__lt=rows[-1].first_used_at).order_by("-first_used_at")
     versions = [stored_version(row) for row in (*rows, *older[:1])]
     return [
-        VersionPresenter(version, before and RuleChanges(before.book, version.book))
+        VersionPresenter(version, RuleChanges(before.book, version.book) if before else None)
         for version, before in zip_longest(versions[: len(rows)], versions[1:])
     ]
 

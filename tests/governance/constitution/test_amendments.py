@@ -173,6 +173,7 @@ def test_a_changed_file_is_a_critical_alert_and_never_works_backwards(market, sy
     watch()
     for _ in range(2):
         announcer.announce()
+        market.mine()
         sync()
     announcer.announce()
     [alert] = Alert.objects.filter(title="The network file has changed the constitution")
