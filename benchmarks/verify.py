@@ -52,7 +52,9 @@ def measure() -> Iterator[Measurement]:
     house = {f"HOUSE_MODEL_{name.upper()}": name for name in HOUSE_MODEL_NAMES.values()}
     with (
         closing(ScriptedChat()) as chat,
-        rig(EMBEDDED, {"CHAT_URL": chat.url, "HOUSE_DAILY_USD": 10**6, **house}) as running,
+        rig(
+            EMBEDDED, {"CHAT_URL": chat.url, "SECOND_GRADER": "off", "HOUSE_DAILY_USD": 10**6, **house}
+        ) as running,
     ):
         chat.always, product = "13 is a prime between 10 and 20.", running.product
         _post(running.market)

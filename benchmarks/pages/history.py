@@ -132,7 +132,7 @@ def make(tasks: int) -> None:
     with new_market() as market, closing(ScriptedSystemOne()) as jev, closing(ScriptedChat()) as chat:
         settings.NETWORK, settings.JEV_URL, settings.CHAT_URL = str(market.network_file), jev.url, chat.url
         settings.HOUSE_MODELS = {name: [(name, None)] for name in HOUSE_MODEL_NAMES.values()}
-        settings.HOUSE_TASKS, chat.always = False, WORK
+        settings.HOUSE_TASKS, settings.SECOND_GRADER, chat.always = False, "off", WORK
         season = Season(market, jev)
         season.think()
         start = market.head()

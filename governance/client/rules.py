@@ -99,7 +99,8 @@ def _brief(asked: Asked) -> tuple[bytes, str]:
     if not (tests or answer):
         return brief.encode(), ""
     language = asked.fields.get("sealedLanguage") or brief.language or "python"
-    match, tolerance = asked.fields.get("keyMatch") or "exact", json.loads(asked.text("tolerance") or "null")
+    match: seals.Match = asked.fields.get("keyMatch") or "exact"
+    tolerance = json.loads(asked.text("tolerance") or "null")
     sealed = seals.seal_as_typed(tests, language, answer, match, tolerance, asked.text("salt"))
     return brief.with_seal(sealed).encode(), sealed.text
 
