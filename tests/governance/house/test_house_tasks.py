@@ -8,9 +8,9 @@ from decisions.documents.brief import Brief
 from decisions.questions.standing import Results
 from governance.brain import house_tasks
 from governance.chain.identifiers import worker_address, worker_id
-from governance.deployment.terms import Terms
+from governance.deployment.terms import Terms, house_bounty
 from governance.house.generators import generate
-from governance.house.newcomers import BREAK, Newcomer, bounty
+from governance.house.newcomers import BREAK, Newcomer
 from governance.models import Alert, AnswerKey, Job, Task
 from governance.models.tasks import Status
 from portal.practice.solver import solve
@@ -156,7 +156,11 @@ def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough(market,
 
 
 def test_a_bounty_is_an_even_share_within_the_bounds():
-    assert [bounty(least=2, most=5, tasks_a_day=4, spend_a_day=each) for each in (4, 12, 40)] == [2, 3, 5]
+    assert [house_bounty(least=2, most=5, tasks_a_day=4, spend_a_day=each) for each in (4, 12, 40)] == [
+        2,
+        3,
+        5,
+    ]
 
 
 def test_the_operators_dataset_is_used_first_and_each_row_once(market, house):
