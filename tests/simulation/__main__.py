@@ -19,6 +19,7 @@ from tests.simulation.stack import free_port
 parser = argparse.ArgumentParser(prog="python -m tests.simulation")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--faults", type=int, default=250)
+parser.add_argument("--contracts", choices=("new", "old"), default="new", help="old: those of version 0.1.0")
 options = parser.parse_args()
 
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
@@ -31,7 +32,7 @@ from tests.simulation.run import simulate  # noqa: E402
 signal.signal(signal.SIGTERM, lambda *details: sys.exit(143))
 folder = Path(tempfile.mkdtemp(prefix="portal-simulation-"))
 print(f"Logs and data are in {folder}, and stay there if the run fails.", file=sys.stderr)
-report = simulate(options.seed, options.faults, folder)
+report = simulate(options.seed, options.faults, folder, is_old=options.contracts == "old")
 print(json.dumps(report, indent=2))
 if report["problems"] or report["blind_checks"]:
     sys.exit(1)

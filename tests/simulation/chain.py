@@ -25,8 +25,8 @@ class Chain:
         self.lock = threading.RLock()
         self.public, self.proxies = PublicNode(market.network.rpc, UNPACED), {}
         self.on_request = lambda process, method: None
-        # No reorg goes below the first, and none whose transactions come back goes below the second.
-        self.founded_at = self.skipped_at = 0
+        # No reorg goes below the second, and none whose transactions come back goes below the third.
+        self.founded_at = self.final_at = self.skipped_at = 0
         self.dropped_events = []
         self._sending_blind = set()
 
@@ -80,6 +80,11 @@ class Chain:
             self.market.skip(seconds)
             self.skipped_at = self.market.head()
 
+    def make_final(self):
+        """No reorg undoes what has happened so far."""
+        self.market.mine()
+        self.final_at = self.skipped_at = self.market.head()
+
     def events(self, first=0):
         """Each (name, arguments), straight from the node."""
         names = self.market.contracts.names
@@ -90,7 +95,7 @@ class Chain:
         """Returns the dropped events, or None if there was no block to drop."""
         with self.lock:
             head = self.market.head()
-            depth = min(depth, head - (self.skipped_at if come_back else self.founded_at))
+            depth = min(depth, head - (self.skipped_at if come_back else self.final_at))
             if depth < 1:
                 return None
             dropped = self.events(head - depth + 1)

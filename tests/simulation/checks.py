@@ -21,14 +21,25 @@ from governance.models import (
     Decision,
     Event,
     Proposal,
+    Settings,
     Task,
+    UnknownDecision,
     Worker,
 )
 from governance.models.decisions import KIND_OF_STAGE, Kind, Stage
 from governance.models.proposals import Bond
+from governance.models.provenance import Origin
+from governance.models.sets import row_id
+from governance.models.settings import is_void
 from governance.models.tasks import Status
 from tests.simulation.judge import topic_of
 from tests.support.mirrored import derived_rows, rows_from_scratch
+
+
+def our_decisions(world):
+    """Neither those that founded the market, nor the thief's."""
+    forged = [row_id(1, number) for number in world.hardships.forged]
+    return Decision.objects.filter(id__gt=row_id(1, world.founding_decisions)).exclude(id__in=forged)
 
 
 def mirror_equals_contracts(world):
@@ -87,7 +98,10 @@ def no_answer_asked_again(world):
 
 def _is_new(earlier, later):
     if earlier.stage == Stage.HIRE:
-        return earlier.stopped or earlier.confidence_bps < Task.objects.first().hire_threshold_bps
+        was_voided = any(each.is_void for each in Decision.objects.filter(payload_hash=earlier.record_id))
+        return (
+            was_voided or earlier.stopped or earlier.confidence_bps < Task.objects.first().hire_threshold_bps
+        )
     # After a reorg, another worker may deliver, or the other side dispute.
     is_on_work = KIND_OF_STAGE[earlier.stage] != Kind.CHANGE
     return is_on_work and (earlier.judged, earlier.round) != (later.judged, later.round)
@@ -95,8 +109,12 @@ def _is_new(earlier, later):
 
 def no_answer_recorded_twice(world):
     recorded = [args for name, args in world.events if name == "Recorded"][world.founding_decisions :]
+    recorded = [args for args in recorded if args["id"] not in world.hardships.forged]
+    voided = Settings.of(1)
     stored = dict(Ask.objects.exclude(record=None).values_list("record", "answer"))
-    for payload, times in Counter(args["payloadHash"] for args in recorded).items():
+    for payload, times in Counter(
+        args["payloadHash"] for args in recorded if not is_void(voided, args["id"])
+    ).items():
         if times > 1:
             yield f"The record {payload} is on chain {times} times."
     for args in recorded:
@@ -105,7 +123,7 @@ def no_answer_recorded_twice(world):
 
 
 def every_decision_verifies(world):
-    decisions = Decision.objects.select_related("task").order_by("id")[world.founding_decisions :]
+    decisions = our_decisions(world).select_related("task").order_by("id")
     asks = {ask.record_id: ask for ask in Ask.objects.exclude(record=None).select_related("record")}
     for decision in decisions:
         if decision.verdict not in ("match", "withheld"):
@@ -115,7 +133,17 @@ def every_decision_verifies(world):
         elif keccak_hex(bytes(asks[decision.payload_hash].record.body)) != decision.payload_hash:
             yield f"The record of {decision} does not have its hash."
     for alarm in Alert.objects.filter(key__startswith="mismatch:"):
-        yield f"A false alarm was raised. {alarm.title}: {alarm.body}"
+        if alarm.key.split(":")[1] not in {str(row_id(1, each)) for each in world.hardships.forged}:
+            yield f"A false alarm was raised. {alarm.title}: {alarm.body}"
+
+
+def only_forgeries_raise_the_alarm(world):
+    noted = UnknownDecision.objects.filter(origin=Origin.FORGED).values_list("decision_id", flat=True)
+    found, forged = {key - row_id(1, 0) for key in noted}, world.hardships.forged
+    yield from (f"Decision {each} was taken for a forgery." for each in found - forged)
+    yield from (f"The forged decision {each} was not noticed." for each in forged - found)
+    if not Alert.objects.filter(key__startswith=f"unknown:{Origin.FORGED}:", severity="critical").exists():
+        yield "The theft raised no alert."
 
 
 def money_is_accounted_for(world):
@@ -125,8 +153,9 @@ def money_is_accounted_for(world):
         owed[task.poster] -= task.bounty
         owed[task.deliverer] += task.bounty - task.fee
         owed[task.fee_recipient] += task.fee
-    for event in Event.objects.filter(name="AppealBondSettled"):
-        owed[Task.find(1, event.args["id"]).appellant] -= event.args["bond"]
+    for event in Event.objects.filter(name__in=("Appealed", "DisputeBonded")):
+        owed[event.args.get("appellant") or Task.find(1, event.args["id"]).poster] -= event.args["bond"]
+    for event in Event.objects.filter(name__in=("AppealBondSettled", "DisputeBondSettled")):
         owed[event.args["to"]] += event.args["bond"]
     lost = Proposal.objects.filter(proposer=market.proposer, state=Bond.BURNED)
     owed_brain = {
@@ -146,12 +175,16 @@ def no_worker_held_three_tasks(world):
     excused = {args["id"] for name, args in world.chain.dropped_events if name in freeing}
     held, hires = {}, 0
     for name, args in world.events:
-        if name in freeing:
+        if name in freeing or (name == "Reopened" and args["status"] == Status.OPEN):
             held.pop(args["id"], None)
         elif name == "WorkerHired":
             held[args["id"]], hires = args["model"], hires + 1
             theirs = {number for number, model in held.items() if model == args["model"]}
-            if len(theirs - excused) > 2 and args["decisionId"] > world.founding_decisions:
+            is_ours = (
+                args["decisionId"] > world.founding_decisions
+                and args["decisionId"] not in world.hardships.forged
+            )
+            if len(theirs - excused) > 2 and is_ours:
                 yield f"{worker_address(args['model'])} held the tasks {sorted(theirs)} at once."
 
 

@@ -6,9 +6,10 @@ from datetime import UTC, datetime
 from django.db import transaction
 from django.db.models import F
 
-from governance.models import Alert, Decision, Task, TrackRecord
+from governance.chain.identifiers import NO
+from governance.models import Alert, Ask, Task, TrackRecord, UnknownDecision
 from governance.models.tasks import Status
-from tests.simulation import checks, leaks, resting
+from tests.simulation import checks, fairness, leaks, resting
 from tests.simulation.people import ORDINARY
 
 
@@ -26,11 +27,11 @@ def _ask_everything_again(world):
 
 
 def _record_again(world):
-    world.events = [*world.events, [event for event in world.events if event[0] == "Recorded"][-1]]
+    world.events = [*world.events, *(event for event in world.events if event[0] == "Recorded")]
 
 
 def _fail_a_verification(world):
-    Decision.objects.filter(id=Decision.objects.latest("id").id).update(verdict="mismatch")
+    checks.our_decisions(world).update(verdict="mismatch")
 
 
 def _never_grade(world):
@@ -46,6 +47,16 @@ def _reopen_a_task(world):
     Task.objects.filter(id=Task.objects.first().id).update(status=Status.SUBMITTED)
 
 
+def _overlook_the_theft(world):
+    UnknownDecision.objects.all().delete()
+
+
+def _pay_for_refused_work(world):
+    """As if what was paid had been paid on forgeries, and the judge had refused it all."""
+    paid = Task.objects.filter(status=Status.PAID).values("subject")
+    Ask.objects.filter(subject__in=paid).update(answer=NO, confidence_bps=10_000)
+
+
 DEFECTS = {
     checks.mirror_equals_contracts: _change_a_bounty,
     checks.mirror_equals_rebuild: _change_a_track_record,
@@ -55,16 +66,23 @@ DEFECTS = {
     checks.money_is_accounted_for: _change_a_bounty,
     checks.no_worker_held_three_tasks: _never_grade,
     checks.no_alert_is_lost: _raise_an_unsent_alert,
+    checks.only_forgeries_raise_the_alarm: _overlook_the_theft,
+    fairness.nobody_honest_loses: _pay_for_refused_work,
     resting.nothing_is_stuck: _reopen_a_task,
 }
-CHECKS = (*DEFECTS, leaks.nothing_withheld_leaked)
+
+
+def checks_for(world):
+    """An old set makes no promise that nobody honest loses."""
+    unmet = () if world.market.contracts.features.voiding else (fairness.nobody_honest_loses,)
+    return [check for check in (*DEFECTS, leaks.nothing_withheld_leaked) if check not in unmet]
 
 
 def blind_checks(world):
     """The names of the checks that miss their defect. Each defect is undone afterwards."""
-    for check, plant in DEFECTS.items():
+    for check in filter(DEFECTS.__contains__, checks_for(world)):
         with transaction.atomic():
-            plant(spoiled := copy(world))
+            DEFECTS[check](spoiled := copy(world))
             if not any(check(spoiled)):
                 yield check.__name__
             transaction.set_rollback(True)

@@ -1,6 +1,7 @@
 """Posters, workers, proposers, a guardian and a passer-by, each acting at random on what the chain shows."""
 
 import itertools
+import math
 from contextlib import suppress
 
 import httpx
@@ -16,6 +17,8 @@ from tests.support.market import BRIEF, HOUR, USDG
 from tests.support.uploads import proven
 
 POSTERS = [each.address for each in (accounts.POSTER, *accounts.SAMPLE_POSTERS[:2])]
+# One disputes and appeals whatever goes against it. No work for the other is ever accepted.
+DISPUTER, UNWINNABLE = POSTERS[1:]
 WORKERS = [each.address for each in (accounts.WORKER, *accounts.SAMPLE_WORKERS)]
 NEWCOMER = accounts.SAMPLE_POSTERS[2].address
 CHECKS = "\n```python checks\nassert prime() == 13\n```"
@@ -23,13 +26,14 @@ ORDINARY = "giraffe"
 """In all work that is not secret."""
 MOST_OPEN = 8
 RECENT = 40
+AWAITED = (Status.HIRED, Status.SUBMITTED, Status.DISPUTED, Status.APPEALED)
 
 
 class People:
     def __init__(self, chain, portal, random):
         self.chain, self.market, self.portal, self.random = chain, chain.market, portal, random
         self.numbers = itertools.count(1)
-        self.leaks = []
+        self.leaks, self.in_emergency = [], False
         self._work, self._with_checks = {}, set()
 
     def found(self):
@@ -52,11 +56,31 @@ class People:
             states = self.market.node.read_all([board.call("get", each) for each in numbers])
         return dict(zip(numbers, states, strict=True))
 
+    def is_paused(self):
+        return self.market.read(self.market.board.call("paused"))
+
+    def time_to_spare(self):
+        """How far the clock can skip, and leave an hour for each delivery and decision that is owed.
+
+        A fault lasts seconds, and a skip must not make it an outage of hours.
+        """
+        owed = [number for number, task in self.tasks(last=0).items() if task["status"] in AWAITED]
+        return min(
+            (self.market.step_ends_at(each) - self.market.now() - HOUR for each in owed), default=math.inf
+        )
+
+    def let_time_pass(self):
+        with self.chain.lock:
+            if not self.in_emergency:
+                self.chain.skip(max(min(self.random.randrange(2 * HOUR), self.time_to_spare()), 0))
+
     def step(self):
         tasks = self.tasks()
         for number, task in tasks.items():
             if task["status"] == Status.HIRED and self.random.random() < 0.6:
                 self.deliver(number, task)
+            elif task["poster"] == DISPUTER:
+                self._contest(number, task)
         acts = {
             self.post: 10 * (sum(task["status"] == Status.OPEN for task in tasks.values()) < MOST_OPEN),
             lambda: self._on_one(tasks, Status.GRADED, self.market.dispute): 3,
@@ -64,12 +88,22 @@ class People:
             lambda: self._on_one(tasks, Status.GRADED, self._finalize): 1,
             self._propose: 2,
             self._apply: 0.5,
-            self._guard: 1.5,
+            self._guard: 0 if self.in_emergency else 1.5,
         }
         for act in self.random.choices(list(acts), list(acts.values()), k=4):
             with self.chain.lock, suppress(Revert):
                 act()
         self._pry(tasks)
+
+    def _contest(self, number, task):
+        market = self.market
+        with self.chain.lock, suppress(Revert):
+            if task["status"] == Status.GRADED and task["accepted"]:
+                market.dispute(number, DISPUTER)
+            elif (
+                task["status"] == Status.RULED and market.read(market.board.call("appealOf", number))["pays"]
+            ):
+                market.appeal(number)
 
     def _on_one(self, tasks, status, act):
         numbers = [number for number, task in tasks.items() if task["status"] == status]
@@ -80,14 +114,21 @@ class People:
         has_checks = self.random.random() < 0.2
         text = f"Write `prime()`, take {next(self.numbers)}." + CHECKS * has_checks
         bounty = self.random.randrange(USDG, 20 * USDG)
-        duration, poster = self.random.randrange(4 * HOUR, 24 * HOUR), self.random.choice(POSTERS)
+        duration, poster = (
+            self.random.randrange(4 * HOUR, 24 * HOUR),
+            self.random.choices(POSTERS, (2, 2, 1))[0],
+        )
         number = self.market.post(BRIEF | {"brief": text}, bounty=bounty, duration=duration, poster=poster)
+        if poster == UNWINNABLE and self.random.random() < 0.2:
+            self.market.send(self.market.board.call("raiseGradeBar", number, 10_000), poster)
         if has_checks:
             self._with_checks.add(self.market.task(number)["briefHash"])
 
     def _write(self, task):
         # A house task's work is public from its grade on, whatever the grade.
-        is_secret = task["poster"] in POSTERS and self.random.random() < 0.3
+        is_secret = task["poster"] == UNWINNABLE or (
+            task["poster"] in POSTERS and self.random.random() < 0.15
+        )
         word = SECRET if is_secret else ORDINARY
         text = f"13, says the {word} ({next(self.numbers)})."
         if task["briefHash"] in self._with_checks:
@@ -139,7 +180,7 @@ class People:
 
     def lift_bars(self):
         market = self.market
-        if market.read(market.board.call("paused")):
+        if self.is_paused():
             market.pause(False)
         for call in (self._fee(0), market.board.call("setWorkerAllowed", NEWCOMER, True)):
             if market.read(market.executor.call("vetoed", call.to, call.data[:4])):

@@ -7,12 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 from governance.models import Alert, Ask, Decision, Proposal, Result, Task
-from tests.simulation.controls import CHECKS, blind_checks
+from tests.simulation.controls import blind_checks, checks_for
 from tests.simulation.faults import Faults
 from tests.simulation.judge import SECRET
 from tests.simulation.resting import come_to_rest
 from tests.simulation.world import World
-from tests.support.market import HOUR
 
 SECONDS_A_FAULT = 0.4
 SECONDS_A_STEP = 0.5
@@ -24,11 +23,14 @@ LONGEST_OVERTIME = 240
 def _live(world, ended):
     while not ended.wait(SECONDS_A_STEP):
         world.people.step()
+        world.hardships.step()
         if world.people.random.random() < 0.05:
-            world.chain.skip(world.people.random.randrange(2 * HOUR))
+            world.people.let_time_pass()
 
 
 def _has_enough_history(world):
+    if not world.hardships.are_over:
+        return False
     with world.chain.lock:
         events = world.chain.events(world.chain.founded_at)
     grades = Counter(args["accepted"] for name, args in events if name == "WorkGraded")
@@ -55,22 +57,23 @@ def _storm(world, faults, count):
         living.result()
 
 
-def simulate(seed, count, folder):
+def simulate(seed, count, folder, *, is_old):
     began = time.monotonic()
     with World() as world:
-        world.start(seed, folder)
+        world.start(seed, folder, is_old)
         started = time.monotonic()
         _storm(world, Faults(world, Random(f"faults {seed}")), count)
         stormed = time.monotonic()
         stuck = come_to_rest(world)
         rested = time.monotonic()
         world.events = world.chain.events()
-        problems = {check.__name__: list(check(world)) for check in CHECKS}
+        problems = {check.__name__: list(check(world)) for check in checks_for(world)}
         problems["nothing_is_stuck"] = list(dict.fromkeys(stuck + problems["nothing_is_stuck"]))
         return {
             "seed": seed,
             "problems": {name: found for name, found in problems.items() if found},
             "blind_checks": list(blind_checks(world)),
+            "hardships": world.hardships.met,
             "faults": world.mishaps.struck.total(),
             "by_kind": dict(sorted(world.mishaps.struck.items())),
             "history": _history(world),
@@ -93,5 +96,8 @@ def _history(world):
         "stored answers": Ask.objects.exclude(record=None).count(),
         "decisions": dict(Counter(each.stage for each in decisions)),
         "secret results": sum(SECRET.encode() in bytes(each.body) for each in Result.objects.all()),
+        "forgeries": len(world.hardships.forged),
+        "payouts kept": sum(name == "PayoutKept" for name, _ in world.events),
+        "dispute bonds": sum(name == "DisputeBonded" for name, _ in world.events),
         "alerts": Alert.objects.count(),
     }

@@ -12,9 +12,11 @@ from portal.practice import anvil
 from portal.practice.deploying import deploy_network
 from tests.simulation import stack
 from tests.simulation.chain import Chain
+from tests.simulation.hardships import Hardships, let_the_issuer_freeze
 from tests.simulation.judge import Judge
 from tests.simulation.mishaps import Mishaps
 from tests.simulation.people import NEWCOMER, POSTERS, WORKERS, People
+from tests.support.guarding import PASSWORD, keystore
 from tests.support.market import Market
 from tests.support.product import TEST_ONLY, wait_for
 from tests.support.receiver import Receiver
@@ -33,7 +35,7 @@ class FickleReceiver(Receiver):
 
 
 class World(ExitStack):
-    def start(self, seed, folder):
+    def start(self, seed, folder, is_old):
         self.folder, self.mishaps = folder, Mishaps()
         self._start_servers()
         port = stack.free_port()
@@ -41,6 +43,9 @@ class World(ExitStack):
         settings.NETWORK = str(folder / "network.json")
         network = deploy_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
         self.market = Market(network, folder / "anvil.json")
+        if is_old:
+            self.market.use_old_release()
+        let_the_issuer_freeze(self.market)
         self.market.configure(confirmations=seed % 2)
         self.chain = Chain(self.market, self.mishaps)
         self.enter_context(self.chain.public).serving(self.market.network).save(folder / "network.json")
@@ -50,6 +55,7 @@ class World(ExitStack):
             httpx.Client(base_url=settings.PORTAL_URL, trust_env=False, timeout=5)
         )
         self.people = People(self.chain, self.portal, Random(f"people {seed}"))
+        self.hardships = Hardships(self)
 
         env = self._environment(port)
         release = stack.from_procfile("release", folder, env)
@@ -92,8 +98,8 @@ class World(ExitStack):
         self.people.found()
         # These were made by hand, and have no records.
         self.founding_decisions = market.read(market.log.call("count"))
-        market.mine()
-        self.chain.founded_at = self.chain.skipped_at = market.head()
+        self.chain.make_final()
+        self.chain.founded_at = market.head()
 
     def _environment(self, port):
         return {name: value for name, value in os.environ.items() if name not in TEST_ONLY} | {
@@ -108,6 +114,8 @@ class World(ExitStack):
             "JEV_URL": self.judge.url,
             "JEV_MODEL": MODEL,
             "ALERT_URLS": self.receiver.url,
+            "WATCHER_KEYSTORE": str(keystore(self.market, self.market.watcher, self.folder / "watcher.json")),
+            "WATCHER_KEYSTORE_PASSWORD": PASSWORD,
             "FOLLOW_INTERVAL": "0.25",
             "RATE_LIMITS": ",".join(f"{name}=0" for name in settings.RATE_LIMITS),
         }

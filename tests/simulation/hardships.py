@@ -1,0 +1,146 @@
+"""What puts honest people's money at risk: a stolen key, a pause across deadlines and frozen addresses.
+
+Each is a generator that takes one turn with each of the people's steps, while the faults go on.
+"""
+
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import governance.contracts
+from governance import provenance
+from governance.chain.abi import Member, Param
+from governance.chain.calls import Call
+from governance.chain.reverts import Revert
+from governance.models.tasks import UNGRADED, Status
+from tests.simulation.people import POSTERS, WORKERS
+from tests.support.guarding import fee, is_vetoed
+from tests.support.market import BRIEF, DAY, USDG
+
+FREEZE = Member("Token", "freeze", (Param("account", "address"), Param("frozen", "bool")), ())
+_FREEZING = """
+frozen: HashMap[address, bool]
+
+@external
+def freeze(account: address, frozen: bool):
+    self.frozen[account] = frozen
+"""
+# Turns for which the product is left to meet each state.
+A_WHILE = 3
+
+
+def let_the_issuer_freeze(market):
+    """Give the practice USDG what the real one has. Its balances stay."""
+    from vyper import compile_code
+
+    source = Path(governance.contracts.__file__).with_name("PracticeToken.vy").read_text()
+    debit = "    self.balanceOf[sender] -= amount\n"
+    source = source.replace(debit, f"    assert not (self.frozen[sender] or self.frozen[to])\n{debit}")
+    code = compile_code(source + _FREEZING, output_formats=["bytecode_runtime"])["bytecode_runtime"]
+    immutables = market.node.request("eth_getCode", market.usdg.address, "latest")[-128:]
+    market.node.request("anvil_setCode", market.usdg.address, code + immutables)
+
+
+class Hardships:
+    def __init__(self, world):
+        self.chain, self.market, self.people = world.chain, world.market, world.people
+        self.features = world.market.contracts.features
+        self.forged, self.frozen, self.met = set(), set(), []
+        self.are_over = False
+        self._turns = self._all()
+
+    def step(self):
+        with self.chain.lock:
+            self.are_over = next(self._turns, True) is True
+
+    def _all(self):
+        for hardship in (self.stolen_key, self.pause_across_deadlines, self.frozen_addresses):
+            yield from hardship()
+            self.met.append(hardship.__name__.replace("_", " "))
+
+    def _task_that(self, is_wanted):
+        while not (found := [each for each in self.people.tasks().values() if is_wanted(each)]):
+            yield
+        return found[-1]
+
+    @contextmanager
+    def _emergency(self):
+        """The guardian does nothing at random, and no time is skipped but here."""
+        self.people.lift_bars()
+        self.people.in_emergency = True
+        yield
+        self.people.in_emergency = False
+        self.chain.make_final()
+
+    def _skip_a_while(self, seconds):
+        self.chain.skip(seconds)
+        self.chain.make_final()
+        yield from [None] * A_WHILE
+
+    def stolen_key(self):
+        market = self.market
+        yield from self._task_that(lambda task: task["status"] == Status.GRADED)
+        with self._emergency():
+            change, cash_in = self._forge()
+            while not is_vetoed(market, change) or (self.features.voiding and not self.people.is_paused()):
+                yield
+            if not self.features.voiding:
+                return
+            market.pause()
+            yield from self._skip_a_while(DAY)
+            for call in cash_in:
+                with suppress(Revert):
+                    market.send(call, market.deployer)
+            market.void(min(self.forged))
+            market.pause(False)
+
+    def _forge(self):
+        """Returns the thief's change, and the calls by which it would collect."""
+        market, before = self.market, self.market.read(self.market.log.call("count"))
+        cash_in = []
+        for worker, accepts in zip(WORKERS, (True, False), strict=False):
+            brief = BRIEF | {"brief": f"Name a prime, take {next(self.people.numbers)}."}
+            market.grade(task := market.delivered(model=worker, brief=brief, poster=POSTERS[0]), accepts)
+            cash_in.append(market.board.call("finalize", task))
+        if self.features.voiding:
+            text = {"title": f"Proposal {next(self.people.numbers)}", "rationale": "It serves the market."}
+            proposal = market.propose(fee(market, 175), text)
+            cash_in.append(
+                market.bonds.call("settle", proposal, market.decide_change(fee(market, 175), False))
+            )
+        change = market.queue(market.executor.call("transfer", market.poster, USDG))
+        self.forged = set(range(before + 1, market.read(market.log.call("count")) + 1))
+        self.chain.make_final()
+        return change, [*cash_in, market.executor.call("execute", change)]
+
+    def pause_across_deadlines(self):
+        yield from self._task_that(lambda task: task["status"] in UNGRADED)
+        with self._emergency():
+            self.market.pause()
+            yield from self._skip_a_while(2 * DAY)
+            self.market.pause(False)
+
+    def frozen_addresses(self):
+        """Both sides of a task that has yet to settle, until `thaw`."""
+        task = yield from self._task_that(
+            lambda task: task["status"] in (Status.SUBMITTED, Status.GRADED) and task["poster"] in POSTERS
+        )
+        self.frozen = {task["poster"], task["payee"]}
+        self._freeze(True)
+
+    def _freeze(self, frozen):
+        for account in self.frozen:
+            self.market.send(Call(self.market.usdg.address, FREEZE, (account, frozen)), self.market.deployer)
+        self.chain.make_final()
+
+    def thaw(self):
+        """Each then claims what the board has kept for it."""
+        market = self.market
+        self._freeze(False)
+        for account in self.frozen if self.features.claims else ():
+            if market.read(market.board.call("owed", account)):
+                market.send(market.board.call("claim", account), market.deployer)
+
+    def write_off(self):
+        """An old set can neither void a forgery nor pay around a frozen address, so people must give way."""
+        self.thaw()
+        provenance.vouch(list(provenance.unresolved()))
