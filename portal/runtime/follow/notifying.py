@@ -1,4 +1,4 @@
-"""The loops of `follow` that keep the feed of events and notify subscribers. No other loop waits for them."""
+"""The loops of `follow` that keep the feed, notify subscribers and prune. No other loop waits for them."""
 
 import time
 
@@ -6,6 +6,7 @@ from governance.feed import update_feed
 from governance.notifications.notices import notify_of_events, remind_of_deadlines
 from governance.notifications.sending import NoticeSender, forget_the_old
 from portal.runtime.follow.loop import Loop
+from portal.runtime.pruning import prune
 
 # Seconds between two batches, which leave the interpreter and SQLite's one writer to the guardian.
 PAUSE = 0.1
@@ -32,4 +33,5 @@ def notification_loops() -> list[Loop]:
         Loop("reminders", remind_of_deadlines, 5),
         Loop("notifications", NoticeSender().send_due, 1),
         Loop("old notifications", forget_the_old, 60),
+        Loop("pruning", prune, 3_600),
     ]
