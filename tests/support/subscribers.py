@@ -4,10 +4,14 @@ import email
 import email.policy
 import re
 import socket
+from contextlib import closing
 
+import httpx
 from aiosmtpd.controller import Controller
 
+from governance.chain.signing import Signer
 from tests.support.loopback import Loopback
+from tests.support.product import wait_for
 
 
 class MailServer:
@@ -50,3 +54,29 @@ class Endpoint(Loopback):
 def link_in(text, word):
     """The path of the link to `confirm` or to `end`."""
     return re.search(rf"/me/notifications/{word}/\w+/", text)[0]
+
+
+def sign_in_over_http(url, key):
+    """An httpx client with that wallet's session at a running portal."""
+    client = httpx.Client(base_url=url, trust_env=False, timeout=60, headers={"Origin": url})
+    signer = Signer(key)
+
+    def read_token():
+        client.headers["X-CSRFToken"] = client.get("/accounts/token/").json()["token"]
+
+    read_token()
+    challenge = client.post("/accounts/challenge/", data={"address": signer.address}).json()
+    signed = {"nonce": challenge["nonce"], "signature": signer.sign_message(challenge["message"])}
+    client.post("/accounts/sign-in/", data=signed).raise_for_status()
+    read_token()
+    return client
+
+
+def subscribe_over_http(url, key, endpoint):
+    """Have a running portal tell the endpoint of that wallet's news, at the path `/ADDRESS`."""
+    path = f"/{Signer(key).address}"
+    with closing(sign_in_over_http(url, key)) as client:
+        wanted = {"medium": "webhook", "destination": endpoint.origin + path, "ownAddress": True}
+        client.post("/api/v1/subscriptions/", json=wanted).raise_for_status()
+        invitation = wait_for(lambda: [each for each in endpoint.requests if each.path == path])[0]
+        client.post(invitation.json["data"]["confirmUrl"]).raise_for_status()

@@ -1,6 +1,7 @@
 """Delivering through the portal's own `POST /results`."""
 
 from decisions.documents.result import result_hash, upload_message
+from governance.chain.identifiers import worker_address
 from governance.chain.signing import Signer
 
 
@@ -18,6 +19,13 @@ def upload(client, market, task, text, *, signer=None, text_hash=None, contracts
     signature = signature or Signer(market.keys[signer or market.worker]).sign_message(message)
     body = {"task": str(task), "text": text, "signature": signature}
     return client.post("/results", body, content_type="application/json")
+
+
+def upload_over_http(portal, market, number, task, text):
+    """As the worker that `task` shows as hired. `portal` is an httpx client."""
+    message = upload_message(market.network.chain_id, market.board.address, number, result_hash(text))
+    signature = Signer(market.keys[worker_address(task["model"])]).sign_message(message)
+    return portal.post("/results", json={"task": str(number), "text": text, "signature": signature})
 
 
 def deliver(client, market, task, text):
