@@ -1,20 +1,24 @@
 """The review of a mirrored change or proposal. It needs no node, and a list costs as many queries as one row.
 
-While a call is pending, "before" is what the mirror holds now. Afterwards the live values may be its own
-work, so "before" is what the judge was shown.
+A call has one account, whether it is reached through its proposal, its decision or its change. While it is
+pending, "before" is what the mirror holds now. Afterwards it is what the chain held just before the call ran,
+or when it ended without running. Only where no event gives that is it what the judge was shown.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache, partial
+from itertools import compress
+from operator import not_
 from typing import Any
 
 import msgspec
 
 from decisions.records.reader import ParsedRecord
 from governance.archive.circumstances import Case, SetHistory
+from governance.archive.past_values import values_at_the_end
 from governance.archive.records import parsed_records
 from governance.chain.calls import Undecodable
 from governance.chain.identifiers import worker_id
@@ -24,7 +28,7 @@ from governance.constitution import catalogue
 from governance.constitution.decoding import DecodedCall, call_from_state, decode_call
 from governance.constitution.review import Live, Review, read_live, review, review_amendment
 from governance.constitution.versions import Amendment
-from governance.models import Change, Decision, Proposal, Settings, Worker
+from governance.models import Change, Cursor, Decision, Proposal, Settings, Worker
 from governance.models.proposals import Bond
 from governance.models.workers import worker_key
 
@@ -36,6 +40,8 @@ class Basis(StrEnum):
     """Where the values before the call come from."""
 
     LIVE = "live"
+    RAN = "ran"
+    ENDED = "ended"
     JUDGED = "judged"
     UNKNOWN = "unknown"
 
@@ -70,10 +76,10 @@ class Reviewer:
     def _with_circumstances(self, case: Case, live: Live | None) -> Live:
         return {**(live or {}), "circumstances": self.history(case.set_number).circumstances(case)}
 
-    def reviewed(self, case: Case, live: Live | None, *, is_pending: bool) -> Reviewed:
+    def reviewed(self, case: Case, live: Live | None, basis: Basis) -> Reviewed:
         found = self.review(case, live)
-        if not is_pending:
-            return Reviewed(found, Basis.UNKNOWN if live is None else Basis.JUDGED, live)
+        if basis is not Basis.LIVE:
+            return Reviewed(found, basis, live)
         history, call = self.history(case.set_number), case.call
         if case.decision and self.is_superseded(case):
             found = replace(found, refusals=(SUPERSEDED,))
@@ -109,67 +115,71 @@ def review_change(change: Change, now: int) -> Reviewed:
 
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
-    decisions, reviewer = (
-        Decision.objects.in_bulk({each.decision_id for each in changes} - {None}),
-        Reviewer(),
-    )
+    decisions = Decision.objects.in_bulk({each.decision_id for each in changes} - {None})
     cases = [Case(each.set_number, each.call, decisions.get(each.decision_id), each) for each in changes]
-    records = [
-        None if each.is_pending(now) else _record_of(case) for each, case in zip(changes, cases, strict=True)
+    return review_cases(cases, now)
+
+
+def review_proposals(proposals: Sequence[Proposal], now: int) -> list[Reviewed]:
+    """In the order given. One that was queued has its change's review, whatever was decided later."""
+    ids = [each.id for each in proposals]
+    decisions = {each.proposal_id: each for each in Decision.objects.filter(proposal__in=ids).order_by("id")}
+    queued = Change.objects.filter(proposal__in=ids).select_related("decision").order_by("id")
+    changes, cases = {each.proposal_id: each for each in queued}, []
+    for each in proposals:
+        change, is_open = changes.get(each.id), each.state == Bond.OPEN and now <= each.deadline
+        decision = change.decision if change else decisions.get(each.id)
+        cases.append(Case(each.set_number, call_of(each), decision, change, None if is_open else each))
+    return review_cases(cases, now)
+
+
+def review_decisions(
+    decisions: Sequence[Decision], records: Mapping[str, ParsedRecord], changes: Mapping[int, Change]
+) -> dict[int, Reviewed]:
+    """By decision, as `changes` is. One whose call neither the chain nor its record gives is left out."""
+    cases = {
+        each.id: Case(each.set_number, call, each, changes.get(each.id))
+        for each in decisions
+        if (call := _decided_call(each, records.get(each.payload_hash), changes.get(each.id)))
+    }
+    return dict(zip(cases, review_cases([*cases.values()], Cursor.load().now), strict=True)) if cases else {}
+
+
+def review_cases(cases: Sequence[Case], now: int) -> list[Reviewed]:
+    """In the order given. A case with no change, decision or proposal is a call that is yet to be decided."""
+    pending = [
+        case.change.is_pending(now) if case.change else not (case.decision or case.proposal) for case in cases
     ]
-    reviews = []
-    for change, case, live in zip(changes, cases, _values_before(cases, records), strict=True):
-        is_pending = change.is_pending(now)
+    current = iter(_mirrored([(case.set_number, case.call) for case in compress(cases, pending)]))
+    past = iter(_past_values(list(compress(cases, map(not_, pending)))))
+    reviewer, reviews = Reviewer(), []
+    for case, is_pending in zip(cases, pending, strict=True):
+        live, basis = (next(current), Basis.LIVE) if is_pending else next(past)
         # While the mirror is behind, the live values are the snapshot's.
-        if (row := change.snapshot_row) and (is_pending or not (change.has_history or row.executed)):
-            live, is_pending = row.snapshot.settings | row.live, True
-        reviews.append(reviewer.reviewed(case, live, is_pending=is_pending))
+        row = case.change and case.change.snapshot_row
+        if row and (is_pending or not (case.decision or row.executed)):
+            live, basis = row.snapshot.settings | row.live, Basis.LIVE
+        reviews.append(reviewer.reviewed(case, live, basis))
     return reviews
 
 
-def _record_of(case: Case) -> str:
-    return case.decision.payload_hash if case.decision else ""
-
-
-def review_proposals(proposals: Sequence[Proposal]) -> list[Reviewed]:
-    """In the order given."""
-    found = Decision.objects.filter(proposal__in=[each.id for each in proposals]).order_by("id")
-    decisions, cases, records = {each.proposal_id: each for each in found}, [], []
-    for each in proposals:
-        decision, is_open = decisions.get(each.id), each.state == Bond.OPEN
-        cases.append(Case(each.set_number, call_of(each), decision, proposal=None if is_open else each))
-        records.append(None if is_open and not decision else _record_of(cases[-1]))
-    return review_calls(cases, records)
-
-
-def review_decision(
-    decision: Decision, record: ParsedRecord | None, change: Change | None, reviewer: Reviewer
-) -> Reviewed | None:
-    """The call that a change decision is about. None if neither the chain nor its record gives that call."""
-    call = _decided_call(decision, record, change)
-    if call is None:
-        return None
-    case = Case(decision.set_number, call, decision, change)
-    return reviewer.reviewed(case, _shown_live(record, call), is_pending=False)
-
-
-def review_calls(cases: Sequence[Case], records: Sequence[str | None]) -> list[Reviewed]:
-    """Each case comes with the hash of its record, which is None while it is pending."""
-    reviewer = Reviewer()
-    return [
-        reviewer.reviewed(case, live, is_pending=record is None)
-        for case, record, live in zip(cases, records, _values_before(cases, records), strict=True)
-    ]
-
-
-def _values_before(cases: Sequence[Case], records: Sequence[str | None]) -> list[Live | None]:
-    pairs = list(zip(cases, records, strict=True))
-    parsed = parsed_records([each for each in records if each])
-    current = iter(_mirrored([(case.set_number, case.call) for case, record in pairs if record is None]))
-    return [
-        next(current) if record is None else _shown_live(parsed.get(record), case.call)
-        for case, record in pairs
-    ]
+def _past_values(cases: Sequence[Case]) -> list[tuple[Live | None, Basis]]:
+    announced = values_at_the_end(cases)
+    lacking = [case.decision for case, live in zip(cases, announced, strict=True) if live is None]
+    records = parsed_records([each.payload_hash for each in lacking if each])
+    found: list[tuple[Live | None, Basis]] = []
+    for case, live in zip(cases, announced, strict=True):
+        change = case.change
+        has_run = bool(change and change.executed)
+        if change and change.snapshot_row and change.executed_at is None and has_run:
+            # The mirror has yet to read its run, and whatever came just before.
+            found.append((None, Basis.UNKNOWN))
+        elif live is not None or (has_run and case.call.setter is catalogue.TRANSFER):
+            found.append((live or {}, Basis.RAN if has_run else Basis.ENDED))
+        else:
+            shown = _shown_live(records.get(case.decision.payload_hash), case.call) if case.decision else None
+            found.append((shown, Basis.UNKNOWN if shown is None else Basis.JUDGED))
+    return found
 
 
 def is_about(record: ParsedRecord, call: DecodedCall) -> bool:

@@ -16,6 +16,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from governance.chain.calls import Call
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import Node
 from governance.chain.units import checksum, usdg
@@ -44,24 +45,33 @@ def current_values(setter: Setter, live: Live | None) -> dict[str, Any]:
 
 def read_live(node: Node, network: Network, contracts: Contracts, call: DecodedCall) -> dict[str, Any]:
     """The request's `live`, with numbers and addresses in the forms that its `call` has."""
+    if call.setter is catalogue.TRANSFER and contracts.features.known_getters:
+        return _read(node, {"treasury": network.usdg_token.call("balanceOf", contracts.executor.address)})
+    return read_overwritten(node, contracts, call)
+
+
+def read_overwritten(node: Node, contracts: Contracts, call: DecodedCall) -> dict[str, Any]:
+    """The part of `live` that the call would write over. It needs no network file."""
     setter = call.setter
     if call.is_misdirected:
         return MISDIRECTED.copy()
     # Sets before 3.5 lack some getters, and have shorter structs.
-    if setter is None or not contracts.features.known_getters:
+    if setter is None or setter is catalogue.TRANSFER or not contracts.features.known_getters:
         return {}
     contract = contracts.contract(setter.contract)
-    if setter is catalogue.TRANSFER:
-        reads = {"treasury": network.usdg_token.call("balanceOf", contract.address)}
-    elif setter is catalogue.SET_WORKER_ALLOWED:
+    if setter is catalogue.SET_WORKER_ALLOWED:
         return {"worker": {"allowed": node.read(contract.call("workerAllowed", call.values["account"]))}}
-    elif setter is catalogue.SET_MODEL:
+    if setter is catalogue.SET_MODEL:
         if call.values["id"] not in node.read(contract.call("ids")):
             return {"model": None}
         reads = {"model": contract.call("get", call.values["id"])}
     else:
         getters = [setter.group] if setter.group else [field.name for field in setter.fields]
         reads = {getter: contract.call(getter) for getter in getters}
+    return _read(node, reads)
+
+
+def _read(node: Node, reads: Mapping[str, Call]) -> dict[str, Any]:
     values = node.read_all(list(reads.values()))
     return {
         key: state_form(read.function.outputs[0], value)

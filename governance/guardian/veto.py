@@ -172,5 +172,5 @@ def set_behind(node: Node, chain_id: int, executor: str) -> Contracts:
         name: address for name, address in zip(getters, found, strict=True) if isinstance(address, str)
     }
     # Only an executor that shuts whole functions can say whether one is shut. Only ours has approvals.
-    release = OUR_RELEASE if isinstance(approver, str) else "3.5.0" if isinstance(shut, bool) else "3.3.0"
+    release = "3.3.0" if not isinstance(shut, bool) else OUR_RELEASE if isinstance(approver, str) else "3.5.0"
     return Contracts(chain_id, release, 0, addresses | {abi.EXECUTOR: executor})

@@ -198,7 +198,8 @@ class ReviewSerializer(CamelCaseSerializer):
     call = CallSerializer(source="review.call")
     basis = serializers.ChoiceField(
         [each.value for each in Basis],
-        help_text="Whether `before` is today's value, or the one that the judge saw.",
+        help_text="Whether `before` is today's value, the one just before the call ran, the one when it"
+        " ended without running or, where no event gives that, the one that the judge saw.",
     )
     differences = DifferenceSerializer(source="review.fields", many=True)
     keeps_floors = serializers.BooleanField(source="review.keeps_floors")

@@ -84,17 +84,17 @@ def present_change(change: Change, now: int) -> ChangePresenter:
 
 
 def present_changes(
-    changes: Sequence[Change], now: int, judged: Mapping[int, Reviewed | None] | None = None
+    changes: Sequence[Change], now: int, at_hand: Mapping[int, Reviewed | None] | None = None
 ) -> list[ChangePresenter]:
     """In the order given. The queries grow only with the number of contract sets.
 
-    `judged` has the reviews that are at hand, by decision. A change that has ended has its decision's.
+    `at_hand` has any reviews that were already made for their decisions, by decision.
     """
-    ended = {each.id: (judged or {}).get(each.decision_id) for each in changes if not each.is_pending(now)}
-    afresh = iter(review_changes([each for each in changes if not ended.get(each.id)], now))
+    known = {each.id: (at_hand or {}).get(each.decision_id) for each in changes}
+    afresh = iter(review_changes([each for each in changes if not known[each.id]], now))
     reading = is_reading_history()
     return [
-        ChangePresenter(change, ended.get(change.id) or next(afresh), status, now, reading)
+        ChangePresenter(change, known[change.id] or next(afresh), status, now, reading)
         for change, status in zip(changes, statuses(changes, now), strict=True)
     ]
 

@@ -10,7 +10,7 @@ from decisions.jev.basis_points import CERTAIN
 from decisions.records.derivation import name_tests
 from governance import provenance
 from governance.archive.records import parsed_records
-from governance.archive.reviews import Reviewed, Reviewer, review_decision
+from governance.archive.reviews import Reviewed, review_decisions
 from governance.chain.identifiers import NO
 from governance.chain.units import checksum, percent
 from governance.models import Ask, Attempt, Change, Decision, Event, Settings
@@ -204,9 +204,10 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
     records, asks = parsed_records(hashes), {ask.record_id: ask for ask in asked}
     voidable = {each.set_number for each in decisions if each.contracts.features.voiding}
     settings = {number: Settings.of(number) for number in voidable}
-    on_calls = [each.id for each in decisions if each.kind == Kind.CHANGE]
+    on_calls = [each for each in decisions if each.kind == Kind.CHANGE]
     changes = {each.decision_id: each for each in Change.objects.filter(decision__in=on_calls)}
-    reviewer, rows, unknown = Reviewer(), [], provenance.origins(each.id for each in decisions)
+    reviews = review_decisions(on_calls, records, changes)
+    rows, unknown = [], provenance.origins(each.id for each in decisions)
     for decision in decisions:
         record, ask = records.get(decision.payload_hash), asks.get(decision.payload_hash)
         # Whoever holds the brain's key can name one of our records for an answer that we never got.
@@ -215,10 +216,9 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
             ask = None
         judge = Judge(Source.FORGED) if is_forged else judge_of(record, ask.provider if ask else None)
         stopped = ask.stopped if ask else ""
-        change, reviewed, not_queued = changes.get(decision.id), None, ""
+        change, reviewed, not_queued = changes.get(decision.id), reviews.get(decision.id), ""
         if decision.kind == Kind.CHANGE:
             stopped = not_queued = stopped if decision.is_adopted and not change else ""
-            reviewed = review_decision(decision, record, change, reviewer)
         summary, transaction = (
             outcome_of(decision, judge, stopped),
             transactions.get(decision.first_event, ""),

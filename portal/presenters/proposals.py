@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from decisions.documents.proposal import ProposalText
 from governance.archive.circumstances import Case
-from governance.archive.reviews import Reviewed, review_calls, review_proposals
+from governance.archive.reviews import Reviewed, review_cases, review_proposals
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
 from governance.chain.units import brain, moment, percent
@@ -124,8 +124,8 @@ class ProposalPresenter:
 def resolutions_of(decisions: Sequence[Decision], now: int) -> list[Resolution]:
     """In the order given."""
     decided = present_decisions(decisions)
-    judged = {each.decision.id: each.reviewed for each in decided}
-    changes = present_changes([each.change for each in decided if each.change], now, judged)
+    reviews = {each.decision.id: each.reviewed for each in decided}
+    changes = present_changes([each.change for each in decided if each.change], now, reviews)
     queued = {each.change.decision_id: each for each in changes}
     return [Resolution(each, queued.get(each.decision.id)) for each in decided]
 
@@ -144,11 +144,11 @@ def present_proposals(proposals: Sequence[Proposal], now: int) -> list[ProposalP
     latest = {each.decided.decision.proposal_id: each for each in resolutions}
     # A later decision settles the bond, but takes nothing back that an earlier one queued.
     queued = {each.decided.decision.proposal_id: each for each in resolutions if each.queued}
-    judged = {key: resolution.decided.reviewed for key, resolution in latest.items()}
-    afresh = iter(review_proposals([each for each in proposals if not judged.get(each.id)]))
+    reviews = {key: resolution.decided.reviewed for key, resolution in (latest | queued).items()}
+    afresh = iter(review_proposals([each for each in proposals if not reviews.get(each.id)], now))
     rows, reading = [], is_reading_history()
     for proposal in proposals:
-        reviewed = judged.get(proposal.id) or next(afresh)
+        reviewed = reviews.get(proposal.id) or next(afresh)
         resolution = queued.get(proposal.id) or latest.get(proposal.id)
         bond = _bond_state(proposal, latest.get(proposal.id), now)
         if reading and proposal.state == Bond.OPEN and now > proposal.deadline:
@@ -228,13 +228,12 @@ def present_motions(motions: Sequence[Motion], now: int) -> list[MotionPresenter
     # A decision that only names the record, and does not carry its answer, has no `ask`.
     carrying = [each for each in resolutions_of(list(decisions), now) if each.decided.ask]
     resolutions = {each.decided.decision.payload_hash: each for each in carrying}
-    records = [answers.get(motion.id) for motion in motions]
-    decided = {record: each.decided.decision for record, each in resolutions.items()}
-    cases = [
-        Case(motion.contract_set_id, call, decided.get(record or ""))
-        for motion, call, record in zip(motions, calls, records, strict=True)
-    ]
-    reviews = review_calls(cases, records)
+    cases = []
+    for motion, call in zip(motions, calls, strict=True):
+        resolution = resolutions.get(answers.get(motion.id, ""))
+        decided = (resolution.decided.decision, resolution.decided.change) if resolution else ()
+        cases.append(Case(motion.contract_set_id, call, *decided))
+    reviews = review_cases(cases, now)
     return [
         MotionPresenter(motion, reviewed, asks.get(motion.id), resolutions.get(answers.get(motion.id, "")))
         for motion, reviewed in zip(motions, reviews, strict=True)

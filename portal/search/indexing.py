@@ -151,9 +151,10 @@ def _postings(events: list[tuple[int, str, str]]) -> tuple[set[tuple[int, int]],
 
 def _what_calls_do(proposal_ids: set[int], change_ids: set[int]) -> Iterator[tuple[int, str]]:
     """The first event of each, and the title that the site gives it now. Any later event may reword it."""
+    now = Cursor.load().now
     if proposals := list(Proposal.objects.filter(id__in=proposal_ids)):
-        for proposal, reviewed in zip(proposals, review_proposals(proposals), strict=True):
+        for proposal, reviewed in zip(proposals, review_proposals(proposals, now), strict=True):
             yield proposal.first_event, reviewed.review.title
     if changes := list(Change.objects.filter(id__in=change_ids)):
-        for change, reviewed in zip(changes, review_changes(changes, Cursor.load().now), strict=True):
+        for change, reviewed in zip(changes, review_changes(changes, now), strict=True):
             yield change.first_event, reviewed.review.title

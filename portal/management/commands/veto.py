@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,9 @@ from governance.chain.rpc import Node, NodeError, node_for
 from governance.chain.sending import Transactor
 from governance.chain.units import UnitError, checksum, parse_address
 from governance.constitution import timelock
+from governance.constitution.decoding import DecodedCall
 from governance.constitution.floors import Floors
-from governance.constitution.review import review
+from governance.constitution.review import read_overwritten, review
 from governance.constitution.timelock import VetoScope
 from governance.guardian import veto
 from governance.guardian.veto import Seat, parse_reason, safe_file
@@ -135,14 +137,20 @@ class Command(PortalCommand):
             if self.contracts.features.shuts_functions:
                 self.tell("A veto also shuts the whole function that it calls, until the admin clears it.")
             return
-        floors = Floors(on_chain=change.call.is_amendment)
-        self.tell(f"Change {self.number}: {review(change.call, None, floors).title}")
+        self.tell(f"Change {self.number}: {self._title(change.call)}")
         self.tell(timelock.what_a_veto_shuts(self.contracts, change.call, scope))
         if scope == VetoScope.FUNCTION:
             for other in veto.also_stopped(self.node, self.contracts, change, count, self.node.now()):
-                self.tell(f"It also stops change {other.number}: {review(other.call, None, floors).title}")
+                self.tell(f"It also stops change {other.number}: {self._title(other.call)}")
         if advice := timelock.the_other_veto(self.contracts, change.call, scope):
             self.tell(f"{advice} --scope chooses.")
+
+    def _title(self, call: DecodedCall) -> str:
+        """From the live values, as the desk has it. A veto goes ahead even if they cannot be read."""
+        live = None
+        with suppress(NodeError, Revert):
+            live = read_overwritten(self.node, self.contracts, call)
+        return review(call, live, Floors(on_chain=call.is_amendment)).title
 
     def _write(self, seat: Seat, call: Call, scope: VetoScope) -> dict[str, Any]:
         path, data = Path(self.options["safe_file"]), "0x" + call.data.hex()

@@ -140,3 +140,9 @@ def test_on_a_built_in_network_the_command_names_it_and_the_old_sets_executor(se
         "--executor",
         "0xA03614B09Dcc3813eD665a1693123f2a4f2C2483",
     ]
+
+
+def test_it_names_only_what_the_change_would_change(market, veto):
+    live = market.read(market.board.call("feeBps"))
+    change = market.queue(market.board.call("setFee", 900, market.executor.address))
+    assert f"Change {change}: Raise the fee from {live / 100:g}% to 9%\n" in veto(change)

@@ -71,12 +71,12 @@ def test_a_breach_is_in_the_first_line_and_the_keeper_says_why_it_waits(market, 
     assert "Our keeper does not run a change that breaches the constitution." in shown.text
 
 
-def test_a_record_about_another_call_gives_no_values_before(market, sync, client):
+def test_the_values_before_come_from_the_chain_whatever_the_record_says(market, sync, client):
     call = market.board.call("setFee", 500, market.admin)
     other = a_change({"target": market.board.address, "function": "setFee", "args": [100, market.admin]})
     market.execute(market.queue(call, market.decide_change(call, **hold(record_of(other).payload))))
     sync()
     for path in ("/changes/1/", "/decisions/1/"):
         shown = read(client, path)
-        assert "the fee to 5%" in shown.heading
-        assert "The values before are not known here" in shown.text
+        assert "the fee from 3% to 5%" in shown.heading
+        assert "just before it ran" in shown.text
