@@ -7,6 +7,7 @@ from governance.chain.abi import BOARD, BONDS
 from governance.chain.identifiers import YES
 from governance.chain.signing import RawCall
 from governance.chain.units import brain, checksum, moment, parse_address
+from governance.deployment.plan import FAUCET_DRAW
 from governance.models import Change, Claim, Proposal, Task
 from governance.models.decisions import Kind
 from portal.actions.plans import Action, ActionForm, Emits, Plan, Reaches, Refusal, Situation, Step
@@ -129,17 +130,22 @@ def _draw(cleaned: dict[str, Any], situation: Situation) -> Plan:
     reverts = node.simulate_all(
         [token.call("faucet") for token in tokens.values()], situation.sender, situation.now
     )
+    # The size of a draw is known only for the tokens that a practice network deploys.
+    amount = f"{FAUCET_DRAW:,} " if situation.network.practice else ""
     steps = []
     for (symbol, token), revert in zip(tokens.items(), reverts, strict=True):
         if revert is None:
             balance = token.call("balanceOf", situation.sender)
-            steps.append(
-                Step(f"Draw test {symbol}", token.call("faucet"), Reaches(balance, node.read(balance) + 1))
-            )
+            until = Reaches(balance, node.read(balance) + 1)
+            steps.append(Step(f"Draw {amount}test {symbol}", token.call("faucet"), until))
     if not steps:
         waits = (revert.sentence for revert in reverts if revert and revert.name == "TooSoon")
         raise Refusal(next(waits, "This network's tokens have no faucet."))
-    return Plan("Your account gets a day's test tokens, which are worth nothing.", tuple(steps))
+    description = "Your account gets a day's test tokens, which are worth nothing."
+    if situation.network.practice:
+        gas = f"{PRACTICE_GAS_MONEY // 10**18} test ETH"
+        description += f" If it was short of gas money, it has just been sent {gas}, with nothing to sign."
+    return Plan(description, tuple(steps))
 
 
 FAUCET = Action("faucet", "Get test tokens", _draw, intro="On the practice network it gives gas money too.")

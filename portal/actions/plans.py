@@ -139,6 +139,15 @@ class ActionForm(forms.Form):
     def adapt(self) -> None:
         """Fit the fields, and their starting values, to the situation."""
 
+    @property
+    def entries(self) -> dict[str, Any]:
+        """The cleaned value of each field that was sent, less the signature, which comes after the review."""
+        return {
+            name: self.cleaned_data.get(name)
+            for name, field in self.fields.items()
+            if name != "signature" and not field.widget.value_omitted_from_data(self.data, {}, name)
+        }
+
 
 @dataclass(frozen=True)
 class Action:

@@ -30,12 +30,15 @@ from governance.chain.units import (
     usdg,
 )
 from governance.models import Task, Worker
+from governance.models.indexes import first_rows
+from governance.models.tasks import Status
 from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Signing, Situation, Step
 from portal.actions.sealing import UNTRIED, SealFields, signing_for, try_brief
 from portal.actions.starting_briefs import STARTING_BRIEFS
 from portal.presenters.judges import is_practice_judge_next, who_reads
 from portal.presenters.practice_judge import KEY_NEEDED, brief_needs_key
 from portal.presenters.summaries import is_reading_history
+from portal.presenters.tasks import brief_of
 from portal.web.forms import TextField, UnitField
 
 NO_HIRE = "Nobody would be hired, and the bounty would wait in escrow until the task ended."
@@ -43,6 +46,7 @@ TOO_HIGH = f"Even right work seldom reaches a bar above {percent(HIGHEST_BAR)}."
 # The contract measures a duration from the block, and a wallet takes time to sign.
 TIME_TO_SIGN = 600
 CLOCK_DRIFT = 60
+LATEST_TASKS = 100
 _FIELD_OF = {"title": "title", "text": "brief", "levels": "levels", "pass_index": "paid_levels"}
 
 
@@ -76,6 +80,23 @@ def _findings(brief: Brief, bounty: int, situation: Situation) -> Iterator[str]:
     yield _shortage(bounty, situation)
     if is_practice_judge_next() and brief_needs_key(brief):
         yield f"{KEY_NEEDED} Here even good work on this task would be rejected, and the bounty refunded."
+
+
+def _posted_before(brief: Brief, brief_hash: str, situation: Situation) -> tuple[str, ...]:
+    """A warning if one of the poster's latest tasks has this brief, and was not refunded."""
+    own = Task.objects.filter(poster=situation.sender).in_set(situation.set_number)
+    latest = [task for task in first_rows(own, ["-id"], LATEST_TASKS) if task.status != Status.REFUNDED]
+    same = next((task for task in latest if task.brief_hash == brief_hash), None)
+    namesake = next((task for task in latest if task.title == brief.title), None)
+    # A seal is salted afresh each time, so the same brief then has another hash.
+    if not same and namesake and brief.seal and (earlier := brief_of(namesake)[0]) and earlier.seal:
+        resealed = earlier.text.replace(earlier.seal.sha256, brief.seal.sha256)
+        same = namesake if replace(earlier, text=resealed) == brief else None
+    if not same:
+        return ()
+    return (
+        f"You have already posted this brief, as task {same.number}. This would post and pay for it again.",
+    )
 
 
 def brief_warnings(brief: Brief, bounty: int, situation: Situation) -> tuple[str, ...]:
@@ -113,6 +134,7 @@ class PostForm(SealFields):
         } | dict(self.initial)
         # Whoever chose the salt, as in a link to this form, could test guesses at a key against its hash.
         self.initial["salt"] = new_salt()
+        self.fields["levels"].widget.attrs["data-with"] = "paid_levels"
         self.fields["brief"].help_text = f"Markdown, and public for good. {start.advice}"
         if config:
             self.fields["bounty"].help_text = f"At least {usdg(config['minBounty'])}."
@@ -226,8 +248,9 @@ def _post(cleaned: dict[str, Any], situation: Situation) -> Plan:
         f"{usdg(bounty - fee)} after a fee of {usdg(fee)}. Otherwise all of it comes back to you. "
         f"{way_out}"
     )
+    warnings = _posted_before(brief, brief_hash, situation) + brief_warnings(brief, bounty, situation)
     description += f" {who_reads(situation.contracts)}"
-    plan = Plan(description, (step,), brief_warnings(brief, bounty, situation), details=_preview(brief))
+    plan = Plan(description, (step,), warnings, details=_preview(brief))
     return _with_tests(plan, cleaned, situation)
 
 

@@ -1,25 +1,33 @@
-"""From a plan to simulated transactions that are fit to sign, and telling when a signed one has happened."""
+"""From a plan to simulated transactions that are fit to sign."""
 
-import re
 from collections import Counter
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from django.core import signing
-
 from decisions.keccak import keccak_hex
-from governance.chain.identifiers import worker_address
 from governance.chain.reverts import Revert
-from governance.chain.rpc import NodeError, RateLimited, current_node
-from governance.chain.units import DAY, checksum
+from governance.chain.rpc import NodeError, RateLimited
+from governance.chain.units import checksum
 from governance.client.trial import Trial
-from governance.models import Cursor, Event, Task, row_about
-from governance.models.events import position
-from portal.actions.plans import Action, Emits, Plan, Reaches, Refusal, Situation, Step
+from governance.models import Cursor, Task
+from governance.models.tasks import Status
+from portal.actions.plans import Action, ActionForm, Plan, Reaches, Refusal, Situation, Step
 
 BUSY = "The chain's node is busy, so this could not be checked. Try again in a few seconds."
-_SALT = "portal.actions.preparing"
+_TOKEN_FAILURES = ("", "Error", "TransferMismatch")
+_STANDING = {
+    Status.OPEN: "Nobody is hired for task {}",
+    Status.HIRED: "A worker has been hired for task {} and has yet to deliver",
+    Status.SUBMITTED: "The work for task {} has already been delivered",
+    Status.GRADED: "The work for task {} has already been delivered and graded",
+    Status.DISPUTED: "The work for task {} has already been delivered, and its grade disputed",
+    Status.RULED: "The work for task {} has already been delivered and ruled on",
+    Status.APPEALED: "The work for task {} has already been delivered, and its ruling appealed",
+    Status.PAID: "The work for task {} has already been delivered and paid",
+    Status.REFUNDED: "Task {} has already been refunded",
+}
 
 
 @dataclass(frozen=True)
@@ -44,10 +52,10 @@ class Prepared:
         """Only of work that this sender could deliver now, so the sandbox is lent for nothing else."""
         return self.plan.trial() if self.plan.trial and not self.blocker else None
 
-    @property
-    def marks(self) -> set[str]:
-        """A short hash of each sentence of the review, to tell whether it changed before the signing."""
+    def marks(self, form: ActionForm) -> set[str]:
+        """A short hash of each entry and sentence of the review, to tell if any changes before signing."""
         words = (self.plan.description, *self.plan.warnings, *(step.label for step in self.steps))
+        words += tuple(f"{name}={value!r}" for name, value in form.entries.items())
         sender = self.situation.sender
         return {keccak_hex(f"{sender} {each}".encode(errors="replace"))[2:18] for each in words}
 
@@ -92,25 +100,37 @@ def _shortfall(plan: Plan, situation: Situation) -> str:
     return ""
 
 
-def _simulated(plan: Plan, situation: Situation) -> Prepared:
+def _simulated(action: Action, plan: Plan, situation: Situation) -> Prepared:
     steps = _with_approvals(plan, situation)
     if plan.blocker or not (steps and situation.has_sender):
         return Prepared(plan, situation, steps, blocker=plan.blocker)
     node, sender, now = situation.node, situation.sender, situation.now
-    if shortfall := _shortfall(plan, situation):
+    # Without its approval or its tokens a call fails in the token, but a refusal that the contract names
+    # comes sooner, and no balance would mend it.
+    reverts = node.simulate_all([step.call for step in steps], sender, now)
+    refused = next((each for each in reverts if each and each.name not in _TOKEN_FAILURES), None)
+    if not refused and (shortfall := _shortfall(plan, situation)):
         draws = node.simulate_all(
             [step.pays.token.call("faucet") for step in steps if step.pays], sender, now
         )
         return Prepared(plan, situation, steps, blocker=shortfall, faucet_helps=None in draws)
-    # Without its approval a call fails in the token, but a refusal that the contract names comes sooner.
-    reverts = node.simulate_all([step.call for step in steps], sender, now)
-    for step, revert in zip(steps, reverts, strict=True):
-        if revert and (step is steps[0] or revert.name not in ("", "Error", "TransferMismatch")):
-            return Prepared(plan, situation, steps, blocker=revert.sentence)
-    gas = node.dry_run([steps[0].call], sender, now)[0]
-    if isinstance(gas, Revert):
-        return Prepared(plan, situation, steps, blocker=gas.sentence)
-    return Prepared(plan, situation, steps, gas)
+    outcome = refused or reverts[0] or node.dry_run([steps[0].call], sender, now)[0]
+    if not isinstance(outcome, Revert):
+        return Prepared(plan, situation, steps, outcome)
+    if action.previews:
+        return Prepared(plan, situation, steps, blocker=outcome.sentence)
+    # Terms that this sender cannot have are not shown as if it could.
+    raise outcome
+
+
+def _in_words(revert: Revert, situation: Situation) -> str:
+    """The board says only that a task is at another step, so it is asked which. The mirror may be behind."""
+    if revert.name == "BadStatus" and isinstance(task := situation.target, Task):
+        with suppress(NodeError, Revert):
+            status = situation.node.read(situation.contracts.board.call("get", task.number))["status"]
+            if standing := _STANDING.get(status):
+                return f"{standing.format(task.number)}, so this cannot be done now."
+    return revert.sentence
 
 
 def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
@@ -118,9 +138,9 @@ def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pre
     if not (situation.has_sender or action.previews):
         raise Refusal("Connect a wallet to see what this would do.")
     try:
-        return _simulated(action.plan(cleaned, situation), situation)
+        return _simulated(action, action.plan(cleaned, situation), situation)
     except Revert as revert:
-        raise Refusal(revert.sentence) from revert
+        raise Refusal(_in_words(revert, situation)) from revert
     except Refusal as refusal:
         if isinstance(situation.target, Task) and (progress := Cursor.load().progress):
             raise Refusal(f"{refusal} That goes by the history read so far. {progress}") from refusal
@@ -139,54 +159,3 @@ def prepare(action: Action, cleaned: dict[str, Any], situation: Situation) -> Pr
     if prepared.blocker:
         raise Refusal(prepared.blocker)
     return prepared
-
-
-def watch_for(prepared: Prepared) -> str:
-    """A signed token that says what will show the first step to be done. The browser polls with it."""
-    step, situation = prepared.steps[0], prepared.situation
-    watch: dict[str, Any] = {
-        "label": step.label,
-        "last": len(prepared.steps) == 1,
-        "ends_at": prepared.plan.ends_at,
-    }
-    if isinstance(step.until, Emits):
-        after = situation.node.block().number
-        watch |= {"event": asdict(step.until), "set": situation.set_number, "after": after}
-    else:
-        view = step.until.view
-        watch |= {"view": {"to": view.to, "data": "0x" + view.data.hex()}, "amount": step.until.amount}
-    return signing.dumps(watch, salt=_SALT)
-
-
-def read_watch(token: str) -> dict[str, Any]:
-    """Open a token that `watch_for` signed. Raises `BadSignature`."""
-    return dict(signing.loads(token, salt=_SALT, max_age=7 * DAY))
-
-
-def _page_of(event: Event) -> str:
-    kind, _, key = event.about.partition(":")
-    if kind == "worker":
-        return f"/workers/{worker_address(key.partition(':')[2])}/"
-    row = row_about(event.about)
-    return row.get_absolute_url() if row else "/"
-
-
-def page_when_done(watch: dict[str, Any]) -> str | None:
-    """The page to end on, or None while the step has not happened. Raises `NodeError`."""
-    if "view" in watch:
-        reached = int(current_node().request("eth_call", watch["view"], "latest"), 16) >= watch["amount"]
-        return (watch["ends_at"] or "/") if reached else None
-    name, args = watch["event"]["name"], watch["event"]["args"]
-    later = Event.objects.filter(id__gte=position(watch["after"] + 1), set_number=watch["set"], name=name)
-    for event in later.order_by("id"):
-        if args.items() <= event.args.items():
-            return str(watch["ends_at"] or _page_of(event))
-    return None
-
-
-def has_succeeded(transaction_hash: str) -> bool | None:
-    """Whether the transaction succeeded. None until it is mined. Raises `NodeError`."""
-    if not re.fullmatch("0x[0-9a-fA-F]{64}", transaction_hash):
-        return None
-    receipt = current_node().receipts([transaction_hash])[0]
-    return receipt.succeeded if receipt else None

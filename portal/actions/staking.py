@@ -78,6 +78,14 @@ class AmountForm(ActionForm):
     amount = UnitField(parse_brain, label="Amount", help_text="In BRAIN.")
 
 
+class AddStakeForm(AmountForm):
+    def adapt(self) -> None:
+        worker, minimum = mirrored_worker(self.situation), self.situation.settings.get("minStake", 0)
+        if worker and worker.staked < minimum:
+            self.initial.setdefault("amount", brain(minimum - worker.staked))
+            self.fields["amount"].help_text = f"In BRAIN. You are hired only with {brain(minimum)} in all."
+
+
 class UnstakeForm(AmountForm):
     def adapt(self) -> None:
         if worker := mirrored_worker(self.situation):
@@ -132,7 +140,7 @@ def _withdraw(cleaned: dict[str, Any], situation: Situation) -> Plan:
 
 
 SET_PRICE = Action("set-price", "Set your price", _set_price, PriceForm)
-ADD_STAKE = Action("add-stake", "Add to your stake", _add_stake, AmountForm)
+ADD_STAKE = Action("add-stake", "Add to your stake", _add_stake, AddStakeForm)
 UNSTAKE = Action("unstake", "Unstake", _unstake, UnstakeForm)
 WITHDRAW = Action("withdraw", "Withdraw your stake", _withdraw)
 

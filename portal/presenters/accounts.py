@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 from django.db.models import Q, QuerySet
 
@@ -129,8 +130,9 @@ def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:
         )
         if worker.staked < minimum:
             detail = f"You have staked {brain(worker.staked)}, and are not hired below {brain(minimum)}."
+            form = "/actions/add-stake/?" + urlencode({"amount": brain(minimum - worker.staked)})
             yield AgendaItem(
-                f"{key}:{worker.staked}", "Top up", "Your stake", detail, url, _last_change(worker)
+                f"{key}:{worker.staked}", "Top up", "Your stake", detail, form, _last_change(worker)
             )
         elif not worker.allowed and not applied.exists():
             detail = "You have staked, and are hired only once an application is allowed."

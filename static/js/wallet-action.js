@@ -1,20 +1,22 @@
 // Every action's page: keeps the review level with the form, then signs each step and follows it.
 
-import { ask, csrfToken, inWords, send, signMessage, wallet } from "./wallet.js";
+import { dropDraft, entries, hasDraft, keepDraft } from "./drafts.js";
+import { lookFor, pause, sendStep, unanswered } from "./wallet-steps.js";
+import { ask, csrfToken, inWords, signMessage, wallet } from "./wallet.js";
 
 const form = document.getElementById("action-form");
 const sender = form.elements.namedItem("sender");
-const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+const region = document.getElementById("review");
+// One element outlasts every review, so that a fresh one wipes no message.
+const progress = document.getElementById("progress");
 let signing = false;
 let latest = 0;
 let timer;
+let reviewFailed = false;
 
-function tell(text, tone = "info") {
-  Object.assign(document.getElementById("progress"), { className: `notice tone-${tone}`, textContent: text });
-}
-
-async function renewToken() {
-  form.elements.namedItem("csrfmiddlewaretoken").value = await csrfToken();
+function tell(text, tone = "info", ...controls) {
+  Object.assign(progress, { className: `notice tone-${tone}`, textContent: text }).append(...controls);
+  reviewFailed = false;
 }
 
 // The fields themselves stay, so that the caret and the undo history do.
@@ -28,39 +30,59 @@ function showErrors(page) {
   }
 }
 
+async function fetchReview() {
+  const token = await csrfToken();
+  const body = entries(form);
+  body.set("csrfmiddlewaretoken", token);
+  if (!hasDraft()) body.set("untouched", "");
+  const response = await fetch(location.pathname, { method: "POST", body });
+  return [new DOMParser().parseFromString(await response.text(), "text/html"), response.status];
+}
+
 async function review() {
   clearTimeout(timer);
   const turn = ++latest;
-  const region = document.getElementById("review");
   region.dataset.stale = "";
-  try {
-    await renewToken();
-    const response = await fetch(location.pathname, { method: "POST", body: new URLSearchParams(new FormData(form)) });
-    const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    const fresh = page.getElementById("review");
-    if (turn !== latest || signing) return;
-    if (!fresh) return tell(`The review could not be renewed: the portal answered with error ${response.status}.`, "bad");
-    const open = [...region.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
-    for (const summary of fresh.querySelectorAll("details > summary")) summary.parentElement.open ||= open.includes(summary.textContent);
-    region.replaceChildren(...fresh.childNodes);
-    showErrors(page);
-    document.dispatchEvent(new Event("htmx:afterSwap"));
-  } catch {
-    tell("The portal cannot be reached, so this review may be out of date.", "bad");
-  } finally {
-    if (turn === latest) delete region.dataset.stale;
+  const [page, status] = await fetchReview().catch(() => []);
+  if (turn !== latest) return;
+  delete region.dataset.stale;
+  if (signing) return;
+  const fresh = page?.getElementById("review");
+  if (!fresh) {
+    tell(`${page ? `The portal answered with error ${status}` : "The portal cannot be reached"}, so this review may be out of date.`, "bad");
+    reviewFailed = true;
+    return;
   }
+  if (reviewFailed) tell("");
+  const open = [...region.querySelectorAll("details[open] > summary")].map((summary) => summary.textContent);
+  for (const summary of fresh.querySelectorAll("details > summary")) summary.parentElement.open ||= open.includes(summary.textContent);
+  fresh.querySelector("#progress").replaceWith(progress);
+  region.replaceChildren(...fresh.childNodes);
+  showErrors(page);
+  document.dispatchEvent(new Event("htmx:afterSwap"));
 }
 
-// Not a receipt: the hash that a Safe returns never gets one, and a wallet may replace a transaction.
-async function follow({ watch }, hash) {
-  for (let wait = 150; ; wait = Math.min(wait * 1.3, 4000)) {
-    await pause(wait);
-    const reply = await ask(`/actions/progress/?${new URLSearchParams({ watch, hash })}`).catch(() => ({}));
-    if (reply.failed) throw new Error(reply.failed);
-    if (reply.done) return reply;
-    if (wait === 4000) tell("Still waiting. A Safe first needs its other owners to sign. You can leave this page: the step goes through without it.");
+// Returns whether the sender's unanswered step turned out to have ended this action. Nothing is offered meanwhile.
+async function hasEnded() {
+  const step = sender.value && unanswered(sender.value);
+  if (!step) return false;
+  region.dataset.looking = "";
+  const found = await lookFor(sender.value, tell).finally(() => delete region.dataset.looking);
+  if (found?.url) {
+    const link = Object.assign(document.createElement("a"), { href: found.url, textContent: "See it" });
+    tell(`Your last step here went through: “${step.label}”. `, "good", link);
+  } else if (!found && step.hash) {
+    tell(`“${step.label}” was sent, and is not on the chain. If it still waits in your wallet or Safe, signing again may do it twice.`, "warn");
+  } else {
+    tell("");
   }
+  return Boolean(found?.url);
+}
+
+async function resume() {
+  if (signing || "looking" in region.dataset || !unanswered(sender.value)) return;
+  await hasEnded().catch((error) => tell(inWords(error), "bad"));
+  await review();
 }
 
 function mark(label, done) {
@@ -71,7 +93,7 @@ function mark(label, done) {
 
 // Each step is prepared and simulated afresh, just before the wallet sees it.
 async function signAll(reviewed) {
-  const fields = { ...Object.fromEntries(new FormData(form)), reviewed };
+  const fields = { ...Object.fromEntries(entries(form)), reviewed };
   const finished = new Set();
   for (let lag = 0; lag < 30; ) {
     tell("Checking against the chain…");
@@ -89,9 +111,7 @@ async function signAll(reviewed) {
     if (step.message) {
       fields.signature = await signMessage(step.message, fields.sender);
     } else {
-      const hash = await send(step.transaction);
-      tell("Sent. Waiting for it to show on the chain…");
-      const { url } = await follow(step, hash);
+      const { url } = await sendStep(fields.sender, step, tell);
       if (url) return url;
     }
     mark(step.label, true);
@@ -103,43 +123,51 @@ async function signAll(reviewed) {
 async function start(button) {
   if (!wallet.account) return document.getElementById("wallet").showModal();
   signing = button.disabled = form.inert = true;
+  let failure;
   try {
-    location.assign(await signAll(button.dataset.reviewed));
+    if (!(await hasEnded())) {
+      const url = await signAll(button.dataset.reviewed);
+      dropDraft();
+      return location.assign(url);
+    }
   } catch (error) {
-    signing = button.disabled = form.inert = false;
-    await review();
-    // The fresh review may already give the same reason.
-    if (!document.getElementById("obstacle")?.textContent.includes(error.message)) tell(inWords(error), "bad");
-    (document.getElementById("sign") ?? document.getElementById("summary")).focus();
+    failure = error;
+    tell("");
   }
+  signing = button.disabled = form.inert = false;
+  sender.value = wallet.account || sender.value;
+  await review();
+  // The fresh review may already give the same reason.
+  if (failure && !document.getElementById("obstacle")?.textContent.includes(failure.message)) tell(inWords(failure), "bad");
+  (document.getElementById("sign") ?? document.getElementById("summary")).focus();
 }
 
 function adoptAccount() {
-  if (!wallet.account || wallet.account === sender.value) return;
+  if (signing || !wallet.account || wallet.account === sender.value) return;
   sender.value = wallet.account;
-  if (!signing) review();
+  review();
+  resume();
 }
 
 form.addEventListener("input", () => {
+  region.dataset.stale = "";
+  latest += 1;
   clearTimeout(timer);
   timer = setTimeout(review, 400);
+});
+// Enter in a form of one field would leave for a page that a reload sends again.
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  review();
 });
 document.addEventListener("click", ({ target }) => target.closest("#sign") && start(target.closest("#sign")));
 document.addEventListener("click", ({ target }) => target.closest("[data-reviews]") && !signing && review());
 // What was in the way, such as a short balance, may have been put right in another tab.
 document.addEventListener("visibilitychange", () => !document.hidden && !signing && document.getElementById("obstacle") && review());
 document.addEventListener("wallet:account", adoptAccount);
-document.addEventListener("wallet:changed", async (event) => {
-  event.preventDefault();
-  if (signing) return;
-  sender.value = wallet.account;
-  await renewToken();
-  form.submit();
-});
-// Going back may bring this page out of the browser's cache, in the middle of its signing.
-addEventListener("pageshow", ({ persisted }) => {
-  if (!persisted) return;
-  signing = form.inert = false;
-  review();
-});
+document.addEventListener("wallet:changed", (event) => signing && event.preventDefault());
+// Going back may bring this page out of the browser's cache, with an older draft or in the middle of its signing.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+if (keepDraft(form, review)) review();
 adoptAccount();
+resume();

@@ -80,7 +80,7 @@ export async function send(transaction) {
   return wallet.provider.request({ method: "eth_sendTransaction", params: [transaction] });
 }
 
-// A page that holds typed text cancels the event, and renews itself in its own way.
+// A page that is in the middle of signing cancels the event.
 function renew() {
   if (document.dispatchEvent(new Event("wallet:changed", { cancelable: true }))) location.reload();
 }

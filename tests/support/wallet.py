@@ -62,6 +62,8 @@ class Wallet:
         self.known_chains, self.unknown_chain_code = {self.chain}, unknown_chain_code
         self.declines = set()
         """The methods that its user says no to."""
+        self.loses_reply = lambda transaction: False
+        """Whether it sends this transaction and then answers with an error."""
         self.requests, self.sent = [], []
         self.binding = "wallet_" + name.replace(" ", "")
         info = {"uuid": self.binding, "name": name, "rdns": f"test.{self.binding}", "icon": _ICON}
@@ -114,9 +116,12 @@ class Wallet:
                 return self.sign_message(bytes.fromhex(first[2:]).decode())
             case "eth_sendTransaction":
                 self.sent.append(first)
-                return self.send(
+                sent = self.send(
                     RawCall(first["to"], bytes.fromhex(first["data"][2:])), int(first["gas"], 16)
                 )
+                if self.loses_reply(first):
+                    raise WalletError(-32603)
+                return sent
         raise WalletError(4200)
 
 

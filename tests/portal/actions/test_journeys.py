@@ -28,14 +28,13 @@ def product(tmp_path_factory):
 
 
 class Visitor:
-    """Starts with gas money and nothing else."""
+    """Starts with a new key, and not even gas money."""
 
     def __init__(self, page, product):
         self.page, self.product = page, product
         self.network = load_network(str(product.data / "network.json"))
         self.node, key = Node(self.network.rpc, skips=True), "0x" + secrets.token_hex(32)
         self.address = Signer(key).address
-        self.node.request("anvil_setBalance", self.address, hex(10**18))
         self.wallet = Wallet(page, self.node, {self.address: key})
         self.open("/actions/faucet/")
         self.wallet.connect()

@@ -5,9 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from governance.archive.briefs import stored_brief
+from governance.chain.signing import Signer
+from governance.models import Task
 from tests.support.browser import PHONE, axe_violations, overflow
 from tests.support.market import USDG
 from tests.support.safe import Safe
+from tests.support.uploads import hired
 from tests.support.wallet import SafeWallet, Wallet, sign, sign_in
 
 pytestmark = [pytest.mark.browser, pytest.mark.django_db(transaction=True)]
@@ -77,7 +81,7 @@ def test_what_was_typed_survives_connecting_and_a_change_of_account(page, visit,
         wallet.switch_to(market.proposer)
     expect(page.get_by_label("Title")).to_have_value("My own title")
     assert page.get_attribute("#wallet", "data-viewer") == ""
-    assert page.input_value("[name=sender]") == market.proposer
+    expect(page.locator("[name=sender]")).to_have_value(market.proposer)
 
 
 def test_a_safe_signs_in_and_the_page_follows_the_event(page, visit, market, sync):
@@ -128,3 +132,102 @@ def test_the_three_main_forms_fit_a_phone_and_pass_axe(page, visit):
         visit(path)
         assert page.is_visible("#sign")
         assert (axe_violations(page), overflow(page)) == ([], 0)
+
+
+def reviewed(page, words):
+    expect(page.locator("#review:not([data-stale])")).to_contain_text(words)
+
+
+def test_a_draft_outlasts_a_reload_back_and_a_template_and_is_what_is_signed(
+    page, visit, wallet_of, market, sync
+):
+    wallet, typed = wallet_of(market.poster), {"Brief": "My own.", "Quality levels": "A\nB\nC", "Bounty": "7"}
+    visit(NEW_TASK)
+    wallet.connect()
+    for label, text in typed.items():
+        page.get_by_label(label, exact=True).fill(text)
+    page.get_by_label("Title").fill("")
+    expect(page.get_by_label("Title")).to_have_attribute("aria-invalid", "true")
+    page.get_by_label("Title").fill("Mine")
+
+    def leave_and_go_back():
+        visit("/tasks/")
+        page.go_back()
+
+    def discard_and_undo():
+        page.get_by_role("button", name="Discard it").click()
+        reviewed(page, "The board holds 2.00 USDG")
+        expect(page.get_by_label("Brief", exact=True)).to_have_value(re.compile("invoice"))
+        page.get_by_role("button", name="Bring it back").click()
+
+    change_template = page.get_by_role("link", name="Extraction").click
+    for move in (page.reload, leave_and_go_back, change_template, discard_and_undo):
+        move()
+        reviewed(page, "The board holds 7.00 USDG")
+        assert {label: page.get_by_label(label, exact=True).input_value() for label in typed} == typed
+    page.set_viewport_size(PHONE)
+    assert (axe_violations(page), overflow(page)) == ([], 0)
+
+    # As a browser or an extension might, with no event.
+    page.evaluate("document.getElementById('id_levels').value = 'X\\nY\\nZ'")
+    page.click("#sign")
+    reviewed(page, "Something has changed since this was shown")
+    assert wallet.sent == []
+    page.click("#sign")
+    mirror_until(page, sync, lambda: page.url.endswith("/tasks/1/"))
+    brief = stored_brief(task := Task.objects.get())
+    assert (task.bounty, brief.levels, brief.paid_levels) == (7 * USDG, ("X", "Y", "Z"), ("X", "Y"))
+    visit(NEW_TASK)
+    expect(page.get_by_label("Bounty")).to_have_value("2.00 USDG")
+
+
+def test_a_delivery_outlasts_a_reload_and_back(page, visit, market):
+    visit(f"/actions/deliver/{hired(market)}/")
+    sign_in(page, "worker")
+    page.get_by_label("Your work").fill("Thirteen.")
+    for move in (page.reload, lambda: (visit("/tasks/"), page.go_back())):
+        move()
+        reviewed(page, "9 bytes written")
+        expect(page.locator("#sign")).to_be_visible()
+
+
+def test_a_new_wallet_posts_once_though_replies_are_lost(page, visit, market, sync):
+    key = "0x" + "5e" * 32
+    wallet = Wallet(page, market.node, {Signer(key).address: key})
+    visit("/actions/faucet/")
+    wallet.connect()
+    sign(page)
+
+    wallet.loses_reply = lambda transaction: transaction["to"].lower() == market.board.address
+    visit(NEW_TASK)
+    page.click("#sign")
+    mirror_until(page, sync, lambda: page.url.endswith("/tasks/1/"))
+
+    visit(NEW_TASK)
+    reviewed(page, "You have already posted this brief, as task 1.")
+    page.click("#sign")
+    reviewed(page, "Looking on the chain for “Post the task")
+    page.reload()
+    reviewed(page, "Looking on the chain for “Post the task")
+    expect(page.locator("#sign")).to_be_hidden()
+    mirror_until(page, sync, page.get_by_role("link", name="See it").is_visible)
+    reviewed(page, "You have already posted this brief, as task 2.")
+    assert market.read(market.board.call("count")) == 2
+
+
+def test_a_step_that_never_left_is_offered_again(page, visit, market, sync, console_errors):
+    task = market.post()
+    visit(f"/actions/raise-bar/{task}/")
+    sign_in(page, "poster")
+    page.route("**/practice-wallet/", lambda route: route.abort(), times=2)
+    market.mine()
+    page.click("#sign")
+    # The mirror is a block behind, so the search cannot end.
+    page.get_by_role("button", name="Stop looking").click()
+    reviewed(page, "It is not known whether that step was sent.")
+    sync()
+    page.click("#sign")
+    reviewed(page, "The portal cannot be reached. Try again")
+    page.click("#sign")
+    mirror_until(page, sync, lambda: page.url.endswith(f"/tasks/{task}/"))
+    assert [console_errors.pop().count("ERR_FAILED") for _ in range(2)] == [1, 1]
