@@ -75,7 +75,7 @@ def test_an_idle_chain_is_simulated_at_the_time_of_the_clock(act, market):
     assert act(f"/actions/finalize/{task}/", market.worker).blocker.startswith("It is too early")
     market.skip(2 * HOUR, mine=False)
     page = act(f"/actions/finalize/{task}/", market.worker)
-    assert "The poster gets back 10.00 USDG" in page.text
+    assert "the poster gets 10.00 USDG back" in page.text
     assert page.sign() == f"/tasks/{task}/"
 
 
@@ -145,7 +145,7 @@ def test_anyone_settles_expires_and_executes(act, market):
     call, stranger = market.board.call("setFee", 100, market.admin), market.worker
     adopted, forgotten = market.propose(call), market.propose(market.board.call("setPaused", True))
     change = market.queue(call, market.decide_change(call))
-    assert act(f"/actions/settle/{adopted}/", stranger).blocker.startswith("It is too early")
+    assert act(f"/actions/settle/{adopted}/", stranger).blocker.startswith("No bond moves so soon")
     market.skip(3_601)
     page = act(f"/actions/settle/{adopted}/", stranger)
     assert "100 BRAIN returns to the proposer" in page.text
