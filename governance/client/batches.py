@@ -55,6 +55,7 @@ class Batch:
         if retry:
             self.client.await_mirror(self.client.node.block().number)
         plan, differing = BatchPlan(bounty, seconds), 0
+        gaps: dict[str, list[int]] = {}
         for key, row in zip(row_keys(self.rows, self._columns), self.rows, strict=True):
             task = tasks.get(key)
             is_due = not task or (retry and task["status"] == BoardStatus.REFUNDED)
@@ -69,6 +70,8 @@ class Batch:
                 continue
             if is_due:
                 plan.postings.append(posting)
+                for column in template.empty_in(row) if template else ():
+                    gaps.setdefault(column, []).append(row.source_row)
             elif task and task["briefHash"] != posting.brief_hash:
                 differing += 1
             elif task and task["status"] == BoardStatus.OPEN:
@@ -78,6 +81,10 @@ class Batch:
                 f"{differing:,} of the rows were posted with another brief, and are not posted again. To "
                 "post them with this brief as well, copy their file under another name."
             )
+        plan.warnings += (
+            f"{column} is empty in {len(rows):,} of the rows, first in row {rows[0]}, which leaves a gap."
+            for column, rows in gaps.items()
+        )
         if plan.postings:
             plan.first = self._try_first(plan.postings, bounty, seconds)
         return plan

@@ -49,8 +49,12 @@ class BriefTemplate:
         if any(_PLACEHOLDER.search(fence.label) for fence in fences(self.brief.text)):
             raise BriefError("A {{ column }} cannot stand on the line that opens a fenced block.")
 
+    def empty_in(self, row: Row) -> list[str]:
+        """The brief's columns in which the row has nothing."""
+        return [column for column in self.columns if not row.text(column).strip()]
+
     def fill(self, row: Row) -> Brief:
-        if not any(row.text(column).strip() for column in self.columns):
+        if self.empty_in(row) == self.columns:
             raise BriefError(f"It has nothing in {' or '.join(self.columns)}.")
         parts = (
             _as_code(text, syntax, row) if syntax else _as_prose(text, row) for text, syntax in self._parts
