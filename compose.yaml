@@ -52,7 +52,7 @@ services:
       postgres: { condition: service_healthy }
   web:
     <<: *portal
-    command: gunicorn portal.wsgi --threads 16 --no-control-socket --bind 0.0.0.0:8000
+    command: gunicorn portal.asgi --worker-class portal.serving.worker.Worker --no-control-socket --bind 0.0.0.0:8000
     ports: ["127.0.0.1:8000:8000"]
   follow:
     <<: *portal

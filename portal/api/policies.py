@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
-from io import BytesIO
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any
 
@@ -17,7 +16,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.throttling import BaseThrottle
 
-from portal.web.throttling import limit_message, wait_for
+from portal.web.throttling import declared_length, limit_message, wait_for
 
 if TYPE_CHECKING:
     from rest_framework.views import APIView
@@ -38,12 +37,15 @@ class BoundedJsonParser(JSONParser):
     def parse(
         self, stream: IO[Any], media_type: str | None = None, parser_context: Mapping[str, Any] | None = None
     ) -> Any:
-        body = stream.read(settings.DATA_UPLOAD_MAX_MEMORY_SIZE + 1)
-        if len(body) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+        # The server has not received a longer body, so only its declared length tells.
+        if (
+            parser_context
+            and declared_length(parser_context["request"]) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        ):
             raise RequestDataTooBig
         try:
             # With no context it reads UTF-8, and not a codec of the client's choice.
-            return super().parse(BytesIO(body))
+            return super().parse(stream)
         except RecursionError as error:
             raise ParseError("The JSON is nested too deeply.") from error
 

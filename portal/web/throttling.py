@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from functools import cache, wraps
-from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Any
 
 import redis  # noqa: F401 - `limits` would import it in the first request, and fail those that come meanwhile
@@ -15,6 +14,7 @@ from limits import RateLimitItemPerMinute
 from limits.errors import StorageError
 from limits.storage import MemoryStorage, RedisStorage, Storage
 
+from portal.web.addresses import client_at
 from portal.web.errors import too_large, too_many_requests
 
 logger = logging.getLogger(__name__)
@@ -28,14 +28,8 @@ RETRY_REDIS_AFTER = 5
 def client_of(request: HttpRequest) -> str:
     """Who is asking. Each of our proxies appends one address. Any before those are the client's claim."""
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
-    try:
-        address = ip_address(hops[-1 - settings.PROXY_COUNT].strip())
-    except (IndexError, ValueError):
-        return str(hops[-1])
-    if isinstance(address, IPv6Address):
-        # One subscriber holds a whole /64.
-        return str(address.ipv4_mapped or ip_network((int(address), 64), strict=False))
-    return str(address)
+    is_proxied = len(hops) > settings.PROXY_COUNT
+    return client_at(hops[-1 - settings.PROXY_COUNT] if is_proxied else "") or str(hops[-1])
 
 
 class Counters:
@@ -59,9 +53,14 @@ class Counters:
 
 
 def _hit(storage: Storage, key: str, limit: int) -> int:
-    if storage.incr(key, RateLimitItemPerMinute(limit).get_expiry()) <= limit:
+    minute = RateLimitItemPerMinute(limit).get_expiry()
+    if storage.incr(key, minute) <= limit:
         return 0
-    return max(1, math.ceil(storage.get_expiry(key) - time.time()))
+    if (wait := math.ceil(storage.get_expiry(key) - time.time())) > minute + 1:
+        # The clock has been set back since this count began, which may be hours ago.
+        storage.clear(key)
+        return 0
+    return max(1, wait)
 
 
 counters = cache(Counters)
@@ -116,19 +115,24 @@ def limit_requests(get_response: View) -> View:
     return middleware
 
 
+def declared_length(request: HttpRequest) -> int:
+    try:
+        return int(request.META.get("CONTENT_LENGTH", ""))
+    except ValueError:
+        return 0  # no body is then read
+
+
+def longest_body(request: HttpRequest) -> int:
+    is_upload = request.content_type == "multipart/form-data"
+    return settings.UPLOAD_MAX_SIZE if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+
+
 def limit_uploads(get_response: View) -> View:
     """Middleware. Django limits a body except for its files, which it would write to disk without end."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        try:
-            length = int(request.META.get("CONTENT_LENGTH", ""))
-        except ValueError:
-            length = 0  # Django then reads no body
-        if length > settings.UPLOAD_MAX_SIZE:
-            is_upload = request.content_type == "multipart/form-data"
-            return too_large(
-                request, settings.UPLOAD_MAX_SIZE if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-            )
+        if declared_length(request) > settings.UPLOAD_MAX_SIZE:
+            return too_large(request, longest_body(request))
         return get_response(request)
 
     return middleware

@@ -4,9 +4,8 @@ from django.db import connections
 
 from portal.runtime.supervisor.children import wait_for_release
 
-wsgi_app = "portal.wsgi:application"
-worker_class = "gthread"
-threads = 16
+wsgi_app = "portal.asgi:application"
+worker_class = "portal.serving.worker.Worker"
 preload_app = True
 graceful_timeout = 3
 loglevel = "warning"

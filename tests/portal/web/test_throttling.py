@@ -1,5 +1,7 @@
 import os
 import socket
+import time
+from unittest.mock import patch
 
 import pytest
 from django.http import HttpResponse
@@ -67,6 +69,13 @@ def test_processes_share_one_count_through_redis():
         first, second = Counters(url), Counters(url)
         assert (first.hit("key", 2), second.hit("key", 2)) == (0, 0)
         assert 0 < first.hit("key", 2) <= 60
+
+
+def test_a_count_that_began_under_a_wrong_clock_does_not_outlast_its_minute():
+    counters = Counters("")
+    with patch("time.time", return_value=time.time() + 7 * 3_600):
+        assert counters.hit("key", 1) == 0
+    assert [bool(counters.hit("key", 1)) for _ in range(3)] == [False, False, True]
 
 
 def test_while_the_shared_count_hangs_requests_are_served_and_still_limited(caplog):
