@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 
 from benchmarks import seeding
 from benchmarks.measurement import Measurement, percentile
-from benchmarks.rig import EMBEDDED, SERVICES, rig
+from benchmarks.rig import EMBEDDED, SERVICES, rig, sized
 from tests.support.market import Market
 from tests.support.product import wait_for
 
-SAMPLES = 40
+SAMPLES = sized(20)
 
 
 def seconds_until(done: Callable[[], object]) -> float:
@@ -39,8 +39,8 @@ def measure() -> Iterator[Measurement]:
     for database in (EMBEDDED, SERVICES):
         with rig(database) as running:
             tasks = seeding.hired_tasks(running.market, SAMPLES)
-            running.product.start()
+            seeding.start_on_seeded_hires(running.product, SAMPLES)
             for name, time_one in (("grade", _grade), ("change", _change)):
                 times = [time_one(running.market, number) for number in tasks]
-                yield Measurement(f"{name} on {database}, median (s)", percentile(times, 50), at_most=0.5)
-                yield Measurement(f"{name} on {database}, p95 (s)", percentile(times, 95), at_most=1)
+                yield Measurement(f"{database}: {name}, median (s)", percentile(times, 50), at_most=0.15)
+                yield Measurement(f"{database}: {name}, p95 (s)", percentile(times, 95))

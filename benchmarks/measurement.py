@@ -1,6 +1,6 @@
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,9 @@ class Measurement:
         if self.at_most is not None:
             return self.value <= self.at_most
         return None if self.at_least is None else self.value >= self.at_least
+
+    def on(self, database: str) -> "Measurement":
+        return replace(self, measure=f"{database}: {self.measure}")
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -11,15 +11,30 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from portal.checkout import ROOT
 from portal.practice import anvil
 from portal.practice.deploying import deploy_network
+from tests.support.chat import ScriptedChat
 from tests.support.market import Market
 from tests.support.product import Product, stopped_product
 from tests.support.system_one import ScriptedSystemOne
 
 EMBEDDED, SERVICES = "SQLite", "PostgreSQL"
 PACING_LIFTED = {"JEV_REQUESTS_PER_MINUTE": 10**7, "JEV_TOKENS_PER_SECOND": 10**9}
+JUDGE_SECONDS = 0.3
+
+
+def sized(usual: int) -> int:
+    """A tenth of it under `--small`."""
+    return max(usual // 10, 2) if os.environ.get("BENCH_SMALL") else usual
+
+
+def house_models(chat: ScriptedChat) -> dict[str, object]:
+    """The variables with which every house model answers at once, through this provider."""
+    chat.always = "13 is a prime between 10 and 20."
+    models = {f"HOUSE_MODEL_{name.upper()}": name for name in HOUSE_MODEL_NAMES.values()}
+    return {"CHAT_URL": chat.url, "SECOND_GRADER": "off", "HOUSE_DAILY_USD": 10**6, **models}
 
 
 @contextmanager

@@ -1,81 +1,73 @@
-"""Decisions a second, with the judge taking 300 ms and pacing lifted.
+"""Decisions a second, and what each costs in database queries and node calls.
 
-Tasks are delivered while the board is paused, and the clock runs from the unpause to the last grade applied.
+The judge takes 300 ms and pacing is lifted. Many results arrive in one block, and the clock runs from that
+block to the last grade applied.
 """
 
-import subprocess
-import sys
+import os
+import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from benchmarks import hire_cost, seeding
+from benchmarks import seeding
 from benchmarks.measurement import Measurement
-from benchmarks.rig import EMBEDDED, SERVICES, Rig, rig
-from governance.chain.abi import BOARD, INTERFACES
-from portal.checkout import ROOT
-from tests.support.product import Product, wait_for
+from benchmarks.rig import EMBEDDED, JUDGE_SECONDS, SERVICES, Rig, rig, sized
+from governance.mirror.follower import POLL_INTERVAL
+from tests.support.public_node import Limits, PublicNode
 
-TASKS = 600
-JUDGE_SECONDS = 0.3
-TARGET = 40
+TASKS, TASKS_THROUGH_A_PUBLIC_NODE = sized(600), sized(100)
+IDLE_SECONDS = 10
 
 
-@contextmanager
-def _another_worker(product: Product, number: int) -> Iterator[None]:
-    log = product.folder / f"worker-{number}.log"
-    command = [sys.executable, "-m", "celery", "-A", "portal.celery", "worker", "-Q", "brain", "-c", "16"]
-    env = product.env | {"PORTAL_URL": product.url, "LOG_LEVEL": "INFO"}
-    with (
-        log.open("w") as output,
-        subprocess.Popen(
-            [*command, "-n", f"extra-{number}"], cwd=ROOT, env=env, stdout=output, stderr=output
-        ) as worker,
-    ):
-        try:
-            wait_for(lambda: "[queues]" in log.read_text())
-            yield
-        finally:
-            worker.kill()
-
-
-def _stop_seeking_seeded_records(product: Product) -> None:
-    """The seeded hires name records that were never written, which the portal would go on trying to fetch."""
-    park = "from governance.models import Download; print(Download.objects.update(due_at=2**40))"
-    wait_for(lambda: product.run("shell", "-v0", "-c", park).stdout.split() == [str(TASKS)], every=1)
-
-
-def _rate(running: Rig, workers: int) -> float:
-    market = running.market
-    tasks = seeding.hired_tasks(market, TASKS)
-    market.pause()
-    seeding.submit_tasks(market, tasks)
+def _seconds_to_grade(running: Rig, tasks: Sequence[int]) -> float:
     running.jev.delay = JUDGE_SECONDS
-    running.product.start()
-    graded, topic = 0, INTERFACES[BOARD].event("WorkGraded").topic
-    with ExitStack() as stack:
-        for number in range(1, workers):
-            stack.enter_context(_another_worker(running.product, number))
-        _stop_seeking_seeded_records(running.product)
-        time.sleep(1)
-        read_to = market.pause(False).block
-        started = time.monotonic()
-        while graded < TASKS:
-            time.sleep(0.1)
-            assert time.monotonic() - started < 300, f"only {graded} tasks were graded"
-            if (head := market.head()) > read_to:
-                graded += len(market.node.logs([market.board.address], read_to + 1, head, [topic]))
-                read_to = head
-        seconds = time.monotonic() - started
-    assert len(running.jev.requests) == TASKS, "a question was asked twice"
-    return TASKS / seconds
+    grades = seeding.Grades(running.market)
+    started = seeding.submit_tasks(running.market, tasks, a_block=len(tasks))
+    while len(seen := grades.seen()) < len(tasks):
+        assert time.monotonic() - started < 200, f"only {len(seen)} tasks were graded"
+        time.sleep(0.1)
+    assert len(running.jev.requests) == len(tasks), "a question was asked twice"
+    return max(seen.values()) - started
+
+
+def _rate(database: str, log: Path) -> Iterator[Measurement]:
+    with rig(database, {"DJANGO_SETTINGS_MODULE": "benchmarks.query_log", "BENCH_QUERY_LOG": log}) as running:
+        tasks = seeding.hired_tasks(running.market, TASKS)
+        seeding.start_on_seeded_hires(running.product, TASKS)
+        log.write_text("")
+        seconds = _seconds_to_grade(running, tasks)
+        queries = log.read_text().splitlines()
+    of_the_workers = sum(line.startswith("ThreadPoolExecutor") for line in queries)
+    yield Measurement(f"{database}: decisions a second", TASKS / seconds, at_least=60)
+    yield Measurement(f"{database}: queries a decision, by every process", len(queries) / TASKS, at_most=15)
+    yield Measurement(f"{database}: of those, by Celery's workers", of_the_workers / TASKS)
+
+
+def _node_calls() -> Iterator[Measurement]:
+    """The node has no rate limit, which would hold the count down."""
+    with (
+        rig(EMBEDDED) as running,
+        PublicNode(running.market.network.rpc, Limits(calls=None, latency=0.05)) as node,
+    ):
+        market = running.market
+        tasks = seeding.hired_tasks(market, TASKS_THROUGH_A_PUBLIC_NODE)
+        node.serving(market.network).save(market.network_file)
+        seeding.start_on_seeded_hires(running.product, len(tasks))
+        # The first audit reads every contract.
+        seeding.wait_for_audit(running.product)
+        node.calls.clear()
+        time.sleep(IDLE_SECONDS)
+        looks = IDLE_SECONDS / POLL_INTERVAL
+        yield Measurement("node calls, a look at an idle chain", len(node.calls) / looks, at_most=2)
+        node.calls.clear()
+        _seconds_to_grade(running, tasks)
+        yield Measurement("node calls, a decision under load", len(node.calls) / len(tasks), at_most=8)
+        running.product.stop()
 
 
 def measure() -> Iterator[Measurement]:
-    for database, workers in ((EMBEDDED, 1), (SERVICES, 1), (SERVICES, 2), (SERVICES, 4)):
-        with rig(database, {"QUEUE_BRAIN_THREADS": 32 if workers < 4 else 16}) as running:
-            rate = _rate(running, workers)
-        yield Measurement(
-            f"{workers} worker{'s' * (workers > 1)} on {database} (decisions/s)", rate, at_least=TARGET
-        )
-    yield from hire_cost.measure()
+    with tempfile.TemporaryDirectory() as folder:
+        for database in (EMBEDDED, SERVICES):
+            yield from _rate(database, Path(os.environ.get("BENCH_KEEP", folder), f"queries-{database}.tsv"))
+    yield from _node_calls()

@@ -13,14 +13,13 @@ from statistics import median
 
 from benchmarks import seeding
 from benchmarks.measurement import Measurement
-from benchmarks.rig import EMBEDDED, rig
+from benchmarks.rig import EMBEDDED, house_models, rig, sized
 from decisions.keccak import keccak_hex
-from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from tests.support.chat import ScriptedChat
 from tests.support.market import BRIEF, DAY, USDG, Market, data_uri
 from tests.support.product import wait_for
 
-POSTERS, TASKS, ROUNDS = 40, 400, 5
+POSTERS, TASKS, ROUNDS = sized(40), sized(400), sized(5)
 TARGET = 1_000
 
 
@@ -49,14 +48,8 @@ def _rate(database: sqlite3.Connection) -> float:
 
 
 def measure() -> Iterator[Measurement]:
-    house = {f"HOUSE_MODEL_{name.upper()}": name for name in HOUSE_MODEL_NAMES.values()}
-    with (
-        closing(ScriptedChat()) as chat,
-        rig(
-            EMBEDDED, {"CHAT_URL": chat.url, "SECOND_GRADER": "off", "HOUSE_DAILY_USD": 10**6, **house}
-        ) as running,
-    ):
-        chat.always, product = "13 is a prime between 10 and 20.", running.product
+    with closing(ScriptedChat()) as chat, rig(EMBEDDED, house_models(chat)) as running:
+        product = running.product
         _post(running.market)
         product.start()
         with closing(sqlite3.connect(product.data / "portal.sqlite3", 30, isolation_level=None)) as database:

@@ -12,7 +12,7 @@ from benchmarks.pages.timing import SMALL
 from benchmarks.rig import EMBEDDED, new_market
 from tests.support.reading import Shown
 
-MOST_KB, NAMED = 60, 3
+MOST_KB, NAMED = 45, 3
 _IMPORT = re.compile(r"""(?:\bfrom|\bimport)\s*\(?\s*["']([^"']+\.(?:js|css))["']""")
 
 

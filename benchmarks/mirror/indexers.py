@@ -27,8 +27,6 @@ class Launch:
 def ours(network: Network, job: Mapping[str, Any], database: str, scratch: Path) -> Launch:
     network.save(scratch / "network.json")
     product = Product(scratch, env={"DATABASE_URL": database}, network=scratch / "network.json")
-    # Python keeps compiled modules unless it is told not to.
-    product.env.pop("PYTHONDONTWRITEBYTECODE", None)
     product.run("migrate", check=True)
     tables = {"task": Task._meta.db_table, "decision": Decision._meta.db_table}
     return Launch([*CHECKOUT_COMMAND, "follow"], scratch, product.env, tables)

@@ -5,6 +5,7 @@ One season of a market is played for real, on our contracts with our brain, and 
 
 import sys
 from contextlib import closing
+from copy import copy
 
 import django
 
@@ -13,22 +14,33 @@ if __name__ == "__main__":
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 
+from benchmarks.pages.listing import kept_level
 from benchmarks.rig import new_market
+from benchmarks.seeding import send_all
+from decisions.batches import chunks
+from governance.advice.figures import count_decisions
 from governance.audit.verifier import Verifier
 from governance.brain.worker import run_next_job
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
+from governance.chain.network import Network
 from governance.chain.units import checksum
+from governance.feed import update_feed
+from governance.mirror import ledger
 from governance.mirror.follower import Follower
-from governance.models import Change, Cursor, Decision, Task
+from governance.mirror.treasury import TreasuryFollower
+from governance.models import Change, Cursor, Decision, Objection, Task, TreasuryCursor, TreasuryEntry
+from governance.models.events import position
+from governance.models.objections import objection_key
 from governance.models.tasks import Status
 from tests.support.chat import ScriptedChat
-from tests.support.market import BRIEF, DAY, HOUR, USDG, Market
+from tests.support.market import BRAIN, BRIEF, DAY, HOUR, USDG, Market
 from tests.support.multiplying import Pattern
 from tests.support.system_one import ScriptedSystemOne
 
 TASKS, WORKERS, POSTERS = 50, 5, 4
+FEES_SET, OBJECTIONS, TREASURY_DAYS = 300, 1_000, 1_000
 TOPICS = ("invoice", "contract", "recipe", "manual", "letter", "survey", "report")
 WORK = "The figures are all kept as they were. " * 8
 PASSES, FAILS = [0.02, 0.03, 0.95], [0.9, 0.05, 0.05]
@@ -122,9 +134,40 @@ class Season:
         self.commission(range(4), PASSES)
         self.commission(range(4, 8), FAILS)
         self.hire_workers(8)
+        fees = (self.market.board.call("setFee", 200 + n % 100, self.market.admin) for n in range(FEES_SET))
+        self.market.allow(self.workers[0])
+        send_all(self.market, ((fee, self.market.executor.address) for fee in fees))
         for fee in (100, 150, 200):
             self.market.propose(self.market.board.call("setFee", fee, self.market.admin))
         self.think()
+
+
+def _multiply_treasury(network: Network, pattern: Pattern, season: list[TreasuryEntry], copies: int) -> None:
+    """The season's movements for each copy, after a deposit that covers them, over `TREASURY_DAYS`."""
+    ledger.rewind(1, -1)
+    end, deposit = Cursor.load().head_time, max(USDG, -sum(entry.amount for entry in season))
+    for batch in chunks(range(copies), 50):
+        entries = []
+        for number in batch:
+            twins = [copy(entry) for entry in (season[0], *season)]
+            for twin in twins:
+                twin.first_event += position(number * (pattern.end - pattern.start))
+                twin.transaction_hash = f"{twin.transaction_hash[:-8]}{number:08x}"
+                twin.timestamp = end - (copies - number) * TREASURY_DAYS * DAY // copies
+            twins[0].counterparty, twins[0].amount = Market.deployer, deposit
+            entries += twins
+        with transaction.atomic():
+            ledger.append(network, 1, entries, ledger.events_by_transaction(entries))
+    TreasuryCursor.objects.update(token_balance=ledger.balance_of(1))
+
+
+def _object() -> None:
+    """Many objections to the last pending change, and so to its proposal. They are not signed."""
+    key, now = objection_key(Change.objects.latest("id")), Cursor.load().head_time
+    Objection.objects.bulk_create(
+        Objection(key=key, signer=f"0x{n:040x}", reason=WORK, signed_at=now, stake=n * BRAIN, announced=True)
+        for n in range(1, 1 + OBJECTIONS)
+    )
 
 
 def make(tasks: int) -> None:
@@ -140,11 +183,18 @@ def make(tasks: int) -> None:
         end = market.head()
         season.leave_unfinished()
         Verifier(market.network, market.node).step()
+        TreasuryFollower(market.network, market.node).catch_up()
+        movements = [entry for entry in ledger.entries_of(1).order_by("id") if start < entry.block <= end]
         pattern = Pattern(market.network, [*season.workers, *season.posters], start, end)
     pattern.fill(tasks // TASKS)
-    Cursor.objects.update(current_at=2**40)
+    _multiply_treasury(market.network, pattern, movements, tasks // TASKS)
+    _object()
+    while update_feed():
+        pass
+    count_decisions()
     # Every decision has its verdict, so this only counts them.
-    Verifier(market.network, market.node).step()
+    with kept_level():
+        Verifier(market.network, market.node).step()
     assert Decision.objects.count() >= 3 * tasks
     if connection.vendor == "postgresql":
         # As its autovacuum would. Nothing analyses SQLite in a running portal, so nothing does here.

@@ -1,7 +1,14 @@
-"""Prints, as JSON, the URLs to time on the database that TEST_DATABASE_URL names, and sessions for them."""
+"""Prints, as JSON, the URLs to time on the database that TEST_DATABASE_URL names, and sessions for them.
+
+It then stands in for `follow`, and says that the mirror is level, until its input is closed.
+"""
 
 import json
 import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import django
 
@@ -14,7 +21,17 @@ from django.core.management import call_command
 from django.db import connection
 from django.test import Client
 
-from governance.models import Change, Decision, Event, Proposal, Task, Worker
+from governance.models import (
+    Change,
+    Cursor,
+    Decision,
+    Event,
+    FeedEntry,
+    Proposal,
+    Task,
+    TreasuryEntry,
+    Worker,
+)
 from portal.accounts.models import User
 from portal.practice.accounts import POSTER
 from tests.support.sweep import filter_urls, sweep
@@ -40,6 +57,24 @@ def update_indexes() -> None:
                 cursor.execute(f"DROP INDEX {name}")
 
 
+@contextmanager
+def kept_level() -> Iterator[None]:
+    def renew() -> None:
+        Cursor.objects.update(current_at=int(time.time()))
+
+    def keep() -> None:
+        while not ended.wait(10):
+            renew()
+
+    ended = threading.Event()
+    renew()
+    threading.Thread(target=keep, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
+
+
 def cookie_of(**user: object) -> str:
     client, name = Client(), settings.SESSION_COOKIE_NAME
     client.force_login(User.objects.get_or_create(**user)[0])
@@ -50,12 +85,14 @@ if __name__ == "__main__":
     settings.NETWORK = sys.argv[1]
     call_command("migrate", verbosity=0)
     update_indexes()
-    counted = (Task, Decision, Worker, Proposal, Change, Event)
+    counted = (Task, Decision, Worker, Proposal, Change, Event, FeedEntry, TreasuryEntry)
     listing = {
         "urls": sweep(),
         "combined": filter_urls("/", combined=True),
         "poster": cookie_of(username=POSTER.address, address=POSTER.address),
         "staff": cookie_of(username="operator", is_staff=True),
-        "counts": {f"{model._meta.model_name}s": model.objects.count() for model in counted},
+        "counts": {str(model._meta.verbose_name_plural): model.objects.count() for model in counted},
     }
-    print(json.dumps(listing))
+    with kept_level():
+        print(json.dumps(listing), flush=True)
+        sys.stdin.read()

@@ -40,14 +40,17 @@ class Site:
 
 
 class Visitor:
-    """One connection, kept open as a browser's is. It signs in only for a page that turns it away."""
+    """One connection, kept open as a browser's is. It signs in only for a page that turns it away.
+
+    It always sends a cookie, so that it never gets a page that was made for another request.
+    """
 
     def __init__(self, site: Site) -> None:
         self.site, self.cookies = site, {"/me/": site.poster}
         self.connection = HTTPConnection("127.0.0.1", site.port, timeout=120)
 
     def open(self, url: str, encoding: str = "gzip") -> HTTPResponse:
-        headers = {"Accept-Encoding": encoding, "Cookie": self.cookies.get(url, "")}
+        headers = {"Accept-Encoding": encoding, "Cookie": self.cookies.get(url, "visited=1")}
         try:
             self.connection.request("GET", url, headers=headers)
             return self.connection.getresponse()
@@ -92,9 +95,10 @@ def _folder() -> Path:
     return folder
 
 
-def _run(module: str, argument: object, database_url: str) -> str:
+def _start(module: str, argument: object, database_url: str) -> subprocess.Popen[str]:
     env = os.environ | {"TEST_DATABASE_URL": database_url, "PYTHONPATH": str(ROOT)}
-    return subprocess.check_output(python(module, str(argument)), env=env, text=True)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    return subprocess.Popen(python(module, str(argument)), env=env, text=True, **pipes)
 
 
 def _history(folder: Path, server: str | None, tasks: int) -> str:
@@ -110,7 +114,9 @@ def _history(folder: Path, server: str | None, tasks: int) -> str:
     else:
         for file in folder.glob(f"{name}.db*"):
             file.unlink()
-    _run("benchmarks.pages.history", tasks, url)
+    with _start("benchmarks.pages.history", tasks, url) as making:
+        making.communicate()
+    assert making.returncode == 0, "the history could not be made"
     finished.touch()
     return url
 
@@ -138,8 +144,11 @@ def serving(database_url: str, network_file: Path) -> Iterator[Site]:
         "RATE_LIMITS": ",".join(f"{name}={10**9}" for name in settings.RATE_LIMITS),
         "PYTHONPATH": str(ROOT),
     }
-    listing = json.loads(_run("benchmarks.pages.listing", network_file, database_url))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
+    with (
+        _start("benchmarks.pages.listing", network_file, database_url) as lister,
+        socket.create_server(("127.0.0.1", 0)) as listener,
+    ):
+        listing = json.loads(lister.stdout.readline())
         # gunicorn sets this too, but a connection that is made before it starts would wait 40 ms a reply.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         options = ("--config=python:portal.runtime.supervisor.gunicorn", f"--bind=fd://{listener.fileno()}")

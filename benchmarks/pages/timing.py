@@ -2,26 +2,30 @@
 
 import gzip
 import json
+import os
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from itertools import cycle
 from statistics import median
 from urllib.parse import urlsplit
 
 from benchmarks.measurement import Measurement, percentile
 from benchmarks.pages.sites import Site, Visitor, histories, serving
-from benchmarks.rig import EMBEDDED, SERVICES, new_market
+from benchmarks.rig import EMBEDDED, SERVICES, new_market, sized
 from portal.api.queries import MAX_LIMIT
 from tests.support.sweep import LISTS
 
-SMALL, LARGE = 1_000, 100_000
+SMALL, LARGE = 1_000, sized(100_000)
+DATABASES = [each for each in (EMBEDDED, SERVICES) if os.environ.get("BENCH_DATABASE", each) == each]
 MOST_MS, MOST_GROWTH = 50, 1.5
 SCREENINGS, FINALISTS, SAMPLES, NAMED = 2, 8, 20, 5
-EXPORTS = ("/api/v1/decisions.csv", "/api/v1/decisions.jsonl")
+EXPORTS = (
+    *("/api/v1/decisions.csv", "/api/v1/decisions.jsonl", "/api/v1/treasury/entries.csv"),
+    *(f"/api/v1/accounts/<busy poster>/tasks.{kind}" for kind in ("csv", "jsonl")),
+)
 UNDER_LOAD = ("/", "/tasks/", "/tasks/<last>/", "/decisions/", "/decisions/<grade>/", "/api/v1/tasks/")
-VISITORS, SECONDS = 8, 3
+VISITORS, SECONDS = 8, 2
 
 
 def _worst(labels: list[str], badness: Callable[[str], float], count: int) -> list[str]:
@@ -30,9 +34,7 @@ def _worst(labels: list[str], badness: Callable[[str], float], count: int) -> li
 
 def _times(small: Site, large: Site) -> Iterator[Measurement]:
     few, many = Visitor(small), Visitor(large)
-    urls = {
-        label: url for label, url in large.urls.items() if not label.endswith((".csv", "/decisions.jsonl"))
-    }
+    urls = {label: url for label, url in large.urls.items() if not label.endswith((".csv", ".jsonl"))}
     # The first request also loads the page's templates.
     labels = [label for label, url in urls.items() if many.status(url) == 200]
     yield Measurement("URLs that answer a GET", len(labels))
@@ -82,17 +84,20 @@ def _walk(site: Site, noun: str) -> Measurement:
     return Measurement(label, percentile(times[1:], 95), at_most=MOST_MS)
 
 
-def _export(site: Site, url: str) -> Iterator[Measurement]:
+def _export(site: Site, label: str) -> Iterator[Measurement]:
     visitor, started = Visitor(site), time.perf_counter()
+    url = site.urls[label]
+    visitor.cookies[url] = site.poster
     response = visitor.open(url, encoding="identity")
+    assert response.status == 200, f"{url} answered {response.status}"
     response.readline()
-    yield Measurement(f"{url}, first byte (ms)", 1_000 * (time.perf_counter() - started))
+    yield Measurement(f"{label}, first byte (ms)", 1_000 * (time.perf_counter() - started))
     rows, started = 0, time.perf_counter()
     while time.perf_counter() - started < SECONDS and response.readline():
         rows += 1
     seconds = time.perf_counter() - started
     visitor.connection.close()
-    yield Measurement(f"{url} (rows/s)", rows / seconds)
+    yield Measurement(f"{label} (rows/s)", rows / seconds)
 
 
 def _load(site: Site) -> Measurement:
@@ -112,19 +117,18 @@ def _measure(small: Site, large: Site) -> Iterator[Measurement]:
     yield from _times(small, large)
     yield from (_walk(large, noun) for noun in LISTS)
     yield _load(large)
-    for url in EXPORTS:
-        yield from _export(large, url)
+    for label in EXPORTS:
+        yield from _export(large, label)
 
 
 def measure() -> Iterator[Measurement]:
-    for database in (EMBEDDED, SERVICES):
+    for database in DATABASES:
         with (
             histories(database, SMALL, LARGE) as (few, many),
             new_market() as market,
             serving(few, market.network_file) as small,
             serving(many, market.network_file) as large,
         ):
-            if database == EMBEDDED:
+            if database == DATABASES[0]:
                 yield from (Measurement(f"{name} held", count) for name, count in large.counts.items())
-            for each in _measure(small, large):
-                yield replace(each, measure=f"{database}: {each.measure}")
+            yield from (each.on(database) for each in _measure(small, large))

@@ -13,13 +13,13 @@ from django.core.management import get_commands
 
 from benchmarks import seeding
 from benchmarks.measurement import Measurement
-from benchmarks.rig import EMBEDDED, Rig, rig
+from benchmarks.rig import EMBEDDED, Rig, rig, sized
 from governance.chain.identifiers import worker_id
 from tests.support.keystores import PASSWORD, keystore
 from tests.support.market import HIRE
 from tests.support.product import Product, wait_for
 
-HIRES, DATASET_ROWS, RUNS = 5, 10_000, 100
+HIRES, DATASET_ROWS, RUNS = sized(5), sized(10_000), sized(100)
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1_024
 # A child's peak memory starts at its parent's, so a small process stands between it and this large one.
 _METER = """

@@ -4,6 +4,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -23,11 +25,25 @@ def _seconds_to_start(product: Product) -> float:
     return time.monotonic() - started
 
 
-def _megabytes(product: Product) -> float:
+def megabytes(product: Product) -> float:
     """A page that processes share is counted once, where the system can tell."""
     processes = filter(is_alive, [psutil.Process(product.process.pid), *product.descendants()])
     sizes = [process.memory_full_info() for process in processes]
     return sum(getattr(size, "pss", size.rss) for size in sizes) / 10**6
+
+
+def _first_start(product: Product) -> Iterator[Measurement]:
+    """Its memory is watched until the sandbox, which it builds in the background, is ready too."""
+    with ThreadPoolExecutor(1) as thread:
+        seconds, peak = thread.submit(_seconds_to_start, product), 0.0
+        wait_for(lambda: product.process)
+        while not seconds.done() or _is_building(product):
+            # A process may end while it is being read.
+            with suppress(psutil.Error):
+                peak = max(peak, megabytes(product))
+            time.sleep(0.5)
+    yield Measurement("the first `up` (s)", seconds.result(), at_most=30)
+    yield Measurement("its peak memory, with the sandbox's build (MB)", peak, at_most=500)
 
 
 def _is_building(product: Product) -> bool:
@@ -44,15 +60,14 @@ def measure() -> Iterator[Measurement]:
         }
         options = {"env": caches, "embedded": True, "empty": False, "command": [folder / "clone" / "run"]}
         with stopped_product(folder, **options) as product:
-            yield Measurement("the first `up` (s)", _seconds_to_start(product), at_most=90)
-            wait_for(lambda: not _is_building(product), seconds=900, every=0.5)
+            yield from _first_start(product)
             times = []
             for _ in range(RESTARTS):
                 product.stop()
                 times.append(_seconds_to_start(product))
-            yield Measurement("a later `up` (s)", median(times), at_most=8)
+            yield Measurement("a later `up` (s)", median(times), at_most=2)
             for path in PAGES:
                 product.get(path).raise_for_status()
             # The sample workers start after `Ready:`.
             time.sleep(3)
-            yield Measurement("its memory (MB)", _megabytes(product), at_most=1_000)
+            yield Measurement("its memory (MB)", megabytes(product), at_most=500)

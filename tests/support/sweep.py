@@ -8,8 +8,18 @@ from itertools import product
 from urllib.parse import urlencode
 
 from governance.chain.network import current_network
-from governance.models import Change, ConstitutionText, Decision, Proposal, StoredBrief, Task, Worker
+from governance.models import (
+    Change,
+    ConstitutionText,
+    Decision,
+    FeedEntry,
+    Proposal,
+    StoredBrief,
+    Task,
+    Worker,
+)
 from governance.models.decisions import Stage
+from governance.models.treasury import EntryKind
 from governance.models.workers import BY_AGE
 from portal.actions.registry import ACTIONS
 from portal.api.queries import MAX_LIMIT, SEPARATOR
@@ -154,7 +164,23 @@ def search_urls():
     }
 
 
+def feed_and_treasury_urls():
+    people, events = _people(), "/api/v1/events/"
+    queries = {f"address=<{label}>": f"address={address}" for label, address in people.items()}
+    queries |= {f"kind={kind}": f"kind={kind}" for kind in ("Posted", "Vetoed", "OwnershipTransferred")}
+    queries |= {
+        "address=<busy poster>&kind=Vetoed": f"address={people['busy poster']}&kind=Vetoed",
+        "task=<last>": f"task={Task.objects.latest('id').number}",
+        "after=<midway>": f"after={FeedEntry.last_id() // 2}",
+    }
+    urls = {f"{events}?{label}": f"{events}?{query}&limit={MAX_LIMIT}" for label, query in queries.items()}
+    lists = ("/treasury/", "/api/v1/treasury/entries/")
+    plain = [f"{path}?kind={kind}" for path in lists for kind in EntryKind.values]
+    plain += [f"/api/v1/{path}/?limit={MAX_LIMIT}" for path in ("treasury/entries", "settings/history")]
+    return urls | {url: url for url in plain}
+
+
 def sweep():
     """Every route, and each list's single filters, deep pages and searches."""
     filtered = filter_urls("/", combined=False) | filter_urls("/api/v1/", combined=False)
-    return route_urls() | filtered | paging_urls() | search_urls()
+    return route_urls() | filtered | paging_urls() | search_urls() | feed_and_treasury_urls()

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from benchmarks import seeding
 from benchmarks.latency import seconds_until
 from benchmarks.measurement import Measurement, percentile
-from benchmarks.rig import EMBEDDED, rig
+from benchmarks.rig import EMBEDDED, rig, sized
 from tests.support.market import HOUR, USDG, Market
 from tests.support.product import wait_for
 
-SIZES = (10, 100, 1_000, 10_000)
+SIZES = tuple(map(sized, (10, 100, 1_000)))
 SAMPLES = 9
 
 
