@@ -68,7 +68,7 @@ services:
     command: celery --app portal worker --queues brain --concurrency 32
   sandbox:
     <<: *worker
-    command: celery --app portal worker --queues sandbox --concurrency 2
+    command: celery --app portal worker --queues sandbox --concurrency 3
   background:
     <<: *worker
     command: celery --app portal worker --queues background --concurrency 8

@@ -31,6 +31,7 @@ from governance.models import (
 )
 from governance.models.decisions import Stage
 from governance.models.transactions import IN_FLIGHT, Progress
+from governance.problems.finding import is_disk_full
 from portal.operator.tokens import token_for
 from portal.presenters.decisions import UNCHECKED, VERDICTS
 
@@ -46,8 +47,9 @@ OVERDUE_AFTER = 60
 @never_cache
 def health(request: HttpRequest) -> JsonResponse:
     cursor = Cursor.load()
-    body = {"ok": not cursor.is_behind, "block": cursor.block, "head": cursor.head}
-    return JsonResponse(body, status=503 if cursor.is_behind else 200)
+    is_well = not (cursor.is_behind or is_disk_full())
+    body = {"ok": is_well, "block": cursor.block, "head": cursor.head}
+    return JsonResponse(body, status=200 if is_well else 503)
 
 
 def _totals(attempts: QuerySet[Any]) -> Sums:

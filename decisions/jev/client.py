@@ -10,10 +10,10 @@ from decisions.calls import Cause, Failure, Received, post, wait_if_time, with_r
 from decisions.jev import pacing, size
 from decisions.jev.answers import InvalidAnswer, Outcome, Reply, read_answers
 from decisions.jev.endpoints import PRACTICE_MODEL, Endpoint, Provider, configured_endpoint
-from decisions.jev.request import Request
+from decisions.jev.request import Choice, Request
 
 NANO_USD_PER_INPUT_TOKEN = 42
-TOO_LONG = "The text is too long for Jev to read."
+TOO_LONG = "The text is too long for the judge to read."
 _NAME = re.compile(r"[\w~@+:./ -]{1,128}", re.ASCII)
 _KNOWN_MISTAKES = {
     b"Unknown model": "it does not know the model asked for",
@@ -46,6 +46,12 @@ def ask(
     return with_retries(ask_once, (Cause.LOAD, Cause.INVALID_ANSWER), tries, deadline)
 
 
+def ask_trial_question() -> Outcome:
+    """The smallest question there is, which is the only way to know that the judge and its key work."""
+    question = Choice("Is the number even or odd?", {"even": "It is even", "odd": "It is odd"})
+    return ask(Request.about({"number": 2}, {"parity": question}), budget=15)
+
+
 def _paced(request: Request, endpoint: Endpoint, deadline: float, binding: bool) -> Outcome:
     tokens = size.request_tokens(request)
     while held := pacing.admit(endpoint, tokens, binding=binding):
@@ -59,12 +65,15 @@ def _paced(request: Request, endpoint: Endpoint, deadline: float, binding: bool)
 
 
 def _send(request: Request, endpoint: Endpoint, deadline: float) -> Outcome:
-    received = post(
-        endpoint.url, endpoint.key, {"model": endpoint.model, **request.as_json()}, deadline, name="Jev"
-    )
+    fields = {"model": endpoint.model, **request.as_json()}
+    received = post(endpoint.url, endpoint.key, fields, deadline, name=endpoint.provider.short_name)
     if isinstance(received, Failure):
         return received
-    outcome = _reply(request, received.fields, endpoint.provider) if received.ok else _refusal(received)
+    outcome = (
+        _reply(request, received.fields, endpoint.provider)
+        if received.ok
+        else _refusal(received, endpoint.provider.short_name)
+    )
     call = received.call(outcome, "input_tokens", "output_tokens")
     cost = call.cost_nano_usd
     if endpoint.provider is Provider.PRACTICE:
@@ -82,7 +91,7 @@ def _reply(request: Request, fields: dict[str, Any], provider: Provider) -> Outc
         if not model:
             raise InvalidAnswer("it does not name its model")
     except InvalidAnswer as error:
-        return Failure(Cause.INVALID_ANSWER, f"Jev's answer was rejected: {error}.")
+        return Failure(Cause.INVALID_ANSWER, f"{provider.short_name}'s answer was rejected: {error}.")
     return Reply(answers, model, provider)
 
 
@@ -90,17 +99,17 @@ def _name(value: object) -> str:
     return value if isinstance(value, str) and _NAME.fullmatch(value) else ""
 
 
-def _refusal(received: Received) -> Failure:
+def _refusal(received: Received, judge: str) -> Failure:
     status, headers, body = received.status, received.headers, received.body
     if status == 413 or (status == 400 and b"max_tokens_exceeded" in body):
         return Failure(Cause.TOO_LONG, TOO_LONG)
     if status == 403 and (body.lstrip().startswith(b"<") or "html" in headers.get("content-type", "")):
-        return Failure(Cause.FIREWALL, "A firewall in front of Jev refused this text.")
+        return Failure(Cause.FIREWALL, "A firewall in front of the judge refused this text.")
     if status == 402:
-        return Failure(Cause.KEY, "The account that asks Jev has no credit (HTTP 402).")
+        return Failure(Cause.KEY, "The judge's account has no credit (HTTP 402).")
     if status in (401, 403):
-        return Failure(Cause.KEY, f"Jev refused the API key (HTTP {status}).")
+        return Failure(Cause.KEY, f"{judge} refused the API key (HTTP {status}).")
     if received.is_busy:
-        return Failure(Cause.LOAD, f"Jev is busy or down (HTTP {status}).", received.retry_after)
+        return Failure(Cause.LOAD, f"{judge} is busy or down (HTTP {status}).", received.retry_after)
     reason = next((f": {words}" for phrase, words in _KNOWN_MISTAKES.items() if phrase in body), "")
-    return Failure(Cause.OUR_REQUEST, f"Jev refused the request (HTTP {status}){reason}.")
+    return Failure(Cause.OUR_REQUEST, f"{judge} refused the request (HTTP {status}){reason}.")

@@ -28,6 +28,11 @@ class Provider(StrEnum):
         return self in (Provider.TYPESAFE, Provider.OPENROUTER)
 
     @property
+    def short_name(self) -> str:
+        """As the subject of a sentence."""
+        return "Jev" if self.is_jev else "The judge"
+
+    @property
     def label(self) -> str:
         return {
             Provider.TYPESAFE: "Jev, at TypeSafe",

@@ -40,6 +40,18 @@ class AccountUsage:
     is_shared: bool = False
     # Until then, requests that nobody has a count of may still be using the allowance.
     unknown_until: int = 0
+    changed_at: int = 0
+
+    def follow_clock(self, now: int) -> "AccountUsage":
+        """If the clock has gone back, move every time back with it."""
+        back, self.changed_at = self.changed_at - now, now
+        if back > 1_000:
+            self.requests = {end - back: count for end, count in self.requests.items()}
+            self.tokens = {end - back: count for end, count in self.tokens.items()}
+            self.binding_waits_until -= back
+            self.paused_until -= back
+            self.unknown_until -= back
+        return self
 
     def include(self, copy: "AccountUsage", now: int) -> None:
         """Put back whatever an earlier copy of this usage holds and it has lost."""
@@ -107,14 +119,14 @@ def admit(endpoint: Endpoint, tokens: int, *, binding: bool) -> Failure | None:
         if usage.paused_until > now:
             return Failure(Cause.KEY, usage.pause_message, (usage.paused_until - now) / 1000)
         if wait := usage.take(now, tokens, limits, binding=binding):
-            return Failure(Cause.NO_CAPACITY, "Jev's rate limit is used up for now.", wait / 1000)
+            return Failure(Cause.NO_CAPACITY, "The judge's rate limit is used up for now.", wait / 1000)
         return None
 
     try:
         return _update(endpoint, take)
     except StoreUnreachable as error:
         return Failure(
-            Cause.PACING_DOWN, f"Jev is not asked while {error}, which paces it, cannot be reached."
+            Cause.PACING_DOWN, f"The judge is not asked while {error}, which paces it, cannot be reached."
         )
 
 
@@ -133,15 +145,23 @@ def _update(endpoint: Endpoint, change: Callable[[AccountUsage, int], _T]) -> _T
     """Call `change` with the account's usage and the time in milliseconds, while no other process can."""
     name = "jev-usage-" + hashlib.sha256(f"{endpoint.url} {endpoint.key}".encode()).hexdigest()[:16]
     if not settings.CACHE_URL:
-        return change_in_file(name, AccountUsage, lambda usage, seconds: change(usage, int(seconds * 1000)))
+
+        def changed(usage: AccountUsage, seconds: float) -> _T:
+            return change(usage.follow_clock(int(seconds * 1000)), int(seconds * 1000))
+
+        return change_in_file(name, AccountUsage, changed)
     # Redis forgets when it restarts, so the file keeps a copy. It is never locked while Redis is awaited.
     copy = change_in_file(name, AccountUsage, lambda kept, _: kept)
 
     def recovered(usage: AccountUsage, seconds: float) -> tuple[_T, AccountUsage, int]:
         now = int(seconds * 1000)
-        usage.recover(copy, f"{platform.node()}:{settings.DATA_DIR.resolve()}", now)
+        usage.follow_clock(now).recover(
+            copy.follow_clock(now), f"{platform.node()}:{settings.DATA_DIR.resolve()}", now
+        )
         return change(usage, now), usage, now
 
     result, latest, redis_time = change_in_redis(name, AccountUsage, recovered)
-    change_in_file(name, AccountUsage, lambda kept, _: kept.include(latest, redis_time))
+    change_in_file(
+        name, AccountUsage, lambda kept, _: kept.follow_clock(redis_time).include(latest, redis_time)
+    )
     return result

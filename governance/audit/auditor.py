@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -16,6 +16,7 @@ from decisions.batches import chunks
 from governance.alerts import Severity, raise_alert
 from governance.audit import expectations
 from governance.audit.expectations import Expectation
+from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.pacing import Priority, priority
 from governance.chain.rpc import NodeError, Refused
 from governance.chain.units import HOUR
@@ -73,6 +74,7 @@ class Auditor:
         self._differing: list[Part] = []
         self._audited_version, self._failures = -1, 0
         self._rested_at = self._balance_due_at = 0.0
+        self._seats_read: dict[str, str] = {}
         # How often a repair has failed to mend each subject that differs, and when it may be tried again.
         self._unmended: dict[str, tuple[int, float]] = {}
 
@@ -81,6 +83,8 @@ class Auditor:
         started = time.monotonic()
         if started < self._rested_at or (cursor := Cursor.load()).is_behind:
             return
+        with suppress(NodeError):
+            self._read_gas_money()
         if (
             cursor.version != self._audited_version
             or self._differing
@@ -117,10 +121,17 @@ class Auditor:
 
     @priority(Priority.BACKGROUND)
     def _read_gas_money(self) -> None:
-        if time.monotonic() >= self._balance_due_at and (brain := Settings.of().get("brain")):
-            _, balance, price = self.node.account(brain)
-            Audit.note(brain=brain, brain_balance=balance, gas_price=price)
-            self._balance_due_at = time.monotonic() + BALANCE_EVERY
+        live = Settings.of()
+        seats = {seat: live.get(seat, ZERO_ADDRESS) for seat in ("brain", "watcher")}
+        if time.monotonic() < self._balance_due_at and seats == self._seats_read:
+            return
+        found: dict[str, object] = dict.fromkeys(seats, "")
+        for seat, address in seats.items():
+            if address != ZERO_ADDRESS:
+                _, balance, price = self.node.account(address)
+                found |= {seat: address, f"{seat}_balance": balance, "gas_price": price}
+        Audit.note(**found)
+        self._seats_read, self._balance_due_at = seats, time.monotonic() + BALANCE_EVERY
 
     def _parts(self) -> Iterator[Part]:
         for contracts in self.network.sets:

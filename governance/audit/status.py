@@ -1,6 +1,5 @@
 """How this portal is doing, fit for anyone to read. It comes from the database, and waits for no node."""
 
-import time
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,7 +7,6 @@ from django.db.models import Count, Min
 
 from decisions.jev.endpoints import configured_endpoint
 from decisions.records.verdicts import OutageCause, Verdict
-from governance import provenance
 from governance.chain.network import current_network
 from governance.models import Audit, Cursor, Job, Transaction, VerdictCount, row_about
 from governance.models.sets import Numbered
@@ -18,8 +16,6 @@ SHOWN = 10
 # Recording a decision and applying it.
 GAS_A_DECISION = 500_000
 FEW_DECISIONS = 50
-# Audits come every five minutes, or every ten after a slow one.
-AUDIT_IS_OLD_AFTER = 1_800
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ class GasMoney:
 
 @dataclass(frozen=True)
 class PortalStatus:
-    """Everything on `/status/`."""
+    """The figures on `/status/`."""
 
     mirror: MirrorStatus
     # None where another brain decides.
@@ -93,24 +89,6 @@ class PortalStatus:
     # Each cause that leaves a decision unverified, with how many.
     unverified: dict[OutageCause, int]
     audit: Audit
-    # Sentences on decisions that our brain did not send.
-    unknown_decisions: list[str]
-
-    @property
-    def problems(self) -> list[str]:
-        """What someone should look at, the gravest first."""
-        audited_at, mismatches = self.audit.finished_at, self.verdicts[Verdict.MISMATCH]
-        left = self.gas_money.decisions if self.gas_money else None
-        found = {
-            "The mirror is behind the chain.": self.mirror.is_behind,
-            "The mirror differs from the contracts.": self.audit.differences,
-            f"{mismatches:,} decision{'s' * (mismatches != 1)} failed verification.": mismatches,
-            "No judge is set up, so nothing is decided.": self.brain and not self.brain.judge,
-            "The brain has little gas money left.": left is not None and left < FEW_DECISIONS,
-            "No audit has finished lately.": audited_at
-            and time.time() - audited_at.timestamp() > AUDIT_IS_OLD_AFTER,
-        }
-        return [*self.unknown_decisions, *(sentence for sentence, applies in found.items() if applies)]
 
 
 def _brain(cursor: Cursor) -> BrainStatus:
@@ -163,5 +141,4 @@ def current_status(cursor: Cursor | None = None) -> PortalStatus:
         verdicts={str(verdict) or "unchecked": counts.get(verdict, 0) for verdict in (*Verdict, "")},
         unverified={cause: causes[cause] for cause in OutageCause if cause in causes},
         audit=audit,
-        unknown_decisions=provenance.problems(),
     )

@@ -1,6 +1,7 @@
 """One question, one answer: asking the judge, and storing what it says before anything is signed."""
 
 import math
+from copy import copy
 from dataclasses import replace
 
 from django.utils import timezone
@@ -13,10 +14,9 @@ from decisions.questions.change import kept_by_code
 from decisions.questions.question import Conclusion, Question
 from decisions.records.publishing import build_record
 from decisions.text import storable
-from governance.alerts import Severity, raise_alert
 from governance.brain import keys
 from governance.brain.context import StepContext
-from governance.brain.durability import durably
+from governance.brain.durability import keep
 from governance.brain.second_grader import opinions_on
 from governance.brain.sources import JudgeUnavailable, sources_for
 from governance.chain.identifiers import NO, YES, model_id
@@ -74,11 +74,14 @@ def _store(
         "answered_at": timezone.now(),
         "problem": "",
     }
-    with durably():
-        Attempt.objects.bulk_create(attempts)
+
+    def store() -> bool:
+        Attempt.objects.bulk_create(map(copy, attempts))
         if is_first := Ask.objects.filter(id=ask.id, record=None).update(**answered):
             Record.objects.create(payload_hash=built.payload_hash, body=built.payload)
-    if is_first:
+        return bool(is_first)
+
+    if keep(store):
         vars(ask).update(answered)
     else:
         ask.refresh_from_db()
@@ -88,11 +91,6 @@ def _after_failure(ask: Ask, failure: Failure) -> Next:
     if failure.cause is Cause.TOO_LONG:
         stop(ask, failure.message)
         return AGAIN
-    if failure.cause.needs_the_operator:
-        key = f"judge:{failure.cause}:{timezone.now():%F %H}"
-        raise_alert(
-            key, Severity.CRITICAL, "Decisions are waiting for the judge", failure.message, "/status/"
-        )
     Ask.objects.filter(id=ask.id).update(problem=failure.message)
     if failure.cause in (Cause.OUR_REQUEST, Cause.FIREWALL):
         # The same request will fail again until someone changes something.

@@ -75,7 +75,7 @@ def _paid_tasks(worker: Worker, now: int) -> tuple[bool, str]:
     ]
     if count > MOST_WORKERS and worker not in found.workers[:best]:
         sentences.append(f"The best {best} are offered every task, and it takes turns with the rest.")
-    sentences.append("Jev chooses among the offers by fit, price and record.")
+    sentences.append("The judge chooses among the offers by fit, price and record.")
     return True, " ".join(sentences)
 
 

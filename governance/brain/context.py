@@ -29,7 +29,7 @@ class StepContext:
         return node_for(self.network)
 
     def settings(self, set_number: int) -> dict[str, Any]:
-        """The contract set's settings, read once in a step. A change to them wakes every job again."""
+        """The contract set's settings, read once in a step. If they change meanwhile, the job runs again."""
         if set_number not in self._settings:
             self._settings[set_number] = Settings.of(set_number)
         return self._settings[set_number]

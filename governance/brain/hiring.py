@@ -25,7 +25,7 @@ from governance.chain.units import HOUR, percent
 from governance.models import Ask, Change, Lock, Record, Task, Worker
 from governance.models.decisions import Outcome, Stage
 from governance.models.workers import Standing, worker_key
-from governance.scheduling.jobs import AGAIN, BRAIN, Next, Retry, Wait
+from governance.scheduling.jobs import AGAIN, BRAIN, WORKERS, Next, Retry, Wait
 
 FIRST_WAIT = 600
 LONGEST_WAIT = 6 * HOUR
@@ -47,7 +47,7 @@ def why_unwinnable(brief: Brief, bar_bps: int) -> str:
     if bar_bps > HIGHEST_BAR:
         return f"The grade bar is above {percent(HIGHEST_BAR)}, which even right work seldom reaches."
     if room_for_result(brief) < LEAST_ROOM:
-        return "The brief is so long that it leaves Jev no room to read a result."
+        return "The brief is so long that it leaves the judge no room to read a result."
     return ""
 
 
@@ -93,10 +93,10 @@ def _current_round(context: StepContext, task: Task) -> Ask | Next:
             return ask
         task.refresh_from_db(fields=["holds", "held_at"])
     if task.held_at is not None and context.now < (due_at := task.held_at + wait_after(task.holds)):
-        return Wait("Jev was too unsure to hire anyone, and will be asked again.", until=due_at)
+        return Wait("The judge was too unsure to hire anyone, and will be asked again.", until=due_at)
     _cancel_reservation(task)
     if ask and ask.round >= MOST_ROUNDS:
-        return Wait(f"Jev has been asked {MOST_ROUNDS} times, and is not asked again.", until=task.due_at + 1)
+        return Wait(f"The judge was asked {MOST_ROUNDS} times, which is the most.", until=task.due_at + 1)
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
 
 
@@ -205,7 +205,7 @@ def _note_passed_over(ask: Ask, found: LineUp) -> None:
 
 def _wait_for_workers(task: Task, ask: Ask, reason: str) -> Retry:
     _note_problem(ask, reason)
-    return Retry("workers", reason, longest=quotas.retry_interval(task))
+    return Retry(WORKERS, reason, longest=quotas.retry_interval(task))
 
 
 def _note_problem(ask: Ask, reason: str) -> None:
@@ -225,9 +225,9 @@ def _reserve(task: Task, ask: Ask, now: int) -> Next | None:
         with Lock.held("hiring"):
             load = Load.now()
             if reason := load.why_to_give_way(task, now):
-                return Retry("workers", reason, longest=15)
+                return Retry(WORKERS, reason, longest=15)
             if worker.house and not task.house and load.has_its_fill_of_house_models(task.poster):
-                return Retry("workers", "House models are busy with this poster's other tasks.", longest=15)
+                return Retry(WORKERS, "House models are busy with this poster's other tasks.", longest=15)
             if load.is_busy(ask.answer):
                 stop(ask, "Its choice had just been hired for other tasks.")
             else:

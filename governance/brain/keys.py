@@ -1,19 +1,19 @@
 """The keys that this process signs with. Only Celery's workers ever open them."""
 
+import logging
 import threading
 from functools import cache
 
 from django.conf import settings
-from django.utils import timezone
 from django.utils.module_loading import import_string
 
-from governance.alerts import Severity, raise_alert
 from governance.brain.context import StepContext
 from governance.chain.network import Network
 from governance.chain.signing import KeystoreError, Signer
-from governance.chain.units import checksum
 from governance.models import BrainKey
-from governance.scheduling.jobs import Retry
+from governance.scheduling.jobs import SEAT, Retry
+
+logger = logging.getLogger(__name__)
 
 _opening = threading.Lock()
 
@@ -55,23 +55,12 @@ def signer_of(network: Network, address: str) -> Signer | None:
 
 
 def unable_to_decide(context: StepContext, set_number: int) -> Retry | None:
-    """The wait, and an alert, if our key does not open or is not the brain of this contract set."""
+    """The wait, if our key does not open or is not the brain of this contract set. Its cause is a problem."""
     try:
         ours, seated = brain_address(context.network), context.settings(set_number).get("brain")
     except KeystoreError as error:
-        raise_alert(
-            f"keystore:{timezone.now():%F}", Severity.CRITICAL, "The brain's key does not open", str(error)
-        )
-        return Retry("key", "The brain's key is not available.")
+        logger.error("The brain's key does not open. %s", error)
+        return Retry("keystore", "The brain's key is not available.")
     if seated and ours != seated:
-        raise_alert(
-            f"unseated:{set_number}:{ours}:{seated}",
-            Severity.CRITICAL,
-            "Our key is not the brain",
-            f"The decision log takes decisions from {checksum(seated)}, and our key is {checksum(ours)}."
-            " Decisions wait, and stored answers are kept, until BRAIN_KEYSTORE or the admin's setBrain makes"
-            " the two agree.",
-            "/status/",
-        )
-        return Retry("key", "This portal's key is not the brain, so it cannot decide.")
+        return Retry(SEAT, "This portal's key is not the brain, so it cannot decide.")
     return None

@@ -126,7 +126,7 @@ class Screening:
             return "It is proven, and no retest is due."
         if until := self.passed_over.get(worker.model):
             return (
-                f"Jev gave {retests.MOST_PASSED_OVER} house tasks that were meant for it to others this week."
+                f"{retests.MOST_PASSED_OVER} house tasks that were meant for it went to others this week."
                 f" The next can come from {moment(until)}."
             )
         return ""

@@ -112,7 +112,7 @@ def _decide(context: StepContext, proposal: Proposal) -> Next:
         if wait := get_answer(context, ask, _question(context, proposal), proposal.subject):
             # The text is never replaced, since Jev would refuse an empty one and the bond would burn.
             if ask.attempts.filter(cause=Cause.FIREWALL).count() >= FIREWALL_TRIES:
-                stop(ask, "Jev's firewall refuses this text. The bond returns, and other words may pass.")
+                stop(ask, "The judge's firewall refuses this text. The bond returns; other words may pass.")
                 return AGAIN
             return wait
     return _record(

@@ -34,7 +34,7 @@ def charge_proposer(ask: Ask, proposer: str, now: int) -> Retry | None:
     """Count a question against its proposer's quota. Returns the wait if that is used up."""
     if _charge(ask, proposer, now):
         return None
-    note = f"This account has had {ROUNDS_AN_HOUR} questions put to Jev in the last hour, so this one waits."
+    note = f"This account has had {ROUNDS_AN_HOUR} questions judged in the last hour, so this one waits."
     return Retry("quota", note, longest=600)
 
 

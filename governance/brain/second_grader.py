@@ -1,5 +1,6 @@
 """The second grader's part in a grade or a ruling: asked once, stored, and waited for only so long."""
 
+from functools import partial
 from typing import NamedTuple
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from decisions.generative import ask_grader
 from decisions.questions.question import Opinion, Question
 from governance.alerts import Severity, raise_alert
 from governance.brain.context import StepContext
+from governance.brain.durability import keep
 from governance.brain.sources import sources_for
 from governance.models import Ask, GraderAttempt
 from governance.models.decisions import Stage
@@ -73,9 +75,10 @@ def _ask(ask: Ask, question: Question, now: int) -> GraderAttempt:
     provider, grade = default_provider(), ask_grader(question)
     if grade.cause and grade.cause.needs_the_operator:
         key = f"second-grader:{grade.cause}:{timezone.now():%F}"
-        body = f"{grade.problem} Each grade waits 15 minutes for it, and Jev then decides alone."
+        body = f"{grade.problem} Each grade waits 15 minutes for it, and the judge then decides alone."
         raise_alert(key, Severity.WARNING, "The second grader cannot be asked", body, "/status/")
-    return ask.grader_attempts.create(
+    store = partial(
+        ask.grader_attempts.create,
         provider=provider.name if provider else "",
         input_hash=question.request.input_hash,
         asked_at=now,
@@ -89,3 +92,4 @@ def _ask(ask: Ask, question: Question, now: int) -> GraderAttempt:
         cause=grade.cause or "",
         message=grade.problem,
     )
+    return keep(store)

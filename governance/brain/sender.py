@@ -25,6 +25,7 @@ from governance.chain.units import checksum, decimal_text
 from governance.models import Broadcast, Transaction
 from governance.models.transactions import IN_FLIGHT, Progress
 from governance.scheduling.jobs import Done, Next, Retry, Wait
+from governance.scheduling.turns import in_turns
 
 logger = logging.getLogger(__name__)
 
@@ -166,9 +167,9 @@ class KeySender:
         return [filler]
 
     def _signed_new(self, room: int) -> list[Broadcast]:
-        """Sign and store the wanted transactions with the nearest deadlines."""
+        """Sign and store the wanted transactions: each account's in turn, by their deadlines."""
         unsigned = self.transactions.filter(progress=Progress.WANTED)
-        wanted = list(unsigned.order_by("not_after", "id")[: max(room, 0)])
+        wanted = list(in_turns(unsigned, "not_after", "id")[: max(room, 0)])
         if not wanted:
             return []
         nonce = max(self.nonce, self.broadcasts.aggregate(last=Max("nonce", default=-1))["last"] + 1)

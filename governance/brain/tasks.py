@@ -19,7 +19,7 @@ from governance.chain.units import DAY
 from governance.models import Ask, Task
 from governance.models.decisions import Stage
 from governance.models.tasks import Status
-from governance.scheduling.jobs import BRAIN, Done, Next, Wait
+from governance.scheduling.jobs import BRAIN, SETTINGS, Done, Next, Wait
 
 # For each status that waits for a judge: the question, and the board's function that applies its answer.
 STEPS: dict[int, tuple[Stage, str]] = {
@@ -41,7 +41,7 @@ def task_step(context: StepContext, key: str) -> Next:
         return send(context, reopen, [same_task(task)], again=task.reopenings)
     if context.now > ends_at:
         if task.settles_at and context.now < task.settles_at:
-            return Wait("The board is paused, so nothing settles.", until=task.settles_at)
+            return Wait("The board is paused, so nothing settles.", until=task.settles_at, cause=SETTINGS)
         # Whatever its status, the board settles a task whose time has run out.
         finalize = task.contracts.board.call("finalize", task.number)
         return _held(context, task) or send(context, finalize, [same_task(task)])
@@ -59,7 +59,7 @@ def task_step(context: StepContext, key: str) -> Next:
 def _held(context: StepContext, task: Task) -> Wait | None:
     """The wait of a task that rests on a decision which we did not send. Whatever ends that wakes the job."""
     reason = provenance.why_held(provenance.settles_on(task))
-    return Wait(reason, until=context.now + DAY) if reason else None
+    return Wait(reason, until=context.now + DAY, cause=SETTINGS) if reason else None
 
 
 def _paused(context: StepContext, task: Task, ends_at: int) -> Wait | None:
@@ -67,7 +67,8 @@ def _paused(context: StepContext, task: Task, ends_at: int) -> Wait | None:
     if not is_paused(settings, context.now):
         return None
     clock = "has stopped" if task.contracts.features.pause_stops_clocks else "keeps running"
-    return Wait(f"The board is paused. The clock {clock}.", until=lapses_at(settings) or ends_at + 1)
+    until = lapses_at(settings) or ends_at + 1
+    return Wait(f"The board is paused. The clock {clock}.", until=until, cause=SETTINGS)
 
 
 def judge(context: StepContext, task: Task, ends_at: int) -> Next:

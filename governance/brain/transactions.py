@@ -180,6 +180,7 @@ def _mined(
             Transaction.objects.create(
                 sender=sender,
                 about=context.job.about,
+                account=context.job.account,
                 purpose=purpose,
                 attempt=len(tries),
                 to=call.to,
@@ -190,7 +191,15 @@ def _mined(
             )
     # After a crash just here, `wake_lost_senders` does this.
     wake_sender(sender)
-    return Wait(f"Sending the call to {call.function.name}.", until=context.now + 5)
+    return Wait(f"Sending the call to {call.function.name}.", until=context.now + _until_next_look(last))
+
+
+def _until_next_look(last: Transaction | None) -> int:
+    """The sender or the mirror wakes the job, so this is only in case. In a long queue it grows."""
+    queued_for = (
+        timezone.now() - last.created_at if last and last.progress == Progress.WANTED else timedelta()
+    )
+    return min(max(4 * int(queued_for.total_seconds()), 5), 120)
 
 
 def _before_another_try(context: StepContext, last: Transaction, tries: int) -> Wait | None:

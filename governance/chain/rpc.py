@@ -14,6 +14,7 @@ from django.conf import settings
 from governance.chain import multicall
 from governance.chain.blocks import Block, Receipt
 from governance.chain.calls import Call, Sendable, Undecodable
+from governance.chain.clock import ChainClock
 from governance.chain.connection import (
     LOOPBACK,
     Connection,
@@ -93,7 +94,7 @@ class Node:
 
     def __init__(self, url: str, *, skips: bool = False, timeout: float = 30) -> None:
         self._connection = Connection(url, timeout)
-        self._skips = skips
+        self._skips, self._clock = skips, ChainClock()
         self.is_local = self._connection.is_local
 
     @property
@@ -139,7 +140,10 @@ class Node:
         header = self.request("eth_getBlockByNumber", _tag(number), False)
         if header is None:
             raise Refused(f"The node does not have block {number}.")
-        return Block.from_header(header)
+        block = Block.from_header(header)
+        if number == "latest":
+            self._clock.observe(block)
+        return block
 
     def blocks(self, numbers: Sequence[int]) -> list[Block | None]:
         """The blocks with these numbers. None for a block past the node's head."""
@@ -152,9 +156,9 @@ class Node:
         return header is not None and header.hash == block_hash
 
     def clock_offset(self) -> int:
-        """How far skips have moved the chain's clock from the plain one."""
+        """How far the chain's clock is from this machine's, through skips or because ours is wrong."""
         if not self._skips:
-            return 0
+            return self._clock.offset
         pending = self.request("eth_getBlockByNumber", "pending", False)
         return int(pending["timestamp"], 16) - int(time.time())
 

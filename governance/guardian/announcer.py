@@ -36,8 +36,8 @@ class Announcer:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._level_at = self._well_at = time.time()
-        self._block, self._outage = -1, ""
+        self._level_at = self._well_at = time.monotonic()
+        self._started_at, self._block, self._outage = int(time.time()), -1, ""
 
     def announce(self) -> bool:
         """True if an alert was raised."""
@@ -51,7 +51,7 @@ class Announcer:
         # A snapshot stays ahead for ever if a reorg has shortened an idle chain.
         if cursor.is_behind or any(cursor.block < each.block and not each.is_stale for each in snapshots):
             return self._while_behind(cursor, snapshots)
-        self._level_at = self._well_at = time.time()
+        self._level_at = self._well_at = time.monotonic()
         now, raised = cursor.now, self._recovered()
         if snapshots:
             raised |= _hand_over(now)
@@ -106,10 +106,10 @@ class Announcer:
     def _while_behind(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> bool:
         if not cursor.has_history and cursor.block != self._block:
             # A first reading of the chain is no outage while it gets on.
-            self._well_at, self._block = time.time(), cursor.block
-        is_outage = cursor.is_behind and time.time() - self._well_at >= PATIENCE
+            self._well_at, self._block = time.monotonic(), cursor.block
+        is_outage = cursor.is_behind and time.monotonic() - self._well_at >= PATIENCE
         raised = is_outage and self._report_outage(cursor, snapshots)
-        if not is_outage and time.time() - self._level_at < HEAD_START:
+        if not is_outage and time.monotonic() - self._level_at < HEAD_START:
             return False
         # A mirror that is partway through old blocks is not to be believed. One that is stuck knows of
         # timelocks that still run.
@@ -121,7 +121,7 @@ class Announcer:
         return raise_due(due) or raised
 
     def _report_outage(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> bool:
-        since = cursor.current_at or int(self._well_at)
+        since = cursor.current_at or self._started_at
         self._outage, lasted = f"behind:{since}", int(time.time()) - since
         is_guarded = len(snapshots) == len(self.network.sets) and not any(it.is_stale for it in snapshots)
         pending = pending_changes(cursor.now) if cursor.has_history or snapshots else []

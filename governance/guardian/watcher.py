@@ -46,14 +46,15 @@ class Watcher:
     def __init__(self, network: Network, node: Node) -> None:
         self.network, self.node = network, node
         self._signer: Signer | None = None
-        self._key_is_unusable = False
+        self.is_off = self._key_is_unusable = False
         # The calls that the contract refused under a seat: how often, and when each is tried again.
         self._refused: dict[tuple[str, str, str], tuple[int, float]] = {}
 
     @priority(Priority.URGENT)
     def step(self) -> None:
         signer = self._key()
-        if signer is None or not self._is_ours_alone(signer):
+        self.is_off = signer is None or not self._is_ours_alone(signer)
+        if signer is None or self.is_off:
             return
         cursor = Cursor.load()
         due = [

@@ -124,6 +124,7 @@ class Follower:
         asked_at = int(time.time())
         head, clock_offset = self.node.block(), self.node.clock_offset()
         self.pace.observe(head)
+        was_level_at = cursor.current_at + cursor.clock_offset
         # The chain's clock is stored first, since deadlines run on during a long read. It and the plain clock
         # tick at different moments, so a difference of one second means nothing.
         if head.timestamp != cursor.head_time or abs(clock_offset - cursor.clock_offset) > 1:
@@ -136,12 +137,14 @@ class Follower:
             self._look_for_gap(cursor)
             self._read_past_reorgs(cursor, head)
         self._in_doubt, self._gap_since = False, None
-        absence = int(time.time()) - cursor.current_at
+        # Both clocks must show it, since ours may have jumped, and the chain's may have been skipped.
+        absence = min(int(time.time()) - cursor.current_at, cursor.now - was_level_at)
         if self.network.operated and cursor.has_history and absence >= Outage.SHORTEST:
             Outage.objects.create(started_at=cursor.now - absence, ended_at=cursor.now)
         if cursor.is_taking_over == self.network.operated:
             writing.move(cursor, is_taking_over=not self.network.operated)
-        if cursor.problem or asked_at - cursor.current_at >= HEARTBEAT_EVERY or cursor.head != head.number:
+        is_due = abs(asked_at - cursor.current_at) >= HEARTBEAT_EVERY
+        if is_due or cursor.problem or cursor.head != head.number:
             level = {"head": head.number, "current_at": asked_at, "percent_read": None, "seconds_left": None}
             if not self.network.operated:
                 level["trusted_until"] = head.timestamp

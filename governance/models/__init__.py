@@ -30,6 +30,7 @@ from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
 from governance.models.events import Outage as Outage
+from governance.models.faults import Fault as Fault
 from governance.models.feed import FeedEntry as FeedEntry
 from governance.models.feed import FeedProgress as FeedProgress
 from governance.models.guardian import Acceptance as Acceptance

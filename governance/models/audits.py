@@ -26,7 +26,12 @@ class Audit(models.Model):
     # Read with each audit, so that no page waits for the node.
     brain = address_field(blank=True)
     brain_balance = Uint256Field(default=0)
+    watcher = address_field(blank=True, default="")
+    watcher_balance = Uint256Field(default=0)
     gas_price = Uint256Field(default=0)
+    judge_answered_after = models.BigIntegerField(
+        default=0, help_text="The last failed `Attempt` before the judge answered a trial question."
+    )
     history_until = models.BigIntegerField(
         null=True, help_text="The mirror's block when verifying began. Mismatches up to it share one alert."
     )

@@ -143,7 +143,8 @@ class Cursor(models.Model):
 
     @property
     def is_behind(self) -> bool:
-        return time.time() - self.current_at > BEHIND_AFTER
+        # A time in the future was written by a wrong clock, and shows nothing.
+        return abs(time.time() - self.current_at) > BEHIND_AFTER
 
     def has_confirmed(self, event_position: int, timestamp: int) -> bool:
         needed = current_network().confirmations

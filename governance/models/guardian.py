@@ -53,7 +53,7 @@ class Snapshot(models.Model):
 
     @property
     def is_stale(self) -> bool:
-        return timezone.now() - self.taken_at > timedelta(seconds=BEHIND_AFTER)
+        return abs(timezone.now() - self.taken_at) > timedelta(seconds=BEHIND_AFTER)
 
 
 class SnapshotChange(models.Model):

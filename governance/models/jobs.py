@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 
 from django.db import models, transaction
 
-from governance.models.fields import LAST_TIME
+from governance.models.fields import LAST_TIME, address_field
 
 Row = TypeVar("Row", bound="Leased")
 
@@ -44,7 +44,12 @@ class JobQuerySet(LeasedQuerySet["Job"]):
         """The jobs that wait for a worker, at the chain time `now`."""
         return self.filter(due_at__lte=now).free()
 
-    def schedule(self, deadlines: Mapping[str, int], idle: Container[str] = ()) -> None:
+    def schedule(
+        self,
+        deadlines: Mapping[str, int],
+        idle: Container[str] = (),
+        accounts: Mapping[str, str] | None = None,
+    ) -> None:
         """Make a job due at once for each `about`, whether it is new, waiting or running.
 
         One that is `idle` has nothing to do before its deadline, and is due just after it.
@@ -52,6 +57,7 @@ class JobQuerySet(LeasedQuerySet["Job"]):
         jobs = [
             Job(
                 about=about,
+                account=(accounts or {}).get(about, ""),
                 deadline=min(deadline, LAST_TIME),
                 due_at=min(deadline + 1, LAST_TIME) if about in idle else 0,
                 woken_at=time.time_ns(),
@@ -80,12 +86,15 @@ class Job(Leased):
     # A row's `about`, as in `task:<id>`. Or `sender:<address>`, `lapse:<set>`, or `house:tasks`.
     about = models.CharField(max_length=80, primary_key=True)
     queue = models.CharField(max_length=16, default="brain")
+    account = address_field(
+        blank=True, default="", help_text="Whose turn it takes. Empty for the brain's own."
+    )
     # In chain time: when it is next due, and the deadline by which due jobs are ordered.
     due_at = models.BigIntegerField(default=0)
     deadline = models.BigIntegerField(default=0)
     # In nanoseconds, and only compared for equality: a run that began before a wake must not undo it.
     woken_at = models.BigIntegerField(default=0)
-    # Why its last run must be retried, and how many runs in a row before that one had the same cause.
+    # What its last run waits for, and how many runs in a row before that one were retried for the same cause.
     cause = models.CharField(max_length=24, blank=True)
     retries = models.IntegerField(default=0)
     note = models.TextField(blank=True, help_text="What it waits for, in words fit for the public.")

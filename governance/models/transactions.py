@@ -23,6 +23,7 @@ class Transaction(models.Model):
 
     sender = address_field()
     about = models.CharField(max_length=80, help_text="The job to wake when it is over.")
+    account = address_field(blank=True, default="", help_text="Whose turn it takes, as its job's does.")
     purpose = hash_field(help_text="The same for every try at the same call.")
     attempt = models.PositiveIntegerField(null=True, help_text="How many tries at that call came before it.")
     to = address_field()

@@ -13,11 +13,14 @@ from decisions.backoff import backoff
 from governance.models import Cursor, Job
 from governance.models.fields import LAST_TIME
 from governance.scheduling.leases import claim, release
+from governance.scheduling.turns import rotation_of
 
 logger = logging.getLogger(__name__)
 
 # Each queue has its own Celery worker. A job starts on the first, and moves to another for slow work.
 BRAIN, SANDBOX, BACKGROUND = "brain", "sandbox", "background"
+# The causes for which `triggers` wakes a job early.
+SETTINGS, SEAT, WORKERS = "settings", "seat", "workers"
 
 
 @dataclass(frozen=True)
@@ -27,11 +30,13 @@ class Done:
 
 @dataclass(frozen=True)
 class Wait:
-    """Nothing can be done before the chain time `until`."""
+    """Nothing can be done before the chain time `until`, unless something wakes the job."""
 
     note: str = ""
     _: KW_ONLY
     until: int
+    cause: str = ""
+    """`SETTINGS`, if a change of settings should wake it."""
 
 
 @dataclass(frozen=True)
@@ -62,22 +67,29 @@ AGAIN = Wait(until=0)
 
 
 def run_next(queue: str, step: Callable[[Job, Cursor], Next]) -> bool:
-    """Take one step of the queue's most urgent due job. False if there is none, or the mirror is behind."""
+    """Take one step of the due job whose turn it is. False if there is none, or the mirror is behind."""
     cursor = Cursor.load()
     if cursor.is_behind:
         return False
-    due = Job.objects.filter(queue=queue, due_at__lte=cursor.now).order_by("deadline")
-    with claim(due) as job:
+    rotation = rotation_of(queue)
+    due = Job.objects.filter(queue=queue, due_at__lte=cursor.now)
+    with claim(rotation.ordered(due, cursor.now)) as job:
         if job is None:
             return False
-        try:
-            following = step(job, cursor)
-        except Exception:
-            # A job that keeps failing is put off, and blocks no other.
-            logger.exception("The job %s failed.", job)
-            following = Retry("error", "The brain met an error, and will try again.", longest=60)
-        finish(job, following, cursor.now)
+        with rotation.thread_for(job) as has_room:
+            following = _take_step(step, job, cursor) if has_room else None
+        if following:
+            finish(job, following, cursor.now)
     return True
+
+
+def _take_step(step: Callable[[Job, Cursor], Next], job: Job, cursor: Cursor) -> Next:
+    try:
+        return step(job, cursor)
+    except Exception:
+        # A job that keeps failing is put off, and blocks no other.
+        logger.exception("The job %s failed.", job)
+        return Retry("error", "The brain met an error, and will try again.", longest=60)
 
 
 def finish(job: Job, following: Next, now: int) -> None:
@@ -89,8 +101,8 @@ def finish(job: Job, following: Next, now: int) -> None:
                 job.leased_until = 0
             else:
                 finish(job, AGAIN, now)
-        case Wait(note=note, until=until):
-            _put_back(job, now, until, note, queue=BRAIN, cause="", retries=0)
+        case Wait(note=note, until=until, cause=cause):
+            _put_back(job, now, until, note, queue=BRAIN, cause=cause, retries=0)
         case Move(queue=queue, note=note):
             # The count of retries is kept, since the work that failed may lie beyond the move.
             _put_back(job, now, 0, note, queue=queue)

@@ -9,13 +9,14 @@ from governance.models import Cursor, Job, Transaction
 from governance.models.transactions import IN_FLIGHT
 
 REPEAT_AFTER = 2
+MOST_READ = 200
 
 
 class Waker:
     """Decides how many messages to send. `follow` asks it whenever the mirror changes, and on a timer."""
 
     def __init__(self) -> None:
-        self._woken: dict[tuple[str, str, int, int], float] = {}
+        self._woken: dict[tuple[str, str, str, int, int], float] = {}
 
     def due(self) -> Counter[str]:
         """How many workers to wake on each queue: one for each due job that none was just woken for."""
@@ -23,14 +24,18 @@ class Waker:
         if cursor.is_behind:
             return Counter()
         self._woken = {job: at for job, at in self._woken.items() if clock - at < REPEAT_AFTER}
-        due = Job.objects.due(cursor.now).values_list("queue", "about", "woken_at", "due_at")
-        jobs = list(due[:2_000])
+        due = Job.objects.due(cursor.now).order_by("-woken_at")
+        jobs = list(due.values_list("queue", "account", "about", "woken_at", "due_at")[:MOST_READ])
         fresh = [job for job in jobs if job not in self._woken]
-        # A job that still waits after its message means that every worker is busy, or a message is queued.
-        awaited = Counter(job[0] for job in jobs if job in self._woken)
+        # A job that still waits after its message means that its account has all the workers that it may
+        # have, or that a message is queued.
+        awaited = Counter(job[:2] for job in jobs if job in self._woken)
         self._woken |= dict.fromkeys(fresh, clock)
         # A woken worker goes on until nothing is due, so more messages than threads would only queue up.
-        return Counter(job[0] for job in fresh) & (Counter(settings.QUEUE_THREADS) - awaited)
+        threads, wanted = Counter(settings.QUEUE_THREADS), Counter[str]()
+        for (queue, account), count in Counter(job[:2] for job in fresh).items():
+            wanted[queue] += max(min(count, threads[queue] - awaited[queue, account]), 0)
+        return wanted & threads
 
 
 def wake_sender(address: str) -> None:

@@ -13,6 +13,7 @@ from governance.chain.network import Contracts, Network, current_network
 from governance.chain.rpc import Node, current_node
 from governance.chain.units import brain, usdg
 from governance.client.trial import Trial
+from governance.models import Cursor
 from governance.models.guardian import current_settings
 from governance.models.sets import Numbered
 from portal.web.lookup import path_in
@@ -52,7 +53,8 @@ class Situation:
 
     @cached_property
     def now(self) -> int:
-        return self.node.now()
+        # `follow` sees every block, so it knows best how far this machine's clock is off.
+        return self.node.now() if self.network.skips else max(self.node.block().timestamp, Cursor.load().now)
 
     @cached_property
     def settings(self) -> dict[str, Any]:

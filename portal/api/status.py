@@ -8,6 +8,7 @@ from rest_framework.views import APIView
 
 from decisions.records.verdicts import OutageCause
 from governance.audit.status import current_status
+from governance.problems.finding import current_problems
 from portal.api.serializers import (
     AddressField,
     BigIntField,
@@ -85,7 +86,5 @@ class StatusView(APIView):
     @extend_schema(tags=["network"], responses=StatusSerializer)
     def get(self, request: Request) -> Response:
         cursor = cursor_of(request)
-        status = current_status(cursor)
-        return Response(
-            StatusSerializer(vars(status) | {"now": cursor.now, "problems": status.problems}).data
-        )
+        more = {"now": cursor.now, "problems": list(map(str, current_problems(cursor)))}
+        return Response(StatusSerializer(vars(current_status(cursor)) | more).data)

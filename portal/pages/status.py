@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from governance.audit.status import current_status
 from governance.chain.units import decimal_text
+from governance.problems.finding import current_problems
 from portal.web.context import cursor_of
 
 COIN_DECIMALS, SHOWN_DECIMALS = 18, 6
@@ -20,6 +21,6 @@ def status_page(request: HttpRequest) -> HttpResponse:
     status = current_status(cursor_of(request))
     wei = status.gas_money.wei if status.gas_money else 0
     coins = decimal_text(wei // 10 ** (COIN_DECIMALS - SHOWN_DECIMALS), SHOWN_DECIMALS, grouped=True)
-    return render(
-        request, "status/status.html", {"status": status, "coins": coins, "clock": int(time.time())}
-    )
+    problems = current_problems(cursor_of(request))
+    context = {"status": status, "problems": problems, "coins": coins, "clock": int(time.time())}
+    return render(request, "status/status.html", context)

@@ -7,7 +7,7 @@ from portal.settings import environment as env
 # Each queue has its own worker, so that slow code or a long evaluation delays no other decision.
 QUEUE_THREADS = {
     "brain": env.count("QUEUE_BRAIN_THREADS", 32),
-    "sandbox": env.count("QUEUE_SANDBOX_THREADS", 2),
+    "sandbox": env.count("QUEUE_SANDBOX_THREADS", 3),
     "background": env.count("QUEUE_BACKGROUND_THREADS", 8),
 }
 
@@ -38,7 +38,7 @@ CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_WORKER_REDIRECT_STDOUTS = False
 
 # Kept in memory: a schedule file would hold nothing that matters, and kill -9 can corrupt it.
-CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
+CELERY_BEAT_SCHEDULER = "portal.runtime.beat:Scheduler"
 # Give each entry `"options": {"expires": ...}`, so that ticks do not pile up behind busy workers.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     # `follow` wakes workers as soon as work is due. These make up for any message that is lost.

@@ -1,12 +1,20 @@
 """Error pages. They use no context processor, so they render whatever else is broken."""
 
+import logging
+
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
 from portal.web.context import navigation
 from portal.web.lookup import NotReadYet
+
+logger = logging.getLogger(__name__)
+
+_FOR_PROGRAMS = ("/api/v1/", "/health", "/results", "/sealed", "/records/", "/briefs/")
 
 
 def error_page(request: HttpRequest, status: int, heading: str, explanation: str) -> HttpResponse:
@@ -53,6 +61,25 @@ def too_many_requests(request: HttpRequest, retry_after: int) -> HttpResponse:
     response = error_page(request, 429, "Too many requests", f"Wait {retry_after} s, then try again.")
     response["Retry-After"] = str(retry_after)
     return response
+
+
+class DatabaseDown(MiddlewareMixin):
+    """A full disk or a database that is away is no bug, and the same request will work later."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, OperationalError):
+            return None
+        logger.error("The database failed a request.", exc_info=error)
+        advice = "The portal cannot use its database just now, so nothing was stored. Try again in a moment."
+        if request.path.startswith(_FOR_PROGRAMS):
+            response: HttpResponse = JsonResponse(
+                {"error": advice, "code": "unavailable", "fields": {}}, status=503
+            )
+            response["Access-Control-Allow-Origin"] = "*"
+        else:
+            response = error_page(request, 503, "The portal is not available", advice)
+        response["Retry-After"] = "5"
+        return response
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,7 @@
 """No route makes more queries as the history grows. They come from the URL map, so a new one is covered."""
 
+import time
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -39,7 +41,7 @@ def test_no_route_makes_more_queries_for_a_longer_history(market, brain, jev, cl
     counts, decisions = [], []
     for copies in (2, 5):
         pattern.fill(copies)
-        Cursor.objects.update(current_at=2**40)
+        Cursor.objects.update(current_at=time.time())
         counts.append(queries_by_page(client))
         decisions.append(Decision.objects.count())
 

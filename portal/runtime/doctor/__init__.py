@@ -5,12 +5,14 @@ This module orders the checks, and leaves out those that need a service which is
 
 from collections.abc import Iterator
 
+from governance.alerts import Severity
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.reverts import Revert
 from governance.chain.rpc import NodeError
+from governance.problems.finding import current_problems, disk_problem
 from portal.runtime.doctor import network as checks
 from portal.runtime.doctor import services
-from portal.runtime.doctor.findings import Finding, Level, problem
+from portal.runtime.doctor.findings import Finding, Level, problem, warning
 from portal.runtime.startup import Process, startup_problems
 
 
@@ -47,6 +49,21 @@ def examine() -> Iterator[Finding]:
 
 
 def _in_use(network: Network, database: Finding) -> Iterator[Finding]:
+    """What is tried here and now, and then whatever else is on the portal's own list of problems."""
+    tried = list(_tried(network, database))
+    is_ours = database.level is Level.OK and all(
+        each.level is Level.OK for each in tried if each.name == "mirror"
+    )
+    listed = current_problems() if is_ours else list(filter(None, [disk_problem()]))
+    # A trial knows the present, and the list only what the running portal last met.
+    tried_afresh = {"judge", "redis"} | {each.name for each in tried if each.level is not Level.OK}
+    listed = [each for each in listed if each.name not in tried_afresh]
+    yield from (each for each in tried if all(it.name != each.name for it in listed))
+    for each in listed:
+        yield (problem if each.severity == Severity.CRITICAL else warning)(each.name, str(each), each.fix)
+
+
+def _tried(network: Network, database: Finding) -> Iterator[Finding]:
     try:
         yield from _on_chain(network)
     except (NodeError, Revert) as error:

@@ -8,7 +8,6 @@ from decisions.calls import Cause, Failure
 from decisions.chat.client import default_provider
 from decisions.jev import client
 from decisions.jev.endpoints import Provider, asks_the_practice_judge, configured_endpoint
-from decisions.jev.request import Choice, Request
 from decisions.sandbox.build import is_built
 from governance.audit.status import FEW_DECISIONS, GAS_A_DECISION, current_status
 from governance.brain import keys
@@ -25,7 +24,6 @@ from governance.models import ContractSet
 from portal.runtime.doctor.findings import Finding, ok, problem, warning
 
 PATIENCE = 10
-BACKLOG = 200
 
 
 def connect(network: Network) -> Node:
@@ -105,25 +103,10 @@ def mirror(network: Network) -> Iterator[Finding]:
         )
         return
     status = current_status()
-    if status.mirror.is_behind:
-        fix = "Start `up` or `follow`. If one runs, its log says why."
-        yield warning("mirror", f"It is behind the chain. {status.mirror.problem}".strip(), fix)
-    else:
+    if not status.mirror.is_behind:
         yield ok("mirror", f"It is level, at block {status.mirror.block:,}.")
-    if status.audit.differences:
-        yield problem("audit", status.audit.differences[0], "Set RPC_URL to a node that serves every log.")
-    elif status.audit.problem:
-        yield warning(
-            "audit", status.audit.problem, "If this lasts, set RPC_URL to a node that keeps more state."
-        )
-    elif status.audit.finished_at:
+    if status.audit.finished_at and not status.audit.differences:
         yield ok("audit", f"The mirror agreed with the contracts at block {status.audit.block:,}.")
-    for sentence in status.unknown_decisions:
-        yield problem("decisions", sentence, "`vouch` lists them. See docs/stolen-key.md.")
-    if count := status.verdicts["mismatch"]:
-        yield problem("decisions", f"{count:,} failed verification.", "Open /decisions/?verdict=mismatch.")
-    if status.brain and status.brain.due > BACKLOG:
-        yield warning("backlog", f"{status.brain.due:,} jobs are due.", "Check that Celery's workers run.")
 
 
 _VARIABLES = {
@@ -134,14 +117,12 @@ _VARIABLES = {
 
 
 def judge(network: Network) -> Finding:
-    """Asks one tiny question, which is the only way to know that a key works."""
     endpoint = configured_endpoint()
     if endpoint is None or asks_the_practice_judge():
         if not network.operated:
             return ok("judge", "Watching needs none. Only `replay` and advice would use one.")
         return ok("judge", "With no key, the practice judge answers. It is not Jev.")
-    question = Choice("Is the number even or odd?", {"even": "It is even", "odd": "It is odd"})
-    outcome = client.ask(Request.about({"number": 2}, {"parity": question}), budget=15, endpoint=endpoint)
+    outcome = client.ask_trial_question()
     if not isinstance(outcome, Failure):
         return ok(
             "judge", f"{outcome.model} answered through {endpoint.provider} in {outcome.elapsed_ms:,} ms."

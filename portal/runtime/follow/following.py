@@ -5,10 +5,8 @@ import threading
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.utils import timezone
 
 from governance import jobs
-from governance.alerts import Severity, raise_alert
 from governance.alerts.delivery import Heartbeat
 from governance.audit.auditor import Auditor
 from governance.audit.downloads import Downloader
@@ -19,7 +17,11 @@ from governance.chain.rpc import node_for
 from governance.guardian.objections import refresh_stakes
 from governance.mirror.follower import LOCAL_POLL_INTERVAL, POLL_INTERVAL, Follower
 from governance.mirror.treasury import TreasuryFollower
-from governance.models import Cursor, Job
+from governance.models import Cursor, Fault, Job
+from governance.models.faults import FaultName
+from governance.problems.finding import is_disk_full
+from governance.problems.watching import WorkerWatch, try_the_judge
+from governance.scheduling.clock import ClockWatch
 from governance.scheduling.waking import Waker, wake_lost_senders
 from portal import collector
 from portal.runtime.doctor import services
@@ -32,24 +34,16 @@ logger = logging.getLogger(__name__)
 
 
 class RedisWatch:
-    """Alerts the operator when Redis is down. A Celery worker cannot: with no broker, nothing wakes it."""
+    """Notes when Redis is down. A Celery worker cannot: with no broker, nothing wakes it."""
 
     def __init__(self) -> None:
         self._failed_before = False
 
     def step(self) -> None:
-        down = [each for each in (services.cache(), services.broker()) if each.level is Level.PROBLEM]
+        is_down = any(each.level is Level.PROBLEM for each in (services.cache(), services.broker()))
         # A restart that is over by the next check needs nobody.
-        if down and self._failed_before:
-            raise_alert(
-                f"redis:{timezone.now():%F %H}",
-                Severity.CRITICAL,
-                "Decisions are waiting for Redis",
-                f"Redis cannot be reached. {' '.join(each.fix for each in down)} Pages and vetoes still work,"
-                " and decisions resume by themselves when it is back.",
-                "/status/",
-            )
-        self._failed_before = bool(down)
+        Fault.note(FaultName.REDIS, is_present=is_down and self._failed_before)
+        self._failed_before = is_down
 
 
 class Following:
@@ -68,6 +62,7 @@ class Following:
         self.mirroring = threading.Lock()
         downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.woken.set()).step, 0.5)
         self.timers = [
+            Loop("clock", ClockWatch().step, 1),
             Loop("search", self._index, 1),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
             Loop("treasury", self._read_treasuries, 0.5),
@@ -83,6 +78,8 @@ class Following:
             self.timers.append(Loop("house tasks", lambda: house_tasks.wake_if_wanted(network), 1))
             self.timers.append(Loop("senders", wake_lost_senders, 5))
             self.timers.append(Loop("Redis", RedisWatch().step, 3))
+            self.timers.append(Loop("workers", WorkerWatch().step, 5))
+            self.timers.append(Loop("judge", try_the_judge, 30))
         self.timers.append(Loop("progress", self._log_progress, 5))
         self.mirror = Loop("mirror", self._mirror, settings.FOLLOW_INTERVAL or POLL_INTERVAL)
         self._was_reading = False
@@ -103,7 +100,8 @@ class Following:
         if changed:
             for loop in (*self.running, *self.reactions):
                 loop.woken.set()
-        self.heartbeat.beat()
+        if not is_disk_full():
+            self.heartbeat.beat()
 
     def _read_treasuries(self) -> None:
         self.treasuries.step(calls_are_free=self.follower.poll_interval == LOCAL_POLL_INTERVAL)

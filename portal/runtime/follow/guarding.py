@@ -13,7 +13,9 @@ from governance.guardian.desk import pending_changes
 from governance.guardian.simulation import refresh_simulations
 from governance.guardian.snapshots import SnapshotReader
 from governance.guardian.watcher import Watcher
-from governance.models import Cursor
+from governance.models import Cursor, Fault
+from governance.models.faults import FaultName
+from governance.problems.watching import ProblemAnnouncer
 from portal.runtime.follow.loop import Loop
 
 # The longest that a first sync waits for the guardian's first snapshot.
@@ -28,8 +30,9 @@ def start_guarding(network: Network) -> list[Loop]:
         Loop("guardian", _then_wake(announcer.announce, [sending.woken]), 1),
         Loop("simulation", lambda: refresh_simulations(node, pending_changes(Cursor.load().now)), 2),
     ]
+    watcher = Watcher(network, node)
     if settings.WATCHER_KEYSTORE:
-        reactions.append(Loop("watcher", Watcher(network, node).step, 1))
+        reactions.append(Loop("watcher", watcher.step, 1))
     has_snapshot = threading.Event()
     waiting = [has_snapshot, *(loop.woken for loop in reactions)]
     # A loop for each set, since an old one may have to search its logs.
@@ -38,7 +41,11 @@ def start_guarding(network: Network) -> list[Loop]:
         for contracts in network.sets
     ]
     slow_checks = Loop("slow checks", _then_wake(announcer.announce_slow_checks, [sending.woken]), 10)
-    for loop in (*readers, sending, slow_checks, *reactions):
+    problems = [
+        Loop("problems", ProblemAnnouncer().step, 2),
+        Loop("watcher's key", lambda: Fault.note(FaultName.WATCHER, is_present=watcher.is_off), 5),
+    ]
+    for loop in (*readers, sending, slow_checks, *problems, *reactions):
         loop.start()
     if not Cursor.load().has_history and not network.practice:
         # Reading the history can meet a public node's limit, which may then refuse everyone for minutes.

@@ -14,6 +14,7 @@ from decisions.jev.client import ask
 from decisions.jev.endpoints import configured_endpoint
 from decisions.jev.pacing import AccountUsage, RateLimits
 from decisions.jev.request import Noul, Request
+from tests.support.wrong_clock import clock_off_by
 
 REQUEST = Request.about({}, {"q": Noul("Is it?")})
 
@@ -130,3 +131,13 @@ def test_losing_redis_stops_asks_and_never_bypasses_the_limit(jev, redis_server)
     redis_server.wait()
     assert [ask(REQUEST, binding=binding).cause for binding in (True, False)] == [Cause.PACING_DOWN] * 2
     assert len(jev.requests) == 1
+
+
+def test_a_pause_and_a_used_allowance_do_not_outlive_a_wrong_clock(jev, settings):
+    settings.JEV_REQUESTS_PER_MINUTE, endpoint = 1, configured_endpoint()
+    with clock_off_by(7 * 3_600):
+        pacing.admit(endpoint, 1, binding=True)
+        pacing.pause(endpoint, "Refused.")
+    assert pacing.admit(endpoint, 1, binding=True).retry_after <= 60
+    with clock_off_by(62):
+        assert pacing.admit(endpoint, 1, binding=True) is None

@@ -365,7 +365,7 @@ def test_a_replaced_key_tells_the_operator_and_its_successor_records_the_stored_
     run_until(lambda: jev.requests)
     market.send(market.log.call("setBrain", market.deployer), market.admin)
     brain()
-    assert "Our key is not the brain" in alert_titles()
+    assert "This portal's key is not the brain, so it cannot decide" in alert_titles()
     monkeypatch.setattr(settings.PRACTICE_KEYS, [accounts.DEPLOYER.key])
     brain(impatient=True)
     assert (len(jev.requests), statuses()) == (1, [Status.GRADED])

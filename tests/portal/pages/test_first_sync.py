@@ -81,7 +81,7 @@ def test_a_pending_change_is_on_the_home_page_and_the_guardians_before_any_histo
 @pytest.mark.browser
 def test_the_banner_follows_the_sync_and_goes_when_it_ends(page, live_server, sync):
     sync()
-    Cursor.objects.update(percent_read=42, current_at=2**33)
+    Cursor.objects.update(percent_read=42)
     page.goto(f"{live_server.url}/tasks/")
     for percent, until in ((77, "#behind progress[value='77']"), (None, "#behind:not(:has(.banner))")):
         Cursor.objects.update(percent_read=percent)

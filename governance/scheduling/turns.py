@@ -1,0 +1,67 @@
+"""Fair turns. Accounts with work due are served in rotation, and one that is alone has all it can use."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from operator import countOf
+from typing import TypeVar
+
+from django.conf import settings
+from django.db.models import Case, Model, QuerySet, When, Window
+from django.db.models.functions import RowNumber
+
+from governance.models import Job
+
+Row = TypeVar("Row", bound=Model)
+
+
+def in_turns(rows: QuerySet[Row], *order: str) -> QuerySet[Row]:
+    """Every account's first row, then every account's second, and so on."""
+    return rows.order_by(Window(RowNumber(), partition_by="account", order_by=order), *order)
+
+
+class Rotation:
+    """How the threads of one queue, in this process, are shared.
+
+    A run cannot be interrupted, and may take many seconds. So no account holds every thread, and the last
+    one is free for whoever comes next.
+    """
+
+    def __init__(self, threads: int) -> None:
+        self._most, self._lock = max(threads - 1, 1), threading.Lock()
+        # The account of each job that is running, by its `about`.
+        self._running: dict[str, str] = {}
+        self._served_last = ""
+
+    def ordered(self, due: QuerySet[Job], now: int) -> QuerySet[Job]:
+        """The brain's own jobs, and then the next account's. Of those, any that can still meet a deadline."""
+        with self._lock:
+            running = self._running.copy()
+        full = [
+            account for account, held in Counter(running.values()).items() if account and held >= self._most
+        ]
+        turn = Case(When(account="", then=0), When(account__gt=self._served_last, then=1), default=2)
+        is_late = Case(When(deadline__range=(1, now - 1), then=1), default=0)
+        # A run's lease runs out if the database is long away, and that run may have an answer in hand.
+        free = due.exclude(account__in=full).exclude(about__in=running)
+        return free.order_by(turn, "account", is_late, "deadline")
+
+    @contextmanager
+    def thread_for(self, job: Job) -> Iterator[bool]:
+        """Counts a thread as the job's. Gives False if its account has taken its last since `ordered`."""
+        with self._lock:
+            has_room = not job.account or countOf(self._running.values(), job.account) < self._most
+            self._running[job.about] = job.account
+            self._served_last = job.account or self._served_last
+        try:
+            yield has_room
+        finally:
+            with self._lock:
+                self._running.pop(job.about, None)
+
+
+@cache
+def rotation_of(queue: str) -> Rotation:
+    return Rotation(settings.QUEUE_THREADS[queue])
