@@ -96,7 +96,7 @@ def _current_round(context: StepContext, task: Task) -> Ask | Next:
         return Wait("The judge was too unsure to hire anyone, and will be asked again.", until=due_at)
     _cancel_reservation(task)
     if ask and ask.round >= MOST_ROUNDS:
-        return Wait(f"The judge was asked {MOST_ROUNDS} times, which is the most.", until=task.due_at + 1)
+        return Wait(f"After {MOST_ROUNDS} rounds, the judge is not asked again.", until=task.due_at + 1)
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
 
 

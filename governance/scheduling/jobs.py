@@ -12,7 +12,7 @@ from django.db.models import BigIntegerField, Case, F, Q, TextField, Value, When
 from decisions.backoff import backoff
 from governance.models import Cursor, Job
 from governance.models.fields import LAST_TIME
-from governance.scheduling.leases import claim, release
+from governance.scheduling.leases import release
 from governance.scheduling.turns import rotation_of
 
 logger = logging.getLogger(__name__)
@@ -71,25 +71,18 @@ def run_next(queue: str, step: Callable[[Job, Cursor], Next]) -> bool:
     cursor = Cursor.load()
     if cursor.is_behind:
         return False
-    rotation = rotation_of(queue)
     due = Job.objects.filter(queue=queue, due_at__lte=cursor.now)
-    with claim(rotation.ordered(due, cursor.now)) as job:
+    with rotation_of(queue).claim_next(due, cursor.now) as job:
         if job is None:
             return False
-        with rotation.thread_for(job) as has_room:
-            following = _take_step(step, job, cursor) if has_room else None
-        if following:
-            finish(job, following, cursor.now)
+        try:
+            following = step(job, cursor)
+        except Exception:
+            # A job that keeps failing is put off, and blocks no other.
+            logger.exception("The job %s failed.", job)
+            following = Retry("error", "The brain met an error, and will try again.", longest=60)
+        finish(job, following, cursor.now)
     return True
-
-
-def _take_step(step: Callable[[Job, Cursor], Next], job: Job, cursor: Cursor) -> Next:
-    try:
-        return step(job, cursor)
-    except Exception:
-        # A job that keeps failing is put off, and blocks no other.
-        logger.exception("The job %s failed.", job)
-        return Retry("error", "The brain met an error, and will try again.", longest=60)
 
 
 def finish(job: Job, following: Next, now: int) -> None:

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from operator import countOf
 from typing import TypeVar
 
 from django.conf import settings
@@ -13,6 +12,7 @@ from django.db.models import Case, Model, QuerySet, When, Window
 from django.db.models.functions import RowNumber
 
 from governance.models import Job
+from governance.scheduling.leases import acquire, holding
 
 Row = TypeVar("Row", bound=Model)
 
@@ -35,31 +35,33 @@ class Rotation:
         self._running: dict[str, str] = {}
         self._served_last = ""
 
-    def ordered(self, due: QuerySet[Job], now: int) -> QuerySet[Job]:
-        """The brain's own jobs, and then the next account's. Of those, any that can still meet a deadline."""
+    @contextmanager
+    def claim_next(self, due: QuerySet[Job], now: int) -> Iterator[Job | None]:
+        """The job whose turn it is, which is ours until the block ends. None if there is none."""
+        # Threads claim one at a time. Racing for the same first rows took seven UPDATEs a claim.
         with self._lock:
-            running = self._running.copy()
-        full = [
-            account for account, held in Counter(running.values()).items() if account and held >= self._most
-        ]
+            if job := acquire(self._in_order(due, now)):
+                self._running[job.about] = job.account
+                self._served_last = job.account or self._served_last
+        if job is None:
+            yield None
+            return
+        try:
+            with holding(job):
+                yield job
+        finally:
+            del self._running[job.about]
+
+    def _in_order(self, due: QuerySet[Job], now: int) -> QuerySet[Job]:
+        """The brain's own jobs, and then the next account's. Of those, any that can still meet a deadline."""
+        running = self._running.copy()
+        held = Counter(filter(None, running.values()))
+        full = [account for account, threads in held.items() if threads >= self._most]
         turn = Case(When(account="", then=0), When(account__gt=self._served_last, then=1), default=2)
         is_late = Case(When(deadline__range=(1, now - 1), then=1), default=0)
         # A run's lease runs out if the database is long away, and that run may have an answer in hand.
         free = due.exclude(account__in=full).exclude(about__in=running)
         return free.order_by(turn, "account", is_late, "deadline")
-
-    @contextmanager
-    def thread_for(self, job: Job) -> Iterator[bool]:
-        """Counts a thread as the job's. Gives False if its account has taken its last since `ordered`."""
-        with self._lock:
-            has_room = not job.account or countOf(self._running.values(), job.account) < self._most
-            self._running[job.about] = job.account
-            self._served_last = job.account or self._served_last
-        try:
-            yield has_room
-        finally:
-            with self._lock:
-                self._running.pop(job.about, None)
 
 
 @cache

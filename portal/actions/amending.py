@@ -17,7 +17,17 @@ from governance.constitution.review import Review, current_values, review_amendm
 from governance.constitution.text import ConstitutionError, hash_of_text, parse, tidied
 from governance.constitution.versions import Amendment, Version, in_force
 from governance.models import Change
-from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.plans import (
+    BOND_RETURNS,
+    Action,
+    ActionForm,
+    Emits,
+    Payment,
+    Plan,
+    Refusal,
+    Situation,
+    Step,
+)
 from portal.actions.proposing import bond_for, check_text, reasons_it_is_taken
 from portal.web.forms import TextField
 
@@ -134,5 +144,6 @@ AMEND = Action(
     details="actions/amend_details.html",
     path="/constitution/amend/",
     previews=True,
+    while_undecided=BOND_RETURNS,
 )
 ACTIONS = (AMEND,)

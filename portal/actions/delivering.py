@@ -131,5 +131,6 @@ DELIVER = Action(
     Task,
     summary="actions/room.html",
     page="actions/deliver.html",
+    while_undecided="Work that is not graded in time is not paid, and is no mark against you.",
 )
 ACTIONS = (DELIVER,)

@@ -154,6 +154,22 @@ def _appeal(cleaned: dict[str, Any], situation: Situation) -> Plan:
     return with_statement(plan, statements.APPEAL, cleaned, situation)
 
 
-DISPUTE = Action("dispute", "Dispute the grade", _dispute, StatementForm, Task, summary="actions/stakes.html")
-APPEAL = Action("appeal", "Appeal the ruling", _appeal, StatementForm, Task, summary="actions/stakes.html")
+DISPUTE = Action(
+    "dispute",
+    "Dispute the grade",
+    _dispute,
+    StatementForm,
+    Task,
+    summary="actions/stakes.html",
+    while_undecided="With no ruling in time, the grade stands.",
+)
+APPEAL = Action(
+    "appeal",
+    "Appeal the ruling",
+    _appeal,
+    StatementForm,
+    Task,
+    summary="actions/stakes.html",
+    while_undecided="With no new ruling in time, the first one stands.",
+)
 ACTIONS = (DISPUTE, APPEAL)

@@ -18,6 +18,8 @@ from governance.models.guardian import current_settings
 from governance.models.sets import Numbered
 from portal.web.lookup import path_in
 
+BOND_RETURNS = "If it is not decided in time, the bond comes back."
+
 
 class Refusal(Exception):
     """The action cannot be done now. The message says why, for the person who asked."""
@@ -173,6 +175,8 @@ class Action:
     previews: bool = False
     """Whether it can be planned for nobody, so that a visitor without a wallet sees the review."""
     dangerous: bool = False
+    while_undecided: str = ""
+    """For an action that then needs a decision: what happens if none comes. Shown while none can."""
 
     def url(self, target: Numbered | None = None, contracts: Contracts | None = None) -> str:
         contracts = target.contracts if target else contracts

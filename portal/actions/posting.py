@@ -311,6 +311,7 @@ POST = Action(
     summary="actions/post_summary.html",
     details="actions/post_details.html",
     page="actions/post.html",
+    while_undecided="If nobody is hired in time, the whole bounty comes back.",
     path="/tasks/new/",
     previews=True,
 )

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from governance.chain.units import checksum
 from governance.client.trial import Trial
 from governance.models import Cursor, Task
 from governance.models.tasks import Status
+from governance.problems.finding import current_problems
 from portal.actions.plans import Action, ActionForm, Plan, Reaches, Refusal, Situation, Step
 
 BUSY = "The chain's node is busy, so this could not be checked. Try again in a few seconds."
@@ -133,12 +134,20 @@ def _in_words(revert: Revert, situation: Situation) -> str:
     return revert.sentence
 
 
+def _with_stoppage(action: Action, plan: Plan) -> Plan:
+    """The plan, with a warning first if it needs a decision and the brain can make none."""
+    problems = current_problems() if action.while_undecided else []
+    if stoppage := next((each for each in problems if each.stops_decisions), None):
+        return replace(plan, warnings=(f"{stoppage.sentence} {action.while_undecided}", *plan.warnings))
+    return plan
+
+
 def review(action: Action, cleaned: dict[str, Any], situation: Situation) -> Prepared:
     """As `prepare`, but a plan that cannot be signed is returned with its `blocker`."""
     if not (situation.has_sender or action.previews):
         raise Refusal("Connect a wallet to see what this would do.")
     try:
-        return _simulated(action, action.plan(cleaned, situation), situation)
+        return _simulated(action, _with_stoppage(action, action.plan(cleaned, situation)), situation)
     except Revert as revert:
         raise Refusal(_in_words(revert, situation)) from revert
     except Refusal as refusal:

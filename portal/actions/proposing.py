@@ -35,7 +35,17 @@ from governance.constitution.review import Live, Review, current_values, undone
 from governance.models import Change, Worker
 from governance.models.changes import veto_that_shuts
 from governance.models.workers import worker_key
-from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.plans import (
+    BOND_RETURNS,
+    Action,
+    ActionForm,
+    Emits,
+    Payment,
+    Plan,
+    Refusal,
+    Situation,
+    Step,
+)
 from portal.web.forms import TextField, UnitField
 
 CALLDATA = "calldata"
@@ -272,5 +282,6 @@ PROPOSE = Action(
     page="actions/propose.html",
     path="/proposals/new/",
     previews=True,
+    while_undecided=BOND_RETURNS,
 )
 ACTIONS = (PROPOSE,)

@@ -23,7 +23,17 @@ from governance.constitution.catalogue import SET_WORKER_ALLOWED
 from governance.constitution.decoding import DecodedCall, encode_call
 from governance.models import Worker
 from governance.models.workers import worker_key
-from portal.actions.plans import Action, ActionForm, Emits, Payment, Plan, Refusal, Situation, Step
+from portal.actions.plans import (
+    BOND_RETURNS,
+    Action,
+    ActionForm,
+    Emits,
+    Payment,
+    Plan,
+    Refusal,
+    Situation,
+    Step,
+)
 from portal.actions.proposing import bond_for, bonded_step, check_text, is_shut, open_proposal, queued_change
 from portal.presenters.names import current_names
 from portal.web.forms import TextField, UnitField
@@ -259,6 +269,7 @@ JOIN = Action(
     details="actions/question.html",
     page="actions/join.html",
     path="/workers/join/",
+    while_undecided=BOND_RETURNS,
     previews=True,
 )
 ACTIONS = (JOIN, SET_PRICE, ADD_STAKE, UNSTAKE, WITHDRAW)

@@ -42,27 +42,25 @@ def chain(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-# (label, URL name)
+# (label, URL name). What visitors come for is in the header, and the operator's pages only in the footer.
 PRIMARY = [
     ("Tasks", "tasks"),
     ("Workers", "workers"),
+    ("Decisions", "decisions"),
     ("Proposals", "proposals"),
     ("Changes", "changes"),
-    ("Decisions", "decisions"),
-    ("Guardian", "guardian"),
+    ("Treasury", "treasury"),
 ]
 SECONDARY = [
+    ("Guardian", "guardian"),
     ("Applications", "applications"),
-    ("Treasury", "treasury"),
     ("Settings", "settings"),
     ("Constitution", "constitution"),
     ("How Jev is asked", "questions"),
     ("Judge quality", "quality"),
-    ("Review queue", "review"),
-    ("Status", "status"),
     ("API", "api-reference"),
-    ("Operator", "operator"),
 ]
+OPERATING = [("Status", "status"), ("Review queue", "review"), ("Operator", "operator")]
 
 
 @dataclass(frozen=True)
@@ -82,6 +80,5 @@ def _links(entries: list[tuple[str, str]], path: str) -> list[NavLink]:
 
 def navigation(request: HttpRequest) -> dict[str, dict[str, list[NavLink]]]:
     """Gives templates the links of the header and footer."""
-    return {
-        "navigation": {"primary": _links(PRIMARY, request.path), "secondary": _links(SECONDARY, request.path)}
-    }
+    groups = {"primary": PRIMARY, "secondary": SECONDARY, "operating": OPERATING}
+    return {"navigation": {name: _links(entries, request.path) for name, entries in groups.items()}}

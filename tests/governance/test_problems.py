@@ -69,6 +69,17 @@ def test_an_outage_of_the_judge_is_shown_at_once_and_alerted_if_it_lasts_and_whe
     market.delivered()
     brain()
     says_everywhere(client, "Decisions are waiting for the judge. The judge is busy or down (HTTP 503).")
+    fields = {
+        "from": market.poster,
+        "title": "A prime",
+        "brief": "Name one.",
+        "levels": "Right\nWrong",
+        "paidLevels": 1,
+        "bounty": "1",
+        "duration": "1 day",
+    }
+    plan = client.post("/api/v1/transactions/post/", fields, content_type="application/json").json()
+    assert plan["warnings"][0].startswith("Decisions are waiting for the judge. If nobody is hired")
     announcer = ProblemAnnouncer()
     announcer.step()
     assert alerts() == []

@@ -8,7 +8,6 @@ from django.apps import apps
 from django.core.management import CommandError, call_command
 
 from governance import provenance
-from governance.audit.status import current_status
 from governance.brain import keys, worker
 from governance.chain.network import current_network
 from governance.chain.reverts import Revert
@@ -16,6 +15,7 @@ from governance.mirror import writing
 from governance.models import Alert, Broadcast, Change, Cursor, Decision, Proposal, Task, UnknownDecision
 from governance.models.proposals import Bond
 from governance.models.tasks import Status
+from governance.problems.finding import current_problems
 from tests.support.deciding import age_transactions, alert_titles
 from tests.support.guarding import PASSWORD, dropped_by_a_reorg, fee, is_vetoed, keystore
 from tests.support.market import DAY, HOUR, USDG, on_the_old_release
@@ -108,7 +108,7 @@ def test_from_theft_to_honest_payouts(market, brain, jev, guard, later, replace_
     assert (alert.severity, alert.title) == ("critical", f"{STOLEN} {first}")
     assert is_paused(market)
     assert all(is_vetoed(market, each) for each in changes)
-    assert "may be stolen" in current_status().problems[0]
+    assert "may be stolen" in current_problems()[0].sentence
     page = client.get(f"/decisions/{forged_grade}/").text
     assert "Our brain did not make this decision" in page
     assert "% sure" not in page

@@ -141,7 +141,7 @@ def test_hopelessly_long_text_is_neither_cut_nor_sent(jev):
 def test_a_malformed_key_is_reported_without_being_shown(jev, settings):
     settings.JEV_API_KEY = "sec\nret"
     failure = ask(REQUEST)
-    assert (failure.cause, failure.message) == (Cause.OUR_REQUEST, "Jev's URL or key is malformed.")
+    assert (failure.cause, failure.message) == (Cause.OUR_REQUEST, "The judge's URL or key is malformed.")
 
 
 def test_threads_each_get_their_own_answer(jev):

@@ -14,6 +14,7 @@ from governance.chain.signing import RawCall
 from governance.mirror import writing
 from governance.models import Alert, Ask, Attempt, Change, Cursor, Decision, Job, Proposal, Record, Settings
 from governance.models.proposals import Bond
+from governance.problems.watching import ProblemAnnouncer
 from tests.support.deciding import age_transactions, alert_titles, an_hour_later, record_of
 from tests.support.market import DAY, HOUR, on_both_releases
 
@@ -145,6 +146,7 @@ def test_a_refused_key_tells_the_operator_and_loses_nothing(market, brain, jev, 
     jev.fail(401)
     market.propose(fee)
     brain()
+    ProblemAnnouncer().step()
     assert alert_titles() == ["Decisions are waiting for the judge"]
     jev.recover()
     brain(impatient=True)

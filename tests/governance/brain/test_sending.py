@@ -9,8 +9,10 @@ from django.db import connection
 from governance.brain import sender, tasks, transactions, worker
 from governance.models import Broadcast, Change, Cursor, Decision, Job, Task, Transaction
 from governance.models.tasks import Status
+from governance.problems.watching import ProblemAnnouncer
 from governance.scheduling.jobs import Wait, finish
 from governance.scheduling.leases import acquire
+from governance.scheduling.turns import rotation_of
 from governance.scheduling.waking import Waker, wake_lost_senders
 from portal.practice import accounts
 from tests.support.deciding import age_transactions, alert_titles
@@ -66,6 +68,8 @@ def test_a_run_that_outlived_its_lease_adds_no_second_transaction(market, sync, 
         if sql.startswith('INSERT INTO "governance_transaction"') and not overtaken:
             overtaken.append(True)
             Job.objects.update(leased_until=1)
+            # As in another process, which does not know that the job is running.
+            rotation_of.cache_clear()
             assert worker.run_next_job()
         return execute(sql, *arguments)
 
@@ -365,6 +369,7 @@ def test_a_replaced_key_tells_the_operator_and_its_successor_records_the_stored_
     run_until(lambda: jev.requests)
     market.send(market.log.call("setBrain", market.deployer), market.admin)
     brain()
+    ProblemAnnouncer().step()
     assert "This portal's key is not the brain, so it cannot decide" in alert_titles()
     monkeypatch.setattr(settings.PRACTICE_KEYS, [accounts.DEPLOYER.key])
     brain(impatient=True)

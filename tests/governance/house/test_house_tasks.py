@@ -143,7 +143,7 @@ def test_house_tasks_that_keep_going_to_a_rival_stop_for_the_week(market, house,
         start_of_a_day(market)
         deliver_all(market, house)
     assert [task.option for task in Task.objects.all()] == [rival] * 5
-    assert "that were meant for it to others" in words(client, f"/workers/{ignored}/")
+    assert "that were meant for it went to others" in words(client, f"/workers/{ignored}/")
 
 
 def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough(market, house, sync):

@@ -13,7 +13,7 @@ from django.test import Client
 from django.urls import path
 
 from portal import urls
-from portal.web.context import PRIMARY, SECONDARY, NavLink, navigation
+from portal.web.context import OPERATING, PRIMARY, SECONDARY, NavLink, navigation
 from portal.web.errors import too_many_requests
 
 pytestmark = pytest.mark.urls(__name__)
@@ -87,7 +87,7 @@ def test_the_navigation_marks_the_section_of_an_item(rf):
 def test_every_link_in_the_navigation_leads_to_a_page(rf, client, market, sync):
     sync()
     links = [link for group in navigation(rf.get("/"))["navigation"].values() for link in group]
-    assert len(links) == len(PRIMARY) + len(SECONDARY)
+    assert len(links) == len(PRIMARY) + len(SECONDARY) + len(OPERATING)
     assert {link.url for link in links if client.get(link.url, follow=True).status_code != 200} == set()
 
 

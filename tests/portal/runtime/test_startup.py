@@ -8,6 +8,7 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 
 from governance.models import Ask, Decision
+from governance.problems.watching import ProblemAnnouncer
 from portal.checkout import ROOT
 from portal.practice import accounts
 from portal.runtime.startup import Process, require_fit_to_start, startup_problems
@@ -93,6 +94,7 @@ def test_a_reply_in_the_practice_judges_name_decides_nothing(real, brain, jev):
     honest, jev.model = jev.model, "practice-judge-1"
     brain()
     assert (Decision.objects.count(), Ask.objects.get().record_id) == (0, None)
+    ProblemAnnouncer().step()
     assert "Decisions are waiting for the judge" in alert_titles()
     jev.model = honest
     brain(impatient=True)
