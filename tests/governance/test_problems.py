@@ -75,7 +75,7 @@ def test_an_outage_of_the_judge_is_shown_at_once_and_alerted_if_it_lasts_and_whe
         "brief": "Name one.",
         "levels": "Right\nWrong",
         "paidLevels": 1,
-        "bounty": "1",
+        "bounty": "1 USDG",
         "duration": "1 day",
     }
     plan = client.post("/api/v1/transactions/post/", fields, content_type="application/json").json()
