@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from decisions.keccak import keccak
 from governance.chain.abi import Member, Param
@@ -69,13 +70,19 @@ class Signer:
 
 def recover_signer(text: str, signature: str) -> str | None:
     """Who signed the text under EIP-191, or None if that is no signature."""
-    from eth_account import Account
     from eth_account.messages import encode_defunct
+
+    return recover(encode_defunct(text=text), signature)
+
+
+def recover(signable: Any, signature: str) -> str | None:
+    """Who signed one of eth_account's messages, or None if that is no signature."""
+    from eth_account import Account
     from eth_keys.exceptions import BadSignature
     from eth_utils.exceptions import ValidationError
 
     try:
-        return str(Account.recover_message(encode_defunct(text=text), signature=signature)).lower()
+        return str(Account.recover_message(signable, signature=signature)).lower()
     except (ValueError, IndexError, BadSignature, ValidationError):
         return None
 

@@ -17,6 +17,7 @@ from decisions.documents.statements import APPEAL, DISPUTE, answer_to, statement
 from decisions.keccak import keccak_hex
 from governance.chain import abi
 from governance.chain.calls import Call, Contract
+from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, Network
 from governance.chain.rpc import Node
 from governance.chain.units import parse_address, parse_brain, parse_duration, parse_percent, parse_usdg
@@ -302,6 +303,25 @@ def _withdrawal_messages(asked: Asked) -> list[str]:
     return [withdrawal_message(contracts.chain_id, contracts.board.address, asked.fields["objection"])]
 
 
+def _seat(contract: str, function: str) -> Rule:
+    """An action that gives a seat to the address in its form. An empty one means nobody."""
+    return lambda asked: [
+        Allowed(
+            asked.contracts.contract(contract).call(
+                function, parse_address(asked.text("address") or ZERO_ADDRESS)
+            )
+        )
+    ]
+
+
+def _terms(contract: str, **parsers: Callable[[str], int]) -> Rule:
+    def rule(asked: Asked) -> list[Allowed]:
+        values = [parse(asked.text(field)) for field, parse in parsers.items()]
+        return [Allowed(asked.contracts.contract(contract).call("setConfig", *values))]
+
+    return rule
+
+
 RULES: dict[str, Rule] = {
     "faucet": _faucet,
     "post": _post,
@@ -333,6 +353,16 @@ RULES: dict[str, Rule] = {
     "unpause": lambda asked: _as_guardian(asked, asked.contracts.board, "setPaused", False),
     "approve-amendment": _approve_amendment,
     "clear-veto": _clear_veto,
+    "replace-brain": _seat(abi.LOG, "setBrain"),
+    "void-decisions": _on(abi.LOG, "voidDecisions", "first"),
+    "replace-guardian": _seat(abi.EXECUTOR, "setGuardian"),
+    "name-watcher": _seat(abi.GATE, "setWatcher"),
+    "set-stake-terms": _terms(
+        abi.STAKING, minStake=parse_brain, cooldown=parse_duration, slash=parse_percent
+    ),
+    "set-bond-terms": _terms(abi.BONDS, bond=parse_brain, decideWithin=parse_duration),
+    # The client signs calls to the market's own contracts, and to no Safe.
+    "send-from-safe": lambda asked: [],
 }
 MESSAGES: dict[str, Callable[[Asked], list[str]]] = {
     "post": _post_messages,

@@ -128,15 +128,19 @@ class PendingChange:
         dealt_with = (self.status.is_blocked, bool(self.acceptance))
         return *dealt_with, self.review.keeps_floors, not grave, self.change.eta, self.change.id
 
-    def accept(self, viewer: str, node: Node) -> bool:
-        """End its reminders. False unless `viewer` is the guardian, the watcher or an owner of the Safe.
+    def may_accept(self, viewer: str, node: Node) -> bool:
+        """Whether `viewer` is the guardian, the watcher or an owner of the Safe.
 
         Only for an owner is the node asked, which may raise `NodeError`.
         """
-        if not (self.seat.may_stop(viewer) or self.seat.has_owner(node, viewer)):
-            return False
+        return self.seat.may_stop(viewer) or self.seat.has_owner(node, viewer)
+
+    def accept(self, viewer: str) -> None:
+        """End its reminders."""
         Acceptance.objects.get_or_create(key=self.review_key, defaults={"by": viewer})
-        return True
+
+    def undo_acceptance(self) -> None:
+        Acceptance.objects.filter(key=self.review_key).delete()
 
 
 def _of_one_set(changes: Sequence[Change], now: int) -> Iterator[PendingChange]:

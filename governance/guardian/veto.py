@@ -11,18 +11,18 @@ from django.conf import settings
 
 from decisions.keccak import keccak_hex
 from governance.chain import abi
-from governance.chain.abi import GATE, Member, Param
+from governance.chain.abi import GATE
 from governance.chain.calls import Call, Contract
 from governance.chain.features import OUR_RELEASE
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.network import Contracts, current_network
 from governance.chain.rpc import Node
+from governance.chain.safe import read_safes
 from governance.chain.units import UnitError, checksum
 from governance.constitution.timelock import ChainChange, VetoScope, default_scope, read_changes
 from governance.models import Change
 
 MAX_REASON = 500
-_IS_OWNER = Member("Safe", "isOwner", (Param("owner", "address"),), (Param("", "bool"),))
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Seat:
 
     def has_owner(self, node: Node, address: str) -> bool:
         """Whether the guardian is a Safe, and this is one of its owners."""
-        return bool(self.guardian) and node.try_all([Call(self.guardian, _IS_OWNER, (address,))])[0] is True
+        return bool(self.guardian) and any(address in it.owners for it in read_safes(node, [self.guardian]))
 
     def veto(self, change: int, reason: str, scope: VetoScope = VetoScope.FUNCTION) -> Call:
         function = "vetoChange" if scope == VetoScope.CHANGE else "veto"

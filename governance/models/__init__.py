@@ -53,6 +53,9 @@ from governance.models.objections import Objection as Objection
 from governance.models.proposals import Proposal as Proposal
 from governance.models.provenance import BrainKey as BrainKey
 from governance.models.provenance import UnknownDecision as UnknownDecision
+from governance.models.safes import Safe as Safe
+from governance.models.safes import SafeSignature as SafeSignature
+from governance.models.safes import SafeTransaction as SafeTransaction
 from governance.models.sets import ContractSet as ContractSet
 from governance.models.sets import Numbered
 from governance.models.settings import Settings as Settings

@@ -28,7 +28,8 @@ def watch_for(prepared: Prepared) -> str:
     }
     if isinstance(step.until, Emits):
         after = situation.node.block().number
-        watch |= {"event": asdict(step.until), "set": situation.set_number, "after": after}
+        set_number = step.until.set_number or situation.set_number
+        watch |= {"event": asdict(step.until), "set": set_number, "after": after}
     else:
         view = step.until.view
         watch |= {"view": {"to": view.to, "data": "0x" + view.data.hex()}, "amount": step.until.amount}

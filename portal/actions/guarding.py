@@ -13,9 +13,10 @@ from governance.constitution import timelock
 from governance.constitution.timelock import ChangeState, VetoScope, read_change
 from governance.guardian.desk import PendingChange, pending_change, still_shut
 from governance.guardian.pause import PAUSE_SPARES_CHANGES, Pause, at_risk, current_pause, what_a_pause_does
-from governance.guardian.veto import MAX_REASON, Seat, parse_reason, veto_label
+from governance.guardian.veto import MAX_REASON, parse_reason, veto_label
 from governance.models import Change, Cursor
-from portal.actions.plans import Action, ActionForm, Emits, Plan, Refusal, Situation, Step
+from portal.actions.plans import Action, Emits, Plan, Refusal, Situation, Step
+from portal.actions.powers import Power, PowerForm, admin_of, guardian_of, seat_in, waiting_for
 from portal.web.forms import UnitField
 
 _LISTED = 20
@@ -27,11 +28,7 @@ _ENDED = {
 }
 
 
-def seat_in(situation: Situation) -> Seat:
-    return Seat.from_settings(situation.contracts, situation.settings)
-
-
-class ReasonForm(ActionForm):
+class ReasonForm(PowerForm):
     reason = UnitField(
         parse_reason,
         label="Reason",
@@ -54,6 +51,10 @@ class VetoForm(ReasonForm):
         if not self.is_bound and (pending := pending_change(self.situation.target, Cursor.load().now)):
             self.fields["reason"].initial = pending.suggested_reason
             self.fields["scope"].initial = pending.default_scope.value
+            # Signatures count together only for the same reason.
+            for begun in waiting_for("veto", self.situation)[:1]:
+                typed = {name: value for name, value in begun.typed.items() if value}
+                self.initial = {**typed, **self.initial}
 
 
 def _pending(change: Change) -> PendingChange:
@@ -241,13 +242,20 @@ UNPAUSE = Action(
     "unpause", "Unpause the board", _unpause, ReasonForm, intro="The watcher cannot do this.", **_SHARED
 )
 CLEAR_VETO = Action(
-    "clear-veto", "Clear the veto", _clear_veto, target=Change, intro="Only the admin can do this.", **_SHARED
+    "clear-veto",
+    "Clear the veto",
+    _clear_veto,
+    PowerForm,
+    Change,
+    intro="Only the admin can do this.",
+    **_SHARED,
 )
 APPROVE_AMENDMENT = Action(
     "approve-amendment",
     "Approve the amendment",
     _approve_amendment,
-    target=Change,
+    PowerForm,
+    Change,
     intro="Only the guardian's Safe can do this. It can loosen the floors that hold the judge back.",
     details="actions/approve_details.html",
     **_SHARED,
@@ -261,4 +269,9 @@ CONFIRM_PAUSE = Action(
     dangerous=True,
     **_SHARED,
 )
-ACTIONS = (VETO, PAUSE, CONFIRM_PAUSE, UNPAUSE, CLEAR_VETO, APPROVE_AMENDMENT)
+POWERS = (
+    *(Power(each, guardian_of, stops=True) for each in (VETO, PAUSE, CONFIRM_PAUSE)),
+    *(Power(each, guardian_of) for each in (UNPAUSE, APPROVE_AMENDMENT)),
+    Power(CLEAR_VETO, admin_of),
+)
+ACTIONS = tuple(power.action for power in POWERS)

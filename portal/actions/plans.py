@@ -36,6 +36,8 @@ class Situation:
     """The task, proposal or change, for an action that has one."""
     client: str = ""
     """Whose allowance costly checks count against."""
+    viewer: str | None = None
+    """The address that has signed in, if one has. Unlike the sender, it is proven."""
 
     @property
     def has_sender(self) -> bool:
@@ -80,6 +82,8 @@ class Emits:
 
     name: str
     args: Mapping[str, int | str | bool] = field(default_factory=dict)
+    set_number: int | None = None
+    """Its contract set, where that may not be the situation's."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,8 @@ class Signing:
 
     label: str
     message: str
+    method: str = "personal_sign"
+    """With `eth_signTypedData_v4`, the message is JSON."""
 
 
 @dataclass(frozen=True)

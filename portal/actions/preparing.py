@@ -57,6 +57,9 @@ class Prepared:
         """A short hash of each entry and sentence of the review, to tell if any changes before signing."""
         words = (self.plan.description, *self.plan.warnings, *(step.label for step in self.steps))
         words += tuple(f"{name}={value!r}" for name, value in form.entries.items())
+        if (signing := self.plan.signing) and signing.method != "personal_sign":
+            # The review shows its hash, to be checked on a hardware wallet.
+            words += (signing.message,)
         sender = self.situation.sender
         return {keccak_hex(f"{sender} {each}".encode(errors="replace"))[2:18] for each in words}
 

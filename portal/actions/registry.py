@@ -10,6 +10,7 @@ from governance.models import Proposal, Settings, Task, Worker
 from governance.models.proposals import Bond
 from governance.models.tasks import Status
 from portal.actions import (
+    administering,
     amending,
     delivering,
     disputing,
@@ -19,6 +20,7 @@ from portal.actions import (
     objecting,
     posting,
     proposing,
+    safe_sending,
     sealing,
     staking,
     statements,
@@ -44,6 +46,8 @@ _MODULES = (
     statements,
     keeping,
     guarding,
+    administering,
+    safe_sending,
 )
 
 ACTIONS: dict[str, Action] = {action.name: action for module in _MODULES for action in module.ACTIONS}

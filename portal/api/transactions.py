@@ -35,10 +35,13 @@ class StepSerializer(CamelCaseSerializer):
 
 
 class SigningSerializer(CamelCaseSerializer):
-    """Sign `message` with `personal_sign`, and ask again with the same body and that `signature`."""
+    """Sign `message` with `method`, and ask again with the same body and that `signature`."""
 
     title = serializers.CharField(source="label")
     message = serializers.CharField()
+    method = serializers.CharField(
+        help_text="`personal_sign` or, for an owner of a Safe, `eth_signTypedData_v4`."
+    )
 
 
 class TrialSerializer(CamelCaseSerializer):

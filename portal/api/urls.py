@@ -14,6 +14,7 @@ from portal.api.objections import ChangeObjections, ProposalObjections
 from portal.api.posted import PostedTasks
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
+from portal.api.safes import SafeTransactions
 from portal.api.schema import schema
 from portal.api.status import StatusView
 from portal.api.tasks import Tasks
@@ -50,6 +51,7 @@ endpoints = [
     path("sets/<board>/", include(of_a_set)),
     path("motions/", Motions.as_view()),
     path("guardian/", Guardian.as_view()),
+    path("guardian/signing/", SafeTransactions.as_view()),
     path("constitution/", CurrentConstitution.as_view()),
     path("constitution/versions/", ConstitutionVersions.as_view()),
     path("questions/", Questions.as_view()),

@@ -43,7 +43,7 @@ def _situation(request: HttpRequest, action: Action, number: int | None, board: 
         sender = parse_address(request.POST.get("sender", ""))
     target = row_or_404(action.target, number or 0, board) if action.target else None
     contracts = current_network().numbered(set_number_or_404(board))
-    return Situation(contracts, sender, target, client_of(request))
+    return Situation(contracts, sender, target, client_of(request), viewer_of(request))
 
 
 def _as_sent(field: forms.BoundField) -> Any:
@@ -69,7 +69,7 @@ def _next_step(action: Action, form: ActionForm, reviewed: set[str]) -> dict[str
     if not prepared.marks(form) <= reviewed:
         raise Refusal(CHANGED)
     if signing := prepared.plan.signing:
-        return {"label": signing.label, "message": signing.message}
+        return {"label": signing.label, "message": signing.message, "method": signing.method}
     if not prepared.steps:
         return {"url": prepared.plan.ends_at}
     step = prepared.steps[0]

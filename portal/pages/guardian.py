@@ -28,12 +28,14 @@ from governance.guardian.change_alerts import fields_of, name_of
 from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
 from governance.guardian.pause import at_risk, current_pause, what_a_pause_does
 from governance.guardian.veto import Seat, safe_file
-from governance.models import Change, Snapshot, SnapshotChange
+from governance.models import Change, Safe, Snapshot, SnapshotChange
 from governance.models.changes import current_pending, snapshot_changes
 from governance.models.guardian import current_settings
 from portal.accounts.sign_in import viewer_of
-from portal.actions.guarding import ACTIONS, CLEAR_VETO, seat_in
+from portal.actions import administering
+from portal.actions.guarding import ReasonForm
 from portal.actions.plans import Refusal, Situation
+from portal.actions.safe_sending import POWERS
 from portal.presenters.changes import present_changes
 from portal.presenters.objections import count_objections
 from portal.web.context import cursor_of
@@ -61,11 +63,17 @@ def desk(request: HttpRequest) -> HttpResponse:
         "in_brief": listed[IN_FULL:],
         "unlisted": len(changes[LISTED:]),
         "unread": unread,
+        "accepted_grave": [
+            it for it in changes if it.acceptance and not it.status.is_blocked and it.is_grave
+        ],
         "breaching": [pending for pending in unread if pending.review.breaches],
         "soonest": min(unread, key=lambda pending: pending.change.eta, default=None),
         "shut": shut_functions(changes),
-        "seat": Seat.from_settings(network.active, settings),
+        "seat": (seat := Seat.from_settings(network.active, settings)),
+        "guardian_safe": Safe.objects.filter(pk=seat.guardian).first(),
+        "admin_safe": Safe.objects.filter(pk=settings.get("admin")).first(),
         "settings": settings,
+        "seat_actions": administering.ACTIONS,
         "pause": current_pause(len(network.sets), settings, cursor_of(request).now),
         "pause_effect": what_a_pause_does(network.active.features),
         "at_risk": at_risk(len(network.sets)),
@@ -83,14 +91,21 @@ def accept(request: HttpRequest, number: int, board: str | None = None) -> HttpR
         raise refusal
     pending = pending_change(change, cursor_of(request).now)
     if pending is None or pending.review_key != request.POST.get("review_key"):
-        messages.warning(request, f"{change} is no longer as it was shown, so it was not accepted.")
+        messages.warning(request, f"{change} is no longer as it was shown, so nothing was done.")
         return redirect(change)
     try:
-        if not pending.accept(viewer, current_node()):
+        if not pending.may_accept(viewer, current_node()):
             raise refusal
     except NodeError as error:
-        messages.error(request, f"{change} was not accepted, as the Safe's owners could not be read. {error}")
+        messages.error(request, f"Nothing was done, as the Safe's owners could not be read. {error}")
+        return redirect("guardian")
+    if "undo" in request.POST:
+        pending.undo_acceptance()
+        messages.success(request, f"{change} is no longer accepted, and its reminders go on.")
+    elif pending.is_grave and "confirmed" not in request.POST:
+        return render(request, "guardian/accept.html", {"pending": pending})
     else:
+        pending.accept(viewer)
         messages.success(
             request, f"{change} is accepted, and sends no more reminders. It can still be vetoed."
         )
@@ -103,16 +118,19 @@ def for_a_safe(
     request: HttpRequest, name: str, number: int | None = None, board: str | None = None
 ) -> HttpResponse:
     """An action as a file and as calldata. It needs no sign-in, no script and no node."""
-    action = next((each for each in ACTIONS if each.name == name), None)
-    if action is None or (action.target is None) != (number is None):
+    power = POWERS.get(name)
+    if power is None or (power.direct.target is None) != (number is None):
         raise Http404("There is no such action for a Safe.")
     network, change = current_network(), None if number is None else row_or_404(Change, number, board)
     situation = Situation(network.numbered(set_number_or_404(board)), target=change)
-    signer = situation.settings.get("admin", "") if action is CLEAR_VETO else seat_in(situation).guardian
-    is_sent = "reason" in request.GET or not action.form.base_fields
+    action, signer = power.direct, power.holder(situation)
+    fields = action.form.base_fields.keys() - {"signature"}
+    is_sent = not fields or not fields.isdisjoint(request.GET)
     form = action.form(request.GET if is_sent else None, situation=situation)
     context: dict[str, Any] = {"action": action, "situation": situation, "form": form, "signer": signer}
     typed = form.cleaned_data if form.is_valid() or is_sent else {}
+    if not (form.is_valid() or isinstance(form, ReasonForm)):
+        return render(request, "guardian/safe.html", context)
     try:
         # What it would do is said before a reason is typed. The calldata waits for one.
         plan = action.plan({"reason": ""} | typed, situation)

@@ -11,10 +11,12 @@ from governance.archive.statements import open_hearing
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, worker_id
 from governance.chain.network import current_network
 from governance.chain.units import brain, usdg
-from governance.models import Claim, Event, Proposal, Settings, Task, Worker
+from governance.guardian.safes import what_is_next
+from governance.models import Claim, Event, Proposal, SafeTransaction, Settings, Task, Worker
 from governance.models.changes import current_pending
 from governance.models.guardian import current_settings
 from governance.models.indexes import first_rows
+from governance.models.safes import SigningState
 from governance.models.tasks import Status
 from portal.presenters.changes import present_changes
 from portal.presenters.proposals import ProposalPresenter, present_proposals
@@ -69,7 +71,7 @@ def agenda_of(address: str, now: int) -> Agenda:
     agenda.items.extend(
         (*_on_stake(agenda.workers, now), *_on_bonds(address, now), *_on_changes(address, now))
     )
-    agenda.items.extend(_on_claims(address))
+    agenda.items.extend((*_on_claims(address), *_on_safes(address)))
     agenda.items.sort(key=lambda item: (item.by is None, item.by or 0))
     agenda.waiting.sort(key=lambda task: task.step_ends_at or 0)
     return agenda
@@ -114,6 +116,14 @@ def _on_claims(address: str) -> Iterator[AgendaItem]:
         detail = f"The token refused to pay you {claim.in_words}, so it is kept until you claim it."
         key = f"{last.about}:{last.id}"
         yield AgendaItem(key, "Claim", "A kept payment", detail, claim.get_absolute_url(), last.timestamp)
+
+
+def _on_safes(address: str) -> Iterator[AgendaItem]:
+    for row in SafeTransaction.objects.waiting():
+        if address in row.safe.owners and not (row.state is SigningState.SIGNING and address in row.signed):
+            action = "Send" if row.state is SigningState.READY else "Sign"
+            key, since = f"safe:{row.hash}:{row.state}", int(row.signed_at.timestamp())
+            yield AgendaItem(key, action, row.label, what_is_next(row), row.get_absolute_url(), since)
 
 
 def _on_stake(workers: list[Worker], now: int) -> Iterator[AgendaItem]:

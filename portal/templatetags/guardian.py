@@ -8,8 +8,11 @@ from governance.chain.network import Contracts
 from governance.guardian import desk, veto
 from governance.guardian.change_alerts import name_of
 from governance.guardian.desk import ShutFunction, still_shut
-from governance.models import Change
+from governance.guardian.safes import what_is_next
+from governance.models import Change, Safe, SafeTransaction
+from portal.accounts.sign_in import viewer_of
 from portal.actions.registry import ACTIONS
+from portal.actions.safe_sending import signing_url
 from portal.templatetags.components import badge
 from portal.web.lookup import path_in
 
@@ -30,7 +33,7 @@ def badges(pending: desk.PendingChange) -> str:
     elif pending.status.awaits_approval:
         shown.append(badge("Awaits approval", "warn"))
     elif pending.acceptance:
-        shown.append(badge("Accepted", "good"))
+        shown.append(badge("Accepted", "warn" if pending.is_grave else "good"))
     elif pending.status.released_at:
         shown.append(badge("Released", "warn"))
     return mark_safe(" ".join(shown) or badge("To read", "warn"))
@@ -45,6 +48,24 @@ def on_the_desk(context: Context, change: Change) -> desk.PendingChange | None:
 def shut_by_veto_of(context: Context, change: Change) -> ShutFunction | None:
     """The function that this change's veto shut, if it is shut still."""
     return still_shut(change, context["chain_now"]) if change.vetoed else None
+
+
+@register.simple_tag(takes_context=True)
+def may_accept(context: Context, pending: desk.PendingChange) -> bool:
+    """As far as the database knows. Accepting asks the node who owns the Safe."""
+    if not (viewer := viewer_of(context["request"])):
+        return False
+    safes = Safe.objects.filter(pk=pending.seat.guardian)
+    return pending.seat.may_stop(viewer) or any(viewer in safe.owners for safe in safes)
+
+
+@register.simple_tag
+def being_signed(change: Change | None) -> list[tuple[SafeTransaction, str, str]]:
+    """Each transaction that waits, with what happens next and where to sign it."""
+    rows = SafeTransaction.objects.waiting()
+    if change:
+        rows = rows.filter(set_number=change.set_number, target=change.number)
+    return [(row, what_is_next(row), signing_url(row)) for row in rows]
 
 
 @register.simple_tag

@@ -2,7 +2,7 @@
 
 import { dropDraft, entries, hasDraft, keepDraft } from "./drafts.js";
 import { lookFor, pause, sendStep, unanswered } from "./wallet-steps.js";
-import { ask, csrfToken, inWords, signMessage, wallet } from "./wallet.js";
+import { ask, csrfToken, inWords, signMessage, signTypedData, wallet } from "./wallet.js";
 
 const form = document.getElementById("action-form");
 const sender = form.elements.namedItem("sender");
@@ -109,7 +109,7 @@ async function signAll(reviewed) {
     mark(step.label, false);
     tell(`Confirm in your wallet: ${step.label}.`);
     if (step.message) {
-      fields.signature = await signMessage(step.message, fields.sender);
+      fields.signature = await (step.method === "eth_signTypedData_v4" ? signTypedData : signMessage)(step.message, fields.sender);
     } else {
       const { url } = await sendStep(fields.sender, step, tell);
       if (url) return url;

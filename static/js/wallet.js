@@ -74,6 +74,12 @@ export function signMessage(text, account = wallet.account) {
   return wallet.provider.request({ method: "personal_sign", params: [`0x${hex}`, account] });
 }
 
+// A wallet refuses typed data for another chain than the one that it is on.
+export async function signTypedData(json, account) {
+  await requireChain(wallet.provider);
+  return wallet.provider.request({ method: "eth_signTypedData_v4", params: [account, json] });
+}
+
 // The transaction names its chain and sender too, so a wallet that moves after this check refuses it.
 export async function send(transaction) {
   await requireChain(wallet.provider);

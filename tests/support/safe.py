@@ -25,6 +25,10 @@ def _call(to, signature, *args):
     return RawCall(to, keccak(signature.encode())[:4] + encode(types.split(",") if types else [], args))
 
 
+def _fields(call):
+    return call.to, 0, call.data, 0, 0, 0, 0, ZERO_ADDRESS, ZERO_ADDRESS
+
+
 class Safe:
     def __init__(self, market, owners=None, threshold=2):
         """Given `owners` need their keys in `market.keys`."""
@@ -58,11 +62,15 @@ class Safe:
         keys = [self.market.keys[owner] for owner in self.owners[: signers or self.threshold]]
         return b"".join(Account.unsafe_sign_hash(digest, key).signature for key in keys)
 
+    def hash_of(self, call):
+        """The Safe's own hash of the call as its next transaction, with no gas refund."""
+        nonce = int.from_bytes(self._ask(_call(self.address, "nonce()")))
+        view = _call(self.address, f"getTransactionHash({TRANSACTION},uint256)", *_fields(call), nonce)
+        return "0x" + self._ask(view).hex()
+
     def execute(self, call, signers=None):
         """Run the call as the Safe, signed by that many owners. Returns the receipt, or raises `Revert`."""
-        fields = (call.to, 0, call.data, 0, 0, 0, 0, ZERO_ADDRESS, ZERO_ADDRESS)
-        nonce = int.from_bytes(self._ask(_call(self.address, "nonce()")))
-        digest = self._ask(_call(self.address, f"getTransactionHash({TRANSACTION},uint256)", *fields, nonce))
+        fields, digest = _fields(call), bytes.fromhex(self.hash_of(call)[2:])
         signed = _call(
             self.address, f"execTransaction({TRANSACTION},bytes)", *fields, self._signatures(digest, signers)
         )

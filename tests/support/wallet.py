@@ -8,6 +8,8 @@ sign(page)                                            # press an action's button
 
 import json
 
+from eth_account import Account
+
 from governance.chain.sending import Transactor
 from governance.chain.signing import RawCall, Signer
 
@@ -41,6 +43,10 @@ def _choose(page, button):
         page.click("#wallet-button")
     with page.expect_navigation():
         button.click()
+
+
+def sign_typed_data(key, text):
+    return "0x" + bytes(Account.sign_typed_data(key, full_message=json.loads(text)).signature).hex()
 
 
 def sign_in(page, role):
@@ -97,7 +103,7 @@ class Wallet:
         except WalletError as error:
             return {"error": {"code": error.code, "message": f"{method} failed"}}
 
-    def _result(self, method, first=None, *_):
+    def _result(self, method, first=None, *rest):
         if method in self.declines:
             raise WalletError(4001)
         match method:
@@ -114,6 +120,8 @@ class Wallet:
                 return None
             case "personal_sign":
                 return self.sign_message(bytes.fromhex(first[2:]).decode())
+            case "eth_signTypedData_v4":
+                return sign_typed_data(self.keys[first.lower()], rest[0])
             case "eth_sendTransaction":
                 self.sent.append(first)
                 sent = self.send(

@@ -10,6 +10,7 @@ from governance.chain.network import Network
 from governance.chain.rpc import node_for
 from governance.guardian.announcer import Announcer
 from governance.guardian.desk import pending_changes
+from governance.guardian.safes import SafeFollower
 from governance.guardian.simulation import refresh_simulations
 from governance.guardian.snapshots import SnapshotReader
 from governance.guardian.watcher import Watcher
@@ -45,7 +46,8 @@ def start_guarding(network: Network) -> list[Loop]:
         Loop("problems", ProblemAnnouncer().step, 2),
         Loop("watcher's key", lambda: Fault.note(FaultName.WATCHER, is_present=watcher.is_off), 5),
     ]
-    for loop in (*readers, sending, slow_checks, *problems, *reactions):
+    safes = Loop("Safes", SafeFollower(node).step, 5)
+    for loop in (*readers, sending, slow_checks, safes, *problems, *reactions):
         loop.start()
     if not Cursor.load().has_history and not network.practice:
         # Reading the history can meet a public node's limit, which may then refuse everyone for minutes.

@@ -64,7 +64,7 @@ def test_reminders_come_at_half_time_and_with_a_tenth_left_on_an_idle_chain(mark
 def test_an_acceptance_ends_the_reminders_and_outlasts_a_rebuild(market, watching):
     market.queue(fee(market, 200))
     watching()
-    assert entry(1).accept(market.watcher, market.node)
+    entry(1).accept(market.watcher)
     writing.forget(current_network(), Cursor.load())
     market.skip(2 * HOUR - 60)
     assert watching() == []
@@ -118,7 +118,7 @@ def test_another_change_under_the_same_number_after_a_reorg_alerts_and_is_not_ac
     with dropped_by_a_reorg(market):
         market.queue(fee(market, 200))
         watching()
-        entry(1).accept(market.guardian, market.node)
+        entry(1).accept(market.guardian)
     assert market.queue(fee(market, 900)) == 1
     (alert,) = watching()
     assert BREACH in alert.body
@@ -142,7 +142,7 @@ def test_a_change_that_fails_and_then_expires_is_reported_once_for_each(market, 
     market.queue(market.executor.call("transfer", market.poster, USDG))
     market.force(market.usdg.call("transfer", market.poster, treasury))
     watching(simulate=True)
-    entry(1).accept(market.guardian, market.node)
+    entry(1).accept(market.guardian)
     market.skip(2 * HOUR + 5)
     (failing,) = watching(simulate=True)
     assert news([failing]) == ["Change 1 is failing"]
@@ -155,7 +155,7 @@ def test_a_change_that_fails_and_then_expires_is_reported_once_for_each(market, 
 def test_a_held_change_is_quiet_and_alerts_again_when_it_is_released(market, watching):
     first, second = market.queue(fee(market, 200)), market.queue(fee(market, 250))
     watching()
-    entry(second).accept(market.guardian, market.node)
+    entry(second).accept(market.guardian)
     market.veto(first)
     market.skip(3 * HOUR)
     assert news(watching()) == ["Change 1 was vetoed"]

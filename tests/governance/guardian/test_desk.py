@@ -141,7 +141,7 @@ def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(marke
         market.skip(60)
     market.veto(1)
     sync()
-    entry(3).accept(market.guardian, market.node)
+    entry(3).accept(market.guardian)
     assert [each.change.number for each in entries()] == [6, 4, 5, 3, 2]
     (shut,) = shut_functions(entries())
     assert (shut.name, [each.change.number for each in shut.held]) == ("setFee on TaskBoard", [2])
@@ -164,9 +164,9 @@ def test_a_safes_owner_can_accept_and_a_stranger_cannot(market, sync):
     safe = safe_behind_the_gate(market)
     market.queue(fee(market, 200))
     sync()
-    assert not entry(1).accept(market.guardian, market.node)
-    assert entry(1).acceptance is None
-    assert entry(1).accept(safe.owners[2], market.node)
+    assert not entry(1).may_accept(market.guardian, market.node)
+    assert entry(1).may_accept(safe.owners[2], market.node)
+    entry(1).accept(safe.owners[2])
     assert entry(1).acceptance.by == safe.owners[2]
 
 

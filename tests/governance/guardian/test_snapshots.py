@@ -221,7 +221,7 @@ def test_a_released_change_is_announced_once_and_stays_accepted_even_through_a_r
     clear_fee_veto(market)
     market.skip(60)
     assert news(portal.read_getters()) == [f"Change 2 is {'queued' if is_released_first else 'released'}"]
-    assert entry(held).accept(market.guardian, portal.node)
+    entry(held).accept(market.guardian)
 
     assert portal.read_history() == []
     assert entry(held).status.released_at

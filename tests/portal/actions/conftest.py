@@ -4,6 +4,7 @@ import re
 import pytest
 
 from governance.chain.signing import RawCall, Signer
+from tests.support.wallet import sign_typed_data
 
 
 class ActionPage:
@@ -49,7 +50,11 @@ class ActionPage:
             if "url" in step:
                 return step["url"]
             if "message" in step:
-                self.fields["signature"] = Signer(self.market.keys[self.sender]).sign_message(step["message"])
+                key, text = self.market.keys[self.sender], step["message"]
+                is_typed = step["method"] == "eth_signTypedData_v4"
+                self.fields["signature"] = (
+                    sign_typed_data(key, text) if is_typed else Signer(key).sign_message(text)
+                )
                 continue
             assert self.progress(step) == {"done": False}
             self.send(step)

@@ -6,6 +6,7 @@ from icalendar import Calendar
 
 from governance.chain.reverts import Revert
 from governance.chain.units import checksum
+from governance.guardian.safes import SafeFollower
 from governance.models import Acceptance, Change
 from portal.actions.plans import Refusal, Situation
 from portal.actions.preparing import prepare
@@ -22,6 +23,7 @@ from tests.support.guarding import (
     seat,
 )
 from tests.support.market import DAY, USDG, on_the_old_release
+from tests.support.reading import read
 from tests.support.safe import Safe
 
 
@@ -91,6 +93,27 @@ def test_only_the_guardians_side_can_accept_and_only_what_was_shown(market, sync
     client.post("/guardian/accept/1/", {"review_key": "of another change"})
     assert not Acceptance.objects.exists()
     assert "Nothing needs you" in text(client.post("/guardian/accept/1/", form, follow=True))
+
+
+def test_accepting_a_breach_is_confirmed_stays_on_the_desk_and_can_be_undone(market, sync, client):
+    safe = safe_behind_the_gate(market)
+    market.queue(fee(market, 900))
+    sync()
+    SafeFollower(market.node).step()
+    sign_in(client, market.poster)
+    assert "ccept" not in read(client, "/guardian/").text
+    sign_in(client, safe.owners[0])
+    assert "Accept, and stop reminders" in read(client, "/guardian/").text
+    form = {"review_key": entry(1).review_key}
+    assert BREACH in text(client.post("/guardian/accept/1/", form))
+    assert not Acceptance.objects.exists()
+    client.post("/guardian/accept/1/", form | {"confirmed": "1"})
+    desk = read(client, "/guardian/")
+    assert "a change that was flagged will run" in desk.lede
+    assert "Change 1 breaches the constitution, and was accepted by" in desk.text
+    assert "Undo the acceptance" in desk.text
+    client.post("/guardian/accept/1/", form | {"undo": "1"})
+    assert entry(1).needs_attention
 
 
 @pytest.mark.parametrize("through_the_gate", [True, False])
