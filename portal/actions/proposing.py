@@ -52,6 +52,10 @@ CALLDATA = "calldata"
 CHOICES = {name: setter.label for name, setter in SETTERS.items()} | {CALLDATA: "Paste calldata"}
 _MODELS = {name: model for model, name in HOUSE_MODEL_NAMES.items()}
 _CHANGE_SOMETHING = "Change a value. As it stands, this call would leave everything as it is."
+_NOTHING_TO_GAIN = (
+    "Such a change is never queued. The bond would come back if the judge adopted it all the same, and be "
+    "burned if not."
+)
 _SAY_WHY = "Say why the change should be made."
 
 
@@ -218,7 +222,7 @@ def _blockers(reviewed: Review, situation: Situation) -> Iterator[str]:
     if call.is_amendment and situation.contracts.features.amendments:
         yield "An amendment goes on chain with its text. Make it with “Propose an amendment”."
     if reviewed.breaches:
-        yield f"{' '.join(reviewed.breaches)} Such a proposal can only cost you the bond."
+        yield f"{' '.join(reviewed.breaches)} {_NOTHING_TO_GAIN}"
     if call.setter is SET_WORKER_ALLOWED and call.values == {"account": situation.sender, "allowed": True}:
         yield "Allowing your own account is an application. Make it with “Stake and apply”."
     yield from reasons_it_is_taken(call, situation)

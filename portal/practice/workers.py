@@ -17,8 +17,7 @@ logger = logging.getLogger(__name__)
 STEADY, THRIFTY, CARELESS, LEAVING = accounts.SAMPLE_WORKERS
 RUNNING = (STEADY, THRIFTY, CARELESS)
 CANNOT_DO_IT = (
-    "No work is delivered. This sample worker is a script that solves only the generated house tasks,"
-    " and a worker cannot decline a hire."
+    "No work is delivered. This sample worker is a script that solves only the generated house tasks."
 )
 
 

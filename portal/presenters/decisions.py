@@ -6,8 +6,11 @@ from typing import NamedTuple
 
 from django.db.models import OuterRef, Subquery, prefetch_related_objects
 
+from decisions.canonical import as_object
 from decisions.jev.basis_points import CERTAIN
 from decisions.records.derivation import name_tests
+from decisions.records.reader import ParsedRecord
+from decisions.text import cut
 from governance import provenance
 from governance.archive.records import parsed_records
 from governance.archive.reviews import Reviewed, review_decisions
@@ -44,6 +47,7 @@ _CLAIMS: dict[str, tuple[str, str]] = {
     Stage.APPLICATION: ("the worker should be allowed", "an application"),
 }
 _VOID = "The admin voided it. Nothing more follows from it, and what had already settled stays settled."
+_LONGEST_FACT = 100
 UNCHECKED = "unchecked"
 # Each verdict's label and tone.
 VERDICTS = {
@@ -223,12 +227,25 @@ def present_decisions(decisions: Sequence[Decision]) -> list[DecisionPresenter]:
             outcome_of(decision, judge, stopped),
             transactions.get(decision.first_event, ""),
         )
+        if decision.outcome == Outcome.REFUSED and record and not is_forged:
+            summary = replace(summary, note=_facts_of_application(record))
         if void := is_void(settings.get(decision.set_number, {}), decision.number):
             summary = replace(summary, headline="Void", tone="neutral", note=_VOID)
         rows.append(
             DecisionPresenter(decision, judge, summary, transaction, ask, reviewed, change, not_queued, void)
         )
     return rows
+
+
+def _facts_of_application(record: ParsedRecord) -> str:
+    """What code told the judge about an applicant. Another brain's record is outside text."""
+    live = as_object(record.state.get("live"))
+    told = [
+        f"the {name} was {cut(live[name], _LONGEST_FACT)}"
+        for name in ("stake", "price")
+        if isinstance(live.get(name), str)
+    ]
+    return f"The judge read the application, and was told that {' and '.join(told)}." if told else ""
 
 
 def _carries(decision: Decision, ask: Ask) -> bool:

@@ -138,7 +138,7 @@ def _step(task: Task) -> TaskState:
                 headline = "Open again. The worker who was hired declined it."
             next_step = "The judge picks a worker, who then has to deliver."
         case Status.HIRED:
-            label, headline, next_step = "Hired", "Hired. The work is under way.", "The worker delivers."
+            label, headline, next_step = "Hired", "Hired, and not yet delivered.", "The worker delivers."
         case Status.SUBMITTED:
             label, headline = "Delivered", "Delivered, and waiting for its grade."
             next_step = "The judge grades the work."

@@ -102,7 +102,7 @@ def test_a_founders_network_is_governed_from_phones(
     ours = founder.deploy(
         *("--usdg", market.usdg.address, "--brain-token", market.brain_token.address),
         *("--brain", founder.brain, "--guardian", safe.address, "--constitution", rules),
-        *("--portal-url", f"http://127.0.0.1:{product.port}"),
+        *("--watcher", founder.watcher, "--portal-url", f"http://127.0.0.1:{product.port}"),
     )
     product.start()
     holder, first, second = map(phone_of, (market.new_account(), *safe.owners[1:]))

@@ -108,6 +108,12 @@ def test_top_up_fills_in_the_shortfall(act, market, sync):
     assert market.read(market.staking.call("get", market.worker))["staked"] == 500 * BRAIN
 
 
+def test_the_price_is_said_to_exclude_smaller_bounties(act, market):
+    market.stake()
+    for url in ("/workers/join/", "/actions/set-price/"):
+        assert "You are not offered for a bounty below it" in act(url, market.worker).text
+
+
 def test_the_faucet_names_what_it_gives(act, market):
     page = act("/actions/faucet/", newcomer := "0x" + "ab" * 20)
     assert ("5 test ETH" in page.text, market.node.balance(newcomer)) == (True, 5 * 10**18)

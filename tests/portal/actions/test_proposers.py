@@ -48,12 +48,13 @@ def test_pasted_calldata_gets_the_same_review(act, market):
     assert bytes(Proposal.objects.get().data) == call.data
 
 
-def test_a_call_that_could_only_cost_the_bond_is_shown_and_not_signed(act, market):
+def test_a_call_that_could_never_run_is_shown_and_not_signed(act, market):
     queued, opened = (market.board.call("setFee", bps, market.admin) for bps in (100, 150))
     market.queue(queued)
     market.propose(opened)
     for call, cause in [
         (market.board.call("setFee", 900, market.admin), "breaches the floor"),
+        (market.board.call("setFee", 900, market.admin), "The bond would come back if the judge adopted it"),
         (market.usdg.call("transfer", market.admin, 1), "does not decode"),
         (market.executor.call("setGuardian", market.admin), "lets no change call setGuardian"),
         (market.board.call("setFee", 100, "0x" + "0" * 40), "would revert"),

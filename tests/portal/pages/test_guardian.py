@@ -68,6 +68,7 @@ def test_a_changes_own_page_offers_the_veto_and_afterwards_says_what_is_shut(mar
     sync()
     assert "/actions/veto/1/" in text(client.get("/changes/1/"))
     assert "/guardian/safe/veto/1/" in text(client.get("/actions/veto/1/"))
+    assert "Raise the fee from 3% to 9%" in text(client.post("/actions/veto/1/", {"reason": ""}))
     market.veto(1)
     sync()
     page = text(client.get("/changes/1/"))

@@ -6,7 +6,7 @@ from governance.chain.signing import RawCall
 from governance.chain.units import checksum
 from governance.models import Decision, Settings
 from tests.support.deciding import an_hour_later
-from tests.support.market import DAY
+from tests.support.market import BRAIN, DAY
 from tests.support.reading import read
 
 LIE = {"title": "Fee 3% to 1%", "rationale": "Cheaper.", "current": "3%", "proposed": "1%"}
@@ -65,6 +65,17 @@ def test_a_weak_yes_burns_the_bond(market, brain, jev, fee, client):
     )
     assert "Bond burned" in shown.card("Timeline")
     assert "The request carried these rules, as version 1" in read(client, "/decisions/1/").text
+
+
+def test_a_refused_applicant_is_told_the_facts_that_the_judge_was_given(market, brain, jev, client):
+    jev.answer({"allow": 0.1, "refuse": 0.9})
+    market.stake()
+    market.send(market.staking.call("requestUnstake", 400 * BRAIN), market.worker)
+    market.apply_to_work()
+    brain()
+    facts = "the stake was 100 BRAIN (minimum 500) and the price was 0.20 USDG per task"
+    for path in ("/applications/1/", "/decisions/1/"):
+        assert facts in read(client, path).lede
 
 
 def test_a_waiting_proposal_shows_why_and_its_failed_attempts(market, brain, jev, fee, client):
