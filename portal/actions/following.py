@@ -9,6 +9,7 @@ from django.core import signing
 from governance.chain.identifiers import worker_address
 from governance.chain.rpc import current_node
 from governance.chain.units import DAY
+from governance.guardian.safes import refresh
 from governance.models import Event, row_about
 from governance.models.events import position
 from portal.actions.plans import Emits
@@ -25,6 +26,7 @@ def watch_for(prepared: Prepared) -> str:
         "sender": situation.sender,
         "last": len(prepared.steps) == 1,
         "ends_at": prepared.plan.ends_at,
+        "safe": step.safe,
     }
     if isinstance(step.until, Emits):
         after = situation.node.block().number
@@ -58,6 +60,9 @@ def page_when_done(watch: dict[str, Any]) -> str | None:
     later = Event.objects.filter(id__gte=position(watch["after"] + 1), set_number=watch["set"], name=name)
     for event in later.order_by("id"):
         if args.items() <= event.args.items():
+            if safe := watch.get("safe"):
+                # Or the next page would still ask for it to be sent.
+                refresh(current_node(), [safe])
             return str(watch["ends_at"] or _page_of(event))
     return None
 

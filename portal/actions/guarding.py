@@ -218,8 +218,8 @@ def _approve_amendment(cleaned: dict[str, Any], situation: Situation) -> Plan:
     )
     differences = "; ".join(review.amendment.changes.summary) or "only comments, order or layout"
     return Plan(
-        f"From {moment(change.eta)}, anyone can put the text with the hash {text_hash} in place of "
-        f"{replaces}. Until then it can still be vetoed. What changes: {differences}.",
+        f"What changes: {differences}. From {moment(change.eta)}, anyone can put the text with the hash "
+        f"{text_hash} in place of {replaces}. Until then it can still be vetoed.",
         (step,),
         tuple(f"{flag.label}: {flag.sentence}" for flag in pending.grave_flags),
         details={"amendment": review.amendment},
@@ -257,7 +257,6 @@ APPROVE_AMENDMENT = Action(
     PowerForm,
     Change,
     intro="Only the guardian's Safe can do this. It can loosen the floors that hold the judge back.",
-    details="actions/approve_details.html",
     **_SHARED,
 )
 CONFIRM_PAUSE = Action(

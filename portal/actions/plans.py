@@ -102,6 +102,8 @@ class Step:
     call: Call
     until: Emits | Reaches
     pays: Payment | None = None
+    safe: str = ""
+    """The Safe whose nonce it uses up, if it runs a Safe's transaction."""
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,8 @@ def _send(cleaned: dict[str, Any], situation: Situation) -> Plan:
     if (signatures := row.signatures_for(situation.viewer)) is None:
         return replace(waiting, blocker=_OWNERS_ONLY, awaits_input=True)
     until = replace(cast("Emits", plan.steps[0].until), set_number=row.set_number)
-    return replace(waiting, steps=(Step(row.label, row.message.execution(signatures), until),))
+    step = Step(row.label, row.message.execution(signatures), until, safe=row.safe_id)
+    return replace(waiting, steps=(step,))
 
 
 SEND = Action(
@@ -78,6 +79,7 @@ SEND = Action(
     SendForm,
     intro="Whoever sends it pays the gas. The Safe pays nothing.",
     summary="guardian/signatures.html",
+    page="guardian/sending.html",
     path="/guardian/signing/",
     previews=True,
 )

@@ -15,6 +15,7 @@ from confusable_homoglyphs.confusables import is_confusable
 from governance.chain.identifiers import HOUSE_MODEL_NAMES, ZERO_ADDRESS
 from governance.chain.network import current_network
 from governance.guardian.addresses import SEATS
+from governance.guardian.veto import Seat
 from governance.models import Change, Settings
 
 _SAME_TO_THE_EYE = str.maketrans("0i1|5", "ollls")
@@ -79,8 +80,9 @@ class Names:
         return ""
 
 
-def _spellings(role: str) -> tuple[str, str]:
-    return skeleton(role), skeleton(role.removeprefix("the "))
+def _spellings(role: str) -> set[str]:
+    bare = role.removeprefix("the ")
+    return {skeleton(article + each) for each in (bare, *bare.split(" and ")) for article in ("", "the ")}
 
 
 def current_names() -> Names:
@@ -92,7 +94,13 @@ def current_names() -> Names:
 
 def _roles() -> dict[str, str]:
     network, settings = current_network(), Settings.of()
-    roles = {settings[key]: seat for key, seat in reversed(SEATS.items()) if key in settings}
+    seat = Seat.from_settings(network.active, settings)
+    # A gate that has lost the seat still names its Safe and its watcher.
+    held = [key for key in SEATS if key in settings and (seat.gate or key not in ("safe", "watcher"))]
+    roles = {settings[key]: SEATS[key] for key in reversed(held)}
+    # Unless `deploy` is told otherwise, one Safe is both.
+    if seat.guardian and seat.guardian == settings.get("admin"):
+        roles[seat.guardian] = "the guardian and admin"
     for contracts in network.sets:
         roles |= {address: f"the {name} contract" for name, address in contracts.addresses.items()}
     roles[network.sets[-1].executor.address] = "the treasury"

@@ -34,7 +34,9 @@ def test_an_amendment_goes_from_the_editor_to_the_desk_and_the_versions_page(act
     assert "Riverside" in read(client, "/guardian/safe/approve-amendment/1/").text
     assert client.get("/api/v1/changes/1/").json()["awaitsApproval"]
     assert "Safe" in act("/actions/approve-amendment/1/", market.watcher).blocker
-    assert act("/actions/approve-amendment/1/", market.guardian).sign() == "/changes/1/"
+    approving = act("/actions/approve-amendment/1/", market.guardian)
+    assert approving.text.index("Fee at most 5% at most 2%") < approving.text.index("What will happen")
+    assert approving.sign() == "/changes/1/"
     assert "already approved" in act("/actions/approve-amendment/1/", market.guardian).blocker
     market.skip(3 * HOUR)
     brain()

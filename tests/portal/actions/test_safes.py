@@ -46,6 +46,10 @@ def test_two_owners_sign_a_veto_in_turn_and_a_stranger_sends_it(act, market, saf
     assert "Add your signature" in read(client, "/changes/1/").card("Waiting for the Safe's owners")
     assert "Veto change 1" in read(client, f"/accounts/{first}/").text
     assert act(sending, market.poster).blocker.startswith("It needs 1 more signature.")
+    assert (
+        read(client, "/guardian/signing/", transaction=shown).lede
+        == "Needs signatures. 1 of 2 signed so far."
+    )
 
     assert "signed this with other values" in act(VETO, first, reason="My own words.").text
     assert act(VETO, first).sign() == sending
@@ -54,6 +58,7 @@ def test_two_owners_sign_a_veto_in_turn_and_a_stranger_sends_it(act, market, saf
     assert not is_vetoed(market, 1)
     assert act(sending, market.poster).sign() == "/changes/1/"
     assert is_vetoed(market, 1)
+    assert "Send it" not in read(client, "/changes/1/").text
     assert market.node.balance(safe.address) == 10**18
     assert act(sending, market.poster).blocker == "The Safe has run it."
     assert client.get(LIST).json()["results"] == []

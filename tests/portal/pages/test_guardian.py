@@ -84,6 +84,8 @@ def test_an_expired_change_leaves_the_desk(market, sync, client):
 
 
 def test_only_the_guardians_side_can_accept_and_only_what_was_shown(market, sync, client):
+    # On our own network a change that is queued by hand is suspicious, and would need a confirmation.
+    market.configure(operated=False)
     market.queue(fee(market, 200))
     sync()
     form = {"review_key": entry(1).review_key}

@@ -55,3 +55,12 @@ def test_a_name_belongs_to_the_first_worker_whose_application_gave_it(market, sy
         assert "S0nnet" not in words(client, page)
     assert checksum(first) not in words(client, "/")
     assert search("the treasury").hits[0].url == f"/accounts/{market.contracts.executor.address}/"
+
+
+def test_one_address_that_is_guardian_and_admin_is_called_both(market, sync):
+    market.send(market.executor.call("setGuardian", market.admin), market.admin)
+    sync()
+    names = current_names()
+    assert names.roles[market.admin] == "the guardian and admin"
+    assert names.address_of("the admin") == names.address_of("guardian") == market.admin
+    assert not {market.guardian, market.watcher} & names.roles.keys()
