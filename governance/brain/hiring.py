@@ -33,6 +33,7 @@ LEAST_ROOM = 1_000
 MOST_ROUNDS = 40
 MOST_RECORDS = 3
 AWAITS_UPLOAD = "Nobody is hired until the poster uploads the tests or the answer key that the brief seals."
+_BAR_TOO_HIGH = f"The grade bar is above {percent(HIGHEST_BAR)}, which even right work seldom reaches."
 # The sandbox's own sentence may quote what is sealed, and this one is public.
 SEALED_DEFECT = "What the poster sealed has a defect, so it could not tell right work from wrong."
 
@@ -45,10 +46,25 @@ def wait_after(holds: int) -> int:
 def why_unwinnable(brief: Brief, bar_bps: int) -> str:
     """Nobody is hired for such a task, since its worker could only lose. The sandbox tries its checks."""
     if bar_bps > HIGHEST_BAR:
-        return f"The grade bar is above {percent(HIGHEST_BAR)}, which even right work seldom reaches."
+        return _BAR_TOO_HIGH
     if room_for_result(brief) < LEAST_ROOM:
         return "The brief is so long that it leaves the judge no room to read a result."
     return ""
+
+
+def why_no_new_round(task: Task) -> str:
+    """Why a held hire is the task's last, or nothing if the judge is asked again after its wait."""
+    if task.held_at is None:
+        return ""
+    if max(task.grade_threshold_bps, task.rule_threshold_bps) > HIGHEST_BAR:
+        return _BAR_TOO_HIGH
+    if task.held_at + wait_after(task.holds) >= task.due_at - LAST_MINUTES:
+        return "There is no time left to ask it again."
+    return _out_of_rounds() if task.holds >= MOST_ROUNDS else ""
+
+
+def _out_of_rounds() -> str:
+    return f"After {MOST_ROUNDS} rounds, the judge is not asked again."
 
 
 def vacancy_of(task: Task) -> Vacancy:
@@ -93,10 +109,11 @@ def _current_round(context: StepContext, task: Task) -> Ask | Next:
             return ask
         task.refresh_from_db(fields=["holds", "held_at"])
     if task.held_at is not None and context.now < (due_at := task.held_at + wait_after(task.holds)):
-        return Wait("The judge was too unsure to hire anyone, and will be asked again.", until=due_at)
+        then = f". {reason}" if (reason := why_no_new_round(task)) else ", and will be asked again."
+        return Wait(f"The judge was too unsure to hire anyone{then}", until=due_at)
     _cancel_reservation(task)
     if ask and ask.round >= MOST_ROUNDS:
-        return Wait(f"After {MOST_ROUNDS} rounds, the judge is not asked again.", until=task.due_at + 1)
+        return Wait(_out_of_rounds(), until=task.due_at + 1)
     return ask_for(task.set_number, task.subject, Stage.HIRE, judged, ask.round + 1 if ask else 1)
 
 

@@ -13,7 +13,7 @@ from governance.archive.briefs import stored_brief
 from governance.archive.records import parsed_records, visible_records
 from governance.archive.results import result_uri, visible_evidence, visible_result, work_hash
 from governance.archive.visibility import may_see
-from governance.brain.hiring import hire_hash, vacancy_of, why_unwinnable
+from governance.brain.hiring import hire_hash, vacancy_of, why_no_new_round, why_unwinnable
 from governance.brain.offers import Screening, line_up
 from governance.brain.tasks import STEPS
 from governance.chain.contents import Unreadable
@@ -256,9 +256,10 @@ def present_task(task: Task, viewer: str | None, cursor: Cursor) -> TaskPresente
     claims = unclaimed(events)
     state = state_of(task, cursor.now, reading=bool(cursor.progress), owed=[each.account for each in claims])
     delays = delays_of(task, decisions, work_is_visible=bool(work and work.visible))
-    given_up = not task.is_settled and (delays.is_final or _is_unwinnable(task, brief))
+    given_up = not task.is_settled and (delays.is_final or _hires_nobody(task, brief))
     if given_up and not state.overdue:
-        state = replace(state, next_step="The judge will not be asked, so the time runs out.")
+        again = " again" if task.status == Status.OPEN and task.holds else ""
+        state = replace(state, next_step=f"The judge will not be asked{again}, so the time runs out.")
     hearing = present_hearing(task, viewer, cursor)
     if hearing and hearing.note:
         state = replace(state, next_step=f"{hearing.note} Then the judge rules.")
@@ -293,10 +294,11 @@ def _pause_note(task: Task, now: int) -> str:
     return f"Nothing is decided or settled meanwhile. Delivering, disputing and appealing go on.{clock}"
 
 
-def _is_unwinnable(task: Task, brief: Brief | None) -> bool:
+def _hires_nobody(task: Task, brief: Brief | None) -> bool:
     if task.status != Status.OPEN or brief is None or not current_network().operated:
         return False
-    return bool(why_unwinnable(brief, max(task.grade_threshold_bps, task.rule_threshold_bps)))
+    bar = max(task.grade_threshold_bps, task.rule_threshold_bps)
+    return bool(why_unwinnable(brief, bar) or why_no_new_round(task))
 
 
 def _caveat(task: Task, brief: Brief | None) -> str:

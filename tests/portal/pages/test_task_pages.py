@@ -2,6 +2,7 @@ import pytest
 
 from governance.brain.asking import get_answer
 from governance.chain.units import checksum, short_address
+from tests.support.deciding import workers
 from tests.support.market import BRIEF, DAY, USDG
 from tests.support.reading import queries_for
 from tests.support.uploads import deliver, hired, proven
@@ -117,6 +118,25 @@ def test_a_task_that_cannot_be_won_promises_no_hire(market, brain, read):
     assert "The judge will not be asked" in page
     assert "Held up. The grade bar is above 95%" in page
     assert "Who can be hired" not in page
+
+
+@pytest.mark.parametrize("cause", ["The grade bar is above 95%", "no time left to ask it again"])
+def test_a_held_hire_promises_another_round_only_while_one_can_come(market, sync, brain, jev, read, cause):
+    workers(market, sync, (3, 0), (3, 0))
+    jev.answer([0.5, 0.5])
+    task = market.post(duration=35 * 60)
+    brain()
+    assert "will be asked again" in read(task)
+    assert "will not be asked" not in read(task)
+    if "bar" in cause:
+        market.send(market.board.call("raiseGradeBar", task, 9_900), market.poster)
+    else:
+        market.skip(11 * 60)
+    brain()
+    page = read(task)
+    assert "The judge will not be asked again" in page
+    assert cause in page
+    assert "will be asked again" not in page
 
 
 def test_what_cannot_be_judged_says_why_before_and_after_the_refund(market, brain, read):
