@@ -13,7 +13,7 @@ from decisions.documents.fences import LANGUAGE_NAMES, fences
 from decisions.documents.seals import Unsealed, unseal
 from decisions.sandbox import limits, runs
 from decisions.sandbox.limits import SandboxFailure as SandboxFailure
-from decisions.sandbox.process import CodeFailure, Reply
+from decisions.sandbox.process import CodeFailure, SandboxReply
 from decisions.text import cut, storable
 
 
@@ -114,7 +114,7 @@ def _run_code(brief: Brief, text: str, wall_seconds: float | None) -> tuple[Evid
 
 def _run_checks(
     brief: Brief, checks: str, text: str, *, wall_seconds: float | None, every_test: bool = False
-) -> Reply:
+) -> SandboxReply:
     assert brief.language
     return runs.run_checks(
         brief.language,
@@ -152,7 +152,7 @@ def _with_sealed(
     return Findings(evidence, findings.reason, failed)
 
 
-def _failed_tests(reply: Reply) -> tuple[FailedTest, ...]:
+def _failed_tests(reply: SandboxReply) -> tuple[FailedTest, ...]:
     failures = list(reply.failures)
     if reply.timed_out or not (reply.finished or failures):
         failures.append(CodeFailure(_error(replace(reply, failures=[]))))
@@ -162,7 +162,7 @@ def _failed_tests(reply: Reply) -> tuple[FailedTest, ...]:
     )
 
 
-def _execution(reply: Reply) -> Execution:
+def _execution(reply: SandboxReply) -> Execution:
     return Execution(
         "timed out" if reply.timed_out else _check(reply.passed),
         output=_stored(reply.output, limits.OUTPUT_CHARACTERS),
@@ -170,7 +170,7 @@ def _execution(reply: Reply) -> Execution:
     )
 
 
-def _error(reply: Reply) -> str:
+def _error(reply: SandboxReply) -> str:
     if reply.timed_out:
         return f"Stopped after {limits.SECONDS} seconds."
     return reply.crash or (reply.failures[0].error if reply.failures else "The run did not reach its end.")

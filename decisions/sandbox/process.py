@@ -45,7 +45,7 @@ class CodeFailure:
 
 @dataclass(frozen=True)
 class _Event:
-    """One line from the sandbox's process. The fields are those of `Reply`, and what the clock needs."""
+    """One line from the sandbox's process. It has the fields of `SandboxReply`, and the clock's."""
 
     output: str = ""
     blocks: list[str | None] | None = None
@@ -62,7 +62,7 @@ class _Event:
 
 
 @dataclass
-class Reply:
+class SandboxReply:
     """What a request came to, or had come to when it was stopped."""
 
     output: str = ""
@@ -114,7 +114,7 @@ class _Process:
         )
         self._unread = b""
 
-    def ask(self, request: dict[str, Any], wall_seconds: float) -> Reply:
+    def ask(self, request: dict[str, Any], wall_seconds: float) -> SandboxReply:
         assert self.child.stdin
         self.child.stdin.write(json.dumps(request).encode() + b"\n")
         self.child.stdin.flush()
@@ -129,9 +129,9 @@ class _Process:
                 raise
             raise Died(str(failure)) from None
 
-    def _reply(self, seconds: float, wall_seconds: float) -> Reply:
+    def _reply(self, seconds: float, wall_seconds: float) -> SandboxReply:
         stopwatch, give_up_at = Stopwatch(self.child.pid), time.monotonic() + wall_seconds
-        reply, crossing = Reply(), 0.0
+        reply, crossing = SandboxReply(), 0.0
         while True:
             if event := self._receive(time.monotonic() + TICK_SECONDS):
                 if event.bug:
@@ -175,7 +175,7 @@ class _Process:
 _idle: queue.LifoQueue[_Process] = queue.LifoQueue(_MAX_IDLE)
 
 
-def ask(request: dict[str, Any], wall_seconds: float) -> Reply:
+def ask(request: dict[str, Any], wall_seconds: float) -> SandboxReply:
     """Send a request, as `server` describes it, to a process of the sandbox."""
     process, reusable = None, False
     try:

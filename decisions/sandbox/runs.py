@@ -11,7 +11,7 @@ from decisions.documents.fences import Language
 from decisions.sandbox import limits, process
 from decisions.sandbox.build import ensure_built, javascript_cache
 from decisions.sandbox.limits import SandboxFailure
-from decisions.sandbox.process import CodeFailure, Reply
+from decisions.sandbox.process import CodeFailure, SandboxReply
 from decisions.text import well_formed
 
 # Checks may import the work under these names, and under that of any Python file that the brief names.
@@ -31,7 +31,7 @@ _HARMLESS: dict[str, dict[str, Any]] = {
 }
 
 
-def run_program(code: str, wall_seconds: float | None = None) -> Reply:
+def run_program(code: str, wall_seconds: float | None = None) -> SandboxReply:
     return _ask("program", {"code": well_formed(code)}, wall_seconds)
 
 
@@ -44,7 +44,7 @@ def run_checks(
     result_text: str = "",
     every_test: bool = False,
     wall_seconds: float | None = None,
-) -> Reply:
+) -> SandboxReply:
     """Stops at the first failure unless `every_test`. The two texts are read for the names of files."""
     timed = _CLOCK.search(checks) is not None
     request = {
@@ -62,7 +62,7 @@ def run_checks(
     return reply
 
 
-def run_schema(schema: str, text: str | None = None, wall_seconds: float | None = None) -> Reply:
+def run_schema(schema: str, text: str | None = None, wall_seconds: float | None = None) -> SandboxReply:
     """Hold the text to the schema or, with no text, look for a fault in the schema."""
     return _ask("schema", {"schema": schema} | ({} if text is None else {"text": text}), wall_seconds)
 
@@ -71,7 +71,7 @@ def _modules(*texts: str) -> list[str]:
     return [*_MODULES, *sorted({name for text in texts for name in _FILE_NAME.findall(text)} - {"pytest"})]
 
 
-def _ask(kind: str, request: dict[str, Any], wall_seconds: float | None) -> Reply:
+def _ask(kind: str, request: dict[str, Any], wall_seconds: float | None) -> SandboxReply:
     """What ends the process twice, while the sandbox is sound, has failed. It is not tried for ever."""
     common: dict[str, Any] = {
         "kind": kind,
@@ -89,4 +89,4 @@ def _ask(kind: str, request: dict[str, Any], wall_seconds: float | None) -> Repl
     try:
         return process.ask(common | request, wall_seconds)
     except process.Died:
-        return Reply(failures=[CodeFailure("It crashed the sandbox.")])
+        return SandboxReply(failures=[CodeFailure("It crashed the sandbox.")])

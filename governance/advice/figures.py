@@ -83,7 +83,7 @@ class JudgeTally(Grades):
             self.confidence[stage] = [a + b for a, b in zip(self.bins(stage), counts, strict=True)]
 
 
-class Version(msgspec.Struct, frozen=True, order=True):
+class JudgeVersion(msgspec.Struct, frozen=True, order=True):
     """The decision from which on the records name this model."""
 
     at: int
@@ -96,7 +96,7 @@ class Counted(msgspec.Struct):
     tallies: list[JudgeTally] = []
     # Both oldest first.
     weeks: list[Week] = []
-    versions: list[Version] = []
+    versions: list[JudgeVersion] = []
 
 
 class Figures(Counted):
@@ -185,12 +185,12 @@ def _count(span: int) -> None:
             tally.add(grade := _grade(row))
             week.add(grade)
         if judge.version:
-            versions.append(Version(at, row["id"], judge.version))
+            versions.append(JudgeVersion(at, row["id"], judge.version))
     counted = Counted([*tallies.values()], [*weeks.values()], _changes(versions))
     JudgeSpan(span, msgspec.to_builtins(counted), lacks_records=JudgeIdentity() in tallies).save()
 
 
-def _changes(versions: Iterable[Version]) -> list[Version]:
+def _changes(versions: Iterable[JudgeVersion]) -> list[JudgeVersion]:
     """The latest of those that differ from the one before."""
     runs = groupby(sorted(versions), key=lambda version: version.model)
     return [next(run) for _, run in runs][-MAX_VERSIONS:]
@@ -216,7 +216,7 @@ def _totals(cursor: Cursor) -> Figures:
     )
 
 
-def _alert_of_new_version(versions: Sequence[Version], now: int) -> None:
+def _alert_of_new_version(versions: Sequence[JudgeVersion], now: int) -> None:
     """Only a change of the past week is news. Two versions that take turns alert once a day."""
     for before, after in pairwise(versions):
         if now - after.at < WEEK:

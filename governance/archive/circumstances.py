@@ -35,7 +35,7 @@ _LISTED = 20
 
 
 @dataclass(frozen=True)
-class Case:
+class CallCase:
     """A call in a set, with the decision on it and the change that it became, where it has them."""
 
     set_number: int
@@ -127,7 +127,7 @@ class SetHistory:
             return rules_in_file(self.network).floors
         return self.versions[-1].book.floors if self.versions else Floors(on_chain=True)
 
-    def floors_for(self, case: Case) -> list[Floors]:
+    def floors_for(self, case: CallCase) -> list[Floors]:
         """The floors that it is held to. Where that is in doubt there are several, and any one will do."""
         if not self.contracts.features.amendments:
             return self._floors_in_file(case)
@@ -141,7 +141,7 @@ class SetHistory:
     def _file_history(self) -> list[FileRules]:
         return file_history(self.network)
 
-    def _floors_in_file(self, case: Case) -> list[Floors]:
+    def _floors_in_file(self, case: CallCase) -> list[Floors]:
         """The file's when it was adopted, and any since, as a watcher may get a new file after the brain."""
         if case.decision:
             adopted_at = case.decision.recorded_at
@@ -153,7 +153,7 @@ class SetHistory:
         first = max((place for place, each in enumerate(noted) if each.since < adopted_at), default=0)
         return [*(read_back(tuple(each.rules)).floors for each in noted[first:]), self.current_floors]
 
-    def circumstances(self, case: Case) -> dict[str, Any]:
+    def circumstances(self, case: CallCase) -> dict[str, Any]:
         """The facts that `constitution/checks.py` needs: when it was queued or judged, or else now."""
         call = case.call
         later = self.network.sets[: len(self.network.sets) - self.set_number]
@@ -191,7 +191,7 @@ class SetHistory:
         new = texts.get(call.values["hash"])
         return None if new is None else Amendment(texts.get(call.values["replaces"], ""), new)
 
-    def _point(self, case: Case) -> tuple[int, int]:
+    def _point(self, case: CallCase) -> tuple[int, int]:
         """An event's position, and its time."""
         if case.change:
             return case.change.first_event, case.change.queued_at

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from governance.archive.circumstances import Case
+from governance.archive.circumstances import CallCase
 from governance.archive.setting_history import LOGS_TO_EXECUTED
 from governance.chain.identifiers import worker_id
 from governance.constitution import catalogue
@@ -45,7 +45,7 @@ class Place(NamedTuple):
     transaction_hash: str = ""
 
 
-def _subject(case: Case) -> Subject | None:
+def _subject(case: CallCase) -> Subject | None:
     setter, values = case.call.setter, case.call.values
     if setter is None or setter.name not in _EVENTS:
         return None
@@ -68,7 +68,7 @@ def _announcements(subjects: set[Subject]) -> dict[Subject, list[Place]]:
     return found
 
 
-def _end(case: Case, runs: dict[str, Place]) -> Place:
+def _end(case: CallCase, runs: dict[str, Place]) -> Place:
     """Where it ran, was vetoed or expired. A call that was never queued ends with its decision."""
     if change := case.change:
         return runs.get(change.about) or Place(change.vetoed_at or change.expires_at)
@@ -93,7 +93,7 @@ def _as_live(event: Event) -> Live:
     return announced(event.contract, event.name, event.args)
 
 
-def values_at_the_end(cases: Sequence[Case]) -> list[Live | None]:
+def values_at_the_end(cases: Sequence[CallCase]) -> list[Live | None]:
     """For calls that have ended, in the order given. None where the chain's events do not tell."""
     subjects = [_subject(case) for case in cases]
     if not any(subjects):

@@ -17,7 +17,7 @@ from typing import Any
 import msgspec
 
 from decisions.records.reader import ParsedRecord
-from governance.archive.circumstances import Case, SetHistory
+from governance.archive.circumstances import CallCase, SetHistory
 from governance.archive.past_values import values_at_the_end
 from governance.archive.records import parsed_records
 from governance.chain.calls import Undecodable
@@ -61,7 +61,7 @@ class Reviewer:
     def __init__(self, network: Network | None = None) -> None:
         self.history = cache(partial(SetHistory, network or current_network()))
 
-    def review(self, case: Case, live: Live | None = None) -> Review:
+    def review(self, case: CallCase, live: Live | None = None) -> Review:
         history, call = self.history(case.set_number), case.call
         floors = history.floors_for(case)
         if call.is_amendment and floors[0].on_chain:
@@ -73,10 +73,10 @@ class Reviewer:
         reviews = [review(call, facts, each) for each in dict.fromkeys(floors)]
         return next((each for each in reviews if each.keeps_floors), reviews[0])
 
-    def _with_circumstances(self, case: Case, live: Live | None) -> Live:
+    def _with_circumstances(self, case: CallCase, live: Live | None) -> Live:
         return {**(live or {}), "circumstances": self.history(case.set_number).circumstances(case)}
 
-    def reviewed(self, case: Case, live: Live | None, basis: Basis) -> Reviewed:
+    def reviewed(self, case: CallCase, live: Live | None, basis: Basis) -> Reviewed:
         found = self.review(case, live)
         if basis is not Basis.LIVE:
             return Reviewed(found, basis, live)
@@ -89,12 +89,12 @@ class Reviewer:
             forbidden_since = review(call, facts, history.current_floors).breaches
         return Reviewed(found, Basis.LIVE, live, forbidden_since)
 
-    def is_superseded(self, case: Case) -> bool:
+    def is_superseded(self, case: CallCase) -> bool:
         """Whether it is an amendment of a version that is not in force."""
         versions = self.history(case.set_number).versions if case.call.is_amendment else []
         return bool(versions) and versions[-1].hash != case.call.values["replaces"]
 
-    def live_for_the_judge(self, case: Case, node: Node) -> dict[str, Any]:
+    def live_for_the_judge(self, case: CallCase, node: Node) -> dict[str, Any]:
         """The request's `live`, for a call that is judged now."""
         history, call = self.history(case.set_number), case.call
         if call.is_amendment and history.current_floors.on_chain:
@@ -116,7 +116,7 @@ def review_change(change: Change, now: int) -> Reviewed:
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
     decisions = Decision.objects.in_bulk({each.decision_id for each in changes} - {None})
-    cases = [Case(each.set_number, each.call, decisions.get(each.decision_id), each) for each in changes]
+    cases = [CallCase(each.set_number, each.call, decisions.get(each.decision_id), each) for each in changes]
     return review_cases(cases, now)
 
 
@@ -129,7 +129,7 @@ def review_proposals(proposals: Sequence[Proposal], now: int) -> list[Reviewed]:
     for each in proposals:
         change, is_open = changes.get(each.id), each.state == Bond.OPEN and now <= each.deadline
         decision = change.decision if change else decisions.get(each.id)
-        cases.append(Case(each.set_number, call_of(each), decision, change, None if is_open else each))
+        cases.append(CallCase(each.set_number, call_of(each), decision, change, None if is_open else each))
     return review_cases(cases, now)
 
 
@@ -138,14 +138,14 @@ def review_decisions(
 ) -> dict[int, Reviewed]:
     """By decision, as `changes` is. One whose call neither the chain nor its record gives is left out."""
     cases = {
-        each.id: Case(each.set_number, call, each, changes.get(each.id))
+        each.id: CallCase(each.set_number, call, each, changes.get(each.id))
         for each in decisions
         if (call := _decided_call(each, records.get(each.payload_hash), changes.get(each.id)))
     }
     return dict(zip(cases, review_cases([*cases.values()], Cursor.load().now), strict=True)) if cases else {}
 
 
-def review_cases(cases: Sequence[Case], now: int) -> list[Reviewed]:
+def review_cases(cases: Sequence[CallCase], now: int) -> list[Reviewed]:
     """In the order given. A case with no change, decision or proposal is a call that is yet to be decided."""
     pending = [
         case.change.is_pending(now) if case.change else not (case.decision or case.proposal) for case in cases
@@ -163,7 +163,7 @@ def review_cases(cases: Sequence[Case], now: int) -> list[Reviewed]:
     return reviews
 
 
-def _past_values(cases: Sequence[Case]) -> list[tuple[Live | None, Basis]]:
+def _past_values(cases: Sequence[CallCase]) -> list[tuple[Live | None, Basis]]:
     announced = values_at_the_end(cases)
     lacking = [case.decision for case, live in zip(cases, announced, strict=True) if live is None]
     records = parsed_records([each.payload_hash for each in lacking if each])

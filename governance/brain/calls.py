@@ -5,7 +5,7 @@ from dataclasses import replace
 from decisions.documents.proposal import ApplicationText, ProposalText
 from decisions.questions.change import application_question, change_question
 from decisions.questions.question import Question
-from governance.archive.circumstances import Case
+from governance.archive.circumstances import CallCase
 from governance.archive.constitutions import chain_versions, version_to_ask_under
 from governance.archive.records import parsed_records
 from governance.archive.reviews import SUPERSEDED, Reviewer, call_of
@@ -50,11 +50,11 @@ def question_on_application(
     )
 
 
-def case_of(network: Network, contracts: Contracts, target: str, data: bytes) -> Case:
-    return Case(network.number_of(contracts), decode_call(contracts, target, data))
+def case_of(network: Network, contracts: Contracts, target: str, data: bytes) -> CallCase:
+    return CallCase(network.number_of(contracts), decode_call(contracts, target, data))
 
 
-def why_not_to_queue(network: Network, case: Case, decision: Decision | None = None) -> str:
+def why_not_to_queue(network: Network, case: CallCase, decision: Decision | None = None) -> str:
     """If it were queued now, under the version of the constitution that `decision` was made under."""
     reviewer, call = Reviewer(network), case.call
     if reason := " ".join(reviewer.review(replace(case, decision=decision, is_queued_now=True)).breaches):
@@ -70,7 +70,7 @@ def why_overtaken(network: Network, proposal: Proposal) -> str:
     """What has happened since it was proposed that now bars it. That is not its proposer's fault."""
     if not proposal.contracts.features.dismissing:
         return ""
-    reviewer, case = Reviewer(network), Case(proposal.set_number, call_of(proposal))
+    reviewer, case = Reviewer(network), CallCase(proposal.set_number, call_of(proposal))
     if reviewer.is_superseded(case):
         return SUPERSEDED
     breaches = reviewer.review(case).breaches

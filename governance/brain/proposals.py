@@ -12,7 +12,7 @@ from decisions.keccak import keccak_hex
 from decisions.questions.question import Question
 from governance import provenance
 from governance.alerts import Severity, raise_alert
-from governance.brain import calls, keys, quotas, turns
+from governance.brain import calls, keys, quotas, shared_limits
 from governance.brain.asking import ask_for, get_answer, stop
 from governance.brain.context import StepContext
 from governance.brain.transactions import Condition, expect, holds_answer, record_answer, send
@@ -103,7 +103,7 @@ def _decide(context: StepContext, proposal: Proposal) -> Next:
             )
         if ask.stopped:
             return Wait(ask.stopped, until=proposal.deadline + 1)
-        if turns.is_behind_undecided(proposal, context.now) or turns.is_behind_adopted(
+        if shared_limits.is_behind_undecided(proposal, context.now) or shared_limits.is_behind_adopted(
             proposal.contracts, proposal.data
         ):
             return _TURN
@@ -155,7 +155,7 @@ def _queue(context: StepContext, decision: Decision, target: str, data: bytes) -
         return Done()
     if decision.is_void or provenance.why_held([decision.id]):
         return Done()
-    if turns.is_behind_adopted(decision.contracts, data, decision):
+    if shared_limits.is_behind_adopted(decision.contracts, data, decision):
         return _TURN
     # Once the mirror shows its change, the call counts against itself.
     if (reason := _why_not_to_queue(context, decision, target, data)) and not decision.changes.exists():
@@ -218,7 +218,7 @@ def motion_step(context: StepContext, key: str) -> Next:
     if ask.stopped:
         return Done()
     if not ask.record_id:
-        if turns.is_behind_adopted(contracts, data):
+        if shared_limits.is_behind_adopted(contracts, data):
             return _TURN
         text = ProposalText.from_uri(motion.uri)
         question = calls.question_on_change(

@@ -18,7 +18,7 @@ from governance.client.filling import BriefTemplate, Sealing
 from governance.client.journal import Journal, Opened, journal_of, row_keys
 from governance.client.notices import BoardStatus
 from governance.client.portal import ClientError, InvalidRequest
-from governance.client.posting import BatchPlan, BatchSender, Posting
+from governance.client.posting import BatchPlan, BatchSender, RowToPost
 from governance.client.session import Client
 
 _RECENT_TASKS = 200
@@ -106,16 +106,16 @@ class Batch:
         require_columns(self._columns, self.rows)
         return template
 
-    def _posting(self, key: str, brief: Brief, row: Row, sealing: Sealing | None) -> Posting:
+    def _posting(self, key: str, brief: Brief, row: Row, sealing: Sealing | None) -> RowToPost:
         # Published tests give their salt away, so no other row's may follow from it.
         sealed = sealing.seal(row, seals.sha256(self._salt + key)) if sealing else None
         brief = brief.with_seal(sealed) if sealed else brief
         raw = brief.encode()
         if brief.flaw:
             raise BriefError(brief.flaw)
-        return Posting(key, brief, raw, keccak_hex(raw), sealed.text if sealed else "")
+        return RowToPost(key, brief, raw, keccak_hex(raw), sealed.text if sealed else "")
 
-    def _require_secret_tests(self, posting: Posting) -> None:
+    def _require_secret_tests(self, posting: RowToPost) -> None:
         if not (seal := posting.brief.tests_seal):
             return
         path = f"sets/{self.journal.board_of(posting.key).address}/tasks/{self.journal.tasks[posting.key]}/"
@@ -124,7 +124,7 @@ class Batch:
         if earlier and earlier["text"] and earlier["sha256"] == seal.sha256:
             raise BriefError("Its sealed tests are public now. Give new ones to post it again.")
 
-    def _try_first(self, postings: list[Posting], bounty: int, seconds: int) -> CheckedPlan:
+    def _try_first(self, postings: list[RowToPost], bounty: int, seconds: int) -> CheckedPlan:
         held = self.client.node.read(self.client.network.usdg_token.call("balanceOf", self._poster))
         if held < (cost := bounty * len(postings)):
             raise ClientError(f"This takes {usdg(cost)}, and your account holds {usdg(held)}.")

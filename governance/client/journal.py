@@ -34,7 +34,7 @@ class Opened(msgspec.Struct, tag="opened", frozen=True):
     """Each row's seal is salted from this, so that it is the same in every run."""
 
 
-class Attempt(msgspec.Struct, tag="attempt", frozen=True):
+class SignedPost(msgspec.Struct, tag="attempt", frozen=True):
     """A signed post of a row. Until its nonce is used up, the row is signed again only at that nonce."""
 
     row: str
@@ -66,7 +66,7 @@ class Uploaded(msgspec.Struct, tag="uploaded", frozen=True):
     brief_hash: str
 
 
-Entry = Opened | Attempt | Became | Undone | Uploaded
+Entry = Opened | SignedPost | Became | Undone | Uploaded
 _DECODER = msgspec.json.Decoder(Entry)
 
 
@@ -91,7 +91,7 @@ class Journal:
     def __init__(self, path: Path, content: bytes, file: IO[bytes] | None = None) -> None:
         self.path, self._file = path, file
         self.opened: Opened | None = None
-        self.attempts: dict[str, list[Attempt]] = {}
+        self.attempts: dict[str, list[SignedPost]] = {}
         """For each row, the attempts at its latest task."""
         self.tasks: dict[str, int] = {}
         """For each row that has one, its latest task."""
@@ -146,7 +146,7 @@ class Journal:
         match entry:
             case Opened():
                 self.opened = entry
-            case Attempt(row=row):
+            case SignedPost(row=row):
                 if self.tasks.pop(row, 0):
                     del self.attempts[row]
                 self.attempts.setdefault(row, []).append(entry)
@@ -166,7 +166,7 @@ class Journal:
         return Contract(abi.BOARD, self.attempts[row][-1].board)
 
     @property
-    def in_flight(self) -> dict[str, Attempt]:
+    def in_flight(self) -> dict[str, SignedPost]:
         """The latest attempt of each row that may yet become a task."""
         return {row: attempts[-1] for row, attempts in self.attempts.items() if row not in self.tasks}
 

@@ -13,7 +13,7 @@ from governance.chain.reverts import Revert
 from governance.chain.rpc import Sendable
 from governance.chain.sending import Transactor
 from governance.client.checking import CheckedPlan
-from governance.client.journal import Attempt, Journal, Uploaded
+from governance.client.journal import Journal, SignedPost, Uploaded
 from governance.client.notices import BoardStatus
 from governance.client.portal import ClientError
 from governance.client.session import Client
@@ -28,7 +28,7 @@ _GET = INTERFACES[BOARD].functions["get"]
 
 
 @dataclass(frozen=True)
-class Posting:
+class RowToPost:
     """A row that is to become a task."""
 
     key: str
@@ -38,7 +38,7 @@ class Posting:
     sealed_text: str
 
 
-Slots = dict[int, Posting | None]
+Slots = dict[int, RowToPost | None]
 """What to sign at each nonce. None only uses the nonce up."""
 
 
@@ -48,9 +48,9 @@ class BatchPlan:
 
     bounty: int
     seconds: int
-    postings: list[Posting] = field(default_factory=list)
+    postings: list[RowToPost] = field(default_factory=list)
     already_posted: int = 0
-    still_open: list[Posting] = field(default_factory=list)
+    still_open: list[RowToPost] = field(default_factory=list)
     """Those already posted that wait for a hire, and maybe for their sealed text."""
     bad_rows: dict[int, str] = field(default_factory=dict)
     """Why each cannot be posted, by its number in the file."""
@@ -81,7 +81,7 @@ class BatchSender:
         # For a retry, the task that the row had before.
         before = {posting.key: self.journal.tasks.get(posting.key) for posting in plan.postings}
 
-        def left() -> list[Posting]:
+        def left() -> list[RowToPost]:
             return [
                 each for each in plan.postings if self.journal.tasks.get(each.key) in (None, before[each.key])
             ]
@@ -107,14 +107,14 @@ class BatchSender:
                 raise ClientError(f"{failure} Run this again to post the {remaining:,} that are left.")
         self.client.await_mirror(self.client.node.block().number)
 
-    def _slots_in_flight(self, nonce: int, postings: Sequence[Posting]) -> Slots:
+    def _slots_in_flight(self, nonce: int, postings: Sequence[RowToPost]) -> Slots:
         """Each row keeps the nonce of its earlier attempt, so that only one of the two can be mined."""
         flying = self.journal.in_flight
         by_nonce = {flying[each.key].nonce: each for each in postings if each.key in flying}
         last = max(attempt.nonce for attempt in flying.values())
         return {number: by_nonce.get(number) for number in range(nonce, last + 1)}
 
-    def _new_slots(self, transactor: Transactor, postings: list[Posting], bounty: int) -> Slots:
+    def _new_slots(self, transactor: Transactor, postings: list[RowToPost], bounty: int) -> Slots:
         token, node, cost = self.client.network.usdg_token, self.client.node, bounty * len(postings)
         # A run that was killed may have left its approval on the way.
         self._await_nonce(node.nonce(self._poster, "pending"))
@@ -147,7 +147,7 @@ class BatchSender:
                 signed.append(transactor.sign(call, nonce=nonce, gas=gas, gas_price=price))
             if posting:
                 what = posting.key, self._board.address, posting.brief_hash, deadline
-                attempts.append(Attempt(*what, nonce, signed[-1].gas_price, count))
+                attempts.append(SignedPost(*what, nonce, signed[-1].gas_price, count))
         self.journal.add(attempts)
         errors = transactor.broadcast([each.raw for each in signed])
         taken = next((position for position, error in enumerate(errors) if error), len(errors))
@@ -194,7 +194,7 @@ class BatchSender:
         self.client.await_mirror(node.block().number)
         return cancelled
 
-    def _call(self, posting: Posting, plan: BatchPlan, deadline: int) -> Call:
+    def _call(self, posting: RowToPost, plan: BatchPlan, deadline: int) -> Call:
         return self._board.call(
             "post", plan.bounty, deadline, posting.brief_hash, data_uri.encode(posting.raw)
         )
@@ -204,7 +204,7 @@ class BatchSender:
         while self.client.node.nonce(self._poster) < nonce and time.monotonic() < give_up:
             time.sleep(pause := min(pause * 2, 1))
 
-    def _upload_seals(self, postings: Sequence[Posting]) -> None:
+    def _upload_seals(self, postings: Sequence[RowToPost]) -> None:
         """The brain hires nobody for a sealed brief until it holds the text."""
         journal, client = self.journal, self.client
         due = [

@@ -30,7 +30,7 @@ _REVEALED_WITHIN = 120
 
 
 @dataclass(frozen=True)
-class RowResult:
+class RowOutcome:
     row: Row
     task: int | None = None
     status: str = NOT_POSTED
@@ -52,7 +52,7 @@ def fetch_results(
     *,
     wait: bool = False,
     progress: Callable[[int], object] = lambda undecided: None,
-) -> list[RowResult]:
+) -> list[RowOutcome]:
     """For the rows that were posted from that file. With `wait`, once each is graded or refunded.
 
     Statuses come from the chain, and every text from one download.
@@ -73,9 +73,9 @@ def fetch_results(
         tasks = journal.read_tasks(client.node)
     texts = _texts(client, journal, tasks, patience=_REVEALED_WITHIN if wait else 0)
     return [
-        RowResult(row, journal.tasks[key], BoardStatus(tasks[key]["status"]).name.lower(), texts.get(key))
+        RowOutcome(row, journal.tasks[key], BoardStatus(tasks[key]["status"]).name.lower(), texts.get(key))
         if key in tasks
-        else RowResult(row)
+        else RowOutcome(row)
         for key, row in zip(keys, rows, strict=True)
     ]
 
@@ -105,7 +105,7 @@ def _texts(
         time.sleep(5)
 
 
-def _records(results: Sequence[RowResult]) -> Iterator[dict[str, Any]]:
+def _records(results: Sequence[RowOutcome]) -> Iterator[dict[str, Any]]:
     """A column of the user's own that has one of our names is kept, as `original_status` and the like."""
     columns = dict.fromkeys(name for each in results for name in each.row.values)
     names = {}
@@ -118,7 +118,7 @@ def _records(results: Sequence[RowResult]) -> Iterator[dict[str, Any]]:
         yield own | {"task": each.task, "status": each.status, "result": each.result}
 
 
-def write_results(results: Sequence[RowResult], file: Path) -> None:
+def write_results(results: Sequence[RowOutcome], file: Path) -> None:
     """As JSON Lines if the name ends in `.jsonl` or `.ndjson`, and otherwise as CSV for a spreadsheet."""
     records, text = list(_records(results)), io.StringIO()
     if file.suffix.lower() in (".jsonl", ".ndjson"):

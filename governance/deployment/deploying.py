@@ -50,7 +50,7 @@ class _Progress(msgspec.Struct):
 
 
 @dataclass(frozen=True)
-class Cost:
+class DeployCost:
     """What the remaining steps will take from the deploying key."""
 
     gas: int
@@ -102,7 +102,7 @@ class ResumingSender:
         except Revert as revert:
             raise DeploymentError(f"{step.label}: {revert}") from None
 
-    def cost(self, steps: Sequence[Step]) -> Cost:
+    def cost(self, steps: Sequence[Step]) -> DeployCost:
         """Also tries every constructor, and so the contracts' own bounds."""
         stand_ins: defaultdict[str, str] = defaultdict(lambda: BURN_ADDRESS)
         gas = sum(
@@ -110,7 +110,7 @@ class ResumingSender:
             for step in steps
         )
         gas_money = sum(step.wei for step in steps if isinstance(step, Fund))
-        return Cost(gas, self._node.gas_price(), gas_money)
+        return DeployCost(gas, self._node.gas_price(), gas_money)
 
     def send(self, step: Step, transaction: StepCall) -> Receipt:
         attempts = self._progress.attempts.setdefault(step.label, [])
@@ -133,7 +133,7 @@ class Quote:
 
     steps: list[Step]
     remaining: list[Step]
-    cost: Cost
+    cost: DeployCost
     shortfalls: list[str]
 
 
@@ -167,7 +167,7 @@ class Deployment:
         cost = self.sender.cost(remaining)
         return Quote(steps, remaining, cost, list(self._shortfalls(remaining, cost)))
 
-    def _shortfalls(self, remaining: list[Step], cost: Cost) -> Iterator[str]:
+    def _shortfalls(self, remaining: list[Step], cost: DeployCost) -> Iterator[str]:
         if (wei := self.node.balance(self.deployer)) < cost.wei:
             has, needs = units.decimal_text(wei, 18), units.decimal_text(cost.wei, 18)
             yield f"The deploying key has {has} of the chain's coin, and needs about {needs}."

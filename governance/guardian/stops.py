@@ -56,7 +56,7 @@ class Veto:
 
 
 @dataclass(frozen=True)
-class Pause:
+class ProtectivePause:
     """The pause of a board, so that nothing settles on a forged decision."""
 
     forgery: Decision
@@ -84,7 +84,7 @@ class Pause:
         raise_alert(f"watcher:{self.fingerprint}", Severity.CRITICAL, title, body, "/guardian/")
 
 
-Stop = Veto | Pause
+Stop = Veto | ProtectivePause
 
 
 def stops_due(network: Network, cursor: Cursor) -> list[Stop]:
@@ -100,7 +100,7 @@ def stops_due(network: Network, cursor: Cursor) -> list[Stop]:
     return [*pauses, *map(Veto, changes)]
 
 
-def _pauses(network: Network, now: int) -> Iterator[Pause]:
+def _pauses(network: Network, now: int) -> Iterator[ProtectivePause]:
     """Lifting a pause is the guardian's word on the forgeries so far, so only a later act brings another."""
     forged = provenance.unresolved(Origin.FORGED).values("decision_id")
     if not forged.exists():
@@ -116,4 +116,4 @@ def _pauses(network: Network, now: int) -> Iterator[Pause]:
         lifted = next((each.id for each in toggles if not each.args["paused"]), 0)
         since = harmful.in_set(number).filter(Q(first_event__gt=lifted) | Q(applied_event__gt=lifted))
         if forgery := since.order_by("id").first():
-            yield Pause(forgery, Seat.from_settings(contracts, settings))
+            yield ProtectivePause(forgery, Seat.from_settings(contracts, settings))

@@ -31,7 +31,7 @@ _PAYMENTS = {
 BLOCKS_A_QUERY = 200
 
 
-class Cause(NamedTuple):
+class Movement(NamedTuple):
     """A movement of a treasury's money that an event announces."""
 
     counterparty: str
@@ -59,23 +59,23 @@ def _next_change(events: Sequence[Event], treasury: str) -> int | None:
     return None
 
 
-def _causes(events: Sequence[Event], treasury: str) -> Iterator[Cause]:
+def _causes(events: Sequence[Event], treasury: str) -> Iterator[Movement]:
     for place, event in enumerate(events):
         source, args = event.contracts.addresses[event.contract], event.args
         if event.contract == BOARD:
             task = row_id(event.set_number, args["id"]) if event.about.startswith("task:") else None
             if event.name == "Posted" and args["poster"] == treasury:
-                yield Cause(source, -args["bounty"], EntryKind.BOUNTY, task)
+                yield Movement(source, -args["bounty"], EntryKind.BOUNTY, task)
             elif event.name in _PAYMENTS:
                 kind, payee, amount = _PAYMENTS[event.name]
                 if args[payee] == treasury:
-                    yield Cause(source, args[amount], kind, task)
+                    yield Movement(source, args[amount], kind, task)
         elif (event.contract, event.name) == (EXECUTOR, "Transferred"):
             change = _next_change(events[place:], source)
             if source == treasury:
-                yield Cause(args["to"], -args["amount"], EntryKind.TRANSFER, change_id=change)
+                yield Movement(args["to"], -args["amount"], EntryKind.TRANSFER, change_id=change)
             elif args["to"] == treasury:
-                yield Cause(source, args["amount"], EntryKind.TRANSFER, change_id=change)
+                yield Movement(source, args["amount"], EntryKind.TRANSFER, change_id=change)
 
 
 def _explain(
@@ -88,10 +88,10 @@ def _explain(
         if cause := next((each for each in causes if each[:2] == moved), None):
             causes.remove(cause)
         elif entry.amount < 0 and (change := _next_change(events, treasury)):
-            cause = Cause(*moved, EntryKind.TRANSFER, change_id=change)
+            cause = Movement(*moved, EntryKind.TRANSFER, change_id=change)
         else:
             is_gift = entry.amount > 0 and not network.set_of(entry.counterparty)
-            cause = Cause(*moved, EntryKind.DEPOSIT if is_gift else EntryKind.OTHER)
+            cause = Movement(*moved, EntryKind.DEPOSIT if is_gift else EntryKind.OTHER)
         entry.kind, entry.task_id, entry.change_id = cause.kind.value, cause.task_id, cause.change_id
 
 

@@ -9,7 +9,7 @@ from decisions.documents.proposal import PROPOSAL_LIMITS, ApplicationText, Propo
 from decisions.questions.change import change_question
 from decisions.questions.question import Question
 from decisions.text import cut, reveal
-from governance.archive.circumstances import Case, SetHistory
+from governance.archive.circumstances import CallCase, SetHistory
 from governance.archive.constitutions import version_to_ask_under
 from governance.archive.reviews import Reviewer, call_of
 from governance.chain.abi import BONDS
@@ -201,7 +201,7 @@ def _text(cleaned: dict[str, Any], reviewed: Review) -> ProposalText:
     )
 
 
-def _question(case: Case, live: Live, text: ProposalText, situation: Situation) -> Question | None:
+def _question(case: CallCase, live: Live, text: ProposalText, situation: Situation) -> Question | None:
     """Another brain's rules are known only once one of its change records has been read."""
     rules = version_to_ask_under(situation.network, case.set_number, situation.now)
     return change_question(case.call.as_state(), live, text, rules.as_state()) if rules else None
@@ -247,7 +247,7 @@ def _collisions(call: DecodedCall, live: Live, situation: Situation) -> Iterator
 
 def _propose(cleaned: dict[str, Any], situation: Situation) -> Plan:
     call, terms, bond = cleaned["call"], situation.settings, bond_for(situation)
-    reviewer, case = Reviewer(situation.network), Case(situation.set_number, call)
+    reviewer, case = Reviewer(situation.network), CallCase(situation.set_number, call)
     live = reviewer.live_for_the_judge(case, situation.node)
     reviewed = reviewer.review(case, live)
     text = _text(cleaned, reviewed)

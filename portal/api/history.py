@@ -37,14 +37,14 @@ from portal.web.lookup import set_number_or_404
 
 
 @extend_schema_field({"type": "string", "pattern": "^-?[0-9]+$", "format": "int256"})
-class SignedAmountField(BigIntField):
+class ChangeOfBalanceField(BigIntField):
     """An amount in base units, negative for what left the treasury."""
 
 
 class TreasuryDaySerializer(CamelCaseSerializer):
     starts_at = serializers.IntegerField(help_text="Midnight UTC.")
-    amounts = serializers.DictField(child=SignedAmountField(), help_text="The day's sum of each kind.")
-    balance = SignedAmountField(help_text="At the day's end.")
+    amounts = serializers.DictField(child=ChangeOfBalanceField(), help_text="The day's sum of each kind.")
+    balance = ChangeOfBalanceField(help_text="At the day's end.")
 
 
 class RunwaySerializer(CamelCaseSerializer):
@@ -60,13 +60,13 @@ class TreasurySerializer(CamelCaseSerializer):
     set = BoardField(source="set_number", help_text=OF_ITS_SET)
     address = AddressField()
     summary = SummarySerializer()
-    balance = SignedAmountField(help_text="The sum of its entries.")
+    balance = ChangeOfBalanceField(help_text="The sum of its entries.")
     token_balance = BigIntField(
         source="cursor.token_balance", allow_null=True, help_text="The token's own, or null until it is read."
     )
     adds_up = serializers.BooleanField(allow_null=True, help_text="Whether the two are the same.")
     block = serializers.IntegerField(source="cursor.block", help_text="Both are as of this block.")
-    totals = serializers.DictField(child=SignedAmountField(), help_text="The sum of each kind of entry.")
+    totals = serializers.DictField(child=ChangeOfBalanceField(), help_text="The sum of each kind of entry.")
     runway = RunwaySerializer()
     days = TreasuryDaySerializer(many=True, help_text="Those on which money moved, oldest first.")
 
@@ -77,8 +77,8 @@ class TreasuryEntrySerializer(CamelCaseSerializer):
     at = serializers.IntegerField(source="entry.timestamp")
     kind = serializers.ChoiceField(EntryKind.values, source="entry.kind")
     cause = serializers.CharField()
-    amount = SignedAmountField(source="entry.amount")
-    balance = SignedAmountField(source="entry.balance", help_text="After it.")
+    amount = ChangeOfBalanceField(source="entry.amount")
+    balance = ChangeOfBalanceField(source="entry.balance", help_text="After it.")
     counterparty = AddressField(source="entry.counterparty")
     task = NumberField(source="entry.task_id", allow_null=True)
     change = NumberField(source="entry.change_id", allow_null=True)
@@ -92,7 +92,7 @@ class TreasuryEntrySerializer(CamelCaseSerializer):
 
 
 @extend_schema(tags=["treasury"])
-class Treasury(APIView):
+class TreasuryView(APIView):
     @extend_schema(responses=TreasurySerializer)
     def get(self, request: Request, board: str | None = None) -> Response:
         """A set's treasury: its balance now and by day, and how long it will pay for house tasks."""
@@ -102,7 +102,7 @@ class Treasury(APIView):
 
 
 @extend_schema(tags=["treasury"])
-class TreasuryDays(APIView):
+class TreasuryDaysView(APIView):
     @extend_schema(responses=CSV)
     def get(self, request: Request, board: str | None = None) -> StreamingHttpResponse:
         """The balance by day, with the day's sum of each kind, for a spreadsheet. Amounts are in USDG."""
@@ -116,7 +116,7 @@ class TreasuryDays(APIView):
 
 
 @extend_schema(tags=["treasury"], filters=True)
-class TreasuryEntries(ViewSet):
+class TreasuryEntriesView(ViewSet):
     queryset = models.TreasuryEntry.objects.all()
     filterset_class = EntryFilter
     serializer_class = TreasuryEntrySerializer
@@ -131,7 +131,7 @@ class TreasuryEntries(ViewSet):
         return self.get_paginated_response(self.get_serializer([*map(EntryPresenter, rows)], many=True).data)
 
 
-class TreasuryExport(TreasuryEntries):
+class TreasuryExportView(TreasuryEntriesView):
     pagination_class = None
     throttle_scope = "export"
 
@@ -176,7 +176,7 @@ _SETTING = {"type": "string", "enum": list(SETTINGS)}
     tags=["constitution"],
     parameters=[OpenApiParameter("setting", _SETTING, description="Without it, every setting.")],
 )
-class SettingHistory(ViewSet):
+class SettingHistoryView(ViewSet):
     queryset = models.Event.objects.none()
     serializer_class = SettingValueSerializer
     filter_backends = ()

@@ -7,7 +7,13 @@ from portal.api.constitution import ConstitutionVersions, CurrentConstitution, L
 from portal.api.decisions import Decisions
 from portal.api.events import Events
 from portal.api.exports import Exports
-from portal.api.history import SettingHistory, Treasury, TreasuryDays, TreasuryEntries, TreasuryExport
+from portal.api.history import (
+    SettingHistoryView,
+    TreasuryDaysView,
+    TreasuryEntriesView,
+    TreasuryExportView,
+    TreasuryView,
+)
 from portal.api.network import NetworkTotals, NetworkView, Search
 from portal.api.notifications import OneSubscription, RestartSubscription, Subscriptions
 from portal.api.objections import ChangeObjections, ProposalObjections
@@ -35,12 +41,12 @@ of_a_set = [
     path("decisions.csv", Exports.as_view({"get": "as_csv"})),
     path("decisions.jsonl", Exports.as_view({"get": "as_json_lines"})),
     path("settings/", LiveSettings.as_view()),
-    path("settings/history/", SettingHistory.as_view({"get": "list"})),
-    path("settings/history.csv", SettingHistory.as_view({"get": "as_csv"})),
-    path("treasury/", Treasury.as_view()),
-    path("treasury/days.csv", TreasuryDays.as_view()),
-    path("treasury/entries/", TreasuryEntries.as_view({"get": "list"})),
-    path("treasury/entries.csv", TreasuryExport.as_view({"get": "as_csv"})),
+    path("settings/history/", SettingHistoryView.as_view({"get": "list"})),
+    path("settings/history.csv", SettingHistoryView.as_view({"get": "as_csv"})),
+    path("treasury/", TreasuryView.as_view()),
+    path("treasury/days.csv", TreasuryDaysView.as_view()),
+    path("treasury/entries/", TreasuryEntriesView.as_view({"get": "list"})),
+    path("treasury/entries.csv", TreasuryExportView.as_view({"get": "as_csv"})),
 ]
 
 endpoints = [

@@ -35,7 +35,7 @@ class SavedBlock:
     transactions: list[str]
 
 
-class Journal:
+class BlockJournal:
     """The SQLite file that holds the blocks, and named facts such as the port. For one thread at a time."""
 
     def __init__(self, file: Path) -> None:
@@ -89,7 +89,7 @@ CLOCK_NOISE_SECONDS = 2
 class DurableNode:
     """An anvil whose blocks are saved in a journal, and mined again from it at the next start."""
 
-    def __init__(self, journal: Journal, port: int) -> None:
+    def __init__(self, journal: BlockJournal, port: int) -> None:
         self.journal = journal
         self.port = port
         self.url = f"http://127.0.0.1:{port}"

@@ -27,7 +27,7 @@ class Dot(NamedTuple):
     title: str
 
 
-class Bar(NamedTuple):
+class PlotBar(NamedTuple):
     x: float
     y: float
     width: float
@@ -47,7 +47,7 @@ class Plot:
     guide: str = ""
     area: str = ""
     dots: Sequence[Dot] = ()
-    bars: Sequence[Bar] = ()
+    bars: Sequence[PlotBar] = ()
     # Numbered upright lines.
     events: Sequence[Label] = ()
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from decisions.documents.proposal import ProposalText
-from governance.archive.circumstances import Case
+from governance.archive.circumstances import CallCase
 from governance.archive.reviews import Reviewed, review_cases, review_proposals
 from governance.brain.proposals import question_key
 from governance.chain.network import current_network
@@ -232,7 +232,7 @@ def present_motions(motions: Sequence[Motion], now: int) -> list[MotionPresenter
     for motion, call in zip(motions, calls, strict=True):
         resolution = resolutions.get(answers.get(motion.id, ""))
         decided = (resolution.decided.decision, resolution.decided.change) if resolution else ()
-        cases.append(Case(motion.contract_set_id, call, *decided))
+        cases.append(CallCase(motion.contract_set_id, call, *decided))
     reviews = review_cases(cases, now)
     return [
         MotionPresenter(motion, reviewed, asks.get(motion.id), resolutions.get(answers.get(motion.id, "")))

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import Any
 
 from decisions.advice.quality.figures import percent as share
-from governance.advice.figures import WEEK, Figures, Grades, Version, Week, judge_figures
+from governance.advice.figures import WEEK, Figures, Grades, JudgeVersion, Week, judge_figures
 from governance.chain.units import moment, percent
-from portal.presenters.plots import Bar, Dot, Label, Plot, Scale, compact, day_of, time_axis, value_axis
+from portal.presenters.plots import Dot, Label, Plot, PlotBar, Scale, compact, day_of, time_axis, value_axis
 from portal.presenters.summaries import Summary
 
 MARKED_VERSIONS = 9
@@ -87,7 +87,7 @@ class QualityPresenter:
         return [(day_of(week.starts_at), week) for week in self.figures.weeks[::-1][:WEEKS_LISTED]]
 
     @property
-    def marked_versions(self) -> list[Version]:
+    def marked_versions(self) -> list[JudgeVersion]:
         return self.figures.versions[-MARKED_VERSIONS:]
 
     @property
@@ -130,7 +130,7 @@ def spread_plot(stage: str, counts: Sequence[int]) -> Plot:
     """How many of a stage's decisions fell in each equal range of confidence."""
     (values, y_ticks), step = value_axis(max(counts), compact), 100 // len(counts)
     bars = [
-        Bar(
+        PlotBar(
             index * step + 0.4,
             top := min(values.down(count), 99),
             step - 0.8,

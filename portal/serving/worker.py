@@ -17,7 +17,7 @@ PATIENCE_SECONDS = 30
 """For a request's headers, and then for each piece that a client sends or reads."""
 
 
-class Connection(H11Protocol):
+class LimitedConnection(H11Protocol):
     """uvicorn by itself takes any number of connections, and waits for a request's headers for ever."""
 
     open_by_client: ClassVar[Counter[str]] = Counter()
@@ -49,7 +49,7 @@ class Worker(UvicornWorker):  # type: ignore[misc]
     # Django reads the proxy's headers, as PROXY_COUNT and PORTAL_URL say.
     CONFIG_KWARGS = {
         "loop": "asyncio",
-        "http": Connection,
+        "http": LimitedConnection,
         "ws": "none",
         "lifespan": "off",
         "proxy_headers": False,

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from decisions.advice.errors import AdviceError, StaleWrite, UnknownDataset, UnreadableFile
 from decisions.advice.tables.files import read_rows
-from decisions.advice.tables.rows import MAX_COLUMNS, LeftOut, Row, column_name
+from decisions.advice.tables.rows import MAX_COLUMNS, Row, SkippedRows, column_name
 from decisions.models import Dataset, DatasetRow, DatasetVersion
 from decisions.text import storable
 
@@ -52,7 +52,7 @@ def dataset_name(typed: str) -> str:
 
 
 def import_file(file: IO[bytes], file_name: str, *, name: str, sheet: str) -> Imported:
-    left_out = LeftOut()
+    left_out = SkippedRows()
     imported = import_rows(read_rows(file, file_name, sheet=sheet, left_out=left_out), file_name, name=name)
     return replace(imported, notices=left_out.notices)
 

@@ -19,7 +19,7 @@ Figures = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Trial:
+class GradedCase:
     """One case, as one judge graded it."""
 
     case: str
@@ -64,7 +64,7 @@ def interval(count: int, of: int) -> dict[str, Any]:
     }
 
 
-def figures(trials: Sequence[Trial], threshold_bps: int) -> dict[str, Any]:
+def figures(trials: Sequence[GradedCase], threshold_bps: int) -> dict[str, Any]:
     grades = [trial.grade for trial in trials]
     kinds = defaultdict(list)
     for trial in trials:
@@ -98,12 +98,12 @@ def figures(trials: Sequence[Trial], threshold_bps: int) -> dict[str, Any]:
     }
 
 
-def _at(trials: Sequence[Trial], threshold_bps: int) -> dict[str, Any]:
+def _at(trials: Sequence[GradedCase], threshold_bps: int) -> dict[str, Any]:
     coverage = rate(trial.is_covered(threshold_bps) for trial in trials)
     return {"coverage": coverage, **_errors(trials, threshold_bps, by_judge_alone=False)}
 
 
-def _errors(trials: Sequence[Trial], threshold_bps: int, *, by_judge_alone: bool) -> dict[str, Any]:
+def _errors(trials: Sequence[GradedCase], threshold_bps: int, *, by_judge_alone: bool) -> dict[str, Any]:
     """A case with no answer is in neither rate: the brain would ask again, not pay or refuse."""
     answered = [
         (trial.deserves_pay, trial.is_paid(threshold_bps, by_judge_alone=by_judge_alone))
@@ -116,7 +116,7 @@ def _errors(trials: Sequence[Trial], threshold_bps: int, *, by_judge_alone: bool
     }
 
 
-def _calibration(trials: Sequence[Trial]) -> list[dict[str, Any]]:
+def _calibration(trials: Sequence[GradedCase]) -> list[dict[str, Any]]:
     """A point for each tenth that has cases: how likely the judge said pay was due, and how often it was."""
     bins = defaultdict(list)
     for trial in trials:

@@ -13,7 +13,7 @@ import msgspec
 from django.utils import timezone
 
 from decisions.advice.errors import InvalidField, UnreadableFile
-from decisions.advice.quality.figures import Trial, figures
+from decisions.advice.quality.figures import GradedCase, figures
 from decisions.advice.quality.judges import JudgeKind, available, grades, identity
 from decisions.advice.tables.rows import Row, column_name, levels_in, pass_index_in
 from decisions.canonical import canonical
@@ -137,14 +137,14 @@ def evaluate(
     if not EVEN <= threshold_bps <= CERTAIN:
         raise InvalidField("threshold", "The threshold must be from 50% to 100%.")
     questions = _questions(cases)
-    trials: dict[JudgeKind, list[Trial]] = {judge: [] for judge in judges}
+    trials: dict[JudgeKind, list[GradedCase]] = {judge: [] for judge in judges}
     with ThreadPoolExecutor(ASKS_AT_ONCE) as pool:
         graded = pool.map(lambda question: grades(question, judges), questions)
         try:
             for done, (case, question, found) in enumerate(zip(cases, questions, graded, strict=True), 1):
                 for judge, grade in found.items():
                     trials[judge].append(
-                        Trial(case.id, case.kind, case.deserves_pay, question.refused, grade)
+                        GradedCase(case.id, case.kind, case.deserves_pay, question.refused, grade)
                     )
                 progress(done)
         finally:
@@ -204,11 +204,11 @@ def public_json(report: Report) -> dict[str, Any]:
     }
 
 
-def misjudged(report: Report) -> Iterator[tuple[str, Trial]]:
+def misjudged(report: Report) -> Iterator[tuple[str, GradedCase]]:
     """Each case that a judge got wrong at the report's threshold, with that judge's label. For staff only."""
     threshold_bps = to_bps(report.figures["threshold"])
     for judge in report.figures["judges"]:
-        for trial in msgspec.convert(report.cases[judge["judge"]], list[Trial]):
+        for trial in msgspec.convert(report.cases[judge["judge"]], list[GradedCase]):
             if trial.grade.accepts is not None and trial.is_paid(threshold_bps) != trial.deserves_pay:
                 yield judge["label"], trial
 

@@ -14,8 +14,8 @@ from decisions.advice.tables.rows import (
     MAX_BYTES,
     MAX_COLUMNS,
     MAX_ROWS,
-    LeftOut,
     Row,
+    SkippedRows,
     as_text,
     column_name,
     refuse_repeats,
@@ -25,7 +25,7 @@ MAX_DEPTH = 32
 _column_name = lru_cache(maxsize=MAX_COLUMNS)(column_name)
 
 
-def read_path(path: Path | str, *, sheet: str = "", left_out: LeftOut | None = None) -> Iterator[Row]:
+def read_path(path: Path | str, *, sheet: str = "", left_out: SkippedRows | None = None) -> Iterator[Row]:
     try:
         with Path(path).open("rb") as file:
             yield from read_rows(file, Path(path).name, sheet=sheet, left_out=left_out)
@@ -34,14 +34,14 @@ def read_path(path: Path | str, *, sheet: str = "", left_out: LeftOut | None = N
 
 
 def read_rows(
-    file: IO[bytes], name: str, *, sheet: str = "", left_out: LeftOut | None = None
+    file: IO[bytes], name: str, *, sheet: str = "", left_out: SkippedRows | None = None
 ) -> Iterator[Row]:
     """The rows of a seekable file, one at a time. Raises `UnreadableFile`, possibly after some rows."""
     if file.seek(0, os.SEEK_END) > MAX_BYTES:
         raise UnreadableFile(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
     count = 0
     try:
-        for count, row in enumerate(_rows(file, name, sheet, left_out or LeftOut()), 1):
+        for count, row in enumerate(_rows(file, name, sheet, left_out or SkippedRows()), 1):
             if count > MAX_ROWS:
                 raise UnreadableFile(f"There are more rows than the limit of {MAX_ROWS:,}.")
             yield row
@@ -51,7 +51,7 @@ def read_rows(
         raise UnreadableFile(f"{name} has no rows of data.")
 
 
-def _rows(file: IO[bytes], name: str, sheet: str, left_out: LeftOut) -> Iterator[Row]:
+def _rows(file: IO[bytes], name: str, sheet: str, left_out: SkippedRows) -> Iterator[Row]:
     file.seek(0)
     start = file.read(8)
     file.seek(0)
@@ -68,7 +68,7 @@ def _rows(file: IO[bytes], name: str, sheet: str, left_out: LeftOut) -> Iterator
     return delimited_rows(file, left_out)
 
 
-def _json_rows(file: IO[bytes], left_out: LeftOut) -> Iterator[Row]:
+def _json_rows(file: IO[bytes], left_out: SkippedRows) -> Iterator[Row]:
     with as_text(file) as text:
         first = True
         for number, raw in enumerate(text, 1):

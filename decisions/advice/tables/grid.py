@@ -13,8 +13,8 @@ from decisions.advice.tables.rows import (
     MAX_BYTES,
     MAX_COLUMNS,
     MAX_ROWS,
-    LeftOut,
     Row,
+    SkippedRows,
     as_text,
     column_name,
     refuse_repeats,
@@ -55,7 +55,7 @@ class GridLine:
         return sum(map(bool, self.cells))
 
 
-def filled_lines(grid: Iterable[Sequence[str]], left_out: LeftOut | None = None) -> Iterator[GridLine]:
+def filled_lines(grid: Iterable[Sequence[str]], left_out: SkippedRows | None = None) -> Iterator[GridLine]:
     for number, raw in enumerate(grid, 1):
         if number > 2 * MAX_ROWS:
             raise UnreadableFile(
@@ -134,7 +134,7 @@ def _gap_follows(lines: Sequence[GridLine]) -> bool:
     return any(step > 1 for step in steps[:3]) and steps[-1] == 1
 
 
-def named_rows(grid: Iterable[Sequence[str]], left_out: LeftOut) -> Iterator[Row]:
+def named_rows(grid: Iterable[Sequence[str]], left_out: SkippedRows) -> Iterator[Row]:
     lines = filled_lines(grid, left_out)
     head = list(islice(lines, HEAD_LINES))
     if not head:
@@ -201,7 +201,7 @@ def _columns(header: GridLine, below: Sequence[GridLine]) -> dict[int, str]:
 csv.field_size_limit(MAX_BYTES)
 
 
-def delimited_rows(file: IO[bytes], left_out: LeftOut) -> Iterator[Row]:
+def delimited_rows(file: IO[bytes], left_out: SkippedRows) -> Iterator[Row]:
     """CSV, with whichever separator the program that saved it chose."""
     with as_text(file) as text:
         declared = re.fullmatch(r'"?sep=(.)"?\n', text.readline(16), re.IGNORECASE)

@@ -38,7 +38,7 @@ class Row:
         return next(filter(None, (self.text(column).strip() for column in columns)), "")
 
 
-class LeftOut:
+class SkippedRows:
     """The rows of a file that held something and were not read as data, by reason."""
 
     def __init__(self) -> None:

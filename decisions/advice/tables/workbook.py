@@ -16,7 +16,7 @@ from openpyxl.utils.escape import unescape
 
 from decisions.advice.errors import UnreadableFile
 from decisions.advice.tables.grid import HEAD_LINES, filled_lines, named_rows
-from decisions.advice.tables.rows import MAX_BYTES, LeftOut, Row
+from decisions.advice.tables.rows import MAX_BYTES, Row, SkippedRows
 
 MAX_UNPACKED_BYTES = 5 * MAX_BYTES
 # Real sheets pack about ten to one, and repetitive ones thirty.
@@ -34,7 +34,7 @@ _UNSUPPORTED = re.compile(r"[Ee/?,.]|\[[<>=]")
 warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")
 
 
-def workbook_rows(file: IO[bytes], sheet: str, left_out: LeftOut) -> Iterator[Row]:
+def workbook_rows(file: IO[bytes], sheet: str, left_out: SkippedRows) -> Iterator[Row]:
     try:
         _refuse_bomb(file)
         title = _choose(file, sheet)

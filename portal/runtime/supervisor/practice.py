@@ -15,7 +15,7 @@ from governance.models import ContractSet
 from portal.practice import anvil, clock, sample
 from portal.practice.deploying import deploy_network
 from portal.practice.judge.server import PracticeJudge
-from portal.practice.node import DurableNode, Journal
+from portal.practice.node import BlockJournal, DurableNode
 from portal.runtime.supervisor.children import Children, Environment, progress, service
 
 logger = logging.getLogger(__name__)
@@ -54,7 +54,7 @@ def practice_judge(environment: Environment) -> Iterator[None]:
 def practice_chain(
     children: Children, environment: Environment, portal_url: str, *, empty: bool
 ) -> Iterator[None]:
-    with closing(Journal(settings.DATA_DIR / "chain.sqlite3")) as journal:
+    with closing(BlockJournal(settings.DATA_DIR / "chain.sqlite3")) as journal:
         # Nothing has seen a chain whose first start was never finished, so it is simply begun again.
         is_new = not journal.fact("founded")
         if is_new:

@@ -7,7 +7,7 @@ from eth_account import Account
 
 from portal.practice import accounts, anvil
 from portal.practice.clock import skip_to
-from portal.practice.node import DurableNode, Journal
+from portal.practice.node import BlockJournal, DurableNode
 from tests.support.product import wait_for
 
 DAY = 86_400
@@ -32,12 +32,12 @@ def pay(node, **fields):
 @pytest.fixture
 def start(tmp_path):
     """Each start opens the same journal on a new anvil, which ends by kill -9."""
-    with closing(Journal(tmp_path / "chain")) as journal:
+    with closing(BlockJournal(tmp_path / "chain")) as journal:
         journal.note(genesis_time=int(time.time()) - 10 * DAY)
 
     @contextmanager
     def started():
-        with closing(Journal(tmp_path / "chain")) as journal:
+        with closing(BlockJournal(tmp_path / "chain")) as journal:
             node = DurableNode(journal, anvil.free_port())
             with subprocess.Popen(node.command()) as process:
                 try:
@@ -145,7 +145,7 @@ def test_state_set_by_a_cheat_code_is_reported_and_the_transactions_are_kept(sta
 
 
 def test_blocks_are_saved_as_they_come_and_on_the_way_out(start, tmp_path):
-    with start() as node, closing(Journal(tmp_path / "chain")) as reader:
+    with start() as node, closing(BlockJournal(tmp_path / "chain")) as reader:
         with node.saving():
             pay(node)
             wait_for(lambda: reader.height() == 1)

@@ -129,7 +129,7 @@ def test_a_client_has_only_so_many_connections_and_so_long(site, monkeypatch):
     assert first.recv(12) == b"HTTP/1.1 200"
     first.close()
     second.close()
-    wait_for(lambda: not worker.Connection.open_by_client)
+    wait_for(lambda: not worker.LimitedConnection.open_by_client)
     for module in (worker, server):
         monkeypatch.setattr(module, "PATIENCE_SECONDS", 0.2)
     assert is_dropped(site.begin("GET /", ""))

@@ -7,7 +7,7 @@ import pytest
 
 from decisions.advice.errors import UnreadableFile
 from decisions.advice.tables.files import read_path, read_rows
-from decisions.advice.tables.rows import MAX_BYTES, LeftOut
+from decisions.advice.tables.rows import MAX_BYTES, SkippedRows
 
 CLEAN = [{"brief": "Add 1, 2 and 3", "answer_key": "6"}, {"brief": 'Say "é"\ntwice', "answer_key": "é é"}]
 BODY = '"Add 1, 2 and 3",6\n"Say ""é""\ntwice",é é\n'
@@ -158,7 +158,7 @@ def test_a_title_is_still_told_from_a_header(title):
 
 
 def test_every_row_that_is_left_out_is_named():
-    left_out, header = LeftOut(), "brief,key,bounty\n"
+    left_out, header = SkippedRows(), "brief,key,bounty\n"
     text = f"Tasks\n\n{header},,(USDG)\n---,---\nAdd,a,2\n{header}Halve,b,3\n{header}Total,,5\n"
     assert [row.source_row for row in read(text, left_out=left_out)] == [6, 8]
     assert left_out.notices == [

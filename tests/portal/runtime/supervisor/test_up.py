@@ -10,7 +10,7 @@ import pytest
 from governance.chain.network import load_network
 from governance.chain.rpc import Node
 from portal.practice import accounts
-from portal.practice.node import Journal
+from portal.practice.node import BlockJournal
 from tests.support.product import is_alive, wait_for
 
 pytestmark = pytest.mark.whole
@@ -60,7 +60,7 @@ def test_after_kill_9_the_chain_comes_back_with_its_history_and_its_clock(start_
     node.request("evm_increaseTime", 3 * DAY)
     payment = network_of(product).usdg_token.call("transfer", accounts.WORKER.address, 1)
     receipt = node.wait_for(node.send_unlocked(payment, accounts.POSTER.address))
-    with closing(Journal(product.data / "chain.sqlite3")) as journal:
+    with closing(BlockJournal(product.data / "chain.sqlite3")) as journal:
         wait_for(lambda: journal.hash_at(receipt.block) == receipt.block_hash)
     before = node.now()
 
