@@ -1,6 +1,7 @@
 """Delivering the tasks that a house model is hired for."""
 
 from django.db import transaction
+from django.utils import timezone
 
 from decisions.advice.points.recovery import FailureKind, WorkEnding, WorkOutcome
 from decisions.documents.result import result_hash
@@ -12,14 +13,16 @@ from governance.brain.transactions import same_task, send
 from governance.chain.contents import Unreadable
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import moment
-from governance.house.providers import is_connected
-from governance.house.working import do_task
-from governance.models import Cursor, HouseFlag, Job, Task, Worker
+from governance.house.providers import CAP_REACHED, is_connected, outage_of
+from governance.house.working import check_provider, do_task
+from governance.models import Cursor, HouseCall, HouseFlag, Job, Task, Worker
 from governance.models.tasks import Status
 from governance.models.workers import option_of, worker_key
 from governance.scheduling.jobs import AGAIN, BACKGROUND, Next, Retry, Wait
 
 TIME_TO_SUBMIT = 60
+# A request that fails may be charged for, so one task cannot go on making those.
+MOST_PAID_TRIES = 4
 
 
 def _whose(task: Task) -> dict[str, object]:
@@ -66,6 +69,16 @@ def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
         )
 
 
+def _outage_to_wait_out(task: Task, outcome: WorkOutcome) -> HouseCall | None:
+    """The start of the provider's outage, if that is all that kept the work from being done."""
+    is_the_providers = outcome.failure in (FailureKind.PROVIDER_ERROR, FailureKind.STALL)
+    if outcome.ending is not WorkEnding.ASKED_HUMAN or not is_the_providers or outcome.detail == CAP_REACHED:
+        return None
+    calls = HouseCall.objects.filter(contract_set_id=task.set_number, task_number=task.number)
+    is_cheap = calls.exclude(cause="").exclude(cost_nano_usd=0).count() < MOST_PAID_TRIES
+    return outage_of(option_of(task.model)) if is_cheap else None
+
+
 def _produce(context: StepContext, task: Task) -> Next:
     if flag := HouseFlag.objects.filter(**_whose(task)).first():
         note = (
@@ -78,15 +91,25 @@ def _produce(context: StepContext, task: Task) -> Next:
         brief = briefs.fetch_brief(task)
     except Unreadable as error:
         return Retry("unreadable", str(error), longest=300)
-    outcome = do_task(
-        task,
-        brief,
-        seconds_left=lambda: task.due_at - TIME_TO_SUBMIT - Cursor.load().now,
-        ask_human=lambda outcome: _raise_flag(task, outcome),
-    )
+    note = "The house model's provider is failing, and it will try again."
+    later = Retry("provider", note, first=5, longest=300, deadline=task.due_at - TIME_TO_SUBMIT)
+    if failed := outage_of(option_of(task.model)):
+        check_provider(task, failed)
+        if outage_of(failed.model_name):
+            return later
+    outcome = do_task(task, brief, seconds_left=lambda: task.due_at - TIME_TO_SUBMIT - Cursor.load().now)
     if outcome.text is not None:
         results.store_result(task, outcome.text, result_hash(outcome.text))
-    elif outcome.ending is not WorkEnding.ASKED_HUMAN:
+    elif outage := _outage_to_wait_out(task, outcome):
+        raise_alert(
+            f"house-outage:{outage.id}:{timezone.now():%F}",
+            Severity.WARNING,
+            f"The provider of the house model {outage.model_name} is failing",
+            f"{outcome.detail} The model keeps trying its tasks, and is offered no others meanwhile.",
+            task.permanent_url,
+        )
+        return later
+    else:
         _raise_flag(task, outcome)
     # That may have taken minutes, so what comes next needs a fresh reading.
     return AGAIN

@@ -98,10 +98,28 @@ def _text_of(reply: completions.ChatOutcome) -> str:
     return reply.text
 
 
-def do_task(
-    task: Task, brief: Brief, seconds_left: Callable[[], float], ask_human: Callable[[WorkOutcome], None]
-) -> WorkOutcome:
-    """As the house model that is hired for it, which must be connected."""
+def check_provider(task: Task, failed: HouseCall) -> None:
+    """Ask for one word where a request has failed, which is far cheaper than trying the task."""
+    reply = client.complete(
+        [{"role": "user", "content": "Reply with OK."}], model=failed.asked_for, max_tokens=16, budget=30
+    )
+    provider = default_provider()
+    assert provider
+    call = HouseCall(
+        contract_set_id=task.set_number,
+        task_number=task.number,
+        model_name=failed.model_name,
+        provider=provider.name,
+        asked_for=failed.asked_for,
+    )
+    _store_cost(call, reply)
+    if isinstance(reply, Failure) and reply.cost_nano_usd is None:
+        # Otherwise each would count as a whole task, and an outage would use up the day's cap.
+        HouseCall.objects.filter(id=call.id).update(cost_nano_usd=0)
+
+
+def do_task(task: Task, brief: Brief, seconds_left: Callable[[], float]) -> WorkOutcome:
+    """As the house model that is hired for it, which must be connected. The caller tells the operator."""
     name, layer = option_of(task.model), stored_layer()
     subject = PointSubject(name, task.contracts.board.address, task.number)
     has_checks = bool(brief.python_checks or brief.json_schema)
@@ -113,7 +131,7 @@ def do_task(
         brief.title,
         _HouseModel(task, brief, tier.name).attempt,
         seconds_left,
-        ask_human,
+        ask_human=lambda outcome: None,
         hold=(lambda text: reason_to_hold(brief, text)) if settings.HOUSE_HOLD_WEAK_WORK else None,
         has_other_provider=other_provider() is not None,
     )

@@ -1,11 +1,12 @@
 import json
 
 import pytest
+from django.db.models import F
 
 from decisions.advice.points.database import export_lines, set_mode, set_org
 from governance.archive.results import stored_result
 from governance.brain import house_work
-from governance.house.providers import CAP_REACHED, spent_today, why_unavailable
+from governance.house.providers import CAP_REACHED, DOWN_FOR, PROVIDER_DOWN, spent_today, why_unavailable
 from governance.models import Alert, HouseCall, Job, Task, Transaction
 from governance.models.tasks import Status
 from portal.practice import accounts
@@ -91,20 +92,60 @@ def test_a_provider_that_fails_is_recovered_from_in_act_mode(work, chat, other_c
 def test_a_provider_that_fails_is_left_to_the_rule_in_shadow_mode(work, chat, other_chat, jev, brain):
     set_mode("recovery.path", "shadow")
     jev.answer({"retry_other_provider": 0.97, "stop": 0.03})
-    chat.script(fails(503), "17")
+    chat.script(fails(404), "17")
     task = work()
     brain(impatient=True)
     assert (task.status, len(chat.requests), other_chat.requests) == (Status.HIRED, 1, [])
     assert ledger("mode", "pick", "action", "did") == [
         ("shadow", "retry_other_provider", "ask_human", "rule")
     ]
-    assert "HTTP 503" in Alert.objects.get(title="The house model claude needs help with task 1").body
+    assert "HTTP 404" in Alert.objects.get(title="The house model claude needs help with task 1").body
     assert "its operator has been told" in Job.objects.note_on(task.about)
 
     [flag] = house_work.open_flags()
     house_work.try_again(flag)
     brain()
     assert stored_result(Task.objects.get()) == "17"
+
+
+def test_a_model_waits_out_its_providers_outage_and_is_not_offered_meanwhile(work, market, chat, brain):
+    chat.always = fails(503)
+    work()
+    market.hire(market.post(), "claude")
+    for _ in range(6):
+        market.skip(301)
+        brain()
+    assert (why_unavailable("claude"), why_unavailable("gpt"), spent_today()) == (
+        PROVIDER_DOWN,
+        "",
+        25 * CENT,
+    )
+    assert work().status == Status.OPEN
+    assert [each.title for each in Alert.objects.all()] == [
+        "The provider of the house model claude is failing"
+    ]
+
+    chat.always = says("17")
+    market.skip(301)
+    brain()
+    assert [Task.find(1, number).status for number in (1, 2)] == [Status.GRADED] * 2
+    assert (why_unavailable("claude"), house_work.open_flags()) == ("", [])
+
+
+def test_a_model_with_no_task_to_try_is_offered_again_after_a_rest(work, chat):
+    chat.always = fails(401)
+    work()
+    assert why_unavailable("claude") == PROVIDER_DOWN
+    HouseCall.objects.update(at=F("at") - DOWN_FOR)
+    assert why_unavailable("claude") == ""
+
+
+def test_failures_that_may_be_charged_for_are_not_repeated_for_ever(work, chat, brain):
+    chat.always = lambda request: "OK" if "prime" not in str(request) else fails(504)
+    work()
+    for _ in range(5):
+        brain(impatient=True)
+    assert (HouseCall.objects.exclude(cause="").count(), len(house_work.open_flags())) == (4, 1)
 
 
 def test_stop_gives_the_task_up_without_an_alert(work, chat, jev):
