@@ -1,5 +1,7 @@
 """What the operator or the guardian must hear. `outbox` stores an alert, and `delivery` sends it.
 
+`digests` says which goes next, and which go together.
+
 Where a new alert goes:
 
 - About a fault that your code meets, such as a refused key: call `raise_alert` there.

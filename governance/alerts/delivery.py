@@ -1,25 +1,29 @@
 """Sending alerts to the channels of ALERT_URLS, and the heartbeat that shows that the portal is alive.
 
 An alert arrives at least once: a crash between sending it and noting that repeats it. Delivery runs in
-threads of `follow`, so it needs no Celery.
+threads of `follow`, so it needs no Celery, and it goes on while the database takes no writes.
 """
 
 import hashlib
 import logging
 import time
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from threading import Thread
 
 import httpx
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connection, transaction
-from django.db.models import Case, QuerySet, When
+from django.db import DatabaseError, connection, transaction
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 
 from decisions.backoff import backoff
-from governance.models.alerts import Alert, AlertDelivery, Severity
-from governance.scheduling.leases import claim, release
+from decisions.batches import chunks
+from governance.alerts.digests import Digester, as_one
+from governance.alerts.outbox import UNSTORED, has_sender, store_the_unstored
+from governance.models.alerts import BREACH, Alert, AlertDelivery, Severity
+from governance.scheduling.leases import claim
 
 logger = logging.getLogger(__name__)
 
@@ -72,7 +76,7 @@ def configured_channels() -> list[AlertChannel]:
 
 
 LONGEST_WAIT = 300
-_BATCH = 500
+_BATCH = 1_000
 _MOST_URGENT_FIRST = Case(
     When(alert__severity=Severity.CRITICAL, then=0), When(alert__severity=Severity.WARNING, then=1), default=2
 )
@@ -87,23 +91,32 @@ class AlertSender:
 
     def __init__(self) -> None:
         self.channels = configured_channels()
+        self._queues = [_ChannelQueue(channel) for channel in self.channels]
         self._threads: dict[str, Thread] = {}
         self._has_started = False
+        has_sender.set()
 
     def send_due(self) -> None:
         """Set each idle channel to work on what is due, in its own thread, and return at once."""
-        if not self._has_started:
-            self._reroute_stranded()
-            self._has_started = True
-        self._route()
-        for channel in self.channels:
-            thread = self._threads.get(channel.name)
-            if (
-                not (thread and thread.is_alive())
-                and _due(channel).filter(leased_until__lte=time.time()).exists()
-            ):
-                self._threads[channel.name] = Thread(target=_drain, args=[channel], daemon=True)
-                self._threads[channel.name].start()
+        try:
+            if not self._has_started:
+                self._reroute_stranded()
+                self._has_started = True
+            store_the_unstored()
+            self._route()
+            busy = [
+                queue for queue in self._queues if queue.due.filter(leased_until__lte=time.time()).exists()
+            ]
+            can_write = True
+        except DatabaseError:
+            # A connection that has broken is opened again at the next query.
+            connection.close_if_unusable_or_obsolete()
+            busy, can_write = self._queues, False
+        for queue in busy:
+            thread = self._threads.get(name := queue.channel.name)
+            if not (thread and thread.is_alive()):
+                self._threads[name] = Thread(target=queue.drain, args=[can_write], daemon=True)
+                self._threads[name].start()
 
     def wait(self) -> None:
         """Block until every channel is idle."""
@@ -128,33 +141,98 @@ class AlertSender:
             stranded.delete()
 
 
-def _due(channel: AlertChannel) -> QuerySet[AlertDelivery]:
-    return AlertDelivery.objects.filter(channel=channel.name, sent_at=None, due_at__lte=timezone.now())
+def _identity(alert: Alert) -> tuple[datetime, str]:
+    """One that is not stored has no id, and a key can pass to a later reminder."""
+    return alert.raised_at, alert.title
 
 
-def _drain(channel: AlertChannel) -> None:
-    try:
-        while _send_next(channel):
-            pass
-    except Exception:
-        logger.exception("Sending alerts to %s stopped, and will start again.", channel.name)
-    finally:
-        connection.close()
+class _ChannelQueue:
+    """Sends what is due to one channel, in one thread at a time."""
 
+    def __init__(self, channel: AlertChannel) -> None:
+        self.channel, self._digester = channel, Digester()
+        # The alerts that have arrived, where the database does not say so yet.
+        self._unnoted: set[tuple[datetime, str]] = set()
+        self._failures, self._retry_at = 0, 0.0
 
-def _send_next(channel: AlertChannel) -> bool:
-    """False if nothing is due."""
-    with claim(_due(channel).select_related("alert").order_by(_MOST_URGENT_FIRST, "id")) as delivery:
-        if delivery is None or delivery.alert is None:
-            return False
-        attempts = delivery.attempts + 1
-        if channel.send(delivery.alert):
-            # Noted even if the lease was lost meanwhile, since the alert has arrived.
-            AlertDelivery.objects.filter(id=delivery.id).update(attempts=attempts, sent_at=timezone.now())
-        else:
-            release(delivery, attempts=attempts, due_at=timezone.now() + retry_wait(attempts))
-            logger.warning("%s did not take alert %d at try %d.", channel.name, delivery.alert_id, attempts)
-        return True
+    @property
+    def due(self) -> QuerySet[AlertDelivery]:
+        return AlertDelivery.objects.filter(
+            channel=self.channel.name, sent_at=None, due_at__lte=timezone.now()
+        )
+
+    def drain(self, can_write: bool) -> None:
+        try:
+            if can_write:
+                with suppress(DatabaseError):
+                    while self._send_next():
+                        pass
+                    return
+            self._send_without_writing()
+        except Exception:
+            logger.exception("Sending alerts to %s stopped, and will start again.", self.channel.name)
+        finally:
+            connection.close()
+
+    def _send(self, alerts: list[Alert]) -> bool:
+        if has_arrived := self.channel.send(as_one(alerts)):
+            self._digester.note_sent(alerts)
+            self._unnoted.update(map(_identity, alerts))
+        return has_arrived
+
+    def _note_arrivals(self) -> None:
+        """Whoever holds their leases by now, since the alerts have arrived."""
+        for times in chunks({raised_at for raised_at, _ in self._unnoted}):
+            ours = AlertDelivery.objects.filter(channel=self.channel.name, alert__raised_at__in=times)
+            rows = ours.values_list("id", "alert__raised_at", "alert__title")
+            arrived = {id: (at, title) for id, at, title in rows if (at, title) in self._unnoted}
+            AlertDelivery.objects.filter(id__in=arrived).update(
+                attempts=F("attempts") + 1, sent_at=timezone.now()
+            )
+            self._unnoted.difference_update(arrived.values())
+
+    def _send_next(self) -> bool:
+        """False if nothing is left to do for now."""
+        self._note_arrivals()
+        # Breaches are picked out by the database too, so that none is beyond the batch.
+        due = self.due.select_related("alert").order_by(_MOST_URGENT_FIRST, "id")
+        deliveries = [*due.filter(alert__body__startswith=BREACH)[:_BATCH], *due[:_BATCH]]
+        alerts = {each.alert_id: each.alert for each in deliveries if each.alert}
+        message = self._digester.next_message(sorted(alerts.values(), key=lambda alert: alert.id))
+        if not message:
+            until = timezone.now() + timedelta(seconds=self._digester.seconds_to_wait)
+            return bool(self.due.filter(alert__in=alerts).update(due_at=until))
+        # The lease on a message's first alert stands for them all.
+        with claim(self.due.filter(alert=message[0])) as first:
+            if first is None:
+                return False
+            if self._send(message):
+                self._note_arrivals()
+                return True
+            attempts = first.attempts + 1
+            due_at = timezone.now() + retry_wait(attempts)
+            self.due.filter(alert__in=message).update(attempts=attempts, due_at=due_at)
+            logger.warning("%s did not take alert %d at try %d.", self.channel.name, first.alert_id, attempts)
+            return True
+
+    def _send_without_writing(self) -> None:
+        """With no lease and no note. Those that were stored before the writes began to fail go too."""
+        while time.monotonic() >= self._retry_at:
+            waiting = UNSTORED.copy()
+            with suppress(DatabaseError):
+                unsent = AlertDelivery.objects.filter(channel=self.channel.name, sent_at=None).values("alert")
+                for stored in (Alert.objects.filter(id__in=unsent), Alert.objects.filter(routed=False)):
+                    waiting |= {alert.key: alert for alert in stored}
+            message = self._digester.next_message(
+                [it for it in waiting.values() if _identity(it) not in self._unnoted]
+            )
+            if message and self._send(message):
+                self._failures = 0
+            else:
+                self._failures += bool(message)
+                wait = retry_wait(self._failures).total_seconds() if message else 0
+                self._retry_at = time.monotonic() + wait
+                return
 
 
 HEARTBEAT_INTERVAL = 60

@@ -2,12 +2,15 @@
 
 import logging
 import re
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
 
+from decisions.batches import chunks
 from decisions.text import reveal
 from governance.models.alerts import Alert, Severity
 
@@ -19,26 +22,64 @@ _LOG_LEVELS = {
     Severity.CRITICAL: logging.ERROR,
 }
 
+UNSTORED: dict[str, Alert] = {}
+"""By key, the alerts that the database would not take, as on a full disk. They are sent from here."""
+has_sender = threading.Event()
+"""Set in the process that sends alerts. In any other, nothing would read `UNSTORED`."""
+
 
 def raise_alert(key: str, severity: Severity | str, title: str, body: str, link: str = "") -> bool:
     """Put an alert in the outbox, unless one with this key was ever raised. True if it is new.
 
-    It commits or rolls back with the caller's transaction. Outside text in `title` or `body` must go
-    through `quoted`. `link` is a full URL, or a path on this portal.
+    It commits or rolls back with the caller's transaction. Outside one, `follow` sends it even if it cannot
+    be stored. Outside text in `title` or `body` must go through `quoted`. `link` is a full URL, or a path on
+    this portal.
     """
-    severity = Severity(severity)
-    alert, is_new = Alert.objects.get_or_create(
+    if key in UNSTORED:
+        return False
+    alert = Alert(
         key=key,
-        defaults={
-            "severity": severity,
-            "title": " ".join(reveal(title).split()),
-            "body": reveal(body),
-            "link": settings.PORTAL_URL + link if link.startswith("/") else link,
-        },
+        severity=Severity(severity),
+        title=" ".join(reveal(title).split()),
+        body=reveal(body),
+        link=settings.PORTAL_URL + link if link.startswith("/") else link,
     )
+    log = partial(logger.log, _LOG_LEVELS[Severity(severity)], "%s\n%s", alert.title, alert.body)
+    try:
+        is_new = _store(alert)
+    except DatabaseError:
+        if connection.in_atomic_block or not has_sender.is_set():
+            raise
+        UNSTORED[key] = alert
+        log()
+        return True
     if is_new:
-        transaction.on_commit(lambda: logger.log(_LOG_LEVELS[severity], "%s\n%s", alert.title, alert.body))
+        transaction.on_commit(log)
     return is_new
+
+
+def _store(alert: Alert) -> bool:
+    fields = {name: getattr(alert, name) for name in ("severity", "title", "body", "link", "raised_at")}
+    return Alert.objects.get_or_create(key=alert.key, defaults=fields)[1]
+
+
+def store_the_unstored() -> None:
+    """Raises `DatabaseError` while the database still takes no writes."""
+    for key, alert in UNSTORED.copy().items():
+        _store(alert)
+        del UNSTORED[key]
+
+
+def raised_among(keys: Collection[str]) -> set[str]:
+    unstored = {key for key in keys if key in UNSTORED}
+    return unstored.union(
+        *(Alert.objects.filter(key__in=part).values_list("key", flat=True) for part in chunks(keys))
+    )
+
+
+def was_raised(prefix: str) -> bool:
+    """Whether any alert's key starts with this."""
+    return any(key.startswith(prefix) for key in UNSTORED.copy()) or Alert.objects.under(prefix).exists()
 
 
 LONGEST_QUOTE = 200
@@ -82,7 +123,7 @@ class DueAlert:
 
 def unraised(alerts: Sequence[DueAlert]) -> list[DueAlert]:
     keys = {key for alert in alerts for key in (alert.key, alert.after, *alert.unless)}
-    raised = Alert.objects.only("key").in_bulk(keys, field_name="key").keys()
+    raised = raised_among(keys)
     return [
         alert
         for alert in alerts

@@ -24,7 +24,7 @@ from governance.constitution.review import current_values
 from governance.constitution.rules import read_back
 from governance.constitution.text import ConstitutionError, parse
 from governance.constitution.versions import Amendment, Version, in_force
-from governance.models import Change, Cursor, Decision, Event, FileRules, Proposal, SnapshotChange
+from governance.models import Change, Cursor, Decision, Event, FileRules, Proposal
 from governance.models.changes import snapshot_changes
 from governance.models.fields import LAST_TIME
 from governance.models.guardian import current_settings
@@ -78,7 +78,7 @@ class _SnapshotHistory:
     """What the getters make sure of, for a change whose events are not read yet. They do not say when."""
 
     def __init__(self, network: Network, set_number: int, now: int) -> None:
-        changes = snapshot_changes(SnapshotChange.objects.filter(snapshot=set_number))
+        changes = snapshot_changes(snapshot_id=set_number)
         ran = [each.call for each in changes if each.executed]
         self._settings, self._functions_run = current_settings(set_number), {call.name for call in ran}
         self._queued = _RunningTotal(

@@ -6,9 +6,11 @@ from `market_alerts.py`, and name your function in `announce` or `announce_slow_
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
+from decisions.batches import chunks
 from governance.alerts import Severity, quoted, raise_alert
 from governance.alerts.outbox import DueAlert, raise_due, unraised
 from governance.chain.network import Network, current_network
@@ -19,12 +21,14 @@ from governance.guardian.file_rules import note_file_rules
 from governance.guardian.objections import announce_objections
 from governance.guardian.snapshots import SAMPLE_CLOCK_OFFSET, hand_over
 from governance.models import ContractSet, Cursor, Snapshot, WatchStart
+from governance.models.guardian import current_snapshots
 
 # Seconds for which the mirror may be behind before alerts go by the snapshots, and before that is an outage.
 # With its history an alert says more, and after a restart the mirror seldom needs longer than the first.
 HEAD_START, PATIENCE = 3, 60
 # What is older than this was reported by an earlier step, however deep a reorg or late a log.
 _LOOK_BACK = DAY
+_AT_ONCE = 20
 
 
 class Announcer:
@@ -41,13 +45,17 @@ class Announcer:
 
     def announce(self) -> bool:
         """True if an alert was raised."""
-        cursor = Cursor.load()
-        # The file is read afresh, as the brain and the watcher read it.
-        return any([note_file_rules(current_network(), cursor), self._about_the_chain(cursor)])
+        cursor, raised = Cursor.load(), False
+        # What cannot be noted now is noted later, and holds up no alert about a change.
+        with suppress(DatabaseError):
+            # The file is read afresh, as the brain and the watcher read it.
+            raised = note_file_rules(current_network(), cursor)
+        return self._about_the_chain(cursor) or raised
 
     def _about_the_chain(self, cursor: Cursor) -> bool:
-        snapshots = list(Snapshot.objects.all())
-        starts = self._watch_starts(cursor, snapshots)
+        snapshots, starts = [*current_snapshots().values()], []
+        with suppress(DatabaseError):
+            starts = self._watch_starts(cursor, snapshots)
         # A snapshot stays ahead for ever if a reorg has shortened an idle chain.
         if cursor.is_behind or any(cursor.block < each.block and not each.is_stale for each in snapshots):
             return self._while_behind(cursor, snapshots)
@@ -57,8 +65,16 @@ class Announcer:
             raised |= _hand_over(now)
         if not starts:
             return raised
-        due = [alert for each in pending_changes(now) for alert in change_alerts.about_pending(each)]
-        raised |= _raise_if_level([*due, *self._since_last_report(starts, now)])
+        breaches: list[DueAlert] = []
+        others: list[DueAlert] = []
+        for each in pending_changes(now):
+            (breaches if each.review.breaches else others).extend(change_alerts.about_pending(each))
+        due = unraised([*breaches, *self._since_last_report(starts, now), *others])
+        for place, batch in enumerate(chunks(due, _AT_ONCE)):
+            if place and Cursor.load().version != cursor.version:
+                # What the mirror has just read may be a breach. The rest of a flood waits for the next call.
+                return raised
+            raised |= _raise_if_level(batch)
         if any(now - each.reported_until > _LOOK_BACK for each in starts) and not Cursor.load().is_behind:
             # Chain time runs on during an outage, and this may only pass what the mirror had read.
             WatchStart.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))

@@ -10,7 +10,7 @@ from django.db.models import Q, Value
 from django.db.models.functions import Concat
 
 from governance.alerts import Severity, quoted
-from governance.alerts.outbox import AlertText, DueAlert
+from governance.alerts.outbox import AlertText, DueAlert, raised_among, was_raised
 from governance.archive.reviews import review_change
 from governance.chain.network import current_network
 from governance.chain.units import checksum, duration, moment
@@ -19,8 +19,8 @@ from governance.constitution.review import Review
 from governance.constitution.timelock import GRACE_PERIOD, ChangeState
 from governance.guardian.desk import PendingChange
 from governance.guardian.veto import veto_command
-from governance.models import Acceptance, Alert, Change, Event, SnapshotChange, WatchStart
-from governance.models.alerts import AlertQuerySet
+from governance.models import Acceptance, Alert, Change, Event, WatchStart
+from governance.models.alerts import BREACH
 from governance.models.changes import snapshot_changes
 
 FIRST, HALF, TENTH = STAGES = ("first", "half", "tenth")
@@ -88,7 +88,7 @@ def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[Du
         # A false record has an alert of its own.
         flags = [flag for flag in each.grave_flags if flag.code != "record-fails"]
         if flags and not each.status.is_blocked:
-            told = " ".join(_alerts_about(each.change).values_list("body", flat=True))
+            told = " ".join(Alert.objects.under(_prefix(each.change)).values_list("body", flat=True))
             lines += [
                 f"{name_of(each.change)}: {each.review.title}. {flag.label}: {flag.sentence}"
                 for flag in flags
@@ -101,7 +101,7 @@ def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[Du
 
 
 def _countdown(pending: PendingChange, stages: tuple[str, ...], is_stale: bool) -> AlertText:
-    if not Alert.objects.filter(key__in=stages).exists():
+    if not raised_among(stages):
         news = "is released" if pending.status.released_at else "is queued"
     elif pending.status.awaits_approval:
         news = "awaits the Safe's approval"
@@ -129,7 +129,7 @@ def fields_of(review: Review) -> list[str]:
     """A call's breaches, and then each changed field before and after."""
     amended = review.amendment.changes.summary if review.amendment else []
     return (
-        [f"BREACH: {breach}" for breach in review.breaches]
+        [BREACH + breach for breach in review.breaches]
         + amended
         + [
             f"{each.label}: {each.after if each.before is None else f'{each.before} → {each.after}'}"
@@ -206,7 +206,7 @@ def about_endings(start: WatchStart, since: int, now: int) -> Iterator[DueAlert]
 
 def about_snapshot_endings(now: int) -> Iterator[DueAlert]:
     """Alerts for the changes that ended while the mirror is behind. It will find the same keys used."""
-    for change in snapshot_changes(SnapshotChange.objects.filter(was_pending=True)):
+    for change in snapshot_changes(was_pending=True):
         if not change.is_pending(now):
             yield DueAlert(f"change:{change.fingerprint}:{change.state(now)}", partial(_ending, change, now))
 
@@ -221,8 +221,8 @@ def _is_history(change: Change, start: WatchStart) -> bool:
 
 
 def _ending(change: Change, now: int) -> AlertText:
-    review, was_announced = review_change(change, now).review, _alerts_about(change).exists()
-    lines = [f"BREACH: {breach}" for breach in review.breaches]
+    review, was_announced = review_change(change, now).review, was_raised(_prefix(change))
+    lines = [BREACH + breach for breach in review.breaches]
     severity = Severity.INFO
     match change.state(now):
         case ChangeState.VETOED:
@@ -257,5 +257,6 @@ def _ending(change: Change, now: int) -> AlertText:
     )
 
 
-def _alerts_about(change: Change) -> AlertQuerySet:
-    return Alert.objects.under(f"change:{change.fingerprint}:")
+def _prefix(change: Change) -> str:
+    """How the keys of all its alerts begin."""
+    return f"change:{change.fingerprint}:"

@@ -50,7 +50,7 @@ def takes_objections(row: Proposal | Change, now: int) -> bool:
         return row.is_pending(now)
     if change := row.changes.order_by("id").last():
         return change.is_pending(now)
-    return row.state == Bond.OPEN
+    return row.state == Bond.OPEN and now <= row.deadline
 
 
 def _weigh(objections: Sequence[Objection], node: Node) -> None:

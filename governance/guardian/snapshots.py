@@ -2,7 +2,8 @@
 
 A first sync through a public node can take longer than a timelock, and a node can stop serving logs. So until
 the mirror is level, `SnapshotReader` keeps a `Snapshot` of each set, and the guardian goes by that. Then
-`hand_over` gives the changes back to the mirror.
+`hand_over` gives the changes back to the mirror. A full disk stops the mirror too, so a snapshot that
+cannot be stored is kept in memory.
 """
 
 import time
@@ -10,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.db.models import Value
 from django.db.models.functions import Replace
 from django.utils import timezone
@@ -29,7 +30,7 @@ from governance.constitution.timelock import GRACE_PERIOD, ChainChange
 from governance.mirror import sets
 from governance.models import Acceptance, Alert, Change, Cursor, Snapshot, SnapshotChange
 from governance.models.changes import shutting_vetoes, snapshot_changes, statuses
-from governance.models.guardian import review_key
+from governance.models.guardian import UNSTORED_SNAPSHOTS, current_snapshots, review_key, snapshot_rows
 from governance.models.sets import row_id
 
 REFRESH_SECONDS = 3
@@ -87,12 +88,17 @@ class SnapshotReader:
             is_complete=is_complete,
             taken_at=timezone.now(),
         )
-        rows = list(self._rows(changes, now))
-        # Deadlines go by the cursor's clock, which the mirror may not have set yet.
-        Cursor.objects.filter(head_time__lt=head.timestamp).update(
-            head_time=head.timestamp, clock_offset=offset
-        )
-        _store(snapshot, rows, now)
+        rows = list(self._rows(snapshot, changes, now))
+        try:
+            # Deadlines go by the cursor's clock, which the mirror may not have set yet.
+            Cursor.objects.filter(head_time__lt=head.timestamp).update(
+                head_time=head.timestamp, clock_offset=offset
+            )
+            _store(snapshot, rows, now)
+            UNSTORED_SNAPSHOTS.pop(self.set_number, None)
+        except DatabaseError:
+            _carry_over(snapshot, rows, now, is_first=self.set_number not in current_snapshots())
+            UNSTORED_SNAPSHOTS[self.set_number] = snapshot, rows
         return True
 
     def _read_set(self) -> tuple[dict[str, Any], int | None, list[str]]:
@@ -140,7 +146,7 @@ class SnapshotReader:
         found = self._getters.read(list(getters.values()))
         return {scope for scope, call in getters.items() if found.get(call)}
 
-    def _rows(self, changes: Sequence[ChainChange], now: int) -> Iterator[SnapshotChange]:
+    def _rows(self, snapshot: Snapshot, changes: Sequence[ChainChange], now: int) -> Iterator[SnapshotChange]:
         shut = self._shut(changes)
         named = {each.number: _named_by(each) if each.is_pending(now) else None for each in changes}
         found = self._getters.read([call for call in named.values() if call])
@@ -157,7 +163,7 @@ class SnapshotReader:
                 live = {"worker": {"allowed": value}} if isinstance(value, bool) else {"model": value}
             yield SnapshotChange(
                 id=row_id(self.set_number, change.number),
-                snapshot_id=self.set_number,
+                snapshot=snapshot,
                 target=change.target,
                 data=change.data,
                 eta=change.eta,
@@ -240,15 +246,23 @@ class _ExecutorLogs:
 
 @transaction.atomic
 def _store(snapshot: Snapshot, rows: Sequence[SnapshotChange], now: int) -> None:
-    """Replace a set's snapshot, and carry over what only a comparison with the last one can tell."""
-    is_first = not Snapshot.objects.filter(pk=snapshot.pk).exists()
+    is_first = snapshot.pk not in current_snapshots()
     # Written before the rest is read, so that a second process waits here until this one has finished.
     snapshot.save()
-    earlier = {Change.from_snapshot(row, snapshot).fingerprint: row for row in snapshot.changes.all()}
+    _carry_over(snapshot, rows, now, is_first=is_first)
+    snapshot.changes.all().delete()
+    SnapshotChange.objects.bulk_create(rows)
+
+
+def _carry_over(snapshot: Snapshot, rows: Sequence[SnapshotChange], now: int, *, is_first: bool) -> None:
+    """Fill in what only a comparison with the set's last snapshot can tell."""
+    earlier = {
+        Change.from_snapshot(row, snapshot).fingerprint: row for row in snapshot_rows(snapshot_id=snapshot.pk)
+    }
     if is_first and Cursor.load().has_history:
         was_shut = {each.veto_scope for each in shutting_vetoes(snapshot.set_number)}
     else:
-        was_shut = {each.veto_scope for each in snapshot_changes(snapshot.changes.filter(veto_stands=True))}
+        was_shut = {each.veto_scope for each in snapshot_changes(snapshot_id=snapshot.pk, veto_stands=True)}
     changes = [Change.from_snapshot(row, snapshot) for row in rows]
     is_shut = {change.veto_scope for change, row in zip(changes, rows, strict=True) if row.veto_stands}
     for change, row in zip(changes, rows, strict=True):
@@ -263,8 +277,6 @@ def _store(snapshot: Snapshot, rows: Sequence[SnapshotChange], now: int) -> None
             continue
         if change.veto_scope in was_shut - is_shut:
             row.released_at = row.noticed_at = now
-    snapshot.changes.all().delete()
-    SnapshotChange.objects.bulk_create(rows)
 
 
 def _releases_alerted(change: Change) -> list[int]:
@@ -277,8 +289,9 @@ def _releases_alerted(change: Change) -> list[int]:
 @transaction.atomic
 def hand_over(now: int) -> list[Change]:
     """End the snapshots, since the mirror is level. Returns the pending changes that they found first."""
-    seen = {each.fingerprint: each.snapshot_row for each in snapshot_changes(SnapshotChange.objects.all())}
+    seen = {each.fingerprint: each.snapshot_row for each in snapshot_changes()}
     Snapshot.objects.all().delete()
+    UNSTORED_SNAPSHOTS.clear()
     changes, found_first = list(Change.objects.pending(now)), []
     for change, status in zip(changes, statuses(changes, now), strict=True):
         row = seen.get(change.fingerprint)

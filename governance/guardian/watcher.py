@@ -5,10 +5,12 @@ It acts only on proof, and never on a flag. A breach is proved by the call alone
 
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db import DatabaseError
 from django.utils import timezone
 
 from decisions.backoff import backoff
@@ -22,8 +24,8 @@ from governance.chain.sending import Signed, Transactor
 from governance.chain.signing import KeystoreError, Signer
 from governance.chain.units import checksum
 from governance.guardian.stops import Stop, stops_due
-from governance.models import Cursor, Snapshot, WatcherTransaction, Worker
-from governance.models.guardian import current_settings
+from governance.models import Cursor, WatcherTransaction, Worker
+from governance.models.guardian import current_settings, current_snapshots
 
 REPRICE_AFTER = timedelta(seconds=30)
 _FILLER_GAS = 100_000
@@ -49,6 +51,7 @@ class Watcher:
         self.is_off = self._key_is_unusable = False
         # The calls that the contract refused under a seat: how often, and when each is tried again.
         self._refused: dict[tuple[str, str, str], tuple[int, float]] = {}
+        self._unstored: WatcherTransaction | None = None
 
     @priority(Priority.URGENT)
     def step(self) -> None:
@@ -62,7 +65,7 @@ class Watcher:
             for each in stops_due(self.network, cursor)
             if self._refused.get(_refusal_key(each), (0, 0))[1] <= time.monotonic()
         ]
-        if not due and not WatcherTransaction.objects.filter(sender=signer.address).exists():
+        if not (due or self._unstored or WatcherTransaction.objects.filter(sender=signer.address).exists()):
             return
         try:
             self._send(signer, due, cursor.now)
@@ -75,22 +78,43 @@ class Watcher:
         transactor = Transactor(self.node, signer, self.network.chain_id)
         # The nonce is read first: a veto that is mined after this reuses it, and so cannot be sent twice.
         nonce, _, price = self.node.account(signer.address)
-        ours = WatcherTransaction.objects.filter(sender=signer.address)
-        ours.filter(nonce__lt=nonce).delete()
-        stop, stored = self._next(signer, due, now), ours.filter(nonce=nonce).first()
-        if stop is None and stored is None:
+        stop, last = self._next(signer, due, now), self._in_flight(signer.address, nonce)
+        if stop is None and last is None:
             return
         wanted = stop or _Wanted("", transactor.filler, _FILLER_GAS)
-        if stored is None:
+        if last is None:
             signed = transactor.sign(wanted.call, nonce=nonce, gas=wanted.gas, gas_price=price)
-            stored, _ = ours.get_or_create(sender=signer.address, nonce=nonce, defaults=_row(wanted, signed))
-        elif stored.fingerprint != wanted.fingerprint or _is_underpriced(stored, price):
-            signed = transactor.replace(stored, wanted.call, gas=wanted.gas, gas_price=price)
-            # If another process has replaced it meanwhile, its bytes are the ones that are sent.
-            ours.filter(id=stored.id, signed_at=stored.signed_at).update(**_row(wanted, signed))
-            stored.refresh_from_db()
-        if error := transactor.broadcast([bytes(stored.raw)])[0]:
+            last = self._keep(signer.address, nonce, _row(wanted, signed), None)
+        elif last.fingerprint != wanted.fingerprint or _is_underpriced(last, price):
+            signed = transactor.replace(last, wanted.call, gas=wanted.gas, gas_price=price)
+            last = self._keep(signer.address, nonce, _row(wanted, signed), last)
+        if error := transactor.broadcast([bytes(last.raw)])[0]:
             raise error
+
+    def _in_flight(self, sender: str, nonce: int) -> WatcherTransaction | None:
+        """The transaction that was last signed at this nonce. Those at earlier ones are forgotten."""
+        ours = WatcherTransaction.objects.filter(sender=sender)
+        with suppress(DatabaseError):
+            ours.filter(nonce__lt=nonce).delete()
+        if self._unstored and self._unstored.nonce != nonce:
+            self._unstored = None
+        return self._unstored or ours.filter(nonce=nonce).first()
+
+    def _keep(
+        self, sender: str, nonce: int, fields: Mapping[str, Any], replaced: WatcherTransaction | None
+    ) -> WatcherTransaction:
+        """Store a transaction, and return the one to send: another process's, if that got there first."""
+        ours = WatcherTransaction.objects.filter(sender=sender, nonce=nonce)
+        try:
+            if replaced:
+                ours.filter(signed_at__lte=replaced.signed_at).update(**fields)
+            stored, _ = ours.get_or_create(sender=sender, nonce=nonce, defaults=fields)
+        except DatabaseError:
+            # A veto must not need the disk. Its nonce still keeps it from being mined twice.
+            self._unstored = WatcherTransaction(sender=sender, nonce=nonce, **fields)
+            return self._unstored
+        self._unstored = None
+        return stored
 
     def _next(self, signer: Signer, due: list[Stop], now: int) -> _Wanted | None:
         for each in due:
@@ -123,7 +147,7 @@ class Watcher:
         if not self.network.operated:
             return True
         active = len(self.network.sets)
-        if snapshot := Snapshot.objects.filter(pk=active).first():
+        if snapshot := current_snapshots().get(active):
             is_house = signer.address in snapshot.house_accounts
         else:
             is_house = Worker.objects.filter(house=True, account=signer.address).exists()

@@ -8,6 +8,9 @@ from django.utils import timezone
 from governance.models.jobs import Leased, LeasedQuerySet
 from governance.models.notifications import Subscription
 
+# How the key of an alert about one change begins, and the body of one that names a breach.
+ABOUT_A_CHANGE, BREACH = "change:", "BREACH: "
+
 
 class Severity(models.TextChoices):
     INFO = "info"
@@ -40,6 +43,14 @@ class Alert(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @property
+    def is_about_a_change(self) -> bool:
+        return self.key.startswith(ABOUT_A_CHANGE)
+
+    @property
+    def is_breach(self) -> bool:
+        return self.severity == Severity.CRITICAL and self.body.startswith(BREACH)
 
 
 class DeliveryQuerySet(LeasedQuerySet["AlertDelivery"]):

@@ -15,7 +15,7 @@ from governance.constitution.timelock import GRACE_PERIOD, ChangeState, Timelock
 from governance.models.decisions import Decision
 from governance.models.events import Cursor
 from governance.models.fields import LOOSE, Uint256Field, address_field, hash_field
-from governance.models.guardian import Snapshot, SnapshotChange
+from governance.models.guardian import Snapshot, SnapshotChange, current_snapshots, snapshot_rows
 from governance.models.indexes import IndexPrefixes
 from governance.models.proposals import Proposal
 from governance.models.sets import NUMBER_BITS, Numbered, NumberedQuerySet, row_id
@@ -111,7 +111,7 @@ class Change(Numbered, Timelocked):
         """While the mirror is behind, the change as the snapshot has it."""
         if not 0 < number < 1 << NUMBER_BITS:
             return None
-        seen = snapshot_changes(SnapshotChange.objects.filter(id=row_id(set_number, number)))
+        seen = snapshot_changes(id=row_id(set_number, number))
         return seen[0] if seen else super().find(set_number, number)
 
     @classmethod
@@ -236,9 +236,9 @@ def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
     return found
 
 
-def snapshot_changes(rows: models.QuerySet[SnapshotChange]) -> list[Change]:
-    """These rows as changes. One that is as the mirror held it before it fell behind keeps its history."""
-    changes = [Change.from_snapshot(row, row.snapshot) for row in rows.select_related("snapshot")]
+def snapshot_changes(**equal: object) -> list[Change]:
+    """`snapshot_rows` as changes. One that is as the mirror held it when it fell behind keeps its history."""
+    changes = [Change.from_snapshot(row, row.snapshot) for row in snapshot_rows(**equal)]
     if changes and Cursor.load().has_history:
         mirrored = Change.objects.select_related("decision", "proposal").in_bulk([it.id for it in changes])
         for place, change in enumerate(changes):
@@ -255,10 +255,10 @@ def _identity(change: Change) -> tuple[str, bool, bool]:
 def current_pending(now: int) -> list[Change]:
     """The pending changes: the mirror's or, while that is behind, the snapshots'."""
     mirrored = Change.objects.pending(now).select_related("decision", "proposal")
-    sets = set(Snapshot.objects.values_list("pk", flat=True))
+    sets = current_snapshots()
     if not sets:
         return list(mirrored)
-    seen = {each.id: each for each in snapshot_changes(SnapshotChange.objects.all())}
+    seen = {each.id: each for each in snapshot_changes()}
     # Partway through its first sync the mirror holds changes whose end it has yet to read.
     has_history = Cursor.load().has_history
     rest = [each for each in mirrored if each.id not in seen and (has_history or each.set_number not in sets)]
@@ -267,14 +267,14 @@ def current_pending(now: int) -> list[Change]:
 
 def current_vetoes() -> list[Change]:
     """Every set's standing vetoes: the mirror's or, while that is behind, the snapshots'."""
-    sets = set(Snapshot.objects.values_list("pk", flat=True))
+    sets = current_snapshots()
     others = [number for number in range(1, len(current_network().sets) + 1) if number not in sets]
     mirrored = [each for number in others for each in shutting_vetoes(number)]
     return mirrored + _snapshot_vetoes() if sets else mirrored
 
 
 def _snapshot_vetoes() -> list[Change]:
-    return snapshot_changes(SnapshotChange.objects.filter(veto_stands=True))
+    return snapshot_changes(veto_stands=True)
 
 
 def shutting_vetoes(set_number: int, function_keys: Iterable[str] | None = None) -> list[Change]:

@@ -78,9 +78,27 @@ class SnapshotChange(models.Model):
         return f"Change {self.id % (1 << NUMBER_BITS)} in a snapshot"
 
 
+UNSTORED_SNAPSHOTS: dict[int, tuple[Snapshot, list[SnapshotChange]]] = {}
+"""By set, the snapshots that the database would not take, as on a full disk. Only `follow` has any."""
+
+
+def current_snapshots() -> dict[int, Snapshot]:
+    """By set. Empty while the mirror is level."""
+    unstored = {number: snapshot for number, (snapshot, _) in UNSTORED_SNAPSHOTS.copy().items()}
+    return Snapshot.objects.in_bulk() | unstored
+
+
+def snapshot_rows(**equal: object) -> list[SnapshotChange]:
+    """The current snapshots' changes whose fields have these values, each with its snapshot."""
+    unstored = UNSTORED_SNAPSHOTS.copy()
+    stored = SnapshotChange.objects.filter(**equal).exclude(snapshot__in=unstored).select_related("snapshot")
+    rest = (row for _, rows in unstored.values() for row in rows)
+    return [*stored, *(row for row in rest if all(getattr(row, name) == it for name, it in equal.items()))]
+
+
 def current_settings(set_number: int) -> dict[str, Any]:
     """A set's settings and seats: the mirror's or, while that is behind, the snapshot's."""
-    snapshot = Snapshot.objects.filter(pk=set_number).first()
+    snapshot = current_snapshots().get(set_number)
     # The mirror's list of pauses is out of date then, and the `paused` getter allows for a lapse.
     return Settings.of(set_number) | (snapshot.settings | {"pauses": []} if snapshot else {})
 

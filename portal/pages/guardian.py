@@ -28,7 +28,7 @@ from governance.guardian.change_alerts import fields_of, name_of
 from governance.guardian.desk import most_urgent_first, pending_change, shut_functions
 from governance.guardian.pause import at_risk, current_pause, what_a_pause_does
 from governance.guardian.veto import Seat, safe_file
-from governance.models import Change, Safe, Snapshot, SnapshotChange
+from governance.models import Change, Safe, Snapshot
 from governance.models.changes import current_pending, snapshot_changes
 from governance.models.guardian import current_settings
 from portal.accounts.sign_in import viewer_of
@@ -184,7 +184,7 @@ def _items(now: int) -> list[FeedItem]:
     # Where both have a change, the snapshot's is the newer.
     recent = (
         *Change.objects.order_by("-id")[:RECENT],
-        *snapshot_changes(SnapshotChange.objects.order_by("-id")[:RECENT]),
+        *sorted(snapshot_changes(), key=lambda change: change.id)[-RECENT:],
     )
     wanted = {change.id: change for change in (*recent, *current_pending(now))}
     changes = sorted(wanted.values(), key=lambda change: (change.queued_at, change.id), reverse=True)

@@ -2,12 +2,14 @@
 
 import html
 import os
+import resource
 import shlex
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -127,6 +129,24 @@ def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, port
     breach = market.queue(fee(market, 400))
     assert "Automatic veto" in alert_receiver.wait_for(f"Change {breach} was vetoed")["message"]
     assert (is_vetoed(market, harmless), is_vetoed(market, breach)) == (False, True)
+
+
+@pytest.mark.embedded
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets another process's limits")
+@pytest.mark.skipif(bool(os.environ.get("TEST_DATABASE_URL")), reason="the limit binds only SQLite")
+def test_a_follow_that_can_write_to_no_file_still_alerts_and_vetoes(market, portal, alert_receiver, tmp_path):
+    market.configure(operated=False)
+    key = keystore(market, market.watcher, tmp_path / "watcher.json")
+    follow = portal.follow(WATCHER_KEYSTORE=key, WATCHER_KEYSTORE_PASSWORD=PASSWORD)
+    alert_receiver.wait_for(f"Change {market.queue(fee(market, 200))} is queued")
+    with closing(sqlite3.connect(portal.data / "portal.sqlite3", isolation_level=None)) as database:
+        resource.prlimit(follow.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        # This spares the test the half minute after which the mirror counts as behind.
+        database.execute("UPDATE governance_cursor SET current_at = current_at - 60")
+        change = market.queue(fee(market, 900))
+        wait_for(lambda: is_vetoed(market, change))
+        assert alert_receiver.wait_for(BREACH)["type"] == "failure"
+        assert database.execute("SELECT count(*) FROM governance_change").fetchone() == (1,)
 
 
 def test_the_outbox_is_emptied_while_the_node_is_down_from_the_start(portal, proxy, alert_receiver):

@@ -1,6 +1,7 @@
 """What must be true once the simulation has come to rest. Each check yields what it finds wrong."""
 
 import json
+import re
 from collections import Counter, defaultdict
 from itertools import pairwise
 
@@ -193,7 +194,12 @@ def no_alert_is_lost(world):
     raised = Counter(
         (each.title, "\n\n".join(filter(None, (each.body, each.link)))) for each in Alert.objects.all()
     )
-    yield from (f"The alert {title!r} never arrived." for title, _ in raised - arrived)
+    # A digest stands for so many alerts about changes, and does not repeat each.
+    digests = (re.match(r"(\d+) alerts about ", title) for title, _ in arrived.elements())
+    in_digests = sum(int(found[1]) for found in digests if found)
+    missing = sorted((raised - arrived).elements(), key=lambda each: not each[0].startswith("Change "))
+    excused = sum(title.startswith("Change ") for title, _ in missing[:in_digests])
+    yield from (f"The alert {title!r} never arrived." for title, _ in missing[excused:])
     for change in Change.objects.all():
         if not Alert.objects.filter(key__startswith=f"change:{change.fingerprint}:").exists():
             yield f"{change} raised no alert."

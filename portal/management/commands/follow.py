@@ -3,6 +3,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
+from django.db import DatabaseError
 
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.rpc import NodeError
@@ -32,8 +33,10 @@ class Command(PortalCommand):
         while True:
             try:
                 return Following(network, guarding)
-            except NodeError as error:
+            except (NodeError, DatabaseError) as error:
+                # The guardian's loops are running meanwhile, and need no disk.
                 if said != (said := str(error)):
-                    Cursor.objects.update_or_create(pk=1, defaults={"problem": said})
+                    with suppress(DatabaseError):
+                        Cursor.objects.update_or_create(pk=1, defaults={"problem": said})
                     self.stderr.write(f"{said} Trying again every two seconds.")
                 time.sleep(2)
