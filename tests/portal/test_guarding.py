@@ -119,6 +119,8 @@ def test_a_rogue_change_alerts_and_is_vetoed_in_each_of_the_three_ways(
 
 
 def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, portal, alert_receiver, tmp_path):
+    # Only a set that holds no constitution goes by the file's floors.
+    market.use_old_release()
     market.configure(operated=False, floors={"preset": "brainchain", "maxFeeBps": 350})
     harmless = market.queue(market.board.call("setPaused", False))
     watcher = market.new_account()
@@ -136,7 +138,9 @@ def test_on_a_watched_network_the_watcher_vetoes_a_breach_by_itself(market, port
 @pytest.mark.skipif(bool(os.environ.get("TEST_DATABASE_URL")), reason="the limit binds only SQLite")
 def test_a_follow_that_can_write_to_no_file_still_alerts_and_vetoes(market, portal, alert_receiver, tmp_path):
     market.configure(operated=False)
-    key = keystore(market, market.watcher, tmp_path / "watcher.json")
+    watcher = market.new_account()
+    market.send(market.gate.call("setWatcher", watcher), market.guardian)
+    key = keystore(market, watcher, tmp_path / "watcher.json")
     follow = portal.follow(WATCHER_KEYSTORE=key, WATCHER_KEYSTORE_PASSWORD=PASSWORD)
     alert_receiver.wait_for(f"Change {market.queue(fee(market, 200))} is queued")
     with closing(sqlite3.connect(portal.data / "portal.sqlite3", isolation_level=None)) as database:
