@@ -5,6 +5,7 @@ import pytest
 from governance.audit.auditor import Auditor
 from governance.chain.identifiers import BURN_ADDRESS, worker_id
 from governance.chain.network import current_network
+from governance.deployment.terms import Terms
 from governance.mirror.follower import Follower
 from governance.models import Change, Claim, Decision, Job, Task, TrackRecord, Transaction
 from governance.models.settings import Settings
@@ -166,6 +167,38 @@ def test_a_frozen_poster_or_fee_recipient_holds_up_nobody_else(freezable, market
     later()
     assert dict(Claim.objects.values_list("account", "amount")) == {market.poster: 0, treasury: 300_000}
     assert market.balance(market.poster) == 10 * USDG
+
+
+def test_a_frozen_appellant_keeps_its_bounty_and_bonds_to_claim_and_frees_the_stake(freezable, market, later):
+    task = market.delivered(model=market.enrol())
+    market.grade(task)
+    market.dispute(task)
+    market.rule(task)
+    market.appeal(task)
+    market.rule(task, yes=False)
+    misbehave(market, frozen=market.poster)
+    later(HOUR + 2)
+    assert (statuses(), Claim.objects.get().amount) == ([Status.REFUNDED], 10 * USDG + 2 * BOND)
+    assert market.read(market.staking.call("held", market.worker)) == 0
+
+
+@pytest.fixture
+def default_terms(market):
+    """Makes the network's only set one with the terms that `deploy` gives. Ask for it before `brain`."""
+    market.add_set(terms=Terms())
+    market.configure(sets=market.network.sets[:1])
+
+
+def test_by_default_a_grade_and_a_ruling_outlast_a_weekends_outage(default_terms, market, jev, later):
+    weekend = 2 * DAY + 16 * HOUR
+    task = market.delivered(model=market.enrol())
+    jev.answer(REJECT)
+    later(weekend)
+    market.dispute(task, market.worker)
+    jev.answer("pay")
+    later(weekend)
+    later(DAY + 2)
+    assert market.balance(market.worker) == PURSE + PAYOUT
 
 
 def test_one_application_is_vetoed_and_the_next_is_allowed(market, brain, later):

@@ -3,6 +3,7 @@ import pytest
 from decisions.keccak import keccak_hex
 from governance.chain.identifiers import NO
 from governance.chain.signing import RawCall
+from portal.practice.deploying import BLUEPRINT
 from tests.support.evm import STRANGER, refused
 from tests.support.market import BRAIN
 
@@ -36,6 +37,16 @@ def test_an_amendment_runs_only_after_the_timelock_and_with_the_safes_approval(m
         market.send(market.executor.call("execute", change))
     said = market.event(market.execute(change), "ConstitutionSet")
     assert (said["replaced"], said["hash"]) == (call.args[0], in_force(market)) == call.args
+
+
+def test_each_version_can_be_found_from_the_getters(market):
+    expected, call = [(keccak_hex(BLUEPRINT.constitution.encode()), market.now())], amendment(market)
+    approve(market, change := market.queue(call), call)
+    market.execute(change)
+    expected.append((call.args[1], market.now()))
+    versions = range(1, market.read(market.executor.call("versionCount")) + 1)
+    getters = ("versionHash", "versionSetAt")
+    assert [tuple(market.read(market.executor.call(it, n)) for it in getters) for n in versions] == expected
 
 
 def test_an_approval_names_that_very_amendment_and_lapses_with_its_guardian(market):

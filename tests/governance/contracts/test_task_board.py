@@ -92,6 +92,23 @@ def test_each_step_belongs_to_one_role(market, status, call, sender, error):
         market.send(market.board.call(call[0], task, *call[1:]), getattr(market, sender))
 
 
+def test_a_task_keeps_its_hashes_and_the_time_of_each_step(market):
+    times, brief, result = [market.now()], "0x" + "b1" * 32, "0x" + "e5" * 32
+    task = market.post(brief_hash=brief)
+    market.hire(task)
+    market.skip(60)
+    market.submit(task, result_hash=result)
+    times.append(market.now())
+    for step in (market.grade, market.dispute, market.rule, market.appeal):
+        market.skip(60)
+        step(task)
+        times.append(market.now())
+    kept = market.task(task) | market.read(market.board.call("appealOf", task))
+    steps = ("posted", "submitted", "graded", "disputed", "ruled", "appealed")
+    assert (kept["briefHash"], kept["resultHash"]) == (brief, result)
+    assert [kept[f"{step}At"] for step in steps] == times
+
+
 def test_the_largest_brief_and_result_fit(market):
     task = market.post(b"b" * 64_000)
     market.hire(task)

@@ -30,7 +30,8 @@ def test_a_token_that_returns_nothing_works(odd):
     odd.propose(NO_CALL)
     task = accepted_task(odd)
     odd.finalize(task)
-    assert odd.balance(odd.task(task)["payee"]) == 9_700_000
+    payee = odd.task(task)["payee"]
+    assert (odd.balance(payee), odd.read(odd.board.call("owed", payee))) == (9_700_000, 0)
 
 
 @pytest.mark.parametrize("habit", [REFUSING, FEE])
