@@ -20,19 +20,26 @@ parser = argparse.ArgumentParser(prog="python -m tests.simulation")
 parser.add_argument("--seed", type=int, default=1)
 parser.add_argument("--faults", type=int, default=250)
 parser.add_argument("--contracts", choices=("new", "old"), default="new", help="old: those of version 0.1.0")
+parser.add_argument("--database", choices=("postgres", "sqlite"), default="postgres", help="sqlite: no Redis")
+parser.add_argument(
+    "--tasks", type=int, default=0, help="go on until there are this many, and spread the faults"
+)
 options = parser.parse_args()
 
+folder = Path(tempfile.mkdtemp(prefix="portal-simulation-"))
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
-os.environ["TEST_DATABASE_URL"] = f"postgres://portal@127.0.0.1:{free_port()}/postgres"
+os.environ["TEST_DATABASE_URL"] = {
+    "postgres": f"postgres://portal@127.0.0.1:{free_port()}/postgres",
+    "sqlite": f"sqlite:///{folder}/portal.sqlite3",
+}[options.database]
 django.setup()
 
 from tests.simulation.run import simulate  # noqa: E402
 
 # As an exception, so that everything which was started is stopped.
 signal.signal(signal.SIGTERM, lambda *details: sys.exit(143))
-folder = Path(tempfile.mkdtemp(prefix="portal-simulation-"))
 print(f"Logs and data are in {folder}, and stay there if the run fails.", file=sys.stderr)
-report = simulate(options.seed, options.faults, folder, is_old=options.contracts == "old")
+report = simulate(options, folder)
 print(json.dumps(report, indent=2))
 if report["problems"] or report["blind_checks"]:
     sys.exit(1)

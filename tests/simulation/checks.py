@@ -147,6 +147,22 @@ def only_forgeries_raise_the_alarm(world):
         yield "The theft raised no alert."
 
 
+def the_watcher_stops_only_the_thief(world):
+    acts = [(name, args) for name, args in world.events if args.get("by") == world.market.watcher]
+    vetoed = {args["changeId"] for name, args in acts if "changeId" in args}
+    forged = world.hardships.forged_changes
+    yield from (f"The watcher vetoed change {each}, which was honest." for each in vetoed - forged)
+    yield from (f"The watcher did not veto change {each}." for each in forged - vetoed)
+    if (pauses := sum(name == "Paused" for name, _ in acts)) != world.market.contracts.features.voiding:
+        yield f"The watcher paused {pauses} times."
+
+
+def every_hardship_ended(world):
+    """Each waits for the product to do its part, so one that has not ended shows a part not done."""
+    for name in world.hardships.names[len(world.hardships.met) :][:1]:
+        yield f"The hardship '{name}' never ended. {world.hardships.awaits}"
+
+
 def money_is_accounted_for(world):
     """Each balance is what it began as, moved by what the mirror says happened."""
     market, owed = world.market, Counter(world.opening_usdg)
@@ -185,7 +201,7 @@ def no_worker_held_three_tasks(world):
                 args["decisionId"] > world.founding_decisions
                 and args["decisionId"] not in world.hardships.forged
             )
-            if len(theirs - excused) > 2 and is_ours:
+            if len(theirs - excused) > 2 and is_ours and worker_address(args["model"]):
                 yield f"{worker_address(args['model'])} held the tasks {sorted(theirs)} at once."
 
 

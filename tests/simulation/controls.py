@@ -9,8 +9,8 @@ from django.db.models import F
 from governance.chain.identifiers import NO
 from governance.models import Alert, Ask, Task, TrackRecord, UnknownDecision
 from governance.models.tasks import Status
-from tests.simulation import checks, fairness, leaks, resting
-from tests.simulation.people import ORDINARY
+from tests.simulation import checks, fairness, leaks, resting, subscribers
+from tests.simulation.judge import ORDINARY
 
 
 def _change_a_bounty(world):
@@ -57,6 +57,20 @@ def _pay_for_refused_work(world):
     Ask.objects.filter(subject__in=paid).update(answer=NO, confidence_bps=10_000)
 
 
+def _lose_the_notices(world):
+    world.subscribers = copy(world.subscribers)
+    world.subscribers.taken = world.subscribers.taken[: len(subscribers.FOLLOWED)]
+
+
+def _veto_an_honest_change(world):
+    world.events = [*world.events, ("Vetoed", {"changeId": 0, "by": world.market.watcher})]
+
+
+def _cut_a_hardship_short(world):
+    world.hardships = copy(world.hardships)
+    world.hardships.met = world.hardships.met[:-1]
+
+
 DEFECTS = {
     checks.mirror_equals_contracts: _change_a_bounty,
     checks.mirror_equals_rebuild: _change_a_track_record,
@@ -67,6 +81,9 @@ DEFECTS = {
     checks.no_worker_held_three_tasks: _never_grade,
     checks.no_alert_is_lost: _raise_an_unsent_alert,
     checks.only_forgeries_raise_the_alarm: _overlook_the_theft,
+    checks.the_watcher_stops_only_the_thief: _veto_an_honest_change,
+    subscribers.every_notice_arrives: _lose_the_notices,
+    checks.every_hardship_ended: _cut_a_hardship_short,
     fairness.nobody_honest_loses: _pay_for_refused_work,
     resting.nothing_is_stuck: _reopen_a_task,
 }

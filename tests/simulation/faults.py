@@ -31,6 +31,9 @@ PASSING = {
     "Celery message dropped": (3, 5),
     "Celery message doubled": (3, 5),
     "alert receiver refuses": (3, 2),
+    "subscriber refuses": (2, 2),
+    "subscriber's reply is lost": (1, 2),
+    "house model's provider fails": (3, 2),
 }
 # These do not lie in wait for long, or every retry after a back-off would meet one.
 BLOCKING = ("node absent", "node rate-limits", "node gives no logs", "Jev absent", "Jev overloaded")
@@ -39,10 +42,36 @@ AMBUSHES = {
     "kill -9 as a transaction is sent": ("brain", SEND),
     "kill -9 as a receipt is read": ("brain", "eth_getTransactionReceipt"),
     "kill -9 as logs are read": ("follow", "eth_getLogs"),
+    "kill -9 as the watcher sends": ("follow", SEND),
 }
 ASKING = "kill -9 as Jev is asked"
 # Crashes come no faster than this, in seconds, or nothing would ever get done between them.
 BETWEEN_CRASHES = 9
+
+
+class RedisQueues:
+    def __init__(self, url):
+        self.redis = redis.Redis.from_url(url)
+        self.put = self.redis.rpush
+
+    def take(self):
+        return self.redis.brpop(list(settings.QUEUE_THREADS), timeout=1)
+
+
+class FileQueues:
+    def __init__(self, folder):
+        self.folder = folder / "data" / "broker"
+
+    def take(self):
+        for file in self.folder.glob("*/*.json"):
+            message = file.read_bytes()
+            file.unlink()
+            return file.parent, message
+        return None
+
+    def put(self, queue, message):
+        (draft := queue / f"{time.time_ns()}.draft").write_bytes(message)
+        draft.rename(draft.with_suffix(".json"))
 
 
 class Faults:
@@ -60,7 +89,7 @@ class Faults:
         self.crashes = [
             *(partial(self._kill, name) for name in world.processes),
             *(partial(self._arm, name, 0) for name in (*AMBUSHES, ASKING)),
-            *(partial(self._restart, server) for server in (world.postgres, world.redis) * 2),
+            *(partial(self._restart, server) for server in world.servers * 2),
         ]
         self._deck = []
 
@@ -122,12 +151,12 @@ class Faults:
     def _meddle_with_messages(self):
         """Take messages off the queues as a worker would, and lose them or put them back twice."""
         dropped, doubled = "Celery message dropped", "Celery message doubled"
-        broker = redis.Redis.from_url(self.world.redis_url)
+        broker = RedisQueues(self.world.redis_url) if self.world.redis_url else FileQueues(self.world.folder)
         while True:
             time.sleep(0.05)
-            with suppress(redis.RedisError):
+            with suppress(redis.RedisError, FileNotFoundError):
                 if self.mishaps.is_armed(dropped) or self.mishaps.is_armed(doubled):
-                    taken = broker.brpop(list(settings.QUEUE_THREADS), timeout=1)
+                    taken = broker.take()
                     if taken and not self.mishaps.strikes(dropped):
-                        queue, message = taken
-                        broker.rpush(queue, *[message] * (2 if self.mishaps.strikes(doubled) else 1))
+                        for _ in range(2 if self.mishaps.strikes(doubled) else 1):
+                            broker.put(*taken)

@@ -45,7 +45,9 @@ class Hardships:
         self.chain, self.market, self.people = world.chain, world.market, world.people
         self.features = world.market.contracts.features
         self.forged, self.frozen, self.met = set(), set(), []
-        self.are_over = False
+        self.forged_changes, self.are_over, self.awaits = set(), False, ""
+        self._hardships = (self.stolen_key, self.pause_across_deadlines, self.frozen_addresses)
+        self.names = [each.__name__.replace("_", " ") for each in self._hardships]
         self._turns = self._all()
 
     def step(self):
@@ -53,9 +55,15 @@ class Hardships:
             self.are_over = next(self._turns, True) is True
 
     def _all(self):
-        for hardship in (self.stolen_key, self.pause_across_deadlines, self.frozen_addresses):
+        for hardship, name in zip(self._hardships, self.names, strict=True):
             yield from hardship()
-            self.met.append(hardship.__name__.replace("_", " "))
+            self.met.append(name)
+
+    def _until(self, what, has_happened):
+        self.awaits = f"It waits for {what}."
+        while not has_happened():
+            yield
+        self.awaits = ""
 
     def _task_that(self, is_wanted):
         while not (found := [each for each in self.people.tasks().values() if is_wanted(each)]):
@@ -81,10 +89,10 @@ class Hardships:
         yield from self._task_that(lambda task: task["status"] == Status.GRADED)
         with self._emergency():
             change, cash_in = self._forge()
-            while not is_vetoed(market, change) or (self.features.voiding and not self.people.is_paused()):
-                yield
+            yield from self._until("the watcher's veto", lambda: is_vetoed(market, change))
             if not self.features.voiding:
                 return
+            yield from self._until("the watcher's pause", self.people.is_paused)
             market.pause()
             yield from self._skip_a_while(DAY)
             for call in cash_in:
@@ -108,6 +116,7 @@ class Hardships:
                 market.bonds.call("settle", proposal, market.decide_change(fee(market, 175), False))
             )
         change = market.queue(market.executor.call("transfer", market.poster, USDG))
+        self.forged_changes.add(change)
         self.forged = set(range(before + 1, market.read(market.log.call("count")) + 1))
         self.chain.make_final()
         return change, [*cash_in, market.executor.call("execute", change)]

@@ -10,6 +10,8 @@ from tests.support.system_one import ScriptedSystemOne, options_of
 
 SECRET = "zebra"
 """Work that holds this word is refused at every stage, so it must never become public."""
+ORDINARY = "giraffe"
+"""In all other work."""
 
 
 def topic_of(request):

@@ -29,6 +29,8 @@ def nothing_withheld_leaked(world, word=SECRET):
             yield f"The log of {process.name} holds it."
     if word in f"{world.receiver.alerts}{list(Alert.objects.values())}":
         yield "An alert holds it."
+    if word in str(world.subscribers.notices()):
+        yield "A notice holds it."
     for path in dict.fromkeys(_paths(word)):
         response = world.portal.get(path, timeout=120)
         if word in f"{response.text}{response.headers}":

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 import httpx
 
-from decisions.documents.result import result_hash, upload_message
+from decisions.documents.result import result_hash
 from governance.chain.identifiers import worker_address
 from governance.chain.reverts import Revert
-from governance.chain.signing import Signer
 from governance.models.tasks import Status
 from portal.practice import accounts
-from tests.simulation.judge import SECRET
+from tests.simulation.house import HOUSE
+from tests.simulation.judge import ORDINARY, SECRET
 from tests.support.market import BRIEF, HOUR, USDG
-from tests.support.uploads import proven
+from tests.support.uploads import proven, upload_over_http
 
 POSTERS = [each.address for each in (accounts.POSTER, *accounts.SAMPLE_POSTERS[:2])]
 # One disputes and appeals whatever goes against it. No work for the other is ever accepted.
@@ -22,8 +22,6 @@ DISPUTER, UNWINNABLE = POSTERS[1:]
 WORKERS = [each.address for each in (accounts.WORKER, *accounts.SAMPLE_WORKERS)]
 NEWCOMER = accounts.SAMPLE_POSTERS[2].address
 CHECKS = "\n```python checks\nassert prime() == 13\n```"
-ORDINARY = "giraffe"
-"""In all work that is not secret."""
 MOST_OPEN = 8
 RECENT = 40
 AWAITED = (Status.HIRED, Status.SUBMITTED, Status.DISPUTED, Status.APPEALED)
@@ -33,7 +31,8 @@ class People:
     def __init__(self, chain, portal, random):
         self.chain, self.market, self.portal, self.random = chain, chain.market, portal, random
         self.numbers = itertools.count(1)
-        self.leaks, self.in_emergency = [], False
+        self.leaks, self.in_emergency, self.posted = [], False, 0
+        self._settled = set()
         self._work, self._with_checks = {}, set()
 
     def found(self):
@@ -49,12 +48,20 @@ class People:
     def has_secrets(self):
         return any(SECRET in text for text in list(self._work.values()))
 
-    def tasks(self, last=RECENT):
+    def tasks(self):
+        """The latest, and any earlier one that has not been seen to settle."""
         board = self.market.board
         with self.chain.lock:
-            numbers = range(1, self.market.read(board.call("count")) + 1)[-last:]
+            count = self.market.read(board.call("count"))
+            self.posted = max(self.posted, count - 3 * len(WORKERS))
+            numbers = [each for each in range(1, count + 1) if each not in self._settled]
             states = self.market.node.read_all([board.call("get", each) for each in numbers])
-        return dict(zip(numbers, states, strict=True))
+        found = dict(zip(numbers, states, strict=True))
+        ended = (Status.PAID, Status.REFUNDED)
+        self._settled |= {
+            each for each in numbers if each <= count - RECENT and found[each]["status"] in ended
+        }
+        return found
 
     def is_paused(self):
         return self.market.read(self.market.board.call("paused"))
@@ -64,7 +71,7 @@ class People:
 
         A fault lasts seconds, and a skip must not make it an outage of hours.
         """
-        owed = [number for number, task in self.tasks(last=0).items() if task["status"] in AWAITED]
+        owed = [number for number, task in self.tasks().items() if task["status"] in AWAITED]
         return min(
             (self.market.step_ends_at(each) - self.market.now() - HOUR for each in owed), default=math.inf
         )
@@ -106,7 +113,12 @@ class People:
                 market.appeal(number)
 
     def _on_one(self, tasks, status, act):
-        numbers = [number for number, task in tasks.items() if task["status"] == status]
+        """A house model's key is the product's, so nobody here disputes or appeals with it."""
+        numbers = [
+            number
+            for number, task in tasks.items()
+            if task["status"] == status and task["payee"] not in HOUSE
+        ]
         if numbers and self.market.task(number := self.random.choice(numbers))["status"] == status:
             act(number)
 
@@ -137,16 +149,11 @@ class People:
         return text
 
     def deliver(self, number, task):
-        worker, key = worker_address(task["model"]), (number, task["briefHash"], task["model"])
-        text = self._work.setdefault(key, self._write(task))
-        message = upload_message(
-            self.market.network.chain_id, self.market.board.address, number, result_hash(text)
-        )
-        signature = Signer(self.market.keys[worker]).sign_message(message)
+        if not worker_address(task["model"]):
+            return
+        text = self._work.setdefault((number, task["briefHash"], task["model"]), self._write(task))
         with suppress(httpx.TransportError, Revert):
-            reply = self.portal.post(
-                "/results", json={"task": str(number), "text": text, "signature": signature}
-            )
+            reply = upload_over_http(self.portal, self.market, number, task, text)
             with self.chain.lock:
                 if reply.is_success and self.market.task(number) == task:
                     self.market.submit(number, text, uri=reply.json()["uri"])

@@ -26,6 +26,7 @@ from governance.models.transactions import IN_FLIGHT
 from portal.practice.deploying import BLUEPRINT
 from tests.simulation.checks import no_alert_is_lost, our_decisions
 from tests.simulation.people import AWAITED
+from tests.simulation.subscribers import every_notice_arrives
 from tests.support.market import DAY
 
 PATIENCE = 300
@@ -86,6 +87,7 @@ def nothing_is_stuck(world):
 def _unfinished(world):
     yield from nothing_is_stuck(world)
     yield from no_alert_is_lost(world)
+    yield from every_notice_arrives(world)
 
 
 def _wait_until_none(world, find, looks=QUIET_LOOKS):
@@ -99,7 +101,7 @@ def _wait_until_none(world, find, looks=QUIET_LOOKS):
         if found and nudges % 20 == 19:
             print(f"Waiting: {found[:3]}", file=sys.stderr)
         world.keep_running()
-        for number, task in world.people.tasks(last=0).items():
+        for number, task in world.people.tasks().items():
             if task["status"] == Status.HIRED:
                 world.people.deliver(number, task)
         world.chain.skip(NUDGE if (nudges := nudges + 1) <= NUDGES else 0)

@@ -9,6 +9,7 @@ from random import Random
 from governance.models import Alert, Ask, Decision, Proposal, Result, Task
 from tests.simulation.controls import blind_checks, checks_for
 from tests.simulation.faults import Faults
+from tests.simulation.house import HOUSE
 from tests.simulation.judge import SECRET
 from tests.simulation.resting import come_to_rest
 from tests.simulation.world import World
@@ -28,8 +29,8 @@ def _live(world, ended):
             world.people.let_time_pass()
 
 
-def _has_enough_history(world):
-    if not world.hardships.are_over:
+def _has_enough_history(world, tasks):
+    if not world.hardships.are_over or world.people.posted < tasks:
         return False
     with world.chain.lock:
         events = world.chain.events(world.chain.founded_at)
@@ -37,18 +38,19 @@ def _has_enough_history(world):
     return grades[True] >= LEAST_ACCEPTED and grades[False] and world.people.has_secrets
 
 
-def _storm(world, faults, count):
+def _storm(world, faults, count, tasks):
     ended = threading.Event()
     with ThreadPoolExecutor(1) as pool:
         living = pool.submit(_live, world, ended)
         try:
             while world.mishaps.struck.total() < count and not living.done():
-                faults.inject()
+                if world.mishaps.struck.total() * tasks <= world.people.posted * count:
+                    faults.inject()
                 time.sleep(SECONDS_A_FAULT)
                 world.keep_running()
             faults.end()
             give_up = time.monotonic() + LONGEST_OVERTIME
-            while not _has_enough_history(world) and not living.done() and time.monotonic() < give_up:
+            while not _has_enough_history(world, tasks) and not living.done() and time.monotonic() < give_up:
                 world.keep_running()
                 time.sleep(1)
         finally:
@@ -57,12 +59,12 @@ def _storm(world, faults, count):
         living.result()
 
 
-def simulate(seed, count, folder, *, is_old):
-    began = time.monotonic()
+def simulate(options, folder):
+    seed, began = options.seed, time.monotonic()
     with World() as world:
-        world.start(seed, folder, is_old)
+        world.start(options, folder)
         started = time.monotonic()
-        _storm(world, Faults(world, Random(f"faults {seed}")), count)
+        _storm(world, Faults(world, Random(f"faults {seed}")), options.faults, options.tasks)
         stormed = time.monotonic()
         stuck = come_to_rest(world)
         rested = time.monotonic()
@@ -100,4 +102,6 @@ def _history(world):
         "payouts kept": sum(name == "PayoutKept" for name, _ in world.events),
         "dispute bonds": sum(name == "DisputeBonded" for name, _ in world.events),
         "alerts": Alert.objects.count(),
+        "notices": len(world.subscribers.notices()),
+        "deliveries by house models": Task.objects.filter(deliverer__in=HOUSE).count(),
     }

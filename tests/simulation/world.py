@@ -13,9 +13,11 @@ from portal.practice.deploying import deploy_network
 from tests.simulation import stack
 from tests.simulation.chain import Chain
 from tests.simulation.hardships import Hardships, let_the_issuer_freeze
+from tests.simulation.house import HOUSE, MODELS, Provider
 from tests.simulation.judge import Judge
 from tests.simulation.mishaps import Mishaps
 from tests.simulation.people import NEWCOMER, POSTERS, WORKERS, People
+from tests.simulation.subscribers import Subscribers
 from tests.support.guarding import PASSWORD, keystore
 from tests.support.market import Market
 from tests.support.product import TEST_ONLY, wait_for
@@ -35,15 +37,15 @@ class FickleReceiver(Receiver):
 
 
 class World(ExitStack):
-    def start(self, seed, folder, is_old):
-        self.folder, self.mishaps = folder, Mishaps()
+    def start(self, options, folder):
+        seed, self.folder, self.mishaps = options.seed, folder, Mishaps()
         self._start_servers()
         port = stack.free_port()
         settings.PORTAL_URL = f"http://127.0.0.1:{port}"
         settings.NETWORK = str(folder / "network.json")
         network = deploy_network(self.enter_context(anvil.running()), settings.PORTAL_URL)
         self.market = Market(network, folder / "anvil.json")
-        if is_old:
+        if options.contracts == "old":
             self.market.use_old_release()
         let_the_issuer_freeze(self.market)
         self.market.configure(confirmations=seed % 2)
@@ -51,6 +53,8 @@ class World(ExitStack):
         self.enter_context(self.chain.public).serving(self.market.network).save(folder / "network.json")
         self.judge = self.enter_context(closing(Judge(Random(f"judge {seed}"), self.mishaps)))
         self.receiver = self.enter_context(closing(FickleReceiver(self.mishaps)))
+        self.provider = self.enter_context(Provider(self.mishaps))
+        self.subscribers = self.enter_context(Subscribers(self.mishaps))
         self.portal = self.enter_context(
             httpx.Client(base_url=settings.PORTAL_URL, trust_env=False, timeout=5)
         )
@@ -69,20 +73,27 @@ class World(ExitStack):
             self.processes[name] = stack.from_procfile(name, folder, env | {"RPC_URL": proxy.url})
             self.callback(self.processes[name].crash)
         wait_for(lambda: self.keep_running() or (self.has_started() and self._is_healthy()), 300, every=0.5)
+        self.subscribers.subscribe(settings.PORTAL_URL, self.market)
 
     def _start_servers(self):
+        """With SQLite there are none, and Celery's messages are files, as under `up`."""
+        self.servers, self.redis_url = [], ""
+        if connection.vendor == "sqlite":
+            return
         redis_port = stack.free_port()
         self.redis_url = f"redis://127.0.0.1:{redis_port}/0"
-        self.postgres = stack.postgres(self.folder, connection.settings_dict["PORT"])
-        self.redis = stack.redis(self.folder, redis_port)
-        for server in (self.postgres, self.redis):
-            server.keep_running()
+        self.servers = [
+            stack.postgres(self.folder, connection.settings_dict["PORT"]),
+            stack.redis(self.folder, redis_port),
+        ]
+        for server in self.servers:
             self.callback(server.crash)
         self.await_database()
 
     def await_database(self):
         def connects():
-            self.postgres.keep_running()
+            for server in self.servers:
+                server.keep_running()
             connection.close()
             with suppress(OperationalError):
                 connection.ensure_connection()
@@ -92,7 +103,7 @@ class World(ExitStack):
 
     def _found_market(self):
         market = self.market
-        holders = (*POSTERS, *WORKERS, NEWCOMER, market.proposer, market.executor.address)
+        holders = (*POSTERS, *WORKERS, NEWCOMER, *HOUSE, market.proposer, market.executor.address)
         self.opening_usdg = {each: market.balance(each) for each in (*holders, market.board.address)}
         self.opening_brain = market.balance(market.proposer, market.brain_token)
         self.people.found()
@@ -113,6 +124,11 @@ class World(ExitStack):
             "CACHE_URL": self.redis_url,
             "JEV_URL": self.judge.url,
             "JEV_MODEL": MODEL,
+            "CHAT_URL": self.provider.url,
+            **{f"HOUSE_MODEL_{each.name.upper()}": "scripted" for each in MODELS},
+            "HOUSE_DAILY_USD": "1000",
+            "SECOND_GRADER": "off",
+            "WEBHOOK_TRUSTED_ORIGINS": self.subscribers.origin,
             "ALERT_URLS": self.receiver.url,
             "WATCHER_KEYSTORE": str(keystore(self.market, self.market.watcher, self.folder / "watcher.json")),
             "WATCHER_KEYSTORE_PASSWORD": PASSWORD,
