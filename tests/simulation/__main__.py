@@ -14,6 +14,7 @@ from pathlib import Path
 
 import django
 
+from tests.simulation.bugs import BUGS
 from tests.simulation.stack import free_port
 
 parser = argparse.ArgumentParser(prog="python -m tests.simulation")
@@ -24,6 +25,7 @@ parser.add_argument("--database", choices=("postgres", "sqlite"), default="postg
 parser.add_argument(
     "--tasks", type=int, default=0, help="go on until there are this many, and spread the faults"
 )
+parser.add_argument("--put-back", choices=BUGS, default="", help="an old bug, which the run should catch")
 options = parser.parse_args()
 
 folder = Path(tempfile.mkdtemp(prefix="portal-simulation-"))

@@ -33,6 +33,7 @@ from governance.models.provenance import Origin
 from governance.models.sets import row_id
 from governance.models.settings import is_void
 from governance.models.tasks import Status
+from tests.simulation.hardships import FLOOD
 from tests.simulation.judge import topic_of
 from tests.support.mirrored import derived_rows, rows_from_scratch
 
@@ -75,8 +76,12 @@ def mirror_equals_rebuild(world):
 
 
 def no_answer_asked_again(world):
-    by_topic, unanswered = defaultdict(list), list(Ask.objects.filter(record=None))
-    for ask in Ask.objects.exclude(record=None).select_related("record").order_by("answered_at"):
+    asks, by_topic = list(Ask.objects.select_related("record")), defaultdict(list)
+    for ask in asks:
+        ask.created_at = world.machine.right_time(ask.created_at)
+        ask.answered_at = ask.answered_at and world.machine.right_time(ask.answered_at)
+    unanswered = [ask for ask in asks if not ask.record]
+    for ask in sorted((ask for ask in asks if ask.record), key=lambda ask: ask.answered_at):
         by_topic[topic_of(json.loads(bytes(ask.record.body))["request"])].append(ask)
     for at, topic in world.judge.asked:
         if answered := [ask for ask in by_topic[topic] if ask.answered_at < at]:
@@ -161,6 +166,14 @@ def every_hardship_ended(world):
     """Each waits for the product to do its part, so one that has not ended shows a part not done."""
     for name in world.hardships.names[len(world.hardships.met) :][:1]:
         yield f"The hardship '{name}' never ended. {world.hardships.awaits}"
+
+
+def a_flood_takes_turns(world):
+    """By the order in which the brain took up the tasks, and so whatever the machine's speed."""
+    if first := Ask.objects.filter(subject=world.hardships.bystander).order_by("id").first():
+        flood = Task.objects.filter(poster=world.hardships.flooder).values("subject")
+        if (ahead := Ask.objects.filter(subject__in=flood, id__lt=first.id).count()) > FLOOD // 2:
+            yield f"{ahead} of the flood's {FLOOD} tasks were taken up before the one behind them."
 
 
 def money_is_accounted_for(world):

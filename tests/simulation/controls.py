@@ -71,6 +71,14 @@ def _cut_a_hardship_short(world):
     world.hardships.met = world.hardships.met[:-1]
 
 
+def _serve_the_flood_first(world):
+    Ask.objects.filter(subject=world.hardships.bystander).delete()
+    flood = Task.objects.filter(poster=world.hardships.flooder).values_list("subject", flat=True)
+    Ask.objects.bulk_create(
+        Ask(contract_set_id=1, subject=each) for each in (*flood, world.hardships.bystander)
+    )
+
+
 DEFECTS = {
     checks.mirror_equals_contracts: _change_a_bounty,
     checks.mirror_equals_rebuild: _change_a_track_record,
@@ -84,6 +92,7 @@ DEFECTS = {
     checks.the_watcher_stops_only_the_thief: _veto_an_honest_change,
     subscribers.every_notice_arrives: _lose_the_notices,
     checks.every_hardship_ended: _cut_a_hardship_short,
+    checks.a_flood_takes_turns: _serve_the_flood_first,
     fairness.nobody_honest_loses: _pay_for_refused_work,
     resting.nothing_is_stuck: _reopen_a_task,
 }

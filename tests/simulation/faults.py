@@ -91,6 +91,10 @@ class Faults:
             *(partial(self._arm, name, 0) for name in (*AMBUSHES, ASKING)),
             *(partial(self._restart, server) for server in world.servers * 2),
         ]
+        self.crashes += [
+            partial(self._wrong_clock, each)
+            for each in (world.machine.put_clock_ahead, world.machine.put_clock_back)
+        ]
         self._deck = []
 
     def inject(self):
@@ -134,6 +138,11 @@ class Faults:
         if server.crash():
             self.mishaps.count(f"{server.name} restart")
             self._after(self.random.uniform(0, 3), server.keep_running)
+
+    def _wrong_clock(self, set_wrong):
+        set_wrong()
+        self.mishaps.count("wrong clock")
+        self._after(self.random.uniform(1, 6), partial(self.world.machine.set_clock, 0))
 
     def _reorg(self, name, **how):
         if self.world.chain.reorg(self.random.randint(1, DEEPEST_REORG), **how) is not None:

@@ -1,4 +1,4 @@
-"""What puts honest people's money at risk: a stolen key, a pause across deadlines and frozen addresses.
+"""What puts honest people's money at risk: a stolen key, a pause, a flood, a failing machine and so on.
 
 Each is a generator that takes one turn with each of the people's steps, while the faults go on.
 """
@@ -11,10 +11,11 @@ from governance import provenance
 from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
 from governance.chain.reverts import Revert
+from governance.models import Ask
 from governance.models.tasks import UNGRADED, Status
 from tests.simulation.people import POSTERS, WORKERS
 from tests.support.guarding import fee, is_vetoed
-from tests.support.market import BRIEF, DAY, USDG
+from tests.support.market import BRIEF, DAY, HOUR, USDG
 
 FREEZE = Member("Token", "freeze", (Param("account", "address"), Param("frozen", "bool")), ())
 _FREEZING = """
@@ -26,6 +27,8 @@ def freeze(account: address, frozen: bool):
 """
 # Turns for which the product is left to meet each state.
 A_WHILE = 3
+# Three times what the brain's threads can take up at once.
+FLOOD = 200
 
 
 def let_the_issuer_freeze(market):
@@ -43,10 +46,21 @@ def let_the_issuer_freeze(market):
 class Hardships:
     def __init__(self, world):
         self.chain, self.market, self.people = world.chain, world.market, world.people
+        self.world, self.machine, self.flooder = world, world.machine, world.market.new_account()
+        # The subject of the task that was posted behind the flood.
+        self.bystander = None
+        self.wants_calm = False
         self.features = world.market.contracts.features
         self.forged, self.frozen, self.met = set(), set(), []
         self.forged_changes, self.are_over, self.awaits = set(), False, ""
-        self._hardships = (self.stolen_key, self.pause_across_deadlines, self.frozen_addresses)
+        self._hardships = (
+            self.stolen_key,
+            self.wrong_clock,
+            self.full_disk,
+            self.pause_across_deadlines,
+            self.flood,
+            self.frozen_addresses,
+        )
         self.names = [each.__name__.replace("_", " ") for each in self._hardships]
         self._turns = self._all()
 
@@ -106,8 +120,9 @@ class Hardships:
         market, before = self.market, self.market.read(self.market.log.call("count"))
         cash_in = []
         for worker, accepts in zip(WORKERS, (True, False), strict=False):
-            brief = BRIEF | {"brief": f"Name a prime, take {next(self.people.numbers)}."}
-            market.grade(task := market.delivered(model=worker, brief=brief, poster=POSTERS[0]), accepts)
+            market.grade(
+                task := market.delivered(model=worker, brief=self._brief(), poster=POSTERS[0]), accepts
+            )
             cash_in.append(market.board.call("finalize", task))
         if self.features.voiding:
             text = {"title": f"Proposal {next(self.people.numbers)}", "rationale": "It serves the market."}
@@ -117,7 +132,7 @@ class Hardships:
             )
         change = market.queue(market.executor.call("transfer", market.poster, USDG))
         self.forged_changes.add(change)
-        self.forged = set(range(before + 1, market.read(market.log.call("count")) + 1))
+        self.forged |= set(range(before + 1, market.read(market.log.call("count")) + 1))
         self.chain.make_final()
         return change, [*cash_in, market.executor.call("execute", change)]
 
@@ -127,6 +142,62 @@ class Hardships:
             self.market.pause()
             yield from self._skip_a_while(2 * DAY)
             self.market.pause(False)
+
+    def wrong_clock(self):
+        """Work is delivered and graded while the clock is hours ahead, and then hours behind."""
+        for set_wrong in (self.machine.put_clock_ahead, self.machine.put_clock_back):
+            yield from self._task_that(lambda task: task["status"] in UNGRADED)
+            set_wrong()
+            yield from [None] * 2 * A_WHILE
+            self.machine.set_clock(0)
+            yield from [None] * A_WHILE
+
+    def full_disk(self):
+        """A fee that breaches a floor is queued meanwhile. The brain would not do that, so it is forged."""
+        market, receiver = self.market, self.world.receiver
+        with self._emergency():
+            self.machine.set_disk(is_full=True)
+            yield from [None] * A_WHILE
+            heard, change = len(receiver.alerts), market.queue(fee(market, 950))
+            self.forged.add(market.read(market.log.call("count")))
+            self.forged_changes.add(change)
+            self.chain.make_final()
+
+            def is_stopped():
+                self.machine.set_disk(is_full=True)
+                return is_vetoed(market, change) and f"hange {change}" in str(receiver.titles[heard:])
+
+            yield from self._until("a breach's alert and veto, with the disk full", is_stopped)
+            self.machine.set_disk(is_full=False)
+            yield
+            # A child that was being started just then has inherited the limit.
+            self.machine.set_disk(is_full=False)
+
+    def flood(self):
+        """One account posts many urgent tasks, and someone else posts one behind them.
+
+        No fault strikes until the brain has come to that one, since any may put off a single job.
+        """
+        market, self.wants_calm = self.market, True
+        self.world.mishaps.disarm_all()
+        with self._emergency():
+            yield from self._until("the product to run", self.world.is_well)
+            flood = [
+                market.post(self._brief(), bounty=USDG, duration=4 * HOUR, poster=self.flooder)
+                for _ in range(FLOOD)
+            ]
+            self.bystander = market.contracts.task_subject(market.post(self._brief(), poster=POSTERS[0]))
+            self.chain.make_final()
+            yield from self._until(
+                "the task behind the flood", Ask.objects.filter(subject=self.bystander).exists
+            )
+            self.wants_calm = False
+            for number in flood if self.features.cancelling else ():
+                with suppress(Revert):
+                    market.cancel(number)
+
+    def _brief(self):
+        return BRIEF | {"brief": f"Name a prime, take {next(self.people.numbers)}."}
 
     def frozen_addresses(self):
         """Both sides of a task that has yet to settle, until `thaw`."""
@@ -148,6 +219,11 @@ class Hardships:
         for account in self.frozen if self.features.claims else ():
             if market.read(market.board.call("owed", account)):
                 market.send(market.board.call("claim", account), market.deployer)
+
+    def end(self):
+        """Mend the machine, in case the product never did what a hardship was waiting for."""
+        self.machine.set_clock(0)
+        self.machine.set_disk(is_full=False)
 
     def write_off(self):
         """An old set can neither void a forgery nor pay around a frozen address, so people must give way."""

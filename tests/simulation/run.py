@@ -44,7 +44,8 @@ def _storm(world, faults, count, tasks):
         living = pool.submit(_live, world, ended)
         try:
             while world.mishaps.struck.total() < count and not living.done():
-                if world.mishaps.struck.total() * tasks <= world.people.posted * count:
+                is_due = world.mishaps.struck.total() * tasks <= world.people.posted * count
+                if is_due and not world.hardships.wants_calm:
                     faults.inject()
                 time.sleep(SECONDS_A_FAULT)
                 world.keep_running()
@@ -57,6 +58,7 @@ def _storm(world, faults, count, tasks):
             ended.set()
             faults.end()
         living.result()
+    world.hardships.end()
 
 
 def simulate(options, folder):
@@ -72,7 +74,7 @@ def simulate(options, folder):
         problems = {check.__name__: list(check(world)) for check in checks_for(world)}
         problems["nothing_is_stuck"] = list(dict.fromkeys(stuck + problems["nothing_is_stuck"]))
         return {
-            "seed": seed,
+            "options": vars(options),
             "problems": {name: found for name, found in problems.items() if found},
             "blind_checks": list(blind_checks(world)),
             "hardships": world.hardships.met,

@@ -10,8 +10,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
+
 from portal.checkout import ROOT
 
+SITE = Path(__file__).with_name("site")
 # PostgreSQL refuses to run as root.
 POSTGRES_USER = "postgres" if os.geteuid() == 0 else None
 
@@ -55,6 +58,12 @@ class Process:
     def has_spoken(self):
         return self.child is not None and self.log.stat().st_size > self._log_size
 
+    def family(self):
+        with suppress(psutil.NoSuchProcess):
+            if child := self.child:
+                return [parent := psutil.Process(child.pid), *parent.children(recursive=True)]
+        return []
+
     def crash(self):
         """With its children. False if it was not running."""
         with self._lock:
@@ -92,5 +101,5 @@ def from_procfile(name, folder, env):
     lines = dict(line.split(": ", 1) for line in (ROOT / "Procfile").read_text().splitlines())
     command = lines[name.partition(".")[0]].replace("0.0.0.0", "127.0.0.1")
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = env | {"PATH": path, "PYTHONPATH": str(ROOT), "PYTHONUNBUFFERED": "1"}
+    env = env | {"PATH": path, "PYTHONPATH": os.pathsep.join(map(str, (SITE, ROOT))), "PYTHONUNBUFFERED": "1"}
     return Process(name, ["sh", "-c", f"exec {command}"], folder, cwd=ROOT, env=env)

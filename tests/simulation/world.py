@@ -15,6 +15,7 @@ from tests.simulation.chain import Chain
 from tests.simulation.hardships import Hardships, let_the_issuer_freeze
 from tests.simulation.house import HOUSE, MODELS, Provider
 from tests.simulation.judge import Judge
+from tests.simulation.machine import Machine
 from tests.simulation.mishaps import Mishaps
 from tests.simulation.people import NEWCOMER, POSTERS, WORKERS, People
 from tests.simulation.subscribers import Subscribers
@@ -39,6 +40,7 @@ class FickleReceiver(Receiver):
 class World(ExitStack):
     def start(self, options, folder):
         seed, self.folder, self.mishaps = options.seed, folder, Mishaps()
+        self.machine = Machine(self)
         self._start_servers()
         port = stack.free_port()
         settings.PORTAL_URL = f"http://127.0.0.1:{port}"
@@ -61,7 +63,7 @@ class World(ExitStack):
         self.people = People(self.chain, self.portal, Random(f"people {seed}"))
         self.hardships = Hardships(self)
 
-        env = self._environment(port)
+        env = self._environment(port) | {"SIMULATION_BUG": options.put_back}
         release = stack.from_procfile("release", folder, env)
         release.keep_running()
         self.callback(release.crash)
@@ -72,7 +74,7 @@ class World(ExitStack):
             proxy = self.enter_context(self.chain.proxy_for(name))
             self.processes[name] = stack.from_procfile(name, folder, env | {"RPC_URL": proxy.url})
             self.callback(self.processes[name].crash)
-        wait_for(lambda: self.keep_running() or (self.has_started() and self._is_healthy()), 300, every=0.5)
+        wait_for(lambda: self.keep_running() or self.is_well(), 300, every=0.5)
         self.subscribers.subscribe(settings.PORTAL_URL, self.market)
 
     def _start_servers(self):
@@ -103,7 +105,15 @@ class World(ExitStack):
 
     def _found_market(self):
         market = self.market
-        holders = (*POSTERS, *WORKERS, NEWCOMER, *HOUSE, market.proposer, market.executor.address)
+        holders = (
+            *POSTERS,
+            *WORKERS,
+            NEWCOMER,
+            self.hardships.flooder,
+            *HOUSE,
+            market.proposer,
+            market.executor.address,
+        )
         self.opening_usdg = {each: market.balance(each) for each in (*holders, market.board.address)}
         self.opening_brain = market.balance(market.proposer, market.brain_token)
         self.people.found()
@@ -132,13 +142,14 @@ class World(ExitStack):
             "ALERT_URLS": self.receiver.url,
             "WATCHER_KEYSTORE": str(keystore(self.market, self.market.watcher, self.folder / "watcher.json")),
             "WATCHER_KEYSTORE_PASSWORD": PASSWORD,
+            "SIMULATION_CLOCK": str(self.machine.clock_file),
             "FOLLOW_INTERVAL": "0.25",
             "RATE_LIMITS": ",".join(f"{name}=0" for name in settings.RATE_LIMITS),
         }
 
-    def _is_healthy(self):
+    def is_well(self):
         with suppress(httpx.TransportError):
-            return self.portal.get("/health").is_success
+            return self.has_started() and self.portal.get("/health").is_success
 
     def keep_running(self):
         """What a platform does: start whatever is not running."""
