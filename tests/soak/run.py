@@ -18,7 +18,7 @@ from tests.support.safe import Safe
 from tests.support.subscribers import Endpoint
 from tests.support.system_one import ScriptedSystemOne
 
-SECONDS_A_ROUND = 10
+SECONDS_A_ROUND = 15
 
 
 def _start(stack, folder):
@@ -40,7 +40,7 @@ def _start(stack, folder):
     market = operator.deploy(
         *("--usdg", chain.usdg.address, "--brain-token", chain.brain_token.address),
         *("--brain", operator.brain, "--guardian", Safe(chain).address, "--watcher", operator.watcher),
-        *("--portal-url", f"http://127.0.0.1:{product.port}"),
+        *("--portal-url", f"http://127.0.0.1:{product.port}", "--set", "house-tasks-per-day=10"),
     )
     market.keys = chain.keys
     stack.callback(product.launch().stop)
