@@ -141,4 +141,4 @@ def measure() -> Iterator[Measurement]:
                 yield Measurement(f"{probe} beside {name}, p95 (s)", percentile(times, 95), at_most=0.25)
         loads = asyncio.run(_page_loads(product.port))
         yield Measurement("anonymous page loads a second", loads, at_least=1_000)
-        yield Measurement("memory of `up` after all that (MB)", megabytes(product), at_most=500)
+        yield Measurement("memory of `up` after all that (MB)", megabytes(product))

@@ -78,12 +78,13 @@ class Season:
         self.think()
         return tasks
 
-    def hire_workers(self, first: int) -> list[int]:
+    def hire_workers(self, first: int, *, house: bool = False) -> list[int]:
         tasks = []
         for number, worker in enumerate(self.workers, first):
             self.jev.answer(checksum(worker))
-            tasks.append(self.post(number, house=True))
+            tasks.append(self.post(number, house=house))
             self.think()
+            assert self.market.hired_account(tasks[-1]) == worker, f"task {tasks[-1]} went to another"
         return tasks
 
     def govern(self) -> None:
@@ -106,7 +107,8 @@ class Season:
 
     def trade(self, first: int) -> None:
         """Ten tasks. Most are disputed and some appealed, which makes three decisions a task."""
-        market, tasks = self.market, self.hire_workers(first)
+        # Three house tasks prove a worker, which then gets paid ones.
+        market, tasks = self.market, self.hire_workers(first, house=first < 30)
         self.deliver(tasks[:4], PASSES)
         self.deliver(tasks[4:], FAILS)
         self.jev.answer("claude" if first % 20 else "gpt")
@@ -183,18 +185,19 @@ def make(tasks: int) -> None:
         end = market.head()
         season.leave_unfinished()
         Verifier(market.network, market.node).step()
+        season.think()
         TreasuryFollower(market.network, market.node).catch_up()
         movements = [entry for entry in ledger.entries_of(1).order_by("id") if start < entry.block <= end]
         pattern = Pattern(market.network, [*season.workers, *season.posters], start, end)
-    pattern.fill(tasks // TASKS)
-    _multiply_treasury(market.network, pattern, movements, tasks // TASKS)
-    _object()
-    while update_feed():
-        pass
-    count_decisions()
-    # Every decision has its verdict, so this only counts them.
-    with kept_level():
-        Verifier(market.network, market.node).step()
+        pattern.fill(tasks // TASKS)
+        _multiply_treasury(market.network, pattern, movements, tasks // TASKS)
+        _object()
+        with kept_level():
+            while update_feed():
+                pass
+            count_decisions()
+            # Every decision has its verdict, so this only counts them.
+            Verifier(market.network, market.node).step()
     assert Decision.objects.count() >= 3 * tasks
     if connection.vendor == "postgresql":
         # As its autovacuum would. Nothing analyses SQLite in a running portal, so nothing does here.
