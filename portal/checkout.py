@@ -19,7 +19,9 @@ def version() -> str:
 
 
 def _tool(name: str, *arguments: str) -> int:
-    return subprocess.call([Path(sys.executable).parent / name, *arguments], cwd=ROOT)
+    # The tests and benchmarks start hundreds of processes, which must not each compile Django and web3 anew.
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONDONTWRITEBYTECODE"}
+    return subprocess.call([Path(sys.executable).parent / name, *arguments], cwd=ROOT, env=environment)
 
 
 def _test(arguments: list[str]) -> int:

@@ -81,7 +81,8 @@ def _unsafe(what: str) -> UnsafePlan:
 def _decode(transaction: dict[str, str], asked: Asked) -> Call:
     """The call, if it is exactly one function of a pinned contract. The portal's gas limit is never used."""
     contracts, network = asked.contracts, asked.network
-    names = {**contracts.names, network.usdg: abi.TOKEN, contracts.addresses.get("BRAIN"): abi.TOKEN}
+    tokens = filter(None, (network.usdg, contracts.addresses.get("BRAIN")))
+    names = {**contracts.names, **dict.fromkeys(tokens, abi.TOKEN)}
     try:
         to, data = transaction["to"].lower(), bytes.fromhex(transaction["data"].removeprefix("0x"))
         if int(transaction["chainId"], 16) != network.chain_id or transaction["from"].lower() != asked.sender:

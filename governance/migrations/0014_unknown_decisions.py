@@ -1,7 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def trust_what_is_mirrored(apps, schema_editor):
+def trust_what_is_mirrored(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """An upgrade raises no alarm about the past, and a forgery from now on is known for one at once."""
     cursors = apps.get_model("governance", "Cursor").objects
     cursors.update(trusted_until=models.F("head_time"), is_taking_over=False)

@@ -1,11 +1,13 @@
 import django.db.models.deletion
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 import governance.models.fields
 import governance.models.sets
 
 
-def count_decisions_again(apps, schema_editor):
+def count_decisions_again(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """The stored figures have no weeks or versions."""
     apps.get_model("governance", "AdviceJob").objects.filter(name="figures").update(mirror_version=None)
 

@@ -153,7 +153,7 @@ def endpoint(action: Action) -> URLPattern:
 class ActionFieldSerializer(CamelCaseSerializer):
     name = serializers.CharField()
     type = serializers.CharField(help_text="Its JSON type.")
-    required = serializers.BooleanField()
+    required = serializers.BooleanField()  # type: ignore[assignment]
     help = serializers.CharField()
 
 

@@ -26,9 +26,10 @@ def deadlines(now: int, until: int) -> list[Deadline]:
     """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
     tasks = Task.objects.unsettled()
     found = [Deadline(settles_at, task) for task in tasks if (settles_at := task.settles_at)]
-    for proposal in Proposal.objects.open().annotate(decided_at=Max("decisions__recorded_at")):
+    for proposal in Proposal.objects.open():
+        decided_at = proposal.decisions.aggregate(last=Max("recorded_at"))["last"]
         delay = proposal.contracts.features.settlement_delay
-        ends_at = proposal.decided_at + delay if proposal.decided_at else proposal.deadline
+        ends_at = decided_at + delay if decided_at else proposal.deadline
         found.append(Deadline(ends_at + 1, proposal))
     for change in Change.objects.pending(now):
         runs_at = change.status(now).keeper_runs_at

@@ -40,7 +40,7 @@ def highlight(code: str, language: str) -> str:
 
 
 def _class_of(kind: _TokenType) -> str:
-    return next((name for parent, name in _CLASSES.items() if kind in parent), "")
+    return next((_CLASSES[parent] for parent in kind.split() if parent in _CLASSES), "")
 
 
 def as_json(text: str) -> str | None:

@@ -25,7 +25,7 @@ from governance.constitution.text import parse
 from tests.support import market as markets
 from tests.support.amending import FIRST
 from tests.support.loopback import Loopback
-from tests.support.records import CONSTITUTION, HOUSE_OFFERS, record_of
+from tests.support.records import HOUSE_OFFERS, record_of
 
 BRIEF = Brief.parse(json.dumps(markets.BRIEF).encode())
 
@@ -118,7 +118,7 @@ class OtherBrain:
 
     def keep(self, call, state):
         """Refuses `call`, which the judge is shown as `state`. Returns the decision's number."""
-        question = change_question(state, {}, ProposalText("A change", "It helps."), CONSTITUTION)
+        question = change_question(state, {}, ProposalText("A change", "It helps."), FIRST_VERSION)
         subject = self.market.contracts.change_subject(call.to, call.data)
         return self.market.decide_change(call, False, **self.publish(question, subject, script="keep"))
 

@@ -24,7 +24,12 @@ class ResultsPortal(Loopback):
 
     def _describe(self):
         network = self.market.network
-        return 200, {"chainId": network.chain_id, "rpc": network.rpc, "network": network.as_file()}
+        return 200, {
+            "chainId": network.chain_id,
+            "rpc": network.rpc,
+            "network": network.as_file(),
+            "operated": True,
+        }
 
     def _take(self, body):
         text_hash = keccak_hex(body["text"].encode())

@@ -88,9 +88,12 @@ class Command(ClientCommand):
         if total := len(batch.sender.open_tasks()) + len(batch.journal.in_flight):
             self.show(f"Tasks to recall, each in one transaction that returns its bounty: {total:,}.")
             self.confirm(options)
-        cancelled = batch.sender.cancel(
-            lambda done: done % 25 or self.show(f"Recalled {done:,} of {total:,}.")
-        )
+
+        def show_progress(done: int) -> None:
+            if done % 25 == 0:
+                self.show(f"Recalled {done:,} of {total:,}.")
+
+        cancelled = batch.sender.cancel(show_progress)
         self.report({"cancelled": cancelled}, f"Tasks recalled: {len(cancelled):,}.")
 
 

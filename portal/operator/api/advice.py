@@ -188,7 +188,7 @@ class QualityWeeksView(APIView):
             | {"week": iso_date(week.starts_at), "versions": " | ".join(versions)}
             for week, versions in presented.weeks
         ]
-        counts = [name for name in shape.fields if name != "startsAt"]
+        counts = [name for name in shape.get_fields() if name != "startsAt"]
         return csv_download("judge-weeks.csv", ("week", *counts, "versions"), rows)
 
 

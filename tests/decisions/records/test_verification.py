@@ -143,7 +143,7 @@ def test_altering_or_removing_any_one_field_fails_against_the_originals_hash():
         ("change", {"decidedBy": "code", "confidence": 1}, ["judge"]),
         ("application", {"answer": "adopt"}, ["form"]),
         ("code", {"answer": "adopt"}, ["confidence recomputed"]),
-        ("degraded", {"answer": "pay", "confidence": 0.8}, ["confidence recomputed"]),
+        ("degraded", {"answer": "refund", "confidence": 0.2}, ["confidence recomputed"]),
         ("ruling", {"panel": {"rule": "median", "rules": {"median": 0.9}}}, ["panel"]),
         ("ruling", {"panel": {"rule": "median", "degraded": {"bar": 0.1, "missing": ["x"]}}}, ["panel"]),
         ("ruling", {"panel": {"rule": "highest"}}, ["confidence recomputed"]),

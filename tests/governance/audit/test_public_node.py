@@ -96,7 +96,8 @@ def test_nothing_is_asked_or_alerted_before_the_first_sync_ends_or_while_nothing
 
     assert (calls_of_a_round(), Cursor.load().has_history) == (0, False)
     follower.catch_up()
-    assert 0 < calls_of_a_round() <= 7
+    # Six of them read the gas money of the brain and the watcher.
+    assert 0 < calls_of_a_round() <= 10
     # The records have come, and the decisions are verified again without the node.
     assert calls_of_a_round() == 0
     assert set(Decision.objects.values_list("verdict", flat=True)) == {"match"}

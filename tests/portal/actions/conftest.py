@@ -64,5 +64,5 @@ class ActionPage:
 
 
 @pytest.fixture
-def act(client, market, sync):
+def act(client, market, sync, jev):
     return lambda url, sender=None, **typed: ActionPage(client, market, sync, url, sender, typed)

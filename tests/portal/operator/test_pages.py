@@ -56,7 +56,7 @@ def test_no_page_serves_a_visitor_or_a_wallet(db, address):
             assert response.url == f"/accounts/login/?next={path}"
 
 
-def test_the_empty_pages_render_and_are_never_cached(staff):
+def test_the_empty_pages_render_and_are_never_cached(staff, market):
     for page in ("", "evaluators/", "new-evaluator/", "datasets/", "reports/", "points/", "tokens/"):
         response = staff.get(f"/operator/{page}")
         assert response.text.count("<h1") == 1
