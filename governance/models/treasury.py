@@ -71,7 +71,7 @@ class TreasuryCursor(models.Model):
     # Raised by each write, with a conditional UPDATE, so that no read outlasts a step back of the mirror.
     version = models.BigIntegerField(default=0)
     block = models.BigIntegerField(default=-1)
-    token_balance: "models.Field[int | None, int | None]" = Uint256Field(  # type: ignore[assignment]
+    token_balance = Uint256Field(  # type: ignore[misc]
         null=True, help_text="Null until the transfers are read up to the mirror."
     )
     # The entries differ from that balance, and reading every log again did not mend it.
