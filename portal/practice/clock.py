@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Max
-
 from governance.chain.rpc import Node
 from governance.models import Change, Proposal, Task
+from governance.models.changes import statuses
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,14 @@ def deadlines(now: int, until: int) -> list[Deadline]:
     """What falls due after `now` and no later than `until` if nobody acts, soonest first."""
     tasks = Task.objects.unsettled()
     found = [Deadline(settles_at, task) for task in tasks if (settles_at := task.settles_at)]
-    for proposal in Proposal.objects.open():
-        decided_at = proposal.decisions.aggregate(last=Max("recorded_at"))["last"]
+    for proposal in Proposal.objects.open().prefetch_related("decisions"):
+        decided_at = max((each.recorded_at for each in proposal.decisions.all()), default=None)
         delay = proposal.contracts.features.settlement_delay
         ends_at = decided_at + delay if decided_at else proposal.deadline
         found.append(Deadline(ends_at + 1, proposal))
-    for change in Change.objects.pending(now):
-        runs_at = change.status(now).keeper_runs_at
+    changes = list(Change.objects.pending(now))
+    for change, status in zip(changes, statuses(changes, now), strict=True):
+        runs_at = status.keeper_runs_at
         found.append(Deadline(runs_at if runs_at > now else change.expires_at + 1, change))
     return sorted((each for each in found if now < each.at <= until), key=lambda each: each.at)
 

@@ -72,10 +72,10 @@ def test_it_is_waited_for_15_minutes_and_then_jev_decides_at_the_tasks_own_bar(
     chat.script(fails(401), fails(401), POOR)
     chat.always = fails(401)
     first = market.delivered()
-    for _ in range(2):
+    for wait in (60, 180):
         brain()
         assert "Waiting for the second grader" in words(client, f"/tasks/{first}/")
-        market.skip(60)
+        market.skip(wait)
     brain()
     assert (market.task(first)["accepted"], "second" in record_of(latest())) == (False, True)
 

@@ -110,6 +110,7 @@ def test_too_few_workers_are_warned_of_until_there_are_enough(act, market, monke
 
 def test_work_that_the_practice_judge_cannot_grade_is_warned_of(act, market, practice_judge, settings):
     settings.DATA_DIR, settings.NETWORK = market.network_file.parent, "practice"
+    settings.JEV_URL = ""
     assert "A key for Jev is needed" in act(NEW, market.poster).warnings
     assert "A key for Jev is needed" not in act("/tasks/new/?template=code", market.poster).warnings
 

@@ -5,6 +5,7 @@ from django.core.cache import cache
 from playwright.sync_api import expect
 
 from decisions.sandbox import examine
+from decisions.sandbox.build import ensure_built
 from governance.archive.results import stored_result
 from governance.chain.signing import Signer
 from governance.models import Task
@@ -25,6 +26,7 @@ URL = "/actions/deliver/1/"
 def runs(monkeypatch, market, sync):
     """The texts that reach the sandbox."""
     cache.clear()
+    ensure_built()
     hired(market, brief=CHECKED)
     sync()
     texts, find = [], examine.find
