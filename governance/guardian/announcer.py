@@ -75,9 +75,11 @@ class Announcer:
                 # What the mirror has just read may be a breach. The rest of a flood waits for the next call.
                 return raised
             raised |= _raise_if_level(batch)
-        if any(now - each.reported_until > _LOOK_BACK for each in starts) and not Cursor.load().is_behind:
-            # Chain time runs on during an outage, and this may only pass what the mirror had read.
-            WatchStart.objects.update(reported_until=min(now, cursor.current_at + cursor.clock_offset))
+        # The chain's clock is stored before its logs are read, so only a mirrored block's time is safe.
+        read_until = cursor.head_time if cursor.block >= cursor.head else 0
+        has_moved_on = any(read_until - each.reported_until > _LOOK_BACK for each in starts)
+        if has_moved_on and not Cursor.load().is_behind:
+            WatchStart.objects.update(reported_until=read_until)
         return raised
 
     def announce_slow_checks(self) -> bool:

@@ -42,6 +42,15 @@ def test_the_watchers_pause_alerts_with_its_lapse_and_again_when_it_has_lapsed(m
     assert "The watcher's pause lapsed" in [alert.title for alert in watching()]
 
 
+def test_a_pause_alerts_though_the_chains_clock_jumped_before_its_log_was_read(market, watching):
+    market.pause()
+    market.skip(2 * DAY)
+    head = market.node.block()
+    Cursor.objects.update(head=head.number, head_time=head.timestamp, clock_offset=market.node.clock_offset())
+    announcer.Announcer(current_network()).announce()
+    assert "The board was paused" in [alert.title for alert in watching()]
+
+
 @on_the_old_release
 def test_a_pause_alerts_with_its_reason_and_the_work_that_it_puts_at_risk(market, watching):
     market.delivered()
