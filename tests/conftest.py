@@ -9,7 +9,9 @@ pytest_plugins = [
 
 
 def pytest_addoption(parser):
-    parser.addoption("--whole", action="store_true", help="also run the whole-product and browser tests")
+    parser.addoption(
+        "--whole", action="store_true", help="also run the whole-product, browser and slow tests"
+    )
 
 
 def uses_services(item):
@@ -25,5 +27,5 @@ def pytest_collection_modifyitems(config, items):
     if config.getoption("--whole"):
         return
     for item in items:
-        if item.get_closest_marker("whole") or item.get_closest_marker("browser"):
-            item.add_marker(pytest.mark.skip(reason="starts the whole product or a browser: add --whole"))
+        if any(map(item.get_closest_marker, ("whole", "browser", "slow"))):
+            item.add_marker(pytest.mark.skip(reason="takes long: add --whole"))

@@ -14,6 +14,9 @@ from tests.support.safe import Safe
 
 pytestmark = [pytest.mark.whole, pytest.mark.embedded, pytest.mark.timeout(900)]
 
+# True here, since the test moves the chain's clock on.
+SKIPPED_CLOCK = "Warning: The portal's clock disagrees with the chain's"
+
 
 @pytest.mark.parametrize("limits", [Limits(), Limits(batch=3)], ids=["100 calls in 6 s", "batches of three"])
 def test_a_network_is_deployed_run_and_watched_through_a_public_node(
@@ -67,7 +70,7 @@ def test_a_network_is_deployed_run_and_watched_through_a_public_node(
             assert watcher.run(*command).stdout.splitlines()[-1] == "verdict: match"
         wait_for(lambda: watcher.get("/api/v1/status/").json()["audit"]["finishedAt"], 200, every=0.5)
         watcher.stop()
-        assert their_alerts.titles == []
-    assert [title for title in alert_receiver.titles if "Change 1" not in title] == []
+        assert set(their_alerts.titles) <= {SKIPPED_CLOCK}
+    assert {title for title in alert_receiver.titles if "Change 1" not in title} == {SKIPPED_CLOCK}
     assert wait_for(lambda: list(product.data.glob("backups/portal-*.zip")))
     assert "Traceback" not in product.log + watcher.log

@@ -48,6 +48,7 @@ def leaks(client, market, secrets, *, numbers, hashes):
     return found
 
 
+@pytest.mark.slow
 def test_a_marker_in_rejected_work_and_its_run_reaches_only_its_worker(market, brain, client, caplog):
     caplog.set_level(logging.DEBUG)
     task = hired(market, brief=CHECKED)

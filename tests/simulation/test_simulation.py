@@ -10,7 +10,7 @@ from tests.simulation.stack import postgres_tool
 
 
 @pytest.mark.whole
-@pytest.mark.embedded  # It starts its own servers, so a second pass would be the same.
+@pytest.mark.embedded  # It starts its own servers.
 @pytest.mark.timeout(1_200)
 @pytest.mark.skipif(
     not (postgres_tool("initdb") and shutil.which("redis-server")), reason="needs PostgreSQL and Redis"

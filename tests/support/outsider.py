@@ -21,7 +21,7 @@ class Outsider:
         self.at = self.network["contracts"]
 
     def message(self, contract, signature, arguments):
-        types = [each for each in signature[signature.index("(") + 1 : -1].split(",") if each]
+        types = [each for each in signature[signature.index("(") :].strip("()").split(",") if each]
         data = Web3.keccak(text=signature)[:4] + self.w3.codec.encode(types, arguments)
         return {"to": self.at[contract], "data": data}
 

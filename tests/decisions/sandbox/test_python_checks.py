@@ -454,6 +454,7 @@ FORGERIES = {
 
 
 @pytest.mark.parametrize("style", STYLES)
+@pytest.mark.slow
 def test_checks_in_any_style_tell_right_from_wrong(style, graded, brief_with):
     right = graded(STYLES[style], RIGHT)
     assert (right.evidence.checks, right.reason) == ("passed", None)

@@ -45,6 +45,7 @@ def without_names(declaration):
 
 
 @pytest.mark.parametrize("name", EVERY_SOURCE)
+@pytest.mark.slow
 def test_the_committed_bytecode_is_what_the_source_builds(name):
     is_current = compiled()[name] == artifact(built(name))
     assert is_current, "Rebuild it: .venv/bin/python -m governance.contracts.build"

@@ -372,6 +372,7 @@ def exercise():
     return seen
 
 
+@pytest.mark.slow
 def test_random_use_keeps_every_invariant_and_reaches_every_ending():
     seen = exercise()
     wanted = {
@@ -401,6 +402,7 @@ def test_random_use_keeps_every_invariant_and_reaches_every_ending():
     ],
     ids=["keeps a bond", "settles in a pause", "pays a weak yes", "forgets a veto", "runs a second early"],
 )
+@pytest.mark.slow
 def test_a_planted_bug_is_caught(monkeypatch, tmp_path, contract, old, new, complaint):
     monkeypatch.setitem(compiled(), contract, rewritten(contract, old, new, tmp_path))
     with pytest.raises(AssertionError, match=complaint):

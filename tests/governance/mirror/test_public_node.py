@@ -171,6 +171,7 @@ def test_a_sync_that_keeps_failing_and_restarting_gets_there_and_shows_how_far_i
     assert_times_are_their_blocks(node)
 
 
+@pytest.mark.slow
 def test_a_sync_keeps_within_a_rate_limit_and_a_cap_on_batches(market, public_node):
     slow_task(market), market.skip(HOUR), slow_task(market)
     node = public_node(Limits(calls=10, seconds=1, batch=3, provider="drpc"))

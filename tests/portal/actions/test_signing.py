@@ -2,6 +2,7 @@
 
 import gzip
 
+import pytest
 from django.conf import settings
 
 from governance.models import Cursor
@@ -109,6 +110,7 @@ def test_during_a_first_sync_a_receipt_ends_the_wait(act, market):
     assert page.progress(step, sent) == {"done": True, "url": "/"}
 
 
+@pytest.mark.slow
 def test_a_node_with_no_room_is_called_busy(client, market, sync, public_node):
     sync()
     node = public_node(Limits(calls=1, seconds=600))

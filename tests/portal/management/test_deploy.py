@@ -188,6 +188,7 @@ def test_resuming_replaces_a_stuck_transaction_and_survives_other_use_of_the_key
     assert operator.sent == 18 + 1
 
 
+@pytest.mark.slow
 def test_a_set_is_deployed_through_a_node_that_limits_its_rate_and_batches(operator, public_node):
     node = public_node(replace(DRPC, calls=20, seconds=0.4))
     ours = operator.deploy("--yes", "--rpc", node.url)

@@ -63,10 +63,10 @@ def test_with_no_key_good_work_is_paid_and_rejected_work_is_disputed_ruled_and_a
     outsider.await_status(bad, RULED)
     outsider.send("worker", "USDG", "approve(address,uint256)", outsider.at["TaskBoard"], 10**6)
     outsider.send("worker", "TaskBoard", "appeal(uint256)", bad)
-    outsider.await_status(bad, REFUNDED)
 
     before = outsider.balance("worker")
     skip_ahead(product, 7 * 3_600)
+    outsider.await_status(bad, REFUNDED)
     outsider.await_status(good, PAID)
     assert outsider.balance("worker") - before >= 3_900_000
     assert "Traceback" not in product.log

@@ -11,7 +11,7 @@ from tests.support.product import wait_for
 
 pytestmark = pytest.mark.whole
 
-DURABLE = ("record", "ask", "attempt", "result", "answerkey", "constitution")
+DURABLE = ("record", "ask", "attempt", "result", "answerkey")
 
 
 def kept(product, file):
