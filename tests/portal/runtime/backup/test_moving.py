@@ -36,8 +36,9 @@ def test_a_running_portal_moves_with_its_chain_and_carries_on(start_product, mak
 
     new.start()
     market = Market(load_network(str(new.data / "network.json")), tmp_path / "market.json")
-    proposal = market.propose(market.board.call("setFee", 123, market.admin))
-    wait_for(lambda: market.read(market.bonds.call("get", proposal))["state"] != 1, 120)
+    queued = market.read(market.executor.call("changeCount"))
+    market.propose(market.board.call("setFee", 123, market.admin))
+    wait_for(lambda: market.read(market.executor.call("changeCount")) > queued, 120)
     assert kept(new, tmp_path / "later.zip")["attempt"].startswith(before["attempt"])
     wait_for(
         lambda: json.loads(new.run("verify", "--all", "--json").stdout)["verdict"] in ("match", "withheld")
