@@ -44,7 +44,7 @@ def test_the_page_says_why_work_would_be_refused_and_delivers_it_all_the_same(ac
     assert (stored_result(Task.objects.get()), runs) == (WRONG, [RIGHT, WRONG])
 
 
-def test_the_endpoint_runs_the_work_once_and_only_for_the_hired_worker(market, client, runs):
+def test_the_endpoint_runs_the_work_once_and_only_for_the_hired_worker(market, client, runs, jev):
     body = {"from": market.worker, "task": 1, "text": WRONG}
     post(client, "transactions/deliver/", body | {"from": market.poster}, status=409)
     assert runs == []
