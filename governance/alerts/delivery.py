@@ -143,7 +143,7 @@ class AlertSender:
 
 def _identity(alert: Alert) -> tuple[datetime, str]:
     """One that is not stored has no id, and a key can pass to a later reminder."""
-    return alert.raised_at, alert.title
+    return alert.raised_at, alert.key
 
 
 class _ChannelQueue:
@@ -184,8 +184,8 @@ class _ChannelQueue:
         """Whoever holds their leases by now, since the alerts have arrived."""
         for times in chunks({raised_at for raised_at, _ in self._unnoted}):
             ours = AlertDelivery.objects.filter(channel=self.channel.name, alert__raised_at__in=times)
-            rows = ours.values_list("id", "alert__raised_at", "alert__title")
-            arrived = {id: (at, title) for id, at, title in rows if (at, title) in self._unnoted}
+            rows = ours.values_list("id", "alert__raised_at", "alert__key")
+            arrived = {id: (at, key) for id, at, key in rows if (at, key) in self._unnoted}
             AlertDelivery.objects.filter(id__in=arrived).update(
                 attempts=F("attempts") + 1, sent_at=timezone.now()
             )

@@ -31,6 +31,15 @@ def test_an_alert_arrives_once_however_often_it_is_raised(alert_receiver, send_a
     assert alert["message"].split() == f"Fee 3% to 9% {settings.PORTAL_URL}/changes/7/".split()
 
 
+def test_alerts_with_one_title_and_time_all_arrive(alert_receiver, send_alerts):
+    for task in (1, 2):
+        raise_alert(f"refused:{task}", "warning", "A call was refused", f"Task {task}")
+    # As when the clock has been set back.
+    Alert.objects.update(raised_at=timezone.now())
+    send_alerts()
+    assert [alert["message"] for alert in alert_receiver.alerts] == ["Task 1", "Task 2"]
+
+
 def test_a_known_key_costs_one_query(db, django_assert_num_queries):
     raise_alert("key", "info", "Title", "")
     with django_assert_num_queries(1):
