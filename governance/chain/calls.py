@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from governance.chain.abi import INTERFACES, Member, Param
+from governance.chain.imports import IMPORTING
 
 # eth_abi, which is web3's codec, takes a quarter of a second to import, and most commands never need it.
 # The package is imported, and not a module in it, which could deadlock with a thread that is importing web3.
@@ -42,7 +43,8 @@ def _wire_types(params: Sequence[Param]) -> list[str]:
 
 
 def encode_values(params: Sequence[Param], values: Sequence[Any]) -> bytes:
-    import eth_abi
+    with IMPORTING:
+        import eth_abi
 
     return eth_abi.abi.encode(
         _wire_types(params), [_to_abi(*pair) for pair in zip(params, values, strict=True)]
@@ -51,7 +53,8 @@ def encode_values(params: Sequence[Param], values: Sequence[Any]) -> bytes:
 
 def decode_values(params: Sequence[Param], data: bytes) -> tuple[Any, ...]:
     """Values in the forms that events have. Trailing bytes are ignored: re-encode to test for exactness."""
-    import eth_abi
+    with IMPORTING:
+        import eth_abi
 
     try:
         values = eth_abi.abi.decode(_wire_types(params), data)

@@ -26,6 +26,7 @@ from governance.chain.connection import (
     Unreachable,
 )
 from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.imports import IMPORTING
 from governance.chain.logs import Log, LogPager
 from governance.chain.network import Network, NetworkError, current_network
 from governance.chain.reverts import Revert
@@ -104,7 +105,8 @@ class Node:
 
     @cached_property
     def web3(self) -> "NodeWeb3":
-        from governance.chain.provider import NodeWeb3
+        with IMPORTING:
+            from governance.chain.provider import NodeWeb3
 
         return NodeWeb3(self._connection)
 

@@ -10,6 +10,7 @@ from decisions.keccak import keccak_hex
 from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
 from governance.chain.identifiers import ZERO_ADDRESS
+from governance.chain.imports import IMPORTING
 from governance.chain.rpc import Node
 from governance.chain.signing import recover
 from governance.chain.units import UnitError, checksum
@@ -89,7 +90,8 @@ class SafeMessage:
 
     @cached_property
     def _signable(self) -> Any:
-        from eth_account.messages import encode_typed_data
+        with IMPORTING:
+            from eth_account.messages import encode_typed_data
 
         return encode_typed_data(full_message=self.typed_data)
 

@@ -8,12 +8,11 @@ from typing import Any
 from decisions.keccak import keccak
 from governance.chain.abi import Member, Param
 from governance.chain.calls import Call
+from governance.chain.imports import IMPORTING
 from governance.chain.rpc import Node, Sendable
 from governance.chain.units import checksum
 
 LARGEST_KEYSTORE = 100_000
-
-# eth_account takes half a second to import, so only a process that opens a key imports it.
 
 
 class KeystoreError(ValueError):
@@ -32,7 +31,8 @@ class Signer:
     """A private key, which is never shown."""
 
     def __init__(self, private_key: str | bytes) -> None:
-        from eth_account import Account
+        with IMPORTING:
+            from eth_account import Account
 
         self._account = Account.from_key(private_key)
         self.address: str = self._account.address.lower()
@@ -42,7 +42,8 @@ class Signer:
 
     @classmethod
     def from_keystore(cls, path: Path | str, password: str) -> "Signer":
-        from eth_account import Account
+        with IMPORTING:
+            from eth_account import Account
 
         try:
             with Path(path).open("rb") as file:
@@ -58,7 +59,8 @@ class Signer:
 
     def sign_message(self, text: str) -> str:
         """An EIP-191 signature, in hex."""
-        from eth_account.messages import encode_defunct
+        with IMPORTING:
+            from eth_account.messages import encode_defunct
 
         return "0x" + bytes(self._account.sign_message(encode_defunct(text=text)).signature).hex()
 
@@ -70,16 +72,18 @@ class Signer:
 
 def recover_signer(text: str, signature: str) -> str | None:
     """Who signed the text under EIP-191, or None if that is no signature."""
-    from eth_account.messages import encode_defunct
+    with IMPORTING:
+        from eth_account.messages import encode_defunct
 
     return recover(encode_defunct(text=text), signature)
 
 
 def recover(signable: Any, signature: str) -> str | None:
     """Who signed one of eth_account's messages, or None if that is no signature."""
-    from eth_account import Account
-    from eth_keys.exceptions import BadSignature
-    from eth_utils.exceptions import ValidationError
+    with IMPORTING:
+        from eth_account import Account
+        from eth_keys.exceptions import BadSignature
+        from eth_utils.exceptions import ValidationError
 
     try:
         return str(Account.recover_message(signable, signature=signature)).lower()
