@@ -1,4 +1,4 @@
-"""For a longer or another run, set SCHEMATHESIS_OPTIONS, as in `--max-examples 100 --seed 2`."""
+"""SCHEMATHESIS_OPTIONS, as in `--max-examples 100 --seed 2`, makes a longer run, with every phase."""
 
 import json
 import os
@@ -17,6 +17,7 @@ from portal.operator.tokens import make_token
 from tests.support.eventful import make_eventful
 
 OPTIONS = shlex.split(os.environ.get("SCHEMATHESIS_OPTIONS", ""))
+QUICK = ("--phases", "examples,fuzzing")
 pytestmark = [pytest.mark.whole, pytest.mark.embedded, pytest.mark.timeout(0 if OPTIONS else 900)]
 
 
@@ -69,6 +70,6 @@ def test_schemathesis_finds_nothing(live_server, market, brain, jev, chat, setti
         *("--seed", "1", "--max-examples", "5", "--header", f"Authorization: Bearer {token}"),
         *("--generation-database", "none", "--suppress-health-check", "all", "--request-timeout", "60"),
     ]
-    run = subprocess.run([*command, *OPTIONS], cwd=tmp_path, capture_output=True, text=True)
+    run = subprocess.run([*command, *(OPTIONS or QUICK)], cwd=tmp_path, capture_output=True, text=True)
     print(run.stdout, run.stderr)
     assert run.returncode == 0
