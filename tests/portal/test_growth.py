@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -25,6 +26,7 @@ def queries_by_page(client):
     return counts
 
 
+@pytest.mark.slow
 def test_no_route_makes_more_queries_for_a_longer_history(market, brain, jev, client, settings):
     settings.RATE_LIMITS = dict.fromkeys(settings.RATE_LIMITS, 0)
     start = market.head()

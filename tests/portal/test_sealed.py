@@ -83,6 +83,7 @@ def test_a_text_outlasts_a_reorg_that_renumbers_its_task_and_a_rebuild(market, s
     assert (task, seal_of(client, task)["held"]) == (2, True)
 
 
+@pytest.mark.slow
 def test_sealed_tests_reach_only_the_worker_and_the_judge_until_settlement(
     market, sync, brain, client, jev, caplog
 ):

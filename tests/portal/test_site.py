@@ -76,6 +76,7 @@ def faults_of(shown):
     return [fault for fault, found in checks.items() if found]
 
 
+@pytest.mark.slow
 def test_every_page_answers_and_shows_hostile_text_as_text(market, brain, jev, client):
     make_eventful(market, brain, jev, hostile)
     broken = []

@@ -102,6 +102,7 @@ def test_a_withheld_record_is_not_pinned_once_the_work_is_accepted(market, brain
     assert "zebrawork" in client.get(url, headers=cached).text
 
 
+@pytest.mark.slow
 def test_a_rejected_task_does_not_reveal_text_that_another_task_made_public(market, brain, jev, client):
     text, rejected = "zebrawork", hired(market)
     market.submit(rejected, text)
@@ -127,6 +128,7 @@ def test_a_rejected_task_does_not_reveal_text_that_another_task_made_public(mark
         assert body_of(client.get(posters + ending)).count(text) == 1
 
 
+@pytest.mark.slow
 def test_naming_another_tasks_upload_makes_it_neither_readable_nor_public(market, brain, jev, client):
     first, thief = hired(market), market.new_account()
     uri = deliver(client, market, first, "zebrawork")
@@ -142,6 +144,7 @@ def test_naming_another_tasks_upload_makes_it_neither_readable_nor_public(market
     assert leaks(signed_in(thief), market, ["zebra"], **sweep) == []
 
 
+@pytest.mark.slow
 def test_the_tokens_cost_and_timings_of_withheld_work_reach_only_its_worker(
     market, brain, jev, client, monkeypatch
 ):

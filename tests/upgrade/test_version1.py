@@ -83,6 +83,7 @@ def tables_in(backup):
         }
 
 
+@pytest.mark.slow
 def test_every_stored_value_comes_through(upgraded, tmp_path):
     product, before = upgraded
     made = json.loads(succeed(product, "backup", tmp_path / "after.zip", "--json"))
@@ -102,6 +103,7 @@ def test_every_stored_value_comes_through(upgraded, tmp_path):
 
 
 @pytest.mark.services
+@pytest.mark.slow
 def test_a_backup_restores_into_an_empty_database_that_is_already_migrated(make_product, tmp_path):
     product = make_product()
     succeed(product, "migrate")

@@ -30,6 +30,7 @@ def of_stage(stage):
     return Decision.objects.filter(stage=stage).latest("id").number
 
 
+@pytest.mark.slow
 def test_all_five_questions_match_and_private_work_is_withheld_until_it_is_paid(
     market, jev, brain, verified, workers
 ):

@@ -46,6 +46,7 @@ def statuses(number):
     }
 
 
+@pytest.mark.slow
 def test_four_kinds_of_lie_are_each_caught_by_their_own_check_and_alert_once(other, verified):
     verified()
     lies = other.lie_in_four_ways()

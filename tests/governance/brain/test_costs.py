@@ -46,6 +46,7 @@ def decide_together(market, sync):
     raise AssertionError("not every task was graded")
 
 
+@pytest.mark.slow
 def test_a_decision_under_load_costs_at_most_eight_node_calls_with_the_mirrors_share(market, behind):
     def count(execute, sql, *arguments):
         queries.append(sql)
@@ -78,6 +79,7 @@ def test_an_idle_brain_calls_no_node(market, behind):
     assert node.calls == []
 
 
+@pytest.mark.slow
 def test_decisions_are_sent_through_a_rate_limit_on_pruned_state(market, behind, jev):
     for _ in range(4):
         market.delivered()

@@ -192,6 +192,7 @@ def test_an_unreadable_brief_is_never_guessed_at(market, sync, brain, jev, post,
     assert (jev.requests, reason in Ask.objects.get().stopped) == ([], True)
 
 
+@pytest.mark.slow
 def test_three_hires_that_choose_one_worker_at_once_give_it_two_tasks(market, sync, brain, jev):
     favourite, *_ = workers(market, sync, (9, 0), PROVEN, PROVEN)
     for poster in (market.poster, market.proposer, market.admin):
@@ -221,6 +222,7 @@ def test_a_busy_worker_is_offered_again_once_a_task_is_graded(market, sync, brai
     assert Task.objects.order_by("id").last().model == worker_id(busy)
 
 
+@pytest.mark.slow
 def test_one_poster_uses_idle_workers_and_gives_way_to_another_that_is_waiting(market, sync, brain):
     def hired():
         return list(Task.objects.filter(status=Status.HIRED).order_by("id").values_list("poster", flat=True))

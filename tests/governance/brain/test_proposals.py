@@ -24,6 +24,7 @@ def fee(market):
     return market.board.call("setFee", 200, market.executor.address)
 
 
+@pytest.mark.slow
 def test_an_adopted_change_is_published_queued_and_run_after_its_timelock(market, brain, jev, fee):
     market.propose(fee, {"title": "Cheaper", "rationale": "More work."})
     brain()

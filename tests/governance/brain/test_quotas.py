@@ -23,6 +23,7 @@ def unsure(state, question):
     return dict.fromkeys(question["criteria"], 1 / len(question["criteria"]))
 
 
+@pytest.mark.slow
 def test_a_poster_whose_tasks_come_to_nothing_waits_and_others_do_not(market, sync, brain, jev, client):
     workers(market, sync, PROVEN, PROVEN)
     jev.answer(unsure)
@@ -40,6 +41,7 @@ def test_a_poster_whose_tasks_come_to_nothing_waits_and_others_do_not(market, sy
     assert len(jev.requests) == 3 + 2 + 1
 
 
+@pytest.mark.slow
 def test_accepted_work_does_not_count_against_its_poster(market, sync, brain):
     workers(market, sync, PROVEN, PROVEN)
     for _ in range(4):
@@ -72,6 +74,7 @@ def test_a_flood_of_proposals_waits_and_another_proposers_does_not(market, brain
     assert "so this one waits" in Shown(client.get(f"/proposals/{last}/").text).text
 
 
+@pytest.mark.slow
 def test_a_posters_later_tasks_are_tried_less_often(market, brain, monkeypatch):
     monkeypatch.setattr(quotas, "SHORTEST_INTERVAL", 1)
     for _ in range(12):

@@ -298,6 +298,7 @@ def test_a_transaction_that_is_stuck_below_the_price_is_replaced(market, proxy, 
     assert (grades(), statuses()) == (1, [Status.GRADED])
 
 
+@pytest.mark.slow
 def test_the_price_of_gas_does_not_feed_on_our_own_transactions(market, brain):
     for _ in range(8):
         market.delivered()

@@ -87,6 +87,7 @@ def test_work_that_was_never_graded_or_could_not_pass_is_no_mark(market, sync):
     assert (after.standing, after.score, offered()) == (Standing.PROVEN, before, [worker])
 
 
+@pytest.mark.slow
 def test_strangers_refunds_bring_a_weekly_retest_after_newcomers_and_never_unprove(market, sync, house, jev):
     victim, other, new = workers(market, sync, PROVEN, PROVEN, (2, 0))
     reject(market, victim, market.poster, market.proposer, market.admin)
@@ -196,6 +197,7 @@ def test_the_portal_serves_the_very_bytes_of_a_fetched_brief(market, sync, clien
     assert client.get(path).content == raw
 
 
+@pytest.mark.slow
 def test_each_record_verifies_under_the_rule_it_names(market, brain, jev, verified, settings, monkeypatch):
     settings.HOUSE_TASKS = False
     market.configure(brain="", trusted_origins=())

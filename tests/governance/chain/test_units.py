@@ -53,6 +53,7 @@ def test_any_duration_that_is_shown_reads_back_exactly(seconds):
 
 @seeded
 @given(st.text("0123456789.,e-+ '_dhm%\u0661\x00", max_size=30) | st.text(max_size=10))
+@pytest.mark.slow
 def test_any_text_gives_a_whole_number_or_a_message(typed):
     for parse in (units.parse_usdg, units.parse_percent, units.parse_duration):
         try:

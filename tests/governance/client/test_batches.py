@@ -85,6 +85,7 @@ def test_each_row_is_posted_once_through_a_kill_at_any_point(market, post, file)
         journal.unlink()
 
 
+@pytest.mark.slow
 def test_posts_that_wait_in_the_pool_or_that_a_reorg_undid_are_not_doubled(market, post):
     market.send(market.usdg.call("approve", market.board.address, 100 * USDG), market.poster)
     market.node.request("evm_setAutomine", False)
@@ -130,6 +131,7 @@ def test_a_node_whose_nonce_runs_ahead_of_its_newest_block_doubles_no_row(market
     assert count(market) == 4
 
 
+@pytest.mark.slow
 def test_rows_come_back_with_their_results_and_refunded_ones_can_be_retried(
     market, post, client_of, file, served, tmp_path
 ):

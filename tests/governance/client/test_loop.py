@@ -214,6 +214,7 @@ def test_a_task_that_a_reorg_dropped_does_not_hold_up_the_others(bench, market):
         bench.await_delivery(kept)
 
 
+@pytest.mark.slow
 def test_hires_are_found_in_every_set_through_a_public_node(bench, market, public_node):
     old = bench.hired()
     market.add_set()

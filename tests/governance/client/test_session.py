@@ -30,6 +30,7 @@ def test_every_action_of_this_portal_has_a_rule():
     assert ACTIONS.keys() - RULES.keys() == set()
 
 
+@pytest.mark.slow
 def test_a_new_key_starts_from_nothing_and_a_task_goes_its_whole_way(market, client_of, served):
     new = Signer(key := "0x" + "5e" * 32).address
     market.keys[new] = key

@@ -147,6 +147,7 @@ def test_a_breach_comes_first_then_the_soonest_and_what_is_dealt_with_last(marke
     assert (shut.name, [each.change.number for each in shut.held]) == ("setFee on TaskBoard", [2])
 
 
+@pytest.mark.slow
 def test_in_an_old_set_a_veto_bars_only_the_exact_call(market, sync):
     make_old(market)
     first, other, same = (market.queue(fee(market, bps)) for bps in (100, 200, 100))

@@ -70,6 +70,7 @@ def clear_fee_veto(market):
     market.send(market.executor.call("clearVeto", market.board.address, selector), market.admin)
 
 
+@pytest.mark.slow
 def test_every_pending_change_is_listed_and_alerted_once_with_no_log_read(market, start):
     market.change(fee(market, 200))
     market.queue(unpause(market))
@@ -194,6 +195,7 @@ def test_the_watcher_refuses_the_brains_key_before_the_history_names_it(market, 
     assert alert_titles() == ["The automatic veto is off"]
 
 
+@pytest.mark.slow
 def test_what_happens_during_the_first_sync_is_reported_and_what_came_before_is_not(market, start):
     market.change(fee(market, 200))
     market.pause()
@@ -209,6 +211,7 @@ def test_what_happens_during_the_first_sync_is_reported_and_what_came_before_is_
 
 
 @pytest.mark.parametrize("is_released_first", [True, False])
+@pytest.mark.slow
 def test_a_released_change_is_announced_once_and_stays_accepted_even_through_a_rebuild(
     market, start, is_released_first
 ):
@@ -232,6 +235,7 @@ def test_a_released_change_is_announced_once_and_stays_accepted_even_through_a_r
     assert portal.read_history() == []
 
 
+@pytest.mark.slow
 def test_a_timelock_that_has_changed_since_neither_repeats_an_alert_nor_loses_a_reminder(market, start):
     market.queue(unpause(market))
     market.force(market.executor.call("setParameters", 6_000, 3 * DAY, 5, 2 * USDG, 10 * USDG))
@@ -258,6 +262,7 @@ def test_grave_flags_that_only_the_history_shows_share_one_alert(market, start):
     assert portal.read_history() == []
 
 
+@pytest.mark.slow
 def test_an_older_set_bars_only_the_exact_call_and_needs_no_getter(market, start, monkeypatch):
     monkeypatch.setattr(snapshots, "LOG_RANGES_A_READ", 2)
     make_old(market)

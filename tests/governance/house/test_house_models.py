@@ -108,6 +108,7 @@ def test_a_provider_that_fails_is_left_to_the_rule_in_shadow_mode(work, chat, ot
     assert stored_result(Task.objects.get()) == "17"
 
 
+@pytest.mark.slow
 def test_a_model_waits_out_its_providers_outage_and_is_not_offered_meanwhile(work, market, chat, brain):
     chat.always = fails(503)
     work()

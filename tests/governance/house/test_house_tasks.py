@@ -51,6 +51,7 @@ def start_of_a_day(market):
     market.skip_to((market.now() // DAY + 1) * DAY + 60)
 
 
+@pytest.mark.slow
 def test_two_founding_workers_and_a_judge_reach_a_first_paid_task_on_the_first_day(market, house):
     pair = founders(market)
     start_of_a_day(market)
@@ -88,6 +89,7 @@ def test_nothing_is_posted_while_there_is_only_one_option(market, house):
     assert "A hire needs two options" in Job.objects.note_on(house_tasks.ABOUT)
 
 
+@pytest.mark.slow
 def test_the_days_cap_is_kept_to(market, house):
     market.force(market.executor.call("setParameters", *Terms(house_tasks_per_day=5).parameters))
     start_of_a_day(market)
@@ -135,6 +137,7 @@ def test_a_worker_that_fails_every_other_house_task_reaches_a_limit(market, hous
     assert "paid for 8 house tasks without being proven" in words(client, f"/workers/{farmer}/")
 
 
+@pytest.mark.slow
 def test_house_tasks_that_keep_going_to_a_rival_stop_for_the_week(market, house, sync, settings, jev, client):
     settings.JEV_URL = jev.url
     ignored, rival = workers(market, sync, (0, 0), (3, 0))

@@ -217,6 +217,7 @@ def random_step(market, rng):
 
 
 @pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.slow
 def test_after_any_reorgs_the_mirror_equals_a_fresh_one(market, sync, seed):
     rng = random.Random(seed)
     market.enrol()

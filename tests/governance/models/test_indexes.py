@@ -23,6 +23,7 @@ def filters_met_by_a_row(model, columns):
             yield from model.objects.values(*chosen).distinct()
 
 
+@pytest.mark.slow
 def test_a_list_read_by_index_prefixes_is_the_list_that_plain_sql_gives(market, brain, jev, verified):
     make_eventful(market, brain, jev)
     verified()

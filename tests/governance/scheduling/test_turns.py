@@ -111,6 +111,7 @@ def test_a_change_of_settings_wakes_few_of_the_tasks_that_wait(market, sync, bra
     assert 0 < Job.objects.filter(about__startswith="task:", due_at=0).count() <= 6
 
 
+@pytest.mark.slow
 def test_a_place_that_comes_free_goes_at_once_to_a_task_that_waits(market, sync, brain):
     workers(market, sync, (5, 0), (5, 0))
     for _ in range(4):

@@ -13,6 +13,7 @@ BROKEN_CHECKS = "Do it.\n\n```python checks\nassert f(\n```"
 
 
 @pytest.mark.parametrize("name", STARTING_BRIEFS)
+@pytest.mark.slow
 def test_a_template_is_posted_as_it_is(act, market, name):
     ensure_built()
     page = act(f"/tasks/new/?template={name}", market.poster)

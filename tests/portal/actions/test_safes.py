@@ -29,6 +29,7 @@ def alerts():
     return list(Alert.objects.under("safe:").order_by("id"))
 
 
+@pytest.mark.slow
 def test_two_owners_sign_a_veto_in_turn_and_a_stranger_sends_it(act, market, safe, client):
     first, _, last = safe.owners
     market.queue(fee(market, 900))
@@ -92,6 +93,7 @@ def test_only_an_owners_signature_over_this_very_transaction_is_kept(market, saf
     assert client.get(LIST).json()["results"][0]["typedData"] == json.loads(offered["message"])
 
 
+@pytest.mark.slow
 def test_when_the_nonce_moves_the_owners_are_told_and_sign_again(act, market, safe, client):
     follower, (first, second, _) = SafeFollower(market.node), safe.owners
     market.queue(fee(market, 900))

@@ -39,6 +39,7 @@ def said(state):
     return [(each["by"], each["text"]) for each in state.get("statements", ())]
 
 
+@pytest.mark.slow
 def test_both_sides_are_heard_at_the_ruling_and_the_appeal(act, market, brain, jev, client, rejected, notify):
     subscription = subscribe(market.poster, "email", "p@example.com", Topics(own_address=True), "client")
     confirm(subscription)

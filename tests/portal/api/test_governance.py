@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from governance.chain.units import checksum
 from tests.support.api import get, ids, queries
 from tests.support.deciding import an_hour_later
@@ -10,6 +12,7 @@ from tests.support.market import DAY
 LISTS = ("proposals", "applications", "changes", "decisions")
 
 
+@pytest.mark.slow
 def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, client):
     history = make_history(market, brain, jev)
     an_hour_later(market, brain)
@@ -53,6 +56,7 @@ def test_a_proposal_leads_to_its_decision_and_its_change(market, brain, jev, cli
     assert (settings["values"]["feeBps"], settings["values"]["brain"]) == ("100", checksum(market.brain))
 
 
+@pytest.mark.slow
 def test_every_item_fits_the_schema_and_no_list_queries_row_by_row(market, brain, jev, client):
     make_eventful(market, brain, jev, lambda text: f"{text}\x00")
     for name in LISTS:

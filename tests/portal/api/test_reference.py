@@ -1,11 +1,13 @@
 import re
 
+import pytest
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.validation import validate_schema
 
 from portal.api.policies import document
 
 
+@pytest.mark.slow
 def test_the_schema_is_valid_and_nothing_in_it_was_guessed(client):
     document.cache_clear()
     GENERATOR_STATS.reset()

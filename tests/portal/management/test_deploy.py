@@ -155,6 +155,7 @@ def test_without_yes_the_plan_and_its_cost_are_shown_and_nothing_is_sent(operato
 
 
 @pytest.mark.parametrize("reached_the_node", [False, True])
+@pytest.mark.slow
 def test_a_deployment_cut_off_at_every_step_repeats_nothing(operator, monkeypatch, reached_the_node):
     broadcast, nonces = Transactor.broadcast, set()
 
@@ -251,6 +252,7 @@ def test_a_test_network_gets_practice_tokens_and_its_secret_url_stays_secret(ope
     operator.market.send(network.usdg_token.call("faucet"), WORKER)
 
 
+@pytest.mark.slow
 def test_a_successor_keeps_the_old_sets_and_the_terms_that_they_came_to(operator):
     old = operator.deploy("--yes")
     old.force(old.board.call("setFee", 150, old.executor.address))

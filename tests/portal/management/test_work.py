@@ -14,6 +14,7 @@ from tests.support.receiver import Receiver
 from tests.support.results_portal import ResultsPortal
 
 
+@pytest.mark.slow
 def test_work_survives_a_kill_delivers_once_and_notifies(market, tmp_path):
     keystore = Account.encrypt(market.keys[market.enrol()], "open sesame", kdf="pbkdf2", iterations=2)
     (tmp_path / "key.json").write_text(json.dumps(keystore))

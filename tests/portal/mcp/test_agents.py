@@ -39,6 +39,7 @@ def test_without_a_key_it_serves_only_the_reads(market, served, tmp_path):
     assert "Unknown tool" in refused
 
 
+@pytest.mark.slow
 def test_agents_post_work_and_dispute_within_caps_that_outlast_a_restart(market, agent):
     poster, worker = market.poster, market.worker
     too_dear, first, second = agent(

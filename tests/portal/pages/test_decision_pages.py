@@ -44,6 +44,7 @@ def test_a_grade_leads_with_its_outcome_and_threshold(market, brain, typesafe, c
     assert all(each in shown.html for each in (decision.input_hash, decision.event.transaction_hash))
 
 
+@pytest.mark.slow
 def test_each_stage_has_its_own_sentence(market, brain, typesafe, client):
     make_eventful(market, brain, typesafe)
     ledes = {
@@ -267,6 +268,7 @@ def test_a_junk_filter_gets_a_message(sync, client, query):
     assert "not one of the choices" in read(client, "/decisions/", **query).text
 
 
+@pytest.mark.slow
 def test_lists_take_no_more_queries_as_they_grow(market, brain, jev, client):
     make_eventful(market, brain, jev)
     paths = ("/", "/decisions/", "/proposals/", "/applications/", "/proposals/motions/", "/changes/")

@@ -1,9 +1,12 @@
+import pytest
+
 from governance.chain.units import checksum
 from tests.support.market import BRAIN, HOUR, USDG
 from tests.support.uploads import hired, proven
 from tests.support.visitors import words
 
 
+@pytest.mark.slow
 def test_the_page_follows_a_worker_from_its_stake_to_proven(market, sync, client):
     def read():
         sync()

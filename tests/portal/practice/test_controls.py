@@ -55,6 +55,7 @@ def test_a_skip_that_is_not_possible_is_refused(sync, client, by):
     assert client.get("/practice/skip/", {"by": by}).status_code == 400
 
 
+@pytest.mark.slow
 def test_a_fresh_change_can_be_queued_however_many_were_vetoed(market, sync, running, client):
     for number in range(1, 5):
         assert client.post("/practice/change/").url == f"/changes/{number}/"

@@ -217,6 +217,7 @@ def database_url():
     return urlsplit(os.environ["TEST_DATABASE_URL"])._replace(path=f"/{name}").geturl()
 
 
+@pytest.mark.slow
 def test_a_check_killed_halfway_resumes_and_bills_each_batch_once(transactional_db, sums, jev, settings):
     version = sums(1_000)
     halfway, killed = threading.Event(), threading.Event()

@@ -43,6 +43,7 @@ def refusal(*arguments):
     return str(refused.value)
 
 
+@pytest.mark.slow
 def test_a_history_comes_back_exactly_and_nothing_is_asked_again(file, market, brain, jev, settings):
     make_eventful(market, brain, jev, lambda text: f"{text} \0é😀")
     Dataset.objects.create(name="stamped when it was made")
@@ -66,6 +67,7 @@ def test_a_history_comes_back_exactly_and_nothing_is_asked_again(file, market, b
     assert Ask.objects.latest("id").id > before["governance.ask"][-1]["id"]
 
 
+@pytest.mark.slow
 def test_an_older_backup_neither_reuses_nor_skips_a_nonce(file, market, sync, brain, jev):
     def propose(fee):
         market.propose(market.board.call("setFee", fee, market.admin))
@@ -115,6 +117,7 @@ def test_writers_go_on_during_a_backup_which_shows_one_moment(file, monkeypatch)
     assert Record.objects.get().payload_hash == "early"
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_the_table(file):
     Record.objects.bulk_create(Record(payload_hash=str(n), body=bytes(10_000)) for n in range(2_000))
     tracemalloc.start()
