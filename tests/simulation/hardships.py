@@ -192,7 +192,11 @@ class Hardships:
                 "the task behind the flood", Ask.objects.filter(subject=self.bystander).exists
             )
             self.wants_calm = False
-            for number in flood if self.features.cancelling else ():
+            if not self.features.cancelling:
+                # They expire instead. Their poster's ration of hire rounds would outlast the run.
+                self.chain.skip(4 * HOUR)
+                return
+            for number in flood:
                 with suppress(Revert):
                     market.cancel(number)
 

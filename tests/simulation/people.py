@@ -32,7 +32,7 @@ class People:
         self.chain, self.market, self.portal, self.random = chain, chain.market, portal, random
         self.numbers = itertools.count(1)
         self.leaks, self.in_emergency, self.posted = [], False, 0
-        self._settled = set()
+        self._settled, self.has_secrets = set(), False
         self._work, self._with_checks = {}, set()
 
     def found(self):
@@ -43,10 +43,6 @@ class People:
         for worker in WORKERS:
             # Enough to stay above the minimum through a few lost disputes.
             self.market.stake(worker, amount=5_000 * 10**18)
-
-    @property
-    def has_secrets(self):
-        return any(SECRET in text for text in list(self._work.values()))
 
     def tasks(self):
         """The latest, and any earlier one that has not been seen to settle."""
@@ -139,7 +135,7 @@ class People:
     def _write(self, task):
         # A house task's work is public from its grade on, whatever the grade.
         is_secret = task["poster"] == UNWINNABLE or (
-            task["poster"] in POSTERS and self.random.random() < 0.15
+            task["poster"] in POSTERS and (self.random.random() < 0.15 or not self.has_secrets)
         )
         word = SECRET if is_secret else ORDINARY
         text = f"13, says the {word} ({next(self.numbers)})."
@@ -157,6 +153,7 @@ class People:
             with self.chain.lock:
                 if reply.is_success and self.market.task(number) == task:
                     self.market.submit(number, text, uri=reply.json()["uri"])
+                    self.has_secrets |= SECRET in text
 
     def _finalize(self, number):
         self.market.send(self.market.board.call("finalize", number), self.market.deployer)
