@@ -76,7 +76,9 @@ class ProtectivePause:
         return self.seat.set_paused(True, reason)
 
     def is_still_needed(self, node: Node) -> bool:
-        return not node.read(self.forgery.contracts.board.call("paused"))
+        contracts = self.forgery.contracts
+        calls = [contracts.board.call("paused"), contracts.log.call("isVoid", self.forgery.number)]
+        return not any(node.read_all(calls))
 
     def report_failure(self, cause: str) -> None:
         body = f"{cause}\nPause it yourself: our brain did not make decision {self.forgery.number}."

@@ -11,6 +11,7 @@ from governance import provenance
 from governance.brain import keys, worker
 from governance.chain.network import current_network
 from governance.chain.reverts import Revert
+from governance.guardian.stops import stops_due
 from governance.mirror import writing
 from governance.models import Alert, Broadcast, Change, Cursor, Decision, Proposal, Task, UnknownDecision
 from governance.models.proposals import Bond
@@ -187,6 +188,17 @@ def test_a_pause_that_the_guardian_lifts_returns_only_for_a_new_forgery(market, 
     guard()
     assert is_paused(market)
     assert sum(title.startswith(STOLEN) for title in alert_titles()) == 3
+
+
+def test_no_pause_is_sent_for_a_forgery_that_was_voided_since_the_mirror_looked(market, sync, guard):
+    task = market.delivered()
+    with market.stolen_key():
+        market.grade(task)
+    sync()
+    (pause,) = stops_due(current_network(), Cursor.load())
+    assert pause.is_still_needed(market.node)
+    market.void(pause.forgery.number)
+    assert not pause.is_still_needed(market.node)
 
 
 @on_the_old_release
