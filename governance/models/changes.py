@@ -218,10 +218,12 @@ def statuses(changes: Sequence[Change], now: int) -> list[ChangeStatus]:
             shutting, (cleared_event, cleared_at) = mirrored, _last_cleared(values, change.function_key)
             veto_stands = (change.vetoed_event or 0) > cleared_event
             released_at = cleared_at if cleared_event > change.first_event else None
+        shut_by = shutting.get(change.veto_scope) if is_pending else None
         status = ChangeStatus(
             state=change.state(now),
             is_pending=is_pending,
-            shut_by=shutting.get(change.veto_scope) if is_pending else None,
+            # Its own veto may have been mirrored since the change was read.
+            shut_by=shut_by if shut_by and shut_by.id != change.id else None,
             veto_stands=veto_stands,
             released_at=released_at,
             keeper_runs_at=max(change.eta, released_at + values.get("timelock", 0) if released_at else 0),

@@ -10,7 +10,7 @@ from governance.guardian import pause
 from governance.guardian.addresses import looks_like
 from governance.guardian.desk import shut_functions
 from governance.guardian.simulation import refresh_simulations
-from governance.models import Ask, Decision, Download, Simulation
+from governance.models import Ask, Change, Decision, Download, Simulation
 from governance.models.audits import DownloadKind
 from tests.support.amending import naming, put_in_force
 from tests.support.dishonest import download_all
@@ -90,6 +90,16 @@ def test_settings_that_moved_after_the_judge_saw_them_are_flagged(market, brain)
     market.force(fee(market, 100))
     brain()
     assert flags(1) == {"settings-moved": "The fee was 3%, and is now 1%."}
+
+
+def test_a_change_that_was_read_just_before_its_veto_is_not_shut_by_itself(market, sync):
+    number = market.queue(fee(market, 900))
+    sync()
+    change = Change.objects.get()
+    market.veto(number)
+    sync()
+    assert shut_functions([])
+    assert change.status(market.now()).shut_by is None
 
 
 def test_the_second_of_two_configs_is_flagged_for_undoing_the_first(market, sync):
