@@ -88,6 +88,7 @@ def judge_by_the_work(jev):
     jev.answer(answer)
 
 
+@pytest.mark.slow
 def test_from_theft_to_honest_payouts(market, brain, jev, guard, later, replace_the_brain, client):
     judge_by_the_work(jev)
     honest, accomplice = market.enrol(), market.enrol(market.new_account())
@@ -219,6 +220,7 @@ def test_where_a_pause_would_cost_workers_there_is_none_and_a_new_brain_rules(
     assert (market.task(task)["status"], provenance.problems()) == (Status.REFUNDED, [])
 
 
+@pytest.mark.slow
 def test_a_reorg_a_new_key_and_a_rebuild_raise_no_alarm(market, sync, brain, guard, later, replace_the_brain):
     task = market.delivered()
     sync()

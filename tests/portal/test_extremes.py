@@ -8,6 +8,7 @@ from tests.support.market import BRIEF
 from tests.support.visitors import words
 
 
+@pytest.mark.slow
 def test_decisions_about_text_that_is_not_unicode_still_verify(market, brain, verified):
     market.configure(brain="", trusted_origins=())
     for _ in range(2):

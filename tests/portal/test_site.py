@@ -93,6 +93,7 @@ def test_every_page_answers_and_shows_hostile_text_as_text(market, brain, jev, c
 
 
 @pytest.mark.parametrize("query", [{}, JUNK], ids=["plain", "junk in the query"])
+@pytest.mark.slow
 def test_every_page_answers_on_an_empty_network(sync, client, query):
     faults = {}
     for path in plain_paths():

@@ -74,6 +74,7 @@ def test_what_we_post_keeps_to_the_stricter_limits(changes, cause):
     st.integers(0, 80),
     st.binary(max_size=2),
 )
+@pytest.mark.slow
 def test_any_bytes_give_a_usable_brief_or_a_brief_error(changes, position, junk):
     data = raw(**changes)
     with contextlib.suppress(BriefError):

@@ -272,6 +272,7 @@ def test_punctuation_inside_the_work_does_not_count_as_values():
     assert verify_record(record_of(a_grade(result='[",{' * 25_000)).payload).verdict == "match"
 
 
+@pytest.mark.slow
 def test_no_mangled_record_raises_or_yields_text_that_cannot_be_printed():
     chance = random.Random(7)
     junk = [

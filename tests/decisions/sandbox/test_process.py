@@ -59,6 +59,7 @@ def stand_in(monkeypatch):
 
 
 @on_linux
+@pytest.mark.slow
 def test_good_code_passes_though_it_waited_for_the_cpu_past_its_limit(deny_the_cpu, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1.5)
     deny_the_cpu(1.6)

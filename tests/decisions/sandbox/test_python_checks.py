@@ -520,6 +520,7 @@ def test_checks_that_never_reach_the_work_vouch_for_nothing(graded):
 
 
 @pytest.mark.parametrize("body", ["while True: pass", "__import__('time').sleep(600)"])
+@pytest.mark.slow
 def test_work_that_never_answers_is_stopped(body, graded, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS", 1)
     run = graded("f()", f"print('started')\ndef f():\n    {body}").evidence.execution

@@ -62,6 +62,7 @@ def test_all_five_questions_match_and_private_work_is_withheld_until_it_is_paid(
     assert {verified()[of_stage(stage)] for stage in ("grade", "ruling", "appeal")} == {("match",)}
 
 
+@pytest.mark.slow
 def test_offers_are_checked_as_of_their_own_block_also_after_a_rebuild(market, brain, verified, workers):
     for worker, outcomes in zip(workers, ([True] * 3, [True] * 4, [False]), strict=True):
         for yes in outcomes:

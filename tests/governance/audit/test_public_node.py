@@ -55,6 +55,7 @@ def test_one_decision_read_alone_has_the_checks_that_the_whole_history_gives(oth
 
 
 @pytest.mark.parametrize("limits", [Limits(calls=20, seconds=0.3), replace(DRPC, calls=20, seconds=0.3)])
+@pytest.mark.slow
 def test_verifying_one_decision_takes_few_calls_on_a_long_pruned_chain(
     other, market, public_node, capsys, limits
 ):
@@ -121,6 +122,7 @@ def test_an_audit_of_pruned_state_gives_no_result_and_no_alert(other, market, pu
     assert not Alert.objects.exists()
 
 
+@pytest.mark.slow
 def test_verifying_everything_waits_out_the_nodes_limits(other, market, public_node, capsys):
     node = public_node(Limits(calls=10, seconds=0.3, batch=3))
     other.grade(other.delivered())

@@ -63,6 +63,7 @@ def test_four_kinds_of_lie_are_each_caught_by_their_own_check_and_alert_once(oth
     assert not Record.objects.filter(body__isnull=False, pk=Decision.find(1, min(lies)).payload_hash).exists()
 
 
+@pytest.mark.slow
 def test_lies_in_the_history_share_one_alert_and_a_new_lie_has_its_own(other, verified):
     lies = other.lie_in_four_ways()
     verified()
@@ -262,6 +263,7 @@ def test_an_old_set_is_shown_verified_and_audited_from_its_events_and_counts(
     call_command("verify", str(grade))
 
 
+@pytest.mark.slow
 def test_a_host_that_hangs_delays_no_other_hosts_briefs(other, market, sync):
     raw = json.dumps(markets.BRIEF).encode()
     with Site() as slow:

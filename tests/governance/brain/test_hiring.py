@@ -37,6 +37,7 @@ def excluded():
     }
 
 
+@pytest.mark.slow
 def test_a_paid_task_offers_only_proven_workers_best_record_first(market, sync, brain, jev):
     _, _, good, best, better = workers(market, sync, (2, 0), (3, 3), (5, 4), (3, 0), (3, 1))
     market.post()
@@ -65,6 +66,7 @@ def test_house_models_come_first_and_at_most_eight_workers_follow(market, sync, 
     assert options_of(jev.requests[0]) == HOUSE + proven[:8]
 
 
+@pytest.mark.slow
 def test_the_record_says_why_each_was_left_out(market, sync, brain):
     dear, poster, *_ = workers(market, sync, *[PROVEN] * 4)
     market.send(market.staking.call("setPrice", 10 * USDG + 1), dear)
@@ -78,6 +80,7 @@ def test_the_record_says_why_each_was_left_out(market, sync, brain):
     assert sorted(reasons) == sorted(HOUSE)
 
 
+@pytest.mark.slow
 def test_a_worker_that_twice_did_not_deliver_rests_for_seven_days(market, sync, brain):
     absent, *_ = workers(market, sync, (9, 0), PROVEN, PROVEN)
     for number in (market.post(), market.post()):
@@ -121,6 +124,7 @@ def test_the_wait_after_a_hold_doubles_from_ten_minutes_to_six_hours():
     assert minutes == [10, 20, 40, 320, 360, 360]
 
 
+@pytest.mark.slow
 def test_a_held_hire_is_asked_again_only_after_its_wait(market, sync, brain, jev):
     workers(market, sync, PROVEN, PROVEN)
     jev.answer([0.57, 0.43])

@@ -32,6 +32,7 @@ def run_until_recorded(market, sync, decisions):
             Job.objects.wake()
 
 
+@pytest.mark.slow
 def test_a_decliner_is_not_offered_again_and_gets_no_mark(market, brain, jev, verified):
     market.configure(brain="", trusted_origins=())
     first, second, third = (proven(market, market.new_account()) for _ in range(3))

@@ -152,6 +152,7 @@ def freezable(market):
     market.send(market.usdg.call("transfer", market.poster, 20 * USDG), market.deployer)
 
 
+@pytest.mark.slow
 def test_a_frozen_poster_or_fee_recipient_holds_up_nobody_else(freezable, market, brain, jev, later):
     treasury = market.executor.address
     for grade, frozen in ((REJECT, market.poster), (REJECT[::-1], treasury)):

@@ -87,6 +87,7 @@ def test_a_weak_ruling_keeps_the_grade(market, brain, jev):
         (SCHEMA, "{}", "shape"),
     ],
 )
+@pytest.mark.slow
 def test_work_that_fails_its_tests_is_refused_at_every_stage_whatever_jev_says(
     market, brain, jev, brief, work, test
 ):
@@ -103,6 +104,7 @@ def test_work_that_fails_its_tests_is_refused_at_every_stage_whatever_jev_says(
     assert (len(jev.requests), task().status) == (3, Status.REFUNDED)
 
 
+@pytest.mark.slow
 def test_code_runs_on_the_sandbox_queue_and_delays_no_other_grade(market, sync, brain, jev):
     market.delivered("```python\ndef double(n): return 2 * n\nprint('ran')\n```", brief=CODE)
     market.delivered("13")

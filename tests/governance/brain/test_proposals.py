@@ -107,6 +107,7 @@ def test_an_application_is_asked_its_own_question_and_lets_the_worker_in(market,
     assert market.read(market.board.call("workerAllowed", market.worker))
 
 
+@pytest.mark.slow
 def test_a_kept_call_that_is_proposed_again_is_asked_afresh(market, brain, jev, fee):
     for answer in ("keep", "keep", "adopt"):
         jev.answer(answer)
@@ -199,6 +200,7 @@ def test_a_rebuilt_mirror_asks_and_alerts_nothing_again(market, brain, jev, fee)
     assert (len(jev.requests), Alert.objects.count(), market.head()) == before
 
 
+@pytest.mark.slow
 def test_a_reorg_that_drops_the_decision_keeps_its_answer(market, brain, jev, fee):
     market.propose(fee)
     proposed_at = market.head()

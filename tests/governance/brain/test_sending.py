@@ -94,6 +94,7 @@ def test_transactions_stored_before_tries_were_numbered_carry_on(market, proxy, 
     assert (len(jev.requests), Transaction.objects.count(), statuses()) == (1, 2, [Status.GRADED])
 
 
+@pytest.mark.slow
 def test_a_call_that_reverts_among_many_that_succeed_is_told_apart(market, proxy, sync, brain, short_runs):
     for _ in range(4):
         market.post(duration=HOUR)
@@ -252,6 +253,7 @@ def test_many_transactions_are_in_flight_before_any_is_mined(market, sync, brain
     assert market.node.nonce(market.brain, "pending") - market.node.nonce(market.brain) == 3
 
 
+@pytest.mark.slow
 def test_an_obsolete_transactions_nonce_is_filled_with_a_self_transfer(market, proxy, sync, brain, jev):
     worker = market.enrol()
     number = market.post()
@@ -270,6 +272,7 @@ def test_an_obsolete_transactions_nonce_is_filled_with_a_self_transfer(market, p
     assert (jev.states[-1]["result"], grades(), statuses()) == ("other work", 1, [Status.GRADED])
 
 
+@pytest.mark.slow
 def test_a_nonce_that_the_key_used_elsewhere_and_a_reorg_freed_is_filled(
     market, brain, jev, short_runs, monkeypatch
 ):
@@ -307,6 +310,7 @@ def test_the_price_of_gas_does_not_feed_on_our_own_transactions(market, brain):
     assert prices[-1] <= prices[0] * 2
 
 
+@pytest.mark.slow
 def test_a_settlement_that_reverts_shows_its_cause_slows_down_and_blocks_nothing(market, proxy, brain):
     def frozen(params, forward):
         if params[0]["data"] == "0x" + market.board.call("finalize", 1).data.hex():

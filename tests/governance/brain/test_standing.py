@@ -108,6 +108,7 @@ def test_strangers_refunds_bring_a_weekly_retest_after_newcomers_and_never_unpro
     assert (house_hires(), row(victim).standing) == ([new, victim, victim], Standing.PROVEN)
 
 
+@pytest.mark.slow
 def test_a_worker_that_fails_its_retest_is_no_longer_proven(market, sync, house):
     careless, _ = workers(market, sync, (3, 1), PROVEN)
     reject(market, careless, market.poster, market.poster)

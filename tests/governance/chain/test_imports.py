@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from portal.checkout import ROOT
 
 # One thread is partway through eth_account when the other asks for eth_account.messages.
@@ -26,6 +28,7 @@ with ThreadPoolExecutor(2) as pool:
 """
 
 
+@pytest.mark.slow
 def test_two_first_requests_can_import_the_libraries_at_once():
     done = subprocess.run([sys.executable, "-c", RACE], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -88,6 +88,7 @@ def test_an_earlier_attempt_that_was_mined_is_not_repeated(market, transactor, c
     assert market.node.nonce(transactor.address) == 1
 
 
+@pytest.mark.slow
 def test_what_the_key_sent_elsewhere_is_left_to_be_mined_first(market, transactor, proxy, call):
     market.node.request("evm_setAutomine", False)
     other = signed_now(transactor, RawCall(market.admin))

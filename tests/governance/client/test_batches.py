@@ -70,6 +70,7 @@ def test_an_empty_cell_that_would_leave_a_gap_in_a_brief_is_named_before_posting
     assert warning.startswith("word is empty in 1 of the rows, first in row 5,")
 
 
+@pytest.mark.slow
 def test_each_row_is_posted_once_through_a_kill_at_any_point(market, post, file):
     journal = file.with_name(f"rows.csv.{market.network.chain_id}.journal")
     for number, sent in [(1, 1), (2, 0), (2, 1), (3, 2)]:

@@ -227,6 +227,7 @@ def test_hires_are_found_in_every_set_through_a_public_node(bench, market, publi
         bench.said(f"Task {old} of set {market.network.sets[1].release}: delivered")
 
 
+@pytest.mark.slow
 def test_an_idle_worker_makes_one_call_a_poll_however_many_blocks_pass(bench, market, public_node):
     node, stop, polls = public_node(replace(DRPC, calls=None)), threading.Event(), []
     market.skip(30 * DAY)

@@ -149,6 +149,7 @@ def test_an_action_with_no_rule_may_make_only_the_call_of_its_name_with_the_valu
             check(action, fields, *calls)
 
 
+@pytest.mark.slow
 def test_nothing_is_signed_for_a_portal_that_lies(market, client_of, served):
     market.hire(task := market.post(), market.enrol())
     nonce, delivery = market.node.nonce(market.worker), {"task": task, "text": "13"}

@@ -56,6 +56,7 @@ def test_nothing_is_committed_without_a_source():
 
 
 @pytest.mark.parametrize("name", EVERY_SOURCE)
+@pytest.mark.slow
 def test_the_contract_fits_in_24_kb_with_its_immutables(name):
     assert len(bytes.fromhex(built(name)["bytecode_runtime"][2:])) + 8 * 32 <= 24_576
 

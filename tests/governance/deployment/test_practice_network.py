@@ -7,6 +7,7 @@ from governance.chain.reverts import Revert
 from tests.support.market import BRAIN, DAY, USDG
 
 
+@pytest.mark.slow
 def test_a_worker_is_paid_after_a_dispute_and_an_appeal(market):
     worker = market.enrol(market.new_account())
     before = market.balance(worker)

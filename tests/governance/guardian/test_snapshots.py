@@ -136,6 +136,7 @@ def test_a_change_behind_an_expired_one_with_a_shorter_timelock_is_found(market,
     assert news(start().read_getters()) == ["Change 1 is queued"]
 
 
+@pytest.mark.slow
 def test_the_link_the_desk_the_api_the_feeds_and_each_way_to_veto_work(market, start, client):
     market.queue(fee(market, 900))
     portal = start()
@@ -247,6 +248,7 @@ def test_a_timelock_that_has_changed_since_neither_repeats_an_alert_nor_loses_a_
     assert (reminder.title[:19], reminder.severity) == ("Change 1 can run in", "critical")
 
 
+@pytest.mark.slow
 def test_grave_flags_that_only_the_history_shows_share_one_alert(market, start):
     market.allow(market.worker)
     twins = [market.worker[:12] + digit * 20 + market.worker[32:] for digit in "01"]

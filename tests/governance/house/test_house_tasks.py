@@ -128,6 +128,7 @@ def test_a_worker_that_keeps_failing_gets_one_task_a_week():
     assert not failing.why_no_task(100 + BREAK)
 
 
+@pytest.mark.slow
 def test_a_worker_that_fails_every_other_house_task_reaches_a_limit(market, house, sync, client):
     [farmer, *_] = workers(market, sync, (7, 8), (3, 0), (3, 0))
     deliver_all(market, house)
@@ -149,6 +150,7 @@ def test_house_tasks_that_keep_going_to_a_rival_stop_for_the_week(market, house,
     assert "that were meant for it went to others" in words(client, f"/workers/{ignored}/")
 
 
+@pytest.mark.slow
 def test_nothing_is_posted_that_would_go_to_a_worker_who_has_done_enough(market, house, sync):
     done, _ = workers(market, sync, (0, 0), (1, 0))
     for _ in range(3):
@@ -166,6 +168,7 @@ def test_a_bounty_is_an_even_share_within_the_bounds():
     ]
 
 
+@pytest.mark.slow
 def test_the_operators_dataset_is_used_first_and_each_row_once(market, house):
     row = Row(2, {"brief": "What is the capital of Peru?", "answer_key": "Lima"})
     supply_house_tasks(import_rows([row], "capitals.csv").version)

@@ -136,6 +136,7 @@ def test_times_on_the_logs_are_used_as_they_are(market, public_node, log_times):
     assert not blocks_of("WorkerHired") & headers_asked(node).keys()
 
 
+@pytest.mark.slow
 def test_a_sync_that_keeps_failing_and_restarting_gets_there_and_shows_how_far_it_is(
     market, public_node, monkeypatch
 ):

@@ -15,6 +15,7 @@ OURS = naming(PAYEE, text=with_fee_cap(2)).replace("BrainChain Portal", "Riversi
 OURS = OURS.replace('contact = ""', 'contact = "stewards@example.org"')
 
 
+@pytest.mark.slow
 def test_an_amendment_goes_from_the_editor_to_the_desk_and_the_versions_page(act, market, brain, client):
     assert act(EDITOR, market.proposer, rationale=WHY).blocker.startswith("Edit the text.")
     assert "Did you mean fee?" in act(EDITOR, market.proposer, text=FIRST.replace("fee =", "fees =")).text

@@ -35,6 +35,7 @@ def post(client, action, sender, **fields):
     return client.post(f"/api/v1/transactions/{action}/", {"from": sender, **fields}, "application/json")
 
 
+@pytest.mark.slow
 def test_objections_follow_a_proposal_to_the_desk_by_stake_and_never_reach_the_judge(
     act, market, brain, jev, client, admin_client
 ):

@@ -148,6 +148,7 @@ def test_only_the_poster_raises_the_bar_and_only_upwards(act, market):
     assert market.task(1)["gradeThresholdBps"] == 8_550
 
 
+@pytest.mark.slow
 def test_a_poster_disputes_and_then_appeals_with_a_bond(act, market):
     task = market.delivered()
     market.grade(task)

@@ -65,6 +65,7 @@ def test_two_owners_sign_a_veto_in_turn_and_a_stranger_sends_it(act, market, saf
     assert client.get(LIST).json()["results"] == []
 
 
+@pytest.mark.slow
 def test_only_an_owners_signature_over_this_very_transaction_is_kept(market, safe, client, sync):
     sync()
     owner, body = safe.owners[0], {"from": safe.owners[0], "reason": "Wait."}

@@ -103,6 +103,7 @@ def test_both_sides_are_heard_at_the_ruling_and_the_appeal(act, market, brain, j
 
 
 @on_both_releases
+@pytest.mark.slow
 def test_a_program_disputes_and_answers_and_one_sides_blocked_text_silences_only_itself(
     market, client_of, brain, jev
 ):

@@ -56,6 +56,7 @@ def test_the_endpoint_runs_the_work_once_and_only_for_the_hired_worker(market, c
     assert (second["trial"], len(second["steps"]), runs) == (first["trial"], 1, [WRONG])
 
 
+@pytest.mark.slow
 def test_a_busy_sandbox_or_a_spent_allowance_skips_the_trial_and_not_the_delivery(
     act, market, runs, settings
 ):

@@ -2,6 +2,8 @@
 
 import html
 
+import pytest
+
 from governance.chain.units import checksum
 from tests.support.api import sign_in
 from tests.support.market import DAY, HOUR, USDG, on_the_old_release
@@ -76,6 +78,7 @@ def test_a_refused_payment_is_shown_as_owed_until_anyone_claims_it(act, market, 
     assert link not in read(client, f"/accounts/{market.poster}/")
 
 
+@pytest.mark.slow
 def test_a_poster_hears_what_both_bonds_risk_and_what_became_of_them(act, market, client, sync):
     task = market.delivered()
     market.grade(task)

@@ -17,6 +17,7 @@ def download(client, name):
     return reply.getvalue().decode("utf-8-sig")
 
 
+@pytest.mark.slow
 def test_exports_hold_the_list_in_batches_and_withhold_what_it_withholds(
     market, brain, jev, client, monkeypatch
 ):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from decisions.documents.result import result_hash
 from governance.chain.units import checksum
 from portal.search.indexing import update_index
@@ -8,6 +10,7 @@ from tests.support.history import FORMULA, SECRET, make_history
 from tests.support.market import BRAIN, BRIEF, USDG
 
 
+@pytest.mark.slow
 def test_a_task_tells_what_happened_and_what_happens_next(market, brain, jev, client):
     history = make_history(market, brain, jev)
     paid = get(client, f"tasks/{history.paid}/")
@@ -47,6 +50,7 @@ def test_a_task_tells_what_happened_and_what_happens_next(market, brain, jev, cl
     assert "at most 200" in get(client, f"search/?q={'a' * 201}", 409)["error"]
 
 
+@pytest.mark.slow
 def test_only_the_worker_gets_withheld_work_and_never_under_the_public_etag(market, brain, jev, client):
     task = make_history(market, brain, jev).rejected
     (grade,) = ids(client, "decisions/?outcome=rejected")

@@ -39,6 +39,7 @@ def test_a_keystore_is_private_opens_with_its_password_and_is_never_overwritten(
         output_of("key", "new", file)
 
 
+@pytest.mark.slow
 def test_send_explains_itself_from_the_portals_list_and_asks_first(
     market, served, run_as, tmp_path, monkeypatch
 ):
@@ -72,6 +73,7 @@ def test_send_explains_itself_from_the_portals_list_and_asks_first(
     assert not Objection.objects.standing().exists()
 
 
+@pytest.mark.slow
 def test_a_column_supplies_sealed_keys_and_open_tasks_can_be_recalled(
     market, run_as, batch, served, tmp_path
 ):
@@ -92,6 +94,7 @@ def test_a_column_supplies_sealed_keys_and_open_tasks_can_be_recalled(
     assert run_as(market.poster, *batch, "--key-column", "country", "--retry")["tasks"] == [4, 2, 5]
 
 
+@pytest.mark.slow
 def test_a_row_whose_sealed_tests_are_public_is_retried_only_with_new_ones(market, run_as, batch, tmp_path):
     (tmp_path / "rows.csv").write_text("city,country\nOslo,Norway\n")
     (tests := tmp_path / "tests.py").write_text('assert country("{{ city }}") == "{{ country }}"')

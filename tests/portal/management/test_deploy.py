@@ -67,6 +67,7 @@ def operator(market, tmp_path, settings):
     return Operator(market, tmp_path)
 
 
+@pytest.mark.slow
 def test_a_founders_constitution_goes_on_chain_and_a_successor_takes_the_version_in_force(operator):
     file = operator.out.with_name("ours.toml")
     file.write_text(with_fee_cap(2).replace("fee =", "fees ="))
@@ -270,6 +271,7 @@ def test_a_successor_keeps_the_old_sets_and_the_terms_that_they_came_to(operator
     assert new.read(new.board.call("feeRouter")) == new.executor.address
 
 
+@pytest.mark.slow
 def test_a_network_on_the_first_release_moves_to_the_new_rules_with_its_task_and_treasury(operator, market):
     terms = Terms(
         grade_window=6 * HOUR, rule_window=5 * HOUR, house_tasks_per_day=5, house_spend_per_day=10 * USDG

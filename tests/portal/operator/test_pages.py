@@ -135,6 +135,7 @@ def test_exact_checks_name_the_rows(staff):
     assert "Row 4: nothing in a" in text
 
 
+@pytest.mark.slow
 def test_a_semantic_check_runs_past_200_rows_and_its_results_download(staff, dataset_of, jev):
     dataset_of(250)
     jev.answer(SURE)

@@ -230,6 +230,7 @@ def junk_records():
     yield panel_grade() | {"probabilities": options}
 
 
+@pytest.mark.slow
 def test_no_junk_record_breaks_a_page(market, sync, client):
     for place, junk in enumerate(junk_records()):
         kind = {"change": CHANGE, "grade": GRADE}[junk["kind"]] if isinstance(junk, dict) else HIRE

@@ -1,5 +1,7 @@
 """Every list, feed, alert and command gives the same account of what a call did."""
 
+import pytest
+
 from governance.archive.reviews import review_change, review_proposals
 from governance.chain.identifiers import house_model_id
 from governance.guardian.announcer import Announcer
@@ -14,6 +16,7 @@ def titles(client, things):
     return [each["review"]["title"] if "review" in each else each["title"] for each in listed]
 
 
+@pytest.mark.slow
 def test_a_change_is_told_from_the_values_just_before_it_ran(market, brain, sync, client):
     treasury, announcer = market.executor.address, Announcer(market.network)
     market.force(market.board.call("setFee", 250, treasury))

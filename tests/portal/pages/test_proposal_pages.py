@@ -31,6 +31,7 @@ def test_the_page_leads_with_the_call_and_not_the_claim(market, sync, fee, clien
     assert read(client, "/proposals/").rows[0].startswith("Raise the fee from 3% to 5%")
 
 
+@pytest.mark.slow
 def test_before_is_live_while_pending_and_as_judged_afterwards(market, brain, sync, fee, client):
     market.propose(fee(100))
     brain()
@@ -116,6 +117,7 @@ def test_a_number_under_the_wrong_list_redirects(market, sync, fee, client):
     assert len(read(client, "/proposals/").rows) == len(read(client, "/applications/").rows) == 1
 
 
+@pytest.mark.slow
 def test_the_list_filters_by_state_and_address(market, brain, sync, fee, client):
     market.propose(fee(100))
     brain()

@@ -213,6 +213,7 @@ def test_the_list_is_filtered_and_junk_gets_a_message(market, sync, client):
     assert "Give a worker's address" in words(client, "/tasks/?worker=bob")
 
 
+@pytest.mark.slow
 def test_queries_do_not_grow_with_the_data(market, sync, client):
     task = market.post()
     urls = ["/tasks/", f"/tasks/{task}/", "/workers/", "/workers/claude/", f"/accounts/{market.poster}/"]

@@ -76,6 +76,7 @@ def test_no_other_network_has_the_controls_or_the_banner(market, sync, client):
     assert {each.status_code for each in posts} == {404}
 
 
+@pytest.mark.slow
 def test_a_task_that_went_to_a_sample_worker_says_that_it_is_a_script(
     market, sync, client, settings, tmp_path
 ):

@@ -34,6 +34,7 @@ def test_names_that_look_alike_are_one_name():
     )
 
 
+@pytest.mark.slow
 def test_a_name_belongs_to_the_first_worker_whose_application_gave_it(market, sync, client):
     first, second = market.worker, market.new_account()
     for account, name in ((first, "Sonnet mill"), (second, "S0nnet Mill")):

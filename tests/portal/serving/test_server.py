@@ -145,6 +145,7 @@ def test_what_is_too_long_is_refused_unread_and_a_file_arrives_whole(site):
     assert site.http.get(f"{site.settings.STATIC_URL}js/{file.name}").content == file.read_bytes()
 
 
+@pytest.mark.slow
 def test_only_pages_with_nothing_personal_are_shared_and_only_within_their_second(site):
     def twice(path, **headers):
         answers = []

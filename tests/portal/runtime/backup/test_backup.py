@@ -145,6 +145,7 @@ def test_nothing_is_ever_overwritten(file, settings):
     assert (key.read_text(), DatabaseSchema().is_empty()) == ("new", True)
 
 
+@pytest.mark.slow
 def test_a_damaged_backup_restores_nothing(file):
     Dataset.objects.create(name="read before the damage")
     Record.objects.create(payload_hash="kept", body=bytes(range(256)))
