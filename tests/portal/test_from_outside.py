@@ -67,6 +67,7 @@ def test_a_proposal_is_decided_published_queued_and_then_vetoed_or_run(jev, star
     assert [each for each in told if each not in Shown(page).text] == []
     assert all(each.hex() in page for each in (payload_hash, input_hash, event.transactionHash))
 
+    appeal_bond = outsider.word(1, "TaskBoard", "appealConfig()")
     queue(outsider, outsider.message("TaskBoard", "setAppealConfig((uint64,uint16))", [9_000, 2_000]), 2)
     outsider.send("guardian", "GuardianGate", "veto(uint256,string)", 2, "No need.")
     queue(outsider, outsider.message("TaskBoard", "setFee(uint16,address)", [100, router]), 3)
@@ -82,5 +83,6 @@ def test_a_proposal_is_decided_published_queued_and_then_vetoed_or_run(jev, star
     wait_for(lambda: len(ran()) >= 2)
     assert ran() == [1, 3]
     assert outsider.word(0, "TaskBoard", "feeBps()") == 100
+    assert outsider.word(1, "TaskBoard", "appealConfig()") == appeal_bond != 2_000
     assert len(jev.requests) == 3
     assert "Traceback" not in product.log
