@@ -142,7 +142,7 @@ class AlertSender:
 
 
 def _identity(alert: Alert) -> tuple[datetime, str]:
-    """One that is not stored has no id, and a key can pass to a later reminder."""
+    """One that is not stored has no id. A key can pass to a later reminder, and many can share a time."""
     return alert.raised_at, alert.key
 
 

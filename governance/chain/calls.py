@@ -8,9 +8,6 @@ from typing import Any, Protocol
 from governance.chain.abi import INTERFACES, Member, Param
 from governance.chain.imports import IMPORTING
 
-# eth_abi, which is web3's codec, takes a quarter of a second to import, and most commands never need it.
-# The package is imported, and not a module in it, which could deadlock with a thread that is importing web3.
-
 
 class Undecodable(ValueError):
     """The bytes are not an encoding of the expected types."""
