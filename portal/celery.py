@@ -39,7 +39,7 @@ def refuse_to_start_unfit(sender: Any, **kwargs: object) -> None:
         sys.exit(str(error))
     if is_brain:
         # Otherwise the first decision waits most of a second for them.
-        for module in ("governance.brain.worker", "eth_account"):
+        for module in ("governance.brain.worker", "governance.chain.provider", "eth_account"):
             import_module(module)
 
 

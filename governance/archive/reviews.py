@@ -70,7 +70,7 @@ class Reviewer:
             if amendment or case.decision or not case.change:
                 return review_amendment(call, amendment)
         facts = self._with_circumstances(case, live)
-        reviews = [review(call, facts, each) for each in dict.fromkeys(floors)]
+        reviews = [review(call, facts, each) for each in floors]
         return next((each for each in reviews if each.keeps_floors), reviews[0])
 
     def _with_circumstances(self, case: CallCase, live: Live | None) -> Live:
@@ -115,7 +115,8 @@ def review_change(change: Change, now: int) -> Reviewed:
 
 def review_changes(changes: Sequence[Change], now: int) -> list[Reviewed]:
     """In the order given."""
-    decisions = Decision.objects.in_bulk({each.decision_id for each in changes} - {None})
+    decisions = {each.decision_id: each.decision for each in changes if Change.decision.is_cached(each)}
+    decisions |= Decision.objects.in_bulk({each.decision_id for each in changes} - {None, *decisions})
     cases = [CallCase(each.set_number, each.call, decisions.get(each.decision_id), each) for each in changes]
     return review_cases(cases, now)
 

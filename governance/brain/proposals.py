@@ -92,15 +92,11 @@ def _decide(context: StepContext, proposal: Proposal) -> Next:
     if not ask.stopped and (reason := calls.why_overtaken(context.network, proposal)):
         stop(ask, f"{reason} The bond returns.")
     if ask.stopped and proposal.contracts.features.dismissing:
-        return send(
-            context, proposal.contracts.bonds.call("dismiss", proposal.number), [_still_open(proposal)]
+        dismiss = proposal.contracts.bonds.call("dismiss", proposal.number)
+        return keys.unable_to_decide(context, proposal.set_number) or send(
+            context, dismiss, [_still_open(proposal)], not_after=proposal.deadline
         )
     if not ask.record_id:
-        if ask.stopped and proposal.contracts.features.dismissing:
-            dismiss = proposal.contracts.bonds.call("dismiss", proposal.number)
-            return keys.unable_to_decide(context, proposal.set_number) or send(
-                context, dismiss, [_still_open(proposal)], not_after=proposal.deadline
-            )
         if ask.stopped:
             return Wait(ask.stopped, until=proposal.deadline + 1)
         if shared_limits.is_behind_undecided(proposal, context.now) or shared_limits.is_behind_adopted(

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from governance.alerts import Severity, quoted, raise_alert
 from governance.brain.context import StepContext
-from governance.brain.transactions import still_hold
+from governance.brain.transactions import following, still_hold
 from governance.chain.abi import LOG
 from governance.chain.blocks import Receipt
 from governance.chain.logs import Log, decode_event
@@ -137,7 +137,7 @@ def _decision_number(transaction: Transaction, logs: Iterable[Log]) -> int | Non
 
 
 def _note_mined(succeeded: dict[Transaction, list[Log]]) -> None:
-    """A `record` gets its decision's number, and wakes its job, which can now apply the decision.
+    """A `record` gets its decision's number, and the call that applies it is wanted or its job is woken.
 
     After any other call the mirror wakes the job, with the new state to show it.
     """
@@ -150,4 +150,6 @@ def _note_mined(succeeded: dict[Transaction, list[Log]]) -> None:
             changed_at=timezone.now(),
             decision_number=Case(*numbers, default=None, output_field=BigIntegerField()),
         )
-        Job.objects.filter(about__in=[each.about for each in records]).wake()
+        applying = [following(each, number) for each, number in records.items() if each.then]
+        Transaction.objects.bulk_create(applying, ignore_conflicts=True)
+        Job.objects.filter(about__in=[each.about for each in records if not each.then]).wake()

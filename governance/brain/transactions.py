@@ -21,8 +21,8 @@ from governance.brain import keys
 from governance.brain.context import StepContext
 from governance.chain.calls import Call, Contract
 from governance.chain.rpc import Node
-from governance.models import Ask, Decision, Task, Transaction
-from governance.models.decisions import KIND_OF_STAGE
+from governance.models import Ask, Decision, Job, Task, Transaction
+from governance.models.decisions import KIND_OF_STAGE, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.provenance import Origin
 from governance.models.transactions import IN_FLIGHT, Progress
@@ -107,6 +107,7 @@ def record_answer(
     *,
     since: int,
     not_after: int,
+    then: Mapping[str, Any] | None = None,
 ) -> int | Next:
     """Put a stored answer in the decision log, once. Returns its decision's number when it has one.
 
@@ -126,7 +127,8 @@ def record_answer(
     )
     # If an earlier try was mined after all, and we have not seen it, this no longer holds.
     nothing_since = expect(log.call("latestOf", ask.subject, kind), earlier[-1].number if earlier else 0)
-    mined = _mined(context, call, [*conditions, nothing_since], not_after=not_after, again=len(ours))
+    conditions = [*conditions, nothing_since]
+    mined = _mined(context, call, conditions, not_after=not_after, again=len(ours), then=then)
     if isinstance(mined, Next):
         return mined
     assert mined.decision_number
@@ -141,13 +143,61 @@ def _stands(decision: Decision) -> bool:
 def record_and_apply(
     context: StepContext, task: Task, ask: Ask, function: str, *, since: int, not_after: int
 ) -> Next:
-    """Record an answer about a task, and then call the board's `function` with its decision."""
+    """Record an answer about a task, and then call the board's `function` with its decision.
+
+    The sender makes the first try at that call by itself, which saves the job a run. Not so for a hire,
+    whose worker may have become unfit meanwhile.
+    """
     unchanged, on_task = same_task(task), Decision.objects.filter(task_id=task.id).order_by("id")
-    number = record_answer(context, ask, on_task, [unchanged], since=since, not_after=not_after)
+    board = task.contracts.board
+    then = {
+        "call": [board.name, board.address, function, task.number],
+        "conditions": [unchanged, expect(board.call("paused"), False)],
+        "decision": holds_answer(context, ask, 0),
+    }
+    at_once = None if ask.stage == Stage.HIRE else then
+    number = record_answer(context, ask, on_task, [unchanged], since=since, not_after=not_after, then=at_once)
     if isinstance(number, Next):
         return number
-    apply = task.contracts.board.call(function, task.number, number)
-    return send(context, apply, [unchanged, holds_answer(context, ask, number)], not_after=not_after)
+    return send(context, *_applying(then, number), not_after=not_after)
+
+
+def _applying(then: Mapping[str, Any], number: int) -> tuple[Call, list[Condition]]:
+    """The call that applies the decision with this number, and its conditions."""
+    (name, address, function, task), (*view, _, answer) = then["call"], then["decision"]
+    call = Contract(name, address).call(function, task, number)
+    return call, [*then["conditions"], [*view, [number], answer]]
+
+
+def following(record: Transaction, number: int) -> Transaction:
+    """The unsaved transaction that applies the decision which `record` has made."""
+    return _wanted(record, record.sender, *_applying(record.then, number), record.not_after)
+
+
+def _purpose(sender: str, call: Call, again: int) -> str:
+    return keccak_hex(f"{sender}{call.to}{again}".encode() + call.data)
+
+
+def _wanted(
+    cause: Job | Transaction,
+    sender: str,
+    call: Call,
+    conditions: Sequence[Condition],
+    not_after: int,
+    again: int = 0,
+) -> Transaction:
+    return Transaction(
+        sender=sender,
+        about=cause.about,
+        account=cause.account,
+        purpose=_purpose(sender, call, again),
+        attempt=0,
+        to=call.to,
+        data=call.data,
+        function=call.function.name,
+        conditions=conditions,
+        not_after=min(not_after, LAST_TIME),
+    )
 
 
 def _mined(
@@ -158,14 +208,14 @@ def _mined(
     not_after: int,
     sender: str = "",
     again: int = 0,
+    then: Mapping[str, Any] | None = None,
 ) -> Transaction | Next:
     """The call's transaction once it is mined. Until then, it sees that one is on its way.
 
     The sender is the brain unless one is named. The same call is made twice only with another `again`.
     """
     sender = sender or keys.brain_address(context.network)
-    purpose = keccak_hex(f"{sender}{call.to}{again}".encode() + call.data)
-    tries = list(Transaction.objects.filter(purpose=purpose).order_by("id"))
+    tries = list(Transaction.objects.filter(purpose=_purpose(sender, call, again)).order_by("id"))
     last = tries[-1] if tries else None
     if last and last.progress == Progress.MINED:
         has_read_since = context.cursor.current_at > last.changed_at.timestamp()
@@ -176,19 +226,10 @@ def _mined(
         if last and (wait := _before_another_try(context, last, len(tries))):
             return wait
         # Each try has its number, so of two runs that overlap, as when a lease is lost, only one adds it.
+        wanted = _wanted(context.job, sender, call, conditions, not_after, again)
+        wanted.attempt, wanted.then = len(tries), then
         with suppress(IntegrityError):
-            Transaction.objects.create(
-                sender=sender,
-                about=context.job.about,
-                account=context.job.account,
-                purpose=purpose,
-                attempt=len(tries),
-                to=call.to,
-                data=call.data,
-                function=call.function.name,
-                conditions=conditions,
-                not_after=min(not_after, LAST_TIME),
-            )
+            wanted.save()
     # After a crash just here, `wake_lost_senders` does this.
     wake_sender(sender)
     return Wait(f"Sending the call to {call.function.name}.", until=context.now + _until_next_look(last))

@@ -101,7 +101,7 @@ _FORMS: dict[Unit, tuple[Callable[[Any], str], Callable[[str], Any]]] = {
 Values = Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Field:
     """One argument of a setter, with the bounds that the contract puts on it."""
 
@@ -137,7 +137,7 @@ class Field:
         return value
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Setter:
     """A function that a change may call."""
 

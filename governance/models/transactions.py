@@ -32,6 +32,8 @@ class Transaction(models.Model):
     # What the chain must still say at each broadcast, and the last chain time for one.
     conditions = models.JSONField(default=list)
     not_after = models.BigIntegerField()
+    # For a `record` about a task: the call that applies the decision, to be sent once that has a number.
+    then = models.JSONField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     progress = models.CharField(max_length=8, choices=Progress, default=Progress.WANTED)

@@ -42,7 +42,7 @@ from portal.web.context import cursor_of
 from portal.web.lookup import row_or_404, set_number_or_404
 
 # Past these, changes get a line each, and then only a count.
-IN_FULL, LISTED = 12, 200
+IN_FULL, LISTED = 12, 100
 
 
 @never_cache

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Sequence
 
 from django.conf import settings
@@ -60,13 +61,14 @@ class Following:
         # These run as soon as the mirror changes, and otherwise by their own interval.
         self.reactions = [feed_loop()]
         self.mirroring = threading.Lock()
-        downloads: Loop = Loop("downloads", Downloader(network, lambda: downloads.woken.set()).step, 0.5)
+        downloader = Downloader(network, lambda: downloads.woken.set())
+        downloads: Loop = Loop("downloads", downloader.step, 0.5, can_wait=True)
         self.timers = [
             Loop("clock", ClockWatch().step, 1),
-            Loop("search", self._index, 1),
+            Loop("search", self._index, 1, can_wait=True),
             Loop("audit", Auditor(self.follower, self.mirroring).step, 1),
-            Loop("treasury", self._read_treasuries, 0.5),
-            Loop("verifier", Verifier(network, node).step, 0.5),
+            Loop("treasury", self._read_treasuries, 0.5, can_wait=True),
+            Loop("verifier", Verifier(network, node).step, 0.5, can_wait=True),
             downloads,
             Loop("objections", lambda: refresh_stakes(node), 5),
             *notification_loops(),
@@ -98,6 +100,7 @@ class Following:
             changed = self.follower.poll()
         self.mirror.interval = settings.FOLLOW_INTERVAL or self.follower.poll_interval
         if changed:
+            Loop.mirror_changed_at = time.monotonic()
             for loop in (*self.running, *self.reactions):
                 loop.woken.set()
         if not is_disk_full():

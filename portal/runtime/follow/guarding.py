@@ -29,7 +29,12 @@ def start_guarding(network: Network) -> list[Loop]:
     sending = Loop("alerts", AlertSender().send_due, 0.25)
     reactions = [
         Loop("guardian", _then_wake(announcer.announce, [sending.woken]), 1),
-        Loop("simulation", lambda: refresh_simulations(node, pending_changes(Cursor.load().now)), 2),
+        Loop(
+            "simulation",
+            lambda: refresh_simulations(node, pending_changes(Cursor.load().now)),
+            2,
+            can_wait=True,
+        ),
     ]
     watcher = Watcher(network, node)
     if settings.WATCHER_KEYSTORE:

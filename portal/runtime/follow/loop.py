@@ -1,6 +1,7 @@
 """The thread in which each of `follow`'s loops runs."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -14,19 +15,31 @@ from governance.mirror.fold import Gap
 logger = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 10
+# While the chain is busy, a loop that can wait rests this many times as long as it computed, up to a limit.
+REST_RATIO, LONGEST_REST = 9, 2
+BUSY_FOR = 1
 
 
 class Loop(threading.Thread):
-    """Takes a step every `interval` seconds, or at once when woken. After a failure it slows down."""
+    """Takes a step every `interval` seconds, or at once when woken. After a failure it slows down.
 
-    def __init__(self, name: str, step: Callable[[], object], interval: float) -> None:
+    The loops share one interpreter. One that `can_wait` leaves most of it to the others while events arrive.
+    """
+
+    mirror_changed_at = -math.inf
+
+    def __init__(
+        self, name: str, step: Callable[[], object], interval: float, *, can_wait: bool = False
+    ) -> None:
         super().__init__(name=name, daemon=True)
         self.step, self.interval, self.woken = step, interval, threading.Event()
+        self.can_wait = can_wait
 
     def run(self) -> None:
         failures = 0
         while True:
             self.woken.clear()
+            began = time.thread_time()
             try:
                 self.step()
             except Exception as error:
@@ -40,3 +53,5 @@ class Loop(threading.Thread):
             else:
                 failures = 0
                 self.woken.wait(self.interval)
+                if self.can_wait and time.monotonic() < Loop.mirror_changed_at + BUSY_FOR:
+                    time.sleep(min(REST_RATIO * (time.thread_time() - began), LONGEST_REST))

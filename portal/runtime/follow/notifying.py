@@ -20,7 +20,7 @@ def feed_loop() -> Loop:
             time.sleep(PAUSE)
         time.sleep(PAUSE)
 
-    return Loop("feed", catch_up, 1)
+    return Loop("feed", catch_up, 1, can_wait=True)
 
 
 def notification_loops() -> list[Loop]:
@@ -29,7 +29,7 @@ def notification_loops() -> list[Loop]:
             time.sleep(PAUSE)
 
     return [
-        Loop("notices", notify, 1),
+        Loop("notices", notify, 1, can_wait=True),
         Loop("reminders", remind_of_deadlines, 5),
         Loop("notifications", NoticeSender().send_due, 1),
         Loop("old notifications", forget_the_old, 60),

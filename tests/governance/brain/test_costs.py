@@ -11,8 +11,9 @@ from governance.chain.pacing import Priority, current_priority
 from governance.chain.rpc import node_for
 from governance.chain.sending import Transactor
 from governance.mirror.follower import Follower
-from governance.models import Job, Task
+from governance.models import Alert, Job, Task, Transaction
 from governance.models.tasks import Status
+from governance.models.transactions import Progress
 from governance.scheduling.leases import claim
 from governance.scheduling.waking import wake_sender
 from tests.support.public_node import DRPC, Limits
@@ -65,7 +66,34 @@ def test_a_decision_under_load_costs_at_most_eight_node_calls_with_the_mirrors_s
             decide_together(market, sync)
     assert Task.objects.filter(status=Status.GRADED).count() == 2 * AT_ONCE
     assert len(node.calls) <= 8 * AT_ONCE
-    assert len(queries) <= 50 * AT_ONCE
+    assert len(queries) <= 35 * AT_ONCE
+
+
+def test_the_sender_applies_a_grade_that_it_has_recorded_with_no_second_run_of_the_job(market, behind):
+    task = market.delivered()
+    behind(Limits(calls=None))
+    while not Job.objects.filter(about__startswith="sender:").exists():
+        worker.run_next_job()
+    with claim(Job.objects.filter(about__startswith="task:")):
+        worker.run_due_jobs()
+    assert market.task(task)["gradedAt"]
+
+
+def test_a_pause_between_a_record_and_its_use_holds_the_grade_and_raises_no_alarm(market, behind):
+    task = market.delivered()
+    _, sync = behind(Limits(calls=None))
+    while not Job.objects.filter(about__startswith="sender:").exists():
+        worker.run_next_job()
+    market.pause()
+    with claim(Job.objects.filter(about__startswith="task:")):
+        worker.run_due_jobs()
+    assert Transaction.objects.get(function="grade").progress == Progress.OBSOLETE
+    assert not Alert.objects.filter(key__startswith="refused:").exists()
+
+    market.pause(False)
+    sync()
+    worker.run_due_jobs()
+    assert market.task(task)["gradedAt"]
 
 
 def test_an_idle_brain_calls_no_node(market, behind):
