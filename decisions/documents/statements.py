@@ -1,9 +1,9 @@
-"""What a poster or a worker says to the judge in a dispute or an appeal, and the message that it signs."""
+"""Signed words: a statement to the judge in a dispute or an appeal, and an objection to a change."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-LONGEST = 1_000
+LONGEST = LONGEST_REASON = 1_000
 DISPUTE, APPEAL = "dispute", "appeal"
 
 Side = Literal["poster", "model"]
@@ -30,3 +30,16 @@ def statement_message(chain_id: int, board: str, task: int, result_hash: str, ki
     """What the author signs, with EIP-191. It holds the text itself, so that a wallet shows it."""
     lines = f"chain {chain_id}", f"board {board.lower()}", f"task {task}", f"result {result_hash.lower()}"
     return "\n".join(("BrainChain statement v1", *lines, f"kind {kind}", "", text))
+
+
+def _on_board(statement: str, chain_id: int, board: str) -> str:
+    return f"{statement}\nChain: {chain_id}\nTask board: {board.lower()}"
+
+
+def objection_message(chain_id: int, board: str, kind: str, number: int, reason: str) -> str:
+    """`kind` is `proposal` or `change`."""
+    return f"{_on_board(f'I object to {kind} {number}.', chain_id, board)}\n\n{reason}"
+
+
+def withdrawal_message(chain_id: int, board: str, objection: int) -> str:
+    return _on_board(f"I withdraw objection {objection}.", chain_id, board)

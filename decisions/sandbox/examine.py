@@ -36,9 +36,9 @@ def needs_sandbox(brief: Brief, result_text: str) -> bool:
     return result.python_code(result_text) is not None
 
 
-def examine(brief: Brief, result_text: str, exact_key: str | None = None) -> Evidence:
-    """The evidence from the brief's public tests and a house task's `exact_key`."""
-    return find(brief, result_text, exact_key=exact_key).evidence
+def examine(brief: Brief, result_text: str) -> Evidence:
+    """The evidence from the brief's public tests."""
+    return find(brief, result_text).evidence
 
 
 def try_result(brief: Brief, result_text: str, wall_seconds: float | None = None) -> str | None:

@@ -20,6 +20,7 @@ from governance.chain.rpc import LogPager, Node, Pruned, Refused
 from governance.constitution.text import hash_of_text
 from governance.constitution.versions import Version, versions_from
 from governance.mirror.fold import DecodedEvent
+from governance.mirror.fold.decisions import decision_of
 from governance.models import Decision, Proposal, Task
 from governance.models.decisions import Kind, Stage
 from governance.models.events import block_of, position
@@ -28,7 +29,6 @@ from governance.models.tasks import Status
 
 # A range of blocks that every known provider serves in one request.
 SHORT_RANGE = 4_000
-_STAGES = {Kind.HIRE: Stage.HIRE, Kind.GRADE: Stage.GRADE, Kind.RULING: Stage.RULING}
 _THRESHOLDS = {
     Kind.HIRE: "hireThresholdBps",
     Kind.GRADE: "gradeThresholdBps",
@@ -110,8 +110,9 @@ class DecisionLookup:
         logged, is_used = self._read(log.call("get", number), board.call("decisionUsed", number))
         self.events.read_head()
         recorded = self.events.at(logged["recordedAt"], abi.LOG, "Recorded", number)
-        decision = self._decision(recorded, logged["recordedAt"])
-        task = self._task(decision, tasks) if decision.kind in _STAGES else None
+        decision = decision_of(recorded)
+        decision.recorded_at = logged["recordedAt"]
+        task = self._task(decision, tasks) if decision.kind != Kind.CHANGE else None
         facts = published_facts(
             self.network, decision, logged, text_of(recorded, "payloadURI"), task, self.node.now()
         )
@@ -162,21 +163,6 @@ class DecisionLookup:
             return self.node.read_all([call], block)[0], True
         except Pruned:
             return self.node.read(call), False
-
-    def _decision(self, recorded: DecodedEvent, recorded_at: int) -> Decision:
-        args = recorded.args
-        return Decision(
-            id=row_id(recorded.set_number, args["id"]),
-            first_event=recorded.position,
-            kind=args["kind"],
-            stage=_STAGES.get(args["kind"], Stage.CHANGE),
-            subject=args["subject"],
-            input_hash=args["inputHash"],
-            answer=args["answer"],
-            confidence_bps=args["confidenceBps"],
-            payload_hash=args["payloadHash"],
-            recorded_at=recorded_at,
-        )
 
     def _task(self, decision: Decision, tasks: int) -> Task | None:
         # The subject is a hash of the task's number, and the record may be missing or lie about it.

@@ -3,10 +3,7 @@
 from governance import provenance
 from governance.archive.reviews import review_change
 from governance.brain.context import StepContext
-from governance.brain.transactions import (
-    expect,
-    send,
-)
+from governance.brain.transactions import expect, send
 from governance.models import Change, Transaction
 from governance.scheduling.jobs import Done, Next, Retry, Wait
 
@@ -48,9 +45,7 @@ def _goes_first(context: StepContext, change: Change) -> Change | None:
     has the lower nonce, or has failed, and so holds up nothing.
     """
     earlier = Change.objects.pending(context.now).filter(
-        target=change.target,
-        selector=change.selector,
-        id__lt=change.id,
+        target=change.target, selector=change.selector, id__lt=change.id
     )
     for each in earlier.order_by("-id"):
         status, review = each.status(context.now), review_change(each, context.now).review

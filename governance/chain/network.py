@@ -27,6 +27,10 @@ class NetworkError(ValueError):
     """A network file is missing or wrong, or its node is not the chain that it names."""
 
 
+def _contract(name: str) -> cached_property[Contract]:
+    return cached_property(lambda contracts: contracts.contract(name))
+
+
 @dataclass(frozen=True, eq=False)
 class Contracts:
     """One contract set. Old sets have no staking, bonds or gate: ask `has` before using those."""
@@ -36,6 +40,15 @@ class Contracts:
     from_block: int
     addresses: Mapping[str, str]
     """By contract name, with the set's `BRAIN` token if it has one."""
+
+    board = _contract(abi.BOARD)
+    log = _contract(abi.LOG)
+    registry = _contract(abi.REGISTRY)
+    executor = _contract(abi.EXECUTOR)
+    staking = _contract(abi.STAKING)
+    bonds = _contract(abi.BONDS)
+    gate = _contract(abi.GATE)
+    brain_token = _contract("BRAIN")
 
     def has(self, name: str) -> bool:
         return name in self.addresses
@@ -47,38 +60,6 @@ class Contracts:
     def names(self) -> dict[str, str]:
         """The names of the set's own contracts, by address."""
         return {address: name for name, address in self.addresses.items() if name != "BRAIN"}
-
-    @property
-    def board(self) -> Contract:
-        return self.contract(abi.BOARD)
-
-    @property
-    def log(self) -> Contract:
-        return self.contract(abi.LOG)
-
-    @property
-    def registry(self) -> Contract:
-        return self.contract(abi.REGISTRY)
-
-    @property
-    def executor(self) -> Contract:
-        return self.contract(abi.EXECUTOR)
-
-    @property
-    def staking(self) -> Contract:
-        return self.contract(abi.STAKING)
-
-    @property
-    def bonds(self) -> Contract:
-        return self.contract(abi.BONDS)
-
-    @property
-    def gate(self) -> Contract:
-        return self.contract(abi.GATE)
-
-    @property
-    def brain_token(self) -> Contract:
-        return self.contract("BRAIN")
 
     @property
     def features(self) -> Features:

@@ -124,9 +124,9 @@ class Node:
             raise results[0]
         return results
 
-    def request_all(self, requests: Sequence[Request], kind: Any = Any) -> list[Any]:
+    def request_all(self, requests: Sequence[Request]) -> list[Any]:
         """As `batch`, but the first failure is raised."""
-        return _all(self.batch(requests, kind))
+        return _all(self.batch(requests))
 
     def _ask(self, method: str, *params: Any) -> Any:
         return _all(self.web3.each([(method, params)]))[0]
@@ -281,9 +281,6 @@ class Node:
 
     def has_code(self, address: str) -> bool:
         return bool(self._ask("eth_getCode", checksum(address), "latest"))
-
-    def send_raw(self, raw: bytes) -> None:
-        self._ask("eth_sendRawTransaction", raw)
 
     def send_unlocked(self, call: Sendable, sender: str, value: int = 0) -> str:
         """Send as an account that a development node holds. Returns the transaction's hash."""

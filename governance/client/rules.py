@@ -11,9 +11,15 @@ from typing import Any
 
 from decisions.documents import data_uri, result, seals
 from decisions.documents.brief import Brief
-from decisions.documents.objection import objection_message, withdrawal_message
 from decisions.documents.proposal import ApplicationText, ProposalText
-from decisions.documents.statements import APPEAL, DISPUTE, answer_to, statement_message
+from decisions.documents.statements import (
+    APPEAL,
+    DISPUTE,
+    answer_to,
+    objection_message,
+    statement_message,
+    withdrawal_message,
+)
 from decisions.keccak import keccak_hex
 from governance.chain import abi
 from governance.chain.calls import Call, Contract

@@ -12,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Count
 from django.utils import timezone
 
-from decisions.documents.objection import objection_message
+from decisions.documents.statements import objection_message
 from governance.alerts import Severity, quoted, raise_alert
 from governance.chain.identifiers import worker_id
 from governance.chain.network import current_network

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.utils import timezone
 
-from decisions.keccak import keccak_hex
 from governance.chain.calls import Sendable
 from governance.chain.identifiers import ZERO_ADDRESS
 from governance.chain.logs import decode_event
@@ -18,13 +17,13 @@ from governance.chain.units import checksum, usdg
 from governance.constitution import catalogue
 from governance.guardian.change_alerts import stage_of
 from governance.guardian.desk import PendingChange
+from governance.mirror.treasury import TRANSFER
 from governance.models import Cursor, Simulation
 
 FRESH_SECONDS = 10
 # A flood of changes must not crowd out the alerts, which run in the same process.
 _AT_ONCE = 20
 NOTHING_MOVES = "No funds move."
-_TRANSFER = keccak_hex(b"Transfer(address,address,uint256)")
 # The node is ahead of the mirror, which is about to show what became of the change.
 _OVERTAKEN = ("Closed", "Expired", "UnknownChange", "NotReady", "VetoedCall")
 
@@ -89,7 +88,7 @@ def _effects(node: Node, pending: PendingChange) -> list[str] | None:
             node, treasury, "0x" + log["topics"][1][26:], "0x" + log["topics"][2][26:], int(log["data"], 16)
         )
         for log in logs
-        if log["address"].lower() == current_network().usdg and log["topics"][0] == _TRANSFER
+        if log["address"].lower() == current_network().usdg and log["topics"][0] == TRANSFER
     ] or [NOTHING_MOVES]
     if call.setter is None:
         names = change.contracts.names

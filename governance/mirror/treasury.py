@@ -11,7 +11,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from django.db import transaction
-from django.db.models import F
 
 from decisions.backoff import backoff
 from decisions.batches import chunks, in_batches
@@ -28,7 +27,7 @@ from governance.mirror.fold import Gap
 from governance.mirror.follower import OVERLAP
 from governance.mirror.reading import by_position
 from governance.mirror.timestamps import HEADERS_A_REQUEST
-from governance.mirror.writing import Overtaken
+from governance.mirror.writing import Overtaken, move
 from governance.models import Cursor, Event, TreasuryCursor, TreasuryEntry
 from governance.models.events import position
 
@@ -42,12 +41,7 @@ FINAL_AFTER = HOUR // 2
 
 
 def _move(cursor: TreasuryCursor, **fields: object) -> None:
-    """Raises `Overtaken` if anything else has written to the treasury since the cursor was loaded."""
-    unmoved = TreasuryCursor.objects.filter(pk=cursor.pk, version=cursor.version)
-    if not unmoved.update(version=F("version") + 1, **fields):
-        raise Overtaken
-    for name, value in {**fields, "version": cursor.version + 1}.items():
-        setattr(cursor, name, value)
+    move(cursor, version=cursor.version + 1, **fields)
 
 
 class Treasury:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 
 from django.db import connection, transaction
-from django.db.models import F
 
 from decisions.batches import chunks
 from governance import provenance
@@ -30,6 +30,7 @@ from governance.models import (
     Task,
     Total,
     TrackRecord,
+    TreasuryCursor,
     UnknownDecision,
     Worker,
 )
@@ -61,22 +62,21 @@ class Overtaken(Exception):
     """Another process wrote to the mirror first. Load the cursor and start again."""
 
 
+def move(cursor: Cursor | TreasuryCursor, **fields: object) -> None:
+    """Change the cursor alone. Raises `Overtaken` if its version has changed since it was loaded."""
+    if not type(cursor).objects.filter(pk=cursor.pk, version=cursor.version).update(**fields):
+        raise Overtaken
+    vars(cursor).update(fields)
+
+
 @contextmanager
 def _writing(cursor: Cursor, **moved: object) -> Iterator[None]:
+    """A transaction that changes events or rows, and so the cursor's version."""
+    moved["version"] = cursor.version + 1
     with transaction.atomic():
-        if not Cursor.objects.filter(pk=1, version=cursor.version).update(version=F("version") + 1, **moved):
-            raise Overtaken
+        move(copy(cursor), **moved)
         yield
-    for name, value in {**moved, "version": cursor.version + 1}.items():
-        setattr(cursor, name, value)
-
-
-def move(cursor: Cursor, **fields: object) -> None:
-    """Change the cursor alone. Its version stays, since no event or row changes."""
-    if not Cursor.objects.filter(pk=1, version=cursor.version).update(**fields):
-        raise Overtaken
-    for name, value in fields.items():
-        setattr(cursor, name, value)
+    vars(cursor).update(moved)
 
 
 def _fold_stored(network: Network, events: Sequence[Event], state: StoredState | None = None) -> None:

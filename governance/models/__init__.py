@@ -7,6 +7,7 @@ totals. Every other table holds what the chain cannot give back, and has no fore
 from governance.models.advice import AdviceJob as AdviceJob
 from governance.models.alerts import Alert as Alert
 from governance.models.alerts import AlertDelivery as AlertDelivery
+from governance.models.alerts import Fault as Fault
 from governance.models.archive import AnswerKey as AnswerKey
 from governance.models.archive import Constitution as Constitution
 from governance.models.archive import Examination as Examination
@@ -30,7 +31,6 @@ from governance.models.events import Checkpoint as Checkpoint
 from governance.models.events import Cursor as Cursor
 from governance.models.events import Event as Event
 from governance.models.events import Outage as Outage
-from governance.models.faults import Fault as Fault
 from governance.models.feed import FeedEntry as FeedEntry
 from governance.models.feed import FeedProgress as FeedProgress
 from governance.models.guardian import Acceptance as Acceptance

@@ -88,3 +88,25 @@ class AlertDelivery(Leased):
 
     def __str__(self) -> str:
         return f"Delivery {self.id} to {self.channel}"
+
+
+class FaultName(models.TextChoices):
+    REDIS = "redis"
+    WORKERS = "workers"
+    WATCHER = "watcher"
+
+
+class Fault(models.Model):
+    """A fault that only one process can see, kept while it lasts so that every other can show it."""
+
+    name = models.CharField(max_length=16, primary_key=True, choices=FaultName)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def note(cls, name: FaultName, *, is_present: bool) -> None:
+        if is_present:
+            cls.objects.get_or_create(name=name)
+        elif fault := cls.objects.filter(name=name).first():
+            fault.delete()

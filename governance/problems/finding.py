@@ -21,7 +21,7 @@ from governance.chain.network import current_network
 from governance.chain.pauses import is_paused
 from governance.chain.units import checksum, duration
 from governance.models import Attempt, Audit, BrainKey, Cursor, Fault, Job, Settings, VerdictCount
-from governance.models.faults import FaultName
+from governance.models.alerts import FaultName
 
 # Audits come every five minutes, or every ten after a slow one.
 AUDIT_IS_OLD_AFTER = timedelta(minutes=30)

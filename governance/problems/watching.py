@@ -8,7 +8,7 @@ from decisions.jev import client
 from governance.alerts import Severity, raise_alert
 from governance.chain.units import DAY
 from governance.models import Alert, Audit, Cursor, Fault, Job
-from governance.models.faults import FaultName
+from governance.models.alerts import FaultName
 from governance.problems.finding import A_WHILE, Problem, current_problems, failed_attempt
 
 _PREFIX, _OVER = "problem:", ":over"

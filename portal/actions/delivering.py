@@ -22,7 +22,7 @@ from portal.presenters.judges import who_reads
 from portal.presenters.sealed import sealed_dispute_terms
 from portal.presenters.tasks import brief_of
 from portal.web.forms import TextField
-from portal.web.sandbox import sandbox_slot
+from portal.web.throttling import sandbox_slot
 
 # With less time than this left, none of it is spent in the sandbox.
 _LAST_SECONDS = 3 * TRIAL_SECONDS

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.core.validators import RegexValidator
 
-from decisions.documents.objection import LONGEST_REASON, withdrawal_message
+from decisions.documents.statements import LONGEST_REASON, withdrawal_message
 from decisions.text import storable
 from governance.chain.units import checksum
 from governance.guardian import objections

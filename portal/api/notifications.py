@@ -16,6 +16,7 @@ from governance.notifications import subscribing
 from governance.notifications.subscribing import MOST_TASKS, SubscriptionRefused, Topics
 from portal.accounts.sign_in import viewer_of
 from portal.api.errors import Conflict
+from portal.api.queries import checked_body
 from portal.api.serializers import BoardField, CamelCaseSerializer, OptionalTextField, Serializer, camel
 from portal.presenters.notifications import present_subscription, present_subscriptions
 from portal.web.lookup import row_or_404
@@ -96,11 +97,7 @@ class SubscriberView(APIView):
         return super().handle_exception(exc)
 
     def given(self, shape: type[Serializer]) -> tuple[dict[str, Any], Topics]:
-        serializer = shape(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        if self.request.data.keys() - serializer.fields.keys():
-            raise serializers.ValidationError(f"Use only {', '.join(serializer.fields)}.")
-        data = serializer.validated_data
+        data = checked_body(self.request, shape)
         tasks = [row_or_404(Task, each["id"], each.get("set")) for each in data["tasks"]]
         return data, Topics(data["own_address"], data["changes"], tasks)
 

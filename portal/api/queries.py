@@ -17,8 +17,11 @@ from rest_framework.response import Response
 from governance.chain.units import parse_address, parse_brain, parse_usdg
 from governance.models.indexes import first_rows
 from portal.api.errors import Conflict
-from portal.api.serializers import ADDRESS, camel
+from portal.api.serializers import ADDRESS, Serializer, camel
 from portal.web.paging import cursor_at, past_cursor
+
+if TYPE_CHECKING:
+    from rest_framework.views import APIView
 
 Json = dict[str, Any]
 
@@ -79,8 +82,13 @@ def cleaned(form: forms.BaseForm) -> Json:
     return form.cleaned_data
 
 
-if TYPE_CHECKING:
-    from rest_framework.views import APIView
+def checked_body(request: Request, shape: type[Serializer]) -> Json:
+    """Refuses a field that the serializer does not have."""
+    serializer = shape(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    if strays := sorted(request.data.keys() - serializer.fields.keys()):
+        raise ValidationError({strays[0][:40]: f"Use only {', '.join(serializer.fields)}."})
+    return dict(serializer.validated_data)
 
 
 def checked_query(request: Request, properties: dict[str, Json], required: Sequence[str] = ()) -> Json:
@@ -114,10 +122,6 @@ def _schemas(view: "APIView") -> dict[str, Json]:
     filters = getattr(getattr(view, "filterset_class", None), "base_filters", {})
     # The API names a contract set in the path, by its board.
     return {name: field_schema(each.field) for name, each in filters.items() if name != "set"}
-
-
-if TYPE_CHECKING:
-    from rest_framework.views import APIView
 
 
 def next_url(request: Request, cursor: str, parameter: str = "cursor") -> str:

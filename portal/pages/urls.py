@@ -11,7 +11,6 @@ from portal.pages import (
     history,
     market,
     notifications,
-    objections,
     proposals,
     status,
     wallet,
@@ -44,9 +43,11 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("proposals/motions/<int:number>/", proposals.motion_page, name="motion"),
     path("changes/", proposals.change_list, name="changes"),
     *item_paths("changes/<int:number>/", proposals.change_page, "change"),
-    *item_paths("proposals/<int:number>/objections/", objections.to_proposal, "proposal-objections"),
-    *item_paths("applications/<int:number>/objections/", objections.to_proposal, "application-objections"),
-    *item_paths("changes/<int:number>/objections/", objections.to_change, "change-objections"),
+    *item_paths("proposals/<int:number>/objections/", proposals.proposal_objections, "proposal-objections"),
+    *item_paths(
+        "applications/<int:number>/objections/", proposals.proposal_objections, "application-objections"
+    ),
+    *item_paths("changes/<int:number>/objections/", proposals.change_objections, "change-objections"),
     path("constitution/", constitution.constitution_page, name="constitution"),
     path("constitution/versions/", constitution.versions_page, name="constitution-versions"),
     re_path(

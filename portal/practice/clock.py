@@ -26,10 +26,8 @@ def deadlines(now: int, until: int) -> list[Deadline]:
     tasks = Task.objects.unsettled()
     found = [Deadline(settles_at, task) for task in tasks if (settles_at := task.settles_at)]
     for proposal in Proposal.objects.open().prefetch_related("decisions"):
-        decided_at = max((each.recorded_at for each in proposal.decisions.all()), default=None)
-        delay = proposal.contracts.features.settlement_delay
-        ends_at = decided_at + delay if decided_at else proposal.deadline
-        found.append(Deadline(ends_at + 1, proposal))
+        settles_at = max((each.settles_at for each in proposal.decisions.all()), default=0)
+        found.append(Deadline(settles_at or proposal.deadline + 1, proposal))
     changes = list(Change.objects.pending(now))
     for change, status in zip(changes, statuses(changes, now), strict=True):
         runs_at = status.keeper_runs_at

@@ -106,16 +106,14 @@ class MarketDriver:
     # Proposers, the guardian and the admin
 
     def send_proposal(self, call: Sendable, uri: str, proposer: str) -> int:
-        """Returns the proposal's id."""
-        proposal, bond = (
-            self.bonds.call("propose", call.to, call.data, uri),
-            self.read(self.bonds.call("bond")),
-        )
-        return int(self.event(self.pay_for(proposal, self.brain_token, bond, proposer), "Proposed")["id"])
+        return self._send_bonded(self.bonds.call("propose", call.to, call.data, uri), proposer)
 
     def send_amendment(self, text: str, uri: str, proposer: str) -> int:
+        return self._send_bonded(self.bonds.call("proposeAmendment", text, uri), proposer)
+
+    def _send_bonded(self, proposal: Call, proposer: str) -> int:
         """Returns the proposal's id."""
-        proposal, bond = self.bonds.call("proposeAmendment", text, uri), self.read(self.bonds.call("bond"))
+        bond = self.read(self.bonds.call("bond"))
         return int(self.event(self.pay_for(proposal, self.brain_token, bond, proposer), "Proposed")["id"])
 
     def approve_amendment(self, change: int) -> Receipt:

@@ -8,9 +8,8 @@ from django.core.management.color import no_style
 from django.db import connection
 
 from decisions.jev.endpoints import Endpoint, practice_endpoint
-from governance.brain.sources import JudgeUnavailable, Sources
+from governance.brain.sources import JudgeUnavailable, Sources, draw_brief
 from governance.chain.network import Contracts, Network, current_network
-from governance.house.supply import draw_brief
 from governance.models import Task
 from governance.models.events import position
 

@@ -66,7 +66,7 @@ class TaskFilter(SetFilterSet):
         return tasks.filter(DISPUTED if value == "disputed" else OVERTURNED)
 
 
-class WorkerFilter(django_filters.FilterSet):  # type: ignore[misc]
+class WorkerFilter(FilterSet):
     kind = ChoiceFilter(
         label="Kind", choices=[("staked", "Staked workers"), ("house", "House models")], method="by_kind"
     )
@@ -75,10 +75,6 @@ class WorkerFilter(django_filters.FilterSet):  # type: ignore[misc]
         choices=[("proven", "Proven"), ("new", "Not yet proven"), ("inactive", "Cannot be hired")],
         method="by_standing",
     )
-
-    class Meta:
-        model = Worker
-        fields: tuple[str, ...] = ()
 
     def by_kind(self, workers: QuerySet[Worker], name: str, value: str) -> QuerySet[Worker]:
         return workers.filter(standing__in=_HOUSE if value == "house" else set(Standing) - _HOUSE)

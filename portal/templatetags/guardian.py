@@ -1,4 +1,6 @@
-"""What the guardian's templates ask for. Load it with `{% load guardian %}`."""
+"""The guardian's desk, and the objections to a proposal or a change. Load it with `{% load guardian %}`."""
+
+from typing import Any
 
 from django import template
 from django.template import Context
@@ -8,15 +10,18 @@ from governance.chain.network import Contracts
 from governance.guardian import desk, veto
 from governance.guardian.change_alerts import name_of
 from governance.guardian.desk import ShutFunction, still_shut
+from governance.guardian.objections import takes_objections
 from governance.guardian.safes import what_is_next
-from governance.models import Change, Safe, SafeTransaction
+from governance.models import Change, Objection, Proposal, Safe, SafeTransaction
 from portal.accounts.sign_in import viewer_of
 from portal.actions.registry import ACTIONS
 from portal.actions.safe_sending import signing_url
+from portal.presenters.objections import count_objections, largest_objections
 from portal.templatetags.components import badge
 from portal.web.lookup import path_in
 
 register = template.Library()
+OBJECTIONS_SHOWN = 3
 register.filter(name_of)
 
 
@@ -86,3 +91,25 @@ def safe_url(name: str, contracts: Contracts, change: Change | None = None) -> s
 @register.simple_tag
 def accept_url(change: Change) -> str:
     return path_in(change.contracts, f"/guardian/accept/{change.number}/")
+
+
+@register.simple_tag(takes_context=True)
+def objections_to(context: Context, row: Proposal | Change) -> dict[str, Any]:
+    """How many there are, the largest, the viewer's own, and where to object if that is still possible."""
+    (count,), viewer = count_objections([row]), viewer_of(context["request"])
+    return {
+        "count": count,
+        "largest": largest_objections(row, OBJECTIONS_SHOWN) if count else [],
+        "own": count and viewer and Objection.objects.to(row).standing().filter(signer=viewer).first(),
+        "url": takes_objections(row, context["chain_now"]) and ACTIONS[f"object-to-{row.KIND}"].url(row),
+    }
+
+
+@register.simple_tag
+def largest_to(row: Proposal | Change) -> list[Any]:
+    return largest_objections(row, OBJECTIONS_SHOWN)
+
+
+@register.filter
+def objections_url(row: Proposal | Change) -> str:
+    return f"{row.get_absolute_url()}objections/"

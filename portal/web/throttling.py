@@ -2,8 +2,10 @@
 
 import logging
 import math
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, wraps
 from typing import Any
 
@@ -23,6 +25,10 @@ View = Callable[..., HttpResponseBase]
 READS = ("GET", "HEAD", "OPTIONS")
 REDIS_TIMEOUT = 0.25
 RETRY_REDIS_AFTER = 5
+# Runs in one web process, one to a client: a stranger's code must never take the threads that serve.
+SANDBOX_SLOTS = 2
+_in_sandbox: set[str] = set()
+_sandbox_lock = threading.Lock()
 
 
 def client_of(request: HttpRequest) -> str:
@@ -75,6 +81,19 @@ def seconds_to_wait(scope: str, client: str) -> int:
 def wait_for(request: HttpRequest, scope: str) -> int:
     """As `seconds_to_wait`, for the request's client."""
     return seconds_to_wait(scope, client_of(request))
+
+
+@contextmanager
+def sandbox_slot(client: str) -> Iterator[bool]:
+    """Whether the client may use the sandbox until the block ends. It never waits for a turn."""
+    with _sandbox_lock:
+        if is_free := client not in _in_sandbox and len(_in_sandbox) < SANDBOX_SLOTS:
+            _in_sandbox.add(client)
+    try:
+        yield is_free and not seconds_to_wait("preview", client)
+    finally:
+        if is_free:
+            _in_sandbox.remove(client)
 
 
 def limit_message(scope: str, wait: int) -> str:

@@ -10,8 +10,8 @@ from decisions.documents.seals import seal_key, seal_tests
 from governance.archive.sealed import LONGEST_HOLD
 from governance.audit.checks import LAG
 from governance.brain.hiring import AWAITS_UPLOAD, SEALED_DEFECT
+from governance.brain.sources import draw_brief
 from governance.house.generators import generate
-from governance.house.supply import draw_brief
 from governance.models import Alert, Ask, Decision, Job, Task
 from governance.models.tasks import Status
 from portal.presenters.search import search
@@ -174,7 +174,7 @@ def test_a_house_tasks_ruling_is_withheld_until_settlement_though_its_work_is_pu
     market, sync, brain, client, jev, monkeypatch
 ):
     drawn = generate("check-code")
-    monkeypatch.setattr("governance.house.supply.generate", lambda: drawn)
+    monkeypatch.setattr("governance.brain.sources.generate", lambda: drawn)
     task = market.post_house_task(draw_brief(datasets=False))
     examples = dict(re.findall(r'check_code\("(.*)"\) == "(.*)"', drawn.brief.checks))
     delivered(client, market, task, f"```python\ncheck_code = {examples}.get\n```")
@@ -197,7 +197,7 @@ def test_a_house_tasks_ruling_is_withheld_until_settlement_though_its_work_is_pu
 
 
 def test_a_house_keys_outcome_reaches_the_judge_at_every_stage(market, brain, jev, monkeypatch):
-    monkeypatch.setattr("governance.house.supply.generate", lambda: generate("ledger"))
+    monkeypatch.setattr("governance.brain.sources.generate", lambda: generate("ledger"))
     task = market.post_house_task(draw_brief(datasets=False))
     market.hire(task)
     market.submit(task, "{}")

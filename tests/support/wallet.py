@@ -93,7 +93,7 @@ class Wallet:
             gas=gas,
             gas_price=self.node.gas_price(),
         )
-        self.node.send_raw(signed.raw)
+        self.node.request("eth_sendRawTransaction", f"0x{signed.raw.hex()}")
         return signed.hash
 
     def _answer(self, method, params):

@@ -48,9 +48,10 @@ def _link_task(state: State, event: DecodedEvent, decision: Decision) -> None:
             decision.stage = Stage.APPEAL.value
 
 
-def _recorded(state: State, event: DecodedEvent) -> None:
+def decision_of(event: DecodedEvent) -> Decision:
+    """The unsaved row of a `Recorded` event, linked to no task or proposal."""
     args = event.args
-    decision = new_row(
+    return new_row(
         Decision,
         id=row_id(event.set_number, args["id"]),
         first_event=event.position,
@@ -64,6 +65,10 @@ def _recorded(state: State, event: DecodedEvent) -> None:
         recorded_at=event.timestamp,
         outcome=Outcome.NOT_APPLIED.value,
     )
+
+
+def _recorded(state: State, event: DecodedEvent) -> None:
+    decision = decision_of(event)
     (_link_task if decision.kind in _STAGES else _link_change)(state, event, decision)
     state.append(decision)
 

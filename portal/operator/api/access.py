@@ -77,13 +77,6 @@ class OperatorView(GenericAPIView[Any]):
             exc = exceptions.ValidationError(str(exc))
         return super().handle_exception(exc)
 
-    def given(self, shape: type[Any]) -> dict[str, Any]:
-        serializer = shape(data=self.request.data)
-        serializer.is_valid(raise_exception=True)
-        if strays := sorted(self.request.data.keys() - serializer.fields.keys()):
-            raise exceptions.ValidationError({strays[0][:40]: f"Use only {', '.join(serializer.fields)}."})
-        return dict(serializer.validated_data)
-
     def body(self) -> dict[str, Any]:
         """For input that the logic checks by itself."""
         if not isinstance(self.request.data, dict):

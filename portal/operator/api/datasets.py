@@ -18,6 +18,7 @@ from decisions.advice.datasets.semantic import MAX_ROWS_A_CALL, check_semantic_q
 from decisions.advice.datasets.versions import MAX_CONTEXT, delete_dataset
 from decisions.documents.brief import MAX_TEXT
 from decisions.models import AuditBatch, DatasetAudit, DatasetRow, DatasetVersion
+from portal.api.queries import checked_body
 from portal.api.serializers import Serializer, StringListField
 from portal.operator.api.access import OperatorView
 from portal.operator.api.evaluators import DecisionPolicySerializer
@@ -161,7 +162,7 @@ class DatasetsView(mixins.ListModelMixin, OperatorView):
     )
     def post(self, request: Request) -> Response:
         """Import a file as a dataset's next version. The same rows again make no new version."""
-        given = self.given(DatasetUploadSerializer)
+        given = checked_body(request, DatasetUploadSerializer)
         file = given.pop("file")
         imported = versions.import_file(file.file, file.name, **given)
         stored = {**DatasetSerializer(imported.version).data, "left_out": imported.notices}
@@ -178,7 +179,7 @@ class DatasetView(OperatorView):
     @extend_schema(request=DatasetEditSerializer)
     def patch(self, request: Request, name: str) -> Response:
         """Say what the data is for, or whether it is a source of house tasks."""
-        version, given = versions.find_version(name), self.given(DatasetEditSerializer)
+        version, given = versions.find_version(name), checked_body(request, DatasetEditSerializer)
         if "supplies_house_tasks" in given:
             (house.supply_house_tasks if given["supplies_house_tasks"] else house.stop_supplying)(version)
         if "context" in given:
@@ -214,7 +215,7 @@ class ExactChecksView(OperatorView):
     @extend_schema(request=ExactCheckSerializer, responses=ExactFindingsSerializer)
     def post(self, request: Request, name: str) -> Response:
         """Find empty, duplicate and overlong rows in the newest version, with no model."""
-        findings = check_exact(versions.find_version(name), **self.given(ExactCheckSerializer))
+        findings = check_exact(versions.find_version(name), **checked_body(request, ExactCheckSerializer))
         return Response(ExactFindingsSerializer(findings).data)
 
 
@@ -222,7 +223,7 @@ class SemanticChecksView(OperatorView):
     @extend_schema(request=SemanticCheckSerializer, responses=SemanticSummarySerializer)
     def post(self, request: Request, name: str) -> Response:
         """Ask a judge about the next 200 rows. Repeat the same request until it is `complete`."""
-        version, given = versions.find_version(name), self.given(SemanticCheckSerializer)
+        version, given = versions.find_version(name), checked_body(request, SemanticCheckSerializer)
         summary = check_semantic_quality(
             version, given["questions"], policy=given.get("decision_policy"), max_rows=given["max_rows"]
         )
@@ -234,7 +235,7 @@ class MessagesView(OperatorView):
     def post(self, request: Request, name: str) -> Response:
         """Send a message to the dataset's agent, and wait for its reply."""
         turn = message_dataset_agent(
-            versions.find_version(name), self.given(AgentMessageSerializer)["message"]
+            versions.find_version(name), checked_body(request, AgentMessageSerializer)["message"]
         )
         return Response(AgentTurnSerializer(turn).data)
 

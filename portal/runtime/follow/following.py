@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from django.conf import settings
 
@@ -15,11 +16,14 @@ from governance.audit.verifier import Verifier
 from governance.brain import house_tasks
 from governance.chain.network import Network
 from governance.chain.rpc import node_for
+from governance.feed import update_feed
 from governance.guardian.objections import refresh_stakes
 from governance.mirror.follower import LOCAL_POLL_INTERVAL, POLL_INTERVAL, Follower
 from governance.mirror.treasury import TreasuryFollower
 from governance.models import Cursor, Fault, Job
-from governance.models.faults import FaultName
+from governance.models.alerts import FaultName
+from governance.notifications.notices import notify_of_events, remind_of_deadlines
+from governance.notifications.sending import NoticeSender, forget_the_old
 from governance.problems.finding import is_disk_full
 from governance.problems.watching import WorkerWatch, try_the_judge
 from governance.scheduling.clock import ClockWatch
@@ -28,10 +32,16 @@ from portal import collector
 from portal.runtime.doctor import services
 from portal.runtime.doctor.findings import Level
 from portal.runtime.follow.loop import Loop
-from portal.runtime.follow.notifying import feed_loop, notification_loops
+from portal.runtime.pruning import prune
 from portal.search.indexing import update_index
 
 logger = logging.getLogger(__name__)
+
+
+def _in_batches(do_batch: Callable[[], object]) -> None:
+    """The pause between two batches leaves the interpreter and SQLite's one writer to the guardian."""
+    while do_batch():
+        time.sleep(0.1)
 
 
 class RedisWatch:
@@ -59,7 +69,7 @@ class Following:
         self.follower, self.heartbeat, self.waker = Follower(network, node), Heartbeat(), Waker()
         self.running, self.treasuries = running, TreasuryFollower(network, node)
         # These run as soon as the mirror changes, and otherwise by their own interval.
-        self.reactions = [feed_loop()]
+        self.reactions = [Loop("feed", partial(_in_batches, update_feed), 1, can_wait=True)]
         self.mirroring = threading.Lock()
         downloader = Downloader(network, lambda: downloads.woken.set())
         downloads: Loop = Loop("downloads", downloader.step, 0.5, can_wait=True)
@@ -71,7 +81,11 @@ class Following:
             Loop("verifier", Verifier(network, node).step, 0.5, can_wait=True),
             downloads,
             Loop("objections", lambda: refresh_stakes(node), 5),
-            *notification_loops(),
+            Loop("notices", partial(_in_batches, notify_of_events), 1, can_wait=True),
+            Loop("reminders", remind_of_deadlines, 5),
+            Loop("notifications", NoticeSender().send_due, 1),
+            Loop("old notifications", forget_the_old, 60),
+            Loop("pruning", prune, 3_600),
         ]
         if network.operated:
             # A restart may have mended what these were waiting for.

@@ -15,7 +15,7 @@ from governance.guardian.simulation import refresh_simulations
 from governance.guardian.snapshots import SnapshotReader
 from governance.guardian.watcher import Watcher
 from governance.models import Cursor, Fault
-from governance.models.faults import FaultName
+from governance.models.alerts import FaultName
 from governance.problems.watching import ProblemAnnouncer
 from portal.runtime.follow.loop import Loop
 

@@ -27,7 +27,7 @@ PROVEN = (3, 0)
 @pytest.fixture
 def house(market, brain, monkeypatch):
     """Call it to run the brain with its house tasks."""
-    monkeypatch.setattr("governance.house.supply.generate", lambda: generate("ledger"))
+    monkeypatch.setattr("governance.brain.sources.generate", lambda: generate("ledger"))
 
     def run():
         brain(impatient=True)

@@ -92,7 +92,7 @@ def test_an_earlier_attempt_that_was_mined_is_not_repeated(market, transactor, c
 def test_what_the_key_sent_elsewhere_is_left_to_be_mined_first(market, transactor, proxy, call):
     market.node.request("evm_setAutomine", False)
     other = signed_now(transactor, RawCall(market.admin))
-    market.node.send_raw(other.raw)
+    market.node.request("eth_sendRawTransaction", f"0x{other.raw.hex()}")
 
     def mine_once_it_is_seen(params, forward):
         count = forward()
@@ -108,7 +108,7 @@ def test_what_the_key_sent_elsewhere_is_left_to_be_mined_first(market, transacto
 
 def test_a_stuck_transaction_from_an_earlier_run_is_displaced(market, transactor, proxy, call, unmined):
     stuck = signed_now(transactor, RawCall(market.admin))
-    market.node.send_raw(stuck.raw)
+    market.node.request("eth_sendRawTransaction", f"0x{stuck.raw.hex()}")
 
     def mine_what_is_taken(params, forward):
         taken = forward()
@@ -125,7 +125,8 @@ def test_it_stops_waiting_when_another_transaction_takes_the_nonce(market, trans
 
     def overtake(params, forward):
         proxy.off("eth_getTransactionReceipt")
-        market.node.send_raw(transactor.replace(stored[0], transactor.filler, gas=21_000, gas_price=0).raw)
+        other = transactor.replace(stored[0], transactor.filler, gas=21_000, gas_price=0)
+        market.node.request("eth_sendRawTransaction", f"0x{other.raw.hex()}")
         market.mine()
 
     proxy.on("eth_getTransactionReceipt", overtake)

@@ -23,7 +23,7 @@ from tests.support.visitors import words
 def house(market, brain, sync, practice_judge, jev, settings, monkeypatch):
     """Call it to run the brain with its house tasks. The practice judge's server stands in for Jev."""
     settings.JEV_URL = practice_judge.url
-    monkeypatch.setattr("governance.house.supply.generate", lambda: generate("ledger"))
+    monkeypatch.setattr("governance.brain.sources.generate", lambda: generate("ledger"))
 
     def run():
         brain(impatient=True)

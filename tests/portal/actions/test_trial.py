@@ -9,7 +9,7 @@ from decisions.sandbox.build import ensure_built
 from governance.archive.results import stored_result
 from governance.chain.signing import Signer
 from governance.models import Task
-from portal.web.sandbox import sandbox_slot
+from portal.web.throttling import sandbox_slot
 from tests.portal.actions.test_wallets_in_a_browser import mirror_until
 from tests.support.api import post
 from tests.support.browser import PHONE, axe_violations, overflow
