@@ -222,7 +222,9 @@ def _note_passed_over(ask: Ask, found: LineUp) -> None:
 
 def _wait_for_workers(task: Task, ask: Ask, reason: str) -> Retry:
     _note_problem(ask, reason)
-    return Retry(WORKERS, reason, longest=quotas.retry_interval(task))
+    # A worker that comes free wakes it. So a task far down its poster's line starts with its longest wait.
+    longest = quotas.retry_interval(task)
+    return Retry(WORKERS, reason, first=longest - quotas.SHORTEST_INTERVAL + 1, longest=longest)
 
 
 def _note_problem(ask: Ask, reason: str) -> None:

@@ -81,7 +81,7 @@ def test_a_posters_later_tasks_are_tried_less_often(market, brain, monkeypatch):
         market.post(duration=2 * DAY)
     market.post(poster=market.new_account())
     brain()
-    Job.objects.update(retries=20)
+    Job.objects.update(retries=0, cause="")
     began = Cursor.load().now
     brain(impatient=True)
     waits = [Job.objects.get(about=task.about).due_at - began for task in Task.objects.order_by("id")]
