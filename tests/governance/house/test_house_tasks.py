@@ -177,3 +177,15 @@ def test_the_operators_dataset_is_used_first_and_each_row_once(market, house):
     first, second = Task.objects.order_by("id")
     assert (first.title, second.title) == ("What is the capital of Peru?", "Total a ledger by category")
     assert bytes(AnswerKey.objects.get(brief_hash=first.brief_hash).reference) == b"Lima"
+
+
+def test_a_worker_that_failed_three_house_tasks_reads_why_none_comes_and_until_when(market, sync, client):
+    failing, *_ = workers(market, sync, (0, 0), (3, 0), (3, 0))
+    for _ in range(3):
+        market.hire(task := market.post_house_task(), failing)
+        market.submit(task, "Wrong.")
+        market.grade(task, yes=False)
+    sync()
+    page = words(client, f"/workers/{failing}/")
+    assert "failed 3 more house tasks than it has passed, so it gets one a week. The next can come" in page
+    assert "House tasks: no" in page

@@ -121,3 +121,10 @@ def test_the_faucet_names_what_it_gives(act, market):
     assert page.sent == ["Draw 1,000 test USDG", "Draw 1,000 test BRAIN"]
     held = market.balance(newcomer), market.balance(newcomer, market.brain_token)
     assert held == (1_000 * USDG, 1_000 * BRAIN)
+
+
+def test_a_refused_veto_speaks_only_of_who_may_veto(act, market):
+    change = market.queue(market.board.call("setFee", 100, market.admin))
+    page = act(f"/actions/veto/{change}/", market.poster, reason="No.")
+    assert "Only the guardian" in page.blocker
+    assert "unpause" not in page.blocker

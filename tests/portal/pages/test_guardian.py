@@ -92,7 +92,9 @@ def test_only_the_guardians_side_can_accept_and_only_what_was_shown(market, sync
     assert client.post("/guardian/accept/1/", form).status_code == 403
     sign_in(client, market.poster)
     assert client.post("/guardian/accept/1/", form).status_code == 403
+    assert "Accept, and stop" not in text(client.get("/guardian/"))
     sign_in(client, market.guardian)
+    assert "Accept, and stop" in text(client.get("/guardian/"))
     client.post("/guardian/accept/1/", {"review_key": "of another change"})
     assert not Acceptance.objects.exists()
     assert "Nothing needs you" in text(client.post("/guardian/accept/1/", form, follow=True))
