@@ -110,7 +110,7 @@ class _Process:
             stderr=subprocess.DEVNULL,
             env={},
             cwd="/",
-            start_new_session=True,
+            process_group=0,
         )
         self._unread = b""
 

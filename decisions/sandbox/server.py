@@ -8,6 +8,7 @@ Any other ending is a failure of the sandbox itself.
 import contextlib
 import functools
 import json
+import os
 import resource
 import signal
 import sys
@@ -48,6 +49,8 @@ def _runner(kind: str, built: str) -> Callable[[dict[str, Any], Any], None]:
 
 
 def serve() -> None:
+    # A stranger's endless loop must leave the cores to the brain. Its time limit counts only what it gets.
+    os.nice(5)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # macOS refuses this limit. It bounds a schema's appetite; code is bounded by its instance's memory.
     with contextlib.suppress(ValueError, OSError):

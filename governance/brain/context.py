@@ -40,6 +40,7 @@ class StepContext:
 
     def unconfirmed(self, event: int, timestamp: int) -> Retry | None:
         """The wait for an event's confirmations, or None if it has them."""
-        if self.cursor.has_confirmed(event, timestamp):
+        # The step's cursor was read before its job was claimed, and so may be older than the event.
+        if self.cursor.has_confirmed(event, timestamp) or Cursor.load().has_confirmed(event, timestamp):
             return None
         return Retry("confirmations", "Waiting for the chain to confirm the last step.", longest=1)

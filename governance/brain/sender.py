@@ -30,6 +30,8 @@ from governance.scheduling.turns import in_turns
 logger = logging.getLogger(__name__)
 
 MOST_IN_FLIGHT = 64
+# Accounts take turns between rounds, and a decision needs three. A longer round lets a flood delay others.
+MOST_A_ROUND = 12
 RESEND_AFTER = timedelta(seconds=5)
 FILL_GAP_AFTER = timedelta(seconds=60)
 # The operator is warned when the balance pays for less gas than this, which is about fifty decisions.
@@ -64,7 +66,8 @@ def sender_step(context: StepContext, address: str) -> Next:
         if time.monotonic() > ends:
             return Wait("Waiting for the chain to mine a transaction.", until=context.now + 1)
         # Under load it waits for a fuller batch, since much of a round's cost is the same whatever it sends.
-        period = min(SHORTEST_PERIOD * sent**2, BUSY_PERIOD) if sent else min(period * 2, LONGEST_PERIOD)
+        for_more = min(SHORTEST_PERIOD * sent**2, BUSY_PERIOD) if sent < MOST_A_ROUND else SHORTEST_PERIOD
+        period = for_more if sent else min(period * 2, LONGEST_PERIOD)
         time.sleep(max(began + period - time.monotonic(), SHORTEST_PERIOD))
 
 
@@ -99,7 +102,7 @@ class KeySender:
         )
         if self.pending and self.pending[0].nonce > self.nonce:
             outgoing += self._gap_before(self.pending[0])
-        outgoing += self._signed_new(MOST_IN_FLIGHT - len(self.pending))
+        outgoing += self._signed_new(min(MOST_IN_FLIGHT - len(self.pending), MOST_A_ROUND))
         # An obsolete transaction may be waiting in the node behind a gap, and is mined once the gap closes.
         self._broadcast([each for each in reversed(outgoing) if each.filler])
         self._broadcast([each for each in outgoing if not each.filler])

@@ -6,8 +6,9 @@ from decisions.keccak import keccak_hex
 from decisions.sandbox import examine
 from governance.archive.results import result_uri, store_result
 from governance.brain import tasks
+from governance.brain.context import StepContext
 from governance.brain.worker import run_due_jobs
-from governance.models import AnswerKey, Ask, Decision, Job, Task
+from governance.models import AnswerKey, Ask, Cursor, Decision, Job, Task
 from governance.models.tasks import RefundReason, Status
 from tests.support.deciding import alert_titles, an_hour_later, question_of, record_of
 from tests.support.market import BRIEF, DAY, HOUR
@@ -181,6 +182,14 @@ def test_another_tasks_private_upload_is_unreadable(market, sync, brain, jev):
     thief = Task.objects.order_by("id").last()
     assert (len(jev.requests), thief.status) == (1, Status.SUBMITTED)
     assert "not uploaded for this task" in Job.objects.note_on(thief.about)
+
+
+def test_a_step_whose_cursor_is_older_than_its_event_does_not_wait_for_confirmations(market, sync):
+    older = Cursor.load()
+    older.current_at -= 5
+    market.delivered()
+    sync()
+    assert StepContext(Job(), older).unconfirmed(task().last_event, task().changed_at) is None
 
 
 def test_the_brain_waits_for_confirmations(market, brain, jev):

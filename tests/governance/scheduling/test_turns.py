@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from governance.brain.sender import KeySender
 from governance.chain.units import DAY
 from governance.models import Cursor, Job, Task, Transaction
 from governance.models.tasks import Status
@@ -85,7 +86,11 @@ def test_a_worker_is_woken_for_a_newcomer_behind_a_flood(add_jobs):
 
 
 def test_a_key_sends_each_accounts_transactions_in_turn(market, sync, brain, monkeypatch):
-    monkeypatch.setattr("governance.brain.sender.MOST_IN_FLIGHT", 2)
+    monkeypatch.setattr("governance.brain.sender.MOST_A_ROUND", 2)
+    rounds, send_round = [], KeySender.send_round
+    monkeypatch.setattr(
+        KeySender, "send_round", lambda sender: rounds.append(send_round(sender)) or rounds[-1]
+    )
     for _ in range(5):
         market.post()
     late = market.post(poster=market.new_account())
@@ -99,6 +104,7 @@ def test_a_key_sends_each_accounts_transactions_in_turn(market, sync, brain, mon
     sent = Transaction.objects.order_by("broadcasts__nonce").values_list("about", flat=True)
     assert (len(sent), Task.objects.last().number) == (6, late)
     assert Task.objects.last().about in sent[:2]
+    assert max(rounds) == 2
 
 
 def test_a_change_of_settings_wakes_few_of_the_tasks_that_wait(market, sync, brain):
