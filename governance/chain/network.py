@@ -12,7 +12,7 @@ from django.conf import settings
 
 from governance.chain import abi
 from governance.chain.calls import Contract
-from governance.chain.features import Features, features_of
+from governance.chain.features import OUR_RELEASE, Features, features_of
 from governance.chain.files import write_whole
 from governance.chain.identifiers import change_subject, task_subject
 from governance.chain.units import UnitError, checksum, parse_address
@@ -21,6 +21,8 @@ BUILT_IN = Path(__file__).with_name("networks")
 LARGEST_FILE = 1_000_000
 _REQUIRED = (abi.BOARD, abi.LOG, abi.REGISTRY, abi.EXECUTOR)
 _OPTIONAL = (abi.STAKING, abi.BONDS, abi.GATE)
+# Our contracts are a superset of BrainChain's 3.6, so a program that knows only those can use them.
+_OURS_IN_A_FILE = f"3.6.0+{OUR_RELEASE}"
 
 
 class NetworkError(ValueError):
@@ -130,17 +132,18 @@ class Network:
         """The network file. `parse_network` reads it back."""
         sets = [
             _SetFile(
-                each.release, each.from_block, {name: checksum(at) for name, at in each.addresses.items()}
+                _OURS_IN_A_FILE if each.release == OUR_RELEASE else each.release,
+                each.from_block,
+                {name: checksum(at) for name, at in each.addresses.items()},
             )
             for each in self.sets
         ]
         own = {name: getattr(self, name) for name in _NetworkFile.__struct_fields__}
         accounts = {role: checksum(address) for role, address in self.accounts.items()}
         own |= {"usdg": checksum(self.usdg), "sets": sets, "accounts": accounts}
-        file = _NetworkFile(**own)
-        written = dict(msgspec.json.decode(msgspec.json.encode(file)))
-        # The first release of this program refuses a key that it does not know.
-        return {key: value for key, value in written.items() if value or key != "constitution"}
+        if self.constitution:
+            own["floors"] = {**self.floors, "constitution": self.constitution}
+        return dict(msgspec.json.decode(msgspec.json.encode(_NetworkFile(**own))))
 
     def save(self, path: Path) -> None:
         write_whole(path, json.dumps(self.as_file(), indent=2).encode() + b"\n")
@@ -153,6 +156,8 @@ class _SetFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
 
 
 class _NetworkFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True, kw_only=True):
+    """Workers' programs read this from the portal, and refuse a key that they do not know. Add none."""
+
     name: str = ""
     chain_id: int
     rpc: str = ""
@@ -160,7 +165,6 @@ class _NetworkFile(msgspec.Struct, rename="camel", forbid_unknown_fields=True, k
     usdg: str = msgspec.field(name="USDG")
     sets: list[_SetFile]
     floors: dict[str, Any] = {}
-    constitution: str = ""
     confirmations: int = 1
     operated: bool = False
     practice: bool = False
@@ -187,7 +191,8 @@ def _contracts(chain_id: int, file: _SetFile) -> Contracts:
     except ValueError as error:
         raise NetworkError(str(error)) from None
     addresses = {name: _address(name, address) for name, address in file.contracts.items()}
-    return Contracts(chain_id, file.release, file.from_block, addresses)
+    release = OUR_RELEASE if file.release == _OURS_IN_A_FILE else file.release
+    return Contracts(chain_id, release, file.from_block, addresses)
 
 
 def parse_network(document: object, name: str = "network") -> Network:
@@ -201,12 +206,16 @@ def parse_network(document: object, name: str = "network") -> Network:
         raise NetworkError("A network needs at least one contract set, and no two may share a contract.")
     if file.confirmations < 0:
         raise NetworkError("`confirmations` cannot be negative.")
+    floors = dict(file.floors)
+    if not isinstance(constitution := floors.pop("constitution", ""), str):
+        raise NetworkError("The `constitution` under `floors` must be its text.")
     read: dict[str, Any] = {
         "name": file.name or name,
         "brain": file.brain.rstrip("/"),
         "usdg": _address("USDG", file.usdg),
         "sets": sets,
-        "floors": file.floors or {"preset": "brainchain"},
+        "floors": floors or {"preset": "brainchain"},
+        "constitution": constitution,
         "accounts": {role: _address(role, address) for role, address in file.accounts.items()},
     }
     return Network(**msgspec.structs.asdict(file) | read)

@@ -13,9 +13,10 @@ import pytest
 from eth_account import Account
 
 from decisions.keccak import keccak_hex
-from governance.chain.network import load_network
+from governance.chain.network import load_network, parse_network
 from portal.checkout import version
 from portal.practice import accounts
+from portal.practice.deploying import BLUEPRINT
 from tests.support.market import Market
 from tests.support.product import wait_for
 
@@ -115,6 +116,18 @@ def test_the_network_file_reads_back_as_it_was_written():
     network, written = load_network(str(FILES / "ours.json")), json.loads((FILES / "ours.json").read_text())
     assert network.operated
     assert written.items() <= network.as_file().items()
+
+
+def test_the_published_network_is_one_that_the_first_release_of_work_can_read(market, sync, client):
+    known = json.loads((FILES / "ours.json").read_text())
+    published = client.get("/api/v1/network/").json()["network"]
+    assert published.keys() <= known.keys()
+    for each in published["sets"]:
+        assert each.keys() == known["sets"][0].keys()
+        assert each["release"].split(".")[:2] == ["3", "6"]
+    read_back = parse_network(published)
+    assert read_back.active.release == market.network.active.release
+    assert read_back.constitution == BLUEPRINT.constitution
 
 
 def resume_where_it_stopped(product):
