@@ -30,7 +30,16 @@ from governance.feed import update_feed
 from governance.mirror import ledger
 from governance.mirror.follower import Follower
 from governance.mirror.treasury import TreasuryFollower
-from governance.models import Change, Cursor, Decision, Objection, Task, TreasuryCursor, TreasuryEntry
+from governance.models import (
+    Change,
+    Cursor,
+    Decision,
+    Objection,
+    Task,
+    TreasuryCursor,
+    TreasuryEntry,
+    UnknownDecision,
+)
 from governance.models.events import position
 from governance.models.objections import objection_key
 from governance.models.tasks import Status
@@ -192,6 +201,8 @@ def make(tasks: int) -> None:
         pattern.fill(tasks // TASKS)
         _multiply_treasury(market.network, pattern, movements, tasks // TASKS)
         _object()
+        # Copies have no transactions of ours behind them, so the last are taken for forgeries.
+        UnknownDecision.objects.all().delete()
         with kept_level():
             while update_feed():
                 pass

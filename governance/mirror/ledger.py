@@ -46,7 +46,8 @@ def events_by_transaction(entries: Iterable[TreasuryEntry]) -> dict[str, list[Ev
     found = defaultdict(list)
     for blocks in chunks({entry.block for entry in entries}, BLOCKS_A_QUERY):
         ranges = (("id__range", (position(block), position(block + 1) - 1)) for block in blocks)
-        for event in Event.objects.filter(Q(*ranges, _connector=Q.OR)).order_by("id"):
+        # Asked to order them, SQLite walks every event in place of looking these up.
+        for event in sorted(Event.objects.filter(Q(*ranges, _connector=Q.OR)), key=lambda event: event.id):
             found[event.transaction_hash].append(event)
     return found
 

@@ -1,13 +1,15 @@
-"""An address's page, and its Atom feed."""
+"""An address's page and its Atom feed, and the staff's login."""
 
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from html import escape
+from typing import Any
 from urllib.parse import quote
 
 from django import forms
 from django.conf import settings
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.feedgenerator import Atom1Feed
@@ -124,3 +126,13 @@ def feed_of(account: AccountPresenter, now: int) -> Atom1Feed:
             updateddate=datetime.fromtimestamp(item.since, UTC),
         )
     return feed
+
+
+class StaffLogin(LoginView):
+    template_name, next_page = "accounts/login.html", "/operator/"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context = super().get_context_data(**kwargs)
+        # Django's own `site` would hide the one that the constitution names.
+        del context["site"]
+        return context

@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LoginView
 from django.urls import URLPattern, URLResolver, path, re_path
 
 from portal.actions.registry import ACTIONS
@@ -20,7 +19,6 @@ from portal.web.lookup import item_paths
 from portal.web.throttling import throttled
 
 _ACCOUNT = "^accounts/(?P<address>0x[0-9a-fA-F]{40})/"
-_staff_login = LoginView.as_view(template_name="accounts/login.html", next_page="/operator/")
 
 urlpatterns: list[URLPattern | URLResolver] = [
     path("", market.home, name="home"),
@@ -70,7 +68,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     re_path(rf"{_ACCOUNT}$", accounts.account_page, name="account"),
     re_path(rf"{_ACCOUNT}money/$", accounts.money, name="money"),
     re_path(rf"{_ACCOUNT}feed\.atom$", accounts.feed, name="feed"),
-    path("accounts/login/", throttled("sign-in")(_staff_login), name="login"),
+    path("accounts/login/", throttled("sign-in")(accounts.StaffLogin.as_view()), name="login"),
     path("accounts/token/", wallet.token),
     path("accounts/challenge/", wallet.challenge),
     path("accounts/sign-in/", wallet.sign_in),

@@ -67,6 +67,7 @@ def faults_of(shown):
     checks = {
         "not exactly one h1": len(shown.all("h1")) != 1 or not shown.heading,
         "no title of its own": not shown.all("title")[0].partition("·")[0].strip(),
+        "not the site's name": "testserver" in shown.all("title")[0],
         "an inline script": any("src" not in each and "json" not in each.get("type", "") for each in scripts),
         "an injected element": any("onerror" in attributes for _, attributes in shown.elements),
         "a hidden character": HIDDEN.search(shown.html),

@@ -5,6 +5,8 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from governance.audit.auditor import Auditor
 from governance.chain.network import current_network
@@ -13,6 +15,7 @@ from governance.mirror import treasury, writing
 from governance.mirror.follower import Follower
 from governance.mirror.treasury import TRANSFER, TreasuryFollower
 from governance.models import Alert, Cursor, TreasuryDay, TreasuryEntry
+from governance.models.events import position
 from portal.presenters.treasury import Day, Runway, runway
 from tests.support.market import DAY, OLD_RELEASE, USDG
 from tests.support.public_node import UNPACED
@@ -195,3 +198,12 @@ def test_the_runway_counts_what_the_market_costs_and_no_deposit_or_transfer():
     assert runway(days, terms, 90 * DAY) == Runway(20, 30, 2, 300)
     assert runway(days, {}, 200 * DAY) == Runway(None, None, 0, None)
     assert runway([], terms | {"houseTasksPerDay": 0}, DAY) == Runway(0, None, 0, None)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's plan.")
+def test_the_events_behind_a_page_of_entries_are_looked_up_and_not_scanned_for(db):
+    with CaptureQueriesContext(connection) as queries:
+        ledger.events_by_transaction(TreasuryEntry(first_event=position(block)) for block in range(0, 200, 2))
+    [query] = queries.captured_queries
+    with connection.cursor() as cursor:
+        assert "SCAN" not in str(cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall())
