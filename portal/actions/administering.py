@@ -33,6 +33,11 @@ class SeatForm(PowerForm):
 class WatcherForm(PowerForm):
     address = UnitField(parse_address, label="New watcher", help_text="Empty means none.", required=False)
 
+    def adapt(self) -> None:
+        # Starting empty, the page would open one press away from removing the watcher.
+        if (watcher := seat_in(self.situation).watcher) and watcher != ZERO_ADDRESS:
+            self.initial.setdefault("address", checksum(watcher))
+
 
 def _named(address: str) -> str:
     return checksum(address) if address and address != ZERO_ADDRESS else "nobody"

@@ -18,6 +18,7 @@ from portal.actions.plans import Action, ActionForm, Plan, Reaches, Refusal, Sit
 
 BUSY = "The chain's node is busy, so this could not be checked. Try again in a few seconds."
 _TOKEN_FAILURES = ("", "Error", "TransferMismatch")
+_LACKS_THE_SEAT = ("NotAdmin", "NotAllowed", "NotGuardian", "NotOwner", "NotSafe")
 _STANDING = {
     Status.OPEN: "Nobody is hired for task {}",
     Status.HIRED: "A worker has been hired for task {} and has yet to deliver",
@@ -121,7 +122,7 @@ def _simulated(action: Action, plan: Plan, situation: Situation) -> Prepared:
     outcome = refused or reverts[0] or node.dry_run([steps[0].call], sender, now)[0]
     if not isinstance(outcome, Revert):
         return Prepared(plan, situation, steps, outcome)
-    if action.previews:
+    if action.previews and outcome.name not in _LACKS_THE_SEAT:
         return Prepared(plan, situation, steps, blocker=outcome.sentence)
     # Terms that this sender cannot have are not shown as if it could.
     raise outcome

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from governance.audit.auditor import Auditor
 from governance.chain.network import current_network
 from governance.chain.rpc import Node
-from governance.mirror import treasury, writing
+from governance.mirror import ledger, treasury, writing
 from governance.mirror.follower import Follower
 from governance.mirror.treasury import TRANSFER, TreasuryFollower
 from governance.models import Alert, Cursor, TreasuryDay, TreasuryEntry

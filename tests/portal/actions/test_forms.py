@@ -128,3 +128,15 @@ def test_a_refused_veto_speaks_only_of_who_may_veto(act, market):
     page = act(f"/actions/veto/{change}/", market.poster, reason="No.")
     assert "Only the guardian" in page.blocker
     assert "unpause" not in page.blocker
+
+
+@pytest.mark.parametrize("power", ["name-watcher", "replace-brain", "replace-guardian"])
+def test_one_without_the_seat_is_not_told_what_its_power_would_do(act, market, power):
+    address = "0x" + "ab" * 20
+    page = act(f"/actions/{power}/", market.poster, address=address)
+    assert page.blocker.startswith("Only the")
+    assert "What would happen" not in page.text
+
+
+def test_naming_a_watcher_starts_from_the_present_one(act, market):
+    assert "already" in act("/actions/name-watcher/", market.guardian).blocker

@@ -101,7 +101,7 @@ def test_calldata_with_a_trailing_byte_is_an_unknown_call(market, sync, fee, cli
     market.propose(RawCall(market.board.address, fee(100).data + b"\0"), LIE)
     sync()
     shown = read(client, "/proposals/1/")
-    assert shown.heading == f"Make an unknown call to {checksum(market.board.address)}"
+    assert shown.heading == f"Make an unknown call to the TaskBoard contract {checksum(market.board.address)}"
     assert f"0x{fee(100).data.hex()}00" in shown.text
 
 
