@@ -183,7 +183,7 @@ def test_an_admin_with_a_plain_key_uses_each_power(act, market, client):
     use("set-bond-terms", bond="7")
     assert market.read(market.bonds.call("bond")) == 7 * BRAIN
 
-    use("name-watcher", market.guardian)
+    use("name-watcher", market.guardian, address="")
     assert market.read(market.gate.call("watcher")) == ZERO_ADDRESS
     assert "the watcher can no longer" in use("replace-guardian", address=market.proposer)
     assert market.read(market.board.call("guardian")) == market.proposer
