@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle
+from random import Random
 from statistics import median
 from urllib.parse import urlsplit
 
@@ -20,6 +21,7 @@ SMALL, LARGE = 1_000, sized(100_000)
 DATABASES = [each for each in (EMBEDDED, SERVICES) if os.environ.get("BENCH_DATABASE", each) == each]
 MOST_MS, MOST_GROWTH = 50, 1.5
 SCREENINGS, FINALISTS, SAMPLES, NAMED = 2, 8, 20, 5
+COMBINATIONS = 2_000
 EXPORTS = (
     *("/api/v1/decisions.csv", "/api/v1/decisions.jsonl", "/api/v1/treasury/entries.csv"),
     *(f"/api/v1/accounts/<busy poster>/tasks.{kind}" for kind in ("csv", "jsonl")),
@@ -39,7 +41,8 @@ def _times(small: Site, large: Site) -> Iterator[Measurement]:
     labels = [label for label, url in urls.items() if many.status(url) == 200]
     yield Measurement("URLs that answer a GET", len(labels))
     yield Measurement("combinations of filters", len(large.combined))
-    combined = {label: many.milliseconds(url) for label, url in large.combined.items()}
+    drawn = Random(0).sample(list(large.combined), min(COMBINATIONS, len(large.combined)))
+    combined = {label: many.milliseconds(large.combined[label]) for label in drawn}
     labels += _worst(list(combined), combined.__getitem__, 4 * FINALISTS)
 
     before: dict[str, list[float]] = {}

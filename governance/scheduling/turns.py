@@ -40,7 +40,7 @@ class Rotation:
         """The job whose turn it is, which is ours until the block ends. None if there is none."""
         # Threads claim one at a time. Racing for the same first rows took seven UPDATEs a claim.
         with self._lock:
-            if job := acquire(self._in_order(due, now)):
+            if job := acquire(self.in_order(due, now)):
                 self._running[job.about] = job.account
                 self._served_last = job.account or self._served_last
         if job is None:
@@ -52,7 +52,7 @@ class Rotation:
         finally:
             del self._running[job.about]
 
-    def _in_order(self, due: QuerySet[Job], now: int) -> QuerySet[Job]:
+    def in_order(self, due: QuerySet[Job], now: int) -> QuerySet[Job]:
         """The brain's own jobs, and then the next account's. Of those, any that can still meet a deadline."""
         running = self._running.copy()
         held = Counter(filter(None, running.values()))

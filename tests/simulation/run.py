@@ -76,7 +76,8 @@ def simulate(options, folder):
         return {
             "options": vars(options),
             "problems": {name: found for name, found in problems.items() if found},
-            "blind_checks": list(blind_checks(world)),
+            # A failed run may have stopped short of the history that a defect is planted in.
+            "blind_checks": [] if any(problems.values()) else list(blind_checks(world)),
             "hardships": world.hardships.met,
             "faults": world.mishaps.struck.total(),
             "by_kind": dict(sorted(world.mishaps.struck.items())),

@@ -2,10 +2,12 @@ import json
 import shutil
 import subprocess
 import sys
+from unittest.mock import Mock, patch
 
 import pytest
 
 from portal.checkout import ROOT
+from tests.simulation.bugs import BUGS
 from tests.simulation.stack import postgres_tool
 
 
@@ -26,3 +28,13 @@ def test_nothing_is_lost_through_forty_faults_and_every_check_notices_its_defect
             simulation.terminate()
     assert (report["problems"], report["blind_checks"]) == ({}, [])
     assert report["faults"] >= 40
+
+
+@pytest.mark.parametrize("name", BUGS)
+def test_each_old_bug_still_replaces_something_in_the_product(name, monkeypatch):
+    replaced = []
+    monkeypatch.setattr(
+        patch, "object", lambda owner, part, new: replaced.append(getattr(owner, part)) or Mock()
+    )
+    BUGS[name]()
+    assert replaced
