@@ -15,11 +15,13 @@ EVENTS = {
     abi.BOARD: (
         *("ConfigSet", "AppealConfigSet", "FeeSet", "Posted", "HireHeld", "WorkerHired", "WorkSubmitted"),
         *("WorkGraded", "GradeDisputed", "Ruled", "BountyPaid", "BountyRefunded"),
+        *("DisputeBonded", "DisputeBondSettled"),
     ),
 }
 # The verifier writes a decision's verdict later, from its record and not from the chain.
+# The others are spared a task's three JSON columns too.
 FIELDS = {
-    "task": Task._meta.concrete_fields,
+    "task": [field for field in Task._meta.concrete_fields if not isinstance(field, models.JSONField)],
     "decision": [field for field in Decision._meta.concrete_fields if field.name != "verdict"],
 }
 

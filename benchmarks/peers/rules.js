@@ -7,7 +7,7 @@ export const job = JSON.parse(readFileSync("job.json", "utf8"));
 const [OPEN, HIRED, SUBMITTED, GRADED, DISPUTED, PAID, REFUNDED, RULED] = [1, 2, 3, 4, 5, 6, 7, 8];
 const STAGES = [null, "hire", "grade", "ruling", "change"];
 const blank = (table) => Object.fromEntries(job.tables[table].map((column) => [column.name, column.blank]));
-const TASK = { ...blank("task"), appeal_bond: 0n, fee: 0n };
+const TASK = { ...blank("task"), appeal_bond: 0n, dispute_bond: 0n, fee: 0n };
 const DECISION = blank("decision");
 
 const word = (number) => BigInt(number).toString(16).padStart(64, "0");
@@ -36,6 +36,7 @@ async function posted(db, { args, position, time }) {
     brief_hash: args.briefHash,
     title: titleOf(args.briefURI),
     posted_at: time,
+    opened_event: position,
     last_event: position,
     changed_at: time,
   });
@@ -114,12 +115,12 @@ export const rules = {
       (_, task) => ["held", task.hire_threshold_bps],
     ),
     WorkerHired: step(
-      ({ args, time }) => ({ status: HIRED, model: args.model, hired_at: time }),
+      ({ args, time }) => ({ status: HIRED, model: args.model, hired_at: time, decided_at: time }),
       (_, task) => ["hired", task.hire_threshold_bps],
     ),
     WorkSubmitted: submitted,
     WorkGraded: step(
-      ({ args, time }) => ({ status: GRADED, accepted: args.accepted, graded_at: time }),
+      ({ args, time }) => ({ status: GRADED, accepted: args.accepted, graded_at: time, decided_at: time }),
       (args, task) => [args.accepted ? "accepted" : "rejected", task.grade_threshold_bps],
     ),
     GradeDisputed: step(({ args, time }, task) => ({
@@ -127,12 +128,16 @@ export const rules = {
       disputed_by_model: args.opener.toLowerCase() !== task.poster,
       disputed_at: time,
     })),
+    DisputeBonded: step(({ args }) => ({ dispute_bond: args.bond })),
+    DisputeBondSettled: (db, { args }) =>
+      db.update("task", args.id, (task) => ({ dispute_bond_lost: args.to.toLowerCase() !== task.poster })),
     Ruled: step(
       ({ args, time }) => ({
         status: RULED,
         ruling_pays: args.paid,
         ruling_confident: args.confident,
         ruled_at: time,
+        decided_at: time,
       }),
       (args, task) => [args.confident ? (args.paid ? "pay" : "refund") : "unsure", task.rule_threshold_bps],
     ),
