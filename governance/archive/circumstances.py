@@ -5,9 +5,9 @@ amendment, an edited network file or another change, turns a lawful change into 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import Any
 
@@ -23,6 +23,7 @@ from governance.constitution.presets import rules_in_file
 from governance.constitution.review import current_values
 from governance.constitution.rules import read_back
 from governance.constitution.text import ConstitutionError, parse
+from governance.constitution.timelock import GRACE_PERIOD
 from governance.constitution.versions import Amendment, Version, in_force
 from governance.models import Change, Cursor, Decision, Event, FileRules, Proposal
 from governance.models.changes import snapshot_changes
@@ -32,6 +33,7 @@ from governance.models.guardian import current_settings
 LONGEST_TIMELOCK = 30 * DAY
 # The judge is given the total of all queued transfers, and this many of them one by one.
 _LISTED = 20
+_COMPARED = (catalogue.TRANSFER, catalogue.SET_CONFIG, catalogue.SET_PARAMETERS)
 
 
 @dataclass(frozen=True)
@@ -110,11 +112,40 @@ def _floors_of(text: str) -> Floors:
         return Floors(on_chain=True)
 
 
-class SetHistory:
-    """One set's constitutions, settings and changes. Each is read once, when a case first needs it."""
+class _Neighbours:
+    """The changes that a call is checked against, if it is queued or judged between those two times."""
 
-    def __init__(self, network: Network, set_number: int) -> None:
+    def __init__(self, set_number: int, first: int, last: int) -> None:
+        rows = Change.objects.in_set(set_number).filter(
+            selector__in=[setter.selector for setter in _COMPARED],
+            eta__gte=first - GRACE_PERIOD - CAP_PERIOD,
+            queued_at__lte=last,
+        )
+        changes = sorted(rows, key=lambda change: change.id)
+        self.calling = {
+            setter.name: [it for it in changes if it.call.setter is setter] for setter in _COMPARED
+        }
+        transfers = [(it, it.call.values["amount"]) for it in self.calling[catalogue.TRANSFER.name]]
+        self._began = _RunningTotal(((it.first_event,), amount) for it, amount in transfers)
+        self._stopped = _RunningTotal(
+            ((_ends_at(it, CAP_PERIOD), it.first_event), amount) for it, amount in transfers
+        )
+
+    def transferred(self, position: int, at: int) -> int:
+        """What was queued at that point, or had been sent in the 30 days before it."""
+        return self._began.below(position) - self._stopped.below(at, position)
+
+
+class SetHistory:
+    """One set's constitutions, settings and changes. Each is read once, when a case first needs it.
+
+    Given the `cases` that it will be asked about, it reads the changes around all of them in one query.
+    """
+
+    def __init__(self, network: Network, set_number: int, cases: Sequence[CallCase] = ()) -> None:
         self.network, self.set_number = network, set_number
+        self._cases = [case for case in cases if case.set_number == set_number]
+        self._neighbours = cache(partial(_Neighbours, set_number))
         self.contracts = network.numbered(set_number)
 
     @cached_property
@@ -168,7 +199,8 @@ class SetHistory:
         position, at = self._point(case)
         facts = _exempt(self.contracts, call, self._payee_before(call, position))
         if call.setter is catalogue.TRANSFER:
-            facts["totalIn30Days"] = str(self._transferred(position, at) + call.values["amount"])
+            earlier = self._around(position, at).transferred(position, at)
+            facts["totalIn30Days"] = str(earlier + call.values["amount"])
         elif call.setter is catalogue.SET_CONFIG:
             found = self._live_or_queued(catalogue.SET_PARAMETERS, "maxHouseBounty", position, at)
             facts |= {"lowestHouseBounty": str(min(found))} if found else {}
@@ -223,42 +255,33 @@ class SetHistory:
         return next((values[PAYEE_FIELDS[call.name].name] for values in earlier), None)
 
     @cached_property
-    def _changes(self) -> dict[str, list[Change]]:
-        """The changes that others are checked against, by function. Workers' applications are not read."""
-        setters = (catalogue.TRANSFER, catalogue.SET_CONFIG, catalogue.SET_PARAMETERS)
-        rows = Change.objects.in_set(self.set_number).filter(selector__in=[it.selector for it in setters])
-        changes = list(rows.order_by("id"))
-        return {setter.name: [it for it in changes if it.call.setter is setter] for setter in setters}
+    def _times(self) -> tuple[int, int]:
+        """The first and the last time at which one of its cases needs its neighbours."""
+        times = [self._point(case)[1] for case in self._cases if case.call.setter in _COMPARED]
+        return min(times, default=0), max(times, default=-1)
+
+    def _around(self, position: int, at: int) -> _Neighbours:
+        if position == LAST_TIME:
+            return self._neighbours(at, LAST_TIME)
+        first, last = self._times
+        return self._neighbours(first, last) if first <= at <= last else self._neighbours(at, at)
 
     def _live_or_queued(self, setter: Setter, field: str, position: int, at: int) -> list[int]:
         queued = (
             each.call.values
-            for each in self._changes[setter.name]
+            for each in self._around(position, at).calling[setter.name]
             if each.first_event < position and at < _ends_at(each)
         )
         live = next(self._set_before(setter, position), None)
         return [values[field] for values in (live, *queued) if values]
 
-    @cached_property
-    def _transfers(self) -> tuple[_RunningTotal, _RunningTotal]:
-        """The transfers by when each began to count, and by when it stopped."""
-        transfers = [(it, it.call.values["amount"]) for it in self._changes[catalogue.TRANSFER.name]]
-        return (
-            _RunningTotal(((it.first_event,), amount) for it, amount in transfers),
-            _RunningTotal(((_ends_at(it, CAP_PERIOD), it.first_event), amount) for it, amount in transfers),
-        )
-
-    def _transferred(self, position: int, at: int) -> int:
-        """What was queued at that point, or had been sent in the 30 days before it."""
-        began, stopped = self._transfers
-        return began.below(position) - stopped.below(at, position)
-
     def transferred_now(self) -> int:
-        return self._transferred(LAST_TIME, self._now)
+        return self._around(LAST_TIME, self._now).transferred(LAST_TIME, self._now)
 
     def transfers_for_the_judge(self) -> dict[str, Any]:
         """The parts of the total, as they stand now."""
-        queued = [each for each in self._changes[catalogue.TRANSFER.name] if each.is_pending(self._now)]
+        transfers = self._around(LAST_TIME, self._now).calling[catalogue.TRANSFER.name]
+        queued = [each for each in transfers if each.is_pending(self._now)]
         total = sum(each.call.values["amount"] for each in queued)
         return {
             "sentInLast30Days": str(self.transferred_now() - total),

@@ -58,8 +58,8 @@ class Reviewed:
 class Reviewer:
     """Reviews calls, each under the constitution that judged it. Use one for a whole list."""
 
-    def __init__(self, network: Network | None = None) -> None:
-        self.history = cache(partial(SetHistory, network or current_network()))
+    def __init__(self, network: Network | None = None, cases: Sequence[CallCase] = ()) -> None:
+        self.history = cache(partial(SetHistory, network or current_network(), cases=cases))
 
     def review(self, case: CallCase, live: Live | None = None) -> Review:
         history, call = self.history(case.set_number), case.call
@@ -153,7 +153,7 @@ def review_cases(cases: Sequence[CallCase], now: int) -> list[Reviewed]:
     ]
     current = iter(_mirrored([(case.set_number, case.call) for case in compress(cases, pending)]))
     past = iter(_past_values(list(compress(cases, map(not_, pending)))))
-    reviewer, reviews = Reviewer(), []
+    reviewer, reviews = Reviewer(cases=cases), []
     for case, is_pending in zip(cases, pending, strict=True):
         live, basis = (next(current), Basis.LIVE) if is_pending else next(past)
         # While the mirror is behind, the live values are the snapshot's.

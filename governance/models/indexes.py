@@ -14,7 +14,7 @@ from itertools import product
 from typing import Any, TypeVar
 
 from django.core.exceptions import EmptyResultSet
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Exists, Model, Q, QuerySet
 from django.db.models.expressions import Col, RawSQL
 from django.db.models.lookups import Exact, In
 
@@ -60,7 +60,11 @@ def _column(condition: object) -> str:
 
 
 def _only_by_key(rows: QuerySet[Any]) -> bool:
-    return all(_column(condition) == "id" for condition in rows.query.where.children)
+    """Whether no index could do better than the key's: each filter is on the key, or is a subquery."""
+    return all(
+        _column(condition) == "id" or isinstance(getattr(condition, "lhs", None), Exists)
+        for condition in rows.query.where.children
+    )
 
 
 def _allows(rows: QuerySet[Any], prefix: Mapping[str, Any]) -> bool:

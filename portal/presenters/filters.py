@@ -151,12 +151,12 @@ def _recorded(moment: int, *, before: bool) -> Q:
 def _linked(rows: QuerySet[Decision], link: str, others: QuerySet[Any]) -> QuerySet[Decision]:
     """The decisions that point to one of those rows.
 
-    With few of those, it is quickest to start from them. With many, a scan of decisions soon meets a page.
+    With few of those, it is quickest to start from them, so the other filters go where the database cannot
+    start from those instead. With many, a scan of decisions soon meets a page.
     """
     if others[:FEW].count() < FEW:
-        return Decision.objects.filter(
-            id__in=rows.filter(**{f"{link}__in": others.values("pk")}).values("id")
-        )
+        linked = Decision.objects.filter(**{f"{link}__in": others.values("pk")})
+        return Decision.objects.filter(Exists(rows.filter(pk=OuterRef("pk"))), id__in=linked.values("id"))
     return rows.filter(Exists(others.filter(pk=OuterRef(link))))
 
 
@@ -189,7 +189,11 @@ class DecisionFilter(SetFilterSet):
         return _linked(rows, "payload_hash", RecordJudge.objects.filter(model=model))
 
     def on_tasks(self, rows: QuerySet[Decision], name: str, party: str) -> QuerySet[Decision]:
-        return _linked(rows, "task", Task.objects.filter(**{name: party}))
+        """Given both parties, it goes by the tasks that they share, which are often few."""
+        given = {"poster": self.form.cleaned_data["poster"], "model": self.form.cleaned_data["worker"]}
+        if name == "poster" and given["model"]:
+            return rows
+        return _linked(rows, "task", Task.objects.filter(**{key: it for key, it in given.items() if it}))
 
     def with_verdict(self, rows: QuerySet[Decision], name: str, verdict: str) -> QuerySet[Decision]:
         return rows.filter(verdict="" if verdict == UNCHECKED else verdict)

@@ -61,6 +61,24 @@ def test_motions_that_are_all_adopted_still_take_turns_at_the_cap(market, brain)
     assert breaches() == ["", ""]
 
 
+def test_a_review_reads_only_the_transfers_that_can_still_count(market, sync, monkeypatch):
+    put_in_force(market, naming(PAYEE))
+    market.execute(market.queue(transfer(market, 1)))
+    market.skip(60 * DAY)
+    late = market.queue(transfer(market, 100))
+    market.skip(14 * DAY)
+    market.send(market.executor.call("execute", late), market.poster)
+    market.skip(29 * DAY)
+    for amount in (100, 51):
+        market.queue(transfer(market, amount))
+    sync()
+    last, read, from_db = Change.objects.latest("id"), [], Change.from_db
+    monkeypatch.setattr(Change, "from_db", lambda *row: read.append(from_db(*row)) or read[-1])
+    [reviewed] = review_changes([last], Cursor.load().now)
+    assert "come to 251.00 USDG" in reviewed.review.breaches[0]
+    assert min(each.number for each in read) == late
+
+
 def test_a_transfer_counts_from_its_queueing_until_its_veto_or_30_days_after_it_ran(market, sync):
     put_in_force(market, naming(PAYEE))
     ran, vetoed = market.queue(transfer(market, 100)), market.queue(transfer(market, 100))
