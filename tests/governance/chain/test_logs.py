@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import pytest
@@ -33,9 +34,11 @@ def everything(public):
 )
 def test_every_log_arrives_within_the_nodes_caps(market, addresses, public_node, limits, most_calls):
     public = public_node(replace(UNPACED, **limits))
-    logs = Node(public.url).logs(addresses, *everything(public))
+    first, last = everything(public)
+    logs = Node(public.url).logs(addresses, first, last)
     assert hashes(logs) == hashes(market.node.logs(addresses, 0, market.head()))
-    assert len(public.params_of("eth_getLogs")) <= most_calls
+    # At ten blocks a second. The chain has also grown for as long as the tests have been running.
+    assert len(public.params_of("eth_getLogs")) <= math.ceil(most_calls * (last - first) / (10 * 3 * HOUR))
 
 
 @pytest.mark.parametrize("cap", [5, 10])
