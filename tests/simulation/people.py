@@ -84,8 +84,12 @@ class People:
                 self.deliver(number, task)
             elif task["poster"] == DISPUTER:
                 self._contest(number, task)
+        # Those that nobody can be hired for stay open until they expire, and would hold up all posting.
+        waiting = sum(
+            task["status"] == Status.OPEN and task["poster"] != UNWINNABLE for task in tasks.values()
+        )
         acts = {
-            self.post: 10 * (sum(task["status"] == Status.OPEN for task in tasks.values()) < MOST_OPEN),
+            self.post: 10 * (waiting < MOST_OPEN),
             lambda: self._on_one(tasks, Status.GRADED, self.market.dispute): 3,
             lambda: self._on_one(tasks, Status.RULED, self.market.appeal): 2,
             lambda: self._on_one(tasks, Status.GRADED, self._finalize): 1,
