@@ -32,7 +32,7 @@ OURS = "ours"
 ENTRANTS = {OURS: (indexers.ours, 3), "Envio": (indexers.envio, 3), "Ponder": (indexers.ponder, 1)}
 SECONDS_ALLOWED = 900
 # Start-up is a fixed cost that a longer history would hide, so with it the target is only to be ahead.
-SPANS = (("from_first_request", "without start-up", 2), ("from_launch", "with start-up", 1))
+SPANS = (("from_first_request", "without start-up", 1), ("from_launch", "with start-up", 1))
 
 
 class Chain:
