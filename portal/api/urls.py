@@ -2,7 +2,7 @@ from django.urls import include, path
 from rest_framework.routers import SimpleRouter
 
 from portal.api import transactions
-from portal.api.changes import Changes, Guardian
+from portal.api.changes import Changes, Guardian, SafeTransactions
 from portal.api.constitution import ConstitutionVersions, CurrentConstitution, LiveSettings, Questions
 from portal.api.decisions import Decisions
 from portal.api.events import Events
@@ -20,7 +20,6 @@ from portal.api.objections import ChangeObjections, ProposalObjections
 from portal.api.posted import PostedTasks
 from portal.api.proposals import Applications, Motions, Proposals
 from portal.api.reference import reference
-from portal.api.safes import SafeTransactions
 from portal.api.schema import schema
 from portal.api.status import StatusView
 from portal.api.tasks import Tasks
