@@ -31,8 +31,7 @@ OURS = "ours"
 # Ponder takes several times as long as the others, and so runs once.
 ENTRANTS = {OURS: (indexers.ours, 3), "Envio": (indexers.envio, 3), "Ponder": (indexers.ponder, 1)}
 SECONDS_ALLOWED = 900
-# Start-up is a fixed cost that a longer history would hide, so with it the target is only to be ahead.
-SPANS = (("from_first_request", "without start-up", 1), ("from_launch", "with start-up", 1))
+SPANS = (("from_first_request", "without start-up"), ("from_launch", "with start-up"))
 
 
 class Chain:
@@ -154,12 +153,12 @@ def race(history: History) -> Iterator[Measurement]:
     yield Measurement(
         f"{history.name}, rows on which all three agree", sum(map(len, runs[OURS][0].rows.values()))
     )
-    for span, label, target in SPANS:
+    for span, label in SPANS:
         rates = {name: count / statistics.median(getattr(each, span) for each in runs[name]) for name in runs}
         for name, rate in rates.items():
             yield Measurement(f"{history.name}, {label}, {name} (events/s)", rate)
         lead = rates.pop(OURS) / max(rates.values())
-        yield Measurement(f"{history.name}, {label}, ours over the faster (times)", lead, at_least=target)
+        yield Measurement(f"{history.name}, {label}, ours over the faster (times)", lead, at_least=1)
     for name in runs:
         seconds = statistics.median(each.cpu_seconds for each in runs[name])
         yield Measurement(f"{history.name}, CPU of the indexer's process, {name} (s)", seconds)

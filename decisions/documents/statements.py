@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-LONGEST = LONGEST_REASON = 1_000
+LONGEST = 1_000
+LONGEST_REASON = 1_000
 DISPUTE, APPEAL = "dispute", "appeal"
 
 Side = Literal["poster", "model"]

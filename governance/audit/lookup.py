@@ -112,7 +112,7 @@ class DecisionLookup:
         recorded = self.events.at(logged["recordedAt"], abi.LOG, "Recorded", number)
         decision = decision_of(recorded)
         decision.recorded_at = logged["recordedAt"]
-        task = self._task(decision, tasks) if decision.kind != Kind.CHANGE else None
+        task = self._task(decision, tasks) if decision.stage != Stage.CHANGE else None
         facts = published_facts(
             self.network, decision, logged, text_of(recorded, "payloadURI"), task, self.node.now()
         )
