@@ -11,6 +11,9 @@ from functools import cache, cached_property, partial
 from itertools import accumulate
 from typing import Any
 
+from django.db.models import Subquery
+from django.db.models.functions import Coalesce
+
 from governance.archive.constitutions import chain_versions, file_history, published_texts
 from governance.chain.network import Contracts, Network
 from governance.chain.units import DAY, checksum
@@ -136,6 +139,20 @@ class _Neighbours:
         return self._began.below(position) - self._stopped.below(at, position)
 
 
+def _announcements(set_number: int, setter: str, first: int, last: int) -> list[Event]:
+    """The events that give the setter's values at each position from `first` to `last`, newest first."""
+    events = Event.objects.filter(
+        about=f"settings:{set_number}",
+        contract=catalogue.SETTERS[setter].contract,
+        name=f"{setter.removeprefix('set')}Set",
+        id__lt=last,
+    ).order_by("-id")
+    if setter == catalogue.SET_MODEL.name:
+        # Each is about one model, so a later one does not replace it.
+        return list(events)
+    return list(events.filter(id__gte=Coalesce(Subquery(events.filter(id__lt=first).values("id")[:1]), 0)))
+
+
 class SetHistory:
     """One set's constitutions, settings and changes. Each is read once, when a case first needs it.
 
@@ -146,6 +163,7 @@ class SetHistory:
         self.network, self.set_number = network, set_number
         self._cases = [case for case in cases if case.set_number == set_number]
         self._neighbours = cache(partial(_Neighbours, set_number))
+        self._announcements = cache(partial(_announcements, set_number))
         self.contracts = network.numbered(set_number)
 
     @cached_property
@@ -234,16 +252,17 @@ class SetHistory:
         return LAST_TIME, self._now
 
     @cached_property
-    def _settings_events(self) -> list[Event]:
-        """Newest first."""
-        names = ("ConfigSet", "ParametersSet", "FeeSet", "ModelSet")
-        return list(Event.objects.filter(about=f"settings:{self.set_number}", name__in=names).order_by("-id"))
+    def _positions(self) -> tuple[int, int]:
+        """The first and the last position of its cases."""
+        positions = [self._point(case)[0] for case in self._cases]
+        return min(positions, default=0), max(positions, default=-1)
 
     def _set_before(self, setter: Setter, position: int) -> Iterator[dict[str, Any]]:
-        """The values of each call of the setter before that event, newest first. A constructor counts."""
-        name = f"{setter.name.removeprefix('set')}Set"
-        for event in self._settings_events:
-            if event.id < position and (event.contract, event.name) == (setter.contract, name):
+        """The values of the setter's latest calls before that event, newest first. A constructor counts."""
+        first, last = self._positions
+        span = (first, last) if first <= position <= last else (position, position)
+        for event in self._announcements(setter.name, *span):
+            if event.id < position:
                 yield event.args.get("config", event.args)
 
     def _payee_before(self, call: DecodedCall, position: int) -> str | None:

@@ -11,13 +11,14 @@ from django.utils import timezone
 
 from governance.alerts import Severity, quoted, raise_alert
 from governance.brain.context import StepContext
-from governance.brain.transactions import following, still_hold
+from governance.brain.transactions import following, in_doubt_at, still_hold
 from governance.chain.abi import LOG
 from governance.chain.blocks import Receipt
 from governance.chain.logs import Log, decode_event
 from governance.chain.reverts import Revert
 from governance.models import Broadcast, Job, Transaction
 from governance.models.transactions import Progress
+from governance.scheduling.jobs import SENDING
 
 # Behind one URL, the machine that knows a nonce to be used may not be the one that is asked for the receipt.
 # That one would also say that the call is still wanted, and it would be made twice.
@@ -101,6 +102,8 @@ class ReceiptCollector:
                 give_up(transaction)
         if succeeded:
             _note_mined(succeeded)
+            waiting = Job.objects.filter(about__in=[each.about for each in succeeded], cause=SENDING)
+            waiting.bring_forward(in_doubt_at(self.context.now))
 
     def _latest_logs(self) -> dict[str, list[Log]]:
         """Our contracts' logs since the last reading, by the hash of their transaction."""

@@ -170,9 +170,12 @@ class KeySender:
         return [filler]
 
     def _signed_new(self, room: int) -> list[Broadcast]:
-        """Sign and store the wanted transactions: each account's in turn, by their deadlines."""
+        """Sign and store the wanted transactions: each account's in turn, by their deadlines.
+
+        Of those with one deadline, a job's second call goes before a later job's first.
+        """
         unsigned = self.transactions.filter(progress=Progress.WANTED)
-        wanted = list(in_turns(unsigned, "not_after", "id")[: max(room, 0)])
+        wanted = list(in_turns(unsigned, "not_after", "about", "id")[: max(room, 0)])
         if not wanted:
             return []
         nonce = max(self.nonce, self.broadcasts.aggregate(last=Max("nonce", default=-1))["last"] + 1)

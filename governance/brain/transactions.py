@@ -26,12 +26,14 @@ from governance.models.decisions import KIND_OF_STAGE, Stage
 from governance.models.fields import LAST_TIME
 from governance.models.provenance import Origin
 from governance.models.transactions import IN_FLIGHT, Progress
-from governance.scheduling.jobs import Next, Wait
+from governance.scheduling.jobs import SENDING, Next, Wait
 from governance.scheduling.waking import wake_sender
 
 LONGEST_WAIT = 600
 # A mined transaction whose effect the mirror has not shown by then may have been dropped by a reorg.
 DOUBT_AFTER = timedelta(seconds=3)
+# In seconds. The sender or the mirror wakes a job whose transaction is on its way, so this is only in case.
+LOOK_IN_CASE = 60
 
 Condition = list[Any]
 """As it is stored: the contract's name and address, a view and its arguments, and the expected value."""
@@ -95,8 +97,12 @@ def send(
     mined = _mined(context, call, conditions, not_after=not_after, sender=sender, again=again)
     if isinstance(mined, Next):
         return mined
-    until = context.now + DOUBT_AFTER.seconds + 1
-    return Wait("Waiting for the mirror to show the last transaction.", until=until)
+    return Wait("Waiting for the mirror to show the last transaction.", until=in_doubt_at(context.now))
+
+
+def in_doubt_at(mined_at: int) -> int:
+    """When the job of a mined transaction is to look again, unless the mirror has woken it by then."""
+    return mined_at + DOUBT_AFTER.seconds + 1
 
 
 def record_answer(
@@ -232,15 +238,8 @@ def _mined(
             wanted.save()
     # After a crash just here, `wake_lost_senders` does this.
     wake_sender(sender)
-    return Wait(f"Sending the call to {call.function.name}.", until=context.now + _until_next_look(last))
-
-
-def _until_next_look(last: Transaction | None) -> int:
-    """The sender or the mirror wakes the job, so this is only in case. In a long queue it grows."""
-    queued_for = (
-        timezone.now() - last.created_at if last and last.progress == Progress.WANTED else timedelta()
-    )
-    return min(max(4 * int(queued_for.total_seconds()), 5), 120)
+    wait = backoff(0, first=LOOK_IN_CASE, longest=LOOK_IN_CASE, time_left=not_after - context.now)
+    return Wait(f"Sending the call to {call.function.name}.", until=context.now + wait, cause=SENDING)
 
 
 def _before_another_try(context: StepContext, last: Transaction, tries: int) -> Wait | None:

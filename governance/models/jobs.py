@@ -64,7 +64,7 @@ class JobQuerySet(LeasedQuerySet["Job"]):
             )
             for about, deadline in sorted(deadlines.items())
         ]
-        changed = ["deadline", "due_at", "woken_at", "note"]
+        changed = ["deadline", "due_at", "woken_at", "note", "cause"]
         self.bulk_create(jobs, update_conflicts=True, unique_fields=["about"], update_fields=changed)
 
     def locked(self) -> Self:
@@ -73,8 +73,15 @@ class JobQuerySet(LeasedQuerySet["Job"]):
 
     def wake(self) -> None:
         """Make these jobs due at once. One that is running will run again."""
+        self._update_in_order(due_at=0, woken_at=time.time_ns())
+
+    def bring_forward(self, due_at: int) -> None:
+        """Make these jobs due by that chain time."""
+        self.filter(due_at__gt=due_at)._update_in_order(due_at=due_at)
+
+    def _update_in_order(self, **changes: int) -> None:
         with transaction.atomic(savepoint=False):
-            Job.objects.filter(pk__in=self.locked().values("pk")).update(due_at=0, woken_at=time.time_ns())
+            Job.objects.filter(pk__in=self.locked().values("pk")).update(**changes)
 
     def note_on(self, about: str) -> str:
         return self.filter(about=about).values_list("note", flat=True).first() or ""

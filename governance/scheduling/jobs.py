@@ -7,7 +7,7 @@ import logging
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 
-from django.db.models import BigIntegerField, Case, F, Q, TextField, Value, When
+from django.db.models import Case, F, Q, TextField, Value, When
 
 from decisions.backoff import backoff
 from governance.models import Cursor, Job
@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 BRAIN, SANDBOX, BACKGROUND = "brain", "sandbox", "background"
 # The causes for which `triggers` wakes a job early.
 SETTINGS, SEAT, WORKERS = "settings", "seat", "workers"
+# The cause of a job that waits for a sender, which says when to look again.
+SENDING = "sending"
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Wait:
     _: KW_ONLY
     until: int
     cause: str = ""
-    """`SETTINGS`, if a change of settings should wake it."""
+    """`SETTINGS` or `SENDING`, if a change of settings or a sender should wake it."""
 
 
 @dataclass(frozen=True)
@@ -109,15 +111,7 @@ def finish(job: Job, following: Next, now: int) -> None:
 def _put_back(job: Job, now: int, due_at: int, note: str, **changes: object) -> None:
     if job.deadline >= now:
         due_at = min(due_at, job.deadline + 1)
-    # A wake during the run has set the due time. If it made the job idle, the run's note is out of date too.
-    not_woken = Q(woken_at=job.woken_at)
-    release(
-        job,
-        due_at=Case(
-            When(not_woken, then=min(due_at, LAST_TIME)), default=F("due_at"), output_field=BigIntegerField()
-        ),
-        note=Case(
-            When(not_woken | Q(due_at=0), then=Value(note)), default=F("note"), output_field=TextField()
-        ),
-        **changes,
-    )
+    if not release(job, Q(woken_at=job.woken_at), due_at=min(due_at, LAST_TIME), note=note, **changes):
+        # A wake during the run has set the due time. If it made the job idle, the run's note is out of date.
+        unless_idle = Case(When(due_at=0, then=Value(note)), default=F("note"), output_field=TextField())
+        release(job, note=unless_idle, **changes)

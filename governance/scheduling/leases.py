@@ -17,7 +17,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from governance.models.jobs import Leased
 
@@ -66,11 +66,11 @@ def holding(row: Leased) -> Iterator[None]:
             release(row)
 
 
-def release(row: Leased, **changes: object) -> bool:
-    """End the lease and write `changes`. False, with nothing written, if the lease had been lost."""
+def release(row: Leased, *conditions: Q, **changes: object) -> bool:
+    """End the lease and write `changes`. False, with nothing written, if it was lost or a condition fails."""
     # 4. Only the owner can release it, so a worker that outlived its lease cannot end its successor's.
-    released = row.if_leased().update(leased_until=0, **changes)
-    row.leased_until = 0
+    if released := row.if_leased().filter(*conditions).update(leased_until=0, **changes):
+        row.leased_until = 0
     return bool(released)
 
 

@@ -1,6 +1,5 @@
 """Each list's filters. A page draws them as a form, and the API takes them as query parameters."""
 
-from bisect import bisect_left
 from typing import Any
 
 import django_filters
@@ -137,13 +136,24 @@ def _outcome_label(outcome: str) -> str:
     return "Unsure ruling" if outcome == Outcome.UNSURE else HEADLINES[outcome][0]
 
 
+def _first_recorded_from(moment: int, keys: range) -> int:
+    """The first key of a decision that was recorded then or later. Each query narrows the search 64-fold."""
+    while keys:
+        step = len(keys) // 64 + 1
+        earlier = Decision.objects.filter(id__in=keys[::step], recorded_at__lt=moment).count()
+        if not earlier:
+            break
+        start = keys[(earlier - 1) * step] + 1
+        keys = range(start, min(start + step - 1, keys.stop))
+    return keys.start
+
+
 def _recorded(moment: int, *, before: bool) -> Q:
     """As ranges of keys, which need no index of times: within a set, time never runs backwards."""
     ranges = Q()
     for number in range(1, len(current_network().sets) + 1):
         keys = range(row_id(number, 1), row_id(number, Decision.objects.last_number(number) + 1))
-        times = Decision.objects.values_list("recorded_at", flat=True)
-        first = keys.start + bisect_left(keys, moment, key=lambda key: times.filter(id=key).first() or 0)
+        first = _first_recorded_from(moment, keys)
         ranges |= Q(id__range=(keys.start, first - 1) if before else (first, row_id(number + 1, 0)))
     return ranges
 
@@ -173,11 +183,12 @@ class DecisionFilter(SetFilterSet):
     )
     since = DayFilter(label="From", method="from_day")
     until = DayFilter(label="To", method="to_day")
+    poster = UnitFilter(parse=parse_address, label="Poster", method="on_tasks")
+    worker = UnitFilter(parse=parse_model, label="Worker", field_name="model", method="on_tasks")
+    # Last, since filters are tried in order and this one costs most: a record's hash leads anywhere on disk.
     judge = django_filters.CharFilter(
         label="Judge's version", help_text="As its records name it", max_length=100, method="by_judge"
     )
-    poster = UnitFilter(parse=parse_address, label="Poster", method="on_tasks")
-    worker = UnitFilter(parse=parse_model, label="Worker", field_name="model", method="on_tasks")
 
     def from_day(self, rows: QuerySet[Decision], name: str, midnight: int) -> QuerySet[Decision]:
         return rows.filter(_recorded(midnight, before=False))

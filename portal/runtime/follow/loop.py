@@ -17,7 +17,8 @@ logger = logging.getLogger(__name__)
 LONGEST_PAUSE = 10
 # While the chain is busy, a loop that can wait rests this many times as long as it computed, up to a limit.
 REST_RATIO, LONGEST_REST = 9, 2
-BUSY_FOR = 1
+# In seconds: how long an event makes the chain busy, and the least between two such steps meanwhile.
+BUSY_FOR, BUSY_PERIOD = 1, 0.5
 
 
 class Loop(threading.Thread):
@@ -39,7 +40,7 @@ class Loop(threading.Thread):
         failures = 0
         while True:
             self.woken.clear()
-            began = time.thread_time()
+            began, cpu_before = time.monotonic(), time.thread_time()
             try:
                 self.step()
             except Exception as error:
@@ -54,4 +55,5 @@ class Loop(threading.Thread):
                 failures = 0
                 self.woken.wait(self.interval)
                 if self.can_wait and time.monotonic() < Loop.mirror_changed_at + BUSY_FOR:
-                    time.sleep(min(REST_RATIO * (time.thread_time() - began), LONGEST_REST))
+                    rest = min(REST_RATIO * (time.thread_time() - cpu_before), LONGEST_REST)
+                    time.sleep(max(rest, began + BUSY_PERIOD - time.monotonic()))
