@@ -34,6 +34,7 @@ from governance.models import (
     Change,
     Cursor,
     Decision,
+    Job,
     Objection,
     Task,
     TreasuryCursor,
@@ -62,7 +63,10 @@ class Season:
         self.posters = [market.new_account() for _ in range(POSTERS)]
 
     def think(self) -> None:
-        while any([self.follower.catch_up(), *map(run_next_job, settings.QUEUE_THREADS)]):
+        """Until the brain has nothing to do in the next second. A change may wait that long for another."""
+        while any([self.follower.catch_up(), *map(run_next_job, settings.QUEUE_THREADS)]) or (
+            Job.objects.due(Cursor.load().now + 1).exists()
+        ):
             pass
 
     def post(self, number: int, *, house: bool = False) -> int:
