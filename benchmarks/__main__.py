@@ -15,7 +15,7 @@ import django
 NAMES = (
     *("latency", "flood", "throughput", "hiring", "alert"),
     *("serving", "pages", "weight"),
-    *("sandbox", "verify", "batches", "start"),
+    *("sandbox", "verify", "batches", "interfaces", "start"),
 )
 # These install other people's programs, and race them.
 RACES = ("mirror", "first_sync", "pyodide")
