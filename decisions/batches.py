@@ -21,11 +21,15 @@ def in_batches(rows: QuerySet[Row], size: int = 500, *, descending: bool = False
 
     `QuerySet.iterator()` would use a server-side cursor, which PgBouncer's transaction mode breaks.
     """
-    order, after = ("-pk", "pk__lt") if descending else ("pk", "pk__gt")
+    order, past = ("-pk", "lt") if descending else ("pk", "gt")
+    leading = rows.model._meta.pk_fields[0].attname
     remaining = rows = rows.order_by(order)
     while True:
         batch = list(remaining[:size])
         yield from batch
         if len(batch) < size:
             return
-        remaining = rows.filter(**{after: batch[-1].pk})
+        # Of a key with two columns, SQLite seeks only by a plain bound on the first. Without one it reads
+        # the table from its start for each batch.
+        last = batch[-1]
+        remaining = rows.filter(**{f"pk__{past}": last.pk, f"{leading}__{past}e": getattr(last, leading)})

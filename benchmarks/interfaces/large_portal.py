@@ -43,10 +43,9 @@ def _upkeep(operator: Product, heir: Product, url: str) -> Iterator[Measurement]
     yield Measurement("`backup` (s)", median_seconds([partial(run_command, operator, "backup", file)]))
     yield Measurement("`restore` (s)", median_seconds([partial(run_command, heir, "restore", file)]))
     with closing(sqlite3.connect(heir.data / "portal.sqlite3")) as database, database:
-        database.execute("UPDATE governance_ask SET record_id = NULL")
-        database.execute("DELETE FROM governance_record")
+        database.execute("DELETE FROM governance_record WHERE payload_hash LIKE '0x0%'")
     started = time.monotonic()
-    # It exits with 1, since that portal withholds the records of private work.
+    # A sixteenth are lost. It exits with 1, since that portal withholds the records of private work.
     filled = json.loads(heir.run("refill", "--portal", url, "--json").stdout)["records"]["filled"]
     assert filled
     yield Measurement(f"`refill` of {filled:,} records (s)", time.monotonic() - started)

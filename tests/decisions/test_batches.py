@@ -1,0 +1,36 @@
+import pytest
+from django.db import connection
+
+from decisions.batches import in_batches
+from portal.search.models import Posting
+
+pytestmark = pytest.mark.django_db
+
+
+def postings(first, last):
+    """Three for each term, so that batches end amid a term."""
+    Posting.objects.bulk_create(Posting(term=n // 3, event=n % 3) for n in range(first, last))
+
+
+@pytest.mark.parametrize("descending", [False, True])
+def test_a_table_with_a_key_of_two_columns_is_read_whole_and_in_order(descending):
+    postings(0, 50)
+    read = [each.pk for each in in_batches(Posting.objects.all(), 7, descending=descending)]
+    assert read == sorted((divmod(n, 3) for n in range(50)), reverse=descending)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts the steps of SQLite's own machine.")
+def test_ten_times_the_rows_cost_the_database_ten_times_the_work():
+    def steps():
+        taken = []
+        connection.connection.set_progress_handler(lambda: taken.append(1), 100)
+        try:
+            list(in_batches(Posting.objects.all(), 20))
+        finally:
+            connection.connection.set_progress_handler(None, 0)
+        return len(taken)
+
+    postings(0, 300)
+    few = steps()
+    postings(300, 3_000)
+    assert steps() < 15 * few
