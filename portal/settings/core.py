@@ -45,6 +45,9 @@ if _database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        # Each length of an `IN` list is another statement. Kept, they took 26 MB in every thread that used
+        # lists of 1,000, and saved 0.07 ms a query.
+        "cached_statements": 0,
     }
 DATABASES = {
     "default": {
