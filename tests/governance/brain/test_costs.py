@@ -11,7 +11,7 @@ from governance.chain.pacing import Priority, current_priority
 from governance.chain.rpc import node_for
 from governance.chain.sending import Transactor
 from governance.mirror.follower import Follower
-from governance.models import Alert, Job, Task, Transaction
+from governance.models import Alert, Cursor, Job, Task, Transaction
 from governance.models.tasks import Status
 from governance.models.transactions import Progress
 from governance.scheduling.leases import claim
@@ -77,6 +77,33 @@ def test_the_sender_applies_a_grade_that_it_has_recorded_with_no_second_run_of_t
     with claim(Job.objects.filter(about__startswith="task:")):
         worker.run_due_jobs()
     assert market.task(task)["gradedAt"]
+
+
+def test_a_job_rests_while_its_transactions_queue_and_looks_again_once_they_are_mined(market, behind):
+    market.delivered()
+    behind(Limits(calls=None))
+    job = Job.objects.filter(about__startswith="task:")
+    while not Job.objects.filter(about__startswith="sender:").exists():
+        worker.run_next_job()
+    assert job.get().due_at > Cursor.load().now + 30
+    worker.run_due_jobs()
+    # The mirror has not read the grade, and a reorg may drop it before it does.
+    assert Transaction.objects.get(function="grade").progress == Progress.MINED
+    assert job.get().due_at <= Cursor.load().now + 4
+
+
+def test_a_grade_is_applied_before_a_later_tasks_answer_is_recorded(market, behind, monkeypatch):
+    monkeypatch.setattr("governance.brain.sender.MOST_IN_FLIGHT", 1)
+    for _ in range(2):
+        market.delivered()
+    behind(Limits(calls=None))
+    wake_sender(market.brain)
+    with claim(Job.objects.filter(about__startswith="sender:")):
+        worker.run_due_jobs()
+    Transaction.objects.update(not_after=market.now() + 600)
+    worker.run_due_jobs()
+    sent = Transaction.objects.order_by("broadcasts__nonce").values_list("function", flat=True)
+    assert list(sent) == ["record", "grade"] * 2
 
 
 def test_a_pause_between_a_record_and_its_use_holds_the_grade_and_raises_no_alarm(market, behind):
