@@ -91,7 +91,7 @@ if __name__ == "__main__":
         "combined": filter_urls("/", combined=True),
         "poster": cookie_of(username=POSTER.address, address=POSTER.address),
         "staff": cookie_of(username="operator", is_staff=True),
-        "counts": {str(model._meta.verbose_name_plural): model.objects.count() for model in counted},
+        "counts": {f"{model._meta.verbose_name} rows": model.objects.count() for model in counted},
     }
     with kept_level():
         print(json.dumps(listing), flush=True)
