@@ -259,6 +259,8 @@ def test_a_reorg_in_the_middle_of_a_long_read_mixes_no_chains(market, proxy, fol
     follower.reader.pager.span = 2
     with pytest.raises(NodeError, match="changed while it was being read"):
         follower.catch_up()
-    assert Task.objects.get().title == BRIEF["title"]
+    # The first task may not be stored either, since a page is fetched while the one before is checked.
+    assert not Task.objects.filter(title="Dropped").exists()
     follower.catch_up()
+    assert Task.objects.get().title == BRIEF["title"]
     assert derived_rows() == rows_from_scratch(market.node)
