@@ -13,7 +13,7 @@ from governance.brain.transactions import same_task, send
 from governance.chain.contents import Unreadable
 from governance.chain.identifiers import HOUSE_MODEL_NAMES
 from governance.chain.units import moment
-from governance.house.providers import CAP_REACHED, is_connected, outage_of
+from governance.house.providers import CAP_REACHED, is_connected, met_an_outage, outage_of
 from governance.house.working import check_provider, do_task
 from governance.models import Cursor, HouseCall, HouseFlag, Job, Task, Worker
 from governance.models.tasks import Status
@@ -69,14 +69,14 @@ def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
         )
 
 
-def _outage_to_wait_out(task: Task, outcome: WorkOutcome) -> HouseCall | None:
-    """The start of the provider's outage, if that is all that kept the work from being done."""
+def _can_be_waited_out(task: Task, outcome: WorkOutcome) -> bool:
+    """Whether an outage of the provider is all that kept the work from being done."""
     is_the_providers = outcome.failure in (FailureKind.PROVIDER_ERROR, FailureKind.STALL)
     if outcome.ending is not WorkEnding.ASKED_HUMAN or not is_the_providers or outcome.detail == CAP_REACHED:
-        return None
+        return False
     calls = HouseCall.objects.filter(contract_set_id=task.set_number, task_number=task.number)
     is_cheap = calls.exclude(cause="").exclude(cost_nano_usd=0).count() < MOST_PAID_TRIES
-    return outage_of(option_of(task.model)) if is_cheap else None
+    return is_cheap and met_an_outage(task)
 
 
 def _produce(context: StepContext, task: Task) -> Next:
@@ -100,14 +100,15 @@ def _produce(context: StepContext, task: Task) -> Next:
     outcome = do_task(task, brief, seconds_left=lambda: task.due_at - TIME_TO_SUBMIT - Cursor.load().now)
     if outcome.text is not None:
         results.store_result(task, outcome.text, result_hash(outcome.text))
-    elif outage := _outage_to_wait_out(task, outcome):
-        raise_alert(
-            f"house-outage:{outage.id}:{timezone.now():%F}",
-            Severity.WARNING,
-            f"The provider of the house model {outage.model_name} is failing",
-            f"{outcome.detail} The model keeps trying its tasks, and is offered no others meanwhile.",
-            task.permanent_url,
-        )
+    elif _can_be_waited_out(task, outcome):
+        if outage := outage_of(option_of(task.model)):
+            raise_alert(
+                f"house-outage:{outage.id}:{timezone.now():%F}",
+                Severity.WARNING,
+                f"The provider of the house model {outage.model_name} is failing",
+                f"{outcome.detail} The model keeps trying its tasks, and is offered no others meanwhile.",
+                task.permanent_url,
+            )
         return later
     else:
         _raise_flag(task, outcome)

@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import BigIntegerField, Sum, Value
+from django.db.models import BigIntegerField, QuerySet, Sum, Value
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -45,9 +45,21 @@ def spent_today() -> int:
     return int(HouseCall.objects.filter(at__gte=midnight).aggregate(spent=Sum(cost, default=0))["spent"])
 
 
+def _ended(name: str) -> QuerySet[HouseCall]:
+    return HouseCall.objects.filter(model_name=name).exclude(cause="", served_by="").order_by("id")
+
+
+def met_an_outage(task: Task) -> bool:
+    """Whether the provider was down for the task's latest request, whatever it has done for others since."""
+    own = _ended(HOUSE_MODEL_NAMES[task.model]).filter(
+        contract_set_id=task.set_number, task_number=task.number
+    )
+    return own.values_list("cause", flat=True).last() in _OUTAGES
+
+
 def outage_of(name: str) -> HouseCall | None:
     """The first of the failed requests that the model's latest ones are. None unless its provider is down."""
-    ended = HouseCall.objects.filter(model_name=name).exclude(cause="", served_by="").order_by("id")
+    ended = _ended(name)
     latest = ended.filter(at__gte=timezone.now() - DOWN_FOR).last()
     if latest is None or latest.cause not in _OUTAGES:
         return None

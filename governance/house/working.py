@@ -28,6 +28,8 @@ from governance.models import HouseCall, Task
 from governance.models.workers import option_of
 
 MOST_TOKENS = 16_000
+# What a provider that has failed is asked, to learn whether it is back.
+PROBE = "Reply with OK."
 ROLE = (
     "You were hired for the task below. Your reply is delivered as you write it and is then graded, so"
     " reply with the finished work and nothing else. Put any Python in a fenced python block. You cannot run"
@@ -101,7 +103,7 @@ def _text_of(reply: completions.ChatOutcome) -> str:
 def check_provider(task: Task, failed: HouseCall) -> None:
     """Ask for one word where a request has failed, which is far cheaper than trying the task."""
     reply = client.complete(
-        [{"role": "user", "content": "Reply with OK."}], model=failed.asked_for, max_tokens=16, budget=30
+        [{"role": "user", "content": PROBE}], model=failed.asked_for, max_tokens=16, budget=30
     )
     provider = default_provider()
     assert provider

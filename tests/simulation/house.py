@@ -2,7 +2,7 @@
 
 import itertools
 
-from governance.house.working import ROLE
+from governance.house.working import PROBE, ROLE
 from portal.practice import accounts
 from tests.simulation.judge import ORDINARY
 from tests.support.chat import ScriptedChat, fails, says
@@ -19,7 +19,7 @@ class Provider(ScriptedChat):
         super().__init__()
 
     def respond(self, request, headers):
-        if request["messages"][0]["content"] != ROLE:
+        if request["messages"][0]["content"] not in (ROLE, PROBE):
             return fails(400, "This provider only does tasks.")
         if self.mishaps.strikes("house model's provider fails"):
             return fails(503)

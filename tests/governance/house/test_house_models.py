@@ -133,6 +133,22 @@ def test_a_model_waits_out_its_providers_outage_and_is_not_offered_meanwhile(wor
     assert (why_unavailable("claude"), house_work.open_flags()) == ("", [])
 
 
+def test_a_task_is_tried_again_though_another_got_through_just_after_its_failure(
+    work, chat, brain, monkeypatch
+):
+    def beside_another(task, brief, do_task=house_work.do_task, **options):
+        outcome = do_task(task, brief, **options)
+        HouseCall.objects.create(contract_set_id=1, task_number=99, model_name="claude", served_by="a model")
+        return outcome
+
+    monkeypatch.setattr(house_work, "do_task", beside_another)
+    chat.script(fails(503), "17")
+    work()
+    brain(impatient=True)
+    assert (stored_result(Task.objects.get()), house_work.open_flags()) == ("17", [])
+    assert not Alert.objects.exists()
+
+
 def test_a_model_with_no_task_to_try_is_offered_again_after_a_rest(work, chat):
     chat.always = fails(401)
     work()
