@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from benchmarks.interfaces.doors import agent, median_seconds, run_command
 from benchmarks.measurement import Measurement
@@ -34,7 +35,7 @@ def _reads(user: Product, url: str) -> Iterator[Measurement]:
     yield Measurement("`me` for a busy poster (s)", median_seconds([me] * RUNS))
     with agent(user, "--portal", url) as call:
         times = {tool: median_seconds([partial(call, tool, given)] * RUNS) for tool, given in GIVEN.items()}
-    yield Measurement(f"the median of {len(times)} MCP reads (s)", sorted(times.values())[len(times) // 2])
+    yield Measurement(f"the median of {len(times)} MCP reads (s)", median(times.values()))
     yield Measurement(f"the slowest, `{max(times, key=times.__getitem__)}` (s)", max(times.values()))
 
 
