@@ -35,8 +35,13 @@ class Channel(virtual.Channel):
             return
         draft = self._folder(queue) / f"{time.time_ns()}-{uuid.uuid4().hex}.draft"
         draft.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps(message))
-        draft.rename(draft.with_suffix(".json"))
+        try:
+            draft.write_text(json.dumps(message))
+            draft.rename(draft.with_suffix(".json"))
+        except OSError:
+            # A full disk still takes empty files, and every poll would have to list them.
+            draft.unlink(missing_ok=True)
+            raise
 
     def _get(self, queue: str, timeout: float | None = None) -> Any:
         for name in sorted(self._waiting(queue)):

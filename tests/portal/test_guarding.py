@@ -29,6 +29,7 @@ from tests.support.market import DAY, USDG
 from tests.support.product import wait_for
 from tests.support.proxy import fails
 from tests.support.public_node import Limits, PublicNode
+from tests.support.system_one import MODEL
 from tests.support.wallet import Wallet, sign
 
 pytestmark = pytest.mark.whole
@@ -151,6 +152,38 @@ def test_a_follow_that_can_write_to_no_file_still_alerts_and_vetoes(market, port
         wait_for(lambda: is_vetoed(market, change))
         assert alert_receiver.wait_for(BREACH)["type"] == "failure"
         assert database.execute("SELECT count(*) FROM governance_change").fetchone() == (1,)
+
+
+@pytest.mark.embedded
+@pytest.mark.skipif(bool(os.environ.get("TEST_DATABASE_URL")), reason="the limit binds only SQLite")
+def test_up_starts_and_guards_though_no_file_can_be_written_not_even_its_log(
+    market, portal, alert_receiver, jev, tmp_path
+):
+    watcher = market.new_account()
+    market.send(market.gate.call("setWatcher", watcher), market.guardian)
+    portal.env |= {"JEV_URL": jev.url, "JEV_MODEL": MODEL}
+    for role, account in (("BRAIN", market.new_account()), ("WATCHER", watcher)):
+        key = keystore(market, account, tmp_path / f"{role}.json")
+        portal.env |= {f"{role}_KEYSTORE": str(key), f"{role}_KEYSTORE_PASSWORD": PASSWORD}
+    market.post()
+    with closing(sqlite3.connect(portal.data / "portal.sqlite3", isolation_level=None)) as database:
+        follow = portal.follow()
+        # At its start `follow` wakes every job, which is then a write.
+        wait_for(
+            lambda: database.execute("SELECT * FROM governance_job WHERE about LIKE 'task:%'").fetchall()
+        )
+        follow.kill()
+        follow.wait()
+        database.execute("UPDATE governance_cursor SET current_at = current_at - 60")
+        portal.command = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *portal.command]
+        up = portal.launch().process
+        wait_for(lambda: up.poll() is not None or is_listening(portal.port))
+        change = market.queue(fee(market, 900))
+        wait_for(lambda: up.poll() is not None or is_vetoed(market, change))
+        assert up.poll() is None
+        alert_receiver.wait_for(BREACH)
+        assert "The mirror is behind" in portal.get("/guardian/").text
+        assert portal.log == ""
 
 
 def test_the_outbox_is_emptied_while_the_node_is_down_from_the_start(portal, proxy, alert_receiver):

@@ -153,11 +153,15 @@ class Hardships:
             yield from [None] * A_WHILE
 
     def full_disk(self):
-        """A fee that breaches a floor is queued meanwhile. The brain would not do that, so it is forged."""
+        """`follow` must start again meanwhile, and stop a fee that breaches a floor.
+
+        The brain would not queue that, so it is forged.
+        """
         market, receiver = self.market, self.world.receiver
         with self._emergency():
             self.machine.set_disk(is_full=True)
             yield from [None] * A_WHILE
+            self.world.kill("follow")
             heard, change = len(receiver.alerts), market.queue(fee(market, 950))
             self.forged.add(market.read(market.log.call("count")))
             self.forged_changes.add(change)

@@ -1,3 +1,4 @@
+import logging
 import time
 from contextlib import suppress
 from typing import Any
@@ -13,6 +14,8 @@ from portal.runtime.follow.following import Following
 from portal.runtime.follow.guarding import start_guarding
 from portal.runtime.follow.loop import Loop
 from portal.runtime.startup import Process, require_fit_to_start
+
+logger = logging.getLogger(__name__)
 
 
 class Command(PortalCommand):
@@ -34,9 +37,10 @@ class Command(PortalCommand):
             try:
                 return Following(network, guarding)
             except (NodeError, DatabaseError) as error:
-                # The guardian's loops are running meanwhile, and need no disk.
+                # The guardian's loops are running meanwhile, and need no disk. Nor does a logger, unlike
+                # `self.stderr`, which would raise and end them.
                 if said != (said := str(error)):
                     with suppress(DatabaseError):
                         Cursor.objects.update_or_create(pk=1, defaults={"problem": said})
-                    self.stderr.write(f"{said} Trying again every two seconds.")
+                    logger.warning("%s Trying again every two seconds.", said)
                 time.sleep(2)

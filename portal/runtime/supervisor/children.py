@@ -140,7 +140,9 @@ def service(name: str, *arguments: str) -> list[str]:
 
 
 def progress(line: str) -> None:
-    print(f"{line}...", file=sys.stderr, flush=True)
+    """The log may be on a full disk, which is no reason to leave the timelock unguarded."""
+    with suppress(OSError):
+        print(f"{line}...", file=sys.stderr, flush=True)
 
 
 @dataclass

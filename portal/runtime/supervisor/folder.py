@@ -10,8 +10,9 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.db import OperationalError, connection
+from django.db import OperationalError
 
+from governance.problems.finding import is_disk_full
 from portal.runtime.database import DatabaseSchema, migrate
 from portal.runtime.supervisor.children import ServiceStopped, progress
 
@@ -54,8 +55,8 @@ def prepare() -> None:
     try:
         is_current = DatabaseSchema().is_current
     except OperationalError as error:
-        raise ServiceStopped(f"The database cannot be opened: {error}") from None
+        cause = "The disk is full." if is_disk_full() else error
+        raise ServiceStopped(f"The database cannot be opened: {cause}") from None
     if not is_current:
         progress("Preparing the database")
         migrate()
-    connection.close()

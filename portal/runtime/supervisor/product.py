@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 import httpx
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connection
 
 from decisions.sandbox.build import is_built
 from governance.chain.network import NetworkError, current_network
@@ -78,9 +79,13 @@ def run(host: str, port: int, *, empty: bool, on_ready: Callable[[str], None]) -
                 _wait_for(children, "the mirror to reach the practice chain's head", is_level)
             elif has_node:
                 children.wait_until(is_level, every=0.1, at_most=CATCH_UP_SECONDS)
+        # No sooner: the last to leave SQLite deletes files that nobody could make again on a full disk.
+        connection.close()
         if is_practice and not empty:
             start_sample_workers(children, environment, url)
-        on_ready(url)
+        with suppress(OSError):
+            # Its output may be on a full disk.
+            on_ready(url)
         keeps_backups = not is_practice and current_network().operated
         while not children.wait_until(lambda: False, every=0.2, at_most=BACKUP_CHECK_SECONDS):
             if keeps_backups and rolling_backups.is_due():

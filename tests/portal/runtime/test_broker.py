@@ -1,4 +1,6 @@
+import errno
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from kombu import Connection
@@ -48,3 +50,14 @@ def test_a_queue_that_nobody_reads_stops_growing(connect, monkeypatch):
     monkeypatch.setattr(broker, "MOST_WAITING", 5)
     send(connect, "brain", range(9))
     assert take_all(connect, "brain") == list(range(5))
+
+
+def test_a_message_that_the_disk_has_no_room_for_leaves_no_file(connect, tmp_path, monkeypatch):
+    def write_nothing(path, text):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_text", write_nothing)
+    with pytest.raises(OSError, match="No space"):
+        send(connect, "brain", [1])
+    assert not list((tmp_path / "brain").iterdir())
