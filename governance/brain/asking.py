@@ -24,7 +24,7 @@ from governance.models import Ask, Attempt, Record
 from governance.models.decisions import Stage
 from governance.scheduling.jobs import AGAIN, Next, Retry, Wait
 
-LONGEST_WAIT = 300
+FIRST_WAIT, LONGEST_WAIT = 1, 300
 
 
 def ask_for(set_number: int, subject: str, stage: Stage, judged: str, round: int = 1) -> Ask:
@@ -98,7 +98,7 @@ def _after_failure(ask: Ask, failure: Failure) -> Next:
     elif failure.retry_after is not None:
         first = longest = min(math.ceil(failure.retry_after) or 1, 3 * LONGEST_WAIT)
     else:
-        first, longest = 1, 30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT
+        first, longest = FIRST_WAIT, 30 if failure.cause is Cause.PACING_DOWN else LONGEST_WAIT
     # One outage may show as a timeout and then as a 503, so all of these count as one cause.
     return Retry("judge", failure.message, first=first, longest=longest)
 

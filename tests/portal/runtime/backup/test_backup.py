@@ -1,3 +1,4 @@
+import gc
 import json
 import threading
 import tracemalloc
@@ -119,17 +120,25 @@ def test_writers_go_on_during_a_backup_which_shows_one_moment(file, monkeypatch)
 
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_table(file):
-    Record.objects.bulk_create(Record(payload_hash=str(n), body=bytes(10_000)) for n in range(2_000))
-    tracemalloc.start()
-    try:
-        call_command("backup", file)
-        Record.objects.all()._raw_delete("default")
-        call_command("restore", file)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert Record.objects.count() == 2_000
-    assert peak < 10_000_000
+    def peak_with(rows):
+        Record.objects.bulk_create(Record(payload_hash=str(n), body=bytes(20_000)) for n in range(rows))
+        gc.collect()
+        tracemalloc.start()
+        try:
+            call_command("backup", file)
+            Record.objects.all()._raw_delete("default")
+            call_command("restore", file)
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+        assert Record.objects.count() == rows
+        file.unlink()
+        lose_everything()
+        return peak
+
+    # Most of a peak is the schema, whose size is beside the point. The second table is 40 MB larger.
+    small, large = peak_with(300), peak_with(2_300)
+    assert large - small < 10_000_000
 
 
 def test_nothing_is_ever_overwritten(file, settings):
