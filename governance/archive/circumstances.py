@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Subquery
 from django.db.models.functions import Coalesce
@@ -144,13 +144,28 @@ def _announcements(set_number: int, setter: str, first: int, last: int) -> list[
     events = Event.objects.filter(
         about=f"settings:{set_number}",
         contract=catalogue.SETTERS[setter].contract,
-        name=f"{setter.removeprefix('set')}Set",
+        name=catalogue.SETTERS[setter].event,
         id__lt=last,
     ).order_by("-id")
     if setter == catalogue.SET_MODEL.name:
         # Each is about one model, so a later one does not replace it.
         return list(events)
     return list(events.filter(id__gte=Coalesce(Subquery(events.filter(id__lt=first).values("id")[:1]), 0)))
+
+
+class _Span(NamedTuple):
+    """The positions or times, from the first to the last, that one query covers."""
+
+    first: int
+    last: int
+
+    @classmethod
+    def over(cls, points: Sequence[int]) -> "_Span":
+        return cls(min(points, default=0), max(points, default=-1))
+
+    def holding(self, point: int) -> "_Span":
+        """This span if the point is in it, and otherwise one for that point alone."""
+        return self if self.first <= point <= self.last else _Span(point, point)
 
 
 class SetHistory:
@@ -252,16 +267,13 @@ class SetHistory:
         return LAST_TIME, self._now
 
     @cached_property
-    def _positions(self) -> tuple[int, int]:
-        """The first and the last position of its cases."""
-        positions = [self._point(case)[0] for case in self._cases]
-        return min(positions, default=0), max(positions, default=-1)
+    def _positions(self) -> _Span:
+        """Those of its cases."""
+        return _Span.over([self._point(case)[0] for case in self._cases])
 
     def _set_before(self, setter: Setter, position: int) -> Iterator[dict[str, Any]]:
         """The values of the setter's latest calls before that event, newest first. A constructor counts."""
-        first, last = self._positions
-        span = (first, last) if first <= position <= last else (position, position)
-        for event in self._announcements(setter.name, *span):
+        for event in self._announcements(setter.name, *self._positions.holding(position)):
             if event.id < position:
                 yield event.args.get("config", event.args)
 
@@ -274,16 +286,14 @@ class SetHistory:
         return next((values[PAYEE_FIELDS[call.name].name] for values in earlier), None)
 
     @cached_property
-    def _times(self) -> tuple[int, int]:
-        """The first and the last time at which one of its cases needs its neighbours."""
-        times = [self._point(case)[1] for case in self._cases if case.call.setter in _COMPARED]
-        return min(times, default=0), max(times, default=-1)
+    def _times(self) -> _Span:
+        """Those at which its cases need their neighbours."""
+        return _Span.over([self._point(case)[1] for case in self._cases if case.call.setter in _COMPARED])
 
     def _around(self, position: int, at: int) -> _Neighbours:
         if position == LAST_TIME:
             return self._neighbours(at, LAST_TIME)
-        first, last = self._times
-        return self._neighbours(first, last) if first <= at <= last else self._neighbours(at, at)
+        return self._neighbours(*self._times.holding(at))
 
     def _live_or_queued(self, setter: Setter, field: str, position: int, at: int) -> list[int]:
         queued = (

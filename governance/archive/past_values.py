@@ -15,15 +15,6 @@ from governance.models import ContractSet, Event
 from governance.models.settings import announced
 from governance.models.workers import worker_key
 
-_EVENTS = {
-    catalogue.SET_CONFIG.name: "ConfigSet",
-    catalogue.SET_APPEAL_CONFIG.name: "AppealConfigSet",
-    catalogue.SET_FEE.name: "FeeSet",
-    catalogue.SET_PAUSED.name: "PausedSet",
-    catalogue.SET_PARAMETERS.name: "ParametersSet",
-    catalogue.SET_WORKER_ALLOWED.name: "WorkerAllowedSet",
-    catalogue.SET_MODEL.name: "ModelSet",
-}
 # What holds until an event says otherwise.
 _AT_FIRST: dict[str, Live] = {"WorkerAllowedSet": {"worker": {"allowed": False}}, "ModelSet": {"model": None}}
 
@@ -47,15 +38,15 @@ class Place(NamedTuple):
 
 def _subject(case: CallCase) -> Subject | None:
     setter, values = case.call.setter, case.call.values
-    if setter is None or setter.name not in _EVENTS:
+    if setter is None or setter.event is None:
         return None
     about = f"settings:{case.set_number}"
     if setter is catalogue.SET_WORKER_ALLOWED:
         about = f"worker:{worker_key(case.set_number, worker_id(values['account']))}"
-    return Subject(about, setter.contract, _EVENTS[setter.name], values.get("id", ""))
+    return Subject(about, setter.contract, setter.event, values.get("id", ""))
 
 
-def _announcements(subjects: set[Subject]) -> dict[Subject, list[Place]]:
+def _places_announced(subjects: set[Subject]) -> dict[Subject, list[Place]]:
     """Oldest first. Nothing is decoded, since a set may have thousands and a page needs few."""
     events = Event.objects.filter(
         about__in={each.about for each in subjects}, name__in={each.event for each in subjects}
@@ -98,7 +89,7 @@ def values_at_the_end(cases: Sequence[CallCase]) -> list[Live | None]:
     subjects = [_subject(case) for case in cases]
     if not any(subjects):
         return [None] * len(cases)
-    announcements = _announcements({each for each in subjects if each})
+    announcements = _places_announced({each for each in subjects if each})
     executed = Event.objects.filter(
         about__in=[each.change.about for each in cases if each.change], name="Executed"
     )

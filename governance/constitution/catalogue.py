@@ -154,6 +154,11 @@ class Setter:
     def selector(self) -> str:
         return INTERFACES[self.contract].functions[self.name].selector
 
+    @property
+    def event(self) -> str | None:
+        """The event that announces its new values. None for a function that is no `set…`."""
+        return f"{self.name.removeprefix('set')}Set" if self.name.startswith("set") else None
+
     def field(self, name: str) -> Field:
         return next(field for field in self.fields if field.name == name)
 
