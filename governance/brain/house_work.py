@@ -57,7 +57,7 @@ def _raise_flag(task: Task, outcome: WorkOutcome) -> None:
     # A verdict's reason may quote the work, which nobody else may see.
     reason = "A run verdict held its work back." if outcome.failure is FailureKind.HELD else outcome.detail
     wants_a_person = outcome.ending is WorkEnding.ASKED_HUMAN
-    fields = {"stopped": not wants_a_person, "reason": reason or "It ran out of time."}
+    fields = {"stopped": not wants_a_person, "reason": reason}
     flag, _ = HouseFlag.objects.get_or_create(**_whose(task), defaults=fields)
     if wants_a_person:
         raise_alert(
@@ -100,6 +100,9 @@ def _produce(context: StepContext, task: Task) -> Next:
     outcome = do_task(task, brief, seconds_left=lambda: task.due_at - TIME_TO_SUBMIT - Cursor.load().now)
     if outcome.text is not None:
         results.store_result(task, outcome.text, result_hash(outcome.text))
+    elif outcome.ending is WorkEnding.OUT_OF_TIME:
+        # Only the chain ends the task. Our clock may be wrong, and a pause gives time back.
+        return Retry("time", "The house model has run out of time.", first=15, longest=15)
     elif _can_be_waited_out(task, outcome):
         if outage := outage_of(option_of(task.model)):
             raise_alert(

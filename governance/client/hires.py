@@ -170,8 +170,8 @@ class Courier:
         brief = read_brief(self.node, contracts, hire, task["briefHash"], portals)
         deadline = self._deadline(contracts, hire, task)
         left = deadline - self.node.now()
-        ready_by = time.time() + left - min(DELIVERY_SECONDS, left / 4)
-        return Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.time(), deadline)
+        ready_by = time.monotonic() + left - min(DELIVERY_SECONDS, left / 4)
+        return Assignment(hire.board, hire.task_id, brief, lambda: ready_by - time.monotonic(), deadline)
 
     def _make(self, name: str, hire: Hire, assignment: Assignment) -> None:
         """Produce the text, and again while it fails its trial. Whatever goes wrong, the last one stands."""

@@ -3,6 +3,7 @@
 import time
 from datetime import timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
@@ -108,6 +109,10 @@ class Cursor(models.Model):
     # Decisions up to this chain time were mirrored by a portal that only watched, or by version 0.1.0.
     trusted_until = models.BigIntegerField(default=0)
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._clock_origin = time.time() - time.monotonic()
+
     def __str__(self) -> str:
         return f"At block {self.block:,} of {self.head:,}"
 
@@ -116,9 +121,17 @@ class Cursor(models.Model):
         return cls.objects.filter(pk=1).first() or cls(pk=1)
 
     @property
+    def _plain_time(self) -> float:
+        """The plain clock, without any jump since this row was read.
+
+        So whoever has found that the cursor is not behind can go on trusting its `now`.
+        """
+        return self._clock_origin + time.monotonic()
+
+    @property
     def now(self) -> int:
         """Chain time, which every deadline is compared with."""
-        return max(self.head_time, int(time.time()) + self.clock_offset)
+        return max(self.head_time, int(self._plain_time) + self.clock_offset)
 
     @property
     def has_history(self) -> bool:
@@ -144,7 +157,7 @@ class Cursor(models.Model):
     @property
     def is_behind(self) -> bool:
         # A time in the future was written by a wrong clock, and shows nothing.
-        return abs(time.time() - self.current_at) > BEHIND_AFTER
+        return abs(self._plain_time - self.current_at) > BEHIND_AFTER
 
     def has_confirmed(self, event_position: int, timestamp: int) -> bool:
         needed = current_network().confirmations

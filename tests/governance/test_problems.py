@@ -8,7 +8,7 @@ import pytest
 from django.db import OperationalError, connection
 
 from governance.audit.auditor import Auditor
-from governance.brain.worker import run_next_job
+from governance.brain.worker import STEP_BY_KIND, run_next_job
 from governance.chain.network import current_network
 from governance.chain.rpc import node_for
 from governance.chain.units import HOUR
@@ -18,6 +18,7 @@ from governance.models import (
     AlertDelivery,
     Attempt,
     BrainKey,
+    Change,
     Cursor,
     Download,
     Job,
@@ -219,6 +220,21 @@ def test_work_delivered_under_a_clock_hours_ahead_is_graded_and_the_clock_report
     real_time()
     real_time()
     assert ("clock" in names(), Outage.objects.count()) == (False, 0)
+
+
+def test_a_step_keeps_its_time_when_the_clock_jumps_under_it(market, brain, jev, monkeypatch):
+    def under_a_wrong_clock(context, key, real=STEP_BY_KIND["change"]):
+        with clock_off_by(10_000 * HOUR):
+            return real(context, key)
+
+    monkeypatch.setitem(STEP_BY_KIND, "change", under_a_wrong_clock)
+    market.propose(market.board.call("setFee", 100, market.executor.address))
+    brain()
+    # Had the step taken the change for expired, its job would be gone and nobody would run it.
+    change = Change.objects.get()
+    market.skip_to(change.status(market.now()).keeper_runs_at)
+    brain()
+    assert Change.objects.get().executed_at
 
 
 def test_no_wait_outlives_a_wrong_clock(client, sync):

@@ -19,6 +19,7 @@ from tests.support.product import wait_for
 from tests.support.proxy import Fault, Hangup
 from tests.support.public_node import DRPC
 from tests.support.results_portal import ResultsPortal
+from tests.support.wrong_clock import clock_off_by
 
 SUBMITTED = 3
 
@@ -377,3 +378,10 @@ def test_work_is_delivered_after_its_posted_deadline_if_a_pause_stopped_the_cloc
     with bench.running():
         bench.await_delivery(task)
     assert bench.assignments[0].seconds_left() > DAY - HOUR
+
+
+def test_the_time_left_for_work_does_not_follow_a_jump_of_the_workers_clock(bench):
+    with bench.running():
+        bench.await_delivery(bench.hired())
+    with clock_off_by(2 * DAY):
+        assert bench.assignments[0].seconds_left() > DAY - HOUR

@@ -12,6 +12,7 @@ from governance.models.tasks import Status
 from portal.practice import accounts
 from tests.support.chat import SERVED_MODEL, fails, says
 from tests.support.market import DAY, USDG
+from tests.support.wrong_clock import clock_off_by
 
 CENT = 10**7
 
@@ -56,6 +57,19 @@ def test_a_house_model_delivers_in_the_time_that_a_pause_gave_back(work, market,
     chat.script("17")
     brain()
     assert Task.find(1, 1).status == Status.GRADED
+
+
+def test_a_clock_that_jumps_ahead_as_the_work_begins_does_not_end_the_task(work, chat, brain, monkeypatch):
+    def under_a_wrong_clock(*given, real=house_work.do_task, **named):
+        with clock_off_by(30 * DAY):
+            return real(*given, **named)
+
+    chat.script("17")
+    with monkeypatch.context() as patch:
+        patch.setattr(house_work, "do_task", under_a_wrong_clock)
+        assert work().status == Status.HIRED
+    brain(impatient=True)
+    assert Task.objects.get().status == Status.GRADED
 
 
 def test_work_that_is_stored_is_not_done_again_after_a_crash(work, chat, brain, monkeypatch):
