@@ -238,8 +238,8 @@ def _mined(
             wanted.save()
     # After a crash just here, `wake_lost_senders` does this.
     wake_sender(sender)
-    wait = backoff(0, first=LOOK_IN_CASE, longest=LOOK_IN_CASE, time_left=not_after - context.now)
-    return Wait(f"Sending the call to {call.function.name}.", until=context.now + wait, cause=SENDING)
+    seconds = backoff(0, first=LOOK_IN_CASE, longest=LOOK_IN_CASE, time_left=not_after - context.now)
+    return Wait(f"Sending the call to {call.function.name}.", until=context.now + seconds, cause=SENDING)
 
 
 def _before_another_try(context: StepContext, last: Transaction, tries: int) -> Wait | None:
