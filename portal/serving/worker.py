@@ -1,6 +1,7 @@
 """gunicorn's worker class. It is imported before Django is set up."""
 
 import asyncio
+import math
 from collections import Counter
 from typing import ClassVar
 
@@ -54,4 +55,7 @@ class Worker(UvicornWorker):  # type: ignore[misc]
         "lifespan": "off",
         "proxy_headers": False,
         "server_header": False,
+        # Signs of life go out each second. uvicorn would space them by the plain clock, so that gunicorn
+        # killed the worker, with its requests, whenever that was set back.
+        "timeout_notify": -math.inf,
     }

@@ -6,6 +6,7 @@ from collections import deque
 from functools import partial
 
 from governance.chain.logs import decode_event
+from tests.support.product import wait_for
 from tests.support.proxy import Fault, Hangup
 from tests.support.public_node import UNPACED, Limits, PublicNode
 
@@ -92,8 +93,13 @@ class Chain:
         return [decode_event(names[log.address.lower()], log.topics, log.data) for log in logs]
 
     def reorg(self, depth, *, come_back=False):
-        """Returns the dropped events, or None if there was no block to drop."""
+        """Returns the dropped events, or None if no block could be dropped."""
         with self.lock:
+            try:
+                wait_for(lambda: not self.market.is_mining(), seconds=2)
+            except TimeoutError:
+                # A block that came after the head was read would put the depth out.
+                return None
             head = self.market.head()
             depth = min(depth, head - (self.skipped_at if come_back else self.final_at))
             if depth < 1:

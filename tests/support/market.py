@@ -176,6 +176,11 @@ class Market(MarketDriver):
     def skip_to(self, moment, *, mine=True):
         self.skip(max(0, moment - self.now()), mine=mine)
 
+    def is_mining(self):
+        """anvil accepts a transaction a moment before it mines it."""
+        automine, pool = self.node.request_all([("anvil_getAutomine", ()), ("txpool_status", ())])
+        return automine and int(pool["pending"], 16) > 0
+
     def reorg(self, depth):
         """Replace the last `depth` blocks, at most 255, with empty ones. The clock keeps its place."""
         now, nothing = self.now(), []

@@ -5,9 +5,11 @@ import itertools
 import socket
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from http.client import HTTPResponse
 from types import SimpleNamespace
+from unittest.mock import AsyncMock
 
 import httpx
 import pytest
@@ -22,6 +24,7 @@ from portal.serving import server, worker
 from portal.serving.lanes import Lane, lane_of
 from portal.serving.page_cache import PageCache
 from tests.support.product import wait_for
+from tests.support.wrong_clock import clock_off_by
 
 THREADS = sum(lane.value[0] for lane in Lane)
 URGENT = ["/health", "/results", "/guardian/", "/actions/veto/1/"]
@@ -196,3 +199,16 @@ def test_every_action_is_dear_unless_it_stops_something():
     assert {name for name, lane in lanes.items() if lane != Lane.DEAR} == {"veto", "pause", "confirm-pause"}
     assert {lane_of(path) for path in [*URGENT, "/sealed", "/sets/0xAb/actions/veto/1/"]} == {Lane.URGENT}
     assert {lane_of(path) for path in ["/", "/actions/progress/", "/api/v1/transactions/"]} == {Lane.ORDINARY}
+
+
+def test_a_worker_still_tells_gunicorn_that_it_lives_after_the_clock_is_set_back():
+    notify = AsyncMock()
+    config = uvicorn.Config(
+        server.Server(WSGIHandler()), log_config=None, callback_notify=notify, **worker.Worker.CONFIG_KWARGS
+    )
+    config.load()
+    running = uvicorn.Server(config)
+    for error in (3_600, 0):
+        with clock_off_by(error), ThreadPoolExecutor(1) as pool:
+            pool.submit(asyncio.run, running.on_tick(0)).result()
+    assert notify.await_count == 2
