@@ -131,8 +131,9 @@ class Announcer:
             return False
         # A mirror that is partway through old blocks is not to be believed. One that is stuck knows of
         # timelocks that still run.
-        is_stuck = is_outage and cursor.has_history and bool(cursor.problem)
-        due = list(change_alerts.about_snapshot_endings(cursor.now))
+        is_out = is_outage and cursor.has_history
+        is_stuck = is_out and bool(cursor.problem)
+        due = list(change_alerts.about_snapshot_endings(cursor.now, mirror_is_out=is_out))
         for each in pending_changes(cursor.now) if snapshots or is_stuck else ():
             if (row := each.change.snapshot_row) or is_stuck:
                 due += change_alerts.about_pending(each, is_stale=not row or row.snapshot.is_stale)
@@ -140,7 +141,9 @@ class Announcer:
 
     def _report_outage(self, cursor: Cursor, snapshots: Sequence[Snapshot]) -> bool:
         since = cursor.current_at or self._started_at
-        self._outage, lasted = f"behind:{since}", int(time.time()) - since
+        self._outage = f"behind:{since}"
+        # A wrong clock may have left `since` in the future.
+        lasted = max(int(time.time()) - since, int(time.monotonic() - self._well_at))
         is_guarded = len(snapshots) == len(self.network.sets) and not any(it.is_stale for it in snapshots)
         pending = pending_changes(cursor.now) if cursor.has_history or snapshots else []
         lines = [

@@ -204,10 +204,15 @@ def about_endings(start: WatchStart, since: int, now: int) -> Iterator[DueAlert]
             yield DueAlert(f"{key}:vetoed-again", partial(_ending, change, now), after=f"{key}:unvetoed")
 
 
-def about_snapshot_endings(now: int) -> Iterator[DueAlert]:
-    """Alerts for the changes that ended while the mirror is behind. It will find the same keys used."""
-    for change in snapshot_changes(was_pending=True):
-        if not change.is_pending(now):
+def about_snapshot_endings(now: int, *, mirror_is_out: bool) -> Iterator[DueAlert]:
+    """Alerts for the changes that ended while the mirror is behind. It will find the same keys used.
+
+    One that no snapshot saw pending is left to the mirror, which can say more, unless `mirror_is_out`. Then
+    whatever the mirror lacks is news, such as a breach that the watcher vetoed just before a restart.
+    """
+    for change in snapshot_changes() if mirror_is_out else snapshot_changes(was_pending=True):
+        row, is_mirrored = change.snapshot_row, not change._state.adding
+        if not change.is_pending(now) and row and (row.was_pending or not is_mirrored):
             yield DueAlert(f"change:{change.fingerprint}:{change.state(now)}", partial(_ending, change, now))
 
 

@@ -11,7 +11,7 @@ from governance.guardian import announcer
 from governance.guardian.snapshots import SnapshotReader
 from governance.models import Alert, AlertDelivery, Cursor
 from tests.support.guarding import BREACH, fee, is_vetoed
-from tests.support.market import on_both_releases
+from tests.support.market import DAY, on_both_releases
 
 
 @pytest.fixture
@@ -67,3 +67,28 @@ def test_any_alert_goes_out_and_so_do_those_that_were_waiting(full_disk, send, a
         assert alert_receiver.titles == ["Critical: The disk is full", "Warning: Stored just before"]
     send()
     assert len(alert_receiver.alerts) == Alert.objects.count() == 2
+
+
+def test_a_breach_that_was_vetoed_just_before_a_restart_is_still_alerted(
+    full_disk, market, watching, send, alert_receiver, monkeypatch
+):
+    market.veto(market.queue(fee(market, 100)))
+    watching()
+    send()
+    market.send(
+        market.executor.call("clearVeto", market.board.address, fee(market, 0).data[:4]), market.admin
+    )
+    heard, network = len(alert_receiver.titles), current_network()
+    market.veto(market.queue(fee(market, 900)))
+    # As a wrong clock may have left it.
+    Cursor.objects.update(current_at=F("current_at") + 3 * DAY)
+    monkeypatch.setattr(announcer, "PATIENCE", 0)
+    with full_disk():
+        SnapshotReader(network, network.active, market.node).take()
+        announcer.Announcer(network).announce()
+        send()
+    assert sorted(alert_receiver.titles[heard:]) == [
+        "Critical: Change 2 was vetoed: Raise the fee from 3% to 9%",
+        "Critical: The mirror is behind",
+    ]
+    assert "chain for -" not in alert_receiver.wait_for("The mirror is behind")["message"]
