@@ -6,8 +6,7 @@ Each follows from the present state, and its key makes it go out once.
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from django.db.models import Q, Value
-from django.db.models.functions import Concat
+from django.db.models import Q
 
 from governance.alerts import Severity, quoted
 from governance.alerts.outbox import AlertText, DueAlert, raised_among, was_raised
@@ -78,7 +77,8 @@ def correct_stage(pending: PendingChange) -> None:
     last = Alert.objects.filter(key__in=stages).order_by("id").last()
     if last and pending.needs_attention and not Alert.objects.filter(key=current).exists():
         Alert.objects.filter(id=last.id).update(key=current)
-    Alert.objects.filter(key__in=later).update(key=Concat("key", Value(":early")))
+    for alert in Alert.objects.filter(key__in=later):
+        Alert.objects.filter(id=alert.id).update(key=f"{alert.key}:early:{alert.id}")
 
 
 def about_history(found_first: Sequence[PendingChange], now: int) -> Iterator[DueAlert]:

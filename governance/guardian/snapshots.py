@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import DatabaseError, transaction
-from django.db.models import Value
+from django.db.models import Exists, OuterRef, QuerySet, Value
 from django.db.models.functions import Replace
 from django.utils import timezone
 
@@ -302,6 +302,13 @@ def hand_over(now: int) -> list[Change]:
         # it is no news, so its alerts and its acceptance move to the key that it has from now on.
         if status.released_at and status.released_at <= row.noticed_at:
             old, new = (review_key(change.fingerprint, at) for at in (row.released_at, status.released_at))
-            Alert.objects.under(f"change:{old}:").update(key=Replace("key", Value(old), Value(new)))
-            Acceptance.objects.filter(key=old).update(key=new)
+            _move_keys(Alert.objects.under(f"change:{old}:"), old, new)
+            _move_keys(Acceptance.objects.filter(key=old), old, new)
     return found_first
+
+
+def _move_keys(rows: QuerySet[Any], old: str, new: str) -> None:
+    """Replace that part of each row's key. A row stays as it is if another has the new key already."""
+    moved = Replace("key", Value(old), Value(new))
+    is_taken = Exists(rows.model.objects.filter(key=OuterRef("moved")))
+    rows.annotate(moved=moved).exclude(is_taken).update(key=moved)

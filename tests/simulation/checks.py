@@ -84,6 +84,8 @@ def no_answer_asked_again(world):
     for ask in sorted((ask for ask in asks if ask.record), key=lambda ask: ask.answered_at):
         by_topic[topic_of(json.loads(bytes(ask.record.body))["request"])].append(ask)
     for at, topic in world.judge.asked:
+        if world.machine.had_just_ended_leases(at):
+            continue
         if answered := [ask for ask in by_topic[topic] if ask.answered_at < at]:
             kind = KIND_OF_STAGE[answered[0].stage]
             names = {name for ask in answered for name in (ask.subject, ask.judged)}

@@ -14,16 +14,20 @@ import psutil
 from tests.support.market import HOUR
 
 WRONG_BY = 7 * HOUR
+OVERLAP_SECONDS = 3
 
 
 class Machine:
     def __init__(self, world):
         self.world, self.clock_file = world, world.folder / "clock"
-        self._errors = {0}
+        self._errors, self._error, self._put_forward_at = {0}, 0, []
         self.clock_file.write_bytes(struct.pack("q", 0))
 
     def set_clock(self, error):
         self._errors.add(error)
+        if error > self._error:
+            self._put_forward_at.append(time.time())
+        self._error = error
         with self.clock_file.open("r+b") as file:
             file.write(struct.pack("q", error))
 
@@ -34,6 +38,10 @@ class Machine:
 
     def put_clock_back(self):
         self.set_clock(-WRONG_BY)
+
+    def had_just_ended_leases(self, moment):
+        """A clock that is put forward ends every lease, so for a moment two workers may run one job."""
+        return any(0 <= moment.timestamp() - each < OVERLAP_SECONDS for each in self._put_forward_at)
 
     def right_time(self, stamp):
         """When something really happened that the product stamped during this run."""

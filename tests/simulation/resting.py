@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 from decisions.questions.standing import HIGHEST_BAR
+from governance.audit.auditor import WHEN_IDLE
 from governance.brain.hiring import vacancy_of
 from governance.brain.load import LAST_MINUTES
 from governance.brain.offers import Screening, line_up
@@ -29,7 +30,8 @@ from tests.simulation.people import AWAITED
 from tests.simulation.subscribers import every_notice_arrives
 from tests.support.market import DAY
 
-PATIENCE = 300
+# Some logs that a node left out are found only by the next audit.
+PATIENCE = WHEN_IDLE + 120
 QUIET_LOOKS = 3
 # Enough to end any back-off, and too little to end a window and so hide a decision that never came.
 NUDGE, NUDGES = 60, 30

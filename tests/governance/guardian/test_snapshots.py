@@ -14,7 +14,8 @@ from governance.guardian.simulation import refresh_simulations
 from governance.guardian.watcher import Watcher
 from governance.mirror import writing
 from governance.mirror.follower import Follower
-from governance.models import Alert, Change, Cursor, Snapshot
+from governance.models import Acceptance, Alert, Change, Cursor, Snapshot
+from governance.models.guardian import review_key
 from tests.support.amending import naming, put_in_force
 from tests.support.deciding import alert_titles
 from tests.support.guarding import BREACH, PASSWORD, entries, entry, fee, is_vetoed, keystore, make_old
@@ -234,6 +235,25 @@ def test_a_released_change_is_announced_once_and_stays_accepted_even_through_a_r
     assert portal.read_getters() == []
     assert entry(held).acceptance
     assert portal.read_history() == []
+
+
+def test_the_mirror_takes_over_though_a_release_was_announced_and_accepted_under_both_keys(market, start):
+    market.queue(fee(market, 200))
+    held = market.queue(fee(market, 250))
+    market.veto(1)
+    clear_fee_veto(market)
+    released_at, portal = market.node.block().timestamp, start()
+    market.skip(60)
+    portal.read_getters()
+    entry(held).accept(market.guardian)
+    true_key = review_key(entry(held).change.fingerprint, released_at)
+    Alert.objects.create(key=f"change:{true_key}:first")
+    Acceptance.objects.create(key=true_key)
+
+    assert portal.read_history() == []
+    assert (Snapshot.objects.exists(), entry(held).review_key) == (False, true_key)
+    market.queue(unpause(market))
+    assert news(portal.read_history()) == ["Change 3 is queued"]
 
 
 @pytest.mark.slow
