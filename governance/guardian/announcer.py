@@ -26,7 +26,7 @@ from governance.models.guardian import current_snapshots
 # Seconds for which the mirror may be behind before alerts go by the snapshots, and before that is an outage.
 # With its history an alert says more, and after a restart the mirror seldom needs longer than the first.
 HEAD_START, PATIENCE = 3, 60
-# What is older than this was reported by an earlier step, however deep a reorg or late a log.
+# What is older than this was reported by an earlier step. The mirror moves that mark back with itself.
 _LOOK_BACK = DAY
 _AT_ONCE = 20
 
@@ -78,7 +78,7 @@ class Announcer:
         # The chain's clock is stored before its logs are read, so only a mirrored block's time is safe.
         read_until = cursor.head_time if cursor.block >= cursor.head else 0
         has_moved_on = any(read_until - each.reported_until > _LOOK_BACK for each in starts)
-        if has_moved_on and not Cursor.load().is_behind:
+        if has_moved_on and not unraised(due) and not Cursor.load().is_behind:
             WatchStart.objects.update(reported_until=read_until)
         return raised
 

@@ -32,6 +32,7 @@ from governance.models import (
     TrackRecord,
     TreasuryCursor,
     UnknownDecision,
+    WatchStart,
     Worker,
 )
 from governance.models.events import position
@@ -146,6 +147,9 @@ def rewind(network: Network, cursor: Cursor, block: int, block_hash: str) -> Non
         later = Event.objects.filter(id__gte=position(block + 1))
         dropped = list(later)
         later.delete()
+        if last := Event.objects.order_by("id").last():
+            # What is read next may hold an event that nobody was told of, however old it is.
+            WatchStart.objects.filter(reported_until__gt=last.timestamp).update(reported_until=last.timestamp)
         for number in range(1, len(network.sets) + 1):
             ledger.rewind(number, block)
         on_tasks = [DecodedEvent.of(event) for event in dropped if event.about.startswith("task:")]

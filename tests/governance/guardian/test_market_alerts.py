@@ -1,12 +1,15 @@
 import time
 
 from governance.chain.network import current_network
+from governance.chain.rpc import node_for
 from governance.chain.units import checksum
 from governance.guardian import announcer
+from governance.mirror.follower import Follower
 from governance.models import Cursor
 from tests.support.deciding import alert_titles
 from tests.support.guarding import fee, seat
 from tests.support.market import DAY, HOUR, on_the_old_release
+from tests.support.wrong_clock import clock_off_by
 
 
 def test_a_new_brain_guardian_watcher_or_owner_alerts_once_with_the_whole_address(market, watching):
@@ -117,3 +120,32 @@ def test_the_sample_history_is_not_news_but_a_clock_that_is_set_back_later_silen
     sync()
     Cursor.objects.update(clock_offset=-DAY)
     assert ours.announce()
+
+
+def test_a_pause_whose_log_came_days_late_is_still_alerted(market, watching, proxy):
+    follower = Follower(current_network(), node_for(current_network()))
+    market.pause()
+    market.skip(3 * DAY)
+    market.mine(50)
+    proxy.on("eth_getLogs", lambda params, forward: [])
+    follower.catch_up()
+    assert not announcer.Announcer(current_network()).announce()
+    proxy.on("eth_getLogs", lambda params, forward: forward())
+    assert follower.refill()
+    assert [each.title for each in watching()] == ["The board was paused"]
+
+
+def test_a_pause_is_not_lost_if_the_mirror_seems_behind_just_as_it_is_alerted(
+    market, watching, sync, monkeypatch
+):
+    def under_a_wrong_clock(alerts, real=announcer._raise_if_level):
+        with clock_off_by(DAY):
+            return real(alerts)
+
+    market.pause()
+    market.skip(3 * DAY)
+    sync()
+    with monkeypatch.context() as patch:
+        patch.setattr(announcer, "_raise_if_level", under_a_wrong_clock)
+        assert watching() == []
+    assert [each.title for each in watching()] == ["The board was paused"]
