@@ -162,8 +162,9 @@ class Hardships:
             self.machine.set_disk(is_full=True)
             yield from [None] * A_WHILE
             self.world.kill("follow")
-            heard, change = len(receiver.alerts), market.queue(fee(market, 950))
-            self.forged.add(market.read(market.log.call("count")))
+            heard, decision = len(receiver.alerts), market.decide_change(fee(market, 950))
+            change = market.queue(fee(market, 950), decision)
+            self.forged.add(decision)
             self.forged_changes.add(change)
             self.chain.make_final()
 
