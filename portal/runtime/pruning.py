@@ -84,7 +84,7 @@ def _prune_transactions(before: datetime) -> None:
 
 
 def _prune_drafts(before: datetime) -> None:
-    """Messages that a process was writing to the file broker when it was killed, or when the disk filled."""
+    """Messages that a process was writing to the file broker when it was killed."""
     for draft in Path(settings.BROKER_DIR).glob("*/*.draft"):
         with suppress(FileNotFoundError):
             if draft.stat().st_mtime < before.timestamp():
